@@ -1,0 +1,123 @@
+//! A handoff: a filled-in template on its way from one agent to another.
+
+use macro_rules_attribute::apply;
+
+use super::*;
+
+words! {
+    HandoffState("state") {
+        Sent = "sent",
+        Accepted = "accepted",
+        Rejected = "rejected",
+        Withdrawn = "withdrawn",
+        Completed = "completed",
+    }
+}
+
+impl HandoffState {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Sent | Self::Accepted)
+    }
+}
+
+words! {
+    Urgency("urgency") { Blocking = "blocking", NonBlocking = "non-blocking" }
+}
+
+#[apply(stored)]
+pub struct Field {
+    pub name: Slug,
+    pub label: Title,
+    pub text: Text,
+}
+
+/// The text of the field called `name`.
+pub fn field<'a>(fields: &'a [Field], name: &str) -> Option<&'a str> {
+    fields.iter().find(|field| &*field.name == name).map(|field| &*field.text)
+}
+
+/// Where the sender's code stood.
+#[apply(stored)]
+#[derive(Default)]
+pub struct GitState {
+    pub branch: Option<String>,
+    pub commit: Option<CommitId>,
+    /// Files with uncommitted changes.
+    pub changed: Vec<String>,
+    /// Files and folders that the text names and that existed.
+    pub referenced: Vec<RepoPath>,
+}
+
+#[apply(stored)]
+pub struct Handoff {
+    pub id: HandoffId,
+    pub title: Title,
+    pub template: Slug,
+    pub state: HandoffState,
+    pub from: Actor,
+    /// Absent while it waits for the next agent in `worktree`.
+    pub to: Option<Actor>,
+    pub worktree: Option<Place>,
+    pub task: Option<TaskId>,
+    /// The task's [`Task::scope`] when this was sent.
+    pub scope: Option<Sum>,
+    pub urgency: Urgency,
+    /// Accepting makes the receiver the task's owner.
+    pub moves: bool,
+    /// Accepting also completes it.
+    pub one_way: bool,
+    /// A workflow sent it.
+    pub in_flow: bool,
+    /// Accepting it created its task.
+    pub made_task: bool,
+    pub sent: Timestamp,
+    pub accepted: Option<Timestamp>,
+    pub closed: Option<Timestamp>,
+    /// Why it was rejected or withdrawn.
+    pub reason: Option<Text>,
+    /// The workflow step that received it rejected the work or asked for changes.
+    pub sent_back: bool,
+    /// Who has yet to acknowledge how it ended.
+    pub notify: Option<Actor>,
+    pub rev: EventId,
+    #[serde(default)]
+    pub git: GitState,
+    pub snapshot: Option<Snapshot>,
+    /// What was written above the first field.
+    pub intro: Option<Text>,
+    pub fields: Vec<Field>,
+    /// The fields of the completion.
+    pub answer: Vec<Field>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl Handoff {
+    pub fn addressee(&self) -> &str {
+        let worktree = self.worktree.as_ref().map(|place| place.worktree.as_str());
+        self.to.as_ref().map(|to| &*to.name).or(worktree).unwrap_or("nobody")
+    }
+
+    pub fn is_to(&self, actor: &Actor) -> bool {
+        self.to.as_ref() == Some(actor)
+    }
+
+    /// Whether it holds its task up. Once a task has moved, its receiver no longer waits for anything.
+    pub fn blocks(&self) -> bool {
+        self.urgency == Urgency::Blocking
+            && if self.moves { self.state == HandoffState::Sent } else { self.state.is_open() }
+    }
+
+    pub fn inbox_of_receiver(&self) -> Option<AgentId> {
+        self.to.as_ref().map(|to| to.id).or(self.worktree.as_ref().map(Place::inbox))
+    }
+
+    /// The inbox in which it waits. An accepted request stays, since no task of the receiver recalls it.
+    pub fn inbox(&self) -> Option<AgentId> {
+        match self.state {
+            HandoffState::Sent => self.inbox_of_receiver(),
+            HandoffState::Accepted => self.inbox_of_receiver().filter(|_| !self.moves),
+            _ => self.notify.as_ref().map(|actor| actor.id),
+        }
+    }
+}

@@ -1,0 +1,314 @@
+//! Users' text, checked once at the edge so that the type vouches for it afterwards.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use super::{Refusal, limits};
+
+macro_rules! checked_text {
+    ($(#[$doc:meta])* $name:ident, $check:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        pub struct $name(String);
+
+        impl FromStr for $name {
+            type Err = Refusal;
+
+            fn from_str(text: &str) -> Result<Self, Refusal> {
+                let check: fn(&str) -> Result<String, Refusal> = $check;
+                check(text).map(Self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_str(Parsed::default())
+            }
+        }
+
+        impl std::ops::Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+
+checked_text!(
+    /// One line of at most 500 characters.
+    Title,
+    |text| {
+        let line = one_line("title", text)?;
+        limits::TITLE.check(line.chars().count()).map(|()| line)
+    }
+);
+
+checked_text!(
+    /// One line that may be as long as a text: a step or a criterion.
+    Line,
+    |text| limits::TEXT.check(text.len()).and_then(|()| one_line("text", text))
+);
+
+checked_text!(
+    /// Prose of any number of lines, with Unix line ends and no blank lines around it. May be empty.
+    Text,
+    |text| {
+        limits::TEXT.check(text.len())?;
+        Ok(text.replace("\r\n", "\n").replace('\r', "\n").trim_start_matches('\n').trim_end().to_owned())
+    }
+);
+
+checked_text!(
+    /// What an actor, a harness or a sprint is called. Compare with [`Name::folded`].
+    Name,
+    |text| name("name", text.trim())
+);
+
+checked_text!(
+    /// A word that the user chose for a task, which ignores case.
+    Alias,
+    |text| match name("alias", text.trim())? {
+        alias if alias.contains(char::is_whitespace) || alias.parse::<super::TaskId>().is_ok() => {
+            Err(Refusal::malformed("alias", text, "an alias is one word that is not shaped like a task id"))
+        }
+        alias => Ok(alias),
+    }
+);
+
+checked_text!(
+    /// A name in lower case with hyphens: a template, a field, a workflow, a step, a role or an outcome.
+    Slug,
+    |text| name("name", &slug(text))
+);
+
+checked_text!(
+    /// A file, folder or glob below the top of the work tree, with `/` between its parts. `.` is everything.
+    RepoPath,
+    |text| {
+        limits::PATH.check(text.len())?;
+        let outside = || Refusal::malformed("path", text, "give a path inside the work tree");
+        if text.is_empty() || text.starts_with('/') {
+            return Err(outside());
+        }
+        let mut parts = Vec::new();
+        for part in text.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop().ok_or_else(outside)?),
+                part => parts.push(part),
+            }
+        }
+        Ok(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
+    }
+);
+
+fn one_line(what: &'static str, text: &str) -> Result<String, Refusal> {
+    let text = text.trim();
+    if text.is_empty() {
+        return Err(Refusal::malformed(what, text, "it must not be empty"));
+    }
+    // Nearly every line is plain ASCII, and a listing checks thousands.
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return Ok(text.to_owned());
+    }
+    let lines = text.split(['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}']).map(str::trim);
+    Ok(lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" "))
+}
+
+fn name(what: &'static str, text: &str) -> Result<String, Refusal> {
+    limits::NAME.check(text.chars().count())?;
+    if text.is_empty() || text.contains(is_unprintable) {
+        return Err(Refusal::malformed(what, text, "it must be one line of printable characters"));
+    }
+    Ok(text.to_owned())
+}
+
+impl Title {
+    /// A test of whether another title has nearly the same words.
+    pub fn resembles(&self) -> impl Fn(&Title) -> bool {
+        fn words(title: &str) -> impl Iterator<Item = &str> {
+            let filler =
+                |word: &&str| ["a", "an", "the"].iter().any(|filler| word.eq_ignore_ascii_case(filler));
+            let words = title.split(|c: char| !c.is_alphanumeric()).filter(move |word| !filler(word));
+            words.map(|word| word.strip_suffix('s').unwrap_or(word)).filter(|word| !word.is_empty())
+        }
+        let own: Vec<&str> = words(self).collect();
+        move |other| {
+            let (mut shared, mut total) = (0, own.len());
+            for word in words(other) {
+                total += 1;
+                shared += usize::from(own.iter().any(|own| own.eq_ignore_ascii_case(word)));
+            }
+            // Dice's coefficient above 0.8, which "Rework module 1" and "Rework module 2" do not reach.
+            shared * 10 > total * 4
+        }
+    }
+
+    /// As much of `text` as a title holds, or nothing if it is blank.
+    pub fn clipped(text: &str) -> Option<Self> {
+        clip(&one_line("title", text).ok()?, limits::TITLE.most).parse().ok()
+    }
+}
+
+impl Text {
+    /// Text that the product composed itself, cut to the limit rather than refused.
+    pub fn clipped(text: &str) -> Self {
+        Self(text[..text.floor_char_boundary(limits::TEXT.most)].trim_end().to_owned())
+    }
+
+    pub fn filled(self) -> Option<Self> {
+        (!self.is_empty()).then_some(self)
+    }
+}
+
+impl Name {
+    pub fn folded(&self) -> String {
+        self.to_lowercase()
+    }
+
+    /// A name that is written in the source, and so known to be valid.
+    pub fn known(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+}
+
+impl Slug {
+    /// A slug that is written in the source, and so known to be valid.
+    pub fn known(slug: &'static str) -> Self {
+        Self(slug.to_owned())
+    }
+}
+
+impl RepoPath {
+    /// Whether this path is `file`, a folder above it, or a glob that matches either.
+    pub fn covers(&self, file: &str) -> bool {
+        use gix::glob::wildmatch::Mode;
+        let mut ancestors = file.match_indices('/').map(|(at, _)| &file[..at]).chain([file]);
+        let glob = self.fixed_part().len() < self.len();
+        self.0 == "."
+            || ancestors.any(|path| {
+                path == self.0
+                    || glob && gix::glob::wildmatch(self.0.as_str().into(), path.into(), Mode::empty())
+            })
+    }
+
+    /// Whether some file could lie under both. Two globs overlap unless their fixed ends differ.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let glob_within = |glob: &Self, folder: &Self| {
+            glob.fixed_part().len() < glob.len()
+                && folder.starts_with(glob.fixed_part())
+                && !folder.contains('.')
+        };
+        let (mine, theirs) = (self.fixed_part(), other.fixed_part());
+        if mine.len() < self.len() && theirs.len() < other.len() {
+            let end = |path: &Self| path.rsplit(['*', '?']).next().unwrap_or_default().to_owned();
+            return (mine.starts_with(theirs) || theirs.starts_with(mine))
+                && (end(self).ends_with(&end(other)) || end(other).ends_with(&end(self)));
+        }
+        self.covers(other) || other.covers(self) || glob_within(self, other) || glob_within(other, self)
+    }
+
+    fn fixed_part(&self) -> &str {
+        self.split(['*', '?']).next().unwrap_or_default()
+    }
+}
+
+/// `What's needed` becomes `whats-needed`.
+pub fn slug(text: &str) -> String {
+    let text = text.to_lowercase().replace(['\'', '’'], "");
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+}
+
+/// At most `most` characters of `text`, ending in an ellipsis if it was cut.
+pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    if text.len() <= most || text.chars().nth(most).is_none() {
+        return text.into();
+    }
+    text.chars().take(most.saturating_sub(1)).chain(['…']).collect::<String>().into()
+}
+
+/// Characters that move a terminal's cursor, break a line or reorder what follows them.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` on one line, with whatever could drive a terminal spelled out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\t' => safe.push(' '),
+            c if is_unprintable(c) => safe.extend(c.escape_default()),
+            c => safe.push(c),
+        }
+    }
+    safe.into()
+}
+
+/// `1 task`, `2 tasks`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The items with commas between them.
+pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Deserializes through `FromStr`, so that stored text passes the checks that typed text does.
+pub struct Parsed<T>(PhantomData<T>);
+
+impl<T> Default for Parsed<T> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<T: FromStr<Err = Refusal>> serde::de::Visitor<'_> for Parsed<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_overlap_by_whole_parts_and_by_glob() {
+        for (a, b, overlap) in [
+            ("src", "./src/a.rs", true),
+            ("src/", "src2/a.rs", false),
+            (".", "a", true),
+            ("src/*.rs", "src/a.rs", true),
+            ("src/*.rs", "src/a.md", false),
+            ("src/*.rs", "src", true),
+            ("src/*.rs", "src/net", true),
+            ("src/*.rs", "src/*.md", false),
+            ("src/**", "src/*.md", true),
+            ("app/[id]/page.tsx", "app/i/page.tsx", false),
+        ] {
+            let (a, b): (RepoPath, RepoPath) = (a.parse().unwrap(), b.parse().unwrap());
+            assert_eq!((a.overlaps(&b), b.overlaps(&a)), (overlap, overlap), "{a} and {b}");
+        }
+    }
+}
