@@ -1,5 +1,9 @@
 #![allow(dead_code, unused_imports)]
+mod error;
+mod git;
 mod model;
+mod store;
+mod yaml;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -1,0 +1,190 @@
+//! Running the `git` binary. Arguments never pass through a shell.
+
+use std::ffi::OsStr;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{Error, Repo, Result};
+
+#[must_use]
+pub struct Git {
+    command: Command,
+    /// The subcommand, for messages.
+    name: String,
+    input: Option<Vec<u8>>,
+}
+
+pub struct Output {
+    pub success: bool,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Output {
+    /// What git complained of, without its progress meters and advice.
+    pub fn said(&self) -> String {
+        let text = String::from_utf8_lossy(if self.stderr.is_empty() { &self.stdout } else { &self.stderr });
+        let noise = |line: &str| {
+            let meter = line.contains("% (") || line.contains(" objects: ") || line.contains("(delta ");
+            line.is_empty() || meter || line.starts_with("hint:") || line.starts_with("Delta compression")
+        };
+        let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !noise(line));
+        lines.map(|line| line.trim_start_matches("fatal: ")).take(12).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Repo {
+    /// A git command that runs at the top of this worktree.
+    pub fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
+        let mut git = Git::new(self.work_dir.as_ref().unwrap_or(&self.git_dir), args);
+        // An inherited GIT_DIR may be relative, and `safe.bareRepository` wants a bare one named.
+        if self.work_dir.is_none() || std::env::var_os("GIT_DIR").is_some() {
+            git.command
+                .env("GIT_DIR", &self.git_dir)
+                .envs(self.work_dir.iter().map(|dir| ("GIT_WORK_TREE", dir)));
+        }
+        git
+    }
+}
+
+impl Git {
+    fn new<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Self {
+        let mut command = Command::new("git");
+        command.args(args).current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
+        let name = command.get_args().next().unwrap_or_default().to_string_lossy().into_owned();
+        Self { command, name, input: None }
+    }
+
+    /// A git command that runs in another worktree.
+    pub fn elsewhere<S: AsRef<OsStr>>(worktree: &Path, args: impl IntoIterator<Item = S>) -> Self {
+        let mut git = Self::new(worktree, args);
+        git.command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        git
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn stdin(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(input.into());
+        self
+    }
+
+    /// Starts it, with its stdout and stderr piped.
+    pub fn spawn(&mut self) -> Result<Child> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let spawned = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child = spawned.map_err(|error| self.failure(format!("cannot run git: {error}")))?;
+        if let (Some(mut pipe), Some(input)) = (child.stdin.take(), self.input.take()) {
+            // If git stops reading, its exit status tells why.
+            thread::spawn(move || pipe.write_all(&input));
+        }
+        Ok(child)
+    }
+
+    /// Waits for what [`Self::spawn`] started, and returns its stdout if it succeeded.
+    pub fn finish(&self, child: Child) -> Result<Vec<u8>> {
+        let std::process::Output { status, stdout, stderr } = child.wait_with_output()?;
+        let output = Output { success: status.success(), stdout, stderr };
+        if output.success { Ok(output.stdout) } else { Err(self.failure(output.said())) }
+    }
+
+    pub fn run(mut self) -> Result<Vec<u8>> {
+        let child = self.spawn()?;
+        self.finish(child)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run()?).trim_end_matches('\n').to_owned())
+    }
+
+    /// The items of an output that `-z` has separated.
+    pub fn items(self) -> Result<Vec<String>> {
+        Ok(self.text()?.split('\0').filter(|item| !item.is_empty()).map(str::to_owned).collect())
+    }
+
+    pub fn succeeds(self) -> bool {
+        self.run().is_ok()
+    }
+
+    /// Starts it and does not wait.
+    pub fn detach(mut self) {
+        if let Ok(mut child) =
+            self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+        {
+            thread::spawn(move || child.wait());
+        }
+    }
+
+    /// Runs a command that talks to a remote, and stops it once it has been silent for `patience`.
+    pub fn over_network(mut self, patience: Duration, may_prompt: bool) -> Result<Output> {
+        self.command.env("LC_ALL", "C");
+        if !may_prompt {
+            self.command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+            // A group of its own lets ssh and the remote helpers be stopped with it.
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        }
+        let mut child = self.spawn()?;
+        let (sender, chunks) = mpsc::channel();
+        forward(child.stdout.take(), 0, sender.clone());
+        forward(child.stderr.take(), 1, sender);
+        let (mut streams, mut heard) = ([Vec::new(), Vec::new()], Instant::now());
+        loop {
+            match chunks.recv_timeout(Duration::from_millis(100)) {
+                Ok((stream, chunk)) => {
+                    streams[stream].extend(chunk);
+                    heard = Instant::now();
+                }
+                Err(RecvTimeoutError::Disconnected) => break,
+                // An ssh master or a credential daemon may keep the pipes open after git has gone.
+                Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => break,
+                Err(RecvTimeoutError::Timeout) if heard.elapsed() < patience => {}
+                Err(RecvTimeoutError::Timeout) => {
+                    stop(&mut child);
+                    return Err(Error::TimedOut { command: self.name, seconds: patience.as_secs() });
+                }
+            }
+        }
+        let [stdout, stderr] = streams;
+        Ok(Output { success: child.wait()?.success(), stdout, stderr })
+    }
+
+    fn failure(&self, said: String) -> Error {
+        Error::Command { command: self.name.clone(), said }
+    }
+}
+
+fn forward(pipe: Option<impl Read + Send + 'static>, stream: usize, sender: Sender<(usize, Vec<u8>)>) {
+    let Some(mut pipe) = pipe else { return };
+    thread::spawn(move || {
+        let mut buffer = [0; 8192];
+        while let Ok(read @ 1..) = pipe.read(&mut buffer) {
+            let _ = sender.send((stream, buffer[..read].to_vec()));
+        }
+    });
+}
+
+fn stop(child: &mut Child) {
+    // SIGTERM first, on which git removes its lock files.
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+        let pid = Pid::from_child(child);
+        let _ = kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM));
+        thread::sleep(Duration::from_millis(100));
+    }
+    let _ = child.kill();
+    let _ = child.wait();
+}

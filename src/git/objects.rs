@@ -1,0 +1,138 @@
+//! Reading objects under a size limit, and writing them only once a change is decided.
+
+use std::io::Write as _;
+
+use gix::objs::{CommitRefIter, FindHeader as _, TreeRefIter, Write as _, WriteTo};
+use gix::odb::pack::data::{Version, entry::Header, header};
+
+use super::{Error, Kind, ObjectId, Repo, Result};
+use crate::model::limits::Limit;
+
+/// From this many objects on, one pack is faster and smaller than loose files. It is git's `unpackLimit`.
+const PACK_FROM: usize = 100;
+
+type Object = (ObjectId, Kind, Vec<u8>);
+
+impl Repo {
+    pub fn hash_kind(&self) -> gix::hash::Kind {
+        self.gix.object_hash()
+    }
+
+    /// The object's kind and size, if the repository has it.
+    pub fn header(&self, id: ObjectId) -> Result<Option<(Kind, u64)>> {
+        if let Some((kind, data)) = self.staged.borrow().get(&id) {
+            return Ok(Some((*kind, data.len() as u64)));
+        }
+        let header = match (self.gix.objects.try_header(&id)?, &self.quarantine) {
+            (None, Some(quarantine)) => quarantine.try_header(&id)?,
+            (header, _) => header,
+        };
+        Ok(header.map(|header| (header.kind, header.size)))
+    }
+
+    /// Reads an object that may come from another clone: its size is checked before it is inflated.
+    pub fn read(&self, id: ObjectId, kind: Kind, limit: Limit) -> Result<Vec<u8>> {
+        use gix::objs::Find as _;
+        let (found, size) = self.header(id)?.ok_or(Error::Missing(id))?;
+        if found != kind {
+            return Err(Error::Unfit { id, fault: format!("a {found}, not a {kind}") });
+        }
+        if size > limit.most as u64 {
+            return Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) });
+        }
+        if let Some((_, data)) = self.staged.borrow().get(&id) {
+            return Ok(data.clone());
+        }
+        let mut buffer = Vec::new();
+        if let Some(object) = self.gix.objects.try_find(&id, &mut buffer)? {
+            return Ok(object.data.to_vec());
+        }
+        let quarantined = self.quarantine.as_ref().map(|it| it.try_find(&id, &mut buffer)).transpose()?;
+        Ok(quarantined.flatten().ok_or(Error::Missing(id))?.data.to_vec())
+    }
+
+    /// The one object whose id begins with `hex`.
+    pub fn expand(&self, hex: &str) -> Option<ObjectId> {
+        let prefix = gix::hash::Prefix::from_hex(hex).ok()?;
+        self.gix.objects.lookup_prefix(prefix, None).ok()??.ok()
+    }
+
+    pub fn stage(&self, kind: Kind, data: Vec<u8>) -> Result<ObjectId> {
+        let id = gix::objs::compute_hash(self.hash_kind(), kind, &data)?;
+        self.staged.borrow_mut().insert(id, (kind, data));
+        Ok(id)
+    }
+
+    pub fn stage_object(&self, object: &impl WriteTo) -> Result<ObjectId> {
+        let mut data = Vec::new();
+        object.write_to(&mut data)?;
+        self.stage(object.kind(), data)
+    }
+
+    /// Writes the staged objects that `tip` reaches. They stay staged if that fails.
+    pub fn flush(&self, tip: ObjectId) -> Result<()> {
+        let objects = self.take_staged(tip);
+        let written = match objects.len() {
+            ..PACK_FROM => objects.iter().rev().try_for_each(|object| self.write_loose(object)),
+            _ => self.write_pack(&objects),
+        };
+        written.inspect_err(|_| {
+            self.staged.borrow_mut().extend(objects.into_iter().map(|(id, kind, data)| (id, (kind, data))));
+        })
+    }
+
+    fn take_staged(&self, tip: ObjectId) -> Vec<Object> {
+        let (mut staged, mut pending, mut objects) = (self.staged.borrow_mut(), vec![tip], Vec::new());
+        while let Some(id) = pending.pop() {
+            let Some((kind, data)) = staged.remove(&id) else { continue };
+            match kind {
+                Kind::Commit => {
+                    let mut commit = CommitRefIter::from_bytes(&data, self.hash_kind());
+                    pending.extend(commit.parent_ids().chain(commit.tree_id().ok()));
+                }
+                Kind::Tree => {
+                    let entries =
+                        TreeRefIter::from_bytes(&data, self.hash_kind()).map_while(|entry| entry.ok());
+                    pending.extend(entries.map(|entry| entry.oid.to_owned()));
+                }
+                Kind::Blob | Kind::Tag => {}
+            }
+            objects.push((id, kind, data));
+        }
+        objects
+    }
+
+    fn write_loose(&self, (id, kind, data): &Object) -> Result<()> {
+        let write = || self.gix.objects.write_buf_with_known_id(*kind, data, *id);
+        // `git gc` removes a fan-out folder that it finds empty, perhaps just after we made it.
+        write().or_else(|_| write()).or_else(|_| write())?;
+        if self.must_fsync("loose-object") {
+            let loose = gix::odb::loose::Store::at(self.gix.objects.store_ref().path(), self.hash_kind());
+            super::refs::fsync(&loose.object_path(id))?;
+        }
+        Ok(())
+    }
+
+    fn write_pack(&self, objects: &[Object]) -> Result<()> {
+        // Asked first, because `git index-pack` would report a read-only repository only in prose.
+        tempfile::tempfile_in(self.gix.objects.store_ref().path())?;
+        let mut pack = header::encode(Version::V2, objects.len() as u32).to_vec();
+        for (_, kind, data) in objects {
+            let header = match kind {
+                Kind::Commit => Header::Commit,
+                Kind::Tree => Header::Tree,
+                Kind::Blob => Header::Blob,
+                Kind::Tag => Header::Tag,
+            };
+            header.write_to(data.len() as u64, &mut pack)?;
+            let mut zlib =
+                gix::zlib::stream::deflate::Write::new(&mut pack, gix::zlib::Compression::BEST_SPEED);
+            zlib.write_all(data)?;
+            zlib.flush()?;
+        }
+        let mut hasher = gix::hash::hasher(self.hash_kind());
+        hasher.update(&pack);
+        pack.extend(hasher.try_finalize()?.as_bytes());
+        self.git(["index-pack", "--stdin"]).stdin(pack).run().map(drop)
+    }
+}

@@ -1,0 +1,130 @@
+//! Reading a ref afresh, and the compare-and-swap that everything else rests on.
+//!
+//! gix checks a ref's old value against a `packed-refs` that it may have read before taking the lock. If
+//! `git pack-refs` runs in between, that check passes on a stale value and a write is lost. So the ref is
+//! read again here, with the lock held.
+
+use std::path::{Path, PathBuf};
+
+use gix::lock::acquire::Fail;
+use gix::refs::transaction::{LogChange, PreviousValue, RefEdit};
+
+use super::{Error, ObjectId, Repo, Result};
+
+pub enum Swap {
+    Done,
+    /// The ref no longer holds what was expected.
+    Moved,
+    /// Its lock could not be taken, for this reason.
+    Busy(String),
+}
+
+impl Repo {
+    /// The ref's present value. The loose file comes first, because packing writes the pack before it prunes.
+    pub fn read_ref(&self, name: &str) -> Result<Option<ObjectId>> {
+        if self.reftable {
+            return Ok(self.list_refs(name)?.into_iter().find(|(found, _)| found == name).map(|(_, id)| id));
+        }
+        if let Some(loose) = self.gix.refs.try_find_loose(name)? {
+            let id = loose.target.try_id().map(ToOwned::to_owned);
+            return id.map(Some).ok_or_else(|| Error::Storage(format!("{name} is a symbolic ref")));
+        }
+        let Some(packed) = self.gix.refs.open_packed_buffer()? else { return Ok(None) };
+        Ok(packed.try_find(name)?.map(|found| found.target()))
+    }
+
+    /// The refs whose names begin with `prefix`.
+    pub fn list_refs(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
+        if self.reftable {
+            let listing = self.git(["for-each-ref", "--format=%(refname) %(objectname)", prefix]).text()?;
+            let pairs = listing.lines().filter_map(|line| line.split_once(' '));
+            return Ok(pairs.filter_map(|(name, id)| Some((name.to_owned(), id.parse().ok()?))).collect());
+        }
+        let packed = self.gix.refs.open_packed_buffer()?;
+        let refs = self.gix.refs.iter_prefixed_packed(prefix.try_into()?, packed.as_ref())?;
+        let refs = refs.filter_map(|found| found.ok());
+        Ok(refs.filter_map(|it| Some((it.name.to_string(), it.target.try_id()?.to_owned()))).collect())
+    }
+
+    /// Writes what `new` needs, then moves the ref to it if it still holds `old`.
+    pub fn swap(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
+        // Under contention most attempts have lost by now, and their objects would only be litter.
+        if !self.reftable && self.read_ref(name)? != old {
+            return Ok(Swap::Moved);
+        }
+        self.flush(new)?;
+        if self.reftable {
+            return self.swap_through_git(name, old, new, why);
+        }
+        let log = LogChange { force_create_reflog: true, message: why.into(), ..LogChange::default() };
+        let edit = RefEdit::update_with_log(name.try_into().map_err(storage)?, new, PreviousValue::Any, log);
+        let locked = match self.gix.refs.transaction().prepare([edit], Fail::Immediately, Fail::Immediately) {
+            Ok(locked) => locked,
+            Err(error) => return busy_unless_denied(error.into()),
+        };
+        if self.read_ref(name)? != old {
+            return Ok(Swap::Moved);
+        }
+        if self.must_fsync("reference") {
+            fsync(&self.lock_path(name))?;
+        }
+        let time = format!("{} +0000", gix::date::Time::now_utc().seconds);
+        let who = gix::actor::SignatureRef { name: "git-handoff".into(), email: "".into(), time: &time };
+        locked.commit(who)?;
+        Ok(Swap::Done)
+    }
+
+    fn swap_through_git(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
+        tempfile::tempfile_in(self.common_dir.join("reftable"))?;
+        let (new, expected) = (new.to_string(), old.unwrap_or(self.hash_kind().null()).to_string());
+        match self.git(["update-ref", "--create-reflog", "-m", why, name, &new, &expected]).run() {
+            Ok(_) => Ok(Swap::Done),
+            Err(_) if self.read_ref(name)? != old => Ok(Swap::Moved),
+            Err(error) => busy_unless_denied(error),
+        }
+    }
+
+    /// Sets a ref that nothing races for, whatever it holds.
+    pub fn set_ref(&self, name: &str, new: ObjectId, why: &str) -> Result<()> {
+        match self.swap(name, self.read_ref(name)?, new, why)? {
+            Swap::Done | Swap::Moved => Ok(()),
+            Swap::Busy(said) => Err(Error::Storage(said)),
+        }
+    }
+
+    pub fn delete_ref(&self, name: &str) -> Result<()> {
+        self.git(["update-ref", "-d", name]).run().map(drop)
+    }
+
+    /// The file whose presence stops the ref from moving.
+    pub fn lock_path(&self, name: &str) -> PathBuf {
+        self.common_dir.join(format!("{}.lock", if self.reftable { "reftable/tables.list" } else { name }))
+    }
+
+    /// The values that the ref has held, newest first. It works on a ref too damaged for `git reflog`.
+    pub fn reflog(&self, name: &str) -> Vec<ObjectId> {
+        if self.reftable {
+            let log = self.git(["reflog", "show", "--format=%H", name, "--"]).text().unwrap_or_default();
+            return log.lines().filter_map(|id| id.parse().ok()).collect();
+        }
+        let mut buffer = Vec::new();
+        let lines = self.gix.refs.reflog_iter(name, &mut buffer).ok().flatten().into_iter().flatten();
+        let mut ids: Vec<_> = lines.filter_map(|line| Some(line.ok()?.new_oid())).collect();
+        ids.reverse();
+        ids
+    }
+}
+
+fn busy_unless_denied(error: Error) -> Result<Swap> {
+    if matches!(error, Error::ReadOnly(_)) { Err(error) } else { Ok(Swap::Busy(error.to_string())) }
+}
+
+fn storage(error: impl std::fmt::Display) -> Error {
+    Error::Storage(error.to_string())
+}
+
+/// gix never calls fsync, so what `core.fsync` asks for is done here.
+pub(super) fn fsync(path: &Path) -> Result<()> {
+    // Windows flushes only a handle that can write, and Unix opens a read-only object only to read.
+    Ok(std::fs::File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()?)
+}

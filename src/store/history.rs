@@ -1,0 +1,250 @@
+//! The ledger's commits and the walks over them.
+//!
+//! Each commit states its depth, one more than its deepest parent's. Walks go by that, never by a clock, and
+//! so stop as soon as two histories meet.
+
+use std::collections::{BinaryHeap, HashMap, HashSet};
+
+use gix::objs::CommitRef;
+
+use super::layout;
+use crate::error::{Code, Error, Result};
+use crate::git::{Files, Kind, ObjectId, Repo};
+use crate::model::{Event, Refusal, limits};
+use crate::yaml;
+
+const DEPTH: &str = "handoff-depth";
+const BASE: &str = "handoff-base";
+const SEPARATOR: &str = "\n---\n";
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: ObjectId,
+    pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
+    /// Absent from a commit that was made by hand.
+    stated_depth: Option<u64>,
+    /// A tip of the authority on this commit's first-parent chain, which spares most commands any walk.
+    pub base: Option<ObjectId>,
+    time: i64,
+}
+
+impl Commit {
+    pub fn read(repo: &Repo, id: ObjectId) -> Result<Self> {
+        let data = repo.read(id, Kind::Commit, limits::RECORD)?;
+        let commit = CommitRef::from_bytes(&data, repo.hash_kind())
+            .map_err(|_| Error::damaged(format!("{id} is not a well-formed commit")))?;
+        let header = |name| commit.extra_headers().find(name).map(ToString::to_string);
+        Ok(Self {
+            id,
+            tree: commit.tree(),
+            parents: commit.parents().collect(),
+            stated_depth: header(DEPTH).and_then(|depth| depth.parse::<u32>().ok()).map(u64::from),
+            base: header(BASE).and_then(|base| base.parse().ok()),
+            time: commit.time().map_or(0, |time| time.seconds),
+        })
+    }
+
+    pub fn is_ledgers(&self) -> bool {
+        self.stated_depth.is_some()
+    }
+
+    /// A commit without events depends on its parents alone, so one made in memory can be made again.
+    pub fn stage(
+        repo: &Repo,
+        tree: ObjectId,
+        parents: Vec<ObjectId>,
+        base: Option<ObjectId>,
+        events: &[Event],
+    ) -> Result<Self> {
+        let (mut history, mut depth, mut time) = (History::new(repo), 1, 0);
+        for parent in &parents {
+            depth = depth.max(history.depth(*parent)? + 1);
+            time = time.max(history.commit(*parent)?.time);
+        }
+        let first = events.first();
+        let name =
+            first.map(|event| event.actor.name.replace(['<', '>'], "")).filter(|it| !it.trim().is_empty());
+        let author = gix::actor::Signature {
+            name: name.unwrap_or_else(|| "git-handoff".to_owned()).into(),
+            email: first.map(|event| event.actor.id.to_string()).unwrap_or_default().into(),
+            time: gix::date::Time::new(first.map_or(time, |event| event.at.unix()), 0),
+        };
+        let headers = [(DEPTH, Some(depth.to_string())), (BASE, base.map(|base| base.to_string()))];
+        let time = author.time.seconds;
+        let id = repo.stage_object(&gix::objs::Commit {
+            tree,
+            parents: parents.iter().copied().collect(),
+            committer: author.clone(),
+            author,
+            encoding: None,
+            message: format!("{}\n", subject(events, parents.len())).into(),
+            extra_headers: headers
+                .into_iter()
+                .filter_map(|(name, it)| Some((name.into(), it?.into())))
+                .collect(),
+        })?;
+        Ok(Self { id, tree, parents, stated_depth: Some(depth), base, time })
+    }
+
+    /// The text of the commit's events. A commit made by hand keeps its parent's file, and has none.
+    pub fn change(&self, repo: &Repo) -> Result<String> {
+        let file =
+            self.is_ledgers().then(|| Files::new(repo, Some(self.tree)).read(layout::CHANGE, limits::CHANGE));
+        Ok(String::from_utf8_lossy(&file.transpose()?.flatten().unwrap_or_default()).into_owned())
+    }
+
+    /// The commit's events. One that this release does not know is an error, since it cannot be replayed.
+    pub fn events(&self, repo: &Repo) -> Result<Vec<Event>> {
+        let unknown = |error| {
+            let message = format!("{} holds an event that this release cannot read ({error})", self.id);
+            Code::Upgrade.error(format!("{message}: upgrade git-handoff"), "install the latest release")
+        };
+        documents(&self.change(repo)?).map(|document| decode_event(document).map_err(unknown)).collect()
+    }
+}
+
+/// The commit's subject: what its main event did.
+pub fn subject(events: &[Event], parents: usize) -> String {
+    let mut deeds = events
+        .iter()
+        .filter(|it| events.len() == 1 || !matches!(it.action, crate::model::Action::Join { .. }));
+    match (deeds.next(), deeds.count()) {
+        (None, _) if parents > 1 => "merge".to_owned(),
+        (None, _) => "moved to the branch handoff-ledger".to_owned(),
+        (Some(event), 0) => event.action.describe(),
+        (Some(event), more) => format!("{} (and {more} more)", event.action.describe()),
+    }
+}
+
+/// One YAML document an event, so that each can be found, limited and parsed by itself.
+pub fn encode_events(events: &[Event]) -> Result<String> {
+    let mut text = String::new();
+    for event in events {
+        let invalid =
+            |error| Refusal::Invalid { what: "the change".to_owned(), faults: vec![format!("{error}")] };
+        let document = yaml::encode(event).map_err(invalid)?;
+        limits::RECORD.check(document.len())?;
+        text.extend(["---\n", &document]);
+    }
+    limits::CHANGE.check(text.len())?;
+    Ok(text)
+}
+
+pub fn documents(change: &str) -> impl Iterator<Item = &str> {
+    // Each keeps its last line end, which may be part of a text.
+    let documents = change.strip_prefix("---\n").unwrap_or(change).split_inclusive(SEPARATOR);
+    documents
+        .map(|it| it.strip_suffix("---\n").filter(|it| it.ends_with('\n')).unwrap_or(it))
+        .filter(|it| !it.is_empty())
+}
+
+pub fn decode_event<T: serde::de::DeserializeOwned>(document: &str) -> Result<T, String> {
+    limits::RECORD.check(document.len()).map_err(|refusal| refusal.to_string())?;
+    yaml::decode(document).map_err(|error| error.to_string())
+}
+
+pub struct History<'r> {
+    repo: &'r Repo,
+    commits: HashMap<ObjectId, Commit>,
+    depths: HashMap<ObjectId, u64>,
+}
+
+impl<'r> History<'r> {
+    pub fn new(repo: &'r Repo) -> Self {
+        Self { repo, commits: HashMap::new(), depths: HashMap::new() }
+    }
+
+    pub fn commit(&mut self, id: ObjectId) -> Result<&Commit> {
+        Ok(match self.commits.entry(id) {
+            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
+            std::collections::hash_map::Entry::Vacant(new) => new.insert(Commit::read(self.repo, id)?),
+        })
+    }
+
+    pub fn depth(&mut self, tip: ObjectId) -> Result<u64> {
+        let mut pending = vec![tip];
+        while let Some(&id) = pending.last() {
+            let Commit { stated_depth, parents, .. } = self.commit(id)?.clone();
+            let known: Option<Vec<u64>> =
+                parents.iter().map(|parent| self.depths.get(parent).copied()).collect();
+            match stated_depth.or(known.map(|depths| depths.into_iter().max().unwrap_or(0) + 1)) {
+                Some(depth) => drop((self.depths.insert(id, depth), pending.pop())),
+                None => pending.extend(parents.iter().filter(|parent| !self.depths.contains_key(*parent))),
+            }
+        }
+        Ok(self.depths[&tip])
+    }
+
+    /// Whether following first parents from `tip` reaches `wanted`.
+    pub fn descends_by_first_parents(&mut self, tip: ObjectId, wanted: ObjectId) -> Result<bool> {
+        let (floor, mut at) = (self.depth(wanted)?, tip);
+        while self.depth(at)? > floor {
+            let Some(parent) = self.commit(at)?.parents.first().copied() else { break };
+            at = parent;
+        }
+        Ok(at == wanted)
+    }
+
+    /// The commits that `tip` has and `other` lacks, in the order of replay: first parent, second, then itself.
+    pub fn only_in(&mut self, tip: ObjectId, other: Option<ObjectId>) -> Result<Vec<Commit>> {
+        let mut own = self.unshared(tip, other)?;
+        let (mut ordered, mut pending) = (Vec::new(), vec![(tip, false)]);
+        while let Some((id, parents_done)) = pending.pop() {
+            if parents_done {
+                ordered.push(self.commit(id)?.clone());
+            } else if own.remove(&id) {
+                pending.push((id, true));
+                pending.extend(self.commit(id)?.parents.iter().rev().map(|parent| (*parent, false)));
+            }
+        }
+        Ok(ordered)
+    }
+
+    fn unshared(&mut self, tip: ObjectId, other: Option<ObjectId>) -> Result<HashSet<ObjectId>> {
+        // Deepest first, so that every child of a commit has been seen by the time it is judged.
+        let mut queue = BinaryHeap::new();
+        let (mut shared, mut undecided, mut own) = (HashSet::new(), HashSet::new(), HashSet::new());
+        undecided.insert(tip);
+        queue.push((self.depth(tip)?, tip));
+        if let Some(other) = other {
+            shared.insert(other);
+            queue.extend((!undecided.remove(&other)).then_some((self.depth(other)?, other)));
+        }
+        while !undecided.is_empty()
+            && let Some((depth, id)) = queue.pop()
+        {
+            let is_own = undecided.remove(&id) && own.insert(id);
+            for parent in self.commit(id)?.parents.clone() {
+                let parent_depth = self.depth(parent)?;
+                if parent_depth >= depth {
+                    return Err(Error::damaged(format!("{id} states a depth that its parents contradict")));
+                }
+                if !shared.contains(&parent) && !undecided.contains(&parent) {
+                    queue.push((parent_depth, parent));
+                    undecided.insert(parent);
+                }
+                if !is_own && undecided.remove(&parent) {
+                    shared.insert(parent);
+                }
+            }
+        }
+        Ok(own)
+    }
+}
+
+/// Every commit that `tip` reaches, each after all of its children, read only as it is asked for.
+pub fn newest_first(repo: &Repo, tip: ObjectId) -> impl Iterator<Item = Result<Commit>> {
+    let (mut history, mut seen) = (History::new(repo), HashSet::new());
+    let mut queue = BinaryHeap::from([(u64::MAX, 0, tip)]);
+    let mut next = move || {
+        let Some((_, _, id)) = queue.pop() else { return Ok(None) };
+        let commit = history.commit(id)?.clone();
+        history.commits.remove(&id);
+        for (side, parent) in commit.parents.iter().enumerate().filter(|(_, parent)| seen.insert(**parent)) {
+            queue.push((history.depth(*parent)?, side, *parent));
+        }
+        Ok(Some(commit))
+    };
+    std::iter::from_fn(move || next().transpose())
+}

@@ -1,0 +1,59 @@
+//! `refs/notes/handoff`. The ledger's `notes/` folder is already a notes tree, so the ref only has to point at it.
+
+use super::history::Commit;
+use super::{Ledger, layout};
+use crate::error::Result;
+use crate::git::{Files, Kind, ObjectId, Repo};
+
+pub const NOTES: &str = "refs/notes/handoff";
+
+/// The tree that the notes should have, unless there have never been any.
+fn wanted(ledger: &Ledger<'_>, present: Option<ObjectId>) -> Result<Option<ObjectId>> {
+    let tree =
+        Files::new(ledger.repo(), ledger.commit().map(|commit| commit.tree)).original(layout::NOTES)?;
+    Ok(tree.map(Ok).or_else(|| present.map(|_| ledger.repo().stage(Kind::Tree, Vec::new()))).transpose()?)
+}
+
+fn tree(repo: &Repo, notes: Option<ObjectId>) -> Option<ObjectId> {
+    Commit::read(repo, notes?).ok().map(|commit| commit.tree)
+}
+
+pub fn are_current(ledger: &Ledger<'_>) -> Result<bool> {
+    let present = ledger.repo().read_ref(NOTES)?;
+    Ok(wanted(ledger, present)? == tree(ledger.repo(), present))
+}
+
+/// Brings the notes in line with the ledger as it now stands.
+pub fn refresh(repo: &Repo) -> Result<()> {
+    // The ledger is read again after each move, in case a racer's newer notes were overwritten.
+    for _ in 0..8 {
+        let ledger = Ledger::at(repo, repo.read_ref(super::LEDGER)?)?;
+        let present = repo.read_ref(NOTES)?;
+        match on_top_of(&ledger, present)? {
+            Some(notes) if Some(notes) != present => drop(repo.swap(NOTES, present, notes, "regenerate")?),
+            _ => break,
+        }
+    }
+    Ok(())
+}
+
+/// A notes commit for `ledger` that follows `parent`, or `parent` itself if that is already right.
+pub fn on_top_of(ledger: &Ledger<'_>, parent: Option<ObjectId>) -> Result<Option<ObjectId>> {
+    let repo = ledger.repo();
+    let old = tree(repo, parent);
+    let Some(tree) = wanted(ledger, parent)?.filter(|tree| Some(*tree) != old) else { return Ok(parent) };
+    let author = gix::actor::Signature {
+        name: "git-handoff".into(),
+        email: "".into(),
+        time: gix::date::Time::now_utc(),
+    };
+    Ok(Some(repo.stage_object(&gix::objs::Commit {
+        tree,
+        parents: parent.filter(|_| old.is_some()).into_iter().collect(),
+        committer: author.clone(),
+        author,
+        encoding: None,
+        message: "Notes from the handoff ledger\n".into(),
+        extra_headers: Vec::new(),
+    })?))
+}
