@@ -3,6 +3,7 @@ mod error;
 mod git;
 mod model;
 mod store;
+mod sync;
 mod yaml;
 
 #[cfg(test)]

@@ -1,0 +1,102 @@
+//! Merge is replay: one side's state, plus the events that only the other side has, through the ordinary rules.
+
+use std::collections::HashSet;
+
+use crate::error::{Code, Error, Result};
+use crate::git::{ObjectId, Repo};
+use crate::model::{Event, Refusal, Table, TakenKey, rules, text};
+use crate::store::Ledger;
+use crate::store::history::{Commit, History};
+
+pub enum Merge {
+    /// The other side has no event that the first lacks. This is the first's tip.
+    NothingNew(ObjectId),
+    /// A commit, perhaps only staged, that has the first's tip on its first-parent chain.
+    Made(ObjectId),
+}
+
+impl Merge {
+    pub fn tip(self) -> ObjectId {
+        let (Self::NothingNew(tip) | Self::Made(tip)) = self;
+        tip
+    }
+}
+
+/// Our ledger on top of the authority's, whose decisions stand.
+pub fn onto_authority(repo: &Repo, ours: Option<ObjectId>, theirs: ObjectId) -> Result<ObjectId> {
+    let Some(ours) = ours else { return Ledger::at(repo, Some(theirs)).map(|_| theirs) };
+    if stands_on(repo, ours, theirs)? {
+        return Ok(ours);
+    }
+    replay(repo, theirs, ours, Some(theirs)).map(Merge::tip)
+}
+
+/// Whether `ours` is `theirs`, or says that it was built on it.
+pub fn stands_on(repo: &Repo, ours: ObjectId, theirs: ObjectId) -> Result<bool> {
+    Ok(ours == theirs || Commit::read(repo, ours)?.base == Some(theirs))
+}
+
+/// A second remote's or a bundle's ledger on top of ours.
+pub fn from_peer(repo: &Repo, ours: Option<ObjectId>, theirs: ObjectId) -> Result<ObjectId> {
+    match ours {
+        Some(ours) => merge(repo, ours, theirs).map(Merge::tip),
+        None => Ledger::at(repo, Some(theirs)).map(|_| theirs),
+    }
+}
+
+pub fn merge(repo: &Repo, first: ObjectId, second: ObjectId) -> Result<Merge> {
+    replay(repo, first, second, None)
+}
+
+fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>) -> Result<Merge> {
+    let (mut ledger, source) = (Ledger::at(repo, Some(first))?, Ledger::at(repo, Some(second))?);
+    if ledger.format().epoch != source.format().epoch {
+        let message = "the two ledgers are of different epochs, so one was rewritten to erase something";
+        return Err(
+            Code::Failed.error(message, "save your tasks with `git handoff export`, and clone afresh")
+        );
+    }
+    let mut history = History::new(repo);
+    let commits = history.only_in(second, Some(first))?;
+    let is_merge = |commit: &Commit| commit.parents.len() > 1;
+    if commits.iter().all(is_merge) {
+        return Ok(Merge::NothingNew(first));
+    }
+    if history.descends_by_first_parents(second, first)? {
+        return Ok(Merge::Made(second));
+    }
+    source.format().check_writable()?;
+    let mut replayed = HashSet::new();
+    for commit in &commits {
+        for event in commit.events(repo)? {
+            if !is_taken(&ledger, &event)? && replayed.insert(event.id) {
+                // What was set aside once stays aside, even if it would apply now.
+                match source.find(&event.id)?.filter(|conflict| !conflict.label_only) {
+                    Some(conflict) => rules::set_aside(&mut ledger, &event, conflict.reason, false)?,
+                    None => apply_or_set_aside(&mut ledger, &event)?,
+                }
+            }
+        }
+    }
+    if replayed.is_empty() {
+        return Ok(Merge::NothingNew(first));
+    }
+    ledger.stage(&[], Some(second), base).map(Merge::Made)
+}
+
+/// Whether the event has already come in through an outbox.
+pub fn is_taken(ledger: &Ledger<'_>, event: &Event) -> Result<bool> {
+    Ok(event.queued && ledger.get(&TakenKey(event.id))?.is_some())
+}
+
+/// Applies an event whose author is no longer there to be refused.
+pub fn apply_or_set_aside(ledger: &mut Ledger<'_>, event: &Event) -> Result<()> {
+    match rules::apply(ledger, event) {
+        Ok(taken) if taken.is_empty() => Ok(()),
+        Ok(taken) => {
+            rules::set_aside(ledger, event, text::listed(taken.iter().map(Refusal::to_string)), true)
+        }
+        Err(Error::Refused(refusal)) => rules::set_aside(ledger, event, refusal.to_string(), false),
+        Err(error) => Err(error),
+    }
+}
