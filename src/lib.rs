@@ -1,7 +1,10 @@
 #![allow(dead_code, unused_imports)]
+mod document;
 mod error;
 mod git;
+mod harness;
 mod model;
+mod ops;
 mod store;
 mod sync;
 mod yaml;

@@ -1,0 +1,143 @@
+//! A file that follows no grammar. What is clearly a task becomes one, and every other word is kept.
+//!
+//! Clearly a task: a checkbox, an item under a heading such as "To do", a row of a table with a status column.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use super::{Entry, heading};
+use crate::document::LineIndex;
+use crate::model::text::slug;
+use crate::model::{TaskState, Timestamp};
+
+/// The tasks in `text`, with their lines counted from 0, and the paragraphs that are left.
+pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
+    let mut finder = Finder { text, lines: LineIndex::new(text), date: None, state: None, found: Vec::new() };
+    let mut events =
+        Parser::new_ext(text, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES).into_offset_iter();
+    while let Some((event, range)) = events.next() {
+        match event {
+            Event::Start(Tag::Heading { .. }) => {
+                let heading = text[range].lines().next().unwrap_or_default().trim_matches(['#', ' ']);
+                (finder.date, finder.state) =
+                    (heading::read(heading, 0).date.or(finder.date), state_named(heading));
+            }
+            Event::Start(Tag::Item) => finder.item(range),
+            Event::Start(Tag::Table(_)) => finder.table(&mut events),
+            _ => {}
+        }
+    }
+    let (mut left, mut from) = (String::new(), 0);
+    for range in finder.found.iter().filter_map(|(_, taken)| taken.as_ref()) {
+        left.push_str(&text[from..range.start]);
+        from = range.end;
+    }
+    left.push_str(&text[from..]);
+    let mut prose: Vec<_> =
+        left.split("\n\n").map(str::trim).filter(|it| it.contains(char::is_alphanumeric)).collect();
+    prose.retain(|paragraph| !["handoff", "handoff-md"].contains(&slug(paragraph).as_str()));
+    (
+        finder.found.into_iter().map(|(entry, _)| entry).collect(),
+        prose.into_iter().map(str::to_owned).collect(),
+    )
+}
+
+fn state_named(words: &str) -> Option<TaskState> {
+    Some(match slug(words).as_str() {
+        "todo" | "to-do" | "todos" | "next-steps" | "backlog" | "pending" | "not-started" | "open"
+        | "blocked" => TaskState::Pending,
+        "in-progress" | "doing" | "wip" | "in-review" => TaskState::InProgress,
+        "done" | "complete" | "completed" | "finished" | "merged" => TaskState::Completed,
+        "" if words.contains('✅') => TaskState::Completed,
+        _ => return None,
+    })
+}
+
+struct Finder<'a> {
+    text: &'a str,
+    lines: LineIndex,
+    /// What the headings above say.
+    date: Option<Timestamp>,
+    state: Option<TaskState>,
+    /// Each task, with the text that it took if it holds every word of that.
+    found: Vec<(Entry, Option<Range<usize>>)>,
+}
+
+/// An item's text without its bullet, and what its checkbox says.
+fn unbulleted(line: &str) -> (&str, Option<bool>) {
+    let text = line.trim().split_once([' ', '\t']).map_or("", |(_, text)| text.trim_start());
+    match text.get(..3) {
+        Some("[ ]") => (text[3..].trim_start(), Some(false)),
+        Some("[x]" | "[X]") if !text[3..].starts_with('(') => (text[3..].trim_start(), Some(true)),
+        _ => (text, None),
+    }
+}
+
+impl Finder<'_> {
+    fn item(&mut self, range: Range<usize>) {
+        if self.found.last().is_some_and(|(_, taken)| taken.as_ref().is_some_and(|it| it.end > range.start)) {
+            return;
+        }
+        let mut lines = self.text[range.clone()].lines();
+        let (title, checked) = unbulleted(lines.next().unwrap_or_default());
+        let state = match checked {
+            Some(true) => Some(TaskState::Completed),
+            Some(false) => self.state.filter(|state| state.is_open()).or(Some(TaskState::Pending)),
+            None => self.state,
+        };
+        if state.is_none() || !title.contains(char::is_alphanumeric) {
+            return;
+        }
+        let mut entry = self.entry(title, state, range.start);
+        for line in lines {
+            match unbulleted(line) {
+                (step, Some(done)) if !step.is_empty() && line.trim_start().starts_with(['-', '*', '+']) => {
+                    entry.steps.push((step.to_owned(), done));
+                }
+                _ => entry.body.extend([line.trim(), "\n"]),
+            }
+        }
+        entry.body = entry.body.trim().to_owned();
+        if entry.state() == TaskState::Pending && entry.steps.iter().any(|(_, done)| *done) {
+            entry.state = Some(TaskState::InProgress);
+        }
+        self.found.push((entry, Some(range)));
+    }
+
+    /// The table itself is kept as text, since its other columns have no place in a task.
+    fn table<'e>(&mut self, events: impl Iterator<Item = (Event<'e>, Range<usize>)>) {
+        let mut rows: Vec<(usize, Vec<&str>)> = Vec::new();
+        for (event, range) in events.take_while(|(event, _)| *event != Event::End(TagEnd::Table)) {
+            match (event, rows.last_mut()) {
+                (Event::Start(Tag::TableHead | Tag::TableRow), _) => rows.push((range.start, Vec::new())),
+                (Event::Start(Tag::TableCell), Some((_, cells))) => cells.push(self.text[range].trim()),
+                _ => {}
+            }
+        }
+        let Some(((_, header), rows)) = rows.split_first() else { return };
+        let column = |names: &[&str]| header.iter().position(|cell| names.contains(&slug(cell).as_str()));
+        let title = column(&["task", "item", "title", "feature", "work", "what", "description"]);
+        let (Some(title), Some(status)) = (title, column(&["status", "state"])) else { return };
+        let owner = column(&["owner", "agent", "assignee", "who"]);
+        for (start, cells) in rows {
+            let cell = |at: usize| cells.get(at).copied().filter(|cell| cell.contains(char::is_alphanumeric));
+            if let (Some(title), Some(state)) =
+                (cell(title), cells.get(status).and_then(|it| state_named(it)))
+            {
+                let owner = owner.and_then(cell).map(str::to_owned);
+                self.found.push((Entry { owner, ..self.entry(title, Some(state), *start) }, None));
+            }
+        }
+    }
+
+    fn entry(&self, title: &str, state: Option<TaskState>, offset: usize) -> Entry {
+        Entry {
+            line: self.lines.line(offset),
+            date: self.date,
+            title: title.to_owned(),
+            state,
+            ..Entry::default()
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! An entry's heading: `2026-09-10 - Title (owner: Fenrir) (harness: Codex)`.
+
+use time::Date;
+use time::macros::format_description;
+
+use super::{Entry, escape};
+use crate::model::Timestamp;
+
+/// An entry that has only what its heading says.
+pub fn read(heading: &str, line: usize) -> Entry {
+    let mut entry = Entry { line, ..Entry::default() };
+    let mut rest = heading.trim();
+    while let Some((before, tag)) = rest.strip_suffix(')').and_then(|rest| rest.rsplit_once('('))
+        && let Some((label, name)) = tag.split_once(':')
+    {
+        let name = Some(escape::undo(name.trim()))
+            .filter(|it| !["", "unassigned", "none"].contains(&&*it.to_lowercase()));
+        match label.trim().to_lowercase().as_str() {
+            "owner" | "agent" => entry.owner = entry.owner.or(name),
+            "harness" => entry.harness = entry.harness.or(name),
+            _ => break,
+        }
+        rest = before.trim_end();
+    }
+    let cuts = rest.match_indices([' ', ':', '—', '–']).map(|(at, _)| at).take(4).chain([rest.len()]);
+    if let Some((at, dates)) = cuts.map(|at| (at, readings(&rest[..at]))).find(|(_, dates)| !dates.is_empty())
+    {
+        let after = rest[at..].trim_start();
+        let title = after.strip_prefix(['-', '—', '–', ':']).unwrap_or(after).trim_start();
+        if dates.iter().all(|date| *date == dates[0]) {
+            entry.date = Some(Timestamp::midnight(dates[0]));
+            rest = if title.is_empty() { rest } else { title };
+        } else {
+            entry.faults.push(format!(
+                "line {line}: {} may be {} or {}; write it year first",
+                &rest[..at],
+                dates[0],
+                dates[1]
+            ));
+        }
+    }
+    entry.title = escape::undo(rest);
+    entry
+}
+
+/// Each date that `text` could mean.
+fn readings(text: &str) -> Vec<Date> {
+    if text.len() > 30 || !text.contains(|c: char| c.is_ascii_digit()) {
+        return Vec::new();
+    }
+    let words: Vec<_> =
+        text.split(['-', '/', '.', ',', ' ', '[', ']']).filter(|word| !word.is_empty()).collect();
+    // A month by its first three letters, and a day without its `th`.
+    let shorten = |word: &&str| match word.starts_with(char::is_alphabetic) {
+        true => word.chars().take(3).collect(),
+        false => word.trim_end_matches(char::is_alphabetic).to_owned(),
+    };
+    let text = words.iter().map(shorten).collect::<Vec<String>>().join(" ");
+    let formats = [
+        format_description!("[year] [month padding:none] [day padding:none]"),
+        format_description!("[day padding:none] [month padding:none] [year]"),
+        format_description!("[month padding:none] [day padding:none] [year]"),
+        format_description!("[day padding:none] [month repr:short case_sensitive:false] [year]"),
+        format_description!("[month repr:short case_sensitive:false] [day padding:none] [year]"),
+    ];
+    formats
+        .into_iter()
+        .filter_map(|format| Date::parse(&text, format).ok())
+        .filter(|date| date.year() >= 1970)
+        .collect()
+}

@@ -1,0 +1,393 @@
+//! HANDOFF.md as entries. Faults are reported, never fatal, and text that fits no field is kept.
+
+use std::collections::HashMap;
+
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
+
+use super::{Entry, Facts, Stamp, escape, freeform, heading, plain_status};
+use crate::document::LineIndex;
+use crate::model::text::slug;
+use crate::model::{Priority, TaskState, Timestamp};
+
+#[derive(Debug, Default)]
+pub struct Page {
+    /// In the order of the file.
+    pub entries: Vec<Entry>,
+    /// The paragraphs that belong to no entry.
+    pub prose: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Text,
+    Heading(HeadingLevel),
+    Code,
+    UnclosedFence,
+}
+
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    number: usize,
+    text: &'a str,
+    role: Role,
+}
+
+pub fn read(text: &str) -> Page {
+    let lines = classify(text);
+    let is_marker = |line: &Line<'_>| matches!(line.labelled(), Some((label, "")) if label == "state" || label == "steps");
+    let above = lines.iter().position(is_marker).map_or(&[][..], |first| &lines[..first]);
+    let level = above
+        .iter()
+        .rev()
+        .find_map(|line| if let Role::Heading(level) = line.role { Some(level) } else { None });
+    let has_state = lines.iter().any(|line| matches!(line.labelled(), Some((label, "")) if label == "state"));
+
+    let (mut page, mut loose) = (Page::default(), String::new());
+    let mut loose_lines = Vec::new();
+    for section in lines.chunk_by(|_, next| !matches!(next.role, Role::Heading(it) if Some(it) <= level)) {
+        let first = section[0];
+        let entry = (level.map(Role::Heading) == Some(first.role))
+            .then(|| heading::read(first.heading(), first.number));
+        // In a ledger a dated heading is an entry even with nothing below it. In a log it is only a day.
+        match entry.filter(|it| {
+            !it.title.is_empty() && (section.iter().any(is_marker) || has_state && it.date.is_some())
+        }) {
+            Some(entry) => page.entries.push(Reader::new(entry, section).read(&section[1..])),
+            None => {
+                loose.extend(section.iter().flat_map(|line| [line.text, "\n"]));
+                loose_lines.extend(section.iter().map(|line| line.number));
+            }
+        }
+    }
+    let (found, prose) = freeform::read(&loose);
+    page.entries.extend(found.into_iter().map(|entry| Entry { line: loose_lines[entry.line], ..entry }));
+    page.entries.sort_by_key(|entry| entry.line);
+    page.prose = prose;
+    page
+}
+
+/// Marks headings and code. A fence that is never closed is marked as such, and hides nothing after it.
+fn classify(text: &str) -> Vec<Line<'_>> {
+    let mut lines: Vec<_> =
+        (1..).zip(text.lines()).map(|(number, text)| Line { number, text, role: Role::Text }).collect();
+    let (index, mut from) = (LineIndex::new(text), 0);
+    // Each unclosed fence costs another pass, so a file made of them gets only so many.
+    for _ in 0..32 {
+        let mut resume = None;
+        for (event, range) in Parser::new(&text[from..]).into_offset_iter() {
+            let (start, end) = (from + range.start, from + range.end);
+            match event {
+                Event::Start(Tag::Heading { level, .. })
+                    if lines[index.line(start)].text.trim_start().starts_with('#') =>
+                {
+                    lines[index.line(start)].role = Role::Heading(level);
+                }
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                    let block = &mut lines[index.line(start)..=index.line(end - 1)];
+                    let is_fence = |line: &Line<'_>| {
+                        ["```", "~~~"].iter().any(|it| line.text.trim_start().starts_with(it))
+                    };
+                    if is_fence(&block[0]) && end == text.len() && !block[1..].last().is_some_and(is_fence) {
+                        block[0].role = Role::UnclosedFence;
+                        resume = text[start..].find('\n').map(|at| start + at);
+                        break;
+                    }
+                    block
+                        .iter_mut()
+                        .filter(|it| !it.text.starts_with('>'))
+                        .for_each(|line| line.role = Role::Code);
+                }
+                _ => {}
+            }
+        }
+        let Some(resume) = resume else { break };
+        from = resume;
+    }
+    lines
+}
+
+impl<'a> Line<'a> {
+    fn heading(&self) -> &'a str {
+        self.text.trim().trim_start_matches('#')
+    }
+
+    /// The label with which the line begins, as a slug, and the rest.
+    fn labelled(&self) -> Option<(String, &'a str)> {
+        let text = self.text.trim_start().trim_start_matches(['*', '_']);
+        let (label, rest) =
+            text.split_once(':').filter(|(label, _)| label.len() < 20 && self.role == Role::Text)?;
+        let rest = if text.len() < self.text.trim_start().len() {
+            rest.trim_start_matches(['*', '_'])
+        } else {
+            rest
+        };
+        label.starts_with(char::is_alphabetic).then(|| (slug(label), rest.trim()))
+    }
+
+    fn checkbox(&self) -> Option<(&'a str, bool)> {
+        let item = self.text.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+        let rest = item.strip_prefix(['-', '*', '+', '.', ')'])?.trim_start().strip_prefix('[')?;
+        let (mark, text) = rest.split_once(']').filter(|_| self.role == Role::Text)?;
+        matches!(mark.trim(), "" | "x" | "X").then(|| (text.trim(), !mark.trim().is_empty()))
+    }
+
+    /// The pairs of the comment that `render` wrote.
+    fn stamp(&self) -> Option<HashMap<&'a str, &'a str>> {
+        let pairs = self.text.trim().strip_prefix("<!-- git-handoff ")?.strip_suffix("-->")?;
+        Some(pairs.split_whitespace().filter_map(|pair| pair.split_once('=')).collect())
+    }
+}
+
+/// Where the next line of prose goes.
+#[derive(Clone, Copy, PartialEq)]
+enum Sink {
+    Boxes,
+    Steps,
+    Summary,
+    NextAction,
+    Body,
+    Superseded,
+    Verify,
+    Note,
+}
+
+struct Reader<'a> {
+    entry: Entry,
+    stamp: HashMap<&'a str, &'a str>,
+    sink: Sink,
+    seen: Vec<String>,
+    /// What the In progress and Completed boxes say.
+    boxes: [Option<bool>; 2],
+    lease: Option<(usize, String)>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(entry: Entry, section: &[Line<'a>]) -> Self {
+        let stamp = section.iter().rev().find_map(Line::stamp).unwrap_or_default();
+        Self { entry, stamp, sink: Sink::Body, seen: Vec::new(), boxes: [None; 2], lease: None }
+    }
+
+    fn read(mut self, lines: &[Line<'a>]) -> Entry {
+        for line in lines {
+            if line.role == Role::UnclosedFence {
+                self.fault(line.number, "a code fence is never closed");
+            }
+            if line.stamp().is_some() {
+                self.sink = Sink::Body;
+            } else if !self.read_label(line) && !self.read_checkbox(line) {
+                self.read_prose(line);
+            }
+        }
+        self.check();
+        self.finish()
+    }
+
+    fn fault(&mut self, line: usize, fault: &str) {
+        self.entry.faults.push(format!("line {line}: {fault}"));
+    }
+
+    fn read_label(&mut self, line: &Line<'a>) -> bool {
+        let note = line.text.strip_prefix("Note (").and_then(|rest| rest.split_once("): "));
+        if let Some((who, text)) = note
+            && let Some((Ok(at), by)) = who.split_once(' ').map(|(at, by)| (at.parse(), by))
+        {
+            self.entry.notes.push((escape::undo(by), at, text.to_owned()));
+            self.sink = Sink::Note;
+            return true;
+        }
+        let Some((label, rest)) = line.labelled() else { return false };
+        let (entry, ours) = (&mut self.entry, !self.stamp.is_empty());
+        let mut sink = Sink::Body;
+        match (label.as_str(), rest) {
+            ("state", "") => sink = Sink::Boxes,
+            ("steps", "") => sink = Sink::Steps,
+            ("status", _) => sink = Sink::Summary,
+            ("next-action", _) => sink = Sink::NextAction,
+            ("task", _) if entry.label.is_none() && pair(rest, "id").is_some_and(|id| !id.contains(' ')) => {
+                entry.label = pair(rest, "id").map(str::to_owned);
+            }
+            ("lease", _) => self.read_lease(line, rest),
+            ("assigned", _) => {
+                let items = |key| {
+                    pair(rest, key).into_iter().flat_map(|it| it.split(',')).map(|it| it.trim().to_owned())
+                };
+                entry.paths.extend(items("paths").filter(|it| !it.is_empty()));
+                entry.needs.extend(items("needs").filter(|it| !it.is_empty()));
+                self.keep(line);
+            }
+            ("superseded", _) if ours => sink = Sink::Superseded,
+            ("verify", _) if ours => {
+                entry.verify.push(String::new());
+                sink = Sink::Verify;
+            }
+            ("alias", _) if ours => entry.label = Some(escape::undo(rest)),
+            ("branch", _) if ours => entry.branch = Some(escape::undo(rest)),
+            ("criterion", _) if ours => entry.criteria.push(escape::undo(rest)),
+            ("path", _) if ours => entry.paths.push(escape::undo(rest)),
+            ("needs", _) if ours => entry.needs.push(escape::undo(rest)),
+            ("details" | "commit", _) if ours => {}
+            _ => return false,
+        }
+        self.sink = sink;
+        if !matches!(sink, Sink::Body | Sink::Boxes | Sink::Steps) || label == "details" {
+            self.append(rest);
+        }
+        self.seen.push(label);
+        true
+    }
+
+    fn read_lease(&mut self, line: &Line<'a>, rest: &str) {
+        let (owner, expires) =
+            (rest.rsplit_once("; expires").and_then(|it| it.0.strip_prefix("owner=")), pair(rest, "expires"));
+        match (owner.or(pair(rest, "owner")), expires.and_then(|time| time.parse::<Timestamp>().ok())) {
+            (Some(owner), Some(expires)) if self.lease.is_none() => {
+                (self.lease, self.entry.lease) = (Some((line.number, escape::undo(owner))), Some(expires));
+            }
+            _ => {
+                self.fault(
+                    line.number,
+                    if self.lease.is_some() { "the lease is repeated" } else { "the lease is malformed" },
+                );
+                self.keep(line);
+            }
+        }
+    }
+
+    fn read_checkbox(&mut self, line: &Line<'a>) -> bool {
+        let Some((text, checked)) = line.checkbox().filter(|(text, _)| !text.is_empty()) else {
+            return false;
+        };
+        let which = ["in-progress", "completed"].iter().position(|name| slug(text) == *name);
+        match (self.sink, which) {
+            (Sink::Boxes, Some(which)) => {
+                if let Some(earlier) = self.boxes[which].replace(checked) {
+                    let how = if earlier == checked { "is repeated" } else { "contradicts an earlier one" };
+                    self.fault(line.number, &format!("the {text} box {how}"));
+                }
+            }
+            (Sink::Steps, _) => {
+                let struck = text
+                    .strip_prefix("~~")
+                    .and_then(|it| it.strip_suffix("~~"))
+                    .filter(|_| !self.stamp.is_empty());
+                self.entry.steps.push((escape::undo(struck.unwrap_or(text)), checked && struck.is_none()));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn read_prose(&mut self, line: &Line<'a>) {
+        let text = line.text.trim_end();
+        match (self.sink, self.entry.steps.last_mut()) {
+            (Sink::Steps, Some((step, _))) if text.starts_with([' ', '\t']) && line.role == Role::Text => {
+                step.extend([" ", text.trim_start()]);
+            }
+            (Sink::Boxes | Sink::Steps, _) if text.is_empty() => {}
+            _ if self.stamp.is_empty() => self.append(text),
+            _ => self.append(text.strip_prefix("> ").unwrap_or(text)),
+        }
+    }
+
+    fn keep(&mut self, line: &Line<'a>) {
+        self.sink = Sink::Body;
+        self.append(line.text.trim());
+    }
+
+    fn append(&mut self, line: &str) {
+        let entry = &mut self.entry;
+        let text = match self.sink {
+            Sink::Summary => Some(&mut entry.summary),
+            Sink::NextAction => Some(&mut entry.next_action),
+            Sink::Superseded => Some(entry.superseded.get_or_insert_default()),
+            Sink::Verify => entry.verify.last_mut(),
+            Sink::Note => entry.notes.last_mut().map(|(_, _, text)| text),
+            Sink::Boxes | Sink::Steps | Sink::Body => None,
+        };
+        let text = text.unwrap_or(&mut entry.body);
+        text.extend([if text.is_empty() { "" } else { "\n" }, line]);
+    }
+
+    /// Reports where the entry breaks the grammar.
+    fn check(&mut self) {
+        let [begun, completed] = self.boxes.map(|checked| checked == Some(true));
+        let (has, steps) = (|label: &str| self.seen.iter().any(|seen| seen == label), &self.entry.steps);
+        let checks = [
+            (!has("state"), "there is no State"),
+            (!has("steps"), "there is no Steps"),
+            (!has("status"), "there is no Status"),
+            (has("steps") && steps.is_empty(), "there are no steps"),
+            (has("state") && self.boxes[0].is_none(), "the In progress box is missing"),
+            (has("state") && self.boxes[1].is_none(), "the Completed box is missing"),
+            (completed && !begun, "Completed is checked without In progress"),
+            (
+                completed && !has("superseded") && steps.iter().any(|(_, done)| !done),
+                "it is completed with unchecked steps",
+            ),
+            (!begun && !completed && steps.iter().any(|(_, done)| *done), "it is pending with checked steps"),
+        ];
+        for (_, fault) in checks.into_iter().filter(|(broken, _)| *broken) {
+            self.fault(self.entry.line, fault);
+        }
+        if let Some((line, holder)) = self.lease.take() {
+            let is_owners =
+                self.entry.owner.as_ref().is_some_and(|owner| owner.to_lowercase() == holder.to_lowercase());
+            if completed || !is_owners {
+                self.fault(
+                    line,
+                    if completed { "a completed task has a lease" } else { "the lease is not the owner's" },
+                );
+                self.entry.lease = None;
+            }
+        }
+    }
+
+    fn finish(mut self) -> Entry {
+        let stamped = |key: &str| self.stamp.get(key).copied();
+        let (entry, [begun, completed]) = (&mut self.entry, self.boxes.map(|checked| checked == Some(true)));
+        // The boxes cannot show testing or deferred, so those stand as long as the boxes are as written.
+        let stamped_state = stamped("state").and_then(|state| state.parse().ok());
+        let state = match stamped_state {
+            _ if completed => TaskState::Completed,
+            Some(TaskState::Testing) if begun => TaskState::Testing,
+            Some(TaskState::Deferred) if begun == entry.steps.iter().any(|(_, done)| *done) => {
+                TaskState::Deferred
+            }
+            _ if begun => TaskState::InProgress,
+            _ => TaskState::Pending,
+        };
+        entry.state = Some(state);
+        if self.stamp.is_empty()
+            && entry.next_action.is_empty()
+            && let Some(at) = entry.summary.to_ascii_lowercase().find("next action:")
+        {
+            entry.next_action = entry.summary.split_off(at)["next action:".len()..].to_owned();
+        }
+        let notes = entry.notes.iter_mut().map(|(_, _, text)| text);
+        let texts = [&mut entry.summary, &mut entry.next_action, &mut entry.body].into_iter().chain(notes);
+        for text in texts.chain(&mut entry.verify).chain(&mut entry.superseded) {
+            *text = escape::undo(text.trim());
+        }
+        if stamped_state.is_some_and(|state| entry.summary == plain_status(state)) {
+            entry.summary.clear();
+        }
+        if stamped("steps") == Some("none") && !entry.steps.is_empty() {
+            entry.steps.remove(0);
+        }
+        entry.stamp = stamped("id").and_then(|id| id.parse().ok()).map(|id| Stamp {
+            id,
+            facts: Facts(stamped("facts").unwrap_or_default().to_owned()),
+            priority: stamped("priority").and_then(|it| it.parse().ok()).map(Priority).unwrap_or_default(),
+            parent: stamped("parent").and_then(|parent| parent.parse().ok()),
+            estimate: stamped("estimate").and_then(|estimate| estimate.parse().ok()),
+        });
+        entry.label.take_if(|label| stamped("id") == Some(label));
+        self.entry
+    }
+}
+
+/// The value of `key` in `a=1; b=2`.
+fn pair<'t>(pairs: &'t str, key: &str) -> Option<&'t str> {
+    let mut pairs = pairs.split(';').filter_map(|pair| pair.split_once('='));
+    pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
+}

@@ -1,0 +1,83 @@
+//! Tasks as HANDOFF.md. The page depends on the tasks alone, so every clone writes the same bytes.
+
+use std::cmp::Reverse;
+
+use super::{Entry, escape, is_label, plain_status};
+use crate::model::{Priority, Task, TaskState};
+
+pub fn write(tasks: &[Task]) -> String {
+    let mut tasks: Vec<_> = tasks.iter().collect();
+    tasks.sort_by_key(|task| Reverse((task.created.date(), task.number, task.id)));
+    let mut page = "# Handoff\n".to_owned();
+    for paragraph in tasks.into_iter().flat_map(paragraphs) {
+        page.extend(["\n", &paragraph, "\n"]);
+    }
+    page
+}
+
+fn paragraphs(task: &Task) -> Vec<String> {
+    let entry = Entry::from(task);
+    let mut heading = format!("## {} - {}", task.created.date(), escape::inline(&entry.title));
+    for (label, name) in [("owner", &entry.owner), ("harness", &entry.harness)] {
+        heading.extend(name.iter().map(|name| format!(" ({label}: {})", escape::name(name))));
+    }
+    let mark = |checked: bool| if checked { "- [x]" } else { "- [ ]" };
+    let completed = task.state == TaskState::Completed;
+    let begun = !matches!(task.state, TaskState::Pending | TaskState::Deferred) || task.progress().done > 0;
+    // The grammar wants a step in every entry, and every step of a completed one checked.
+    let mut steps: Vec<_> = (entry.steps.iter())
+        .map(|(text, done)| match escape::inline(text).replace("~~", "&#126;~") {
+            text if completed && !done => format!("- [x] ~~{text}~~"),
+            text => format!("{} {text}", mark(*done)),
+        })
+        .collect();
+    if steps.is_empty() {
+        steps.push(format!("{} {}", mark(completed), escape::inline(&entry.title)));
+    }
+    let label = entry.label.clone().filter(|alias| is_label(alias)).unwrap_or_else(|| task.id.to_string());
+    let summary = if entry.summary.is_empty() { plain_status(task.state) } else { &entry.summary };
+
+    let mut paragraphs = vec![
+        heading,
+        "State:".to_owned(),
+        format!("{} In progress\n{} Completed", mark(begun), mark(completed)),
+        format!("Task: id={label}"),
+        "Steps:".to_owned(),
+        steps.join("\n"),
+    ];
+    let mut say = |label: &str, text: &str| {
+        paragraphs.extend((!text.is_empty()).then(|| format!("{label}: {}", escape::prose(text))));
+    };
+    say("Status", summary);
+    say("Next action", &entry.next_action);
+    if let (Some(owner), Some(expires)) = (&entry.owner, entry.lease) {
+        say("Lease", &format!("owner={owner}; expires={expires}; policy=release"));
+    }
+    entry.superseded.iter().for_each(|reason| say("Superseded", reason));
+    say("Details", &entry.body);
+    entry.label.iter().filter(|alias| !is_label(alias)).for_each(|alias| say("Alias", alias));
+    entry.branch.iter().for_each(|branch| say("Branch", branch));
+    let lists = [
+        ("Criterion", &entry.criteria),
+        ("Verify", &entry.verify),
+        ("Path", &entry.paths),
+        ("Needs", &entry.needs),
+    ];
+    for (label, items) in lists {
+        items.iter().for_each(|item| say(label, item));
+    }
+    for link in &task.commits {
+        say("Commit", &crate::model::text::printable(&format!("{} {}", link.commit.short(), link.subject)));
+    }
+    for (by, at, text) in &entry.notes {
+        say(&format!("Note ({at} {})", escape::name(by)), text);
+    }
+
+    let mut stamp = format!("<!-- git-handoff id={} state={} facts={}", task.id, task.state, entry.facts().0);
+    stamp.extend((task.priority != Priority::default()).then(|| format!(" priority={}", task.priority.0)));
+    stamp.extend(task.parent.map(|parent| format!(" parent={parent}")));
+    stamp.extend(task.estimate.map(|estimate| format!(" estimate={estimate}")));
+    stamp.extend(task.steps.is_empty().then_some(" steps=none"));
+    paragraphs.push(stamp + " -->");
+    paragraphs
+}

@@ -1,0 +1,79 @@
+//! Which harness a command runs in, and which of its sessions.
+
+use crate::model::{Digest, Name};
+
+struct Harness {
+    name: &'static str,
+    /// Variables that it sets for an agent's commands: `NAME`, or `NAME=value`.
+    markers: &'static [&'static str],
+    session: Option<&'static str>,
+}
+
+/// Markers are inherited, so the harnesses that mostly launch or host others come last.
+const HARNESSES: [Harness; 9] = [
+    Harness { name: "Codex", markers: &["CODEX_THREAD_ID"], session: Some("CODEX_THREAD_ID") },
+    Harness { name: "Gemini CLI", markers: &["GEMINI_CLI"], session: Some("GEMINI_SESSION_ID") },
+    Harness { name: "Grok", markers: &["GROK_AGENT=1", "GROK_SESSION_ID"], session: Some("GROK_SESSION_ID") },
+    Harness { name: "Pi", markers: &["PI_CODING_AGENT", "AI_AGENT=pi"], session: Some("PI_SESSION_ID") },
+    Harness { name: "OpenCode", markers: &["OPENCODE"], session: None },
+    Harness { name: "Copilot CLI", markers: &["COPILOT_CLI"], session: None },
+    // Not CLAUDECODE, which its IDE extensions also set in the human's terminal.
+    Harness {
+        name: "Claude Code",
+        markers: &["CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"],
+        session: Some("CLAUDE_CODE_SESSION_ID"),
+    },
+    Harness { name: "Cursor", markers: &["CURSOR_AGENT"], session: Some("CURSOR_CONVERSATION_ID") },
+    Harness {
+        name: "VS Code",
+        markers: &["COPILOT_AGENT", "AI_AGENT=github_copilot_vscode_agent"],
+        session: None,
+    },
+];
+
+/// Every variable that says who is calling.
+pub fn identifying_variables() -> impl Iterator<Item = &'static str> {
+    let markers = HARNESSES.iter().flat_map(|harness| harness.markers.iter().copied().chain(harness.session));
+    markers.filter_map(|marker| marker.split('=').next()).chain([
+        "HANDOFF_AGENT",
+        "HANDOFF_SESSION",
+        "HANDOFF_HARNESS",
+    ])
+}
+
+/// What the environment says of who is calling.
+#[derive(Debug, Default)]
+pub struct Environment {
+    pub harness: Option<Name>,
+    /// For each harness that left its mark, its session id or else its name.
+    parts: Vec<String>,
+    has_session: bool,
+}
+
+impl Environment {
+    /// `variable` gives a variable's value, unless that is unset or empty.
+    pub fn detect(variable: impl Fn(&str) -> Option<String>) -> Self {
+        let is_set = |marker: &&str| match marker.split_once('=') {
+            Some((name, value)) => variable(name).is_some_and(|it| it == value),
+            None => variable(marker).is_some(),
+        };
+        let mut found = Self::default();
+        for harness in HARNESSES.iter().filter(|harness| harness.markers.iter().any(is_set)) {
+            let session = harness.session.and_then(&variable);
+            found.has_session |= session.is_some();
+            found.parts.push(session.unwrap_or_else(|| harness.name.to_owned()));
+            found.harness.get_or_insert_with(|| Name::known(harness.name));
+        }
+        found
+    }
+
+    /// The session's key. It is made of every harness's part, so an agent that another launched is not its parent.
+    pub fn session(&self) -> Option<Digest> {
+        self.has_session.then(|| Digest::of(self.parts.join("\n")))
+    }
+
+    /// The key for a session id that a hook was given: the one that the session's shell will arrive at.
+    pub fn session_of(&self, id: &str) -> Digest {
+        self.session().filter(|_| self.parts.iter().any(|part| part == id)).unwrap_or_else(|| Digest::of(id))
+    }
+}

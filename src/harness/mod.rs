@@ -1,0 +1,8 @@
+//! The tools that agents run in: recognising them, reading what they send, and setting them up.
+
+mod detect;
+pub mod payload;
+pub mod setup;
+pub mod transcript;
+
+pub use detect::{Environment, identifying_variables};

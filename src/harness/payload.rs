@@ -1,0 +1,73 @@
+//! What a harness writes to a hook's or a status line's stdin. Every field is optional, in any spelling met.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+#[derive(Debug, Default)]
+pub struct Payload(Value);
+
+impl Payload {
+    pub fn parse(bytes: &[u8]) -> Self {
+        Self(
+            crate::document::decode(bytes)
+                .and_then(|text| serde_json::from_str(&text).ok())
+                .unwrap_or_default(),
+        )
+    }
+
+    /// The first of these fields that holds text, in snake case or camel case.
+    pub fn text(&self, names: &[&str]) -> Option<&str> {
+        names.iter().find_map(|name| member(&self.0, name)?.as_str().filter(|text| !text.is_empty()))
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.text(&["conversation_id", "session_id"])
+    }
+
+    pub fn cwd(&self) -> Option<PathBuf> {
+        let workspace =
+            || self.0["workspace"]["current_dir"].as_str().or(self.0["workspace_roots"][0].as_str());
+        self.text(&["cwd"]).or_else(workspace).map(PathBuf::from)
+    }
+
+    /// The files that a tool call is about to change.
+    pub fn edited_files(&self) -> Vec<&str> {
+        let input = member(&self.0, "tool_input").unwrap_or(&self.0);
+        let text = |name| member(input, name)?.as_str();
+        let named = ["file_path", "notebook_path", "target_file", "path"].into_iter().filter_map(text);
+        // Codex gives no path, only a patch.
+        let patch = ["command", "patch", "input"]
+            .into_iter()
+            .filter_map(text)
+            .chain(input.as_str())
+            .flat_map(str::lines);
+        let verbs = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+        named
+            .chain(
+                patch.filter_map(|line| verbs.iter().find_map(|verb| line.strip_prefix(verb))).map(str::trim),
+            )
+            .collect()
+    }
+}
+
+fn member<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
+    let folded = |name: &str| name.replace('_', "").to_lowercase();
+    object.as_object()?.iter().find(|(key, _)| folded(key) == folded(name)).map(|(_, value)| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_field_of_the_wrong_type_is_an_absent_field(value in r#"null|1|\[\]|\{\}|\[\[1\]\]|true|"""#) {
+            let text = format!(r#"{{"sessionId":{value},"cwd":{value},"workspace":{value},"tool_input":{value}}}"#);
+            let payload = super::Payload::parse(text.as_bytes());
+            prop_assert!(payload.session().is_none() && payload.cwd().is_none() && payload.edited_files().is_empty());
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What the present source says of a task: the files and symbols that its steps name, and its verifications.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use super::history::History;
+use crate::document::references::{self, Target};
+use crate::git::{Files, Repo};
+use crate::model::*;
+
+/// Each search of an old commit is a `git grep`, so an audit makes only this many.
+const SEARCHES: usize = 25;
+
+pub struct Source<'a> {
+    repo: &'a Repo,
+    history: &'a History<'a>,
+    head: Option<CommitId>,
+    /// Of the symbols that any task names, those that each searched commit has.
+    symbols: RefCell<HashMap<CommitId, HashSet<String>>>,
+    wanted: String,
+}
+
+/// The things that a task's open steps name.
+#[derive(Default)]
+pub struct Named {
+    /// There now, and not when the task was added.
+    pub appeared: Vec<String>,
+    pub absent: Vec<String>,
+}
+
+fn targets(task: &Task) -> impl Iterator<Item = Target> {
+    let open = task.steps.iter().filter(|step| !step.done).flat_map(|step| references::find(&step.text));
+    let paths = task
+        .paths
+        .iter()
+        .filter(|path| !path.contains(['*', '?']) && &***path != ".")
+        .cloned()
+        .map(Target::Path);
+    open.map(|reference| reference.target).chain(paths)
+}
+
+impl<'a> Source<'a> {
+    pub fn read(repo: &'a Repo, history: &'a History<'a>, tasks: &[&Task]) -> Self {
+        let symbol = |target| if let Target::Symbol(symbol) = target { Some(symbol + "\n") } else { None };
+        let wanted = tasks.iter().flat_map(|task| targets(task)).filter_map(symbol).collect();
+        Self { repo, history, head: repo.head(), symbols: RefCell::default(), wanted }
+    }
+
+    /// Whether a commit has a file or a symbol, if that can be found out.
+    fn has(&self, commit: CommitId, target: &Target) -> Option<bool> {
+        match target {
+            Target::Path(path) => {
+                Some(Files::new(self.repo, self.repo.tree_of(commit)).original(path).ok()?.is_some())
+            }
+            Target::Symbol(symbol) => {
+                let mut searched = self.symbols.borrow_mut();
+                if !searched.contains_key(&commit) && searched.len() < SEARCHES {
+                    let grep = self.repo.git([
+                        "grep",
+                        "-I",
+                        "-h",
+                        "-o",
+                        "-w",
+                        "-F",
+                        "--no-color",
+                        "--no-line-number",
+                        "--no-column",
+                    ]);
+                    // A checked-in page names every symbol that the tasks do.
+                    let grep = grep
+                        .args(["-f", "-", &commit.to_string(), "--", ":!*.md"])
+                        .stdin(self.wanted.as_bytes());
+                    searched
+                        .insert(commit, grep.text().unwrap_or_default().lines().map(str::to_owned).collect());
+                }
+                searched.get(&commit).map(|found| found.contains(symbol))
+            }
+            Target::Branch(_) | Target::Commit(_) => None,
+        }
+    }
+
+    pub fn named(&self, task: &Task) -> Named {
+        let mut named = Named::default();
+        for target in targets(task) {
+            let name = match &target {
+                Target::Path(path) => path.to_string(),
+                Target::Symbol(name) | Target::Branch(name) | Target::Commit(name) => name.clone(),
+            };
+            let had = || self.history.start_of(task).map_or(Some(false), |start| self.has(start, &target));
+            match self.head.and_then(|head| self.has(head, &target)) {
+                Some(true) if had() == Some(false) && !self.history.is_shallow => named.appeared.push(name),
+                // A bare file name may lie in any folder.
+                Some(false) if name.contains('/') || !name.contains('.') => named.absent.push(name),
+                _ => {}
+            }
+        }
+        named
+    }
+
+    /// Whether the task's code is as it was at `commit`, if that can be found out.
+    pub fn is_unchanged(&self, task: &Task, commit: CommitId) -> Option<bool> {
+        let diff = self.repo.git([
+            "diff-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            &commit.to_string(),
+            &self.head?.to_string(),
+        ]);
+        let concerns =
+            |file: &String| task.paths.is_empty() || task.paths.iter().any(|path| path.covers(file));
+        Some(!diff.items().ok()?.iter().any(concerns))
+    }
+}

@@ -1,0 +1,323 @@
+//! From evidence to a verdict. The first kind of evidence that decides has the last word; all are shown.
+
+use std::collections::HashMap;
+
+use super::Audit;
+use super::history::{Commit, History};
+use super::likeness::Likeness;
+use super::source::Source;
+use crate::model::text::{clip, listed};
+use crate::model::*;
+use crate::ops::Context;
+use crate::ops::commits::TRAILER;
+
+const CLOSES: [&str; 15] = [
+    "close",
+    "closes",
+    "closed",
+    "fix",
+    "fixes",
+    "fixed",
+    "resolve",
+    "resolves",
+    "resolved",
+    "complete",
+    "completes",
+    "completed",
+    "finishes",
+    "implements",
+    "done",
+];
+const REPLACES: [&str; 6] = ["supersedes", "supersede", "replaces", "obsoletes", "superseding", "replacing"];
+
+/// How a commit is tied to a task, weakest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Tie {
+    Mention,
+    Link,
+    Closes,
+}
+
+pub struct Scales<'a> {
+    now: Timestamp,
+    history: &'a History<'a>,
+    source: &'a Source<'a>,
+    completed: Vec<&'a Task>,
+    named_in_commits: HashMap<TaskId, Vec<(&'a Commit, Tie)>>,
+    replaced_by: HashMap<TaskId, &'a Task>,
+}
+
+/// Each task that `text` names, with the word before the name or the list of names.
+fn mentions<'t>(
+    text: &'t str,
+    names: &'t HashMap<String, TaskId>,
+) -> impl Iterator<Item = (TaskId, String)> + 't {
+    let words =
+        text.split(|c: char| !(c.is_alphanumeric() || "-_#./".contains(c))).filter(|word| !word.is_empty());
+    let mut before = [""; 2];
+    words.filter_map(move |word| {
+        let name = word.trim_end_matches('.').trim_start_matches('#');
+        // An alias such as `auth` or `42` is also a plain word, and counts only where it is pointed at.
+        let verb = before[1].to_lowercase();
+        let is_marked = word.starts_with('#')
+            || name.contains(['-', '_'])
+            || name.contains(char::is_numeric) && name.contains(char::is_alphabetic);
+        let is_pointed_at = verb.ends_with(['s', 'd'])
+            && (CLOSES.contains(&&*verb) || REPLACES.contains(&&*verb))
+            || verb.ends_with("task");
+        let found = (is_marked || is_pointed_at).then(|| names.get(&name.to_lowercase())).flatten();
+        if found.is_none() && word != "and" {
+            before = [before[1], word];
+        }
+        let denied =
+            ["not", "partly", "partially", "t"].iter().any(|word| before[0].eq_ignore_ascii_case(word));
+        found.map(|task| (*task, if denied { String::new() } else { verb }))
+    })
+}
+
+impl<'a> Scales<'a> {
+    pub fn new(cx: &Context, all: &'a [Task], history: &'a History<'a>, source: &'a Source<'a>) -> Self {
+        let spellings = |it: &'a Task| {
+            [Some(it.id.to_string()), it.alias.as_ref().map(|it| it.to_lowercase())]
+                .into_iter()
+                .flatten()
+                .map(|name| (name, it.id))
+        };
+        let names: HashMap<_, _> =
+            all.iter().filter(|task| task.state != TaskState::Completed).flat_map(spellings).collect();
+        let mut named_in_commits: HashMap<_, Vec<_>> = HashMap::new();
+        for commit in history.commits.iter().rev().filter(|commit| !commit.is_revert) {
+            for (task, verb) in mentions(&commit.message, &names) {
+                let tie = match verb {
+                    verb if CLOSES.contains(&&*verb) => Tie::Closes,
+                    verb if verb.eq_ignore_ascii_case(TRAILER) => Tie::Link,
+                    _ => Tie::Mention,
+                };
+                named_in_commits.entry(task).or_default().push((commit, tie));
+            }
+        }
+        let mut replaced_by = HashMap::new();
+        for task in all {
+            let replaced = task
+                .texts()
+                .flat_map(|text| mentions(text, &names))
+                .filter(|(_, verb)| REPLACES.contains(&&**verb));
+            replaced_by.extend(replaced.filter(|(id, _)| *id != task.id).map(|(id, _)| (id, task)));
+        }
+        let completed = all
+            .iter()
+            .filter(|task| task.state == TaskState::Completed && task.superseded.is_none())
+            .collect();
+        Self { now: cx.now(), history, source, completed, named_in_commits, replaced_by }
+    }
+
+    pub fn weigh(&self, task: &Task, likeness: Likeness) -> Audit {
+        let mut evidence = Vec::new();
+        let by_ledger = self.ledger(task, &mut evidence);
+        let (by_commits, is_declared) = self.commits(task, &mut evidence);
+        let by_likeness = likeness.candidates.first().filter(|_| likeness.is_telling).map(|best| {
+            evidence.push(format!(
+                "{} ({}) resembles it, and nobody linked it",
+                best.commit.short(),
+                clip(&best.subject, 60)
+            ));
+            Verdict::Unknown
+        });
+        let (by_source, is_contradicted) = self.source(task, &mut evidence);
+        let is_underway = self.ownership(task, &mut evidence);
+        let Progress { done, total } = task.progress();
+        evidence.extend((total > 0).then(|| format!("{done} of {total} steps are checked")));
+
+        let by_commits = match by_commits {
+            // A link says that a commit belongs to a task, not that it finishes it.
+            Some(Verdict::Complete) if !is_declared && (is_contradicted || is_underway) => {
+                Some(Verdict::Partial)
+            }
+            Some(Verdict::Complete) if task.verifications.last().is_some_and(|run| !run.passed) => {
+                Some(Verdict::Partial)
+            }
+            Some(Verdict::Partial | Verdict::Unknown) if by_source == Some(Verdict::Complete) => by_source,
+            verdict => verdict,
+        };
+        let unseen = self.history.is_shallow
+            && self.history.start_of(task).is_none_or(|start| Some(start) != task.head);
+        let by_depth = (unseen && by_commits.is_none()).then(|| {
+            evidence.push(
+                "the history is shallow, so it cannot tell what was done; run `git fetch --unshallow`"
+                    .to_owned(),
+            );
+            Verdict::Unknown
+        });
+        let by_boxes = if done == 0 {
+            Verdict::Unfinished
+        } else if done < total {
+            Verdict::Partial
+        } else {
+            Verdict::Unknown
+        };
+        let verdict = by_ledger.or(by_commits).or(by_source).or(by_likeness).or(by_depth).unwrap_or(by_boxes);
+        if verdict == Verdict::Unfinished && by_commits.is_none() && by_ledger.is_none() {
+            evidence.insert(0, "no commit since it was added names it or resembles it".to_owned());
+        }
+        Audit { id: task.id, title: task.title.clone(), verdict, evidence, candidates: likeness.candidates }
+    }
+
+    fn ledger(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
+        let resembles = task.title.resembles();
+        let twin = || {
+            self.completed
+                .iter()
+                .find(|it| (it.created, it.number) > (task.created, task.number) && resembles(&it.title))
+        };
+        let says_so = |note: &&Note| {
+            ["superseded", "replaced-by", "obsolete"].iter().any(|it| text::slug(&note.text).starts_with(it))
+        };
+        let (verdict, why) = if task.state == TaskState::Completed {
+            (
+                if task.superseded.is_some() { Verdict::Superseded } else { Verdict::Complete },
+                "the ledger has it as completed".to_owned(),
+            )
+        } else if let Some(own) = task
+            .audits
+            .iter()
+            .rfind(|it| it.judged)
+            .filter(|it| it.scope == task.scope() && !self.has_work_since(task, it.at))
+        {
+            (own.verdict, format!("{} judged it {} on {}", own.by.name, own.verdict, own.at.date()))
+        } else if let Some(other) = self.replaced_by.get(&task.id) {
+            (Verdict::Superseded, format!("{} ({}) says that it supersedes this", other.id, other.title))
+        } else if let Some(note) = task.notes.iter().rfind(says_so) {
+            (Verdict::Superseded, format!("{} noted: {}", note.by.name, clip(&note.text, 80)))
+        } else {
+            twin().map(|twin| {
+                (Verdict::Superseded, format!("the later task {} ({}) is completed", twin.id, twin.title))
+            })?
+        };
+        evidence.push(why);
+        Some(verdict)
+    }
+
+    fn has_work_since(&self, task: &Task, time: Timestamp) -> bool {
+        let named = self.named_in_commits.get(&task.id).into_iter().flatten().map(|(commit, _)| commit.time);
+        named.chain(task.commits.iter().map(|link| link.authored)).any(|at| at > time)
+    }
+
+    /// The verdict of the commits, and whether one of them declares the task closed.
+    fn commits(&self, task: &Task, evidence: &mut Vec<String>) -> (Option<Verdict>, bool) {
+        let mut tied: Vec<(&Commit, Tie, String)> = Vec::new();
+        let mut tie =
+            |commit: &'a Commit, tie: Tie, how: String| match tied.iter_mut().find(|it| it.0.id == commit.id)
+            {
+                Some(old) if old.1 < tie => *old = (commit, tie, how),
+                Some(_) => {}
+                None => tied.push((commit, tie, how)),
+            };
+        let found: Vec<_> = task.commits.iter().map(|link| (link, self.history.find(link))).collect();
+        for (link, (commit, how)) in found.iter().filter_map(|(link, found)| Some((link, (*found)?))) {
+            tie(
+                commit,
+                Tie::Link,
+                if how.is_empty() {
+                    "is linked to it".to_owned()
+                } else {
+                    format!("is its commit {}, {how}", link.commit.short())
+                },
+            );
+        }
+        for (commit, strength) in self.named_in_commits.get(&task.id).into_iter().flatten() {
+            let how = match strength {
+                Tie::Closes => "says that it closes it",
+                Tie::Link => "names it in a trailer",
+                Tie::Mention => "mentions it",
+            };
+            tie(commit, *strength, how.to_owned());
+        }
+        let main = &self.history.main;
+        for (commit, _, how) in &tied {
+            let fate = match commit.reverted_by {
+                Some(revert) => format!("but was reverted by {}", revert.short()),
+                None if commit.merged => format!("and is merged into {main}"),
+                None => format!("but is only on a branch, not in {main}"),
+            };
+            evidence.push(format!("{} ({}) {how}, {fate}", commit.id.short(), clip(commit.subject(), 60)));
+        }
+        let lost = found.last().filter(|(_, found)| found.is_none()).map(|(link, _)| link);
+        evidence.extend(
+            lost.map(|link| {
+                format!("its commit {} is on no branch that this clone has", link.commit.short())
+            }),
+        );
+
+        let standing = || tied.iter().filter(|(commit, ..)| commit.reverted_by.is_none());
+        let is_declared = standing().any(|(commit, tie, _)| *tie == Tie::Closes && commit.merged);
+        // The latest linked work has to have landed. Earlier commits may have been squashed past recognition.
+        let last_link = found.last().map(|(_, found)| found.map(|(commit, _)| commit));
+        let last_named = || {
+            tied.iter()
+                .filter(|(_, tie, _)| *tie == Tie::Link)
+                .map(|it| it.0)
+                .max_by_key(|it| (it.time, it.merged))
+        };
+        let has_landed = last_link.unwrap_or_else(last_named).is_some_and(|it| it.merged)
+            && tied.iter().all(|it| it.0.reverted_by.is_none());
+        let verdict = match () {
+            () if is_declared || has_landed => Some(Verdict::Complete),
+            () if standing()
+                .any(|(commit, ..)| commit.merged || tied.iter().all(|it| it.0.reverted_by.is_none())) =>
+            {
+                Some(Verdict::Partial)
+            }
+            () if !tied.is_empty() => Some(Verdict::Unfinished),
+            () => lost.map(|_| Verdict::Unknown),
+        };
+        (verdict, is_declared)
+    }
+
+    /// The verdict of the source, and whether it lacks something that the task names.
+    fn source(&self, task: &Task, evidence: &mut Vec<String>) -> (Option<Verdict>, bool) {
+        let named = self.source.named(task);
+        let verified = task.verifications.last().map(|run| {
+            let at = run.commit.map_or_else(|| run.at.date().to_string(), CommitId::short);
+            let (verdict, result) = match run.commit.and_then(|commit| self.source.is_unchanged(task, commit))
+            {
+                Some(true) if !run.passed => (Some(Verdict::Unfinished), "failed"),
+                _ if !run.passed => (None, "failed, and the code has changed since"),
+                Some(true) if !run.dirty => {
+                    (Some(Verdict::Complete), "passed, and its code has not changed since")
+                }
+                Some(true) => (Some(Verdict::Partial), "passed on uncommitted changes"),
+                _ => (Some(Verdict::Unknown), "passed, but its code has changed since"),
+            };
+            evidence.push(format!("the verification at {at} {result}"));
+            verdict.map(|it| {
+                if it == Verdict::Unfinished && task.progress().done > 0 { Verdict::Partial } else { it }
+            })
+        });
+        evidence.extend(
+            (!named.appeared.is_empty())
+                .then(|| format!("the source has gained {}", listed(&named.appeared))),
+        );
+        evidence.extend(
+            (!named.absent.is_empty()).then(|| format!("the source lacks {}", listed(&named.absent))),
+        );
+        let gained = (!named.appeared.is_empty()).then_some(if named.absent.is_empty() {
+            Verdict::Unknown
+        } else {
+            Verdict::Partial
+        });
+        (verified.flatten().or(gained), !named.absent.is_empty())
+    }
+
+    /// Whether an owner is part of the way through the steps, and ticking them.
+    fn ownership(&self, task: &Task, evidence: &mut Vec<String>) -> bool {
+        let Some(holder) = task.holder() else { return false };
+        let expired = task.lease().is_some_and(|lease| lease.has_expired(self.now));
+        evidence.push(format!(
+            "{} holds it{}",
+            holder.name,
+            if expired { ", but the lease has expired" } else { "" }
+        ));
+        let Progress { done, total } = task.progress();
+        !expired && 0 < done && done < total
+    }
+}

@@ -1,0 +1,214 @@
+//! Finding what is wrong with a clone's ledger, and mending what can be mended without discarding a record.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::git_hooks::{self, Hook};
+use super::{Context, init};
+use crate::error::{Code, Error, Result};
+use crate::git::{ObjectId, Repo};
+use crate::model::*;
+use crate::store::{self, LEDGER, Ledger, Staged, notes, outbox};
+use crate::sync::{Remote, replay};
+
+/// A live writer holds a lock for far less than this.
+const STALE: Duration = Duration::from_secs(2);
+
+#[derive(serde::Serialize)]
+pub struct Problem {
+    pub check: &'static str,
+    pub problem: String,
+    pub fixable: bool,
+    pub fixed: bool,
+}
+
+struct Doctor<'a> {
+    cx: &'a Context,
+    repo: &'a Repo,
+    fix: bool,
+    problems: Vec<Problem>,
+}
+
+pub fn doctor(cx: &Context, fix: bool) -> Result<Vec<Problem>> {
+    let mut doctor = Doctor { cx, repo: &cx.repo, fix: fix && !cx.options.dry_run, problems: Vec::new() };
+    doctor.check_locks();
+    doctor.check_config();
+    doctor.check_tip();
+    match cx.repo.read_ref(LEDGER).map_err(Error::from).and_then(|tip| Ledger::at(&cx.repo, tip)) {
+        Ok(ledger) => {
+            doctor.check_contents(&ledger).unwrap_or_else(|error| doctor.report("records", error.to_string()))
+        }
+        Err(error @ Error::Stated { code: Code::Upgrade, .. }) => doctor.report("format", error.to_string()),
+        // The check of the tip has said so.
+        Err(_) => {}
+    }
+    Ok(doctor.problems)
+}
+
+impl Doctor<'_> {
+    fn report(&mut self, check: &'static str, problem: String) {
+        self.problems.push(Problem { check, problem, fixable: false, fixed: false });
+    }
+
+    fn mend(&mut self, check: &'static str, problem: String, mend: impl FnOnce() -> Result<()>) {
+        match self.fix.then(mend) {
+            Some(Err(error)) => self.report(check, format!("{problem}; it could not be mended: {error}")),
+            mended => self.problems.push(Problem { check, problem, fixable: true, fixed: mended.is_some() }),
+        }
+    }
+
+    fn check_locks(&mut self) {
+        let refs = self.repo.common_dir().join("refs");
+        let mut locks = vec![self.repo.lock_path(LEDGER), self.repo.lock_path(notes::NOTES)];
+        ["handoff", "handoff-remotes"].iter().for_each(|folder| locks_under(&refs.join(folder), &mut locks));
+        locks.sort();
+        locks.dedup();
+        let written = |lock: &Path| lock.metadata().and_then(|it| it.modified()).ok();
+        let locks: Vec<_> = locks.into_iter().filter_map(|lock| Some((written(&lock)?, lock))).collect();
+        if locks.iter().any(|(at, _)| !at.elapsed().is_ok_and(|age| age > STALE)) {
+            std::thread::sleep(STALE);
+        }
+        for (_, lock) in locks.into_iter().filter(|(at, lock)| written(lock) == Some(*at)) {
+            let problem = format!("the lock {} was left behind", lock.display());
+            self.mend("locks", problem, || std::fs::remove_file(&lock).map_err(Error::at(&lock)));
+        }
+    }
+
+    fn check_config(&mut self) {
+        let (cx, repo) = (self.cx, self.repo);
+        if let Err(error) = cx.auto_sync() {
+            self.report("config", error.to_string());
+        }
+        let Some(configured) = Remote::configured(repo) else { return };
+        if let Err(error) = cx.remote(None) {
+            return self.report("config", format!("{error}; run `git handoff init --remote NAME`"));
+        }
+        let remote = Remote::new(repo, &configured.name, true);
+        let (present, is_named) = (
+            repo.config_all(&format!("remote.{}.fetch", remote.name)),
+            repo.remotes().contains(&remote.name),
+        );
+        if repo.config("handoff.remote").as_ref() != Some(&remote.name) {
+            self.mend("config", format!("the remote was renamed to {}", remote.name), || {
+                init::configure(repo, &remote)
+            });
+        } else if is_named && !remote.refspecs().iter().all(|refspec| present.contains(refspec)) {
+            self.mend("config", "`git fetch` does not bring the ledger".to_owned(), || {
+                init::configure(repo, &remote)
+            });
+        }
+        if !git_hooks::is_installed(cx, Hook::PrePush) {
+            let problem = "`git push` does not carry the ledger: the pre-push hook is missing".to_owned();
+            self.mend("hooks", problem, || git_hooks::install(cx, &[Hook::PrePush]).map(drop));
+        }
+    }
+
+    /// Whether a commit is a ledger and has every object of its tree.
+    fn is_sound(&self, tip: ObjectId) -> bool {
+        let opens = matches!(
+            Ledger::at(self.repo, Some(tip)),
+            Ok(_) | Err(Error::Stated { code: Code::Upgrade, .. })
+        );
+        opens && self.repo.git(["rev-list", "--objects", "--quiet", "--no-walk", &tip.to_string()]).succeeds()
+    }
+
+    fn check_tip(&mut self) {
+        let (cx, repo) = (self.cx, self.repo);
+        let (tip, remote) = (repo.read_ref(LEDGER), Remote::configured(repo));
+        let reflog = repo.reflog(LEDGER);
+        let fetched = remote.as_ref().and_then(|remote| remote.tips(repo).ok()?.ledger());
+        let problem = match tip {
+            Ok(Some(tip)) if self.is_sound(tip) => return self.check_reflog(tip, &reflog),
+            Ok(Some(tip)) => format!("the ledger's tip {tip} is damaged"),
+            Ok(None) if reflog.is_empty() && fetched.is_none() && self.last_unreferenced().is_none() => {
+                return;
+            }
+            Ok(None) => format!("{LEDGER} has been deleted"),
+            Err(ref error) => format!("{LEDGER} cannot be read: {error}"),
+        };
+        let sound = reflog.into_iter().find(|id| self.is_sound(*id)).or_else(|| self.last_unreferenced());
+        let sound = sound.or(fetched.filter(|id| self.is_sound(*id)));
+        self.mend("tip", problem, || {
+            if sound.is_none() && remote.is_none() {
+                return Err(Error::damaged("neither the reflog nor a remote has a sound version"));
+            }
+            // Whatever can still be read of the damaged tip stays within reach.
+            if let Ok(Some(tip)) = tip
+                && repo.git(["rev-list", "--objects", "--quiet", &tip.to_string()]).succeeds()
+            {
+                repo.set_ref(&format!("refs/handoff-damaged/{tip}"), tip, "doctor")?;
+            }
+            // Git cannot move a ref that it cannot read, nor fetch while it has one.
+            let loose = repo.common_dir().join(LEDGER);
+            if tip.is_err() || sound.is_none() {
+                std::fs::remove_file(&loose).or_else(|_| repo.delete_ref(LEDGER))?;
+            }
+            sound.iter().try_for_each(|sound| repo.set_ref(LEDGER, *sound, "doctor: recover"))?;
+            match remote.map(|_| cx.pull()) {
+                Some(Err(error)) if sound.is_none() => Err(error),
+                _ => Ok(()),
+            }
+        });
+    }
+
+    /// The deepest ledger commit that no ref reaches, for when the reflog was deleted with the ref.
+    fn last_unreferenced(&self) -> Option<ObjectId> {
+        let lost = self
+            .repo
+            .git(["fsck", "--connectivity-only", "--no-reflogs", "--no-progress", "--dangling"])
+            .text()
+            .ok()?;
+        let lost = lost.lines().filter_map(|line| line.strip_prefix("dangling commit ")?.parse().ok());
+        let mut history = store::history::History::new(self.repo);
+        let ledgers = lost.filter(|id| {
+            store::history::Commit::read(self.repo, *id).is_ok_and(|it| it.is_ledgers()) && self.is_sound(*id)
+        });
+        ledgers.max_by_key(|id| history.depth(*id).unwrap_or(0))
+    }
+
+    /// A ref that was moved back by hand, or overwritten by a fetch, leaves writes that only the reflog has.
+    fn check_reflog(&mut self, tip: ObjectId, reflog: &[ObjectId]) {
+        let repo = self.repo;
+        let has_more = |old: &&ObjectId| {
+            matches!(replay::merge(repo, tip, **old), Ok(replay::Merge::Made(_))) && self.is_sound(**old)
+        };
+        let Some(&old) = reflog.iter().take(20).find(has_more) else { return };
+        self.mend("tip", format!("the ledger was moved back, and lacks writes that {old} has"), || {
+            store::transact(repo, |tip| {
+                Ok((
+                    Some(Staged {
+                        tip: replay::from_peer(repo, tip, old)?,
+                        why: "doctor: recover".to_owned(),
+                    }),
+                    (),
+                ))
+            })
+        });
+    }
+
+    fn check_contents(&mut self, ledger: &Ledger<'_>) -> Result<()> {
+        let repo = self.repo;
+        if let Err(error) = ledger.format().check_writable() {
+            self.report("format", error.to_string());
+        }
+        super::records::export(ledger)?;
+        for fault in ledger.unreadable() {
+            self.report("records", format!("{fault}; `git log -p {LEDGER}` shows its earlier versions"));
+        }
+        if !notes::are_current(ledger).unwrap_or(false) {
+            self.mend("notes", "the notes do not match the ledger".to_owned(), || notes::refresh(repo));
+        }
+        outbox::pending(repo).1.into_iter().for_each(|ignored| self.report("outbox", ignored));
+        ledger.get(&TOTALS).map(drop)
+    }
+}
+
+fn locks_under(folder: &Path, locks: &mut Vec<PathBuf>) {
+    for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if path.extension().is_some_and(|it| it == "lock") {
+            locks.push(path)
+        } else {
+            locks_under(&path, locks)
+        }
+    }
+}

@@ -1,0 +1,444 @@
+//! Taking a task through its workflow. The rules move the steps; this does the git work that goes with them.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::context::place_of;
+use super::handoffs::{self, Input};
+use super::tasks::{act, filled};
+use super::{Context, Reach, Tx, Written, fresh, sprint, templates};
+use crate::document::message::Draft;
+use crate::error::{Code, Error, Result};
+use crate::git::{Git, Repo};
+use crate::model::text::listed;
+use crate::model::workflow::{self, Advance, BLOCKED, Chore, Flow, FlowStep, Workflow};
+use crate::model::*;
+use crate::store::{Ledger, outbox};
+
+#[derive(Serialize)]
+pub struct Start {
+    pub workflow: Slug,
+    pub sprint: Option<Name>,
+    pub roles: Vec<(Slug, Name)>,
+    pub worktree: bool,
+}
+
+pub fn start<'r>(cx: &'r Context, name: &str, start: &Start) -> Result<Written<'r, TaskId>> {
+    act(cx, Reach::Shared, name, &("flow start", start), |tx, task| {
+        let workflow = templates::workflow(&tx.ledger, &start.workflow)?;
+        let sprint = start.sprint.as_ref().map(|name| sprint::find(&tx.ledger, name)).transpose()?;
+        let roles = start.roles.iter().map(|(role, name)| Ok((role.clone(), tx.actor_named(name)?)));
+        // The rules put it at the first step.
+        let flow = Flow {
+            workflow: workflow.name.clone(),
+            definition: workflow.sum(),
+            step: workflow.name.clone(),
+            role: workflow.name.clone(),
+            roles: roles.collect::<Result<_>>()?,
+            base: sprint.as_ref().map(|sprint| sprint.branch.clone()).or_else(|| cx.repo.main_branch()),
+            sprint: sprint.map(|sprint| sprint.name),
+            gated: false,
+            wants_worktree: start.worktree,
+            worktree: None,
+            start: None,
+            approval: None,
+            started: tx.now,
+            ended: None,
+            moves: Vec::new(),
+            unknown: Unknown::new(),
+        };
+        Ok(Action::StartFlow { task: task.id, flow: Box::new(flow), workflow: Box::new(workflow) })
+    })
+}
+
+/// The answer to "what now?".
+#[derive(Serialize)]
+pub struct Guidance {
+    pub step: Slug,
+    pub role: Slug,
+    /// Absent when it is the user's turn.
+    pub holder: Option<Name>,
+    pub your_roles: Vec<Slug>,
+    pub your_turn: bool,
+    pub work: Text,
+    pub outcomes: Vec<Way>,
+    /// The command that opens the pull request, at the step that wants one.
+    pub pull_request: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Way {
+    pub outcome: Slug,
+    pub then: Slug,
+    /// The agent who needs a handoff.
+    pub receiver: Option<Name>,
+    pub needs_effort: bool,
+    pub command: String,
+}
+
+pub fn guidance(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
+    let (flow, workflow, step) = rules::running(ledger, task)?;
+    let (me, holder) = (cx.me(ledger)?, flow.turn().holder);
+    let way = |(outcome, then): (&Slug, &Slug)| {
+        let receiver = holder
+            .as_ref()
+            .and_then(|holder| flow.receiver(&workflow, then, holder))
+            .map(|it| it.name.clone());
+        let needs_effort = step.effort.contains(outcome);
+        let mut command = match &**outcome {
+            workflow::APPROVED if step.is_gate() => format!("git handoff approve {}", task.id),
+            _ if step.is_gate() => format!("git handoff approve {} --deny --reason TEXT", task.id),
+            outcome => format!("git handoff flow advance {} --outcome {outcome}", task.id),
+        };
+        if receiver.is_some() || needs_effort {
+            command += " --field next-action=TEXT --field context=TEXT --field issues-blockers=None";
+        }
+        if needs_effort {
+            command += " --field agent-id=ID --field total-tokens=N --field duration=TIME";
+        }
+        Way { outcome: outcome.clone(), then: then.clone(), receiver, needs_effort, command }
+    };
+    let pull_request = step.chores.contains(&Chore::PullRequest).then(|| {
+        let body = sprint::task_body(ledger, task).unwrap_or_default();
+        sprint::pull_request(flow.base.as_deref().unwrap_or_default(), &branch_of(task), &task.title, &body)
+    });
+    Ok(Guidance {
+        step: step.id.clone(),
+        role: step.role.clone(),
+        your_roles: flow
+            .roles
+            .iter()
+            .filter(|(_, it)| Some(*it) == me.as_ref())
+            .map(|(role, _)| role.clone())
+            .collect(),
+        your_turn: holder.is_some() && holder == me,
+        holder: holder.as_ref().map(|holder| holder.name.clone()),
+        work: step.work.clone(),
+        outcomes: flow.outcomes(&step).iter().map(way).collect(),
+        pull_request,
+    })
+}
+
+fn branch_of(task: &Task) -> String {
+    let named = task.alias.as_ref().map(|alias| format!("feature/{alias}"));
+    let is_plain = |name: &String| name.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
+    let names = task.branch.as_deref().map(str::to_owned).into_iter().chain(named.filter(is_plain));
+    names
+        .into_iter()
+        .find(|name| Repo::is_branch_name(name))
+        .unwrap_or_else(|| format!("feature/{}", task.id))
+}
+
+#[derive(Default, Serialize)]
+pub struct Step {
+    pub outcome: Option<Slug>,
+    pub input: Input,
+    /// The URL of the pull request.
+    pub url: Option<Line>,
+}
+
+/// Leaves the present step. The ledger changes only if the step's git work succeeds, and that can be run again.
+pub fn advance<'r>(cx: &'r Context, name: &str, request: &Step) -> Result<Written<'r, TaskId>> {
+    let written = cx.write(Reach::Shared, &("flow advance", name, request), |tx| {
+        let task = tx.task(name)?;
+        let (flow, workflow, step) = rules::running(&tx.ledger, &task)?;
+        flow.check_turn(task.id, &tx.actor)?;
+        let (mut advance, urls) = prepare(tx, &task, (&flow, &workflow, &step), request)?;
+        let leaves = &*advance.outcome != BLOCKED;
+        let chores = Chores { cx, task: &task, flow: &flow, branch: branch_of(&task) };
+        step.chores.iter().filter(|_| leaves).try_for_each(|chore| chores.plan(*chore, &mut advance))?;
+        tx.emit(Action::Advance { task: task.id, by: Box::new(advance.clone()) })?;
+        urls.into_iter().try_for_each(|url| tx.emit(Action::LinkUrl { task: task.id, url }))?;
+        step.chores
+            .iter()
+            .filter(|_| leaves && !cx.options.dry_run)
+            .try_for_each(|chore| chores.run(*chore, &advance))?;
+        Ok(task.id)
+    })?;
+    super::tasks::tidy_snapshots(cx, &written);
+    Ok(written)
+}
+
+/// The event's content from what was typed, and the pull requests that it names.
+fn prepare(
+    tx: &Tx<'_>,
+    task: &Task,
+    at: (&Flow, &Workflow, &FlowStep),
+    request: &Step,
+) -> Result<(Advance, Vec<Line>)> {
+    let (flow, workflow, step) = at;
+    let (template, mut draft) = request.input.read(tx.cx, &tx.ledger, Some("sprint"))?;
+    let status = template.value(&draft.fields, "status");
+    if let (Some(status), Some(outcome)) = (status, &request.outcome)
+        && status != outcome
+    {
+        return Err(flow
+            .wrong_move(task.id, format!("has the outcome {outcome} but the Status {status}; give one"))
+            .into());
+    }
+    let outcomes = flow.outcomes(step);
+    let only = outcomes
+        .first()
+        .filter(|(_, first)| outcomes.values().all(|then| then == *first))
+        .map(|(outcome, _)| outcome);
+    let outcome = request.outcome.as_ref().or(status).or(only).cloned();
+    let outcome = outcome.ok_or_else(|| {
+        flow.wrong_move(task.id, format!("needs --outcome, one of: {}", listed(outcomes.keys())))
+    })?;
+    let target = flow.target(task.id, step, &outcome)?;
+    let (from, turn) = (step.id.clone(), flow.moves.len());
+    let mut advance = Advance {
+        from,
+        turn,
+        outcome,
+        handoff: None,
+        effort: None,
+        branch: None,
+        start: None,
+        worktree: None,
+    };
+    let mut urls = Vec::from_iter(request.url.clone());
+
+    let receiver = flow.receiver(workflow, target, &tx.actor);
+    if request.input.is_empty() && receiver.is_none() {
+        return Ok((advance, urls));
+    }
+    // A team's workflow may have outcomes that the template's Status does not list.
+    let status =
+        template.rule("status").and_then(|rule| rule.value(&advance.outcome)).map_or("complete", |it| it);
+    for (name, default) in [("status", status), ("current-step", &step.id), ("task", &task.id.to_string())] {
+        if field(&draft.fields, name).is_none_or(str::is_empty) {
+            draft.set(&template, name, default)?;
+        }
+    }
+    let lint = request.input.check(tx.cx, &template, &draft, true)?;
+    let words = draft.fields.iter().flat_map(|field| field.text.split([' ', '\n', '(', ')', '<', '>']));
+    let is_pull_request = |word: &&str| {
+        word.starts_with("https://") && ["/pull", "/merge_requests/"].iter().any(|it| word.contains(it))
+    };
+    let named = words.filter(is_pull_request).filter_map(|url| url.trim_end_matches(['.', ',']).parse().ok());
+    urls.extend(named.filter(|_| step.chores.contains(&Chore::PullRequest)));
+    advance.effort = stated_effort(tx, task, flow, &draft)?;
+    let mut git = handoffs::git_state(&tx.cx.repo.status()?, lint);
+    // Roles often share one checkout, and what the receiver cares for is the task's branch.
+    if let Some((branch, tip)) = task.branch.as_deref().and_then(|it| Some((it, tx.cx.repo.branch_tip(it)?)))
+    {
+        (git.branch, git.commit) = (Some(branch.to_owned()), Some(tip));
+    }
+    let handoff = handoffs::compose(tx, fresh(), &template, draft, Some(task), git)?;
+    let unblocker =
+        workflow.roles.first().and_then(|role| flow.roles.get(role)).filter(|_| &*advance.outcome == BLOCKED);
+    let to = receiver.or(unblocker).cloned();
+    advance.handoff = Some(Handoff { to, in_flow: true, moves: receiver.is_some(), ..handoff });
+    Ok((advance, urls))
+}
+
+fn stated_effort(tx: &Tx<'_>, task: &Task, flow: &Flow, draft: &Draft) -> Result<Option<Effort>> {
+    let given = |name| {
+        field(&draft.fields, name).and_then(|text| text.lines().next()).filter(|text| !text.is_empty())
+    };
+    let Some(tokens) = given("total-tokens") else { return Ok(None) };
+    // People add remarks: `~45K (mostly tests)`.
+    let figure =
+        |text: &'_ str| text.split('(').next().unwrap_or_default().trim().trim_matches('`').to_owned();
+    let invalid = |fault: Refusal| Refusal::Invalid {
+        what: "the Effort section".to_owned(),
+        faults: vec![fault.to_string()],
+    };
+    let usage = Usage { unsplit: figure(tokens).parse().map_err(invalid)?, ..Usage::default() };
+    Ok(Some(Effort {
+        label: EffortLabel {
+            task: Some(task.id),
+            sprint: flow.sprint.clone(),
+            role: Some(flow.role.clone()),
+        },
+        agent: given("agent-id").and_then(|id| figure(id).parse().ok()),
+        duration: given("duration").map(|text| figure(text).parse()).transpose().map_err(invalid)?,
+        stated: true,
+        ..Effort::new(fresh(), tx.actor.clone(), tx.now, usage)
+    }))
+}
+
+struct Chores<'a> {
+    cx: &'a Context,
+    task: &'a Task,
+    flow: &'a Flow,
+    branch: String,
+}
+
+impl Chores<'_> {
+    fn refuse(&self, expected: String) -> Error {
+        self.flow.wrong_move(self.task.id, expected).into()
+    }
+
+    fn tip(&self, branch: &str) -> Result<CommitId> {
+        let missing = || {
+            Code::Failed.error(
+                format!("the branch {branch} is not in this clone"),
+                "push it where it is, then run `git fetch` here",
+            )
+        };
+        self.cx.repo.branch_tip(branch).ok_or_else(missing)
+    }
+
+    fn base(&self) -> &str {
+        self.flow.base.as_deref().unwrap_or("main")
+    }
+
+    /// Makes the checks of a chore, and records in the event what it is going to make.
+    fn plan(&self, chore: Chore, advance: &mut Advance) -> Result<()> {
+        let (repo, branch, base) = (&self.cx.repo, &self.branch, self.base());
+        match chore {
+            Chore::MakeWorktree if !self.flow.wants_worktree => {}
+            Chore::MakeWorktree | Chore::MakeBranch => {
+                advance.branch = Some(branch.parse()?);
+                advance.start = Some(repo.branch_tip(branch).map_or_else(|| self.tip(base), Ok)?);
+                advance.worktree = (chore == Chore::MakeWorktree).then(|| place_of(&self.worktree_path()));
+            }
+            Chore::NoCommits => {
+                let known = [self.flow.start, repo.branch_tip(base)];
+                let is_old = |tip: &CommitId| known.iter().flatten().any(|old| repo.contains(*old, *tip));
+                if !repo.branch_tips(branch).iter().all(is_old) {
+                    return Err(self.refuse(format!(
+                        "is for planning only, but {branch} has new commits; move them off it"
+                    )));
+                }
+            }
+            Chore::CheckMerged => self.check_merged()?,
+            Chore::CheckTask | Chore::PullRequest | Chore::RemoveWorktree => {}
+        }
+        Ok(())
+    }
+
+    fn check_merged(&self) -> Result<()> {
+        let (repo, branch, base) = (&self.cx.repo, &self.branch, self.base());
+        let approved = self.flow.approval.as_ref().and_then(|approval| approval.commit);
+        let target = self.tip(base)?;
+        // A host deletes the branch once it is merged, and then the approved commit is all there is.
+        let tips = repo.branch_tips(branch);
+        if approved.is_some_and(|approved| tips.iter().any(|tip| has_new_work(repo, approved, *tip, target)))
+        {
+            let expected = format!(
+                "is void of approval: {branch} has new work, so the user has to run `git handoff approve` again"
+            );
+            return Err(self.refuse(expected));
+        }
+        let work = repo.branch_tip(branch).or(approved).map_or_else(|| self.tip(branch), Ok)?;
+        if repo.branch_tips(base).into_iter().any(|target| has_landed(repo, work, target)) {
+            return Ok(());
+        }
+        Err(self.refuse(format!(
+            "needs {branch} merged into {base}; merge it, or run `git fetch` if the host has"
+        )))
+    }
+
+    fn worktree_path(&self) -> PathBuf {
+        let common = self.cx.repo.common_dir();
+        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common);
+        let project = main.file_stem().unwrap_or_default().to_string_lossy();
+        main.with_file_name(format!("{project}-{}", self.branch.rsplit('/').next().unwrap_or_default()))
+    }
+
+    fn run(&self, chore: Chore, advance: &Advance) -> Result<()> {
+        let (repo, branch) = (&self.cx.repo, self.branch.as_str());
+        let is_ours = |path: &Path| path.exists() && repo.work_dirs().iter().any(|top| top == path);
+        if let Some(start) = advance.start.filter(|_| repo.local_branch(branch).is_none()) {
+            repo.git(["branch", "--no-track", branch, &start.to_string()]).run()?;
+        }
+        match (chore, &advance.worktree, &self.flow.worktree) {
+            (Chore::MakeWorktree, Some(place), _) if !is_ours(place.worktree.as_ref()) => {
+                repo.git(["worktree", "add", "--quiet", "--", &place.worktree, branch]).run()?;
+            }
+            (Chore::RemoveWorktree, _, Some(place)) if is_ours(place.worktree.as_ref()) => {
+                let top = Path::new(&place.worktree);
+                // The path comes from the ledger, so only a worktree that is on the task's branch is touched.
+                let head = Git::elsewhere(top, ["symbolic-ref", "--quiet", "--short", "HEAD"]).text();
+                let has_changes = !Git::elsewhere(top, ["status", "--porcelain", "-uall"]).run()?.is_empty();
+                if has_changes || !outbox::files(top).is_empty() {
+                    return Err(self.refuse(format!(
+                        "removes {}, which holds changes or an outbox; save or discard them",
+                        top.display()
+                    )));
+                }
+                match head.is_ok_and(|head| head == branch) && repo.work_dir().ok() != Some(top) {
+                    true => drop(repo.git(["worktree", "remove", "--", &place.worktree]).run()?),
+                    false => self.cx.warn(format!(
+                        "{} is in use, so it stays; remove it with `git worktree remove`",
+                        top.display()
+                    )),
+                }
+            }
+            (Chore::RemoveWorktree, _, Some(place))
+                if Path::new(&place.worktree).exists()
+                    || place.machine != place_of(Path::new("")).machine =>
+            {
+                self.cx.warn(format!("the worktree {} is another clone's; remove it there", place.worktree));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Whether `target` holds the work of `tip`, as it is or squashed.
+pub(super) fn has_landed(repo: &Repo, tip: CommitId, target: CommitId) -> bool {
+    if repo.contains(target, tip) {
+        return true;
+    }
+    // Later commits may have changed the same lines again, so each recent state of the target is tried.
+    let states = repo
+        .git(["rev-list", "--first-parent", "-30", &format!("{tip}..{target}")])
+        .text()
+        .unwrap_or_default();
+    states
+        .lines()
+        .filter_map(|id| id.parse().ok())
+        .any(|state| repo.merged_tree(state, tip) == repo.tree_of(state))
+}
+
+/// Whether `tip` has work of its own since `approved`. Merging `target` in is no such work.
+pub(super) fn has_new_work(repo: &Repo, approved: CommitId, tip: CommitId, target: CommitId) -> bool {
+    if repo.contains(approved, tip) {
+        return false;
+    }
+    let own = repo.git(["rev-list", "--first-parent", "--parents", &format!("{approved}..{tip}")]).text();
+    let is_merge_of_target =
+        |line: &str| match line.split(' ').filter_map(|id| id.parse().ok()).collect::<Vec<CommitId>>()[..] {
+            // A merge that did not conflict must add nothing of its own.
+            [merge, ours, theirs] => {
+                repo.contains(target, theirs)
+                    && repo.merged_tree(ours, theirs).is_none_or(|tree| Some(tree) == repo.tree_of(merge))
+            }
+            _ => false,
+        };
+    !repo.contains(tip, approved) || !own.is_ok_and(|own| own.lines().all(is_merge_of_target))
+}
+
+/// The user's ruling at a gate: approval of the branch's present commit or, with a reason, denial.
+pub fn rule<'r>(
+    cx: &'r Context,
+    name: &str,
+    denial: Option<&Text>,
+    quote: Option<&Text>,
+) -> Result<Written<'r, TaskId>> {
+    let quote = quote.map(|quote| filled("quote", quote)).transpose()?;
+    if cx.caller.session.is_some() && quote.is_none() {
+        let hint = "ask the user to run `git handoff approve` in their own terminal";
+        return Err(
+            Code::Refused.error("only the user can approve or deny, and this is an agent's session", hint)
+        );
+    }
+    act(cx, Reach::Shared, name, &("approve", denial, &quote), |_, task| {
+        let quote = quote.clone();
+        if let Some(reason) = denial {
+            return Ok(Action::Deny { task: task.id, reason: filled("reason", reason)?, quote });
+        }
+        let commit = task.branch.as_deref().filter(|_| task.running_flow().is_some()).map(|branch| {
+            let missing =
+                format!("the branch {branch} is not in this clone, so there is no commit to approve");
+            cx.repo.branch_tip(branch).ok_or_else(|| Code::Refused.error(missing, "run `git fetch`"))
+        });
+        Ok(Action::Approve { task: task.id, commit: commit.transpose()?, quote })
+    })
+}

@@ -1,0 +1,172 @@
+//! Installing our git hooks beside whatever is there, and taking them out again.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Context;
+use crate::error::{Code, Error, Result};
+
+const MARK: &str = "# Installed by git-handoff.";
+/// The name of the hook that was there before, which ours runs first.
+const KEPT: &str = "before-handoff";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    PrePush,
+    CommitMsg,
+    PostCommit,
+    PostRewrite,
+    PreCommit,
+    PreReceive,
+    PostReceive,
+}
+
+impl Hook {
+    const ALL: [Self; 7] = [
+        Self::PrePush,
+        Self::CommitMsg,
+        Self::PostCommit,
+        Self::PostRewrite,
+        Self::PreCommit,
+        Self::PreReceive,
+        Self::PostReceive,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PrePush => "pre-push",
+            Self::CommitMsg => "commit-msg",
+            Self::PostCommit => "post-commit",
+            Self::PostRewrite => "post-rewrite",
+            Self::PreCommit => "pre-commit",
+            Self::PreReceive => "pre-receive",
+            Self::PostReceive => "post-receive",
+        }
+    }
+
+    fn reads_stdin(self) -> bool {
+        matches!(self, Self::PrePush | Self::PostRewrite | Self::PreReceive | Self::PostReceive)
+    }
+
+    /// The line that runs us from a hook that someone else manages.
+    fn line(self) -> String {
+        format!("if command -v git-handoff >/dev/null; then git-handoff hook {} \"$@\"; fi", self.name())
+    }
+
+    fn script(self) -> String {
+        // A server's hooks get a bare PATH, so there the place of this binary is tried as well.
+        let on_server = matches!(self, Self::PreReceive | Self::PostReceive);
+        let folder = std::env::current_exe()
+            .ok()
+            .filter(|_| on_server)
+            .and_then(|it| Some(it.parent()?.to_str()?.to_owned()));
+        let path = folder
+            .and_then(|it| Some(format!("PATH=\"$PATH\":{}\n", shlex::try_quote(&it).ok()?)))
+            .unwrap_or_default();
+        let (read, feed) = match self.reads_stdin() {
+            true => ("input=$(cat; echo .)\n", "printf %s \"${input%.}\" | "),
+            false => ("", ""),
+        };
+        format!(
+            "#!/bin/sh\n{MARK} `git handoff hook uninstall` puts back what was here.\n{read}\
+             if test -x \"$0.{KEPT}\"; then\n\t{feed}\"$0.{KEPT}\" \"$@\" || exit\nfi\n{path}\
+             command -v git-handoff >/dev/null || exit 0\n{feed}git-handoff hook {} \"$@\"\n",
+            self.name()
+        )
+    }
+}
+
+#[derive(Debug, serde::Serialize)]
+pub struct Installed {
+    pub hook: &'static str,
+    pub changed: bool,
+    /// What to add by hand, where another tool manages the hooks.
+    pub advice: Option<String>,
+}
+
+fn folder(cx: &Context) -> PathBuf {
+    cx.repo.common_dir().join("hooks")
+}
+
+fn is_ours(path: &Path) -> bool {
+    fs::read(path).is_ok_and(|script| String::from_utf8_lossy(&script).contains(MARK))
+}
+
+/// The tool that manages this repository's hooks, and where it wants a line for `hook`.
+fn manager(cx: &Context, hook: Hook) -> Option<(&'static str, String)> {
+    let name = hook.name();
+    let has =
+        |files: &[&str]| cx.repo.work_dir().is_ok_and(|top| files.iter().any(|file| top.join(file).exists()));
+    let written_by = |mark: &str| {
+        let scripts =
+            fs::read_dir(folder(cx)).into_iter().flatten().flatten().map(|entry| fs::read(entry.path()));
+        scripts.flatten().any(|script| String::from_utf8_lossy(&script).contains(mark))
+    };
+    match cx.repo.config("core.hooksPath").filter(|path| !path.is_empty()) {
+        Some(path) if path.contains(".husky") => Some(("husky", format!(".husky/{name}"))),
+        Some(path) => Some(("core.hooksPath", format!("{path}/{name}"))),
+        None if has(&["lefthook.yml", ".lefthook.yml", "lefthook.yaml", "lefthook.toml"])
+            || written_by("lefthook") =>
+        {
+            let stdin = if hook.reads_stdin() { ", with use_stdin: true" } else { "" };
+            Some(("lefthook", format!("a script under {name} in lefthook.yml{stdin}")))
+        }
+        None if has(&[".pre-commit-config.yaml"]) || written_by("pre-commit.com") => {
+            Some(("pre-commit", format!("a local hook with stages: [{name}] in .pre-commit-config.yaml")))
+        }
+        None => None,
+    }
+}
+
+/// Whether a hook runs us, or is managed by a tool that we cannot see into.
+pub fn is_installed(cx: &Context, hook: Hook) -> bool {
+    is_ours(&folder(cx).join(hook.name())) || manager(cx, hook).is_some()
+}
+
+pub fn install(cx: &Context, hooks: &[Hook]) -> Result<Vec<Installed>> {
+    hooks.iter().map(|hook| install_one(cx, *hook)).collect()
+}
+
+fn install_one(cx: &Context, hook: Hook) -> Result<Installed> {
+    if let Some((tool, place)) = manager(cx, hook) {
+        let advice = format!("{tool} manages the hooks; add this line to {place}: {}", hook.line());
+        return Ok(Installed { hook: hook.name(), changed: false, advice: Some(advice) });
+    }
+    let (path, script) = (folder(cx).join(hook.name()), hook.script());
+    let changed = fs::read(&path).ok().as_deref() != Some(script.as_bytes());
+    if changed && !cx.options.dry_run {
+        let (kept, is_theirs) =
+            (path.with_extension(KEPT), path.symlink_metadata().is_ok() && !is_ours(&path));
+        if is_theirs && kept.symlink_metadata().is_ok() {
+            let message = format!("both {} and {} are someone else's", path.display(), kept.display());
+            return Err(
+                Code::Failed.error(message, "merge the two into one, then run `git handoff hook install`")
+            );
+        }
+        let write = || {
+            fs::create_dir_all(folder(cx))?;
+            if is_theirs {
+                fs::rename(&path, &kept)?;
+            }
+            fs::write(&path, &script)?;
+            #[cfg(unix)]
+            fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+            Ok(())
+        };
+        write().map_err(Error::at(&path))?;
+    }
+    Ok(Installed { hook: hook.name(), changed, advice: None })
+}
+
+/// Removes every hook of ours, and returns their names.
+pub fn uninstall(cx: &Context) -> Result<Vec<&'static str>> {
+    let ours: Vec<_> =
+        Hook::ALL.into_iter().map(Hook::name).filter(|name| is_ours(&folder(cx).join(name))).collect();
+    for path in ours.iter().filter(|_| !cx.options.dry_run).map(|name| folder(cx).join(name)) {
+        let kept = path.with_extension(KEPT);
+        let removed =
+            if kept.symlink_metadata().is_ok() { fs::rename(kept, &path) } else { fs::remove_file(&path) };
+        removed.map_err(Error::at(&path))?;
+    }
+    Ok(ours)
+}

@@ -1,0 +1,407 @@
+//! Checking, sending and answering handoffs, and seeing how far one has drifted from the code.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::context::place_of;
+use super::lint::{self, Lint};
+use super::tasks::filled;
+use super::{Context, Reach, Tx, Written, fresh, names, templates, wip};
+use crate::document::message::{self, Draft, Outline};
+use crate::error::{Code, Error, Result};
+use crate::git::Status;
+use crate::model::template::{OnAccept, Purpose, Template};
+use crate::model::text::{clip, listed};
+use crate::model::*;
+use crate::store::Ledger;
+
+/// How many changed files and commits a handoff and its drift list.
+const LISTED: usize = 200;
+
+/// A message as it was given: a file's text, single fields, or both.
+#[derive(Default, Serialize)]
+pub struct Input {
+    pub text: Option<String>,
+    pub fields: Vec<(String, String)>,
+    pub template: Option<Slug>,
+    pub strict: bool,
+}
+
+impl Input {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_none() && self.fields.is_empty()
+    }
+
+    /// Reads the message by the template that was named, or else `usual`, or else the one that fits best.
+    pub(super) fn read(
+        &self,
+        cx: &Context,
+        ledger: &Ledger<'_>,
+        usual: Option<&'static str>,
+    ) -> Result<(Template, Draft)> {
+        limits::TEXT.check(self.text.as_ref().map_or(0, String::len))?;
+        let outline = Outline::new(self.text.as_deref().unwrap_or_default());
+        let template = match self.template.clone().or(usual.map(Slug::known)) {
+            Some(name) => templates::template(cx, ledger, &name)?,
+            None => {
+                let all: Vec<_> =
+                    templates::templates(cx, ledger)?.into_iter().map(|(template, _)| template).collect();
+                let labels =
+                    [outline.labels(), self.fields.iter().map(|(name, _)| name.as_str()).collect()].concat();
+                message::recognise(&all, &labels).expect("some templates are built in").clone()
+            }
+        };
+        let mut draft = outline.read(&template)?;
+        self.fields.iter().try_for_each(|(name, text)| draft.set(&template, name, text))?;
+        Ok((template, draft))
+    }
+
+    /// Refuses a draft with faults, and under `--strict` one with warnings.
+    pub(super) fn check(&self, cx: &Context, template: &Template, draft: &Draft, wip: bool) -> Result<Lint> {
+        let lint = lint::lint(cx, template, draft, wip);
+        let mut faults = draft.faults(template);
+        if self.strict {
+            faults.extend(lint.warnings.clone());
+        }
+        Refusal::unless_sound(format!("the {} handoff", template.name), faults)?;
+        cx.warn_all(lint.warnings.clone());
+        Ok(lint)
+    }
+}
+
+pub fn validate(cx: &Context, ledger: &Ledger<'_>, input: &Input) -> Result<(Template, Draft)> {
+    let (template, draft) = input.read(cx, ledger, None)?;
+    input.check(cx, &template, &draft, false)?;
+    secret_free(cx, &draft).map(|()| (template, draft))
+}
+
+fn secret_free(cx: &Context, draft: &Draft) -> Result<()> {
+    let found =
+        draft.fields.iter().find_map(|field| secret::find(&field.text)).filter(|_| !cx.options.allow_secret);
+    found.map_or(Ok(()), |kind| Err(Refusal::Secret(kind).into()))
+}
+
+#[derive(Serialize)]
+pub enum Addressee {
+    Agent(Name),
+    Worktree(PathBuf),
+}
+
+#[derive(Serialize)]
+pub struct Send {
+    pub task: Option<String>,
+    pub to: Addressee,
+    pub input: Input,
+    pub urgency: Option<Urgency>,
+    pub wip: bool,
+}
+
+pub fn send<'r>(cx: &'r Context, send: &Send) -> Result<Written<'r, HandoffId>> {
+    let (id, status) = (fresh(), cx.repo.status()?);
+    let mut work = None;
+    cx.write(Reach::Shared, &("send", send), |tx| {
+        let task = send.task.as_deref().map(|name| tx.task(name)).transpose()?;
+        let (template, draft) = send.input.read(cx, &tx.ledger, None)?;
+        if template.on_accept() == OnAccept::Answers {
+            let hint = "run `git handoff complete ID` with the same message";
+            return Err(Code::Usage
+                .error(format!("a {} answers a handoff and cannot begin one", template.name), hint));
+        }
+        let lint = send.input.check(cx, &template, &draft, send.wip)?;
+        if let Some(task) = task
+            .as_ref()
+            .filter(|_| template.value(&draft.fields, "intent").is_some_and(|it| &**it == "implement"))
+        {
+            check_blockers(cx, &tx.ledger, task)?;
+        }
+        let unpushed = status.branch.as_deref().and_then(|branch| lint::unpushed(&cx.repo, branch));
+        cx.warn_all(unpushed.filter(|it| !send.wip && !lint.warnings.iter().any(|said| said.ends_with(it))));
+
+        let mut handoff = compose(tx, id, &template, draft, task.as_ref(), git_state(&status, lint))?;
+        handoff.urgency = send.urgency.unwrap_or(handoff.urgency);
+        (handoff.to, handoff.worktree) = address(tx, &send.to)?;
+        if send.wip && work.is_none() {
+            work = Some(wip::capture(cx, cx.repo.work_dir()?)?);
+        }
+        handoff.snapshot = work.as_ref().map(|work| work.record(tx));
+        tx.emit(Action::Send { handoff: Box::new(handoff) })?;
+        work.iter().try_for_each(|work| {
+            work.keep(cx, &task.as_ref().map_or(id.to_string(), |task| task.id.to_string()))
+        })?;
+        Ok(id)
+    })
+}
+
+pub(super) fn git_state(status: &Status, lint: Lint) -> GitState {
+    let changed = status.changes.iter().take(LISTED).map(|change| change.path.clone()).collect();
+    GitState { branch: status.branch.clone(), commit: status.head, changed, referenced: lint.referenced }
+}
+
+/// A handoff from the caller, not yet addressed.
+pub(super) fn compose(
+    tx: &Tx<'_>,
+    id: HandoffId,
+    template: &Template,
+    draft: Draft,
+    task: Option<&Task>,
+    git: GitState,
+) -> Result<Handoff> {
+    let summary =
+        template.text_for(Purpose::Summary, &draft.fields).or(draft.fields.first().map(|field| &*field.text));
+    let sentence =
+        summary.and_then(|text| Title::clipped(&clip(text.split("\n\n").next()?.split(". ").next()?, 120)));
+    let title = task.map(|task| task.title.clone()).or(draft.title()).or(sentence);
+    Ok(Handoff {
+        id,
+        title: title.map_or_else(|| template.name.parse(), Ok)?,
+        template: template.name.clone(),
+        state: HandoffState::Sent,
+        from: tx.actor.clone(),
+        to: None,
+        worktree: None,
+        task: task.map(|task| task.id),
+        scope: task.map(Task::scope),
+        urgency: template
+            .value(&draft.fields, "urgency")
+            .and_then(|it| it.parse().ok())
+            .unwrap_or(Urgency::NonBlocking),
+        moves: template.on_accept() != OnAccept::Stays,
+        one_way: template.on_accept() == OnAccept::OneWay,
+        in_flow: false,
+        made_task: false,
+        sent: tx.now,
+        accepted: None,
+        closed: None,
+        reason: None,
+        sent_back: false,
+        notify: None,
+        rev: id.cast(),
+        git,
+        snapshot: None,
+        intro: draft.intro,
+        fields: draft.fields,
+        answer: Vec::new(),
+        unknown: Unknown::new(),
+    })
+}
+
+fn address(tx: &Tx<'_>, to: &Addressee) -> Result<(Option<Actor>, Option<Place>)> {
+    let path = match to {
+        Addressee::Agent(name) => return Ok((Some(tx.actor_named(name)?), None)),
+        Addressee::Worktree(path) => path,
+    };
+    let agents = tx.ledger.all::<AgentId>()?;
+    let there = |place: &Place| -> Vec<_> {
+        let present = agents.iter().filter(|agent| agent.id != tx.actor.id && agent.is_present(tx.now));
+        present.filter(|agent| agent.place.as_ref() == Some(place)).collect()
+    };
+    // Another clone on this machine is no worktree of ours, but is known if an agent has worked in it.
+    let top = crate::git::Git::elsewhere(&tx.cx.cwd.join(path), ["rev-parse", "--show-toplevel"])
+        .text()
+        .map(PathBuf::from);
+    let known = top
+        .ok()
+        .map(|top| place_of(&top))
+        .filter(|it| agents.iter().any(|agent| agent.place.as_ref() == Some(it)));
+    let place = known.map_or_else(|| wip::find_worktree(tx.cx, path).map(|top| place_of(&top)), Ok)?;
+    match there(&place)[..] {
+        [] => Ok((None, Some(place))),
+        [agent] => Ok((Some(agent.actor()), Some(place))),
+        ref several => {
+            let message = format!(
+                "several agents work in {}: {}",
+                place.worktree,
+                listed(several.iter().map(|it| &it.name))
+            );
+            Err(Code::Ambiguous.error(message, "ask the user which is meant, then send with --to NAME"))
+        }
+    }
+}
+
+/// Work is not ready to implement until what it needs is finished and merged.
+fn check_blockers(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<()> {
+    let mut faults = Vec::new();
+    for need in task.needs.iter().filter_map(|id| ledger.find(id).ok()?) {
+        if need.state != TaskState::Completed {
+            faults.push(format!("its blocker {} is {}, and so not merged", need.id, need.state));
+        } else if !super::audit::is_merged(cx, &need)? {
+            faults.push(format!("its blocker {} is completed, but not merged", need.id));
+        }
+    }
+    Ok(Refusal::unless_sound(format!("handing over {} to implement", task.id), faults)?)
+}
+
+/// Launches an agent in the worktree where a handoff waits, by the command in `handoff.start`, and does not wait.
+pub fn start(cx: &Context, handoff: &Handoff, place: &Place) -> Result<()> {
+    let mut text = format!(
+        "# Handoff {} from {}\n\nAccept it with `git handoff accept {0}`.\n",
+        handoff.id, handoff.from.name
+    );
+    text.extend(handoff.fields.iter().map(|field| format!("\n## {}\n\n{}\n", field.label, field.text)));
+    let name = format!("messages/{}.md", handoff.id);
+    cx.repo.write_local(&name, text.as_bytes()).map_err(Error::at(cx.repo.local_path(&name)))?;
+    let mut agent = super::verify::shell(&format!("{} \"$@\"", start_command(cx)?));
+    agent
+        .arg("git-handoff")
+        .arg(cx.repo.local_path(&name))
+        .current_dir(&place.worktree)
+        .env("HANDOFF_ID", handoff.id.to_string());
+    // The new agent is not this one, and not in this worktree.
+    for variable in
+        crate::harness::identifying_variables().chain(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"])
+    {
+        agent.env_remove(variable);
+    }
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut agent, 0);
+    let null = std::process::Stdio::null;
+    agent.stdin(null()).stdout(null()).stderr(null()).spawn().map(drop).map_err(Error::at(&place.worktree))
+}
+
+pub fn start_command(cx: &Context) -> Result<String> {
+    cx.repo.config("handoff.start").filter(|command| !command.is_empty() && cx.repo.is_trusted()).ok_or_else(
+        || {
+            let hint = "run `git config --global handoff.start COMMAND`; it is given the message's file";
+            Code::Usage.error("--start needs handoff.start to name the command that launches an agent", hint)
+        },
+    )
+}
+
+/// A write of one event to one handoff. `sent` says whether the caller is its sender or its receiver.
+fn answer<'r>(
+    cx: &'r Context,
+    name: &str,
+    sent: bool,
+    request: &impl Serialize,
+    action: impl Fn(&Tx<'r>, &Handoff) -> Result<Action>,
+) -> Result<Written<'r, HandoffId>> {
+    cx.write(Reach::Shared, &(name, request), |tx| {
+        let concerns =
+            |it: &Handoff| if sent { it.from == tx.actor } else { it.to.is_none() || it.is_to(&tx.actor) };
+        let handoff = names::handoff(&tx.ledger, name, concerns)?;
+        tx.emit(action(tx, &handoff)?)?;
+        Ok(handoff.id)
+    })
+}
+
+pub fn accept<'r>(cx: &'r Context, name: &str, checkout: bool) -> Result<Written<'r, HandoffId>> {
+    if checkout {
+        wip::check_clean(cx)?;
+    }
+    answer(cx, name, false, &"accept", |_, handoff| {
+        // A task that the handoff makes has the same id wherever it is accepted.
+        Ok(Action::Accept {
+            handoff: handoff.id,
+            task: handoff.task.or(Some(handoff.id.cast())),
+            place: cx.place(),
+        })
+    })
+}
+
+pub fn reject<'r>(cx: &'r Context, name: &str, reason: &Text) -> Result<Written<'r, HandoffId>> {
+    let reason = filled("reason", reason)?;
+    answer(cx, name, false, &("reject", &reason), |_, handoff| {
+        Ok(Action::Reject {
+            handoff: handoff.id,
+            task: handoff.task,
+            place: cx.place(),
+            reason: reason.clone(),
+        })
+    })
+}
+
+pub fn withdraw<'r>(cx: &'r Context, name: &str) -> Result<Written<'r, HandoffId>> {
+    answer(cx, name, true, &"withdraw", |_, handoff| {
+        Ok(Action::Withdraw { handoff: handoff.id, task: handoff.task })
+    })
+}
+
+pub fn complete<'r>(
+    cx: &'r Context,
+    name: &str,
+    to: Option<&Name>,
+    input: &Input,
+) -> Result<Written<'r, HandoffId>> {
+    answer(cx, name, false, &("complete", to, input), |tx, handoff| {
+        let (template, draft) = input.read(cx, &tx.ledger, Some("completion"))?;
+        input.check(cx, &template, &draft, false)?;
+        let to = to.map(|name| tx.actor_named(name)).transpose()?;
+        Ok(Action::Complete {
+            handoff: handoff.id,
+            task: handoff.task,
+            place: cx.place(),
+            to,
+            answer: draft.fields,
+        })
+    })
+}
+
+/// What has changed since a handoff was written.
+#[derive(Default, Serialize)]
+pub struct Drift {
+    /// The commits on its branch since, newest first.
+    pub commits: Vec<CommitId>,
+    #[serde(skip)]
+    pub subjects: Vec<String>,
+    /// The files that it refers to and that have changed or gone.
+    pub paths: Vec<String>,
+    pub gone: Vec<String>,
+    pub task_edited: bool,
+    /// Its commit is not in this clone, so the code cannot be compared.
+    pub unknown: bool,
+}
+
+pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Drift> {
+    let task = handoff.task.map(|id| ledger.find(&id)).transpose()?.flatten();
+    let task_edited = task.as_ref().zip(handoff.scope).is_some_and(|(task, scope)| task.scope() != scope);
+    let mut drift = Drift { task_edited, ..Drift::default() };
+    let Some(then) = handoff.git.commit else { return Ok(drift) };
+    if cx.repo.header(then.0)?.is_none() {
+        return Ok(Drift { unknown: true, ..drift });
+    }
+    let mut tips =
+        handoff.git.branch.as_deref().map(|branch| cx.repo.branch_tips(branch)).unwrap_or_default();
+    if tips.is_empty() {
+        tips.extend(cx.repo.head());
+    }
+    let mut watched = handoff.git.referenced.clone();
+    watched.extend(
+        handoff
+            .git
+            .changed
+            .iter()
+            .filter_map(|path| path.parse().ok())
+            .chain(task.into_iter().flat_map(|it| it.paths)),
+    );
+    tips.dedup();
+    for tip in tips.into_iter().filter(|tip| !cx.repo.contains(then, *tip)) {
+        let log = cx.repo.git([
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--format=%H %s",
+            &format!("-{LISTED}"),
+            &format!("{then}..{tip}"),
+        ]);
+        for (commit, subject) in log.items()?.iter().filter_map(|line| line.split_once(' ')) {
+            if !drift.commits.contains(&commit.parse()?) {
+                drift.commits.push(commit.parse()?);
+                drift.subjects.push(subject.to_owned());
+            }
+        }
+        let changes = cx
+            .repo
+            .git(["diff-tree", "-r", "-z", "--name-status", &then.to_string(), &tip.to_string()])
+            .items()?;
+        for [status, path] in
+            changes.as_chunks().0.iter().filter(|[_, path]| watched.iter().any(|it| it.covers(path)))
+        {
+            if !drift.paths.contains(path) {
+                drift.paths.push(path.clone());
+                drift.gone.extend((status == "D").then(|| path.clone()));
+            }
+        }
+    }
+    Ok(drift)
+}

@@ -1,0 +1,99 @@
+//! What happened, and how two versions differ. These are the only reads that walk history.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::Context;
+use crate::error::Result;
+use crate::git::ObjectId;
+use crate::model::*;
+use crate::store::layout::{self, Filed};
+use crate::store::{Ledger, history};
+
+pub struct Logged {
+    pub version: ObjectId,
+    /// The event as it is stored.
+    pub stored: Value,
+    /// Absent if a later release wrote it.
+    pub event: Option<Event>,
+    /// It did not apply, and became a conflict.
+    pub set_aside: bool,
+}
+
+/// The last `most` events, newest first: all, or those that name one of `ids`.
+pub fn log(ledger: &Ledger<'_>, ids: &[String], most: usize) -> Result<Vec<Logged>> {
+    let mut log = Vec::new();
+    for commit in ledger.version().into_iter().flat_map(|tip| history::newest_first(ledger.repo(), tip)) {
+        let commit = commit?;
+        let change = commit.change(ledger.repo())?;
+        let wanted = |document: &&str| ids.is_empty() || ids.iter().any(|id| document.contains(id));
+        for document in history::documents(&change).filter(wanted).collect::<Vec<_>>().into_iter().rev() {
+            if log.len() == most {
+                return Ok(log);
+            }
+            let event: Option<Event> = history::decode_event(document).ok();
+            let conflict = event.as_ref().map(|event| ledger.find(&event.id)).transpose()?.flatten();
+            let stored = history::decode_event(document).unwrap_or_default();
+            // Nothing about a task is older than the event that added it.
+            let is_first = matches!(&event, Some(Event { action: Action::Add { task, .. }, .. }) if ids.contains(&task.to_string()));
+            log.push(Logged {
+                version: commit.id,
+                stored,
+                event,
+                set_aside: conflict.is_some_and(|it| !it.label_only),
+            });
+            if is_first {
+                return Ok(log);
+            }
+        }
+    }
+    Ok(log)
+}
+
+/// A record that differs between two versions.
+pub struct Difference {
+    pub id: String,
+    pub title: String,
+    /// The record as it is stored, before and after.
+    pub sides: [Option<String>; 2],
+}
+
+/// The differences from version `from` to version `to`. They default to the last write.
+pub fn diff<'r>(
+    cx: &'r Context,
+    from: Option<&str>,
+    to: Option<&str>,
+) -> Result<([Ledger<'r>; 2], Vec<Difference>)> {
+    let new = match to {
+        Some(to) => Ledger::at(&cx.repo, Some(cx.version(to)?))?,
+        None => cx.read()?.ledger,
+    };
+    let parent = new.commit().and_then(|commit| commit.parents.first().copied());
+    let old = Ledger::at(&cx.repo, from.map(|from| cx.version(from)).transpose()?.or(parent))?;
+    let (paths, ledgers) = (new.paths_changed_since(&old)?, [old, new]);
+    let mut differences = differing::<'t'>(&ledgers, &paths, |task| task.title.to_string())?;
+    differences.extend(differing::<'h'>(&ledgers, &paths, |handoff| handoff.title.to_string())?);
+    differences.extend(differing::<'m'>(&ledgers, &paths, |message| format!("from {}", message.from.name))?);
+    differences.extend(differing::<'e'>(&ledgers, &paths, |conflict| conflict.reason.clone())?);
+    Ok((ledgers, differences))
+}
+
+fn differing<const KIND: char>(
+    ledgers: &[Ledger<'_>; 2],
+    paths: &[String],
+    title: fn(&<Id<KIND> as Key>::Record) -> String,
+) -> Result<Vec<Difference>>
+where
+    Id<KIND>: Filed,
+{
+    let mut differences = Vec::new();
+    for id in paths.iter().filter_map(|path| layout::id_at::<KIND>(path)).collect::<BTreeSet<_>>() {
+        let records = [ledgers[0].find(&id)?, ledgers[1].find(&id)?];
+        let sides = records.each_ref().map(|record| Id::<KIND>::encode(record.as_ref()?).ok());
+        if let Some(record) = records.iter().flatten().next_back().filter(|_| sides[0] != sides[1]) {
+            differences.push(Difference { id: id.to_string(), title: title(record), sides });
+        }
+    }
+    Ok(differences)
+}

@@ -1,0 +1,372 @@
+//! Taking in a HANDOFF.md or an export, and the edits made to a page since it was rendered or last imported.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Reach, Tx, Written};
+use crate::document::page::{self, Entry, Fact, Facts, Page};
+use crate::error::{Error, Result};
+use crate::model::*;
+use crate::store::Ledger;
+
+/// Kept text is cut into tasks of about this size, well within the limit of a text.
+const KEPT_PER_TASK: usize = 200 * 1024;
+/// The lease that an imported one is renewed for, since a page gives only its end.
+const RENEWED_FOR: Span = Span::hours(6);
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Summary {
+    pub added: Vec<TaskId>,
+    pub updated: Vec<TaskId>,
+    pub unchanged: usize,
+    /// The deferred tasks that hold what was no task.
+    pub kept_as_text: Vec<TaskId>,
+    pub kept_paragraphs: usize,
+    /// Records of other kinds, from an export.
+    pub other_records: usize,
+    /// Where the file breaks the grammar, each with its line.
+    pub problems: Vec<String>,
+}
+
+impl Summary {
+    fn changes_anything(&self) -> bool {
+        !(self.added.is_empty() && self.updated.is_empty() && self.kept_as_text.is_empty())
+    }
+}
+
+/// Imports the text of the file called `name`, in one commit.
+pub fn import<'r>(cx: &'r Context, name: &str, text: &str, unowned: bool) -> Result<Written<'r, Summary>> {
+    let request = ("import", cx.options.key.as_ref().map(|_| Digest::of(text)), unowned);
+    if text.trim_start().starts_with("{\"record\"") {
+        let records = read_export(text)?;
+        return cx.write(Reach::Local, &request, |tx| import_records(tx, &records, unowned));
+    }
+    let page = page::read(text);
+    cx.write(Reach::Local, &request, |tx| {
+        Importer { tx, name, unowned, summary: Summary::default() }.run(&page)
+    })
+}
+
+/// Whether a page holds anything that the ledger has not taken in.
+pub fn has_edits(cx: &Context, name: &str, text: &str) -> Result<bool> {
+    let mut page = page::read(text);
+    page.entries.retain(|entry| entry.stamp.as_ref().is_none_or(|stamp| stamp.facts != entry.facts()));
+    if page.entries.is_empty() && page.prose.is_empty() {
+        return Ok(false);
+    }
+    let caller = super::Caller { name: Some(Name::known("render")), ..Default::default() };
+    let options =
+        super::Options { dry_run: true, allow_secret: true, now: cx.options.now, ..Default::default() };
+    let trial = Context::open(&cx.cwd, caller, options)?;
+    let tried = trial.write(Reach::Local, &(), |tx| {
+        Importer { tx, name, unowned: false, summary: Summary::default() }.run(&page)
+    });
+    tried.map(|tried| tried.value.changes_anything())
+}
+
+fn read_export(text: &str) -> Result<Vec<Record>, Refusal> {
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let invalid = |number: usize, error| Refusal::Invalid {
+        what: "the export".to_owned(),
+        faults: vec![format!("line {number}: {error}")],
+    };
+    lines.map(|(number, line)| serde_json::from_str(line).map_err(|error| invalid(number, error))).collect()
+}
+
+fn import_records(tx: &mut Tx<'_>, records: &[Record], unowned: bool) -> Result<Summary> {
+    let mut summary = Summary::default();
+    for mut content in records.iter().cloned() {
+        let name_is_taken = matches!(&content, Record::Agent(agent) if tx.ledger.get(&agent.name)?.is_some());
+        if rules::holds(&tx.ledger, &content)? || name_is_taken {
+            summary.unchanged += 1;
+            continue;
+        }
+        if let Record::Task(task) = &mut content {
+            task.owner.take_if(|_| unowned);
+            if let Some(claim) = &mut task.owner
+                && tx.ledger.get(&claim.by.id)?.is_none()
+            {
+                claim.by = tx.actor_named(&claim.by.name)?;
+            }
+            if let Some(alias) =
+                task.alias.take_if(|alias| tx.ledger.find(alias).is_ok_and(|taken| taken.is_some()))
+            {
+                summary.problems.push(format!("{} comes without its alias {alias}, which is taken", task.id));
+            }
+            summary.added.push(task.id);
+        } else {
+            summary.other_records += 1;
+        }
+        tx.emit(Action::Import { content })?;
+    }
+    Ok(summary)
+}
+
+struct Importer<'a, 'r> {
+    tx: &'a mut Tx<'r>,
+    name: &'a str,
+    unowned: bool,
+    summary: Summary,
+}
+
+impl Importer<'_, '_> {
+    fn run(mut self, page: &Page) -> Result<Summary> {
+        let (mut occurrences, mut taken, mut dependants) = (HashMap::new(), HashSet::new(), Vec::new());
+        // Oldest first, so that an entry added on top leaves the others their ids.
+        for entry in page.entries.iter().rev() {
+            let date = entry.date.map(|date| date.date().to_string()).unwrap_or_default();
+            let occurrence =
+                occurrences.entry((date.clone(), &entry.title)).and_modify(|n| *n += 1).or_insert(0);
+            let by_heading = TaskId::derived(&["entry", &date, &entry.title, &occurrence.to_string()]);
+            let id = identify(&self.tx.ledger, entry)?.filter(|id| !taken.contains(id)).unwrap_or(by_heading);
+            taken.insert(id);
+            let imported = match self.tx.ledger.get(&id)? {
+                Some(task) => self.update(&task, entry),
+                None => self.add(id, entry).inspect(|()| dependants.push((id, entry))),
+            };
+            imported.map_err(|error| match error {
+                Error::Refused(fault @ (Refusal::OverLimit(_) | Refusal::Malformed { .. })) => {
+                    Refusal::Invalid {
+                        what: self.name.to_owned(),
+                        faults: vec![format!("line {}: {fault}", entry.line)],
+                    }
+                    .into()
+                }
+                error => error,
+            })?;
+        }
+        dependants.into_iter().try_for_each(|(id, entry)| self.add_needs(id, entry))?;
+        self.keep(&page.prose)?;
+        self.summary.problems.splice(..0, page.entries.iter().flat_map(|entry| entry.faults.clone()));
+        self.summary.added.reverse();
+        Ok(self.summary)
+    }
+
+    fn owner(&self, entry: &Entry) -> Result<Option<Actor>> {
+        entry
+            .owner
+            .as_ref()
+            .filter(|_| !self.unowned)
+            .map(|name| self.tx.actor_named(&name.parse()?))
+            .transpose()
+    }
+
+    fn add(&mut self, id: TaskId, entry: &Entry) -> Result<()> {
+        limits::STEPS.check(entry.steps.len())?;
+        let created = entry.date.unwrap_or(self.tx.now);
+        let text = |text: &str| text.parse::<Text>().map(Text::filled);
+        let mut task =
+            Task::new(id, Title::clipped(&entry.title).map_or_else(|| entry.title.parse(), Ok)?, created);
+        // A title past the limit is cut, and kept whole in the body.
+        task.body = text(&if task.title.len() < entry.title.len() {
+            format!("{}\n\n{}", entry.title, entry.body)
+        } else {
+            entry.body.clone()
+        })?;
+        (task.state, task.summary, task.next_action) =
+            (entry.state(), text(&entry.summary)?, text(&entry.next_action)?);
+        task.closed = (!task.state.is_open()).then_some(created);
+        task.alias = entry.label.as_ref().and_then(|label| label.parse().ok());
+        task.alias.take_if(|alias| self.tx.ledger.find(alias).is_ok_and(|taken| taken.is_some()));
+        task.superseded = entry.superseded.as_deref().map(str::parse).transpose()?;
+        task.branch = entry.branch.as_deref().and_then(|branch| branch.parse().ok());
+        task.criteria = entry.criteria.iter().filter_map(|it| it.parse().ok()).collect();
+        task.verify = entry.verify.iter().filter_map(|it| it.parse().ok()).collect();
+        task.paths = entry.paths.iter().filter_map(|it| it.parse().ok()).collect();
+        for (n, (text, done)) in entry.steps.iter().enumerate() {
+            task.steps.push(Step {
+                done: *done,
+                ..Step::new(StepId::derived(&[id.body(), &n.to_string()]), text.parse()?)
+            });
+        }
+        for (by, at, text) in &entry.notes {
+            task.notes.push(Note {
+                by: self.tx.actor_named(&by.parse()?)?,
+                at: *at,
+                text: text.parse()?,
+                unknown: Unknown::new(),
+            });
+        }
+        if let Some(by) = self.owner(entry)? {
+            let harness = entry.harness.as_deref().map(str::parse).transpose()?;
+            let lease = entry.lease.map(|expires| Lease { duration: RENEWED_FOR, expires });
+            task.owner =
+                Some(Claim { by, id: id.cast(), at: created, harness, lease, unknown: Unknown::new() });
+        }
+        if let Some(stamp) = &entry.stamp {
+            (task.priority, task.parent, task.estimate) = (stamp.priority, stamp.parent, stamp.estimate);
+        }
+        task.imported = Some(seen(entry));
+        self.summary.added.push(id);
+        self.tx.emit(Action::Import { content: Record::Task(Box::new(task)) })
+    }
+
+    /// Dependencies come last, since an entry may need one that stands above it.
+    fn add_needs(&mut self, task: TaskId, entry: &Entry) -> Result<()> {
+        for name in &entry.needs {
+            let needs = self.tx.task(name).map(|need| Edit { needs: vec![need.id], ..Edit::default() });
+            let added = needs.and_then(|set| {
+                self.force(Action::Edit { task, set: Box::new(set), replaces: Default::default() })
+            });
+            self.summary.problems.extend(
+                added.err().map(|error| format!("line {}: it cannot need {name}: {error}", entry.line)),
+            );
+        }
+        Ok(())
+    }
+
+    /// Whoever edits the file speaks for the user, so the edit applies whoever holds the task.
+    fn force(&mut self, action: Action) -> Result<()> {
+        let given = self.tx.force.replace(Text::clipped(&format!("edited in {}", self.name)));
+        let emitted = self.tx.emit(action);
+        self.tx.force = given;
+        emitted
+    }
+
+    /// Applies what the file says and did not say before. What only the ledger has changed since stays.
+    fn update(&mut self, task: &Task, entry: &Entry) -> Result<()> {
+        let (id, present) = (task.id, Entry::from(task));
+        let stamped = entry.stamp.as_ref().map(|stamp| stamp.facts.clone());
+        let before = stamped
+            .or(task.imported.as_ref().map(|it| Facts(it.facts.clone())))
+            .unwrap_or_else(|| present.facts());
+        let edited = |fact: Fact<'_>| !before.has(fact);
+        let prose = |fact, new: &str, now: &str| {
+            (edited(fact) && new != now).then(|| new.parse::<Text>()).transpose()
+        };
+        let mut set = Edit {
+            title: Title::clipped(&entry.title)
+                .filter(|title| edited(Fact::Title(&entry.title)) && *title != task.title),
+            summary: prose(Fact::Summary(&entry.summary), &entry.summary, &present.summary)?,
+            next_action: prose(
+                Fact::NextAction(&entry.next_action),
+                &entry.next_action,
+                &present.next_action,
+            )?,
+            body: prose(Fact::Body(&entry.body), &entry.body, &present.body)?,
+            ..Edit::default()
+        };
+        let mut unmatched: Vec<_> = task.steps.iter().zip(&present.steps).collect();
+        let (mut checked, mut unchecked) = (Vec::new(), Vec::new());
+        for (text, done) in &entry.steps {
+            match unmatched.iter().position(|(_, (shown, _))| shown == text).map(|at| unmatched.remove(at).0)
+            {
+                _ if !edited(Fact::Step(text, *done)) => {}
+                Some(step) if step.done != *done => {
+                    if *done { &mut checked } else { &mut unchecked }.push(step.id)
+                }
+                Some(_) => {}
+                None => set.steps.push(Step { done: *done, ..Step::new(super::fresh(), text.parse()?) }),
+            }
+        }
+        unmatched.retain(|(_, (text, _))| {
+            before.has(Fact::Step(text, true)) || before.has(Fact::Step(text, false))
+        });
+        let dropped: Vec<_> = unmatched.into_iter().map(|(step, _)| step.id).collect();
+
+        let state = Some(entry.state()).filter(|state| edited(Fact::State(*state)) && *state != task.state);
+        let owner = self.owner(entry)?;
+        let moved = !self.unowned
+            && edited(Fact::Owner(entry.owner.as_deref().unwrap_or_default()))
+            && owner.as_ref() != task.holder();
+        let actions = [
+            state
+                .filter(|state| state.is_open() && !task.state.is_open())
+                .map(|_| Action::Reopen { task: id }),
+            (set != Edit::default()).then(|| Action::Edit {
+                task: id,
+                set: Box::new(set),
+                replaces: Default::default(),
+            }),
+            (!dropped.is_empty()).then_some(Action::DropSteps { task: id, steps: dropped }),
+            (!checked.is_empty()).then_some(Action::Check { task: id, steps: checked }),
+            (!unchecked.is_empty()).then_some(Action::Uncheck { task: id, steps: unchecked }),
+            moved.then(|| owner.map_or(Action::Release { task: id }, |to| Action::Assign { task: id, to })),
+            state.map(|state| Action::to_state(id, state)),
+        ];
+        if actions.iter().all(Option::is_none) {
+            self.summary.unchanged += 1;
+            return Ok(());
+        }
+        let remember = Box::new(Edit { imported: Some(seen(entry)), ..Edit::default() });
+        for action in actions.into_iter().flatten().chain([Action::Edit {
+            task: id,
+            set: remember,
+            replaces: Default::default(),
+        }]) {
+            match self.force(action) {
+                Err(Error::Refused(refusal))
+                    if !matches!(refusal, Refusal::Secret(_) | Refusal::OverLimit(_) | Refusal::Stale(_)) =>
+                {
+                    self.summary
+                        .problems
+                        .push(format!("line {}: an edit was not taken in: {refusal}", entry.line));
+                }
+                applied => applied?,
+            }
+        }
+        self.summary.updated.push(id);
+        Ok(())
+    }
+
+    /// Keeps the paragraphs that are new in deferred tasks, where they show in the page but ask for no work.
+    fn keep(&mut self, prose: &[String]) -> Result<()> {
+        const TITLE: &str = "Notes from ";
+        let backlog = self.tx.ledger.backlog()?;
+        let earlier =
+            backlog.unfinished().iter().filter(|task| !prose.is_empty() && task.title.starts_with(TITLE));
+        let earlier: Vec<_> = earlier.filter_map(|task| self.tx.ledger.find(&task.id).ok()??.body).collect();
+        let known: HashSet<_> = earlier.iter().flat_map(|body| body.split("\n\n")).map(str::trim).collect();
+        let mut bodies: Vec<String> = Vec::new();
+        for mut rest in prose.iter().map(String::as_str) {
+            while !rest.is_empty() {
+                let most = rest.floor_char_boundary(KEPT_PER_TASK);
+                let cut = if most == rest.len() {
+                    most
+                } else {
+                    rest[..most].rfind(char::is_whitespace).unwrap_or(most)
+                };
+                let paragraph = rest[..cut].trim();
+                rest = rest[cut..].trim_start();
+                match bodies.last_mut() {
+                    _ if known.contains(paragraph) => continue,
+                    Some(body) if body.len() + paragraph.len() < KEPT_PER_TASK => {
+                        body.extend(["\n\n", paragraph])
+                    }
+                    _ => bodies.push(paragraph.to_owned()),
+                }
+                self.summary.kept_paragraphs += 1;
+            }
+        }
+        for body in bodies {
+            let title = text::clip(&format!("{TITLE}{}", self.name), 200).parse()?;
+            let task = Task::new(TaskId::derived(&["kept", &body]), title, self.tx.now);
+            if self.tx.ledger.get(&task.id)?.is_none() {
+                self.summary.kept_as_text.push(task.id);
+                let task = Task { state: TaskState::Deferred, body: Some(body.parse()?), ..task };
+                self.tx.emit(Action::Import { content: Record::Task(Box::new(task)) })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The task that an entry names, or the id that every clone gives one with its label.
+fn identify(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
+    let label = entry.label.as_deref();
+    if let Some(id) =
+        entry.stamp.as_ref().map(|stamp| stamp.id).or(label.and_then(|label| label.parse().ok()))
+    {
+        return Ok(Some(id));
+    }
+    let Some(alias) = label.and_then(|label| label.parse::<Alias>().ok()) else { return Ok(None) };
+    Ok(Some(ledger.get(&alias)?.unwrap_or_else(|| TaskId::derived(&["alias", &alias.to_lowercase()]))))
+}
+
+fn seen(entry: &Entry) -> Imported {
+    Imported {
+        facts: entry.facts().0,
+        flags: entry.faults.iter().filter_map(|fault| fault.parse().ok()).collect(),
+    }
+}

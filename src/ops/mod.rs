@@ -1,0 +1,41 @@
+//! One function a use case: gather facts, decide, return a typed result. Nothing here prints.
+
+pub mod audit;
+pub mod channel;
+pub mod commits;
+pub mod conflicts;
+mod context;
+pub mod doctor;
+pub mod effort;
+pub mod flow;
+pub mod git_hooks;
+pub mod handoffs;
+pub mod history;
+pub mod import;
+pub mod init;
+mod lint;
+pub mod metrics;
+pub mod names;
+pub mod overview;
+pub mod ownership;
+pub mod policy;
+pub mod preflight;
+pub mod records;
+pub mod sprint;
+pub mod tasks;
+pub mod templates;
+pub mod verify;
+pub mod wip;
+mod write;
+
+pub use context::{Caller, Context, Options, Standing, View};
+pub use write::{Delivery, Reach, Tx, Written};
+
+use crate::model::Id;
+
+/// A random id, from the system's generator: processes started together must not share a seed.
+pub fn fresh<const KIND: char>() -> Id<KIND> {
+    Id::from_bits(
+        getrandom::u64().expect("the system has a source of randomness, which std's hash maps need too"),
+    )
+}

@@ -1,0 +1,74 @@
+//! The state of all work, for the person who runs the agents: the board and the page to share.
+
+use std::rc::Rc;
+
+use super::{channel, conflicts};
+use crate::error::Result;
+use crate::model::*;
+use crate::store::Ledger;
+
+/// Something that only the human can move along.
+#[derive(Clone)]
+pub enum Attention {
+    Approval(Brief),
+    Conflict(Box<Conflict>),
+    Blocking(Box<Handoff>),
+    Expired(Brief),
+}
+
+pub struct Overview {
+    pub totals: Totals,
+    pub backlog: Rc<Backlog>,
+    pub recent: Vec<Brief>,
+    pub attention: Vec<Attention>,
+    pub agents: Vec<(Agent, Vec<Brief>)>,
+    /// The handoffs and messages that wait for someone, newest first.
+    pub handoffs: Vec<Handoff>,
+    pub messages: Vec<Message>,
+    /// The open sprints, each with all of its tasks.
+    pub sprints: Vec<(Sprint, Vec<Brief>)>,
+}
+
+impl Overview {
+    /// Reads no finished work beyond the last few tasks and those of open sprints.
+    pub fn read(ledger: &Ledger<'_>, now: Timestamp) -> Result<Self> {
+        let (backlog, totals) = (ledger.backlog()?, ledger.totals()?);
+        let briefs = |ids: &[TaskId]| {
+            ids.iter().filter_map(|id| ledger.find(id).ok()?).map(|task| Brief::from(&task)).collect()
+        };
+        let mut handoffs = ledger.shelves::<HandoffId>(0..1)?;
+        handoffs.sort_by_key(|handoff| std::cmp::Reverse((handoff.sent, handoff.id)));
+        let waiting = ledger.ids_in::<'m'>("inbox")?.into_iter().filter_map(|id| ledger.find(&id).ok()?);
+        let mut messages: Vec<_> =
+            waiting.filter(|it| it.to.is_some() || now.since(it.at) < Message::BROADCAST_LIFE).collect();
+        messages.sort_by_key(|message| std::cmp::Reverse(message.number));
+
+        let at_gate = |task: &&Brief| task.flow.as_ref().is_some_and(|turn| turn.holder.is_none());
+        let mut attention: Vec<_> =
+            backlog.open().filter(at_gate).cloned().map(Attention::Approval).collect();
+        attention.extend(conflicts::open(ledger)?.into_iter().map(Box::new).map(Attention::Conflict));
+        attention
+            .extend(handoffs.iter().filter(|it| it.blocks()).cloned().map(Box::new).map(Attention::Blocking));
+        attention
+            .extend(backlog.open().filter(|task| task.lease_expired(now)).cloned().map(Attention::Expired));
+
+        let mut sprints = ledger.all::<SprintKey>()?;
+        sprints.retain(|sprint| sprint.closed.is_none());
+        sprints.sort_by_key(|sprint| (sprint.opened, sprint.name.clone()));
+        let sprints = sprints
+            .into_iter()
+            .map(|sprint| (briefs(&sprint.tasks), sprint))
+            .map(|(tasks, sprint)| (sprint, tasks))
+            .collect();
+        Ok(Self {
+            recent: briefs(&totals.recent),
+            totals,
+            backlog,
+            attention,
+            agents: channel::agents(ledger)?,
+            handoffs,
+            messages,
+            sprints,
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! What a push of branches must satisfy, when `handoff.pushPolicy` is on. The client and the server share it.
+
+use super::Context;
+use crate::error::Result;
+use crate::git::{ObjectId, Repo};
+use crate::model::*;
+use crate::store::Ledger;
+
+/// One ref of a push. An absent side is `None`.
+pub struct Update {
+    pub name: String,
+    pub old: Option<ObjectId>,
+    pub new: Option<ObjectId>,
+}
+
+pub fn is_on(repo: &Repo) -> bool {
+    repo.config_flag("handoff.pushPolicy")
+}
+
+/// Every reason to refuse the updates.
+pub fn check(cx: &Context, ledger: &Ledger<'_>, updates: &[Update]) -> Result<Vec<String>> {
+    let mut faults = Vec::new();
+    let backlog = ledger.backlog()?;
+    let concerned = backlog.open().filter(|task| task.awaits_answer || task.flow.is_some());
+    for task in concerned.filter_map(|task| ledger.find(&task.id).ok()?) {
+        for update in updates {
+            let (Some(branch), Some(new)) = (update.name.strip_prefix("refs/heads/"), update.new) else {
+                continue;
+            };
+            for handoff in
+                task.open_handoffs().filter(|it| it.blocking).filter_map(|it| ledger.find(&it.id).ok()?)
+            {
+                if task.branch.as_deref().or(handoff.git.branch.as_deref()) == Some(branch) {
+                    let (id, to) = (handoff.id, handoff.addressee());
+                    faults.push(format!(
+                        "{branch} belongs to {}, whose blocking handoff {id} waits for {to}",
+                        task.id
+                    ));
+                }
+            }
+            if task.running_flow().is_some_and(|flow| flow.gated && flow.base.as_deref() == Some(branch)) {
+                faults.extend(unapproved(&cx.repo, &task, updates, update.old.map(CommitId), CommitId(new)).map(|why| {
+                    format!("{branch} would take in work of {} that {why}; the user has to run `git handoff approve {0}`", task.id)
+                }));
+            }
+        }
+    }
+    Ok(faults)
+}
+
+/// Says why, if moving the base from `old` to `new` brings in work of the task that the user has not approved.
+fn unapproved(
+    repo: &Repo,
+    task: &Task,
+    updates: &[Update],
+    old: Option<CommitId>,
+    new: CommitId,
+) -> Option<&'static str> {
+    let (flow, branch) = (task.flow.as_ref()?, task.branch.as_deref()?);
+    let pushed = updates
+        .iter()
+        .filter(|it| it.name.strip_prefix("refs/heads/") == Some(branch))
+        .filter_map(|it| it.new);
+    let handed = task.commits.iter().map(|link| link.commit).filter(|commit| repo.tree_of(*commit).is_some());
+    let tips = pushed.map(CommitId).chain(repo.branch_tips(branch)).chain(handed);
+    let (approved, old) = (flow.approval.as_ref().and_then(|approval| approval.commit), old.or(flow.start)?);
+    let arrives = |tip: &CommitId| {
+        // Either some of its commits arrive as they are, or all of them squashed.
+        let shared = repo
+            .git(["merge-base", &tip.to_string(), &new.to_string()])
+            .text()
+            .ok()
+            .and_then(|it| it.parse().ok());
+        let squashed =
+            || super::flow::has_landed(repo, *tip, new) && !super::flow::has_landed(repo, *tip, old);
+        let as_they_are = shared.filter(|shared| !repo.contains(old, *shared));
+        let brought = as_they_are.or_else(|| squashed().then_some(*tip));
+        brought.is_some_and(|it| {
+            approved.is_none_or(|approved| super::flow::has_new_work(repo, approved, it, old))
+        })
+    };
+    tips.collect::<Vec<_>>().iter().any(arrives).then_some(if approved.is_some() {
+        "came after its approval"
+    } else {
+        "is not approved"
+    })
+}
