@@ -1,6 +1,11 @@
-#![allow(dead_code, unused_imports)]
+//! `git handoff`: tasks and handoffs for coding agents, kept in git.
+//!
+//! The promised interface is the command line, its JSON and the stored format, so the library shows only its
+//! entry point. `docs/architecture.md` is the map of what lies behind it.
+
 mod document;
 mod error;
+mod front;
 mod git;
 mod harness;
 mod model;
@@ -8,6 +13,8 @@ mod ops;
 mod store;
 mod sync;
 mod yaml;
+
+pub use front::main;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -17,7 +17,7 @@ pub use gix::ObjectId;
 pub use gix::objs::Kind;
 pub use refs::Swap;
 pub use tree::Files;
-pub use worktree::{Change, Status};
+pub use worktree::Status;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -2,6 +2,7 @@
 
 mod detect;
 pub mod payload;
+pub mod settings;
 pub mod setup;
 pub mod transcript;
 

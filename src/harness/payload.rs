@@ -8,10 +8,13 @@ use serde_json::Value;
 pub struct Payload(Value);
 
 impl Payload {
-    pub fn parse(bytes: &[u8]) -> Self {
+    /// Reads one JSON value, without waiting for the end of the input.
+    pub fn read(input: impl std::io::Read) -> Self {
         Self(
-            crate::document::decode(bytes)
-                .and_then(|text| serde_json::from_str(&text).ok())
+            serde_json::Deserializer::from_reader(input)
+                .into_iter()
+                .next()
+                .and_then(Result::ok)
                 .unwrap_or_default(),
         )
     }
@@ -66,7 +69,7 @@ mod tests {
         #[test]
         fn a_field_of_the_wrong_type_is_an_absent_field(value in r#"null|1|\[\]|\{\}|\[\[1\]\]|true|"""#) {
             let text = format!(r#"{{"sessionId":{value},"cwd":{value},"workspace":{value},"tool_input":{value}}}"#);
-            let payload = super::Payload::parse(text.as_bytes());
+            let payload = super::Payload::read(text.as_bytes());
             prop_assert!(payload.session().is_none() && payload.cwd().is_none() && payload.edited_files().is_empty());
         }
     }

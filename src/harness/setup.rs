@@ -1,1 +1,201 @@
+//! What `setup` writes for each harness, and where.
 
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::settings::{Content, Setting};
+
+const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
+const COMMANDS: [(&str, &str); 6] = [
+    ("init", include_str!("../../plugin/commands/init.md")),
+    ("view", include_str!("../../plugin/commands/view.md")),
+    ("status", include_str!("../../plugin/commands/status.md")),
+    ("continue", include_str!("../../plugin/commands/continue.md")),
+    ("purge", include_str!("../../plugin/commands/purge.md")),
+    ("send", include_str!("../../plugin/commands/send.md")),
+];
+const STATUS_LINE: &str = "git-handoff statusline";
+const TMUX: &str = "set -g status-right-length 120\n\
+    set -ga status-right ' #(git -C #{q:pane_current_path} handoff statusline </dev/null)'\n\
+    bind-key H new-window -c '#{pane_current_path}' -n handoff 'git handoff board'\n";
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Harness {
+    Claude,
+    Codex,
+    Cursor,
+    Vscode,
+    Gemini,
+    Grok,
+    Kimi,
+}
+
+impl Harness {
+    /// The word by which a hook's command line names it.
+    fn word(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Cursor => "Cursor",
+            Self::Vscode => "VS Code",
+            Self::Gemini => "Gemini CLI",
+            Self::Grok => "Grok",
+            Self::Kimi => "Kimi Code",
+        }
+    }
+
+    /// Each event that it has, the tools or errors that matter there, and our hook for it.
+    fn events(self) -> Vec<(&'static str, Option<&'static str>, &'static str)> {
+        let usual = |edits| {
+            vec![
+                ("SessionStart", None, "session-start"),
+                ("UserPromptSubmit", None, "prompt"),
+                ("PreToolUse", Some(edits), "pre-edit"),
+            ]
+        };
+        let ends = [("SubagentStop", None, "subagent-stop"), ("SessionEnd", None, "session-end")];
+        match self {
+            Self::Claude => [
+                &usual("Edit|MultiEdit|Write|NotebookEdit")[..],
+                &ends,
+                &[("StopFailure", None, "stop-failure")],
+            ]
+            .concat(),
+            // Its SessionEnd also fires when a live session has been idle, and allows one second.
+            Self::Codex => [&usual("apply_patch|Edit|Write")[..], &ends[..1]].concat(),
+            Self::Grok | Self::Kimi => usual("Edit|Write"),
+            Self::Vscode => usual("").drain(..2).collect(),
+            Self::Cursor => vec![("sessionStart", None, "session-start")],
+            Self::Gemini => vec![
+                ("SessionStart", None, "session-start"),
+                ("BeforeAgent", None, "prompt"),
+                ("BeforeTool", Some("write_file|replace"), "pre-edit"),
+            ],
+        }
+    }
+
+    /// The command lines never change, because Codex distrusts a hook again after any edit.
+    fn hooks(self) -> Vec<Setting> {
+        let hook = |(event, matcher, hook): (&'static str, Option<&str>, &str)| {
+            let command = format!("git-handoff hook {hook} --harness {}", self.word());
+            let handler = json!({ "type": "command", "command": command, "timeout": if self == Self::Gemini { 10_000 } else { 10 } });
+            let (path, mut value) = match self {
+                Self::Kimi => (vec!["hooks"], json!({ "event": event, "command": command, "timeout": 10 })),
+                Self::Cursor => (vec!["hooks", event], json!({ "command": command })),
+                Self::Vscode => (vec!["hooks", event], handler),
+                _ => (vec!["hooks", event], json!({ "hooks": [handler] })),
+            };
+            matcher.into_iter().for_each(|matcher| value["matcher"] = matcher.into());
+            Setting::Item(path, value)
+        };
+        self.events().into_iter().map(hook).collect()
+    }
+}
+
+/// Where settings go.
+pub struct Places {
+    /// The top of the work tree, or none to set the harness up for the user.
+    pub project: Option<PathBuf>,
+    pub home: PathBuf,
+    /// `CLAUDE_CONFIG_DIR`.
+    pub claude: Option<PathBuf>,
+}
+
+pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
+    let (home, for_user) = (&places.home, places.project.is_none());
+    let root = places.project.as_ref().unwrap_or(home);
+    let entry = |path: &[&'static str], value: Value| Setting::Entry(path.to_vec(), value);
+    let server = json!({ "command": "git-handoff", "args": ["mcp"] });
+    let standard = || entry(&["mcpServers", "handoff"], server.clone());
+    let status_line = json!({ "type": "command", "command": STATUS_LINE });
+    let skill = |folder: &Path| (folder.join("skills/handoff/SKILL.md"), Content::Whole(SKILL.to_owned()));
+    let shared_skill = skill(&root.join(".agents"));
+    let (hooks, json, toml) = (harness.hooks(), Content::Json, Content::Toml);
+    match harness {
+        Harness::Claude => {
+            let own = places.claude.as_ref().filter(|_| for_user);
+            let folder = own.cloned().unwrap_or_else(|| root.join(".claude"));
+            let servers =
+                if for_user { own.unwrap_or(home).join(".claude.json") } else { root.join(".mcp.json") };
+            let settings = [hooks, vec![entry(&["statusLine"], status_line)]].concat();
+            let mut files = vec![
+                (servers, json(vec![standard()])),
+                (folder.join("settings.json"), json(settings)),
+                skill(&folder),
+            ];
+            files.extend(COMMANDS.map(|(name, text)| {
+                (folder.join(format!("commands/handoff/{name}.md")), Content::Whole(text.to_owned()))
+            }));
+            files
+        }
+        Harness::Codex => {
+            // Codex gives a server almost no environment, and a push over ssh needs the agent's socket.
+            let server = json!({ "command": "git-handoff", "args": ["mcp"], "env_vars": ["SSH_AUTH_SOCK"] });
+            let servers = toml(vec![entry(&["mcp_servers", "handoff"], server)]);
+            vec![
+                (root.join(".codex/config.toml"), servers),
+                (root.join(".codex/hooks.json"), json(hooks)),
+                shared_skill,
+            ]
+        }
+        Harness::Cursor => {
+            let hooks = json([vec![Setting::Preamble("version", json!(1))], hooks].concat());
+            vec![
+                (root.join(".cursor/mcp.json"), json(vec![standard()])),
+                (root.join(".cursor/hooks.json"), hooks),
+                shared_skill,
+            ]
+        }
+        Harness::Vscode if for_user => {
+            vec![(home.join(".copilot/mcp-config.json"), json(vec![standard()])), shared_skill]
+        }
+        Harness::Vscode => {
+            let server = entry(
+                &["servers", "handoff"],
+                json!({ "type": "stdio", "command": "git-handoff", "args": ["mcp"] }),
+            );
+            vec![
+                (root.join(".vscode/mcp.json"), json(vec![server])),
+                (root.join(".github/hooks/handoff.json"), json(hooks)),
+                shared_skill,
+            ]
+        }
+        Harness::Gemini => {
+            vec![(root.join(".gemini/settings.json"), json([vec![standard()], hooks].concat())), shared_skill]
+        }
+        Harness::Grok => {
+            let (server, status_line) = (
+                entry(&["mcp_servers", "handoff"], server.clone()),
+                entry(&["ui", "status_line"], status_line),
+            );
+            let mut files = vec![(root.join(".grok/hooks/handoff.json"), json(hooks)), shared_skill];
+            match &places.project {
+                Some(top) => files.extend(
+                    [(top, server), (home, status_line)]
+                        .map(|(at, it)| (at.join(".grok/config.toml"), toml(vec![it]))),
+                ),
+                None => files.push((home.join(".grok/config.toml"), toml(vec![server, status_line]))),
+            }
+            files
+        }
+        Harness::Kimi => vec![
+            (root.join(".kimi-code/mcp.json"), json(vec![standard()])),
+            (home.join(".kimi-code/config.toml"), toml(hooks)),
+            (
+                home.join(".kimi-code/tui.toml"),
+                toml(vec![entry(&["status_line", "command"], STATUS_LINE.into())]),
+            ),
+            shared_skill,
+        ],
+    }
+}
+
+pub fn tmux(home: &Path) -> (PathBuf, Content) {
+    let files = [".tmux.conf", ".config/tmux/tmux.conf"].map(|file| home.join(file));
+    (files.iter().find(|file| file.exists()).unwrap_or(&files[0]).clone(), Content::Block(TMUX))
+}

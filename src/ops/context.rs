@@ -29,13 +29,13 @@ pub struct Options {
     /// `--sync` or `--no-sync`, over `handoff.autoSync`.
     pub sync: Option<bool>,
     pub dry_run: bool,
-    /// The reason for `--force`.
-    pub force: Option<Text>,
+    pub force: bool,
+    pub reason: Option<Text>,
     pub allow_secret: bool,
     /// A person is at the terminal, so git may ask for a password.
     pub may_prompt: bool,
-    /// The caller may be confined to a sandbox that this process is not, so what it writes earns no trust.
-    pub untrusted: bool,
+    /// The caller may be in a sandbox that this process is not, so no work tree is changed on its behalf.
+    pub confined: bool,
     /// Stands in for the clock.
     pub now: Option<Timestamp>,
 }

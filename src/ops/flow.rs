@@ -290,7 +290,10 @@ impl Chores<'_> {
     fn plan(&self, chore: Chore, advance: &mut Advance) -> Result<()> {
         let (repo, branch, base) = (&self.cx.repo, &self.branch, self.base());
         match chore {
-            Chore::MakeWorktree if !self.flow.wants_worktree => {}
+            Chore::MakeWorktree | Chore::RemoveWorktree if !self.flow.wants_worktree => {}
+            Chore::MakeWorktree | Chore::RemoveWorktree if self.cx.options.confined => {
+                return Err(self.refuse("changes a work tree, so it has to be run from a shell".to_owned()));
+            }
             Chore::MakeWorktree | Chore::MakeBranch => {
                 advance.branch = Some(branch.parse()?);
                 advance.start = Some(repo.branch_tip(branch).map_or_else(|| self.tip(base), Ok)?);

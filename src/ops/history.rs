@@ -21,13 +21,13 @@ pub struct Logged {
     pub set_aside: bool,
 }
 
-/// The last `most` events, newest first: all, or those that name one of `ids`.
-pub fn log(ledger: &Ledger<'_>, ids: &[String], most: usize) -> Result<Vec<Logged>> {
+/// The last `most` events, newest first: all, or those that name `id`.
+pub fn log(ledger: &Ledger<'_>, id: Option<&str>, most: usize) -> Result<Vec<Logged>> {
     let mut log = Vec::new();
     for commit in ledger.version().into_iter().flat_map(|tip| history::newest_first(ledger.repo(), tip)) {
         let commit = commit?;
         let change = commit.change(ledger.repo())?;
-        let wanted = |document: &&str| ids.is_empty() || ids.iter().any(|id| document.contains(id));
+        let wanted = |document: &&str| id.is_none_or(|id| document.contains(id));
         for document in history::documents(&change).filter(wanted).collect::<Vec<_>>().into_iter().rev() {
             if log.len() == most {
                 return Ok(log);
@@ -36,7 +36,7 @@ pub fn log(ledger: &Ledger<'_>, ids: &[String], most: usize) -> Result<Vec<Logge
             let conflict = event.as_ref().map(|event| ledger.find(&event.id)).transpose()?.flatten();
             let stored = history::decode_event(document).unwrap_or_default();
             // Nothing about a task is older than the event that added it.
-            let is_first = matches!(&event, Some(Event { action: Action::Add { task, .. }, .. }) if ids.contains(&task.to_string()));
+            let is_first = matches!(&event, Some(Event { action: Action::Add { task, .. }, .. }) if id == Some(&task.to_string()));
             log.push(Logged {
                 version: commit.id,
                 stored,

@@ -100,12 +100,7 @@ pub fn assign<'r>(cx: &'r Context, name: &str, to: &Name) -> Result<Written<'r, 
 }
 
 /// Moves one step to a task of its own, which `to` holds and the old task then needs.
-pub fn assign_step<'r>(
-    cx: &'r Context,
-    id: TaskId,
-    step: StepId,
-    to: Option<&Name>,
-) -> Result<Written<'r, TaskId>> {
+pub fn assign_step<'r>(cx: &'r Context, id: TaskId, step: StepId, to: &Name) -> Result<Written<'r, TaskId>> {
     cx.write(Reach::Shared, &("assign step", id, step, to), |tx| {
         let (old, task) = (tx.ledger.require(&id)?, super::fresh());
         let step = old.steps.iter().find(|it| it.id == step).ok_or_else(|| Refusal::Stale(id.to_string()))?;
@@ -124,7 +119,7 @@ pub fn assign_step<'r>(
         tx.emit(Action::DropSteps { task: id, steps: vec![step.id] })?;
         let set = Box::new(Edit { needs: vec![task], ..Edit::default() });
         tx.emit(Action::Edit { task: id, set, replaces: Default::default() })?;
-        to.iter().try_for_each(|to| tx.emit(Action::Assign { task, to: tx.actor_named(to)? }))?;
+        tx.emit(Action::Assign { task, to: tx.actor_named(to)? })?;
         Ok(task)
     })
 }

@@ -16,7 +16,7 @@ fn trust_file(command: &Text) -> String {
 
 /// Trusts the commands that the caller has just written, unless they only went to the outbox.
 pub(super) fn trust_own<T>(cx: &Context, written: &Written<'_, T>, commands: &[Text]) {
-    for command in commands.iter().filter(|_| written.is_stored() && !cx.options.untrusted) {
+    for command in commands.iter().filter(|_| written.is_stored()) {
         // If this fails, `verify` asks for --trust.
         let _ = cx.repo.write_local(&trust_file(command), b"");
     }

@@ -76,7 +76,7 @@ impl<'r> Tx<'r> {
             Standing::Anonymous => return Err(cx.ask_for_name()),
         };
         let expected = expected.map(|version| Ledger::at(&cx.repo, Some(version))).transpose()?;
-        let (now, force) = (cx.now(), cx.options.force.clone());
+        let (now, force) = (cx.now(), cx.options.reason.clone().filter(|_| cx.options.force));
         let mut tx = Self { cx, ledger, actor, now, force, expected, events: Vec::new(), introductions: 0 };
         let place = cx.place();
         if session.is_some()
@@ -188,6 +188,11 @@ impl Context {
         request: &impl Serialize,
         mut decide: impl FnMut(&mut Tx<'r>) -> Result<T>,
     ) -> Result<Written<'r, T>> {
+        if self.options.at.is_some() {
+            return Err(
+                Code::Usage.error("--at is for reading, and this writes", "leave --at out, or use --expect")
+            );
+        }
         let remote = self.remote_for(reach)?;
         let mut synced = Synced::default();
         // Deciding on the authority's state turns most lost races into plain refusals.

@@ -45,6 +45,10 @@ impl Commit {
         })
     }
 
+    pub fn time(&self) -> crate::model::Timestamp {
+        crate::model::Timestamp::from_unix(self.time)
+    }
+
     pub fn is_ledgers(&self) -> bool {
         self.stated_depth.is_some()
     }

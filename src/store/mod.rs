@@ -10,7 +10,7 @@ pub mod outbox;
 
 use std::time::{Duration, Instant};
 
-pub use ledger::{Format, Ledger};
+pub use ledger::Ledger;
 
 use crate::error::{Code, Result};
 use crate::git::{ObjectId, Repo, Swap};

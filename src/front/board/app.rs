@@ -1,0 +1,333 @@
+//! The board's state, and what each key does to it. Writes go through the same operations as the commands.
+
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::rows::{self, Row, Tab, Target};
+use crate::error::{Error, Result};
+use crate::front::cli::Front;
+use crate::front::failure::Failure;
+use crate::front::screen::{Screen, Span, Tone};
+use crate::git::ObjectId;
+use crate::model::{MessageId, Name, Task, TaskId, Text, Timestamp};
+use crate::ops::overview::Overview;
+use crate::ops::tasks::StepChange;
+use crate::ops::{Context, Options, channel, flow, ownership, tasks};
+
+/// A write that the user has asked for.
+#[derive(Clone)]
+pub enum Deed {
+    /// Shows or hides a task's steps. It only reads.
+    Unfold(TaskId),
+    Move {
+        what: Target,
+        seen: Option<ObjectId>,
+        to: Name,
+    },
+    Tick {
+        task: TaskId,
+        position: usize,
+        done: bool,
+    },
+    Rule {
+        task: TaskId,
+        denial: Option<String>,
+    },
+    Nudge(Name),
+    Reply {
+        to: Name,
+        message: Option<MessageId>,
+        text: String,
+    },
+}
+
+pub enum Effect {
+    Quit,
+    Write(Deed),
+}
+
+/// A line that is being typed, and what it is for.
+pub enum Prompt {
+    Search,
+    Owner,
+    Denial(TaskId),
+    Reply(Name, Option<MessageId>),
+}
+
+pub struct App {
+    pub overview: Overview,
+    pub version: Option<ObjectId>,
+    now: Timestamp,
+    pub read_only: bool,
+    pub tab: Tab,
+    pub rows: Vec<Row>,
+    /// The rows' cells, aligned.
+    pub lines: Screen,
+    pub selected: usize,
+    pub top: usize,
+    unfolded: Option<Task>,
+    pub search: String,
+    pub prompt: Option<(Prompt, String)>,
+    /// What was cut, and the version in which the user saw it.
+    pub cut: Option<(Target, Option<ObjectId>)>,
+    pub status: Option<Span>,
+    pub shows_help: bool,
+    pub detail: Option<(Target, Screen)>,
+    pub detail_scroll: u16,
+}
+
+impl App {
+    pub fn new(cx: &Context, read_only: bool) -> Result<Self> {
+        let (view, now) = (cx.peek()?, cx.now());
+        let overview = Overview::read(&view.ledger, now)?;
+        let tab = if overview.attention.is_empty() { Tab::Tasks } else { Tab::Attention };
+        let (
+            rows,
+            lines,
+            selected,
+            top,
+            unfolded,
+            search,
+            prompt,
+            cut,
+            status,
+            shows_help,
+            detail,
+            detail_scroll,
+        ) = Default::default();
+        let version = view.version;
+        let mut app = Self {
+            overview,
+            version,
+            now,
+            read_only,
+            tab,
+            rows,
+            lines,
+            selected,
+            top,
+            unfolded,
+            search,
+            prompt,
+            cut,
+            status,
+            shows_help,
+            detail,
+            detail_scroll,
+        };
+        app.list();
+        Ok(app)
+    }
+
+    pub fn reload(&mut self, cx: &Context) -> Result<()> {
+        let view = cx.peek()?;
+        (self.now, self.version) = (cx.now(), view.version);
+        self.overview = Overview::read(&view.ledger, self.now)?;
+        self.unfolded = self.unfolded.take().and_then(|task| view.ledger.find(&task.id).ok()?);
+        self.list();
+        Ok(())
+    }
+
+    /// Lists the rows again, and keeps the selection on what it was on.
+    fn list(&mut self) {
+        let (was, wanted) = (self.target().cloned(), self.search.to_lowercase());
+        self.rows = rows::of(self.tab, &self.overview, self.now);
+        self.rows.retain(|row| {
+            wanted.is_empty() || row.cells.iter().any(|cell| cell.text().to_lowercase().contains(&wanted))
+        });
+        if let Some(task) = &self.unfolded
+            && let Some(at) = self.rows.iter().position(|row| row.target == Target::Task(task.id))
+        {
+            let steps = rows::of_steps(task, self.rows[at].cells.len());
+            self.rows.splice(at + 1..at + 1, steps);
+        }
+        let kept = self.rows.iter().position(|row| Some(&row.target) == was.as_ref());
+        self.selected = kept.unwrap_or(self.selected).min(self.rows.len().saturating_sub(1));
+        self.lines = Screen::default();
+        self.lines.table("", self.rows.iter().map(|row| row.cells.clone()));
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        self.rows.get(self.selected).map(|row| &row.target)
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        self.status = Some(Tone::Bad.of(Failure::from(error).message));
+    }
+
+    fn go(&mut self, rows: isize) {
+        self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1));
+        self.detail_scroll = 0;
+    }
+
+    fn show(&mut self, tab: usize) {
+        self.tab = Tab::ALL[tab % Tab::ALL.len()];
+        self.rows.clear();
+        self.search.clear();
+        self.go(isize::MIN);
+        self.list();
+    }
+
+    pub fn press(&mut self, key: KeyEvent) -> Option<Effect> {
+        self.status = None;
+        if key.modifiers.contains(KeyModifiers::CONTROL) {
+            return (key.code == KeyCode::Char('c')).then_some(Effect::Quit);
+        }
+        if std::mem::take(&mut self.shows_help) {
+            return None;
+        }
+        if self.prompt.is_some() {
+            return self.type_in(key.code).map(Effect::Write);
+        }
+        let tab = self.tab as usize;
+        match key.code {
+            KeyCode::Char('q') => return Some(Effect::Quit),
+            KeyCode::Char('?') => self.shows_help = true,
+            KeyCode::Down | KeyCode::Char('j') => self.go(1),
+            KeyCode::Up | KeyCode::Char('k') => self.go(-1),
+            KeyCode::PageDown => self.go(10),
+            KeyCode::PageUp => self.go(-10),
+            KeyCode::Home | KeyCode::Char('g') => self.go(isize::MIN),
+            KeyCode::End | KeyCode::Char('G') => self.go(isize::MAX),
+            KeyCode::Right | KeyCode::Tab | KeyCode::Char('l') => self.show(tab + 1),
+            KeyCode::Left | KeyCode::BackTab | KeyCode::Char('h') => self.show(tab + Tab::ALL.len() - 1),
+            KeyCode::Char(digit @ '1'..='5') => self.show(digit as usize - '1' as usize),
+            KeyCode::Char('J') => self.detail_scroll = self.detail_scroll.saturating_add(3),
+            KeyCode::Char('K') => self.detail_scroll = self.detail_scroll.saturating_sub(3),
+            KeyCode::Char('/') => self.prompt = Some((Prompt::Search, String::new())),
+            KeyCode::Esc => {
+                (self.cut, self.search) = (None, String::new());
+                self.list();
+            }
+            KeyCode::Char('x' | 'p' | 'P' | ' ' | 'a' | 'd' | 'n' | 'r') if self.read_only => {
+                self.status = Some(Tone::Bad.of("The board is read-only."))
+            }
+            code => return self.act(code).map(Effect::Write),
+        }
+        None
+    }
+
+    fn act(&mut self, key: KeyCode) -> Option<Deed> {
+        let Row { target, person, .. } = self.rows.get(self.selected)?.clone();
+        let mut ask = |prompt| self.prompt = Some((prompt, String::new()));
+        match (key, target, person) {
+            (KeyCode::Enter | KeyCode::Char(' '), Target::Task(task), _) => return Some(Deed::Unfold(task)),
+            (KeyCode::Char(' '), Target::Step { task, position, done, .. }, _) => {
+                return Some(Deed::Tick { task, position, done });
+            }
+            (KeyCode::Char('x'), target @ (Target::Task(_) | Target::Step { .. }), _) => {
+                self.cut = Some((target, self.version))
+            }
+            (KeyCode::Char('p'), _, Some(to)) if self.cut.is_some() => {
+                return self.cut.take().map(|(what, seen)| Deed::Move { what, seen, to });
+            }
+            (KeyCode::Char('p' | 'P'), ..) if self.cut.is_some() => ask(Prompt::Owner),
+            (KeyCode::Char('a'), Target::Task(task), _) => return Some(Deed::Rule { task, denial: None }),
+            (KeyCode::Char('d'), Target::Task(task), _) => ask(Prompt::Denial(task)),
+            (KeyCode::Char('n'), _, Some(name)) => return Some(Deed::Nudge(name)),
+            (KeyCode::Char('r'), Target::Message(message), Some(name)) => {
+                ask(Prompt::Reply(name, Some(message)))
+            }
+            (KeyCode::Char('r'), _, Some(name)) => ask(Prompt::Reply(name, None)),
+            _ => self.status = Some(Tone::Faint.of("That key does nothing here. Press ? for the keys.")),
+        }
+        None
+    }
+
+    fn type_in(&mut self, key: KeyCode) -> Option<Deed> {
+        let (prompt, mut text) = self.prompt.take()?;
+        match key {
+            KeyCode::Char(c) => text.push(c),
+            KeyCode::Backspace => drop(text.pop()),
+            KeyCode::Esc => text.clear(),
+            _ => {}
+        }
+        if matches!(prompt, Prompt::Search) {
+            self.search.clone_from(&text);
+            self.list();
+        }
+        match (key, prompt) {
+            (KeyCode::Esc, _) | (KeyCode::Enter, Prompt::Search) => None,
+            (KeyCode::Enter, Prompt::Owner) => {
+                text.parse().ok().zip(self.cut.take()).map(|(to, (what, seen))| Deed::Move { what, seen, to })
+            }
+            (KeyCode::Enter, Prompt::Denial(task)) => Some(Deed::Rule { task, denial: Some(text) }),
+            (KeyCode::Enter, Prompt::Reply(to, message)) => Some(Deed::Reply { to, message, text }),
+            (_, prompt) => {
+                self.prompt = Some((prompt, text));
+                None
+            }
+        }
+    }
+
+    pub fn perform(&mut self, front: &Front<'_>, deed: &Deed) {
+        // The user outranks an owner, but only over the task as they saw it.
+        let overriding = |reason, seen: Option<ObjectId>| Options {
+            force: true,
+            reason: Some(Text::clipped(reason)),
+            expect: seen.map(|it| it.to_string()),
+            ..Options::default()
+        };
+        let options = match deed {
+            Deed::Move { seen, .. } => overriding("moved on the board", *seen),
+            Deed::Tick { .. } => overriding("ticked on the board", self.version),
+            Deed::Rule { .. } => {
+                Options { expect: self.version.map(|it| it.to_string()), ..Options::default() }
+            }
+            _ => Options::default(),
+        };
+        let outcome = front.open(None, options).and_then(|mut cx| {
+            cx.options.may_prompt = false;
+            let said = self.carry_out(&cx, deed)?;
+            self.status = cx
+                .take_warnings()
+                .pop()
+                .map(|warning| Tone::Id.of(warning))
+                .or(said.map(|said| Tone::Good.of(said)));
+            self.reload(&cx)
+        });
+        outcome.unwrap_or_else(|error| self.fail(error));
+    }
+
+    fn carry_out(&mut self, cx: &Context, deed: &Deed) -> Result<Option<String>> {
+        Ok(Some(match deed {
+            Deed::Unfold(id) => {
+                let was_open = self.unfolded.take().is_some_and(|task| task.id == *id);
+                self.unfolded = cx.peek()?.ledger.find(id)?.filter(|_| !was_open);
+                return Ok(None);
+            }
+            Deed::Move { what: Target::Step { task, step, .. }, to, .. } => {
+                format!(
+                    "The step is now {to}'s task {}.",
+                    ownership::assign_step(cx, *task, *step, to)?.value
+                )
+            }
+            Deed::Move { what: Target::Task(task), to, .. } => {
+                format!("{} is now {to}'s.", ownership::assign(cx, &task.to_string(), to)?.value)
+            }
+            Deed::Move { .. } => return Ok(None),
+            Deed::Tick { task, position, done } => {
+                let change = if *done {
+                    StepChange::Uncheck(vec![*position])
+                } else {
+                    StepChange::Check(vec![*position])
+                };
+                return tasks::change_steps(cx, &task.to_string(), &change).map(|_| None);
+            }
+            Deed::Rule { task, denial } => {
+                flow::rule(cx, &task.to_string(), denial.as_deref().map(Text::clipped).as_ref(), None)?;
+                format!("{} {task}.", if denial.is_some() { "Denied" } else { "Approved" })
+            }
+            Deed::Nudge(name) => channel::nudge(cx, name).map(|_| format!("Nudged {name}."))?,
+            Deed::Reply { to, message, text } => {
+                channel::tell(
+                    cx,
+                    Some(to),
+                    &Text::clipped(text),
+                    false,
+                    message.map(|id| id.to_string()).as_deref(),
+                )?;
+                format!("Told {to}.")
+            }
+        }))
+    }
+}

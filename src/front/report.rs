@@ -1,0 +1,131 @@
+//! A command's result, as JSON and as text, and the one place where either is printed.
+
+use std::io::{self, IsTerminal, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::failure::Failure;
+use super::screen::{Screen, Tone};
+use crate::git::ObjectId;
+use crate::ops::{Delivery, Written};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Text,
+    Json,
+    /// For MCP, whose clients each read one or the other.
+    Both,
+}
+
+pub struct Report {
+    format: Format,
+    json: indexmap::IndexMap<&'static str, Box<RawValue>>,
+    pub screen: Screen,
+    /// A file's content, which goes to stdout as it is.
+    pub document: Option<String>,
+    pub warnings: Vec<String>,
+    /// For a command that ran and has bad news.
+    pub exit_code: u8,
+}
+
+impl Report {
+    pub fn new(format: Format) -> Self {
+        let (json, screen, document, warnings, exit_code) = Default::default();
+        let mut report = Self { format, json, screen, document, warnings, exit_code };
+        report.version(None);
+        report
+    }
+
+    pub fn wants_json(&self) -> bool {
+        self.format != Format::Text
+    }
+
+    pub fn wants_text(&self) -> bool {
+        self.format != Format::Json
+    }
+
+    pub fn set(&mut self, key: &'static str, value: impl Serialize) {
+        if self.wants_json() {
+            self.json.insert(key, to_raw_value(&value).expect("our views have only text for keys"));
+        }
+    }
+
+    pub fn version(&mut self, version: Option<ObjectId>) {
+        self.set("version", version.map(|version| version.to_string()));
+    }
+
+    /// Sets what every write reports.
+    pub fn written<T>(&mut self, written: &Written<'_, T>) {
+        self.version(written.version);
+        self.set("confirmed", written.delivery == Delivery::Confirmed);
+        for (key, holds) in [
+            ("queued", written.delivery == Delivery::Queued),
+            ("dry_run", written.delivery == Delivery::DryRun),
+            ("repeated", written.repeated),
+        ] {
+            self.set(key, holds);
+        }
+        match written.delivery {
+            Delivery::Unconfirmed | Delivery::Queued => self.exit_code = 5,
+            Delivery::DryRun => self.screen.line([Tone::Faint.of("Dry run: nothing is written.")]),
+            Delivery::Confirmed | Delivery::Kept => {}
+        }
+    }
+
+    pub fn json(&mut self, failure: Option<&Failure>) -> String {
+        if let Some(failure) = failure {
+            self.json.clear();
+            self.set("error", failure);
+        }
+        self.set("warnings", self.warnings.clone());
+        serde_json::to_string(&self.json).expect("its values are already JSON")
+    }
+
+    /// The warnings and the failure, as they go to stderr.
+    pub fn notices(&self, failure: Option<&Failure>) -> Screen {
+        let warnings = self.warnings.iter().map(|warning| (Tone::Id, "warning:", warning));
+        let failure = failure
+            .into_iter()
+            .flat_map(|it| [(Tone::Bad, "error:", &it.message), (Tone::Id, "hint:", &it.hint)]);
+        let mut screen = Screen::default();
+        for (tone, label, text) in warnings.chain(failure).filter(|(_, _, text)| !text.is_empty()) {
+            let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+            screen.line([tone.of(label), Tone::Plain.of(first)]);
+            rest.lines().for_each(|line| screen.block("  ", line.trim_start()));
+        }
+        screen
+    }
+
+    /// Prints the result, and returns the exit code.
+    pub fn print(mut self, failure: Option<Failure>) -> u8 {
+        let (stdout, stderr) = (io::stdout(), io::stderr());
+        let text = match self.document.take() {
+            _ if self.wants_json() => self.json(failure.as_ref()) + "\n",
+            Some(document) if stdout.is_terminal() => {
+                document.replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{fffd}")
+            }
+            Some(document) => document,
+            None => self.screen.render(AutoStream::choice(&stdout) != ColorChoice::Never),
+        };
+        let printed = stdout.lock().write_all(text.as_bytes()).and_then(|()| stdout.lock().flush());
+        if !self.wants_json() {
+            let notices =
+                self.notices(failure.as_ref()).render(AutoStream::choice(&stderr) != ColorChoice::Never);
+            let _ = stderr.lock().write_all(notices.as_bytes());
+        }
+        match printed {
+            Err(error) if !is_closed(&error) => {
+                let _ = writeln!(stderr.lock(), "error: cannot write the output: {error}");
+                1
+            }
+            _ => failure.map_or(self.exit_code, |failure| failure.exit_code()),
+        }
+    }
+}
+
+/// Whoever read our output has all that they wanted.
+pub fn is_closed(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}

@@ -1,0 +1,154 @@
+//! Text for a terminal. Everything that goes in is made printable, so no caller can forget to.
+
+use std::fmt::{Display, Write as _};
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
+use crate::model::text::printable;
+
+/// What a piece of text is, which each front end turns into a colour of the terminal's own palette.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tone {
+    Plain,
+    Strong,
+    Faint,
+    Id,
+    Name,
+    Good,
+    Busy,
+    Bad,
+}
+
+impl Tone {
+    pub fn of(self, text: impl Display) -> Span {
+        let text = text.to_string();
+        let text = if let std::borrow::Cow::Owned(safe) = printable(&text) { safe } else { text };
+        Span { tone: self, text }
+    }
+
+    /// The text if there is any, else nothing.
+    pub fn maybe(self, text: Option<impl Display>) -> Span {
+        text.map_or_else(|| self.of(""), |text| self.of(text))
+    }
+
+    fn style(self) -> Style {
+        match self {
+            Self::Plain => Style::new(),
+            Self::Strong => Style::new().bold(),
+            Self::Faint => Style::new().dimmed(),
+            Self::Id => AnsiColor::Yellow.on_default(),
+            Self::Name => AnsiColor::Magenta.on_default(),
+            Self::Good => AnsiColor::Green.on_default(),
+            Self::Busy => AnsiColor::Cyan.on_default(),
+            Self::Bad => AnsiColor::Red.on_default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Span {
+    pub tone: Tone,
+    text: String,
+}
+
+impl Span {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn width(&self) -> usize {
+        if self.text.is_ascii() { self.text.len() } else { self.text.width() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Screen {
+    lines: Vec<Vec<Span>>,
+}
+
+impl Screen {
+    pub fn lines(&self) -> &[Vec<Span>] {
+        &self.lines
+    }
+
+    /// A line of words with a space between them. Empty ones are left out.
+    pub fn line(&mut self, words: impl IntoIterator<Item = Span>) {
+        let mut line: Vec<_> = words.into_iter().filter(|word| !word.text.is_empty()).collect();
+        line.iter_mut().rev().skip(1).for_each(|word| word.text.push(' '));
+        self.lines.push(line);
+    }
+
+    pub fn say(&mut self, text: impl Display) {
+        self.line([Tone::Plain.of(text)]);
+    }
+
+    /// A blank line, unless the screen is empty or already ends in one.
+    pub fn gap(&mut self) {
+        if self.lines.last().is_some_and(|line| !line.is_empty()) {
+            self.lines.push(Vec::new());
+        }
+    }
+
+    pub fn heading(&mut self, text: impl Display) {
+        self.gap();
+        self.line([Tone::Strong.of(text)]);
+    }
+
+    /// Text of several lines, each behind `margin` so that none can pass for ours.
+    pub fn block(&mut self, margin: &str, text: &str) {
+        text.lines().for_each(|line| self.say(format!("{margin}{}", line.replace('\t', "    ")).trim_end()));
+    }
+
+    pub fn diff(&mut self, diff: &str) {
+        for line in diff.lines() {
+            let tone = match line.as_bytes() {
+                [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => Tone::Strong,
+                [b'+', ..] => Tone::Good,
+                [b'-', ..] => Tone::Bad,
+                [b'@', ..] => Tone::Busy,
+                _ => Tone::Plain,
+            };
+            self.line([tone.of(line)]);
+        }
+    }
+
+    /// Rows in aligned columns. A column with nothing in it takes no room.
+    pub fn table(&mut self, margin: &str, rows: impl IntoIterator<Item = Vec<Span>>) {
+        let (rows, mut widths) = (Vec::from_iter(rows), Vec::new());
+        for row in &rows {
+            widths.resize(widths.len().max(row.len()), 0);
+            widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
+        }
+        for mut row in rows {
+            while row.pop_if(|cell| cell.text.is_empty()).is_some() {}
+            let last = row.len().saturating_sub(1);
+            for (cell, width) in row[..last].iter_mut().zip(&widths).filter(|(_, width)| **width > 0) {
+                let padding = width + 2 - cell.width();
+                cell.text.extend(std::iter::repeat_n(' ', padding));
+            }
+            row.first_mut().into_iter().for_each(|first| first.text.insert_str(0, margin));
+            self.lines.push(row);
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.lines.extend(other.lines);
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let mut text = String::new();
+        for line in &self.lines {
+            for span in line {
+                match span.tone.style() {
+                    style if colour => {
+                        write!(text, "{style}{}{style:#}", span.text).expect("a String takes any text")
+                    }
+                    _ => text.push_str(&span.text),
+                }
+            }
+            text.push('\n');
+        }
+        text
+    }
+}

@@ -1,0 +1,135 @@
+//! Handoffs and their drift.
+
+use serde_json::{Value, json};
+
+use super::ago;
+use crate::error::Result;
+use crate::front::report::Report;
+use crate::front::screen::{Screen, Span, Tone};
+use crate::model::text::{count, listed};
+use crate::model::{Field, Handoff, HandoffId, HandoffState, Table as _, Timestamp};
+use crate::ops::Written;
+use crate::ops::handoffs::Drift;
+
+pub fn fields_json(fields: &[Field]) -> Value {
+    fields.iter().map(|field| (field.name.to_string(), json!(field.text))).collect()
+}
+
+pub fn json(handoff: &Handoff) -> Value {
+    let git = &handoff.git;
+    json!({
+        "id": handoff.id, "template": handoff.template, "state": handoff.state, "from": handoff.from.name,
+        "to": handoff.to.as_ref().map(|to| &to.name), "task": handoff.task, "urgency": handoff.urgency,
+        "fields": fields_json(&handoff.fields), "git": { "branch": git.branch, "commit": git.commit, "changed": git.changed },
+        "title": handoff.title, "intro": handoff.intro, "worktree": handoff.worktree.as_ref().map(|place| &place.worktree),
+        "sent": handoff.sent, "accepted": handoff.accepted, "closed": handoff.closed, "reason": handoff.reason,
+        "answer": (!handoff.answer.is_empty()).then(|| fields_json(&handoff.answer)),
+        "snapshot": handoff.snapshot.as_ref().map(super::task::snapshot_json),
+    })
+}
+
+/// Sets `handoff` with its drift, which also stands beside it.
+pub fn set_with_drift(out: &mut Report, handoff: &Handoff, drift: &Drift) {
+    let mut value = json(handoff);
+    value["drift"] = json!(drift);
+    out.set("handoff", value);
+    out.set("drift", drift);
+}
+
+pub fn state(handoff: &Handoff) -> Span {
+    match handoff.state {
+        _ if handoff.blocks() => Tone::Bad.of("blocking"),
+        HandoffState::Sent | HandoffState::Accepted => Tone::Busy.of(handoff.state),
+        HandoffState::Completed => Tone::Good.of(handoff.state),
+        HandoffState::Rejected => Tone::Bad.of(handoff.state),
+        HandoffState::Withdrawn => Tone::Faint.of(handoff.state),
+    }
+}
+
+pub fn cells(handoff: &Handoff, now: Timestamp) -> Vec<Span> {
+    vec![
+        Tone::Id.of(handoff.id),
+        state(handoff),
+        Tone::Name.of(format!("{} -> {}", handoff.from.name, handoff.addressee())),
+        Tone::Faint.of(ago(handoff.closed.unwrap_or(handoff.sent), now)),
+        Tone::Plain.of(&handoff.title),
+    ]
+}
+
+pub fn show(screen: &mut Screen, handoff: &Handoff, now: Timestamp) {
+    screen.line([Tone::Id.of(handoff.id), Tone::Strong.of(&handoff.title)]);
+    let git = &handoff.git;
+    let commit = git
+        .commit
+        .map(|commit| format!("{} at {}", git.branch.as_deref().unwrap_or("detached"), commit.short()));
+    let facts = [
+        ("From:", format!("{}, {}", handoff.from.name, ago(handoff.sent, now))),
+        ("To:", handoff.addressee().to_owned()),
+        ("State:", format!("{} ({}, {})", handoff.state, handoff.template, handoff.urgency)),
+        ("Reason:", listed(&handoff.reason)),
+        ("Task:", listed(handoff.task)),
+        ("Code:", listed(commit)),
+        ("Changed:", listed(&git.changed)),
+        (
+            "Snapshot:",
+            listed(
+                handoff
+                    .snapshot
+                    .iter()
+                    .map(|it| format!("{}; `accept --checkout` restores it", count(it.files.len(), "file"))),
+            ),
+        ),
+    ];
+    screen.table(
+        "",
+        facts
+            .into_iter()
+            .filter(|(_, it)| !it.is_empty())
+            .map(|(label, it)| vec![Tone::Faint.of(label), Tone::Plain.of(it)]),
+    );
+    if let Some(intro) = &handoff.intro {
+        screen.gap();
+        screen.block("  ", intro);
+    }
+    for (fields, prefix) in [(&handoff.fields, ""), (&handoff.answer, "Answer: ")] {
+        for field in fields.iter().filter(|field| !field.text.is_empty()) {
+            screen.heading(format!("{prefix}{}", field.label));
+            screen.block("  ", &field.text);
+        }
+    }
+}
+
+pub fn drift(screen: &mut Screen, drift: &Drift) {
+    const SHOWN: usize = 10;
+    let commits = drift.commits.iter().zip(&drift.subjects).take(SHOWN);
+    let mut lines: Vec<_> =
+        commits.map(|(commit, subject)| format!("{} {subject}", commit.short())).collect();
+    lines.extend(
+        (drift.commits.len() > SHOWN).then(|| format!("and {} more commits", drift.commits.len() - SHOWN)),
+    );
+    lines.extend(
+        drift.paths.iter().map(|path| {
+            format!("{path} {}", if drift.gone.contains(path) { "is gone" } else { "has changed" })
+        }),
+    );
+    lines.extend(drift.task_edited.then(|| "the task has been edited".to_owned()));
+    lines.extend(
+        drift.unknown.then(|| "its commit is not in this clone; run `git fetch` to compare".to_owned()),
+    );
+    screen.heading(if lines.is_empty() {
+        "Nothing has changed since it was written."
+    } else {
+        "Since it was written"
+    });
+    lines.iter().for_each(|line| screen.say(format!("  {line}")));
+}
+
+/// Reports a write to one handoff: `Sent h-… a -> b: Title`.
+pub fn changed(out: &mut Report, written: &Written<'_, HandoffId>, verb: &str) -> Result<Handoff> {
+    let handoff = written.ledger.require(&written.value)?;
+    out.written(written);
+    out.set("handoff", json(&handoff));
+    let route = Tone::Name.of(format!("{} -> {}:", handoff.from.name, handoff.addressee()));
+    out.screen.line([Tone::Plain.of(verb), Tone::Id.of(handoff.id), route, Tone::Plain.of(&handoff.title)]);
+    Ok(handoff)
+}
