@@ -163,7 +163,11 @@ impl Doctor<'_> {
         let ledgers = lost.filter(|id| {
             store::history::Commit::read(self.repo, *id).is_ok_and(|it| it.is_ledgers()) && self.is_sound(*id)
         });
-        ledgers.max_by_key(|id| history.depth(*id).unwrap_or(0))
+        let ledgers: Vec<_> = ledgers.map(|id| (history.depth(id).unwrap_or(0), id)).collect();
+        // A racer that lost the last swap is as deep as the winner, so all that tie are merged.
+        let deepest = ledgers.iter().max()?.0;
+        let mut tied = ledgers.into_iter().filter(|(depth, _)| *depth == deepest);
+        tied.try_fold(None, |merged, (_, id)| replay::from_peer(self.repo, merged, id).map(Some)).ok()?
     }
 
     /// A ref that was moved back by hand, or overwritten by a fetch, leaves writes that only the reflog has.

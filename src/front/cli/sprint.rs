@@ -123,6 +123,7 @@ pub struct Effort {
 }
 
 #[derive(Args)]
+#[group(skip)]
 struct Label {
     /// The task that it was spent on
     #[arg(long)]

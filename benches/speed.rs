@@ -1,0 +1,256 @@
+//! Times whole processes. `cargo bench` runs every part, and `cargo bench -- daily audit` only those.
+//!
+//! `docs/performance.md` has the figures and says how to read them.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
+const RUNS: usize = 41;
+
+struct Repo {
+    path: PathBuf,
+    home: tempfile::TempDir,
+}
+
+impl Repo {
+    fn new() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let config =
+            "[user]\nname = Bench\nemail = b@example.invalid\n[gc]\nauto = 0\n[init]\ndefaultBranch = main\n";
+        std::fs::write(home.path().join(".gitconfig"), config).unwrap();
+        let repo = Self { path: home.path().join("project"), home };
+        std::fs::create_dir(&repo.path).unwrap();
+        repo.run("git", "init");
+        repo.run("git", "commit --allow-empty -m Start");
+        repo
+    }
+
+    /// A ledger of `tasks` tasks, of which the first `open` are pending.
+    fn with_ledger(tasks: usize, open: usize) -> Self {
+        let (repo, mut random, mut page) = (Self::new(), fastrand::Rng::with_seed(1), String::new());
+        for n in 0..tasks {
+            let mark = if n < open { ' ' } else { 'x' };
+            let steps: String = (0..4).map(|_| format!("- [{mark}] {}\n", words(&mut random, 6))).collect();
+            let state = format!("State:\n- [{mark}] In progress\n- [{mark}] Completed");
+            writeln!(
+                page,
+                "## 2020-01-05 - {}\n{state}\nTask: id=item-{n}\nSteps:\n{steps}Status: New.",
+                words(&mut random, 6)
+            )
+            .unwrap();
+        }
+        std::fs::write(repo.home.path().join("page.md"), page).unwrap();
+        println!("\nimport of {tasks} tasks: {:.0} ms", repo.run(BINARY, "import ../page.md"));
+        repo
+    }
+
+    fn command(&self, program: &str, args: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(args.split(' ')).current_dir(&self.path).env_clear().stdin(Stdio::null());
+        command
+            .env("HOME", self.home.path())
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HANDOFF_AGENT", "bench");
+        command
+    }
+
+    fn output(&self, program: &str, args: &str) -> String {
+        let output = self.command(program, args).output().unwrap();
+        assert!(output.status.success(), "{program} {args}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Runs a command, and returns its milliseconds.
+    fn run(&self, program: &str, args: &str) -> f64 {
+        let started = Instant::now();
+        self.output(program, args);
+        started.elapsed().as_secs_f64() * 1000.0
+    }
+
+    fn fast_import(&self, stream: &str) {
+        let file = self.home.path().join("stream");
+        std::fs::write(&file, stream).unwrap();
+        assert!(
+            self.command("git", "fast-import --quiet --force")
+                .stdin(std::fs::File::open(file).unwrap())
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// Peak memory in MB, where GNU time is installed.
+    fn memory(&self, args: &str) -> Option<u64> {
+        let output = self.command("/usr/bin/time", &format!("-f %M {BINARY} {args}")).output().ok()?;
+        Some(String::from_utf8(output.stderr).ok()?.lines().last()?.parse::<u64>().ok()? / 1024)
+    }
+}
+
+/// Made-up words, of which a few are common and most are rare.
+fn words(random: &mut fastrand::Rng, count: usize) -> String {
+    let word = |_| {
+        format!("{:x}", 4096 + 20_000_f64.powf(random.f64()) as u32)
+            .bytes()
+            .map(|c| char::from(b'a' + c % 26))
+            .collect()
+    };
+    (0..count).map(word).collect::<Vec<String>>().join(" ")
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+/// Each command takes turns with `git rev-parse HEAD`, so that both meet the same machine.
+fn time_daily(repo: &Repo, label: &str, first: usize) {
+    let commands = [
+        "statusline",
+        "hook prompt",
+        "show item-N",
+        "add New-N",
+        "claim item-N",
+        "step check item-N 1",
+        "list",
+        "preflight",
+    ];
+    let (mut row, mut peak) = (format!("{label:24}"), None);
+    for command in commands {
+        let args = |n: usize| command.replace('N', &(first + n).to_string());
+        let (ours, git): (Vec<_>, Vec<_>) =
+            (0..RUNS).map(|n| (repo.run(BINARY, &args(n)), repo.run("git", "rev-parse HEAD"))).unzip();
+        let (name, ours) = (command.split(' ').next().unwrap(), median(ours));
+        write!(row, " {name} {:.1}x ({ours:.1} ms)", ours / median(git)).unwrap();
+        peak = peak.max(repo.memory(&args(0)));
+    }
+    println!("{row} peak {peak:?} MB");
+}
+
+fn daily() {
+    for (tasks, history) in [(1000, 0), (10_000, 0), (10_000, 100_000), (100_000, 0)] {
+        let repo = Repo::with_ledger(tasks, (tasks / 10).min(1000));
+        if history > 0 {
+            let commit = |n| {
+                let from = if n == 0 { "from refs/handoff/ledger^0\n" } else { "" };
+                format!(
+                    "commit refs/handoff/ledger\ncommitter B <b> 1 +0000\ndata 0\n{from}M 100644 inline change.yaml\ndata 9\n# {n:06}\n\n"
+                )
+            };
+            repo.fast_import(&(0..history).map(commit).collect::<String>());
+        }
+        repo.run(BINARY, "add First");
+        time_daily(&repo, &format!("{tasks}+{history} fresh"), 0);
+        repo.run("git", "gc --quiet");
+        time_daily(&repo, &format!("{tasks}+{history} packed"), RUNS);
+        repo.run("git", "init --bare ../remote");
+        repo.run("git", "remote add origin ../remote");
+        repo.run(BINARY, "init");
+        println!(
+            "add --sync: {:.0} ms",
+            median((0..9).map(|n| repo.run(BINARY, &format!("add Synced-{n} --sync"))).collect())
+        );
+    }
+}
+
+fn writers() {
+    let repo = Repo::with_ledger(10_000, 1000);
+    for writers in [1, 32] {
+        let (started, repo) = (Instant::now(), &repo);
+        std::thread::scope(|scope| {
+            for writer in 0..writers {
+                scope.spawn(move || {
+                    (0..640 / writers)
+                        .map(|n| repo.run(BINARY, &format!("note item-{} Hello", writer * 20 + n)))
+                        .sum::<f64>()
+                });
+            }
+        });
+        println!("{writers} writers: {:.0} writes a second", 640.0 / started.elapsed().as_secs_f64());
+    }
+}
+
+fn disk() {
+    let repo = Repo::new();
+    for n in 0..2500 {
+        for args in
+            ["add Task-N --alias item-N --step Do", "claim item-N", "step check item-N 1", "done item-N"]
+        {
+            repo.run(BINARY, &args.replace('N', &n.to_string()));
+        }
+    }
+    print!("\n10,000 writes, loose: {}", repo.output("du", "-sm .git/objects"));
+    repo.run("git", "gc --quiet");
+    print!("packed: {}", repo.output("du", "-sm .git/objects"));
+}
+
+fn audit() {
+    for commits in [2000, 20_000] {
+        let (repo, mut random) = (Repo::with_ledger(500, 500), fastrand::Rng::with_seed(2));
+        let commit = |n: usize| {
+            let (message, time) = (
+                format!("{}\n\n{}", words(&mut random, 7), words(&mut random, 30)),
+                1_577_000_000 + n * 3000,
+            );
+            let files: String = (0..3)
+                .map(|_| {
+                    format!(
+                        "M 100644 inline src/{}/{}.rs\ndata 6\n{n:06}\n",
+                        random.u8(..40),
+                        random.u8(..50)
+                    )
+                })
+                .collect();
+            format!(
+                "commit refs/heads/main\ncommitter B <b> {time} +0000\ndata {}\n{message}\n{files}\n",
+                message.len()
+            )
+        };
+        repo.fast_import(&(0..commits).map(commit).collect::<String>());
+        let time = median((0..3).map(|_| repo.run(BINARY, "audit")).collect());
+        println!("audit of 500 tasks against {commits} commits: {time:.0} ms, {:?} MB", repo.memory("audit"));
+    }
+}
+
+/// Show, create and list among 1,000 open tasks, for each tool that is on the PATH.
+fn peers() {
+    let time = |repo: &Repo, program: &str, commands: [String; 3]| {
+        let times = commands.map(|args| median((0..9).map(|_| repo.run(program, &args)).collect()));
+        println!("{}: show, create, list {times:.1?} ms", program.rsplit('/').next().unwrap());
+    };
+    time(&Repo::with_ledger(1000, 1000), BINARY, ["show item-500", "add New", "list"].map(String::from));
+    let repo = Repo::new();
+    if repo.command("grite", "init --no-daemon").output().is_ok() {
+        let create = |n| repo.output("grite", &format!("issue create --title Task-{n} --no-daemon --json"));
+        let created = (0..1000).map(create).fold(String::new(), |_, last| last);
+        let id = created.split('"').find(|word| word.len() == 32).unwrap();
+        let commands = [format!("issue show {id}"), "issue create --title New".into(), "issue list".into()];
+        time(&repo, "grite", commands.map(|args| args + " --no-daemon"));
+    }
+    let repo = Repo::new();
+    if repo.command("backlog", "init bench --defaults --integration-mode none").output().is_ok() {
+        for n in 1..=1000 {
+            let task = format!(
+                "---\nid: TASK-{n}\ntitle: Task {n}\nstatus: To Do\ncreated_date: '2020-01-05'\n---\n"
+            );
+            std::fs::write(repo.path.join(format!("backlog/tasks/task-{n} - Task-{n}.md")), task).unwrap();
+        }
+        time(
+            &repo,
+            "backlog",
+            ["task view 500 --plain", "task create New", "task list --plain"].map(String::from),
+        );
+    }
+}
+
+fn main() {
+    let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let parts: [(&str, fn()); 5] =
+        [("daily", daily), ("writers", writers), ("disk", disk), ("audit", audit), ("peers", peers)];
+    parts
+        .into_iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|it| it == name))
+        .for_each(|(_, part)| part());
+}

@@ -1,0 +1,198 @@
+use crate::support::*;
+
+const COMPLETION: &str = "--field what-was-done=Read --field 'result=partial: one leak' --field artifacts=None --field follow-up-needed=no";
+
+#[test]
+fn the_main_job_in_either_hash() {
+    for format in ["sha1", "sha256"] {
+        let server = Repo::init(&format!("--object-format={format}")).cloned("server", "--bare");
+        let (a, b) = (server.joined("a").by("ann"), server.joined("b").by("bo"));
+        a.ok("add Retry --alias one --claim");
+        a.refuses(
+            4,
+            "send one --to bo --field task-summary=TBD",
+            "placeholder\\n  Current Context is missing",
+        );
+        assert_eq!(a.ok(&format!("send one --to bo {BRIEF}"))["handoff"]["git"]["branch"], "main");
+        b.exits(3, "accept one --as eve");
+        b.ok("accept one");
+        b.ok("done one --sync");
+        assert_eq!(each(&a.ok("inbox --sync")["handoffs"], "state"), ["completed"]);
+        a.ok("ack one");
+        assert_eq!(a.ok("inbox")["handoffs"], json!([]));
+        assert_eq!(a.text("render"), b.text("render"));
+        has(&a.text("render"), "Retry (owner: bo)");
+    }
+}
+
+#[test]
+fn the_life_cycle() {
+    let repo = Repo::new();
+    let (ann, bo) = (repo.by("ann"), repo.by("bo"));
+    ann.ok("add One --alias one --claim");
+    let older = ann.ok(&format!("send one --to bo {BRIEF}"))["handoff"]["id"].take();
+    ann.ok(&format!("send one --to bo {BRIEF}"));
+    bo.refuses(4, &format!("accept {older}"), "withdrawn");
+    bo.ok("accept one");
+    ann.refuses(4, "withdraw one", "already accepted");
+    bo.ok("reject one --reason busy");
+    assert_eq!(repo.task("one")["owner"], "ann");
+    ann.ok(&format!("send one --to bo --urgency blocking {REQUEST}"));
+    assert_eq!(repo.task("one")["blocked"], true);
+    bo.ok(&format!("complete one {COMPLETION}"));
+    assert_eq!(
+        (repo.task("one")["blocked"].take(), repo.task("one")["owner"].take()),
+        (json!(false), json!("ann"))
+    );
+    let loose = ann.ok(&format!("send --to bo {BRIEF}"))["handoff"]["id"].take();
+    assert_eq!(bo.ok(&format!("accept {loose}"))["task"]["title"], "Resend failed webhook deliveries");
+}
+
+#[test]
+fn every_spelling_gives_the_same_fields() {
+    let repo = Repo::new();
+    let fields = [
+        ("What was done", "A queue"),
+        ("What’s needed", "Review stored bodies"),
+        ("Context", "One\ntwo"),
+        ("Artifacts", "None"),
+    ];
+    for form in
+        ["## N\n\nT\n\n", "N\n---\nT\n\n", "**N:** T\n", "**N**: T\r\n", "- **N:** T\n", "### N:\nT\n"]
+    {
+        let text = fields
+            .map(|(name, text)| {
+                form.replace('T', "\0").replace('N', &name.to_uppercase()).replace('\0', text)
+            })
+            .concat();
+        repo.write("m.md", &format!("\u{feff}# Notes\n\n{text}"));
+        let read = repo.ok("validate m.md --strict");
+        let expected = json!({"what-was-done": "A queue", "whats-needed": "Review stored bodies", "context": "One\ntwo", "artifacts": "None"});
+        assert_eq!((&read["template"], &read["fields"]), (&json!("request"), &expected), "{form}");
+    }
+}
+
+#[test]
+fn the_checklist_warns_with_lines() {
+    let repo = Repo::new();
+    let text = "## Task Summary\nFix the bug\n## Current Context\nSee `src/gone.rs` at commit abc1234.\nCreate `src/worker.rs`.\nBranch: nope\n\
+                ## Constraints\nNone\n## Success Criteria\n- Code is clean\n- `cargo test` passes\n";
+    repo.write("m.md", text);
+    let warnings = repo.ok("validate m.md")["warnings"].take();
+    let lines: Vec<_> = warnings
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it.as_str().unwrap().split(':').next().unwrap())
+        .collect();
+    assert_eq!(lines, ["line 2", "line 4", "line 4", "line 6", "line 10"], "{warnings}");
+    repo.refuses(4, "send --to bo --file m.md --strict", "src/gone.rs does not exist");
+    for name in ["brief", "request", "completion", "sprint", "handover"] {
+        repo.write("blank.md", &repo.text(&format!("template show {name}")));
+        repo.refuses(4, "validate blank.md", &format!("the {name} handoff"));
+    }
+}
+
+#[test]
+fn teams_and_users_extend_templates() {
+    let repo = Repo::new();
+    let definition = "name: migration\nextends: brief\nfields:\n- {label: Schema diff, required: true}\n";
+    repo.write("t.yaml", definition);
+    repo.write("../.config/git-handoff/templates/own.yaml", &definition.replace("migration", "own"));
+    repo.ok("template add t.yaml");
+    repo.refuses(4, &format!("send --to bo --template migration {BRIEF}"), "Schema diff is missing");
+    assert_eq!(
+        repo.ok(&format!("send --to bo {BRIEF} --field schema-diff=None"))["handoff"]["template"],
+        "migration"
+    );
+    assert_eq!(repo.ok(&format!("send --to bo {BRIEF}"))["handoff"]["template"], "brief");
+    #[cfg(target_os = "linux")]
+    has(&repo.ok("template list"), "personal");
+}
+
+#[test]
+fn a_handover_finds_the_agent_in_a_worktree() {
+    let repo = Repo::new().by("ann");
+    let there = repo.worktree("there");
+    let send = "send --to-worktree ../there --field intent=implement --field 'goal=Show failed deliveries' --field state=None \
+                --field scope=Table --field out-of-scope=None --field do-not-touch=None --field 'acceptance-criteria=50 rows'";
+    repo.refuses(4, &format!("{send} --field 'open-questions=Which colour?'"), "Open Questions");
+    let send = format!("{send} --field open-questions=None");
+    repo.ok("add Blocker --alias blocker");
+    repo.ok("add One --alias one --needs blocker");
+    repo.refuses(4, &format!("{send} one"), "not merged");
+    repo.sh("mkfifo ../started; git config handoff.start 'pwd > ../started; true'");
+    let sent = repo.ok(&format!("{send} --start --key k"));
+    assert_eq!(
+        (&sent["result"], repo.read("../started").trim()),
+        (&json!("queued"), there.path.to_str().unwrap())
+    );
+    assert_eq!(repo.ok(&format!("{send} --start --key k"))["started"], false);
+    assert_eq!(
+        there.by("bo").ok(&format!("accept {}", sent["handoff"]["id"]))["handoff"]["state"],
+        "completed"
+    );
+    assert_eq!(repo.ok(&send)["handoff"]["to"], "bo");
+    there.by("cy").ok("preflight");
+    repo.refuses(2, &send, "several agents");
+}
+
+#[test]
+fn drift_says_what_changed() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
+    repo.ok(&format!("send one --to bo {BRIEF}"));
+    repo.sh("git rm src/retry.rs; git commit -m Remove; git handoff update one --step more");
+    let drift = repo.ok("accept one --as bo")["drift"].take();
+    assert_eq!(
+        drift,
+        json!({"commits": [repo.git("rev-parse HEAD")], "paths": ["src/retry.rs"], "gone": ["src/retry.rs"], "task_edited": true, "unknown": false})
+    );
+}
+
+#[test]
+fn unfinished_work_crosses_machines_whole() {
+    let [a, b, server] = Repo::team();
+    a.ok("add One --alias one --claim --as ann");
+    a.commit("unpushed", "x", "Local");
+    a.sh("rm src/retry.rs; printf '\\0\\377' > 'odd \"näme*'; echo run > tool; chmod +x tool; ln -s tool link; echo KEY=1 > .env; git add tool");
+    let status = a.git("status --porcelain");
+    has(&a.ok("snapshot one")["warnings"], ".env");
+    assert_eq!(a.git("status --porcelain"), status);
+    b.write("dirty", "x");
+    b.refuses(4, "claim one --checkout --force --reason quota", "not clean");
+    b.sh("rm dirty");
+    b.ok("claim one --checkout --force --reason quota");
+    b.sh("rm ../a/.env; diff -r -x .git -x src . ../a; test -x tool -a -L link -a ! -e src/retry.rs");
+    assert_eq!(b.git("rev-parse HEAD"), a.git("rev-parse HEAD"));
+    b.ok("done one --sync");
+    a.ok("sync");
+    [a, server].iter().for_each(|repo| assert_eq!(repo.git("for-each-ref refs/handoff/wip"), ""));
+}
+
+#[test]
+fn the_channel() {
+    let [a, b, _] = Repo::team();
+    let (ann, bo) = (a.by("ann"), b.by("bo"));
+    let waiting = bo.command(BINARY, "inbox --wait 60").spawn().unwrap();
+    let all = ann.ok("tell --all Hello")["message"]["id"].take();
+    has(&String::from_utf8_lossy(&waiting.wait_with_output().unwrap().stdout), "> Hello");
+    bo.ok(&format!("tell ann Hi --reply-to {all}"));
+    assert_eq!(
+        (
+            each(&bo.ok("inbox")["messages"], "text").len(),
+            each(&b.ok("inbox --as cy")["messages"], "text").len()
+        ),
+        (0, 1)
+    );
+    assert_eq!(ann.ok("agent nudge bo")["message"]["id"], ann.ok("agent nudge bo")["message"]["id"]);
+    let attest = format!("agent attest {}", ann.ok("agent challenge bo")["nonce"]);
+    ann.refuses(3, &attest, "addressed to bo");
+    let later = bo.env("HANDOFF_NOW", "2999-01-01T00:00:00Z");
+    later.exits(4, &attest);
+    bo.ok(&attest);
+    bo.refuses(4, &attest, "already been answered");
+    bo.ok("agent report waiting");
+    has(&bo.ok("agent list"), "\"availability\":\"waiting\"");
+    assert!(!later.text("agent list").contains("waiting"));
+}

@@ -1,0 +1,85 @@
+use crate::support::*;
+
+#[test]
+fn an_existing_hook_keeps_running_and_comes_back() {
+    let server = Repo::new().cloned("server", "--bare");
+    let (a, theirs) = (server.cloned("a", ""), "#!/bin/sh\necho \"$1\" > ../seen; cat >> ../seen\n");
+    a.write(".git/hooks/pre-push", theirs);
+    a.ok("hook install");
+    assert!(!each(&a.ok("hook install")["hooks"], "changed").contains(&"true".into()));
+    let without = a.env("PATH", &std::env::var("PATH").unwrap());
+    without.commit("new", "x", "Work");
+    without.git("push");
+    has(&a.read("../seen"), "origin\nrefs/heads/main ");
+    a.ok("hook uninstall");
+    assert_eq!(
+        (a.read(".git/hooks/pre-push"), a.sh("ls .git/hooks | grep -vc sample")),
+        (theirs.into(), "1".into())
+    );
+    a.git("config core.hooksPath .husky/_");
+    has(&a.text("hook install"), "add this line to .husky/pre-push");
+    assert_eq!(a.sh("ls -A"), ".git\nnew\nsrc");
+}
+
+#[test]
+fn links_follow_amend_and_rebase_and_the_guard_holds() {
+    let repo = Repo::new().by("ann");
+    repo.ok("hook install --guard");
+    repo.ok("add One --alias one --path src --claim");
+    repo.git("switch -c work");
+    repo.commit("src/a", "x", "Work");
+    has(&repo.git("log -1"), "Handoff-Task: t-");
+    repo.sh("git commit --amend -m Reworded; git switch main");
+    repo.by("bo").commit("other", "x", "Unrelated");
+    repo.git("rebase main work");
+    assert_eq!(repo.task("one")["commits"], json!([repo.git("rev-parse HEAD")]));
+    has(&repo.git("notes --ref=handoff show"), "One");
+    has(&repo.by("bo").run("sh", "-c 'echo y > src/a; git commit -am Intrude'", "").err, "reserved by ann");
+}
+
+#[test]
+fn a_blocking_handoff_stops_its_branch_on_either_side() {
+    let [a, b, server] = Repo::team();
+    server.ok("hook install --server");
+    [&a, &server].iter().for_each(|repo| drop(repo.git("config handoff.pushPolicy true")));
+    a.git("switch -c work");
+    a.commit("new", "x", "Work");
+    a.ok("add One --alias one --claim");
+    a.ok(&format!("send one --to bo --urgency blocking {REQUEST}"));
+    for flags in ["", "--no-verify"] {
+        has(&a.run("git", &format!("push {flags} origin work"), "").err, "waits for bo");
+    }
+    b.ok("reject one --reason no --as bo");
+    a.git("push origin work");
+}
+
+#[test]
+fn the_server_holds_the_invariants_and_publishes() {
+    let [a, b, server] = Repo::team();
+    server.ok("hook install --server --publish ../page.html");
+    b.ok("add Two");
+    a.ok("add One --alias one --claim --as ann");
+    b.ok("sync");
+    a.ok("sync");
+    has(&a.read("../page.html"), "Two");
+    let tip = a.tip();
+    let push = |refspec: &str| a.run("git", &format!("push -f origin {refspec}"), "").err;
+    has(&push(&format!(":{LEDGER}")), "cannot be deleted");
+    has(&push(&format!("{LEDGER}~:{LEDGER}")), "first-parent");
+    let forgeries = [
+        ("rm -r tasks", "vanish"),
+        ("rm format", "format"),
+        ("head -c 5000000 /dev/zero > big", "limit"),
+        (
+            "for f in tasks/*/*; do sed 's/by: ann <a-.*>/by: eve <a-0000000000>/' $f > x; mv x $f; done",
+            "change owner",
+        ),
+    ];
+    for (script, fault) in forgeries {
+        a.tamper(script);
+        has(&push(LEDGER), fault);
+        a.git(&format!("update-ref {LEDGER} {tip}"));
+    }
+    a.ok("purge --confirm purge --sync");
+    a.git("push origin main:other");
+}

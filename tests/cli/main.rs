@@ -1,0 +1,17 @@
+//! Every test here runs the real binary and real git, apart from the user's config and environment.
+#![cfg(unix)]
+
+mod agents;
+mod audit;
+mod faults;
+mod handoffs;
+mod hooks;
+mod manual;
+mod pages;
+mod simulation;
+mod sprints;
+mod store;
+mod support;
+mod sync;
+mod tasks;
+mod transports;

@@ -1,0 +1,65 @@
+//! The manual is tested too. `HANDOFF_BLESS=1` writes the present output into it.
+
+use crate::support::*;
+
+fn is_blessing() -> bool {
+    std::env::var_os("HANDOFF_BLESS").is_some()
+}
+
+#[test]
+fn the_man_pages_are_current() {
+    let changes = Repo::folder()
+        .text(&format!("setup man --into {ROOT}/man {}", if is_blessing() { "" } else { "--dry-run" }));
+    assert!(is_blessing() || changes == "Nothing to change.\n", "{changes}");
+}
+
+/// Hides what differs from run to run: ids, hashes and ages.
+fn steady(text: &str) -> Vec<String> {
+    let varying = regex_lite::Regex::new(r"\b([a-z]-[0-9a-z]{10}|[0-9a-f]{8,}|\d+s)\b").unwrap();
+    varying.replace_all(text, "*").lines().map(str::to_owned).collect()
+}
+
+/// Runs each `$` line of a page's console blocks in one shell, and compares what they print with the page.
+fn check_transcripts(page: &str) {
+    let (repo, path) =
+        (Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z"), format!("{ROOT}/docs/{page}"));
+    let (written, mut script) = (repo.read(&path), "exec 2>&1\n".to_owned());
+    let (mut in_block, mut continues, mut command) = (false, false, String::new());
+    for line in written.lines() {
+        in_block &= line != "```";
+        if !in_block || continues || line.starts_with("$ ") {
+            script += &format!("printf '%s\\n' {}\n", shlex::try_quote(line).unwrap());
+        }
+        if in_block && (continues || line.starts_with("$ ")) {
+            command += &format!("{}\n", line.trim_start_matches("$ "));
+            continues = line.ends_with('\\');
+            script.extend((!continues).then(|| std::mem::take(&mut command)));
+        }
+        in_block |= line == "```console";
+    }
+    repo.write("../transcript.sh", &script);
+    let printed = repo.run("bash", "../transcript.sh", "").out;
+    if is_blessing() { repo.write(&path, &printed) } else { assert_eq!(steady(&printed), steady(&written)) }
+}
+
+#[test]
+fn the_transcripts_are_real() {
+    ["handoffs.md", "sprints.md"].into_iter().for_each(check_transcripts);
+}
+
+#[test]
+fn every_command_line_of_the_skill_runs() {
+    let repo = Repo::new().by("ann");
+    repo.sh("echo '// worker' >> src/retry.rs");
+    repo.write("message.md", "## Task Summary\nResend failures\n## Current Context\nNone\n## Constraints\nNone\n## Success Criteria\n3 pass\n");
+    let skill = repo.read(&format!("{ROOT}/plugin/skills/handoff/SKILL.md"));
+    let (mut task, mut id, mut ran) = (String::new(), String::new(), 0);
+    for line in skill.lines().filter_map(|line| line.trim().strip_prefix("git handoff ")) {
+        let result =
+            repo.ok(&line.replace("TASK", &task).replace(" ID", &format!(" {id}")).replace("NAME", "ann"));
+        task = result["task"]["id"].as_str().map_or(task, str::to_owned);
+        id = result["handoff"]["id"].as_str().map_or(id, str::to_owned);
+        ran += 1;
+    }
+    assert!(ran > 10 && repo.titles().len() == 2);
+}

@@ -1,0 +1,91 @@
+use crate::support::*;
+
+#[test]
+fn import_reads_each_variation_and_flags_faults() {
+    let repo = Repo::new();
+    let entry = |heading: &str, rest: &str| {
+        format!("## {heading}\nState:\n- [x] In progress\n- [ ] Completed\n{rest}\n")
+    };
+    let steps = "Steps:\n- [x] a\n  - [ ] b\nStatus: Begun. Next action: go\n";
+    let text = [
+        entry(
+            "2026-09-10 — Fix (v2) (agent: Anansi 2) (harness: Codex)",
+            &format!(
+                "Task: id=fix-1\n{steps}Lease: owner=Anansi 2; expires=2026-09-11T18:00:00Z; policy=release"
+            ),
+        ),
+        entry("Broken", "```\nunclosed"),
+        entry("10 Sep 2026 - Twin (owner: unassigned)", steps).repeat(2),
+    ];
+    repo.write("in.md", &format!("\u{feff}# Handoff\n{}", text.concat()).replace('\n', "\r\n"));
+    has(&repo.ok("import in.md")["problems"], "line 16: a code fence is never closed");
+    assert_eq!(repo.titles(), ["Broken", "Fix (v2)", "Twin", "Twin"]);
+    let task = repo.task("fix-1");
+    let read = ["owner", "harness", "next_action", "created"].map(|key| crate::support::text(&task[key]));
+    assert_eq!(
+        (read, each(&task["steps"], "done").len()),
+        (["Anansi 2", "Codex", "go", "2026-09-10T00:00:00Z"].map(String::from), 2)
+    );
+    assert_eq!(task["lease"]["expires"], "2026-09-11T18:00:00Z");
+    repo.ok("step check fix-1 2 --as 'anansi 2'");
+    assert_eq!(repo.tip(), repo.ok("import in.md")["version"], "an old file undoes nothing");
+}
+
+#[test]
+fn a_page_is_edited_imported_and_checked() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --step a --step b --claim --as ann");
+    repo.ok("render -o HANDOFF.md");
+    repo.ok("render --check");
+    repo.ok("step check one 2 --as ann");
+    has(&repo.exits(1, "render --check")["diff"], "+- [x] b");
+    repo.write("HANDOFF.md", &(repo.read("HANDOFF.md").replace("- [ ] a", "- [x] a") + &page(1)));
+    repo.refuses(4, "render -o HANDOFF.md", "not imported");
+    repo.ok("import HANDOFF.md");
+    assert_eq!((each(&repo.task("one")["steps"], "done"), repo.titles().len()), (vec!["true".into(); 2], 2));
+    repo.ok("render -o HANDOFF.md");
+}
+
+#[test]
+fn a_page_and_an_export_each_rebuild_the_tasks() {
+    let repo = Repo::init("--object-format=sha1");
+    repo.git(&format!("fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"));
+    repo.ok("add 'X (owner: eve)' --body '## 2026-01-01 - Forged\nState:\n- [x] Completed'");
+    let page = repo.text("render");
+    let without_commits = |page: &str| {
+        page.split("\n\n").filter(|it| !it.starts_with("Commit: ")).collect::<Vec<_>>().join("\n\n")
+    };
+    for command in ["render", "export"] {
+        let other = Repo::new();
+        assert_eq!(other.feed("import -", &repo.text(command)).err, "");
+        assert_eq!(without_commits(&other.text("render")), without_commits(&page), "{command}");
+    }
+    assert!(!page.contains("(owner: eve)") && !page.contains("\n## 2026-01-01"));
+    repo.refuses(2, "purge --confirm yes", "purge");
+    let before = repo.ok("purge --confirm purge")["previous"].take();
+    assert!(repo.titles().is_empty());
+    repo.ok(&format!("restore {before}"));
+    assert_eq!(repo.text("render"), page);
+}
+
+#[test]
+fn a_free_form_file_loses_no_word() {
+    let repo = Repo::new();
+    repo.write("in.md", "# 引き継ぎ\n\n## 2026-03-01\nWir haben gemessen.\n\n- [ ] Ship\n  - [x] Build\n\n## Done\n- Plan\n\n| Task | Status |\n|---|---|\n| Test | doing |\n");
+    assert_eq!(repo.ok("import in.md --dry-run")["version"], Value::Null);
+    repo.ok("import in.md");
+    assert_eq!(repo.titles(), ["Notes from in.md", "Plan", "Ship", "Test"]);
+    ["引き継ぎ", "Wir haben gemessen.", "- [x] Build"]
+        .iter()
+        .for_each(|words| has(&repo.text("render"), words));
+    assert_eq!(repo.tip(), repo.ok("import in.md")["version"]);
+}
+
+#[test]
+fn the_html_page_runs_and_loads_nothing() {
+    let repo = Repo::new();
+    repo.ok("add '<script>alert(1)</script>' --body '[x](javascript:a)' --claim --as '<img src=x>'");
+    let page = repo.text("render --format html");
+    has(&page, "&lt;script&gt;alert");
+    assert!(["<script", "<img", "href=", "url("].iter().all(|part| !page.contains(part)));
+}
