@@ -76,9 +76,19 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that git would, from `folder` and the `GIT_*` variables.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let mut gix = gix::discover_with_environment_overrides(folder)
-            .map_err(|error| Error::NoRepository(error.to_string()))?;
+        // Under this cap an object can be read at once, without first asking for its size.
+        let cap = format!("gitoxide.objects.allocLimit={}", crate::model::limits::RECORD.most);
+        let capped = |options: gix::open::Options, _| options.config_overrides([cap]);
+        let mut gix = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            folder,
+            Default::default(),
+            capped,
+        )
+        .map(gix::Repository::from)
+        .map_err(|error| Error::NoRepository(error.to_string()))?;
         gix.objects.ignore_replacements = true;
+        // A bare repository turns reflogs off, and `doctor` needs ours.
+        gix.refs.write_reflog = gix::refs::store::WriteReflog::Normal;
         let absolute = |path: &Path| gix::path::realpath(path).map_err(Error::from);
         Ok(Self {
             git_dir: absolute(gix.git_dir())?,
@@ -96,7 +106,11 @@ impl Repo {
     }
 
     pub fn read_quarantine(&mut self, objects: &Path) -> Result<()> {
-        self.quarantine = Some(gix::odb::at(objects, self.gix.object_hash())?);
+        let options = gix::odb::store::init::Options {
+            alloc_limit_bytes: Some(crate::model::limits::RECORD.most),
+            ..Default::default()
+        };
+        self.quarantine = Some(gix::odb::at_opts(objects, self.hash_kind(), [], options)?);
         Ok(())
     }
 

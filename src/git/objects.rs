@@ -2,7 +2,7 @@
 
 use std::io::Write as _;
 
-use gix::objs::{CommitRefIter, FindHeader as _, TreeRefIter, Write as _, WriteTo};
+use gix::objs::{CommitRefIter, Find as _, FindHeader as _, TreeRefIter, Write as _, WriteTo};
 use gix::odb::pack::data::{Version, entry::Header, header};
 
 use super::{Error, Kind, ObjectId, Repo, Result};
@@ -30,25 +30,43 @@ impl Repo {
         Ok(header.map(|header| (header.kind, header.size)))
     }
 
-    /// Reads an object that may come from another clone: its size is checked before it is inflated.
+    /// Reads an object that may come from another clone. A large one has its size checked before it is inflated.
     pub fn read(&self, id: ObjectId, kind: Kind, limit: Limit) -> Result<Vec<u8>> {
-        use gix::objs::Find as _;
-        let (found, size) = self.header(id)?.ok_or(Error::Missing(id))?;
-        if found != kind {
-            return Err(Error::Unfit { id, fault: format!("a {found}, not a {kind}") });
-        }
-        if size > limit.most as u64 {
-            return Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) });
-        }
-        if let Some((_, data)) = self.staged.borrow().get(&id) {
-            return Ok(data.clone());
+        let check = |found: Kind, size: u64| match () {
+            () if found != kind => Err(Error::Unfit { id, fault: format!("a {found}, not a {kind}") }),
+            () if size > limit.most as u64 => {
+                Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) })
+            }
+            () => Ok(()),
+        };
+        let take = |found: Kind, data: &[u8]| check(found, data.len() as u64).map(|()| data.to_vec());
+        if let Some((found, data)) = self.staged.borrow().get(&id) {
+            return take(*found, data);
         }
         let mut buffer = Vec::new();
-        if let Some(object) = self.gix.objects.try_find(&id, &mut buffer)? {
-            return Ok(object.data.to_vec());
+        for objects in self.quarantine.iter().chain([&*self.gix.objects]) {
+            if let Ok(Some(object)) = objects.try_find(&id, &mut buffer) {
+                return take(object.kind, object.data);
+            }
         }
-        let quarantined = self.quarantine.as_ref().map(|it| it.try_find(&id, &mut buffer)).transpose()?;
-        Ok(quarantined.flatten().ok_or(Error::Missing(id))?.data.to_vec())
+        // It is over the cap, or `git repack` moved it while we looked. A fresh view of the packs finds it.
+        let mut outcome = Err(Error::Missing(id));
+        for (pause, objects) in
+            [0, 0, 2, 10, 50].into_iter().zip(self.quarantine.iter().chain([&*self.gix.objects]).cycle())
+        {
+            std::thread::sleep(std::time::Duration::from_millis(pause));
+            let mut afresh = || {
+                let uncapped = gix::odb::at(objects.store_ref().path(), self.hash_kind())?;
+                let header = uncapped.try_header(&id)?.ok_or(Error::Missing(id))?;
+                check(header.kind, header.size)?;
+                Ok(uncapped.try_find(&id, &mut buffer)?.ok_or(Error::Missing(id))?.data.to_vec())
+            };
+            outcome = afresh();
+            if matches!(outcome, Ok(_) | Err(Error::Unfit { .. })) {
+                break;
+            }
+        }
+        outcome
     }
 
     /// The one object whose id begins with `hex`.

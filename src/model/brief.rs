@@ -100,7 +100,7 @@ pub struct Backlog {
 
 impl Backlog {
     pub fn new(mut tasks: Vec<Brief>) -> Self {
-        tasks.sort_by_cached_key(|task| (task.priority, task.number));
+        tasks.sort_by_cached_key(|task| (task.priority, task.number, task.id));
         Self { tasks, ids: Default::default() }
     }
 

@@ -148,6 +148,10 @@ impl Title {
             for word in words(other) {
                 total += 1;
                 shared += usize::from(own.iter().any(|own| own.eq_ignore_ascii_case(word)));
+                // No run of shared words can make up for this many strange ones.
+                if (total - own.len() - shared) * 2 >= own.len() {
+                    return false;
+                }
             }
             // Dice's coefficient above 0.8, which "Rework module 1" and "Rework module 2" do not reach.
             shared * 10 > total * 4

@@ -114,9 +114,8 @@ pub fn ack<'r>(cx: &'r Context, items: &[String]) -> Result<Written<'r, Vec<Stri
         for item in items {
             let found = match names::anything(&tx.ledger, item)? {
                 Found::Task(task) => {
-                    let waiting = task.handoffs.iter().filter_map(|it| tx.ledger.find(&it.id).ok()?);
-                    let last =
-                        waiting.filter(|handoff| handoff.notify.as_ref() == Some(&tx.actor)).next_back();
+                    let mut waiting = task.handoffs.iter().filter_map(|it| tx.ledger.find(&it.id).ok()?);
+                    let last = waiting.rfind(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
                     Found::Handoff(Box::new(last.ok_or_else(|| names::not_found("finished handoff", item))?))
                 }
                 found => found,

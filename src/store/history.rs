@@ -57,15 +57,16 @@ impl Commit {
     pub fn stage(
         repo: &Repo,
         tree: ObjectId,
-        parents: Vec<ObjectId>,
+        parents: &[Commit],
         base: Option<ObjectId>,
         events: &[Event],
     ) -> Result<Self> {
         let (mut history, mut depth, mut time) = (History::new(repo), 1, 0);
-        for parent in &parents {
-            depth = depth.max(history.depth(*parent)? + 1);
-            time = time.max(history.commit(*parent)?.time);
+        for parent in parents {
+            depth = depth.max(parent.stated_depth.map_or_else(|| history.depth(parent.id), Ok)? + 1);
+            time = time.max(parent.time);
         }
+        let parents: Vec<_> = parents.iter().map(|parent| parent.id).collect();
         let first = events.first();
         let name =
             first.map(|event| event.actor.name.replace(['<', '>'], "")).filter(|it| !it.trim().is_empty());

@@ -109,7 +109,7 @@ impl<'r> Ledger<'r> {
     pub fn stage(
         &mut self,
         events: &[Event],
-        merged: Option<ObjectId>,
+        merged: Option<&Commit>,
         base: Option<ObjectId>,
     ) -> Result<ObjectId> {
         self.format.check_writable()?;
@@ -117,9 +117,9 @@ impl<'r> Ledger<'r> {
             self.files.write(layout::FORMAT.to_owned(), Some(encoded(yaml::encode(&self.format))?.into()));
         }
         self.files.write(layout::CHANGE.to_owned(), Some(history::encode_events(events)?.into()));
-        let parents: Vec<_> = self.version().into_iter().chain(merged).collect();
+        let parents: Vec<_> = self.commit.iter().chain(merged).cloned().collect();
         let base = base.or(self.commit.as_ref().and_then(|commit| commit.base));
-        let commit = Commit::stage(self.repo, self.files.stage()?, parents, base, events)?;
+        let commit = Commit::stage(self.repo, self.files.stage()?, &parents, base, events)?;
         Ok(self.commit.insert(commit).id)
     }
 

@@ -240,10 +240,11 @@ impl Remote {
     /// Moves the remote's ledger to `tip`, if it still stands where `tips` says.
     pub fn push_ledger(&self, repo: &Repo, tips: &Tips, tip: ObjectId) -> Result<Pushed> {
         if let Some(custom) = tips.custom.filter(|_| tips.needs_forwarding()) {
-            let mut files = Files::new(repo, Some(Commit::read(repo, custom)?.tree));
+            let last = Commit::read(repo, custom)?;
+            let mut files = Files::new(repo, Some(last.tree));
             files.write(MOVED.to_owned(), Some(format!("{BRANCH}\n").into()));
             files.write(crate::store::layout::CHANGE.to_owned(), Some(Vec::new()));
-            let moved = Commit::stage(repo, files.stage()?, vec![custom], None, &[])?.id;
+            let moved = Commit::stage(repo, files.stage()?, &[last], None, &[])?.id;
             repo.flush(moved)?;
             // A host that takes only branches refuses this. A race lost here has to be run again.
             match self.push(repo, &[(LEDGER, Some(moved))], Some(Some(custom)))? {

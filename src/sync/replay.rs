@@ -81,7 +81,7 @@ fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>
     if replayed.is_empty() {
         return Ok(Merge::NothingNew(first));
     }
-    ledger.stage(&[], Some(second), base).map(Merge::Made)
+    ledger.stage(&[], source.commit(), base).map(Merge::Made)
 }
 
 /// Whether the event has already come in through an outbox.

@@ -128,12 +128,13 @@ impl Repo {
         self.exits(0, args)
     }
 
-    /// Checks that a command is refused with these words, and leaves the ledger as it was.
+    /// Checks that a command is refused with these words, and writes nothing of its own.
     #[track_caller]
     pub fn refuses(&self, code: i32, args: &str, words: &str) {
         let before = self.tip();
         has(&self.exits(code, args)["error"], words);
-        assert_eq!(self.tip(), before);
+        let took_in = || self.git(&format!("reflog -1 --format=%gs {LEDGER}")).starts_with("sync with");
+        assert!(self.tip() == before || took_in(), "{args} changed the ledger");
     }
 
     #[track_caller]

@@ -9,7 +9,7 @@ fn what_the_remote_accepted_stands_and_the_loser_keeps_a_conflict() {
     let [a, b, server] = Repo::team();
     assert_eq!(a.ok("add One --alias one --step s --sync")["confirmed"], true);
     b.ok("sync");
-    // The loser's clock is a day ahead of nothing that matters.
+    // By its own clock the loser came first, which counts for nothing.
     let late = b.by("bo").env("HANDOFF_NOW", "2020-01-01T00:00:00Z");
     ["claim one --no-sync", "step check one 1", "note one kept"]
         .iter()

@@ -95,12 +95,10 @@ impl Run for Send {
         let written = handoffs::send(cx, &send)?;
         let handoff = view::handoff::changed(out, &written, "Sent")?;
         // Queued means that it is where the receiver will look.
-        let is_there =
-            written.delivery == Delivery::Confirmed || written.is_stored() && cx.auto_sync()?.is_none();
-        out.set(
-            "result",
-            if is_there && written.delivery != Delivery::Unconfirmed { "queued" } else { "unknown" },
-        );
+        let is_local =
+            written.delivery == Delivery::Kept && crate::sync::Remote::configured(&cx.repo).is_none();
+        let is_there = is_local || written.delivery == Delivery::Confirmed;
+        out.set("result", if is_there { "queued" } else { "unknown" });
         let vacant = handoff.worktree.as_ref().filter(|_| handoff.to.is_none());
         let started = vacant.filter(|_| self.start && written.is_stored() && !written.repeated);
         started.iter().try_for_each(|place| handoffs::start(cx, &handoff, place))?;

@@ -133,7 +133,7 @@ pub fn show(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestam
     if let Some(claim) = &task.owner {
         let harness = claim.harness.as_ref().map(|harness| format!(" ({harness})")).unwrap_or_default();
         rows.push(vec![Tone::Faint.of("Owner:"), Tone::Name.of(format!("{}{harness}", claim.by.name))]);
-        rows.extend(claim.lease.map(|it| vec![Tone::Faint.of("Lease:"), lease(it, now)]));
+        rows.extend(claim.lease.map(|it| vec![Tone::Plain.of(""), lease(it, now)]));
     }
     let named = |id: &TaskId| {
         ledger.find(id).ok().flatten().map_or(id.to_string(), |it| format!("{id} ({})", it.state))

@@ -19,8 +19,8 @@ fn screens(keys: &[&str], width: u16, height: u16) -> String {
     }
     let options = Options { now: "2026-11-05T15:30:00Z".parse().ok(), ..Options::default() };
     let mut app = App::new(&Context::open(folder.path(), Caller::default(), options).unwrap(), true).unwrap();
-    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
     let mut screen = |keys: &&str| {
+        let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
         keys.chars().for_each(|key| drop(app.press(KeyCode::Char(key).into())));
         terminal.draw(|frame| draw(frame, &mut app, true)).unwrap();
         terminal.backend().to_string()
