@@ -5,7 +5,7 @@ use std::io::Write as _;
 use gix::objs::{CommitRefIter, Find as _, FindHeader as _, TreeRefIter, Write as _, WriteTo};
 use gix::odb::pack::data::{Version, entry::Header, header};
 
-use super::{Error, Kind, ObjectId, Repo, Result};
+use super::{Error, Kind, ObjectId, Repo, Result, Swap};
 use crate::model::limits::Limit;
 
 /// From this many objects on, one pack is faster and smaller than loose files. It is git's `unpackLimit`.
@@ -87,16 +87,34 @@ impl Repo {
         self.stage(object.kind(), data)
     }
 
-    /// Writes the staged objects that `tip` reaches. They stay staged if that fails.
+    /// Writes the staged objects that `tip` reaches.
     pub fn flush(&self, tip: ObjectId) -> Result<()> {
+        self.flush_for(tip, || Ok(Swap::Done)).map(drop)
+    }
+
+    /// Writes the staged objects that `tip` reaches, then runs `swap`. Unless that is done, they stay staged.
+    pub(super) fn flush_for(&self, tip: ObjectId, swap: impl FnOnce() -> Result<Swap>) -> Result<Swap> {
         let objects = self.take_staged(tip);
-        let written = match objects.len() {
-            ..PACK_FROM => objects.iter().rev().try_for_each(|object| self.write_loose(object)),
-            _ => self.write_pack(&objects),
+        let is_loose = objects.len() < PACK_FROM;
+        let written = match is_loose {
+            true => objects.iter().rev().try_for_each(|object| self.write_loose(object)),
+            false => self.write_pack(&objects),
         };
-        written.inspect_err(|_| {
+        let swapped = written.and_then(|()| swap());
+        if !matches!(swapped, Ok(Swap::Done)) {
             self.staged.borrow_mut().extend(objects.into_iter().map(|(id, kind, data)| (id, (kind, data))));
-        })
+        } else if is_loose {
+            // Before the ref moved, `git gc` may have swept them into a pack of unreachable objects, which a
+            // `git repack -ad` that is already running would delete.
+            let mut swept = objects.iter().filter(|(id, ..)| !self.loose_path(id).exists());
+            swept.try_for_each(|object| self.write_loose(object))?;
+        }
+        swapped
+    }
+
+    fn loose_path(&self, id: &ObjectId) -> std::path::PathBuf {
+        let hex = id.to_string();
+        self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
     }
 
     fn take_staged(&self, tip: ObjectId) -> Vec<Object> {
@@ -125,8 +143,9 @@ impl Repo {
         // `git gc` removes a fan-out folder that it finds empty, perhaps just after we made it.
         write().or_else(|_| write()).or_else(|_| write())?;
         if self.must_fsync("loose-object") {
-            let loose = gix::odb::loose::Store::at(self.gix.objects.store_ref().path(), self.hash_kind());
-            super::refs::fsync(&loose.object_path(id))?;
+            // If `git gc` has already packed it, that was synced.
+            let path = self.loose_path(id);
+            super::refs::fsync(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
         }
         Ok(())
     }

@@ -52,10 +52,14 @@ impl Repo {
         if !self.reftable && self.read_ref(name)? != old {
             return Ok(Swap::Moved);
         }
-        self.flush(new)?;
-        if self.reftable {
-            return self.swap_through_git(name, old, new, why);
+        if self.lock_path(name).exists() {
+            return Ok(Swap::Busy(format!("{name} is locked")));
         }
+        let swap = if self.reftable { Self::swap_through_git } else { Self::swap_under_lock };
+        self.flush_for(new, || swap(self, name, old, new, why))
+    }
+
+    fn swap_under_lock(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
         let log = LogChange { force_create_reflog: true, message: why.into(), ..LogChange::default() };
         let edit = RefEdit::update_with_log(name.try_into().map_err(storage)?, new, PreviousValue::Any, log);
         let locked = match self.gix.refs.transaction().prepare([edit], Fail::Immediately, Fail::Immediately) {
@@ -84,12 +88,18 @@ impl Repo {
         }
     }
 
-    /// Sets a ref that nothing races for, whatever it holds.
+    /// Sets a ref, whatever it holds.
     pub fn set_ref(&self, name: &str, new: ObjectId, why: &str) -> Result<()> {
-        match self.swap(name, self.read_ref(name)?, new, why)? {
-            Swap::Done | Swap::Moved => Ok(()),
-            Swap::Busy(said) => Err(Error::Storage(said)),
+        let mut said = format!("{name} keeps moving");
+        for pause in [1, 5, 20, 100, 400] {
+            match self.swap(name, self.read_ref(name).ok().flatten(), new, why)? {
+                Swap::Done => return Ok(()),
+                Swap::Moved => {}
+                Swap::Busy(why) => said = why,
+            }
+            std::thread::sleep(std::time::Duration::from_millis(pause));
         }
+        Err(Error::Storage(said))
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {

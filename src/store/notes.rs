@@ -1,8 +1,10 @@
 //! `refs/notes/handoff`. The ledger's `notes/` folder is already a notes tree, so the ref only has to point at it.
 
+use std::time::Duration;
+
 use super::history::Commit;
 use super::{Ledger, layout};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::git::{Files, Kind, ObjectId, Repo};
 
 pub const NOTES: &str = "refs/notes/handoff";
@@ -26,15 +28,20 @@ pub fn are_current(ledger: &Ledger<'_>) -> Result<bool> {
 /// Brings the notes in line with the ledger as it now stands.
 pub fn refresh(repo: &Repo) -> Result<()> {
     // The ledger is read again after each move, in case a racer's newer notes were overwritten.
-    for _ in 0..8 {
+    let mut backoff = super::Backoff::new(Duration::from_millis(1), Duration::from_millis(50));
+    for _ in 0..12 {
         let ledger = Ledger::at(repo, repo.read_ref(super::LEDGER)?)?;
         let present = repo.read_ref(NOTES)?;
         match on_top_of(&ledger, present)? {
-            Some(notes) if Some(notes) != present => drop(repo.swap(NOTES, present, notes, "regenerate")?),
-            _ => break,
+            Some(notes) if Some(notes) != present => {
+                if !matches!(repo.swap(NOTES, present, notes, "regenerate")?, crate::git::Swap::Done) {
+                    backoff.pause();
+                }
+            }
+            _ => return Ok(()),
         }
     }
-    Ok(())
+    Err(Code::Locked.error(format!("{NOTES} is locked"), "run `git handoff doctor --fix`"))
 }
 
 /// A notes commit for `ledger` that follows `parent`, or `parent` itself if that is already right.

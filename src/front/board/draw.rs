@@ -85,7 +85,7 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App, colour: bool) {
     } else {
         let ([list, detail], border) = match body.width >= WIDE {
             true => (
-                Layout::horizontal([Constraint::Percentage(55), Constraint::Fill(1)]).areas(body),
+                Layout::horizontal([Constraint::Percentage(60), Constraint::Fill(1)]).areas(body),
                 Borders::LEFT,
             ),
             false => {
@@ -123,7 +123,8 @@ fn draw_list(frame: &mut Frame<'_>, app: &mut App, area: Rect, colour: bool) {
     }
     for ((at, spans), row) in app.lines.lines().iter().enumerate().skip(app.top).zip(area.rows()) {
         let is_cut = app.cut.as_ref().is_some_and(|(cut, _)| *cut == app.rows[at].target);
-        let mut line = line(spans, colour && at != app.selected);
+        let mut line = line(spans, colour);
+        line.spans.iter_mut().filter(|_| at == app.selected).for_each(|span| span.style = Style::new());
         line.spans.insert(
             0,
             Span::raw(if is_cut {

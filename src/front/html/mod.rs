@@ -135,8 +135,8 @@ fn burn_up(tasks: &[Task], as_of: Timestamp) -> Markup {
     };
     html! {
         h2 { "Burn-up" }
-        svg viewBox={ "0 0 " (COLUMNS + 1) " 100" } preserveAspectRatio="none" role="img" aria-label="Tasks added and completed over time" {
-            polyline.done points={ "0,101" (points(&done)) " " (COLUMNS + 2) ",101" } {}
+        svg viewBox={ "0 0 " (COLUMNS) " 100" } preserveAspectRatio="none" role="img" aria-label="Tasks added and completed over time" {
+            polyline.done points={ "-1,101" (points(&done)) " " (COLUMNS + 2) ",101" } {}
             polyline.added points=(points(&added)) {}
         }
         div.axis {
