@@ -55,13 +55,13 @@ impl Repo {
             [0, 0, 2, 10, 50].into_iter().zip(self.quarantine.iter().chain([&*self.gix.objects]).cycle())
         {
             std::thread::sleep(std::time::Duration::from_millis(pause));
-            let mut afresh = || {
-                let uncapped = gix::odb::at(objects.store_ref().path(), self.hash_kind())?;
-                let header = uncapped.try_header(&id)?.ok_or(Error::Missing(id))?;
-                check(header.kind, header.size)?;
-                Ok(uncapped.try_find(&id, &mut buffer)?.ok_or(Error::Missing(id))?.data.to_vec())
-            };
-            outcome = afresh();
+            outcome = gix::odb::at(objects.store_ref().path(), self.hash_kind())
+                .map_err(Error::from)
+                .and_then(|uncapped| {
+                    let header = uncapped.try_header(&id)?.ok_or(Error::Missing(id))?;
+                    check(header.kind, header.size)?;
+                    Ok(uncapped.try_find(&id, &mut buffer)?.ok_or(Error::Missing(id))?.data.to_vec())
+                });
             if matches!(outcome, Ok(_) | Err(Error::Unfit { .. })) {
                 break;
             }

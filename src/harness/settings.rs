@@ -24,6 +24,8 @@ pub enum Content {
     Block(&'static str),
     /// A file that is all ours.
     Whole(String),
+    /// A file of ours that the user may have edited, and that then stays as it is.
+    Editable(&'static str),
 }
 
 #[derive(Default)]
@@ -48,7 +50,14 @@ impl Content {
             Self::Whole(_) if !old.is_empty() && !old.contains("handoff") => {
                 return Err("it is not ours".to_owned());
             }
-            Self::Whole(_) if remove => String::new(),
+            Self::Editable(text) if !old.is_empty() && old != *text => {
+                return Ok(Merged {
+                    text: old.to_owned(),
+                    kept: vec!["a text other than this release's".to_owned()],
+                });
+            }
+            Self::Whole(_) | Self::Editable(_) if remove => String::new(),
+            Self::Editable(text) => (*text).to_owned(),
             Self::Whole(text) => text.clone(),
             Self::Block(lines) => {
                 let around =

@@ -113,7 +113,7 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
     let server = json!({ "command": "git-handoff", "args": ["mcp"] });
     let standard = || entry(&["mcpServers", "handoff"], server.clone());
     let status_line = json!({ "type": "command", "command": STATUS_LINE });
-    let skill = |folder: &Path| (folder.join("skills/handoff/SKILL.md"), Content::Whole(SKILL.to_owned()));
+    let skill = |folder: &Path| (folder.join("skills/handoff/SKILL.md"), Content::Editable(SKILL));
     let shared_skill = skill(&root.join(".agents"));
     let (hooks, json, toml) = (harness.hooks(), Content::Json, Content::Toml);
     match harness {
@@ -129,7 +129,7 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
                 skill(&folder),
             ];
             files.extend(COMMANDS.map(|(name, text)| {
-                (folder.join(format!("commands/handoff/{name}.md")), Content::Whole(text.to_owned()))
+                (folder.join(format!("commands/handoff/{name}.md")), Content::Editable(text))
             }));
             files
         }

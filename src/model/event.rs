@@ -295,6 +295,11 @@ impl Event {
 }
 
 impl Action {
+    /// An edit that has yet to be [made against](Event::made_against) the task.
+    pub fn edit(task: TaskId, set: Edit) -> Self {
+        Self::Edit { task, set: Box::new(set), replaces: BTreeMap::new() }
+    }
+
     /// The action that puts a task in `state`.
     pub fn to_state(task: TaskId, state: TaskState) -> Self {
         match state {

@@ -143,6 +143,10 @@ pub struct HandoffRef {
 pub struct Imported {
     /// A few characters for each fact of the entry, to tell later which were edited in the file.
     pub facts: String,
+    /// The stamp of the rendered entry that those facts were an edit of.
+    pub page: Option<Sum>,
+    /// How often edits have been taken in, which gives a page rendered since another stamp.
+    pub edits: Option<u32>,
     /// Where the entry broke the grammar.
     pub flags: Vec<Line>,
 }

@@ -10,7 +10,7 @@ use time::{Date, OffsetDateTime};
 use super::Refusal;
 
 /// Whole seconds in UTC, between the years 1970 and 9999.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
 
 impl Timestamp {

@@ -106,12 +106,8 @@ pub fn commit<'r>(
     cx.write(Reach::Local, &("commit", name, message, &paths), |tx| {
         let task = tx.task(name)?;
         if made.is_none() {
+            tx.check_edit(&task, message)?;
             if tx.force.is_none() {
-                if let Some(holder) =
-                    task.holder().filter(|holder| **holder != tx.actor && task.state.is_open())
-                {
-                    return Err(Refusal::Owned { task: task.id, by: holder.name.clone() }.into());
-                }
                 reserved(cx, &tx.ledger, &files)?.map_or(Ok(()), |taken| Err(Refusal::Reserved(taken)))?;
             }
             if files.is_empty() {
@@ -175,8 +171,16 @@ fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
     }))
 }
 
-/// `commit-msg`: names the committer's task in a trailer.
-pub fn add_trailer(cx: &Context, file: &Path) -> Result<()> {
+/// HEAD, if the commit in the making amends it. Git does not say so, but an amend keeps the author's date.
+fn amended(cx: &Context, authored: Timestamp) -> Option<CommitId> {
+    let head = describe(cx, "HEAD").ok().filter(|head| head.authored == authored)?;
+    // A new commit in the same second has that date too, and something staged.
+    (cx.now().since(authored) > Span(1) || cx.repo.git(["diff", "--cached", "--quiet"]).succeeds())
+        .then_some(head.commit)
+}
+
+/// `commit-msg`: names the committer's task in a trailer. An amended commit keeps the task that it had.
+pub fn add_trailer(cx: &Context, file: &Path, authored: Option<Timestamp>) -> Result<()> {
     let message = std::fs::read(file).map_err(Error::at(file))?;
     let message = String::from_utf8_lossy(&message);
     // An empty message is how a commit is called off, and a trailer would fill it.
@@ -184,7 +188,11 @@ pub fn add_trailer(cx: &Context, file: &Path) -> Result<()> {
     if is_replaying(&cx.repo) || !lines.any(|line| !line.trim().is_empty() && !line.starts_with('#')) {
         return Ok(());
     }
-    if let Some(task) = committers_task(cx)? {
+    let task = match authored.and_then(|authored| amended(cx, authored)) {
+        Some(head) => trailers(&cx.repo, head)?.into_iter().next(),
+        None => committers_task(cx)?.map(|task| task.to_string()),
+    };
+    if let Some(task) = task {
         let trailers =
             cx.repo.git(["interpret-trailers", "--in-place", "--no-divider", "--if-exists=doNothing"]);
         trailers.args([format!("--trailer={TRAILER}: {task}")]).args([file]).run()?;

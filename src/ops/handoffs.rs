@@ -1,4 +1,4 @@
-//! Checking, sending and answering handoffs, and seeing how far one has drifted from the code.
+//! Checking, sending and answering handoffs.
 
 use std::path::PathBuf;
 
@@ -9,14 +9,14 @@ use super::lint::{self, Lint};
 use super::tasks::filled;
 use super::{Context, Reach, Tx, Written, fresh, names, templates, wip};
 use crate::document::message::{self, Draft, Outline};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::git::Status;
 use crate::model::template::{OnAccept, Purpose, Template};
 use crate::model::text::{clip, listed};
 use crate::model::*;
 use crate::store::Ledger;
 
-/// How many changed files and commits a handoff and its drift list.
+/// How many changed files a handoff lists.
 const LISTED: usize = 200;
 
 /// A message as it was given: a file's text, single fields, or both.
@@ -41,7 +41,8 @@ impl Input {
         usual: Option<&'static str>,
     ) -> Result<(Template, Draft)> {
         limits::TEXT.check(self.text.as_ref().map_or(0, String::len))?;
-        let outline = Outline::new(self.text.as_deref().unwrap_or_default());
+        let text = crate::document::plain(self.text.as_deref().unwrap_or_default());
+        let outline = Outline::new(&text);
         let template = match self.template.clone().or(usual.map(Slug::known)) {
             Some(name) => templates::template(cx, ledger, &name)?,
             None => {
@@ -73,13 +74,8 @@ impl Input {
 pub fn validate(cx: &Context, ledger: &Ledger<'_>, input: &Input) -> Result<(Template, Draft)> {
     let (template, draft) = input.read(cx, ledger, None)?;
     input.check(cx, &template, &draft, false)?;
-    secret_free(cx, &draft).map(|()| (template, draft))
-}
-
-fn secret_free(cx: &Context, draft: &Draft) -> Result<()> {
-    let found =
-        draft.fields.iter().find_map(|field| secret::find(&field.text)).filter(|_| !cx.options.allow_secret);
-    found.map_or(Ok(()), |kind| Err(Refusal::Secret(kind).into()))
+    cx.check_secrets(&serde_json::json!(draft.fields))?;
+    Ok((template, draft))
 }
 
 #[derive(Serialize)]
@@ -131,6 +127,13 @@ pub fn send<'r>(cx: &'r Context, send: &Send) -> Result<Written<'r, HandoffId>> 
         })?;
         Ok(id)
     })
+}
+
+/// Whether a handoff is where its receiver will look: at the authority or, with none, in this clone.
+pub fn has_arrived(cx: &Context, sent: &Written<'_, HandoffId>) -> bool {
+    let is_local =
+        sent.delivery == super::Delivery::Kept && crate::sync::Remote::configured(&cx.repo).is_none();
+    is_local || sent.delivery == super::Delivery::Confirmed
 }
 
 pub(super) fn git_state(status: &Status, lint: Lint) -> GitState {
@@ -232,42 +235,6 @@ fn check_blockers(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<()> 
     Ok(Refusal::unless_sound(format!("handing over {} to implement", task.id), faults)?)
 }
 
-/// Launches an agent in the worktree where a handoff waits, by the command in `handoff.start`, and does not wait.
-pub fn start(cx: &Context, handoff: &Handoff, place: &Place) -> Result<()> {
-    let mut text = format!(
-        "# Handoff {} from {}\n\nAccept it with `git handoff accept {0}`.\n",
-        handoff.id, handoff.from.name
-    );
-    text.extend(handoff.fields.iter().map(|field| format!("\n## {}\n\n{}\n", field.label, field.text)));
-    let name = format!("messages/{}.md", handoff.id);
-    cx.repo.write_local(&name, text.as_bytes()).map_err(Error::at(cx.repo.local_path(&name)))?;
-    let mut agent = super::verify::shell(&format!("{} \"$@\"", start_command(cx)?));
-    agent
-        .arg("git-handoff")
-        .arg(cx.repo.local_path(&name))
-        .current_dir(&place.worktree)
-        .env("HANDOFF_ID", handoff.id.to_string());
-    // The new agent is not this one, and not in this worktree.
-    for variable in
-        crate::harness::identifying_variables().chain(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"])
-    {
-        agent.env_remove(variable);
-    }
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut agent, 0);
-    let null = std::process::Stdio::null;
-    agent.stdin(null()).stdout(null()).stderr(null()).spawn().map(drop).map_err(Error::at(&place.worktree))
-}
-
-pub fn start_command(cx: &Context) -> Result<String> {
-    cx.repo.config("handoff.start").filter(|command| !command.is_empty() && cx.repo.is_trusted()).ok_or_else(
-        || {
-            let hint = "run `git config --global handoff.start COMMAND`; it is given the message's file";
-            Code::Usage.error("--start needs handoff.start to name the command that launches an agent", hint)
-        },
-    )
-}
-
 /// A write of one event to one handoff. `sent` says whether the caller is its sender or its receiver.
 fn answer<'r>(
     cx: &'r Context,
@@ -335,73 +302,4 @@ pub fn complete<'r>(
             answer: draft.fields,
         })
     })
-}
-
-/// What has changed since a handoff was written.
-#[derive(Default, Serialize)]
-pub struct Drift {
-    /// The commits on its branch since, newest first.
-    pub commits: Vec<CommitId>,
-    #[serde(skip)]
-    pub subjects: Vec<String>,
-    /// The files that it refers to and that have changed or gone.
-    pub paths: Vec<String>,
-    pub gone: Vec<String>,
-    pub task_edited: bool,
-    /// Its commit is not in this clone, so the code cannot be compared.
-    pub unknown: bool,
-}
-
-pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Drift> {
-    let task = handoff.task.map(|id| ledger.find(&id)).transpose()?.flatten();
-    let task_edited = task.as_ref().zip(handoff.scope).is_some_and(|(task, scope)| task.scope() != scope);
-    let mut drift = Drift { task_edited, ..Drift::default() };
-    let Some(then) = handoff.git.commit else { return Ok(drift) };
-    if cx.repo.header(then.0)?.is_none() {
-        return Ok(Drift { unknown: true, ..drift });
-    }
-    let mut tips =
-        handoff.git.branch.as_deref().map(|branch| cx.repo.branch_tips(branch)).unwrap_or_default();
-    if tips.is_empty() {
-        tips.extend(cx.repo.head());
-    }
-    let mut watched = handoff.git.referenced.clone();
-    watched.extend(
-        handoff
-            .git
-            .changed
-            .iter()
-            .filter_map(|path| path.parse().ok())
-            .chain(task.into_iter().flat_map(|it| it.paths)),
-    );
-    tips.dedup();
-    for tip in tips.into_iter().filter(|tip| !cx.repo.contains(then, *tip)) {
-        let log = cx.repo.git([
-            "log",
-            "-z",
-            "--no-show-signature",
-            "--format=%H %s",
-            &format!("-{LISTED}"),
-            &format!("{then}..{tip}"),
-        ]);
-        for (commit, subject) in log.items()?.iter().filter_map(|line| line.split_once(' ')) {
-            if !drift.commits.contains(&commit.parse()?) {
-                drift.commits.push(commit.parse()?);
-                drift.subjects.push(subject.to_owned());
-            }
-        }
-        let changes = cx
-            .repo
-            .git(["diff-tree", "-r", "-z", "--name-status", &then.to_string(), &tip.to_string()])
-            .items()?;
-        for [status, path] in
-            changes.as_chunks().0.iter().filter(|[_, path]| watched.iter().any(|it| it.covers(path)))
-        {
-            if !drift.paths.contains(path) {
-                drift.paths.push(path.clone());
-                drift.gone.extend((status == "D").then(|| path.clone()));
-            }
-        }
-    }
-    Ok(drift)
 }

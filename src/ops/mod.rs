@@ -2,10 +2,12 @@
 
 pub mod audit;
 pub mod channel;
+mod chores;
 pub mod commits;
 pub mod conflicts;
 mod context;
 pub mod doctor;
+pub mod drift;
 pub mod effort;
 pub mod flow;
 pub mod git_hooks;
@@ -13,6 +15,7 @@ pub mod handoffs;
 pub mod history;
 pub mod import;
 pub mod init;
+pub mod launch;
 mod lint;
 pub mod metrics;
 pub mod names;

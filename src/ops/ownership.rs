@@ -16,9 +16,6 @@ pub fn claim<'r>(
     lease: Option<Span>,
     checkout: bool,
 ) -> Result<Written<'r, TaskId>> {
-    if lease == Some(Span(0)) {
-        return Err(Refusal::malformed("lease", "0s", "it must last at least a second").into());
-    }
     if checkout {
         wip::check_clean(cx)?;
     }
@@ -117,8 +114,7 @@ pub fn assign_step<'r>(cx: &'r Context, id: TaskId, step: StepId, to: &Name) -> 
             with: Box::new(with),
         })?;
         tx.emit(Action::DropSteps { task: id, steps: vec![step.id] })?;
-        let set = Box::new(Edit { needs: vec![task], ..Edit::default() });
-        tx.emit(Action::Edit { task: id, set, replaces: Default::default() })?;
+        tx.emit(Action::edit(id, Edit { needs: vec![task], ..Edit::default() }))?;
         tx.emit(Action::Assign { task, to: tx.actor_named(to)? })?;
         Ok(task)
     })

@@ -1,10 +1,11 @@
-//! What a push of branches must satisfy, when `handoff.pushPolicy` is on. The client and the server share it.
+//! What happens around a push, in the client and on the server. Both share the checks of `handoff.pushPolicy`.
 
-use super::Context;
-use crate::error::Result;
+use super::{Context, init};
+use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::*;
-use crate::store::Ledger;
+use crate::store::{LEDGER, Ledger};
+use crate::sync::{BRANCH, Remote, server};
 
 /// One ref of a push. An absent side is `None`.
 pub struct Update {
@@ -13,12 +14,53 @@ pub struct Update {
     pub new: Option<ObjectId>,
 }
 
-pub fn is_on(repo: &Repo) -> bool {
+pub fn is_ledger(update: &&Update) -> bool {
+    [LEDGER, BRANCH].contains(&update.name.as_str())
+}
+
+/// Syncs along with a push to the authority, and returns the reasons to refuse the push. `target` is its name and URL.
+pub fn pre_push(cx: &Context, target: [Option<String>; 2], updates: &[Update]) -> Result<Vec<String>> {
+    let is_authority = |remote: Remote| {
+        let url = cx.repo.config(&format!("remote.{}.url", remote.name));
+        target.iter().flatten().any(|it| *it == remote.name || Some(it) == url.as_ref())
+    };
+    // If the user's push names the ledger, moving it from here would make that push fail.
+    let names_ours = |it: &Update| {
+        it.name.starts_with("refs/handoff/") || it.name == crate::store::notes::NOTES || is_ledger(&it)
+    };
+    if Remote::configured(&cx.repo).is_some_and(is_authority) && !updates.iter().any(names_ours) {
+        match init::sync(cx, None) {
+            Ok(synced) if synced.conflicts.is_empty() => {}
+            Ok(_) => cx.warn("the sync set changes aside; see `git handoff conflicts`"),
+            Err(Error::Stated { message, hint, .. }) => {
+                cx.warn(format!("the handoff ledger was not synced: {message}; {hint}"))
+            }
+            Err(error) => cx.warn(format!("the handoff ledger was not synced: {error}")),
+        }
+    }
+    if is_on(&cx.repo) { check(cx, &cx.peek()?.ledger, updates) } else { Ok(Vec::new()) }
+}
+
+/// The reasons for a server to refuse a push.
+pub fn pre_receive(cx: &Context, updates: &[Update]) -> Result<Vec<String>> {
+    let (repo, mut faults) = (&cx.repo, Vec::new());
+    for update in updates.iter().filter(is_ledger) {
+        faults.extend(server::check(repo, update.old, update.new)?);
+    }
+    if is_on(repo) && faults.is_empty() && updates.iter().any(|update| !is_ledger(&update)) {
+        let pushed = updates.iter().rfind(is_ledger).and_then(|update| update.new);
+        let tip = pushed.or(repo.read_ref(BRANCH)?).or(repo.read_ref(LEDGER)?);
+        faults.extend(check(cx, &Ledger::at(repo, tip)?, updates)?);
+    }
+    Ok(faults)
+}
+
+fn is_on(repo: &Repo) -> bool {
     repo.config_flag("handoff.pushPolicy")
 }
 
 /// Every reason to refuse the updates.
-pub fn check(cx: &Context, ledger: &Ledger<'_>, updates: &[Update]) -> Result<Vec<String>> {
+fn check(cx: &Context, ledger: &Ledger<'_>, updates: &[Update]) -> Result<Vec<String>> {
     let mut faults = Vec::new();
     let backlog = ledger.backlog()?;
     let concerned = backlog.open().filter(|task| task.awaits_answer || task.flow.is_some());
@@ -72,11 +114,11 @@ fn unapproved(
             .ok()
             .and_then(|it| it.parse().ok());
         let squashed =
-            || super::flow::has_landed(repo, *tip, new) && !super::flow::has_landed(repo, *tip, old);
+            || super::chores::has_landed(repo, *tip, new) && !super::chores::has_landed(repo, *tip, old);
         let as_they_are = shared.filter(|shared| !repo.contains(old, *shared));
         let brought = as_they_are.or_else(|| squashed().then_some(*tip));
         brought.is_some_and(|it| {
-            approved.is_none_or(|approved| super::flow::has_new_work(repo, approved, it, old))
+            approved.is_none_or(|approved| super::chores::has_new_work(repo, approved, it, old))
         })
     };
     tips.collect::<Vec<_>>().iter().any(arrives).then_some(if approved.is_some() {

@@ -40,7 +40,10 @@ pub fn purge(cx: &Context) -> Result<Written<'_, usize>> {
             let mut purged = Purged::default();
             for record in chunk {
                 match record {
-                    Record::Task(task) => drop(purged.tasks.insert(task.id, task.rev)),
+                    Record::Task(task) => {
+                        tx.check_expected(task)?;
+                        purged.tasks.insert(task.id, task.rev);
+                    }
                     Record::Handoff(handoff) => purged.handoffs.push(handoff.id),
                     Record::Message(message) => purged.messages.push(message.id),
                     Record::Effort(effort) => purged.efforts.push(effort.id),

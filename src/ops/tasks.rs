@@ -85,7 +85,7 @@ pub fn update<'r>(
             tx.emit(Action::Reopen { task: task.id })?;
         }
         if *set != Edit::default() {
-            tx.emit(Action::Edit { task: task.id, set, replaces: Default::default() })?;
+            tx.emit(Action::edit(task.id, *set))?;
         }
         state.into_iter().try_for_each(|state| tx.emit(Action::to_state(task.id, state)))?;
         Ok(task.id)

@@ -191,8 +191,38 @@ pub fn checkout(cx: &Context, task: Option<&Task>, handoff: Option<&Handoff>) ->
         .map(|task| task.id.to_string())
         .or(handoff.map(|handoff| handoff.id.to_string()))
         .unwrap_or_default();
+    let own = format!("handoff/{id}");
+    let mut branches: Vec<_> =
+        branch.filter(|name| Repo::is_branch_name(name)).into_iter().chain([own.as_str()]).collect();
+    let (mut base, mut snapshot) = (base, snapshot);
+    // Work that has been committed since is never hidden behind an older state of the same files.
+    let overtakes = |(name, tip): &(&str, CommitId)| {
+        let Some(base) = base.filter(|base| base != tip && cx.repo.contains(*tip, *base)) else {
+            return false;
+        };
+        let changed = cx
+            .repo
+            .git(["diff-tree", "-r", "-z", "--name-only", &base.to_string(), &tip.to_string()])
+            .items();
+        let touches =
+            |it: &Snapshot| changed.is_ok_and(|changed| changed.iter().any(|file| it.files.contains(file)));
+        *name == own || snapshot.is_none_or(|snapshot| snapshot.files.is_empty() || touches(snapshot))
+    };
+    if let Some((name, tip)) =
+        branches.iter().rev().filter_map(|name| Some((*name, cx.repo.branch_tip(name)?))).find(overtakes)
+    {
+        let left = snapshot.take().filter(|snapshot| !snapshot.files.is_empty());
+        cx.warn_all(left.map(|it| {
+            format!(
+                "{name} has newer work, so the snapshot is not applied; see `git show {}`",
+                it.commit.short()
+            )
+        }));
+        base = Some(tip);
+        branches.insert(0, name);
+    }
     if let Some(base) = base {
-        switch(&cx.repo, branch.filter(|name| Repo::is_branch_name(name)), base, &id)?;
+        switch(&cx.repo, &branches, base)?;
     }
     if let Some(snapshot) = snapshot {
         cx.repo
@@ -208,19 +238,15 @@ pub fn checkout(cx: &Context, task: Option<&Task>, handoff: Option<&Handoff>) ->
     }))
 }
 
-/// Moves HEAD to `base`: on the sender's branch if that loses nothing, else on a new one, else detached.
-fn switch(repo: &Repo, branch: Option<&str>, base: CommitId, id: &str) -> Result<()> {
+/// Moves HEAD to `base`: on the first of `branches` that is free and would lose nothing, or else detached.
+fn switch(repo: &Repo, branches: &[&str], base: CommitId) -> Result<()> {
     let in_use = repo.git(["worktree", "list", "--porcelain", "-z"]).items()?;
-    let (current, own) = (repo.current_branch(), format!("handoff/{id}"));
+    let current = repo.current_branch();
     let usable = |name: &&str| {
         let free =
             current.as_deref() == Some(*name) || !in_use.contains(&format!("branch refs/heads/{name}"));
         free && repo.local_branch(name).is_none_or(|tip| repo.contains(base, tip))
     };
-    let how = branch
-        .into_iter()
-        .chain([own.as_str()])
-        .find(usable)
-        .map_or(vec!["--detach"], |name| vec!["-C", name]);
+    let how = branches.iter().copied().find(usable).map_or(vec!["--detach"], |name| vec!["-C", name]);
     Ok(repo.git(["switch", "--quiet"]).args(how).args([base.to_string()]).run().map(drop)?)
 }

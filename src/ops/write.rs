@@ -120,14 +120,34 @@ impl<'r> Tx<'r> {
         if let Some(handoff) = event.action.handoff().map(|id| self.ledger.get(&id)).transpose()?.flatten() {
             event.expects_handoff = self.expectation(&handoff.id, handoff.rev, |handoff| handoff.rev)?;
         }
-        if !self.cx.options.allow_secret && !matches!(event.action, Action::Restore { .. }) {
-            secret_in(&serde_json::json!(event)).map_or(Ok(()), |kind| Err(Refusal::Secret(kind)))?;
+        if !matches!(event.action, Action::Restore { .. }) {
+            self.cx.check_secrets(&serde_json::json!(event))?;
         }
         if let Some(taken) = rules::apply(&mut self.ledger, &event)?.into_iter().next() {
             return Err(taken.into());
         }
         self.events.push(event);
         Ok(())
+    }
+
+    /// Refuses a task that has changed since `--expect`.
+    pub(super) fn check_expected(&self, task: &Task) -> Result<()> {
+        let expected = self.expectation(&task.id, task.rev, |task| task.rev)?;
+        Ok(expected
+            .filter(|rev| *rev != task.rev)
+            .map_or(Ok(()), |_| Err(Refusal::Stale(task.id.to_string())))?)
+    }
+
+    /// Makes the checks that an edit of `task` with this text would get, ahead of work that cannot be undone.
+    pub(super) fn check_edit(&self, task: &Task, text: &str) -> Result<()> {
+        let edit = Event::new(task.rev, self.now, self.actor.clone(), Action::edit(task.id, Edit::default()));
+        let mut edit = Event { forced: self.force.clone(), ..edit };
+        edit.made_against(task);
+        if task.state.is_open() {
+            rules::check_standing(&edit, task)?;
+        }
+        self.cx.check_secrets(&text.into())?;
+        self.check_expected(task)
     }
 
     /// The revision that `--expect` asks of a record, unless this write has already changed it.
@@ -213,6 +233,12 @@ impl Context {
             ));
         }
         Ok(written)
+    }
+
+    pub(super) fn check_secrets(&self, value: &Value) -> Result<(), Refusal> {
+        secret_in(value)
+            .filter(|_| !self.options.allow_secret)
+            .map_or(Ok(()), |kind| Err(Refusal::Secret(kind)))
     }
 
     /// The least reach at which a write syncs by itself, if sync is on.

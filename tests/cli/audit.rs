@@ -74,6 +74,8 @@ fn commit_takes_only_the_named_paths() {
     repo.ok("add One --alias one --claim");
     repo.ok("add Two --path src --claim --as bo");
     repo.sh("echo a > mine; echo b > staged; git add staged; echo c > src/retry.rs");
+    repo.refuses(4, &format!("commit one -m ghp_{} -- mine", "a1".repeat(18)), "token");
+    assert_eq!(repo.git("rev-list --count HEAD"), "1");
     repo.refuses(3, "commit one -m Work -- .", "reserved by bo");
     assert_eq!(repo.ok("commit one -m Work -- mine")["task"]["commits"][0], repo.git("rev-parse HEAD"));
     assert_eq!(repo.git("status --porcelain"), "M src/retry.rs\nA  staged");

@@ -57,9 +57,14 @@ fn every_spelling_gives_the_same_fields() {
         ("Context", "One\ntwo"),
         ("Artifacts", "None"),
     ];
-    for form in
-        ["## N\n\nT\n\n", "N\n---\nT\n\n", "**N:** T\n", "**N**: T\r\n", "- **N:** T\n", "### N:\nT\n"]
-    {
+    for form in [
+        "## N\n\nT\n\n",
+        "N\n---\nT\n\n",
+        "**N:** T\n",
+        "**N**: T\r\n",
+        "- **N:** T\n",
+        "###\u{a0}N:\n\x1b[1mT\x1b[0m\n",
+    ] {
         let text = fields
             .map(|(name, text)| {
                 form.replace('T', "\0").replace('N', &name.to_uppercase()).replace('\0', text)
@@ -168,6 +173,15 @@ fn unfinished_work_crosses_machines_whole() {
     b.ok("done one --sync");
     a.ok("sync");
     [a, server].iter().for_each(|repo| assert_eq!(repo.git("for-each-ref refs/handoff/wip"), ""));
+}
+
+#[test]
+fn a_checkout_never_hides_later_commits() {
+    let repo = Repo::new();
+    repo.sh("git handoff add One --alias one --claim; echo old > work; git handoff release one --wip");
+    let later = repo.commit("work", "new", "Later");
+    has(&repo.ok("claim one --checkout")["warnings"], "newer work");
+    assert_eq!((repo.git("rev-parse HEAD"), repo.read("work")), (later, "new".into()));
 }
 
 #[test]

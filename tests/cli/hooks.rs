@@ -38,6 +38,21 @@ fn links_follow_amend_and_rebase_and_the_guard_holds() {
 }
 
 #[test]
+fn an_amend_keeps_its_task_and_a_first_commit_finishes_nothing() {
+    let repo = Repo::new();
+    repo.sh("git handoff hook install; git handoff add One --alias one --step a --claim");
+    repo.commit("work", "x", "Work");
+    assert_eq!(repo.ok("audit one")["tasks"][0]["verdict"], "partial");
+    repo.sh(
+        "git handoff release one; git handoff add Two --alias two --claim; git commit --amend -m Reworded",
+    );
+    assert_eq!(
+        (repo.task("one")["commits"].take(), repo.task("two")["commits"].take()),
+        (json!([repo.git("rev-parse HEAD")]), json!([]))
+    );
+}
+
+#[test]
 fn a_blocking_handoff_stops_its_branch_on_either_side() {
     let [a, b, server] = Repo::team();
     server.ok("hook install --server");

@@ -47,6 +47,36 @@ fn a_page_is_edited_imported_and_checked() {
 }
 
 #[test]
+fn an_edited_page_is_taken_in_once_and_whole() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --step a --step b --criterion old");
+    repo.ok("render -o H.md");
+    repo.write(
+        "H.md",
+        &repo
+            .read("H.md")
+            .replace("[ ] a", "[ ] A")
+            .replace("[ ] b", "[x] b")
+            .replace("Criterion: old", "Criterion: new"),
+    );
+    repo.refuses(4, "render --format html -o H.md", "not imported");
+    repo.ok("import H.md");
+    assert_eq!(
+        (each(&repo.task("one")["steps"], "text").concat(), repo.task("one")["criteria"].take()),
+        ("Ab".into(), json!(["new"]))
+    );
+    repo.ok("step uncheck one 2");
+    assert_eq!(repo.tip(), repo.ok("import H.md")["version"]);
+    repo.ok("render -o H.md");
+
+    let entry = page(1).replace("Task: id=item-0", "");
+    [entry.clone(), entry.replace("Module", "Unit")]
+        .iter()
+        .for_each(|text| drop(repo.feed("import -", text)));
+    assert_eq!(repo.titles(), ["One", "Unit 0"]);
+}
+
+#[test]
 fn a_page_and_an_export_each_rebuild_the_tasks() {
     let repo = Repo::init("--object-format=sha1");
     repo.git(&format!("fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"));

@@ -62,7 +62,9 @@ fn schedule(seed: u64) {
             },
         };
         let ran = clone.feed(&format!("--json {command}"), "");
-        assert!([0, 3, 4].contains(&ran.code), "seed {seed}: {command}: {}", ran.out);
+        // A conflict is gone if the authority turns out to have applied its event, which came by a bundle.
+        let is_gone = ran.code == 2 && command.starts_with("conflicts");
+        assert!([0, 3, 4].contains(&ran.code) || is_gone, "seed {seed}: {command}: {}", ran.out);
         let _ = std::fs::remove_dir_all(server.path.join("hooks"));
         if ran.code == 0 {
             notes.extend(command.starts_with("note").then(|| format!("n{step}")));

@@ -75,6 +75,7 @@ fn keys_expectations_and_dry_runs() {
     assert_eq!(repo.tip(), first["version"]);
     repo.ok("add Unrelated");
     repo.ok(&format!("update one --body a --expect {}", first["version"]));
+    repo.refuses(3, &format!("purge --confirm purge --expect {}", first["version"]), "has changed");
     repo.refuses(3, &format!("update one --body b --expect {}", first["version"]), "has changed");
 }
 

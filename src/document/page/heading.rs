@@ -9,19 +9,22 @@ use crate::model::Timestamp;
 /// An entry that has only what its heading says.
 pub fn read(heading: &str, line: usize) -> Entry {
     let mut entry = Entry { line, ..Entry::default() };
-    let mut rest = heading.trim();
-    while let Some((before, tag)) = rest.strip_suffix(')').and_then(|rest| rest.rsplit_once('('))
-        && let Some((label, name)) = tag.split_once(':')
-    {
+    let mut untagged = heading.trim().to_owned();
+    // From the end, so that of two owners the last counts, and what follows a tag stays in the title.
+    for (open, _) in heading.trim().rmatch_indices('(').take(20) {
+        let tag =
+            untagged[open + 1..].split_once(')').and_then(|(tag, after)| Some((tag.split_once(':')?, after)));
+        let Some(((label, name), after)) = tag else { continue };
         let name = Some(escape::undo(name.trim()))
             .filter(|it| !["", "unassigned", "none"].contains(&&*it.to_lowercase()));
         match label.trim().to_lowercase().as_str() {
             "owner" | "agent" => entry.owner = entry.owner.or(name),
             "harness" => entry.harness = entry.harness.or(name),
-            _ => break,
+            _ => continue,
         }
-        rest = before.trim_end();
+        untagged = [untagged[..open].trim_end(), after].concat();
     }
+    let mut rest = untagged.trim();
     let cuts = rest.match_indices([' ', ':', '—', '–']).map(|(at, _)| at).take(4).chain([rest.len()]);
     if let Some((at, dates)) = cuts.map(|at| (at, readings(&rest[..at]))).find(|(_, dates)| !dates.is_empty())
     {

@@ -46,9 +46,16 @@ pub struct Entry {
 pub struct Stamp {
     pub id: TaskId,
     pub facts: Facts,
+    pub edits: Option<u32>,
     pub priority: Priority,
     pub parent: Option<TaskId>,
     pub estimate: Option<Tokens>,
+}
+
+impl Stamp {
+    pub fn sum(&self) -> Sum {
+        Sum::derived(&[&self.facts.0, &self.edits.unwrap_or(0).to_string()])
+    }
 }
 
 /// One thing that an entry says, and that an edit of the file can change.
@@ -61,6 +68,8 @@ pub enum Fact<'a> {
     NextAction(&'a str),
     Body(&'a str),
     Step(&'a str, bool),
+    /// An item of the list with this label.
+    Item(&'a str, &'a str),
 }
 
 /// A few characters for each fact of an entry.
@@ -80,6 +89,7 @@ impl Fact<'_> {
             Self::Body(text) => ["body", text],
             Self::Step(text, true) => ["done", text],
             Self::Step(text, false) => ["step", text],
+            Self::Item(label, text) => [label, text],
         })
     }
 }
@@ -106,13 +116,24 @@ impl Entry {
             Fact::Body(&self.body),
         ];
         let facts = fields.into_iter().chain(self.steps.iter().map(|(text, done)| Fact::Step(text, *done)));
+        let lists = [
+            ("criterion", &self.criteria[..]),
+            ("verify", &self.verify),
+            ("path", &self.paths),
+            ("needs", &self.needs),
+            ("branch", self.branch.as_slice()),
+        ];
+        let items = lists
+            .into_iter()
+            .flat_map(|(label, items)| items.iter().map(move |item| Fact::Item(label, item)));
+        let facts = facts.chain(items).chain(self.notes.iter().map(|(_, _, text)| Fact::Item("note", text)));
         Facts(facts.map(|fact| fact.sum().body()[..Fact::WIDTH].to_owned()).collect())
     }
 }
 
 impl From<&Task> for Entry {
     fn from(task: &Task) -> Self {
-        let line = |text: &str| crate::model::text::printable(text).into_owned();
+        let line = |text: &str| crate::model::text::printable(text).replace('\u{a0}', " ");
         let prose = |text: Option<&str>| {
             let lines = text
                 .unwrap_or_default()
@@ -147,7 +168,8 @@ impl From<&Task> for Entry {
             ..Self::default()
         };
         let Task { id, priority, parent, estimate, .. } = *task;
-        entry.stamp = Some(Stamp { id, facts: entry.facts(), priority, parent, estimate });
+        let edits = task.imported.as_ref().and_then(|imported| imported.edits);
+        entry.stamp = Some(Stamp { id, facts: entry.facts(), edits, priority, parent, estimate });
         entry
     }
 }

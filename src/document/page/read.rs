@@ -33,7 +33,8 @@ struct Line<'a> {
 }
 
 pub fn read(text: &str) -> Page {
-    let lines = classify(text);
+    let text = crate::document::plain(text);
+    let lines = classify(&text);
     let is_marker = |line: &Line<'_>| matches!(line.labelled(), Some((label, "")) if label == "state" || label == "steps");
     let above = lines.iter().position(is_marker).map_or(&[][..], |first| &lines[..first]);
     let level = above
@@ -377,6 +378,7 @@ impl<'a> Reader<'a> {
         entry.stamp = stamped("id").and_then(|id| id.parse().ok()).map(|id| Stamp {
             id,
             facts: Facts(stamped("facts").unwrap_or_default().to_owned()),
+            edits: stamped("edits").and_then(|edits| edits.parse().ok()),
             priority: stamped("priority").and_then(|it| it.parse().ok()).map(Priority).unwrap_or_default(),
             parent: stamped("parent").and_then(|parent| parent.parse().ok()),
             estimate: stamped("estimate").and_then(|estimate| estimate.parse().ok()),

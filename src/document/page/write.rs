@@ -75,6 +75,7 @@ fn paragraphs(task: &Task) -> Vec<String> {
 
     let mut stamp = format!("<!-- git-handoff id={} state={} facts={}", task.id, task.state, entry.facts().0);
     stamp.extend((task.priority != Priority::default()).then(|| format!(" priority={}", task.priority.0)));
+    stamp.extend(task.imported.as_ref().and_then(|it| it.edits).map(|edits| format!(" edits={edits}")));
     stamp.extend(task.parent.map(|parent| format!(" parent={parent}")));
     stamp.extend(task.estimate.map(|estimate| format!(" estimate={estimate}")));
     stamp.extend(task.steps.is_empty().then_some(" steps=none"));

@@ -8,7 +8,7 @@ use crate::front::screen::{Screen, Tone};
 use crate::front::view;
 use crate::model::Table as _;
 use crate::model::{Task, rules};
-use crate::ops::{Context, Options, audit, handoffs, history, sprint};
+use crate::ops::{Context, Options, audit, drift, history, sprint};
 use crate::store::Ledger;
 
 pub struct Worker {
@@ -80,7 +80,7 @@ fn describe(cx: &Context, ledger: &Ledger<'_>, target: &Target, screen: &mut Scr
         Target::Handoff(id) => {
             let handoff = ledger.require(id)?;
             view::handoff::show(screen, &handoff, now);
-            view::handoff::drift(screen, &handoffs::drift(cx, ledger, &handoff)?);
+            view::handoff::drift(screen, &drift::drift(cx, ledger, &handoff)?);
         }
         Target::Message(id) => view::channel::message(screen, &ledger.require(id)?, now),
         Target::Conflict(id) => view::channel::conflict(screen, ledger, &ledger.require(id)?),
@@ -95,7 +95,7 @@ fn describe(cx: &Context, ledger: &Ledger<'_>, target: &Target, screen: &mut Scr
 fn investigate(cx: &Context, ledger: &Ledger<'_>, task: &Task, screen: &mut Screen) -> Result<()> {
     for handoff in task.open_handoffs().filter_map(|open| ledger.find(&open.id).ok()?) {
         screen.heading(format!("Handoff to {}", handoff.addressee()));
-        view::handoff::drift(screen, &handoffs::drift(cx, ledger, &handoff)?);
+        view::handoff::drift(screen, &drift::drift(cx, ledger, &handoff)?);
     }
     for audit in audit::audit(cx, ledger, Some(task), &|_| ())? {
         screen.heading(format!("Audit: {}", audit.verdict));

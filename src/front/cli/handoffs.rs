@@ -14,7 +14,7 @@ use crate::front::{input, view};
 use crate::model::text::count;
 use crate::model::{Name, Slug, Text, Title, Urgency, limits};
 use crate::ops::handoffs::{self, Addressee, Input};
-use crate::ops::{Context, Delivery, templates};
+use crate::ops::{Context, drift, launch, templates};
 
 #[derive(Args)]
 pub struct Message {
@@ -80,7 +80,7 @@ impl Run for Send {
 
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         if self.start {
-            handoffs::start_command(cx)?;
+            launch::start_command(cx)?;
         }
         let to = self
             .to
@@ -95,13 +95,11 @@ impl Run for Send {
         let written = handoffs::send(cx, &send)?;
         let handoff = view::handoff::changed(out, &written, "Sent")?;
         // Queued means that it is where the receiver will look.
-        let is_local =
-            written.delivery == Delivery::Kept && crate::sync::Remote::configured(&cx.repo).is_none();
-        let is_there = is_local || written.delivery == Delivery::Confirmed;
+        let is_there = handoffs::has_arrived(cx, &written);
         out.set("result", if is_there { "queued" } else { "unknown" });
         let vacant = handoff.worktree.as_ref().filter(|_| handoff.to.is_none());
         let started = vacant.filter(|_| self.start && written.is_stored() && !written.repeated);
-        started.iter().try_for_each(|place| handoffs::start(cx, &handoff, place))?;
+        started.iter().try_for_each(|place| launch::start(cx, &handoff, place))?;
         out.set("started", started.is_some());
         out.screen.line([Tone::Faint.of(match (is_there, vacant, started) {
             (_, _, Some(_)) => "It is queued, and an agent has been started there.",
@@ -241,7 +239,7 @@ impl Run for Accept {
         if let Some(task) = task.as_ref().filter(|task| task.holder() == Some(&written.actor)) {
             out.screen.line([Tone::Id.of(task.id), Tone::Plain.of("is yours.")]);
         }
-        let drift = handoffs::drift(cx, &written.ledger, &handoff)?;
+        let drift = drift::drift(cx, &written.ledger, &handoff)?;
         view::handoff::set_with_drift(out, &handoff, &drift);
         if self.checkout && written.is_stored() {
             ownership::check_out(cx, out, task.as_ref(), Some(&handoff))?;

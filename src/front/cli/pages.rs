@@ -35,6 +35,9 @@ pub struct Render {
     /// Overwrite FILE even if it holds edits
     #[arg(long)]
     force: bool,
+    /// Show how FILE would change, and leave it as it is
+    #[arg(long, requires = "output")]
+    dry_run: bool,
 }
 
 /// The page that belongs in a file of this name.
@@ -81,13 +84,13 @@ impl Run for Render {
             if file.is_file() && !self.force { input::file(&file, limits::IMPORT)? } else { String::new() };
         out.set("path", file.to_string_lossy());
         out.set("up_to_date", old == page);
-        if self.check {
+        if self.check || self.dry_run {
             let diff = unified_diff(&old, &page, [&name_of(&file), "the ledger"]);
             out.screen.diff(&diff);
             out.set("diff", diff);
-            out.exit_code = u8::from(old != page);
+            out.exit_code = u8::from(self.check && old != page);
         } else if old != page {
-            if format == Format::Md && import::has_edits(cx, &name_of(&file), &old)? {
+            if !old.starts_with(maud::DOCTYPE.0) && import::has_edits(cx, &name_of(&file), &old)? {
                 let hint =
                     format!("run `git handoff import {}`, or add --force to lose them", file.display());
                 return Err(Code::Refused

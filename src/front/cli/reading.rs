@@ -12,7 +12,7 @@ use crate::front::view::{self, task::Row};
 use crate::model::{Name, TaskState};
 use crate::ops::names::{self, Found};
 use crate::ops::tasks::{Filter, Listing};
-use crate::ops::{Context, handoffs, history, preflight};
+use crate::ops::{Context, drift, history, preflight};
 
 #[derive(Args)]
 pub struct Preflight {
@@ -96,7 +96,7 @@ impl Run for Show {
                 view::task::show(&mut out.screen, ledger, &task, now);
             }
             Found::Handoff(handoff) => {
-                let drift = handoffs::drift(cx, ledger, &handoff)?;
+                let drift = drift::drift(cx, ledger, &handoff)?;
                 view::handoff::set_with_drift(out, &handoff, &drift);
                 view::handoff::show(&mut out.screen, &handoff, now);
                 view::handoff::drift(&mut out.screen, &drift);

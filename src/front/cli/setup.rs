@@ -145,10 +145,7 @@ impl Setup {
         };
         let merged = content.merge(&old, self.remove)?;
         out.warnings.extend(
-            merged
-                .kept
-                .iter()
-                .map(|key| format!("{} already sets {key}, and keeps its value", path.display())),
+            merged.kept.iter().map(|key| format!("{} already has {key}, which is kept", path.display())),
         );
         let name = path.to_string_lossy();
         let diff = unified_diff(&old, &merged.text, [&name, &name]);

@@ -9,10 +9,9 @@ use crate::front::cli::{Front, Standalone, page_for};
 use crate::front::input;
 use crate::front::report::Report;
 use crate::git::ObjectId;
-use crate::ops::policy::{self, Update};
-use crate::ops::{Context, Options, commits, init};
-use crate::store::{LEDGER, Ledger};
-use crate::sync::{BRANCH, Remote, server};
+use crate::ops::policy::{Update, is_ledger, pre_push, pre_receive};
+use crate::ops::{Context, Options, commits};
+use crate::store::Ledger;
 
 #[derive(Subcommand)]
 pub enum Call {
@@ -76,10 +75,6 @@ fn updates([name, old, new]: [usize; 3]) -> Vec<Update> {
     stdin_lines().into_iter().filter_map(update).collect()
 }
 
-fn is_ledger(update: &&Update) -> bool {
-    [LEDGER, BRANCH].contains(&update.name.as_str())
-}
-
 impl Call {
     /// The reasons to stop what git is doing.
     fn faults(self, cx: &mut Context) -> Result<Vec<String>> {
@@ -92,14 +87,24 @@ impl Call {
                 let taken = commits::reserved(cx, &cx.peek()?.ledger, &staged)?;
                 Ok(Vec::from_iter(taken.map(|taken| crate::model::Refusal::Reserved(taken).to_string())))
             }
-            Self::CommitMsg { file } => commits::add_trailer(cx, &cx.cwd.join(file)).map(none),
+            Self::CommitMsg { file } => {
+                let authored = input::variable("GIT_AUTHOR_DATE")
+                    .and_then(|date| date.trim_start_matches('@').split(' ').next()?.parse().ok());
+                commits::add_trailer(cx, &cx.cwd.join(file), authored.map(crate::model::Timestamp::from_unix))
+                    .map(none)
+            }
             Self::PostCommit => commits::link_head(cx).map(none),
             Self::PostRewrite { .. } => {
                 let pair =
                     |words: Vec<String>| Some((words.first()?.parse().ok()?, words.get(1)?.parse().ok()?));
                 commits::follow(cx, &stdin_lines().into_iter().filter_map(pair).collect::<Vec<_>>()).map(none)
             }
-            Self::PreReceive => pre_receive(cx, &updates([2, 0, 1])),
+            Self::PreReceive => {
+                input::variable("GIT_QUARANTINE_PATH")
+                    .iter()
+                    .try_for_each(|it| cx.repo.read_quarantine(it.as_ref()))?;
+                pre_receive(cx, &updates([2, 0, 1]))
+            }
             Self::PostReceive => {
                 match (cx.repo.config("handoff.publish"), updates([2, 0, 1]).iter().rfind(is_ledger)) {
                     (Some(file), Some(update)) => {
@@ -110,44 +115,6 @@ impl Call {
             }
         }
     }
-}
-
-fn pre_push(cx: &Context, target: [Option<String>; 2], updates: &[Update]) -> Result<Vec<String>> {
-    let is_authority = |remote: Remote| {
-        let url = cx.repo.config(&format!("remote.{}.url", remote.name));
-        target.iter().flatten().any(|it| *it == remote.name || Some(it) == url.as_ref())
-    };
-    // If the user's push names the ledger, moving it from here would make that push fail.
-    let names_ours = |it: &Update| {
-        it.name.starts_with("refs/handoff/") || it.name == crate::store::notes::NOTES || is_ledger(&it)
-    };
-    if Remote::configured(&cx.repo).is_some_and(is_authority) && !updates.iter().any(names_ours) {
-        match init::sync(cx, None) {
-            Ok(synced) if synced.conflicts.is_empty() => {}
-            Ok(_) => cx.warn("the sync set changes aside; see `git handoff conflicts`"),
-            Err(Error::Stated { message, hint, .. }) => {
-                cx.warn(format!("the handoff ledger was not synced: {message}; {hint}"))
-            }
-            Err(error) => cx.warn(format!("the handoff ledger was not synced: {error}")),
-        }
-    }
-    if policy::is_on(&cx.repo) { policy::check(cx, &cx.peek()?.ledger, updates) } else { Ok(Vec::new()) }
-}
-
-fn pre_receive(cx: &mut Context, updates: &[Update]) -> Result<Vec<String>> {
-    input::variable("GIT_QUARANTINE_PATH")
-        .iter()
-        .try_for_each(|objects| cx.repo.read_quarantine(objects.as_ref()))?;
-    let (repo, mut faults) = (&cx.repo, Vec::new());
-    for update in updates.iter().filter(is_ledger) {
-        faults.extend(server::check(repo, update.old, update.new)?);
-    }
-    if policy::is_on(repo) && faults.is_empty() && updates.iter().any(|update| !is_ledger(&update)) {
-        let pushed = updates.iter().rfind(is_ledger).and_then(|update| update.new);
-        let tip = pushed.or(repo.read_ref(BRANCH)?).or(repo.read_ref(LEDGER)?);
-        faults.extend(policy::check(cx, &Ledger::at(repo, tip)?, updates)?);
-    }
-    Ok(faults)
 }
 
 /// Replaces the page in one step, so that a web server never reads half of it.

@@ -9,7 +9,7 @@ use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::{count, listed};
 use crate::model::{Field, Handoff, HandoffId, HandoffState, Table as _, Timestamp};
 use crate::ops::Written;
-use crate::ops::handoffs::Drift;
+use crate::ops::drift::Drift;
 
 pub fn fields_json(fields: &[Field]) -> Value {
     fields.iter().map(|field| (field.name.to_string(), json!(field.text))).collect()

@@ -141,7 +141,7 @@ impl<S: State> Rules<'_, S> {
         for handoff in self.open_handoffs(task)? {
             if task.state == TaskState::Completed && handoff.is_to(&self.actor) {
                 self.end(handoff, HandoffState::Completed, Some(task))?;
-            } else if handoff.moves && handoff.state == HandoffState::Sent {
+            } else if (handoff.moves || handoff.blocks()) && handoff.state == HandoffState::Sent {
                 let reason = Some(Text::clipped(&format!("the task is {}", task.state)));
                 self.end(Handoff { reason, ..handoff }, HandoffState::Withdrawn, Some(task))?;
             }

@@ -9,6 +9,7 @@ mod tasks;
 
 pub use agents::{find_actor, free_name};
 pub use flows::running;
+pub use ownership::check_standing;
 pub use records::holds;
 
 use super::*;
@@ -144,7 +145,7 @@ impl<S: State> Rules<'_, S> {
     fn change(&mut self, id: TaskId, change: impl FnOnce(&mut Self, &mut Task) -> Outcome<S>) -> Outcome<S> {
         let old = self.state.require(&id)?;
         if self.event.action.needs_ownership() && self.event.action.task() == Some(id) {
-            self.check_standing(&old)?;
+            check_standing(self.event, &old)?;
         }
         let mut task = old.clone();
         change(self, &mut task)?;

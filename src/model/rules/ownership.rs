@@ -3,31 +3,31 @@
 use super::tasks::{add_new, still_open, unowned_state};
 use super::*;
 
-impl<S: State> Rules<'_, S> {
-    /// Checks that the event's author stands towards the task as they did when they made the event.
-    pub(super) fn check_standing(&self, task: &Task) -> Result<(), Refusal> {
-        let Some(claim) = &task.owner else {
-            // Releasing or claiming again what has become free harms nobody.
-            let harmless = matches!(self.event.action, Action::Release { .. } | Action::Claim { .. });
-            if self.event.as_owner && !harmless {
-                return Err(Refusal::NotOwner { task: task.id, actor: self.actor.name.clone() });
-            }
-            return Ok(());
-        };
-        let names_this_claim = |named: &Override| {
-            named.claim == claim.id
-                && named.expired.is_none_or(|at| task.lease().map(|it| it.expires) == Some(at))
-        };
-        if claim.by == self.actor || self.event.overrides.as_ref().is_some_and(names_this_claim) {
-            return Ok(());
+/// Checks that the event's author stands towards the task as they did when they made the event.
+pub fn check_standing(event: &Event, task: &Task) -> Result<(), Refusal> {
+    let Some(claim) = &task.owner else {
+        // Releasing or claiming again what has become free harms nobody.
+        let harmless = matches!(event.action, Action::Release { .. } | Action::Claim { .. });
+        if event.as_owner && !harmless {
+            return Err(Refusal::NotOwner { task: task.id, actor: event.actor.name.clone() });
         }
-        let (id, by) = (task.id, claim.by.name.clone());
-        Err(match &task.former {
-            Some(former) if *former == self.actor => Refusal::TakenOver { task: id, by },
-            _ => Refusal::Owned { task: id, by },
-        })
+        return Ok(());
+    };
+    let names_this_claim = |named: &Override| {
+        named.claim == claim.id
+            && named.expired.is_none_or(|at| task.lease().map(|it| it.expires) == Some(at))
+    };
+    if claim.by == event.actor || event.overrides.as_ref().is_some_and(names_this_claim) {
+        return Ok(());
     }
+    let (id, by) = (task.id, claim.by.name.clone());
+    Err(match &task.former {
+        Some(former) if *former == event.actor => Refusal::TakenOver { task: id, by },
+        _ => Refusal::Owned { task: id, by },
+    })
+}
 
+impl<S: State> Rules<'_, S> {
     pub(super) fn check_paths(&self, task: TaskId, paths: &[RepoPath], holder: &Actor) -> Outcome<S> {
         if paths.is_empty() || self.event.forced.is_some() {
             return Ok(());
@@ -46,6 +46,10 @@ impl<S: State> Rules<'_, S> {
         still_open(task)?;
         if task.holder() == Some(to) {
             return Ok(());
+        }
+        let has_role = |flow: &workflow::Flow| flow.roles.values().any(|holder| holder == to);
+        if self.event.forced.is_none() && !task.running_flow().is_some_and(has_role) {
+            tasks::outside_flow(task)?;
         }
         self.check_paths(task.id, &task.paths, to)?;
         self.tell_displaced(task)?;
@@ -86,6 +90,9 @@ impl<S: State> Rules<'_, S> {
     }
 
     pub(super) fn lease(&mut self, task: &mut Task, duration: Span) -> Outcome<S> {
+        if duration == Span(0) {
+            return Err(Refusal::malformed("lease", "0s", "it must last at least a second").into());
+        }
         still_open(task)?;
         let Some(claim) = &mut task.owner else {
             return Err(Refusal::NotOwner { task: task.id, actor: self.actor.name.clone() }.into());

@@ -44,7 +44,7 @@ impl<S: State> Rules<'_, S> {
 
     fn bring_in_task(&mut self, mut task: Task) -> Outcome<S> {
         let old = self.state.get(&task.id)?;
-        old.iter().filter(|old| old.state.is_open()).try_for_each(|old| self.check_standing(old))?;
+        old.iter().filter(|old| old.state.is_open()).try_for_each(|old| check_standing(self.event, old))?;
         if let Some(claim) = &mut task.owner {
             claim.by = self.enrol(&claim.by)?;
         }

@@ -129,6 +129,10 @@ impl<S: State> Rules<'_, S> {
         if task.state.is_open() {
             return Ok(());
         }
+        if task.state == TaskState::Completed {
+            // Their refs were deleted when it was completed.
+            task.snapshots.clear();
+        }
         (task.closed, task.superseded) = (None, None);
         if task.holder() == Some(&self.actor) {
             task.state = TaskState::InProgress;

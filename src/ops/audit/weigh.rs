@@ -308,7 +308,7 @@ impl<'a> Scales<'a> {
         (verified.flatten().or(gained), !named.absent.is_empty())
     }
 
-    /// Whether an owner is part of the way through the steps, and ticking them.
+    /// Whether an owner is still at work, with steps to go.
     fn ownership(&self, task: &Task, evidence: &mut Vec<String>) -> bool {
         let Some(holder) = task.holder() else { return false };
         let expired = task.lease().is_some_and(|lease| lease.has_expired(self.now));
@@ -318,6 +318,8 @@ impl<'a> Scales<'a> {
             if expired { ", but the lease has expired" } else { "" }
         ));
         let Progress { done, total } = task.progress();
-        !expired && 0 < done && done < total
+        // The hooks link every commit that an owner makes, the first as much as the last.
+        let mut named = self.named_in_commits.get(&task.id).into_iter().flatten();
+        !expired && done < total && (done > 0 || named.any(|(_, tie)| *tie == Tie::Link))
     }
 }

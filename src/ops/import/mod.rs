@@ -1,11 +1,14 @@
 //! Taking in a HANDOFF.md or an export, and the edits made to a page since it was rendered or last imported.
 
+mod edits;
+
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::edits::Edits;
 use super::{Context, Reach, Tx, Written};
-use crate::document::page::{self, Entry, Fact, Facts, Page};
+use crate::document::page::{self, Entry, Page, Stamp};
 use crate::error::{Error, Result};
 use crate::model::*;
 use crate::store::Ledger;
@@ -103,6 +106,9 @@ fn import_records(tx: &mut Tx<'_>, records: &[Record], unowned: bool) -> Result<
     Ok(summary)
 }
 
+/// An entry's date and the texts of its steps.
+type Outline = (Option<Timestamp>, Vec<String>);
+
 struct Importer<'a, 'r> {
     tx: &'a mut Tx<'r>,
     name: &'a str,
@@ -113,6 +119,7 @@ struct Importer<'a, 'r> {
 impl Importer<'_, '_> {
     fn run(mut self, page: &Page) -> Result<Summary> {
         let (mut occurrences, mut taken, mut dependants) = (HashMap::new(), HashSet::new(), Vec::new());
+        let mut retitled = self.missing_from(page)?;
         // Oldest first, so that an entry added on top leaves the others their ids.
         for entry in page.entries.iter().rev() {
             let date = entry.date.map(|date| date.date().to_string()).unwrap_or_default();
@@ -120,6 +127,12 @@ impl Importer<'_, '_> {
                 occurrences.entry((date.clone(), &entry.title)).and_modify(|n| *n += 1).or_insert(0);
             let by_heading = TaskId::derived(&["entry", &date, &entry.title, &occurrence.to_string()]);
             let id = identify(&self.tx.ledger, entry)?.filter(|id| !taken.contains(id)).unwrap_or(by_heading);
+            let is_unknown = id == by_heading && self.tx.ledger.get(&id)?.is_none();
+            let steps = entry.steps.iter().map(|(text, _)| text.clone()).collect();
+            let id = retitled
+                .remove(&(entry.date, steps))
+                .filter(|it| is_unknown && !taken.contains(it))
+                .unwrap_or(id);
             taken.insert(id);
             let imported = match self.tx.ledger.get(&id)? {
                 Some(task) => self.update(&task, entry),
@@ -141,6 +154,22 @@ impl Importer<'_, '_> {
         self.summary.problems.splice(..0, page.entries.iter().flat_map(|entry| entry.faults.clone()));
         self.summary.added.reverse();
         Ok(self.summary)
+    }
+
+    /// The open tasks that came from a file and whose titles this one lacks, by their date and steps.
+    ///
+    /// An entry with no id that has those is the same task under a new title.
+    fn missing_from(&self, page: &Page) -> Result<HashMap<Outline, TaskId>> {
+        let (ledger, backlog) = (&self.tx.ledger, self.tx.ledger.backlog()?);
+        let titles: HashSet<_> = page.entries.iter().map(|entry| entry.title.as_str()).collect();
+        let missing = backlog
+            .open()
+            .filter(|it| it.alias.is_none() && it.steps.total > 0 && !titles.contains(&*it.title));
+        let imported =
+            missing.filter_map(|it| ledger.find(&it.id).ok()?).filter(|task| task.imported.is_some());
+        Ok(imported
+            .map(|it| ((Some(it.created), it.steps.iter().map(|it| it.text.to_string()).collect()), it.id))
+            .collect())
     }
 
     fn owner(&self, entry: &Entry) -> Result<Option<Actor>> {
@@ -206,9 +235,7 @@ impl Importer<'_, '_> {
     fn add_needs(&mut self, task: TaskId, entry: &Entry) -> Result<()> {
         for name in &entry.needs {
             let needs = self.tx.task(name).map(|need| Edit { needs: vec![need.id], ..Edit::default() });
-            let added = needs.and_then(|set| {
-                self.force(Action::Edit { task, set: Box::new(set), replaces: Default::default() })
-            });
+            let added = needs.and_then(|set| self.force(Action::edit(task, set)));
             self.summary.problems.extend(
                 added.err().map(|error| format!("line {}: it cannot need {name}: {error}", entry.line)),
             );
@@ -224,77 +251,16 @@ impl Importer<'_, '_> {
         emitted
     }
 
-    /// Applies what the file says and did not say before. What only the ledger has changed since stays.
     fn update(&mut self, task: &Task, entry: &Entry) -> Result<()> {
-        let (id, present) = (task.id, Entry::from(task));
-        let stamped = entry.stamp.as_ref().map(|stamp| stamp.facts.clone());
-        let before = stamped
-            .or(task.imported.as_ref().map(|it| Facts(it.facts.clone())))
-            .unwrap_or_else(|| present.facts());
-        let edited = |fact: Fact<'_>| !before.has(fact);
-        let prose = |fact, new: &str, now: &str| {
-            (edited(fact) && new != now).then(|| new.parse::<Text>()).transpose()
-        };
-        let mut set = Edit {
-            title: Title::clipped(&entry.title)
-                .filter(|title| edited(Fact::Title(&entry.title)) && *title != task.title),
-            summary: prose(Fact::Summary(&entry.summary), &entry.summary, &present.summary)?,
-            next_action: prose(
-                Fact::NextAction(&entry.next_action),
-                &entry.next_action,
-                &present.next_action,
-            )?,
-            body: prose(Fact::Body(&entry.body), &entry.body, &present.body)?,
-            ..Edit::default()
-        };
-        let mut unmatched: Vec<_> = task.steps.iter().zip(&present.steps).collect();
-        let (mut checked, mut unchecked) = (Vec::new(), Vec::new());
-        for (text, done) in &entry.steps {
-            match unmatched.iter().position(|(_, (shown, _))| shown == text).map(|at| unmatched.remove(at).0)
-            {
-                _ if !edited(Fact::Step(text, *done)) => {}
-                Some(step) if step.done != *done => {
-                    if *done { &mut checked } else { &mut unchecked }.push(step.id)
-                }
-                Some(_) => {}
-                None => set.steps.push(Step { done: *done, ..Step::new(super::fresh(), text.parse()?) }),
-            }
-        }
-        unmatched.retain(|(_, (text, _))| {
-            before.has(Fact::Step(text, true)) || before.has(Fact::Step(text, false))
-        });
-        let dropped: Vec<_> = unmatched.into_iter().map(|(step, _)| step.id).collect();
-
-        let state = Some(entry.state()).filter(|state| edited(Fact::State(*state)) && *state != task.state);
-        let owner = self.owner(entry)?;
-        let moved = !self.unowned
-            && edited(Fact::Owner(entry.owner.as_deref().unwrap_or_default()))
-            && owner.as_ref() != task.holder();
-        let actions = [
-            state
-                .filter(|state| state.is_open() && !task.state.is_open())
-                .map(|_| Action::Reopen { task: id }),
-            (set != Edit::default()).then(|| Action::Edit {
-                task: id,
-                set: Box::new(set),
-                replaces: Default::default(),
-            }),
-            (!dropped.is_empty()).then_some(Action::DropSteps { task: id, steps: dropped }),
-            (!checked.is_empty()).then_some(Action::Check { task: id, steps: checked }),
-            (!unchecked.is_empty()).then_some(Action::Uncheck { task: id, steps: unchecked }),
-            moved.then(|| owner.map_or(Action::Release { task: id }, |to| Action::Assign { task: id, to })),
-            state.map(|state| Action::to_state(id, state)),
-        ];
-        if actions.iter().all(Option::is_none) {
+        let (id, owner) = (task.id, (!self.unowned).then(|| self.owner(entry)).transpose()?);
+        let actions = Edits::new(task, entry).actions(self.tx, owner)?;
+        if actions.is_empty() {
             self.summary.unchanged += 1;
             return Ok(());
         }
-        let remember = Box::new(Edit { imported: Some(seen(entry)), ..Edit::default() });
-        for action in actions.into_iter().flatten().chain([Action::Edit {
-            task: id,
-            set: remember,
-            replaces: Default::default(),
-        }]) {
+        let edits = task.imported.as_ref().and_then(|last| last.edits).unwrap_or(0).saturating_add(1);
+        let imported = Some(Imported { edits: Some(edits), ..seen(entry) });
+        for action in actions.into_iter().chain([Action::edit(id, Edit { imported, ..Edit::default() })]) {
             match self.force(action) {
                 Err(Error::Refused(refusal))
                     if !matches!(refusal, Refusal::Secret(_) | Refusal::OverLimit(_) | Refusal::Stale(_)) =>
@@ -365,8 +331,12 @@ fn identify(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
 }
 
 fn seen(entry: &Entry) -> Imported {
+    let (stamp, flags) =
+        (entry.stamp.as_ref(), entry.faults.iter().filter_map(|fault| fault.parse().ok()).collect());
     Imported {
         facts: entry.facts().0,
-        flags: entry.faults.iter().filter_map(|fault| fault.parse().ok()).collect(),
+        page: stamp.map(Stamp::sum),
+        edits: stamp.and_then(|it| it.edits),
+        flags,
     }
 }

@@ -1,0 +1,79 @@
+//! How far the code and the task have moved since a handoff was written.
+
+use serde::Serialize;
+
+use super::Context;
+use crate::error::Result;
+use crate::model::*;
+use crate::store::Ledger;
+
+const LISTED: usize = 200;
+
+/// What has changed since a handoff was written.
+#[derive(Default, Serialize)]
+pub struct Drift {
+    /// The commits on its branch since, newest first.
+    pub commits: Vec<CommitId>,
+    #[serde(skip)]
+    pub subjects: Vec<String>,
+    /// The files that it refers to and that have changed or gone.
+    pub paths: Vec<String>,
+    pub gone: Vec<String>,
+    pub task_edited: bool,
+    /// Its commit is not in this clone, so the code cannot be compared.
+    pub unknown: bool,
+}
+
+pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Drift> {
+    let task = handoff.task.map(|id| ledger.find(&id)).transpose()?.flatten();
+    let task_edited = task.as_ref().zip(handoff.scope).is_some_and(|(task, scope)| task.scope() != scope);
+    let mut drift = Drift { task_edited, ..Drift::default() };
+    let Some(then) = handoff.git.commit else { return Ok(drift) };
+    if cx.repo.header(then.0)?.is_none() {
+        return Ok(Drift { unknown: true, ..drift });
+    }
+    let mut tips =
+        handoff.git.branch.as_deref().map(|branch| cx.repo.branch_tips(branch)).unwrap_or_default();
+    if tips.is_empty() {
+        tips.extend(cx.repo.head());
+    }
+    let mut watched = handoff.git.referenced.clone();
+    watched.extend(
+        handoff
+            .git
+            .changed
+            .iter()
+            .filter_map(|path| path.parse().ok())
+            .chain(task.into_iter().flat_map(|it| it.paths)),
+    );
+    tips.dedup();
+    for tip in tips.into_iter().filter(|tip| !cx.repo.contains(then, *tip)) {
+        let log = cx.repo.git([
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--format=%H %s",
+            &format!("-{LISTED}"),
+            &format!("{then}..{tip}"),
+        ]);
+        for (commit, subject) in log.items()?.iter().filter_map(|line| line.split_once(' ')) {
+            if !drift.commits.contains(&commit.parse()?) {
+                drift.commits.push(commit.parse()?);
+                drift.subjects.push(subject.to_owned());
+            }
+        }
+        let changes = cx
+            .repo
+            .git(["diff-tree", "-r", "-z", "--name-status", &then.to_string(), &tip.to_string()])
+            .items()?;
+        for [status, path] in
+            changes.as_chunks().0.iter().filter(|[_, path]| watched.iter().any(|it| it.covers(path)))
+        {
+            if !drift.paths.contains(path) {
+                drift.paths.push(path.clone());
+                drift.gone.extend((status == "D").then(|| path.clone()));
+            }
+        }
+    }
+    Ok(drift)
+}

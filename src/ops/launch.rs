@@ -1,0 +1,41 @@
+//! Starting an agent for a handoff that nobody is there to receive.
+
+use super::Context;
+use crate::error::{Code, Error, Result};
+use crate::model::{Handoff, Place};
+
+/// Launches an agent in the worktree where a handoff waits, by the command in `handoff.start`, and does not wait.
+pub fn start(cx: &Context, handoff: &Handoff, place: &Place) -> Result<()> {
+    let mut text = format!(
+        "# Handoff {} from {}\n\nAccept it with `git handoff accept {0}`.\n",
+        handoff.id, handoff.from.name
+    );
+    text.extend(handoff.fields.iter().map(|field| format!("\n## {}\n\n{}\n", field.label, field.text)));
+    let name = format!("messages/{}.md", handoff.id);
+    cx.repo.write_local(&name, text.as_bytes()).map_err(Error::at(cx.repo.local_path(&name)))?;
+    let mut agent = super::verify::shell(&format!("{} \"$@\"", start_command(cx)?));
+    agent
+        .arg("git-handoff")
+        .arg(cx.repo.local_path(&name))
+        .current_dir(&place.worktree)
+        .env("HANDOFF_ID", handoff.id.to_string());
+    // The new agent is not this one, and not in this worktree.
+    for variable in
+        crate::harness::identifying_variables().chain(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"])
+    {
+        agent.env_remove(variable);
+    }
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut agent, 0);
+    let null = std::process::Stdio::null;
+    agent.stdin(null()).stdout(null()).stderr(null()).spawn().map(drop).map_err(Error::at(&place.worktree))
+}
+
+pub fn start_command(cx: &Context) -> Result<String> {
+    cx.repo.config("handoff.start").filter(|command| !command.is_empty() && cx.repo.is_trusted()).ok_or_else(
+        || {
+            let hint = "run `git config --global handoff.start COMMAND`; it is given the message's file";
+            Code::Usage.error("--start needs handoff.start to name the command that launches an agent", hint)
+        },
+    )
+}
