@@ -80,39 +80,24 @@ impl App {
         let (view, now) = (cx.peek()?, cx.now());
         let overview = Overview::read(&view.ledger, now)?;
         let tab = if overview.attention.is_empty() { Tab::Tasks } else { Tab::Attention };
-        let (
-            rows,
-            lines,
-            selected,
-            top,
-            unfolded,
-            search,
-            prompt,
-            cut,
-            status,
-            shows_help,
-            detail,
-            detail_scroll,
-        ) = Default::default();
-        let version = view.version;
         let mut app = Self {
             overview,
-            version,
+            version: view.version,
             now,
             read_only,
             tab,
-            rows,
-            lines,
-            selected,
-            top,
-            unfolded,
-            search,
-            prompt,
-            cut,
-            status,
-            shows_help,
-            detail,
-            detail_scroll,
+            rows: Vec::new(),
+            lines: Screen::default(),
+            selected: 0,
+            top: 0,
+            unfolded: None,
+            search: String::new(),
+            prompt: None,
+            cut: None,
+            status: None,
+            shows_help: false,
+            detail: None,
+            detail_scroll: 0,
         };
         app.list();
         Ok(app)
