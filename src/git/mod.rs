@@ -49,7 +49,7 @@ impl From<io::Error> for Error {
 
 impl From<gix::Error> for Error {
     fn from(error: gix::Error) -> Self {
-        let said = format!("{error:#}");
+        let said = error.iter_errors().map(ToString::to_string).collect::<Vec<_>>().join(": ");
         let mut causes = error.iter_errors().filter_map(|cause| cause.downcast_ref::<io::Error>());
         if causes.any(is_denial) { Self::ReadOnly(said) } else { Self::Storage(said) }
     }
@@ -87,8 +87,6 @@ impl Repo {
         .map(gix::Repository::from)
         .map_err(|error| Error::NoRepository(error.to_string()))?;
         gix.objects.ignore_replacements = true;
-        // A bare repository turns reflogs off, and `doctor` needs ours.
-        gix.refs.write_reflog = gix::refs::store::WriteReflog::Normal;
         let absolute = |path: &Path| gix::path::realpath(path).map_err(Error::from);
         Ok(Self {
             git_dir: absolute(gix.git_dir())?,

@@ -96,11 +96,16 @@ impl Repo {
     pub(super) fn flush_for(&self, tip: ObjectId, swap: impl FnOnce() -> Result<Swap>) -> Result<Swap> {
         let objects = self.take_staged(tip);
         let is_loose = objects.len() < PACK_FROM;
-        let written = match is_loose {
-            true => objects.iter().rev().try_for_each(|object| self.write_loose(object)),
-            false => self.write_pack(&objects),
+        let swapped = match is_loose {
+            true => {
+                objects.iter().rev().try_for_each(|object| self.write_loose(object)).and_then(|()| swap())
+            }
+            false => self.write_pack(&objects).and_then(|keep| {
+                let swapped = swap();
+                let _ = std::fs::remove_file(keep);
+                swapped
+            }),
         };
-        let swapped = written.and_then(|()| swap());
         if !matches!(swapped, Ok(Swap::Done)) {
             self.staged.borrow_mut().extend(objects.into_iter().map(|(id, kind, data)| (id, (kind, data))));
         } else if is_loose {
@@ -150,7 +155,8 @@ impl Repo {
         Ok(())
     }
 
-    fn write_pack(&self, objects: &[Object]) -> Result<()> {
+    /// Returns the file that keeps `git repack` off the pack until a ref reaches it.
+    fn write_pack(&self, objects: &[Object]) -> Result<std::path::PathBuf> {
         // Asked first, because `git index-pack` would report a read-only repository only in prose.
         tempfile::tempfile_in(self.gix.objects.store_ref().path())?;
         let mut pack = header::encode(Version::V2, objects.len() as u32).to_vec();
@@ -170,6 +176,8 @@ impl Repo {
         let mut hasher = gix::hash::hasher(self.hash_kind());
         hasher.update(&pack);
         pack.extend(hasher.try_finalize()?.as_bytes());
-        self.git(["index-pack", "--stdin"]).stdin(pack).run().map(drop)
+        let said = self.git(["index-pack", "--stdin", "--keep"]).stdin(pack).text()?;
+        let name = said.rsplit('\t').next().unwrap_or_default();
+        Ok(self.gix.objects.store_ref().path().join(format!("pack/pack-{name}.keep")))
     }
 }

@@ -1,13 +1,13 @@
 //! Reading a ref afresh, and the compare-and-swap that everything else rests on.
 //!
-//! gix checks a ref's old value against a `packed-refs` that it may have read before taking the lock. If
-//! `git pack-refs` runs in between, that check passes on a stale value and a write is lost. So the ref is
-//! read again here, with the lock held.
+//! The swap takes the ref's own lock, as git does, and reads the ref with that held. gix's transaction is not
+//! used: it compares with a `packed-refs` that it may have read earlier, which loses writes while
+//! `git pack-refs` runs, and it locks `packed-refs` too, which a killed writer would leave in git's way.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use gix::lock::acquire::Fail;
-use gix::refs::transaction::{LogChange, PreviousValue, RefEdit};
 
 use super::{Error, ObjectId, Repo, Result};
 
@@ -60,22 +60,43 @@ impl Repo {
     }
 
     fn swap_under_lock(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
-        let log = LogChange { force_create_reflog: true, message: why.into(), ..LogChange::default() };
-        let edit = RefEdit::update_with_log(name.try_into().map_err(storage)?, new, PreviousValue::Any, log);
-        let locked = match self.gix.refs.transaction().prepare([edit], Fail::Immediately, Fail::Immediately) {
-            Ok(locked) => locked,
-            Err(error) => return busy_unless_denied(error.into()),
-        };
+        let (path, permissions) = (self.common_dir.join(name), self.gix.refs.shared_repository_permissions);
+        let boundary = Some(self.common_dir.clone());
+        let mut lock =
+            match gix::lock::File::acquire_to_update_resource(path, Fail::Immediately, boundary, permissions)
+            {
+                Ok(lock) => lock,
+                Err(error) => return busy_unless_denied(error.into()),
+            };
         if self.read_ref(name)? != old {
             return Ok(Swap::Moved);
         }
+        writeln!(lock, "{new}")?;
         if self.must_fsync("reference") {
-            fsync(&self.lock_path(name))?;
+            lock.with_mut(|file| file.sync_all())?;
         }
-        let time = format!("{} +0000", gix::date::Time::now_utc().seconds);
-        let who = gix::actor::SignatureRef { name: "git-handoff".into(), email: "".into(), time: &time };
-        locked.commit(who)?;
+        self.append_to_reflog(name, old, new, why)?;
+        lock.commit().map_err(|failed| failed.error)?;
         Ok(Swap::Done)
+    }
+
+    /// Git keeps no reflog for a custom ref or in a bare repository, and `doctor` needs one.
+    fn append_to_reflog(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<()> {
+        let (path, permissions) =
+            (self.common_dir.join("logs").join(name), self.gix.refs.shared_repository_permissions);
+        let is_new = !path.exists();
+        if is_new {
+            gix_fs::dir::create::all(path.parent().unwrap_or(&path), Default::default(), permissions)?;
+        }
+        let mut log = std::fs::File::options().append(true).create(true).open(&path)?;
+        if is_new {
+            log.set_permissions(gix_fs::adjust_shared_repository_permissions(
+                log.metadata()?.permissions(),
+                permissions,
+            ))?;
+        }
+        let (old, now) = (old.unwrap_or(self.hash_kind().null()), gix::date::Time::now_utc().seconds);
+        Ok(log.write_all(format!("{old} {new} git-handoff <> {now} +0000\t{why}\n").as_bytes())?)
     }
 
     fn swap_through_git(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
@@ -127,10 +148,6 @@ impl Repo {
 
 fn busy_unless_denied(error: Error) -> Result<Swap> {
     if matches!(error, Error::ReadOnly(_)) { Err(error) } else { Ok(Swap::Busy(error.to_string())) }
-}
-
-fn storage(error: impl std::fmt::Display) -> Error {
-    Error::Storage(error.to_string())
 }
 
 /// gix never calls fsync, so what `core.fsync` asks for is done here.

@@ -32,6 +32,14 @@ fn one_of_sixteen_processes_wins_a_claim() {
 }
 
 #[test]
+fn a_write_needs_no_lock_but_its_own_and_leaves_none() {
+    let repo = Repo::new();
+    repo.sh("git pack-refs --all; touch .git/packed-refs.lock");
+    assert_eq!(repo.feed("import -", &page(200)).code, 0);
+    assert_eq!(repo.sh("find .git -name '*.keep' -o -name '*.lock'"), ".git/packed-refs.lock");
+}
+
+#[test]
 fn the_frozen_ledger_opens_whole_and_takes_writes() {
     let repo = Repo::init("--object-format=sha1");
     repo.git(&format!("fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"));
@@ -85,7 +93,6 @@ fn doctor_clears_a_stale_lock_and_recovers_a_lost_tip() {
     repo.ok("link one HEAD");
     repo.sh(&format!("touch -t 202001010000 .git/{LEDGER}.lock"));
     repo.refuses(1, "add Two", "doctor --fix");
-    repo.git("prune");
     let tip = repo.tip();
     let ruin = format!("echo junk > .git/{LEDGER}");
     for damage in [
