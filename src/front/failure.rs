@@ -129,13 +129,9 @@ fn advise(refusal: &Refusal) -> (Code, String) {
         Answered { handoff, .. } => (Code::Refused, see(format!("show {handoff}"))),
         Challenge(_) => (Code::Refused, "ask for a new `git handoff agent challenge`".into()),
         AlreadyApplied(_) => (Code::Refused, see("conflicts".into())),
-        Invalid { what, .. } => {
-            match what.strip_prefix("the ").and_then(|what| what.strip_suffix(" handoff")) {
-                Some(template) => {
-                    (Code::Invalid, see(format!("template show {template}")) + " for a message to fill in")
-                }
-                None => (Code::Invalid, "mend each fault and run the command again".into()),
-            }
+        Invalid { .. } => (Code::Invalid, "mend each fault and run the command again".into()),
+        Incomplete { template, .. } => {
+            (Code::Invalid, see(format!("template show {template}")) + " for a message to fill in")
         }
         Secret(_) => (Code::Refused, "take it out, or add --allow-secret if it is harmless".into()),
 

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
+use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -21,7 +22,7 @@ pub enum Format {
 
 pub struct Report {
     format: Format,
-    json: indexmap::IndexMap<&'static str, Box<RawValue>>,
+    json: IndexMap<&'static str, Box<RawValue>>,
     pub screen: Screen,
     /// A file's content, which goes to stdout as it is.
     pub document: Option<String>,
@@ -32,8 +33,14 @@ pub struct Report {
 
 impl Report {
     pub fn new(format: Format) -> Self {
-        let (json, screen, document, warnings, exit_code) = Default::default();
-        let mut report = Self { format, json, screen, document, warnings, exit_code };
+        let mut report = Self {
+            format,
+            json: IndexMap::new(),
+            screen: Screen::default(),
+            document: None,
+            warnings: Vec::new(),
+            exit_code: 0,
+        };
         report.version(None);
         report
     }
@@ -52,6 +59,13 @@ impl Report {
         }
     }
 
+    /// Sets an array, whose items are not even made unless JSON is wanted.
+    pub fn list(&mut self, key: &'static str, items: impl Iterator<Item = impl Serialize>) {
+        if self.wants_json() {
+            self.set(key, items.collect::<Vec<_>>());
+        }
+    }
+
     pub fn version(&mut self, version: Option<ObjectId>) {
         self.set("version", version.map(|version| version.to_string()));
     }
@@ -60,13 +74,9 @@ impl Report {
     pub fn written<T>(&mut self, written: &Written<'_, T>) {
         self.version(written.version);
         self.set("confirmed", written.delivery == Delivery::Confirmed);
-        for (key, holds) in [
-            ("queued", written.delivery == Delivery::Queued),
-            ("dry_run", written.delivery == Delivery::DryRun),
-            ("repeated", written.repeated),
-        ] {
-            self.set(key, holds);
-        }
+        self.set("queued", written.delivery == Delivery::Queued);
+        self.set("dry_run", written.delivery == Delivery::DryRun);
+        self.set("repeated", written.repeated);
         match written.delivery {
             Delivery::Unconfirmed | Delivery::Queued => self.exit_code = 5,
             Delivery::DryRun => self.screen.line([Tone::Faint.of("Dry run: nothing is written.")]),

@@ -132,6 +132,23 @@ impl Screen {
         }
     }
 
+    /// Labels with their values beside them. One with no value is left out.
+    pub fn facts<'a>(&mut self, facts: impl IntoIterator<Item = (&'a str, Span)>) {
+        let given = facts.into_iter().filter(|(_, value)| !value.text.is_empty());
+        self.table("", given.map(|(label, value)| vec![Tone::Faint.of(label), value]));
+    }
+
+    /// Texts under a heading, unless there are none.
+    pub fn section(&mut self, heading: &str, texts: impl IntoIterator<Item = impl Display>) {
+        let mut texts = texts.into_iter().peekable();
+        if texts.peek().is_some() {
+            self.heading(heading);
+        }
+        for text in texts {
+            self.block("  ", &text.to_string());
+        }
+    }
+
     pub fn append(&mut self, other: Self) {
         self.lines.extend(other.lines);
     }

@@ -114,6 +114,16 @@ impl Git {
         Ok(self.text()?.split('\0').filter(|item| !item.is_empty()).map(str::to_owned).collect())
     }
 
+    /// Runs it for its effect alone.
+    pub fn check(self) -> Result<()> {
+        self.run().map(drop)
+    }
+
+    /// The output as one value, such as an id, if the command succeeds and prints one.
+    pub fn value<T: std::str::FromStr>(self) -> Option<T> {
+        self.text().ok()?.parse().ok()
+    }
+
     pub fn succeeds(self) -> bool {
         self.run().is_ok()
     }

@@ -1,6 +1,10 @@
 //! The repository. Objects and refs go through gix, in process; transport and work trees go through `git`.
 
+mod ancestry;
+mod branches;
 mod command;
+mod commits;
+mod log;
 mod objects;
 mod refs;
 mod tree;
@@ -15,9 +19,10 @@ use std::rc::Rc;
 pub use command::{Git, Output};
 pub use gix::ObjectId;
 pub use gix::objs::Kind;
+pub use log::Logged;
 pub use refs::Swap;
 pub use tree::Files;
-pub use worktree::Status;
+pub use worktree::{Change, Status, Worktree};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -61,6 +66,7 @@ fn is_denial(error: &io::Error) -> bool {
 
 pub struct Repo {
     gix: gix::Repository,
+    /// This worktree's own git directory.
     git_dir: PathBuf,
     common_dir: PathBuf,
     work_dir: Option<PathBuf>,
@@ -112,11 +118,6 @@ impl Repo {
         Ok(())
     }
 
-    /// This worktree's own git directory.
-    pub fn git_dir(&self) -> &Path {
-        &self.git_dir
-    }
-
     /// The git directory that all worktrees share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir
@@ -157,6 +158,11 @@ impl Repo {
 
     pub fn config_flag(&self, key: &str) -> bool {
         self.gix.config_snapshot().boolean(key).unwrap_or(false)
+    }
+
+    /// Runs `git config` on this repository's own file.
+    pub fn configure<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<()> {
+        self.git(["config", "--local"]).args(args).check()
     }
 
     pub fn remotes(&self) -> Vec<String> {

@@ -32,12 +32,14 @@ impl Repo {
 
     /// Reads an object that may come from another clone. A large one has its size checked before it is inflated.
     pub fn read(&self, id: ObjectId, kind: Kind, limit: Limit) -> Result<Vec<u8>> {
-        let check = |found: Kind, size: u64| match () {
-            () if found != kind => Err(Error::Unfit { id, fault: format!("a {found}, not a {kind}") }),
-            () if size > limit.most as u64 => {
-                Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) })
+        let check = |found: Kind, size: u64| {
+            if found != kind {
+                return Err(Error::Unfit { id, fault: format!("a {found}, not a {kind}") });
             }
-            () => Ok(()),
+            if size > limit.most as u64 {
+                return Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) });
+            }
+            Ok(())
         };
         let take = |found: Kind, data: &[u8]| check(found, data.len() as u64).map(|()| data.to_vec());
         if let Some((found, data)) = self.staged.borrow().get(&id) {

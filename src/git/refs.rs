@@ -124,7 +124,7 @@ impl Repo {
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {
-        self.git(["update-ref", "-d", name]).run().map(drop)
+        self.git(["update-ref", "-d", name]).check()
     }
 
     /// The file whose presence stops the ref from moving.

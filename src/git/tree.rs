@@ -155,13 +155,14 @@ impl<'r> Files<'r> {
 
     fn stage_folder(&self, old: Option<ObjectId>, edits: &[(&str, &Content)]) -> Result<Option<ObjectId>> {
         let mut tree = Tree::clone(&old.map(|id| self.repo.tree(id)).transpose()?.unwrap_or_default());
-        let first = |path: &'_ str| path.split('/').next().unwrap_or_default().to_owned();
+
         for group in edits.chunk_by(|a, b| a.0.split('/').next() == b.0.split('/').next()) {
-            let name = BString::from(first(group[0].0));
+            let (path, content) = group[0];
+            let name = BString::from(path.split('/').next().unwrap_or_default());
             let below: Vec<_> =
                 group.iter().filter_map(|(path, it)| Some((path.split_once('/')?.1, *it))).collect();
             let entry = if below.is_empty() {
-                let blob = group[0].1.clone().map(|content| self.repo.stage(Kind::Blob, content));
+                let blob = content.clone().map(|content| self.repo.stage(Kind::Blob, content));
                 blob.transpose()?.map(|id| (EntryKind::Blob.into(), id))
             } else {
                 let old = tree.get(&name).filter(|(mode, _)| mode.is_tree()).map(|(_, id)| *id);

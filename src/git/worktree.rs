@@ -1,15 +1,19 @@
-//! The user's side of the repository: work trees, branches and commits.
+//! Work trees and their indexes: this one, and the others of the repository.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
-use super::{Repo, Result};
-use crate::model::CommitId;
+use gix::bstr::{BString, ByteSlice};
+
+use super::{Error, Git, Repo, Result};
+use crate::model::{Branch, CommitId};
+
+const STATUS: [&str; 6] = ["status", "--porcelain=v2", "--branch", "-z", "--no-renames", "-uall"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Status {
-    pub branch: Option<String>,
+    pub branch: Option<Branch>,
     pub head: Option<CommitId>,
-    pub upstream: Option<String>,
     /// Commits ahead of the upstream, and behind it.
     pub divergence: Option<(usize, usize)>,
     pub changes: Vec<Change>,
@@ -18,24 +22,27 @@ pub struct Status {
 #[derive(Clone, Debug)]
 pub struct Change {
     pub path: String,
+    /// The path as git has it, which need not be UTF-8.
+    raw: BString,
     pub tracked: bool,
+    /// HEAD lacks it.
+    pub is_new: bool,
 }
 
 impl Status {
     fn parse(porcelain: &[u8]) -> Self {
         let mut status = Self::default();
-        for line in String::from_utf8_lossy(porcelain).split('\0') {
-            let mut change = |columns: usize, tracked| {
-                let path = line.splitn(columns + 1, ' ').last().unwrap_or_default().to_owned();
-                status.changes.push(Change { path, tracked });
+        for line in porcelain.split_str("\0") {
+            let change = |columns: usize, tracked: bool, is_new: bool| {
+                let raw = BString::from(line.splitn_str(columns + 1, " ").last().unwrap_or_default());
+                Change { path: raw.to_string(), raw, tracked, is_new }
             };
-            match line.splitn(3, ' ').collect::<Vec<_>>()[..] {
-                ["1", ..] => change(8, true),
-                ["u", ..] => change(10, true),
-                ["?", ..] => change(1, false),
+            match line.to_str_lossy().splitn(3, ' ').collect::<Vec<_>>()[..] {
+                ["1", sides, _] => status.changes.push(change(8, true, sides.contains('A'))),
+                ["u", sides, _] => status.changes.push(change(10, true, sides.starts_with('A'))),
+                ["?", ..] => status.changes.push(change(1, false, true)),
                 ["#", "branch.oid", id] => status.head = id.parse().ok(),
-                ["#", "branch.head", name] if name != "(detached)" => status.branch = Some(name.to_owned()),
-                ["#", "branch.upstream", name] => status.upstream = Some(name.to_owned()),
+                ["#", "branch.head", name] if name != "(detached)" => status.branch = name.parse().ok(),
                 ["#", "branch.ab", counts] => {
                     let counts = counts.split_once(" -");
                     status.divergence = counts.and_then(|(a, b)| Some((a.parse().ok()?, b.parse().ok()?)));
@@ -47,13 +54,19 @@ impl Status {
     }
 }
 
+/// The paths of `changes`, as git reads them with `-z`.
+fn path_list<'c>(changes: impl IntoIterator<Item = &'c Change>) -> Vec<u8> {
+    changes.into_iter().flat_map(|change| change.raw.iter().chain(b"\0")).copied().collect()
+}
+
 impl Repo {
     /// Starts `git status` and returns a function that waits for it, so that other work can go on meanwhile.
     pub fn start_status(&self) -> Result<impl FnOnce() -> Result<Status> + use<>> {
-        let mut git = self.git(["status", "--porcelain=v2", "--branch", "-z", "--no-renames", "-uall"]);
+        let mut git = self.git(STATUS);
         let child = self.work_dir.as_ref().map(|_| git.spawn()).transpose()?;
-        Ok(move || {
-            child.map_or_else(|| Ok(Status::default()), |child| Ok(Status::parse(&git.finish(child)?)))
+        Ok(move || match child {
+            Some(child) => Ok(Status::parse(&git.finish(child)?)),
+            None => Ok(Status::default()),
         })
     }
 
@@ -61,91 +74,140 @@ impl Repo {
         self.start_status()?()
     }
 
-    /// The commit that a revision names.
-    pub fn commit(&self, revision: &str) -> Option<CommitId> {
-        let revision = format!("{revision}^{{commit}}");
-        self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &revision])
-            .text()
-            .ok()?
-            .parse()
-            .ok()
+    /// The uncommitted changes under `paths`.
+    pub fn changes_in(&self, paths: &[String]) -> Result<Vec<Change>> {
+        Ok(Status::parse(&self.literal(STATUS).args(["--"]).args(paths).run()?).changes)
     }
 
-    pub fn head(&self) -> Option<CommitId> {
-        if self.reftable { self.commit("HEAD") } else { Some(CommitId(self.gix.head().ok()?.id()?.detach())) }
+    pub fn staged_files(&self) -> Result<Vec<String>> {
+        self.git(["diff", "--cached", "--name-only", "--no-renames", "-z"]).items()
     }
 
-    pub fn current_branch(&self) -> Option<String> {
-        self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok()
+    /// Every file that is not ignored or, in a bare repository, those of HEAD.
+    pub fn files(&self) -> Result<Vec<String>> {
+        match self.work_dir {
+            Some(_) => self.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).items(),
+            None => self.git(["ls-tree", "-r", "-z", "--name-only", "HEAD"]).items(),
+        }
     }
 
-    pub fn is_branch_name(name: &str) -> bool {
-        !name.starts_with('-') && gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_ok()
+    pub fn is_rebasing(&self) -> bool {
+        self.git_dir.join("rebase-merge").exists()
     }
 
-    pub fn local_branch(&self, name: &str) -> Option<CommitId> {
-        self.read_ref(&format!("refs/heads/{name}")).ok().flatten().map(CommitId)
+    /// Whether the commit in the making repeats, undoes or merges earlier ones.
+    pub fn is_replaying(&self) -> bool {
+        let marks = ["rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "MERGE_HEAD"];
+        self.is_rebasing() || marks.iter().any(|mark| self.git_dir.join(mark).exists())
     }
 
-    /// Where each remote's copy of a branch stood at the last fetch.
-    pub fn remote_branches(&self, name: &str) -> Vec<CommitId> {
-        let tip = |remote: String| self.read_ref(&format!("refs/remotes/{remote}/{name}")).ok().flatten();
-        self.remotes().into_iter().filter_map(tip).map(CommitId).collect()
+    /// Commits the changes under `paths`, new files too, and leaves whatever else is staged as it is.
+    pub fn commit_only(&self, paths: &[String], message: &str, trailer: &str) -> Result<()> {
+        let untracked = path_list(self.changes_in(paths)?.iter().filter(|change| !change.tracked));
+        let on_untracked = |command: &[&str]| {
+            if untracked.is_empty() {
+                return Ok(());
+            }
+            self.literal(command)
+                .args(["--pathspec-from-file=-", "--pathspec-file-nul"])
+                .stdin(&*untracked)
+                .check()
+        };
+        on_untracked(&["add", "--intent-to-add"])?;
+        let commit = self.literal(["commit", "--quiet", "--only", "--file=-", "--trailer", trailer, "--"]);
+        // Our own hooks have nothing to add.
+        commit.args(paths).env("HANDOFF_HOOKS", "0").stdin(message).check().inspect_err(|_| {
+            let _ = on_untracked(&["rm", "--cached", "--quiet"]);
+        })
     }
 
-    /// Every known tip of a branch, the local one first.
-    pub fn branch_tips(&self, name: &str) -> Vec<CommitId> {
-        self.local_branch(name).into_iter().chain(self.remote_branches(name)).collect()
+    /// Leaves what `commit` changes since `base`, which is HEAD, in the work tree as changes that are not staged.
+    pub fn unpack(&self, base: Option<CommitId>, commit: CommitId) -> Result<()> {
+        let trees = base.into_iter().chain([commit]).map(|commit| commit.to_string());
+        self.git(["read-tree", "-m", "-u"]).args(trees).check()?;
+        self.git(if base.is_some() { ["reset", "--quiet"] } else { ["read-tree", "--empty"] }).check()
     }
 
-    /// The tip of a branch that holds all the others, or the local one if they have diverged.
-    pub fn branch_tip(&self, name: &str) -> Option<CommitId> {
-        self.branch_tips(name)
-            .into_iter()
-            .reduce(|best, tip| if self.contains(tip, best) { tip } else { best })
+    /// A git command whose paths are not globs.
+    fn literal<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
+        self.git(["--literal-pathspecs"]).args(args)
     }
 
-    pub fn contains(&self, tip: CommitId, commit: CommitId) -> bool {
-        tip == commit
-            || self.git(["merge-base", "--is-ancestor", &commit.to_string(), &tip.to_string()]).succeeds()
-    }
-
-    /// The name of the branch that finished work goes to.
-    pub fn main_branch(&self) -> Option<String> {
-        let hosted = self.remotes().into_iter().find_map(|remote| {
-            let head =
-                self.git(["symbolic-ref", "--quiet", &format!("refs/remotes/{remote}/HEAD")]).text().ok()?;
-            head.strip_prefix(&format!("refs/remotes/{remote}/")).map(str::to_owned)
-        });
-        let usual = self
-            .config("init.defaultBranch")
-            .into_iter()
-            .chain(["main", "master", "trunk"].map(String::from));
-        let mut names = self.config("handoff.mainBranch").into_iter().chain(hosted).chain(usual);
-        names.find(|name| !self.branch_tips(name).is_empty()).or_else(|| self.current_branch())
-    }
-
-    /// The tree that merging two commits gives, unless they conflict.
-    pub fn merged_tree(&self, ours: CommitId, theirs: CommitId) -> Option<super::ObjectId> {
-        self.git(["merge-tree", "--write-tree", &ours.to_string(), &theirs.to_string()])
-            .text()
-            .ok()?
-            .parse()
-            .ok()
-    }
-
-    pub fn tree_of(&self, commit: CommitId) -> Option<super::ObjectId> {
-        let data = self.read(commit.0, super::Kind::Commit, crate::model::limits::RECORD).ok()?;
-        gix::objs::CommitRefIter::from_bytes(&data, self.hash_kind()).tree_id().ok()
+    /// The top of the first work tree, which a bare repository lacks.
+    pub fn main_work_dir(&self) -> Option<&Path> {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git"))
     }
 
     /// The top of each work tree, found without running git.
     pub fn work_dirs(&self) -> Vec<PathBuf> {
-        let main = self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).map(PathBuf::from);
-        let linked = self.gix.worktrees().unwrap_or_default().into_iter().filter_map(|it| it.base().ok());
-        let mut dirs: Vec<_> = self.work_dir.clone().into_iter().chain(main).chain(linked).collect();
+        let linked = self.gix.worktrees().unwrap_or_default();
+        let mut dirs: Vec<_> = linked.iter().filter_map(|worktree| worktree.base().ok()).collect();
+        dirs.extend(self.work_dir.clone());
+        dirs.extend(self.main_work_dir().map(Path::to_owned));
         dirs.sort();
         dirs.dedup();
         dirs
+    }
+
+    pub fn add_worktree(&self, top: &Path, branch: &Branch) -> Result<()> {
+        self.git(["worktree", "add", "--quiet", "--"]).args([top]).args([&**branch]).check()
+    }
+
+    pub fn remove_worktree(&self, top: &Path) -> Result<()> {
+        self.git(["worktree", "remove", "--"]).args([top]).check()
+    }
+}
+
+/// Any work tree, by a folder in it, whatever `GIT_DIR` says.
+#[derive(Clone, Copy)]
+pub struct Worktree<'a>(pub &'a Path);
+
+impl Worktree<'_> {
+    fn git<S: AsRef<OsStr>>(self, args: impl IntoIterator<Item = S>) -> Git {
+        Git::elsewhere(self.0, args)
+    }
+
+    pub fn top(self) -> Option<PathBuf> {
+        self.git(["rev-parse", "--show-toplevel"]).value()
+    }
+
+    pub fn status(self) -> Result<Status> {
+        Ok(Status::parse(&self.git(STATUS).run()?))
+    }
+
+    /// The status without submodules and other repositories, which a commit of this one cannot hold.
+    pub fn own_status(self) -> Result<Status> {
+        let mut status = Status::parse(&self.git(STATUS).args(["--ignore-submodules=all"]).run()?);
+        status.changes.retain(|change| !change.path.ends_with('/'));
+        Ok(status)
+    }
+
+    pub fn path_of(self, change: &Change) -> Result<PathBuf> {
+        Ok(self.0.join(gix::path::from_byte_slice(&change.raw).map_err(Error::from)?))
+    }
+
+    /// The tracked paths under `folder`, in any letter case.
+    pub fn tracked(self, folder: &str) -> Result<Vec<String>> {
+        self.git(["ls-files", "-z", "--", &format!(":(icase){folder}")]).items()
+    }
+
+    /// Commits `changes` on top of `base` through an index of its own, so that nothing of the user's moves.
+    pub fn commit_aside(self, base: Option<CommitId>, changes: &[Change], message: &str) -> Result<CommitId> {
+        let scratch = tempfile::tempdir()?;
+        let staging = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));
+        let parent = base.map(|base| base.to_string());
+        staging(&["read-tree", parent.as_deref().unwrap_or("--empty")]).check()?;
+        staging(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])
+            .stdin(path_list(changes))
+            .check()?;
+        let tree = staging(&["write-tree"]).text()?;
+
+        let mut commit = self.git(["commit-tree", "--no-gpg-sign", "-m", message, &tree]);
+        for role in ["AUTHOR", "COMMITTER"] {
+            commit = commit.env(&format!("GIT_{role}_NAME"), "git-handoff");
+            commit = commit.env(&format!("GIT_{role}_EMAIL"), "snapshot");
+        }
+        let id = commit.args(parent.iter().flat_map(|parent| ["-p", parent])).text()?;
+        id.parse().map_err(|_| Error::Command { command: "commit-tree".to_owned(), said: id })
     }
 }

@@ -1,35 +1,76 @@
 //! Which harness a command runs in, and which of its sessions.
 
+use super::Harness;
+use crate::model::text::slug;
 use crate::model::{Digest, Name};
 
-struct Harness {
+/// What gives a harness away.
+struct Signs {
     name: &'static str,
     /// Variables that it sets for an agent's commands: `NAME`, or `NAME=value`.
     markers: &'static [&'static str],
+    /// The variable that holds its session's id.
     session: Option<&'static str>,
+    /// Part of what it calls itself as an MCP client.
+    client: &'static str,
 }
 
 /// Markers are inherited, so the harnesses that mostly launch or host others come last.
-const HARNESSES: [Harness; 9] = [
-    Harness { name: "Codex", markers: &["CODEX_THREAD_ID"], session: Some("CODEX_THREAD_ID") },
-    Harness { name: "Gemini CLI", markers: &["GEMINI_CLI"], session: Some("GEMINI_SESSION_ID") },
-    Harness { name: "Grok", markers: &["GROK_AGENT=1", "GROK_SESSION_ID"], session: Some("GROK_SESSION_ID") },
-    Harness { name: "Pi", markers: &["PI_CODING_AGENT", "AI_AGENT=pi"], session: Some("PI_SESSION_ID") },
-    Harness { name: "OpenCode", markers: &["OPENCODE"], session: None },
-    Harness { name: "Copilot CLI", markers: &["COPILOT_CLI"], session: None },
+const HARNESSES: [Signs; 10] = [
+    Signs {
+        name: Harness::Codex.name(),
+        markers: &["CODEX_THREAD_ID"],
+        session: Some("CODEX_THREAD_ID"),
+        client: "codex",
+    },
+    Signs {
+        name: Harness::Gemini.name(),
+        markers: &["GEMINI_CLI"],
+        session: Some("GEMINI_SESSION_ID"),
+        client: "gemini",
+    },
+    Signs {
+        name: Harness::Grok.name(),
+        markers: &["GROK_AGENT=1", "GROK_SESSION_ID"],
+        session: Some("GROK_SESSION_ID"),
+        client: "grok",
+    },
+    Signs { name: Harness::Kimi.name(), markers: &[], session: None, client: "kimi" },
+    Signs {
+        name: "Pi",
+        markers: &["PI_CODING_AGENT", "AI_AGENT=pi"],
+        session: Some("PI_SESSION_ID"),
+        client: "pi",
+    },
+    Signs { name: "OpenCode", markers: &["OPENCODE"], session: None, client: "opencode" },
+    Signs { name: "Copilot CLI", markers: &["COPILOT_CLI"], session: None, client: "copilot" },
     // Not CLAUDECODE, which its IDE extensions also set in the human's terminal.
-    Harness {
-        name: "Claude Code",
+    Signs {
+        name: Harness::Claude.name(),
         markers: &["CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"],
         session: Some("CLAUDE_CODE_SESSION_ID"),
+        client: "claude-code",
     },
-    Harness { name: "Cursor", markers: &["CURSOR_AGENT"], session: Some("CURSOR_CONVERSATION_ID") },
-    Harness {
-        name: "VS Code",
+    Signs {
+        name: Harness::Cursor.name(),
+        markers: &["CURSOR_AGENT"],
+        session: Some("CURSOR_CONVERSATION_ID"),
+        client: "cursor",
+    },
+    Signs {
+        name: Harness::Vscode.name(),
         markers: &["COPILOT_AGENT", "AI_AGENT=github_copilot_vscode_agent"],
         session: None,
+        client: "visual-studio-code",
     },
 ];
+
+/// The harness behind an MCP client such as `codex-mcp-client`. One that is not known keeps its own name.
+pub fn name_of_client(client: &str) -> Option<Name> {
+    let words = format!("-{}-", slug(client));
+    let known = HARNESSES.iter().find(|harness| words.contains(&format!("-{}-", harness.client)));
+    known.map_or(client, |harness| harness.name).parse().ok()
+}
 
 /// Every variable that says who is calling.
 pub fn identifying_variables() -> impl Iterator<Item = &'static str> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::Harness;
 use super::settings::{Content, Setting};
 
 const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
@@ -20,33 +21,10 @@ const TMUX: &str = "set -g status-right-length 120\n\
     set -ga status-right ' #(git -C #{q:pane_current_path} handoff statusline </dev/null)'\n\
     bind-key H new-window -c '#{pane_current_path}' -n handoff 'git handoff board'\n";
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Harness {
-    Claude,
-    Codex,
-    Cursor,
-    Vscode,
-    Gemini,
-    Grok,
-    Kimi,
-}
-
 impl Harness {
     /// The word by which a hook's command line names it.
     fn word(self) -> String {
         format!("{self:?}").to_lowercase()
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Cursor => "Cursor",
-            Self::Vscode => "VS Code",
-            Self::Gemini => "Gemini CLI",
-            Self::Grok => "Grok",
-            Self::Kimi => "Kimi Code",
-        }
     }
 
     /// Each event that it has, the tools or errors that matter there, and our hook for it.
@@ -69,7 +47,7 @@ impl Harness {
             // Its SessionEnd also fires when a live session has been idle, and allows one second.
             Self::Codex => [&usual("apply_patch|Edit|Write")[..], &ends[..1]].concat(),
             Self::Grok | Self::Kimi => usual("Edit|Write"),
-            Self::Vscode => usual("").drain(..2).collect(),
+            Self::Vscode => usual("")[..2].to_vec(),
             Self::Cursor => vec![("sessionStart", None, "session-start")],
             Self::Gemini => vec![
                 ("SessionStart", None, "session-start"),
@@ -83,7 +61,9 @@ impl Harness {
     fn hooks(self) -> Vec<Setting> {
         let hook = |(event, matcher, hook): (&'static str, Option<&str>, &str)| {
             let command = format!("git-handoff hook {hook} --harness {}", self.word());
-            let handler = json!({ "type": "command", "command": command, "timeout": if self == Self::Gemini { 10_000 } else { 10 } });
+            // Gemini counts in milliseconds.
+            let timeout = if self == Self::Gemini { 10_000 } else { 10 };
+            let handler = json!({ "type": "command", "command": command, "timeout": timeout });
             let (path, mut value) = match self {
                 Self::Kimi => (vec!["hooks"], json!({ "event": event, "command": command, "timeout": 10 })),
                 Self::Cursor => (vec!["hooks", event], json!({ "command": command })),

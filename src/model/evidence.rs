@@ -59,7 +59,7 @@ pub struct Finding {
 pub struct Snapshot {
     pub commit: CommitId,
     pub base: Option<CommitId>,
-    pub branch: Option<String>,
+    pub branch: Option<Branch>,
     pub by: Actor,
     pub at: Timestamp,
     pub files: Vec<String>,

@@ -40,7 +40,7 @@ pub fn field<'a>(fields: &'a [Field], name: &str) -> Option<&'a str> {
 #[apply(stored)]
 #[derive(Default)]
 pub struct GitState {
-    pub branch: Option<String>,
+    pub branch: Option<Branch>,
     pub commit: Option<CommitId>,
     /// Files with uncommitted changes.
     pub changed: Vec<String>,

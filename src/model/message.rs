@@ -49,8 +49,24 @@ impl Message {
         at: Timestamp,
         text: Text,
     ) -> Self {
-        let (number, reply_to, acked, attested, unknown) = Default::default();
-        Self { id, kind, from, to, at, number, reply_to, text, acked, attested, unknown }
+        Self {
+            id,
+            kind,
+            from,
+            to,
+            at,
+            number: 0,
+            reply_to: None,
+            text,
+            acked: Vec::new(),
+            attested: None,
+            unknown: Unknown::new(),
+        }
+    }
+
+    /// What the addressee of a challenge has to give back.
+    pub fn nonce(&self) -> Option<&str> {
+        (self.kind == MessageKind::Challenge).then(|| self.id.body())
     }
 
     pub fn is_for(&self, actor: &Actor) -> bool {

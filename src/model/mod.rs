@@ -50,6 +50,8 @@ macro_rules! words {
     };
 }
 
+pub(crate) use words;
+
 /// Stores a type as the text that its `Display` writes and its `FromStr` reads.
 macro_rules! stored_as_text {
     ($name:ty) => {
@@ -67,16 +69,19 @@ macro_rules! stored_as_text {
     };
 }
 
+mod action;
 mod agent;
-mod brief;
+mod backlog;
 mod conflict;
 mod describe;
+mod effort;
 mod event;
 mod evidence;
 mod handoff;
 mod id;
 pub mod limits;
 mod message;
+mod path;
 mod refusal;
 pub mod roster;
 pub mod rules;
@@ -87,22 +92,27 @@ mod task;
 pub mod template;
 pub mod text;
 mod time;
+mod totals;
 pub mod workflow;
 
 pub use self::time::{Span, Timestamp};
+pub use action::*;
 pub use agent::*;
-pub use brief::*;
+pub use backlog::*;
 pub use conflict::*;
+pub use effort::*;
 pub use event::*;
 pub use evidence::*;
 pub use handoff::*;
 pub use id::*;
 pub use message::*;
+pub use path::RepoPath;
 pub use refusal::*;
 pub use sprint::*;
 pub use state::*;
 pub use task::*;
-pub use text::{Alias, Line, Name, RepoPath, Slug, Text, Title};
+pub use text::{Alias, Branch, Line, Name, Slug, Text, Title};
+pub use totals::Totals;
 
 /// The fields of a record that a later release added. They survive a rewrite by this one.
 pub type Unknown = serde_json::Map<String, serde_json::Value>;

@@ -52,8 +52,10 @@ pub enum Refusal {
     Challenge(&'static str),
     #[error("{0} has already been applied")]
     AlreadyApplied(EventId),
-    #[error("{what} is not valid:\n{}", .faults.iter().map(|it| format!("  {it}")).collect::<Vec<_>>().join("\n"))]
+    #[error("{what} is not valid:{}", indented(.faults))]
     Invalid { what: String, faults: Vec<String> },
+    #[error("the {template} handoff is not valid:{}", indented(.faults))]
+    Incomplete { template: Slug, faults: Vec<String> },
     #[error("the text holds what looks like {0}, and the ledger's history can never forget it")]
     Secret(&'static str),
 
@@ -72,8 +74,16 @@ impl Refusal {
         Self::Malformed { what, value: clip(value, 60).into_owned(), advice }
     }
 
+    pub fn invalid(what: impl Into<String>, fault: impl ToString) -> Self {
+        Self::Invalid { what: what.into(), faults: vec![fault.to_string()] }
+    }
+
     /// Refuses `what` with all of its faults at once, if it has any.
     pub fn unless_sound(what: impl Into<String>, faults: Vec<String>) -> Result<(), Self> {
         if faults.is_empty() { Ok(()) } else { Err(Self::Invalid { what: what.into(), faults }) }
     }
+}
+
+fn indented(faults: &[String]) -> String {
+    faults.iter().flat_map(|fault| ["\n  ", fault]).collect()
 }

@@ -1,5 +1,7 @@
 //! Credentials, which must stay out of a history that is append-only and shared.
 
+use serde_json::Value;
+
 /// What it is, how it begins, and the fewest token characters that follow.
 const SHAPES: &[(&str, &[&str], usize)] = &[
     ("a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 30),
@@ -37,6 +39,16 @@ pub fn find(text: &str) -> Option<&'static str> {
             .find(|(_, prefixes, least)| prefixes.iter().any(|it| fits(it, *least)))
             .map(|shape| shape.0)
     })
+}
+
+/// The same for every text in a record.
+pub fn find_in(record: &Value) -> Option<&'static str> {
+    match record {
+        Value::String(text) => find(text),
+        Value::Array(items) => items.iter().find_map(find_in),
+        Value::Object(fields) => fields.values().find_map(find_in),
+        _ => None,
+    }
 }
 
 /// Whether a file is named like one that holds credentials.

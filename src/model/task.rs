@@ -61,7 +61,7 @@ pub struct Task {
     pub needs: Vec<TaskId>,
     pub parent: Option<TaskId>,
     pub estimate: Option<Tokens>,
-    pub branch: Option<Title>,
+    pub branch: Option<Branch>,
     /// Why it was closed without being done.
     pub superseded: Option<Text>,
     pub notes: Vec<Note>,
@@ -207,6 +207,12 @@ impl Task {
         self.handoffs.iter().filter(|handoff| handoff.open)
     }
 
+    /// The branch that its work is on, or that a workflow would make for it.
+    pub fn working_branch(&self) -> Branch {
+        let by_alias = || Branch::plain("feature", self.alias.as_ref()?);
+        self.branch.clone().or_else(by_alias).unwrap_or_else(|| Branch::for_id("feature", self.id))
+    }
+
     /// Its workflow, while that is still running.
     pub fn running_flow(&self) -> Option<&Flow> {
         self.flow.as_ref().filter(|flow| flow.ended.is_none())
@@ -273,7 +279,7 @@ pub struct Edit {
     pub priority: Option<Priority>,
     pub parent: Option<TaskId>,
     pub estimate: Option<Tokens>,
-    pub branch: Option<Title>,
+    pub branch: Option<Branch>,
     pub steps: Vec<Step>,
     pub criteria: Vec<Line>,
     pub verify: Vec<Text>,

@@ -7,13 +7,14 @@ use std::str::FromStr;
 
 use super::{Refusal, limits};
 
+/// Defines a type of text that `$check` has let through and tidied.
 macro_rules! checked_text {
     ($(#[$doc:meta])* $name:ident, $check:expr) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
         pub struct $name(String);
 
-        impl FromStr for $name {
+        impl std::str::FromStr for $name {
             type Err = Refusal;
 
             fn from_str(text: &str) -> Result<Self, Refusal> {
@@ -24,7 +25,7 @@ macro_rules! checked_text {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str(Parsed::default())
+                deserializer.deserialize_str($crate::model::text::Parsed::default())
             }
         }
 
@@ -36,13 +37,15 @@ macro_rules! checked_text {
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(&self.0)
             }
         }
     };
 }
+
+pub(super) use checked_text;
 
 checked_text!(
     /// One line of at most 500 characters.
@@ -92,23 +95,14 @@ checked_text!(
 );
 
 checked_text!(
-    /// A file, folder or glob below the top of the work tree, with `/` between its parts. `.` is everything.
-    RepoPath,
+    /// A name that git allows for a branch, and that no command can take for a flag.
+    Branch,
     |text| {
         limits::PATH.check(text.len())?;
-        let outside = || Refusal::malformed("path", text, "give a path inside the work tree");
-        if text.is_empty() || text.starts_with('/') {
-            return Err(outside());
+        if text.starts_with('-') || gix::refs::FullName::try_from(format!("refs/heads/{text}")).is_err() {
+            return Err(Refusal::malformed("branch name", text, "see `git help check-ref-format`"));
         }
-        let mut parts = Vec::new();
-        for part in text.split('/') {
-            match part {
-                "" | "." => {}
-                ".." => drop(parts.pop().ok_or_else(outside)?),
-                part => parts.push(part),
-            }
-        }
-        Ok(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
+        Ok(text.to_owned())
     }
 );
 
@@ -193,37 +187,15 @@ impl Slug {
     }
 }
 
-impl RepoPath {
-    /// Whether this path is `file`, a folder above it, or a glob that matches either.
-    pub fn covers(&self, file: &str) -> bool {
-        use gix::glob::wildmatch::Mode;
-        let mut ancestors = file.match_indices('/').map(|(at, _)| &file[..at]).chain([file]);
-        let glob = self.fixed_part().len() < self.len();
-        self.0 == "."
-            || ancestors.any(|path| {
-                path == self.0
-                    || glob && gix::glob::wildmatch(self.0.as_str().into(), path.into(), Mode::empty())
-            })
+impl Branch {
+    /// `folder/name`, if `name` can stand in a branch as it is and needs no quotes in a shell.
+    pub fn plain(folder: &str, name: &str) -> Option<Self> {
+        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
+        format!("{folder}/{name}").parse().ok().filter(|_| is_plain)
     }
 
-    /// Whether some file could lie under both. Two globs overlap unless their fixed ends differ.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let glob_within = |glob: &Self, folder: &Self| {
-            glob.fixed_part().len() < glob.len()
-                && folder.starts_with(glob.fixed_part())
-                && !folder.contains('.')
-        };
-        let (mine, theirs) = (self.fixed_part(), other.fixed_part());
-        if mine.len() < self.len() && theirs.len() < other.len() {
-            let end = |path: &Self| path.rsplit(['*', '?']).next().unwrap_or_default().to_owned();
-            return (mine.starts_with(theirs) || theirs.starts_with(mine))
-                && (end(self).ends_with(&end(other)) || end(other).ends_with(&end(self)));
-        }
-        self.covers(other) || other.covers(self) || glob_within(self, other) || glob_within(other, self)
-    }
-
-    fn fixed_part(&self) -> &str {
-        self.split(['*', '?']).next().unwrap_or_default()
+    pub fn for_id<const KIND: char>(folder: &'static str, id: super::Id<KIND>) -> Self {
+        Self(format!("{folder}/{id}"))
     }
 }
 
@@ -290,29 +262,5 @@ impl<T: FromStr<Err = Refusal>> serde::de::Visitor<'_> for Parsed<T> {
 
     fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
         text.parse().map_err(E::custom)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn paths_overlap_by_whole_parts_and_by_glob() {
-        for (a, b, overlap) in [
-            ("src", "./src/a.rs", true),
-            ("src/", "src2/a.rs", false),
-            (".", "a", true),
-            ("src/*.rs", "src/a.rs", true),
-            ("src/*.rs", "src/a.md", false),
-            ("src/*.rs", "src", true),
-            ("src/*.rs", "src/net", true),
-            ("src/*.rs", "src/*.md", false),
-            ("src/**", "src/*.md", true),
-            ("app/[id]/page.tsx", "app/i/page.tsx", false),
-        ] {
-            let (a, b): (RepoPath, RepoPath) = (a.parse().unwrap(), b.parse().unwrap());
-            assert_eq!((a.overlaps(&b), b.overlaps(&a)), (overlap, overlap), "{a} and {b}");
-        }
     }
 }

@@ -28,6 +28,12 @@ impl Timestamp {
         self.calendar().date()
     }
 
+    /// As people read a time: `2026-09-11 18:00`.
+    pub fn to_minute(self) -> String {
+        let time = self.calendar();
+        format!("{} {:02}:{:02}", time.date(), time.hour(), time.minute())
+    }
+
     pub fn midnight(date: Date) -> Self {
         Self::from_unix(date.midnight().assume_utc().unix_timestamp())
     }

@@ -156,7 +156,7 @@ pub struct Flow {
     pub role: Slug,
     pub roles: BTreeMap<Slug, Actor>,
     /// The branch that the task's branch starts from and is merged into.
-    pub base: Option<String>,
+    pub base: Option<Branch>,
     /// The workflow has a step at which the user approves.
     pub gated: bool,
     pub wants_worktree: bool,
@@ -208,7 +208,7 @@ pub struct Advance {
     pub handoff: Option<Handoff>,
     pub effort: Option<Effort>,
     /// What the step's chores made.
-    pub branch: Option<Title>,
+    pub branch: Option<Branch>,
     pub start: Option<CommitId>,
     pub worktree: Option<Place>,
 }

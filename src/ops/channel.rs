@@ -96,10 +96,7 @@ pub fn tell<'r>(
         (filled("message", text)?, if question { MessageKind::Question } else { MessageKind::Message });
     cx.write(Reach::Shared, &("tell", to, &text, question, reply_to), |tx| {
         let to = to.map(|name| tx.actor_named(name)).transpose()?;
-        let reply_to = reply_to
-            .map(|id| names::by_prefix::<'m'>(&tx.ledger, "message", id))
-            .transpose()?
-            .map(|it| it.id);
+        let reply_to = reply_to.map(|id| names::message(&tx.ledger, id)).transpose()?.map(|it| it.id);
         post(
             tx,
             Message { reply_to, ..Message::new(fresh(), kind, tx.actor.clone(), to, tx.now, text.clone()) },
@@ -116,14 +113,14 @@ pub fn ack<'r>(cx: &'r Context, items: &[String]) -> Result<Written<'r, Vec<Stri
                 Found::Task(task) => {
                     let mut waiting = task.handoffs.iter().filter_map(|it| tx.ledger.find(&it.id).ok()?);
                     let last = waiting.rfind(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
-                    Found::Handoff(Box::new(last.ok_or_else(|| names::not_found("finished handoff", item))?))
+                    Found::Handoff(Box::new(last.ok_or_else(|| names::FINISHED_HANDOFF.not_found(item))?))
                 }
                 found => found,
             };
             tx.emit(match &found {
                 Found::Handoff(handoff) => Action::AckHandoff { handoff: handoff.id },
                 Found::Message(message) => Action::Ack { message: message.id },
-                Found::Task(_) | Found::Conflict(_) => return Err(names::not_found("message", item)),
+                Found::Task(_) | Found::Conflict(_) => return Err(names::MESSAGE.not_found(item)),
             })?;
             ids.push(found.id());
         }
@@ -172,7 +169,7 @@ pub fn attest<'r>(cx: &'r Context, nonce: &str) -> Result<Written<'r, MessageId>
     cx.write(Reach::Shared, &("attest", nonce), |tx| {
         let known =
             MessageId::from_body(nonce.trim_start_matches("m-")).and_then(|id| tx.ledger.find(&id).ok()?);
-        let message = known.ok_or_else(|| names::not_found("challenge", nonce))?.id;
+        let message = known.ok_or_else(|| names::CHALLENGE.not_found(nonce))?.id;
         tx.emit(Action::Attest { message }).map(|()| message)
     })
 }

@@ -7,7 +7,7 @@ use crate::model::*;
 use crate::store::Ledger;
 
 pub fn open(ledger: &Ledger<'_>) -> Result<Vec<Conflict>> {
-    let mut conflicts = ledger.shelves::<EventId>(0..1)?;
+    let mut conflicts = ledger.open::<EventId>()?;
     conflicts.sort_by_key(|conflict| (conflict.event.at, conflict.event.id));
     Ok(conflicts)
 }
@@ -26,8 +26,7 @@ pub fn diff(ledger: &Ledger<'_>, conflict: &Conflict) -> Option<String> {
 /// Makes the change again, as the caller and against the ledger as it is now.
 pub fn retry<'r>(cx: &'r Context, name: &str) -> Result<Written<'r, EventId>> {
     cx.write(Reach::Shared, &("retry", name), |tx| {
-        let Conflict { event, label_only, reason, .. } =
-            names::by_prefix::<'e'>(&tx.ledger, "conflict", name)?;
+        let Conflict { event, label_only, reason, .. } = names::conflict(&tx.ledger, name)?;
         if label_only {
             let hint = format!(
                 "choose another label if you want one, then run `git handoff conflicts drop {}`",
@@ -42,7 +41,7 @@ pub fn retry<'r>(cx: &'r Context, name: &str) -> Result<Written<'r, EventId>> {
 
 pub fn drop<'r>(cx: &'r Context, name: &str) -> Result<Written<'r, EventId>> {
     cx.write(Reach::Local, &("drop", name), |tx| {
-        let conflict = names::by_prefix::<'e'>(&tx.ledger, "conflict", name)?.event.id;
+        let conflict = names::conflict(&tx.ledger, name)?.event.id;
         tx.emit(Action::DropConflict { conflict }).map(|()| conflict)
     })
 }

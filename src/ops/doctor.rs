@@ -14,9 +14,23 @@ use crate::sync::{Remote, replay};
 /// A live writer holds a lock for far less than this.
 const STALE: Duration = Duration::from_secs(2);
 
+words! {
+    /// What was looked at.
+    Check("check") {
+        Locks = "locks",
+        Config = "config",
+        Hooks = "hooks",
+        Tip = "tip",
+        Format = "format",
+        Records = "records",
+        Notes = "notes",
+        Outbox = "outbox",
+    }
+}
+
 #[derive(serde::Serialize)]
 pub struct Problem {
-    pub check: &'static str,
+    pub check: Check,
     pub problem: String,
     pub fixable: bool,
     pub fixed: bool,
@@ -35,10 +49,12 @@ pub fn doctor(cx: &Context, fix: bool) -> Result<Vec<Problem>> {
     doctor.check_config();
     doctor.check_tip();
     match cx.repo.read_ref(LEDGER).map_err(Error::from).and_then(|tip| Ledger::at(&cx.repo, tip)) {
-        Ok(ledger) => {
-            doctor.check_contents(&ledger).unwrap_or_else(|error| doctor.report("records", error.to_string()))
+        Ok(ledger) => doctor
+            .check_contents(&ledger)
+            .unwrap_or_else(|error| doctor.report(Check::Records, error.to_string())),
+        Err(error @ Error::Stated { code: Code::Upgrade, .. }) => {
+            doctor.report(Check::Format, error.to_string())
         }
-        Err(error @ Error::Stated { code: Code::Upgrade, .. }) => doctor.report("format", error.to_string()),
         // The check of the tip has said so.
         Err(_) => {}
     }
@@ -46,11 +62,11 @@ pub fn doctor(cx: &Context, fix: bool) -> Result<Vec<Problem>> {
 }
 
 impl Doctor<'_> {
-    fn report(&mut self, check: &'static str, problem: String) {
+    fn report(&mut self, check: Check, problem: String) {
         self.problems.push(Problem { check, problem, fixable: false, fixed: false });
     }
 
-    fn mend(&mut self, check: &'static str, problem: String, mend: impl FnOnce() -> Result<()>) {
+    fn mend(&mut self, check: Check, problem: String, mend: impl FnOnce() -> Result<()>) {
         match self.fix.then(mend) {
             Some(Err(error)) => self.report(check, format!("{problem}; it could not be mended: {error}")),
             mended => self.problems.push(Problem { check, problem, fixable: true, fixed: mended.is_some() }),
@@ -70,36 +86,36 @@ impl Doctor<'_> {
         }
         for (_, lock) in locks.into_iter().filter(|(at, lock)| written(lock) == Some(*at)) {
             let problem = format!("the lock {} was left behind", lock.display());
-            self.mend("locks", problem, || std::fs::remove_file(&lock).map_err(Error::at(&lock)));
+            self.mend(Check::Locks, problem, || std::fs::remove_file(&lock).map_err(Error::at(&lock)));
         }
     }
 
     fn check_config(&mut self) {
         let (cx, repo) = (self.cx, self.repo);
         if let Err(error) = cx.auto_sync() {
-            self.report("config", error.to_string());
+            self.report(Check::Config, error.to_string());
         }
         let Some(configured) = Remote::configured(repo) else { return };
         if let Err(error) = cx.remote(None) {
-            return self.report("config", format!("{error}; run `git handoff init --remote NAME`"));
+            return self.report(Check::Config, format!("{error}; run `git handoff init --remote NAME`"));
         }
-        let remote = Remote::new(repo, &configured.name, true);
+        let remote = Remote::authority(repo, &configured.name);
         let (present, is_named) = (
             repo.config_all(&format!("remote.{}.fetch", remote.name)),
             repo.remotes().contains(&remote.name),
         );
         if repo.config("handoff.remote").as_ref() != Some(&remote.name) {
-            self.mend("config", format!("the remote was renamed to {}", remote.name), || {
+            self.mend(Check::Config, format!("the remote was renamed to {}", remote.name), || {
                 init::configure(repo, &remote)
             });
         } else if is_named && !remote.refspecs().iter().all(|refspec| present.contains(refspec)) {
-            self.mend("config", "`git fetch` does not bring the ledger".to_owned(), || {
+            self.mend(Check::Config, "`git fetch` does not bring the ledger".to_owned(), || {
                 init::configure(repo, &remote)
             });
         }
         if !git_hooks::is_installed(cx, Hook::PrePush) {
             let problem = "`git push` does not carry the ledger: the pre-push hook is missing".to_owned();
-            self.mend("hooks", problem, || git_hooks::install(cx, &[Hook::PrePush]).map(drop));
+            self.mend(Check::Hooks, problem, || git_hooks::install(cx, &[Hook::PrePush]).map(drop));
         }
     }
 
@@ -109,7 +125,7 @@ impl Doctor<'_> {
             Ledger::at(self.repo, Some(tip)),
             Ok(_) | Err(Error::Stated { code: Code::Upgrade, .. })
         );
-        opens && self.repo.git(["rev-list", "--objects", "--quiet", "--no-walk", &tip.to_string()]).succeeds()
+        opens && self.repo.has_content(tip)
     }
 
     fn check_tip(&mut self) {
@@ -128,13 +144,13 @@ impl Doctor<'_> {
         };
         let sound = reflog.into_iter().find(|id| self.is_sound(*id)).or_else(|| self.last_unreferenced());
         let sound = sound.or(fetched.filter(|id| self.is_sound(*id)));
-        self.mend("tip", problem, || {
+        self.mend(Check::Tip, problem, || {
             if sound.is_none() && remote.is_none() {
                 return Err(Error::damaged("neither the reflog nor a remote has a sound version"));
             }
             // Whatever can still be read of the damaged tip stays within reach.
             if let Ok(Some(tip)) = tip
-                && repo.git(["rev-list", "--objects", "--quiet", &tip.to_string()]).succeeds()
+                && repo.has_history(tip)
             {
                 repo.set_ref(&format!("refs/handoff-damaged/{tip}"), tip, "doctor")?;
             }
@@ -153,12 +169,7 @@ impl Doctor<'_> {
 
     /// The deepest ledger commit that no ref reaches, for when the reflog was deleted with the ref.
     fn last_unreferenced(&self) -> Option<ObjectId> {
-        let lost = self
-            .repo
-            .git(["fsck", "--connectivity-only", "--no-reflogs", "--no-progress", "--dangling"])
-            .text()
-            .ok()?;
-        let lost = lost.lines().filter_map(|line| line.strip_prefix("dangling commit ")?.parse().ok());
+        let lost = self.repo.dangling_commits().into_iter();
         let mut history = store::history::History::new(self.repo);
         let ledgers = lost.filter(|id| {
             store::history::Commit::read(self.repo, *id).is_ok_and(|it| it.is_ledgers()) && self.is_sound(*id)
@@ -177,15 +188,10 @@ impl Doctor<'_> {
             matches!(replay::merge(repo, tip, **old), Ok(replay::Merge::Made(_))) && self.is_sound(**old)
         };
         let Some(&old) = reflog.iter().take(20).find(has_more) else { return };
-        self.mend("tip", format!("the ledger was moved back, and lacks writes that {old} has"), || {
+        self.mend(Check::Tip, format!("the ledger was moved back, and lacks writes that {old} has"), || {
             store::transact(repo, |tip| {
-                Ok((
-                    Some(Staged {
-                        tip: replay::from_peer(repo, tip, old)?,
-                        why: "doctor: recover".to_owned(),
-                    }),
-                    (),
-                ))
+                let merged = replay::from_peer(repo, tip, old)?;
+                Ok((Some(Staged::new(merged, "doctor: recover")), ()))
             })
         });
     }
@@ -193,16 +199,16 @@ impl Doctor<'_> {
     fn check_contents(&mut self, ledger: &Ledger<'_>) -> Result<()> {
         let repo = self.repo;
         if let Err(error) = ledger.format().check_writable() {
-            self.report("format", error.to_string());
+            self.report(Check::Format, error.to_string());
         }
         super::records::export(ledger)?;
         for fault in ledger.unreadable() {
-            self.report("records", format!("{fault}; `git log -p {LEDGER}` shows its earlier versions"));
+            self.report(Check::Records, format!("{fault}; `git log -p {LEDGER}` shows its earlier versions"));
         }
         if !notes::are_current(ledger).unwrap_or(false) {
-            self.mend("notes", "the notes do not match the ledger".to_owned(), || notes::refresh(repo));
+            self.mend(Check::Notes, "the notes do not match the ledger".to_owned(), || notes::refresh(repo));
         }
-        outbox::pending(repo).1.into_iter().for_each(|ignored| self.report("outbox", ignored));
+        outbox::pending(repo).1.into_iter().for_each(|ignored| self.report(Check::Outbox, ignored));
         ledger.get(&TOTALS).map(drop)
     }
 }

@@ -29,7 +29,7 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
     let task_edited = task.as_ref().zip(handoff.scope).is_some_and(|(task, scope)| task.scope() != scope);
     let mut drift = Drift { task_edited, ..Drift::default() };
     let Some(then) = handoff.git.commit else { return Ok(drift) };
-    if cx.repo.header(then.0)?.is_none() {
+    if !cx.repo.has_commit(then)? {
         return Ok(Drift { unknown: true, ..drift });
     }
     let mut tips =
@@ -37,41 +37,24 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
     if tips.is_empty() {
         tips.extend(cx.repo.head());
     }
-    let mut watched = handoff.git.referenced.clone();
-    watched.extend(
-        handoff
-            .git
-            .changed
-            .iter()
-            .filter_map(|path| path.parse().ok())
-            .chain(task.into_iter().flat_map(|it| it.paths)),
-    );
     tips.dedup();
+    let mut watched = handoff.git.referenced.clone();
+    watched.extend(handoff.git.changed.iter().filter_map(|path| path.parse().ok()));
+    watched.extend(task.into_iter().flat_map(|task| task.paths));
+
     for tip in tips.into_iter().filter(|tip| !cx.repo.contains(then, *tip)) {
-        let log = cx.repo.git([
-            "log",
-            "-z",
-            "--no-show-signature",
-            "--format=%H %s",
-            &format!("-{LISTED}"),
-            &format!("{then}..{tip}"),
-        ]);
-        for (commit, subject) in log.items()?.iter().filter_map(|line| line.split_once(' ')) {
-            if !drift.commits.contains(&commit.parse()?) {
-                drift.commits.push(commit.parse()?);
-                drift.subjects.push(subject.to_owned());
+        for (commit, subject) in cx.repo.subjects(then, tip, LISTED)? {
+            if !drift.commits.contains(&commit) {
+                drift.commits.push(commit);
+                drift.subjects.push(subject);
             }
         }
-        let changes = cx
-            .repo
-            .git(["diff-tree", "-r", "-z", "--name-status", &then.to_string(), &tip.to_string()])
-            .items()?;
-        for [status, path] in
-            changes.as_chunks().0.iter().filter(|[_, path]| watched.iter().any(|it| it.covers(path)))
-        {
-            if !drift.paths.contains(path) {
-                drift.paths.push(path.clone());
-                drift.gone.extend((status == "D").then(|| path.clone()));
+        for file in cx.repo.changed_files(then, tip)? {
+            if watched.iter().any(|path| path.covers(&file.path)) && !drift.paths.contains(&file.path) {
+                if file.is_gone {
+                    drift.gone.push(file.path.clone());
+                }
+                drift.paths.push(file.path);
             }
         }
     }

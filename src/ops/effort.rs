@@ -133,7 +133,7 @@ pub fn label<'r>(cx: &'r Context, name: Option<&str>, label: &Label) -> Result<W
         let ids: Vec<_> =
             tx.ledger.all::<EffortId>()?.into_iter().filter(named).map(|effort| effort.id).collect();
         if ids.is_empty() {
-            return Err(names::not_found("effort", name.unwrap_or("unattributed")));
+            return Err(names::EFFORT.not_found(name.unwrap_or("unattributed")));
         }
         let label = EffortLabel { role: label.role.clone(), ..label.resolve(tx)? };
         ids.iter()
@@ -155,11 +155,6 @@ pub fn counted(ledger: &Ledger<'_>) -> Result<Vec<Effort>> {
     });
     efforts.sort_by_key(|effort| (effort.at, effort.id));
     Ok(efforts)
-}
-
-pub fn belongs_to(effort: &Effort, sprint: &Sprint) -> bool {
-    effort.label.sprint.as_ref() == Some(&sprint.name)
-        || effort.label.task.is_some_and(|task| sprint.tasks.contains(&task))
 }
 
 /// A sum of efforts.

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::chores::{Chores, branch_of};
+use super::chores::Chores;
 use super::handoffs::{self, Input};
 use super::tasks::{act, filled};
-use super::{Context, Reach, Tx, Written, fresh, sprint, templates};
+use super::{Context, Reach, Tx, Written, fresh, retrospective, sprint, templates};
 use crate::document::message::Draft;
 use crate::error::{Code, Result};
 use crate::model::text::listed;
@@ -97,8 +97,13 @@ pub fn guidance(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidan
         Way { outcome: outcome.clone(), then: then.clone(), receiver, needs_effort, command }
     };
     let pull_request = step.chores.contains(&Chore::PullRequest).then(|| {
-        let body = sprint::task_body(ledger, task).unwrap_or_default();
-        sprint::pull_request(flow.base.as_deref().unwrap_or_default(), &branch_of(task), &task.title, &body)
+        let body = retrospective::task_body(ledger, task).unwrap_or_default();
+        retrospective::pull_request(
+            flow.base.as_deref().unwrap_or_default(),
+            &task.working_branch(),
+            &task.title,
+            &body,
+        )
     });
     Ok(Guidance {
         step: step.id.clone(),
@@ -209,9 +214,9 @@ fn prepare(
     advance.effort = stated_effort(tx, task, flow, &draft)?;
     let mut git = handoffs::git_state(&tx.cx.repo.status()?, lint);
     // Roles often share one checkout, and what the receiver cares for is the task's branch.
-    if let Some((branch, tip)) = task.branch.as_deref().and_then(|it| Some((it, tx.cx.repo.branch_tip(it)?)))
-    {
-        (git.branch, git.commit) = (Some(branch.to_owned()), Some(tip));
+    if let Some(tip) = task.branch.as_ref().and_then(|branch| tx.cx.repo.branch_tip(branch)) {
+        git.branch.clone_from(&task.branch);
+        git.commit = Some(tip);
     }
     let handoff = handoffs::compose(tx, fresh(), &template, draft, Some(task), git)?;
     let unblocker =
@@ -229,10 +234,7 @@ fn stated_effort(tx: &Tx<'_>, task: &Task, flow: &Flow, draft: &Draft) -> Result
     // People add remarks: `~45K (mostly tests)`.
     let figure =
         |text: &'_ str| text.split('(').next().unwrap_or_default().trim().trim_matches('`').to_owned();
-    let invalid = |fault: Refusal| Refusal::Invalid {
-        what: "the Effort section".to_owned(),
-        faults: vec![fault.to_string()],
-    };
+    let invalid = |fault: Refusal| Refusal::invalid("the Effort section", fault);
     let usage = Usage { unsplit: figure(tokens).parse().map_err(invalid)?, ..Usage::default() };
     Ok(Some(Effort {
         label: EffortLabel {

@@ -10,7 +10,7 @@ use super::tasks::filled;
 use super::{Context, Reach, Tx, Written, fresh, names, templates, wip};
 use crate::document::message::{self, Draft, Outline};
 use crate::error::{Code, Result};
-use crate::git::Status;
+use crate::git::{Status, Worktree};
 use crate::model::template::{OnAccept, Purpose, Template};
 use crate::model::text::{clip, listed};
 use crate::model::*;
@@ -65,7 +65,9 @@ impl Input {
         if self.strict {
             faults.extend(lint.warnings.clone());
         }
-        Refusal::unless_sound(format!("the {} handoff", template.name), faults)?;
+        if !faults.is_empty() {
+            return Err(Refusal::Incomplete { template: template.name.clone(), faults }.into());
+        }
         cx.warn_all(lint.warnings.clone());
         Ok(lint)
     }
@@ -200,11 +202,8 @@ fn address(tx: &Tx<'_>, to: &Addressee) -> Result<(Option<Actor>, Option<Place>)
         present.filter(|agent| agent.place.as_ref() == Some(place)).collect()
     };
     // Another clone on this machine is no worktree of ours, but is known if an agent has worked in it.
-    let top = crate::git::Git::elsewhere(&tx.cx.cwd.join(path), ["rev-parse", "--show-toplevel"])
-        .text()
-        .map(PathBuf::from);
-    let known = top
-        .ok()
+    let known = Worktree(&tx.cx.cwd.join(path))
+        .top()
         .map(|top| place_of(&top))
         .filter(|it| agents.iter().any(|agent| agent.place.as_ref() == Some(it)));
     let place = known.map_or_else(|| wip::find_worktree(tx.cx, path).map(|top| place_of(&top)), Ok)?;
@@ -254,7 +253,7 @@ fn answer<'r>(
 
 pub fn accept<'r>(cx: &'r Context, name: &str, checkout: bool) -> Result<Written<'r, HandoffId>> {
     if checkout {
-        wip::check_clean(cx)?;
+        super::checkout::check_clean(cx)?;
     }
     answer(cx, name, false, &"accept", |_, handoff| {
         // A task that the handoff makes has the same id wherever it is accepted.

@@ -19,7 +19,7 @@ pub struct Outcome<'r> {
 /// Makes a remote the authority, lets plain fetch and push carry the ledger, and syncs.
 pub fn init<'r>(cx: &'r Context, name: Option<&str>, branch: bool) -> Result<Outcome<'r>> {
     let found = cx.remote(name)?;
-    let mut remote = Remote::new(&cx.repo, &found.name, true);
+    let mut remote = Remote::authority(&cx.repo, &found.name);
     (remote.wants_branch, remote.may_prompt) = (remote.wants_branch || branch, found.may_prompt);
     if !cx.options.dry_run {
         configure(&cx.repo, &remote)?;
@@ -33,16 +33,15 @@ pub fn init<'r>(cx: &'r Context, name: Option<&str>, branch: bool) -> Result<Out
 
 /// Writes the settings of `remote`, and removes the refspecs of any earlier authority.
 pub(super) fn configure(repo: &Repo, remote: &Remote) -> Result<()> {
-    let config = |args: &[&str]| repo.git(["config", "--local"]).args(args).run().map(drop);
+    let config = |args: &[&str]| repo.configure(args);
     config(&["handoff.remote", &remote.name])?;
     if remote.wants_branch {
         config(&["handoff.branch", "true"])?;
     }
     for name in repo.remotes() {
         let key = format!("remote.{name}.fetch");
-        let (present, wanted) =
-            (repo.config_all(&key), remote.refspecs().into_iter().filter(|_| name == remote.name));
-        let wanted: Vec<_> = wanted.collect();
+        let present = repo.config_all(&key);
+        let wanted = if name == remote.name { remote.refspecs() } else { Vec::new() };
         for stale in present.iter().filter(|spec| Remote::is_our_refspec(spec) && !wanted.contains(spec)) {
             config(&["--fixed-value", "--unset-all", &key, stale])?;
         }
@@ -63,23 +62,23 @@ pub fn sync<'r>(cx: &'r Context, name: Option<&str>) -> Result<Outcome<'r>> {
 }
 
 fn exchange(cx: &Context, remote: Remote) -> Result<Outcome<'_>> {
-    let open_conflicts = |ledger: &Ledger<'_>| ledger.ids_in::<'e'>(EventId::FOLDERS[0]);
-    let before = open_conflicts(&Ledger::at(&cx.repo, cx.repo.read_ref(crate::store::LEDGER)?)?)?;
+    let open_conflicts = |ledger: &Ledger<'_>| ledger.ids_in::<'e'>(EventId::FOLDER);
+    let before = open_conflicts(&Ledger::stored(&cx.repo)?)?;
     let mut synced = Synced::default();
     let mut ledger = cx.read()?.ledger;
-    // Whatever kept the last fetch from showing, this one will mend it or fail on it.
-    cx.warn_all(cx.take_warnings().into_iter().filter(|warning| !warning.starts_with("what was fetched")));
+
+    cx.warn_all(
+        cx.take_warnings().into_iter().filter(|warning| !warning.starts_with(super::read::NOT_SHOWN)),
+    );
     if cx.options.dry_run {
         synced.sent = sync::ahead(&cx.repo, &remote, ledger.version())?;
     } else {
-        let pushed =
-            sync::pull(&cx.repo, &remote, &mut synced).and_then(|tips| match remote.is_bundle(&cx.repo) {
-                true => Ok(()),
-                false => sync::push(&cx.repo, &remote, tips, &mut synced),
-            });
+        let pushed = sync::pull(&cx.repo, &remote, &mut synced).and_then(|tips| {
+            if remote.is_bundle(&cx.repo) { Ok(()) } else { sync::push(&cx.repo, &remote, tips, &mut synced) }
+        });
         cx.warn_all(std::mem::take(&mut synced.warnings));
         pushed?;
-        ledger = Ledger::at(&cx.repo, cx.repo.read_ref(crate::store::LEDGER)?)?;
+        ledger = Ledger::stored(&cx.repo)?;
     }
     let conflicts = open_conflicts(&ledger)?.into_iter().filter(|id| !before.contains(id)).collect();
     Ok(Outcome { remote, synced, ledger, conflicts })

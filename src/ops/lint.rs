@@ -37,11 +37,7 @@ fn is_among(list: &str, word: &str) -> bool {
 /// `carries_work` says that a snapshot goes along, so that nothing has to be pushed.
 pub fn lint(cx: &Context, template: &Template, draft: &Draft, carries_work: bool) -> Lint {
     let mut lint = Lint::default();
-    let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-    let in_head = || cx.repo.git(["ls-tree", "-r", "-z", "--name-only", "HEAD"]).items();
-    let files = LazyCell::new(|| {
-        cx.repo.work_dir().and_then(|_| cx.repo.git(listing).items()).or_else(|_| in_head())
-    });
+    let files = LazyCell::new(|| cx.repo.files());
     let found: Vec<_> = draft.fields.iter().map(|field| (field, references::find(&field.text))).collect();
     let is_to_come =
         |target: &Target| found.iter().flat_map(|(_, all)| all).any(|it| it.absent && it.target == *target);

@@ -104,9 +104,8 @@ pub fn metrics(
 
     let efforts = effort::counted(ledger)?;
     let mut costs: BTreeMap<_, Vec<&Effort>> = BTreeMap::new();
-    for effort in efforts
-        .iter()
-        .filter(|it| Some(it.at) >= since && sprint.is_none_or(|sprint| effort::belongs_to(it, sprint)))
+    for effort in
+        efforts.iter().filter(|it| Some(it.at) >= since && sprint.is_none_or(|sprint| sprint.includes(it)))
     {
         costs.entry((effort.label.role.clone(), effort.model.clone())).or_default().push(effort);
     }

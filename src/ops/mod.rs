@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod channel;
+pub mod checkout;
 mod chores;
 pub mod commits;
 pub mod conflicts;
@@ -17,22 +18,30 @@ pub mod import;
 pub mod init;
 pub mod launch;
 mod lint;
+pub mod listing;
 pub mod metrics;
 pub mod names;
 pub mod overview;
 pub mod ownership;
 pub mod policy;
 pub mod preflight;
+mod read;
 pub mod records;
+pub mod retrospective;
+pub mod session;
 pub mod sprint;
 pub mod tasks;
 pub mod templates;
+pub mod trailers;
+mod tx;
 pub mod verify;
 pub mod wip;
 mod write;
 
-pub use context::{Caller, Context, Options, Standing, View};
-pub use write::{Delivery, Reach, Tx, Written};
+pub use context::{Caller, Context, Options, Standing};
+pub use read::View;
+pub use tx::Tx;
+pub use write::{Delivery, Reach, Written};
 
 use crate::model::Id;
 

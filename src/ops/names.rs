@@ -7,7 +7,7 @@ use crate::store::Ledger;
 use crate::store::layout::Filed;
 
 /// The ids of a kind that `typed` could begin, with or without its letter and hyphen.
-pub fn matching<const KIND: char>(ledger: &Ledger<'_>, typed: &str) -> Result<Vec<Id<KIND>>>
+fn matching<const KIND: char>(ledger: &Ledger<'_>, typed: &str) -> Result<Vec<Id<KIND>>>
 where
     Id<KIND>: Filed,
 {
@@ -19,37 +19,46 @@ where
     }
 }
 
-/// The one of `ids`, or an error that lists them.
-pub fn only<I: Copy>(what: &str, typed: &str, ids: &[I], describe: impl Fn(I) -> String) -> Result<I> {
-    const LISTED: usize = 20;
-    match ids {
-        [id] => Ok(*id),
-        [] => Err(not_found(what, typed)),
-        _ => {
-            let lines: String = ids.iter().take(LISTED).map(|id| format!("\n  {}", describe(*id))).collect();
-            let more = if ids.len() > LISTED {
-                format!("\n  and {} more", ids.len() - LISTED)
-            } else {
-                String::new()
-            };
-            Err(Code::Ambiguous
-                .error(format!("'{typed}' matches several {what}s:{lines}{more}"), "give the full id"))
-        }
-    }
+/// A kind of thing that users name, with the command that lists those.
+#[derive(Clone, Copy)]
+pub struct Noun {
+    word: &'static str,
+    listing: &'static str,
 }
 
-pub fn not_found(what: &str, typed: &str) -> Error {
-    let listing = match what {
-        "task" => "list --all",
-        "conflict" => "conflicts",
-        "template" => "template list",
-        "workflow" => "flow list",
-        "sprint" => "sprint list",
-        "effort" => "effort list",
-        _ => "inbox",
-    };
-    Code::NotFound
-        .error(format!("no {what} matches '{}'", clip(typed, 80)), format!("see `git handoff {listing}`"))
+pub const TASK: Noun = Noun { word: "task", listing: "list --all" };
+pub const HANDOFF: Noun = Noun { word: "handoff", listing: "inbox" };
+pub const FINISHED_HANDOFF: Noun = Noun { word: "finished handoff", listing: "inbox" };
+pub const MESSAGE: Noun = Noun { word: "message", listing: "inbox" };
+pub const CHALLENGE: Noun = Noun { word: "challenge", listing: "inbox" };
+pub const CONFLICT: Noun = Noun { word: "conflict", listing: "conflicts" };
+pub const TEMPLATE: Noun = Noun { word: "template", listing: "template list" };
+pub const WORKFLOW: Noun = Noun { word: "workflow", listing: "flow list" };
+pub const SPRINT: Noun = Noun { word: "sprint", listing: "sprint list" };
+pub const EFFORT: Noun = Noun { word: "effort", listing: "effort list" };
+
+impl Noun {
+    pub fn not_found(self, typed: &str) -> Error {
+        let message = format!("no {} matches '{}'", self.word, clip(typed, 80));
+        Code::NotFound.error(message, format!("see `git handoff {}`", self.listing))
+    }
+
+    /// The one of `ids`, or an error that lists them.
+    fn only<I: Copy>(self, typed: &str, ids: &[I], describe: impl Fn(I) -> String) -> Result<I> {
+        const LISTED: usize = 20;
+        match ids {
+            [id] => Ok(*id),
+            [] => Err(self.not_found(typed)),
+            _ => {
+                let mut lines = vec![format!("'{typed}' matches several {}s:", self.word)];
+                lines.extend(ids.iter().take(LISTED).map(|id| describe(*id)));
+                if ids.len() > LISTED {
+                    lines.push(format!("and {} more", ids.len() - LISTED));
+                }
+                Err(Code::Ambiguous.error(lines.join("\n  "), "give the full id"))
+            }
+        }
+    }
 }
 
 fn task_ids(ledger: &Ledger<'_>, typed: &str) -> Result<Vec<TaskId>> {
@@ -60,12 +69,12 @@ fn task_ids(ledger: &Ledger<'_>, typed: &str) -> Result<Vec<TaskId>> {
 /// The task with this id, alias, or beginning of an id.
 pub fn task(ledger: &Ledger<'_>, typed: &str) -> Result<Task> {
     if let Ok(id) = typed.parse::<TaskId>() {
-        return ledger.get(&id)?.ok_or_else(|| not_found("task", typed));
+        return ledger.get(&id)?.ok_or_else(|| TASK.not_found(typed));
     }
     let describe = |id: TaskId| {
         format!("{id} {}", ledger.find(&id).ok().flatten().map_or(String::new(), |it| it.title.to_string()))
     };
-    ledger.require(&only("task", typed, &task_ids(ledger, typed)?, describe)?)
+    ledger.require(&TASK.only(typed, &task_ids(ledger, typed)?, describe)?)
 }
 
 /// The handoff with this id, or the one open handoff of the task that `typed` names.
@@ -81,7 +90,9 @@ pub fn handoff(ledger: &Ledger<'_>, typed: &str, concerns: impl Fn(&Handoff) -> 
         let open = task.open_handoffs().filter_map(load).collect::<Result<Vec<Handoff>>>()?;
         ids.extend(open.iter().filter(|it| concerns(it) || !open.iter().any(&concerns)).map(|it| it.id));
         // With none open, the last one is meant: it may be waiting for `ack`, or have ended a moment ago.
-        if let (true, Some(last)) = (ids.is_empty(), task.handoffs.last()) {
+        if ids.is_empty()
+            && let Some(last) = task.handoffs.last()
+        {
             ids.extend(ledger.get(&last.id)?.filter(concerns).map(|it| it.id));
         }
         if ids.is_empty() {
@@ -96,19 +107,15 @@ pub fn handoff(ledger: &Ledger<'_>, typed: &str, concerns: impl Fn(&Handoff) -> 
         }
         _ => id.to_string(),
     };
-    ledger.require(&only("handoff", typed, &ids, describe)?)
+    ledger.require(&HANDOFF.only(typed, &ids, describe)?)
 }
 
-/// The record of a kind whose id begins with `typed`.
-pub fn by_prefix<const KIND: char>(
-    ledger: &Ledger<'_>,
-    what: &str,
-    typed: &str,
-) -> Result<<Id<KIND> as Key>::Record>
-where
-    Id<KIND>: Filed,
-{
-    ledger.require(&only(what, typed, &matching::<KIND>(ledger, typed)?, |id| id.to_string())?)
+pub fn message(ledger: &Ledger<'_>, typed: &str) -> Result<Message> {
+    ledger.require(&MESSAGE.only(typed, &matching::<'m'>(ledger, typed)?, |id| id.to_string())?)
+}
+
+pub fn conflict(ledger: &Ledger<'_>, typed: &str) -> Result<Conflict> {
+    ledger.require(&CONFLICT.only(typed, &matching::<'e'>(ledger, typed)?, |id| id.to_string())?)
 }
 
 pub enum Found {
@@ -135,8 +142,8 @@ pub fn anything(ledger: &Ledger<'_>, typed: &str) -> Result<Found> {
     let is_task = || task_ids(ledger, typed).is_ok_and(|ids| !ids.is_empty());
     Ok(match kind.as_deref() {
         Some("h") if !is_task() => Found::Handoff(Box::new(handoff(ledger, typed, |_| true)?)),
-        Some("m") if !is_task() => Found::Message(Box::new(by_prefix::<'m'>(ledger, "message", typed)?)),
-        Some("e") if !is_task() => Found::Conflict(Box::new(by_prefix::<'e'>(ledger, "conflict", typed)?)),
+        Some("m") if !is_task() => Found::Message(Box::new(message(ledger, typed)?)),
+        Some("e") if !is_task() => Found::Conflict(Box::new(conflict(ledger, typed)?)),
         _ => Found::Task(Box::new(task(ledger, typed)?)),
     })
 }

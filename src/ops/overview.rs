@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{channel, conflicts};
 use crate::error::Result;
 use crate::model::*;
-use crate::store::Ledger;
+use crate::store::{Ledger, layout};
 
 /// Something that only the human can move along.
 #[derive(Clone)]
@@ -36,9 +36,9 @@ impl Overview {
         let briefs = |ids: &[TaskId]| {
             ids.iter().filter_map(|id| ledger.find(id).ok()?).map(|task| Brief::from(&task)).collect()
         };
-        let mut handoffs = ledger.shelves::<HandoffId>(0..1)?;
+        let mut handoffs = ledger.open::<HandoffId>()?;
         handoffs.sort_by_key(|handoff| std::cmp::Reverse((handoff.sent, handoff.id)));
-        let waiting = ledger.ids_in::<'m'>("inbox")?.into_iter().filter_map(|id| ledger.find(&id).ok()?);
+        let waiting = ledger.find_each(ledger.ids_in::<'m'>(layout::INBOXES)?);
         let mut messages: Vec<_> =
             waiting.filter(|it| it.to.is_some() || now.since(it.at) < Message::BROADCAST_LIFE).collect();
         messages.sort_by_key(|message| std::cmp::Reverse(message.number));
@@ -57,8 +57,10 @@ impl Overview {
         sprints.sort_by_key(|sprint| (sprint.opened, sprint.name.clone()));
         let sprints = sprints
             .into_iter()
-            .map(|sprint| (briefs(&sprint.tasks), sprint))
-            .map(|(tasks, sprint)| (sprint, tasks))
+            .map(|sprint| {
+                let tasks = briefs(&sprint.tasks);
+                (sprint, tasks)
+            })
             .collect();
         Ok(Self {
             recent: briefs(&totals.recent),

@@ -17,7 +17,7 @@ pub fn claim<'r>(
     checkout: bool,
 ) -> Result<Written<'r, TaskId>> {
     if checkout {
-        wip::check_clean(cx)?;
+        super::checkout::check_clean(cx)?;
     }
     let mut lost = Vec::new();
     loop {
@@ -40,7 +40,7 @@ pub fn claim<'r>(
             Err(error) => return Err(error),
             Ok(written) => {
                 let task = written.ledger.require(&written.value)?;
-                if super::tasks::is_blocked(&written.ledger, &task) {
+                if super::listing::is_blocked(&written.ledger, &task) {
                     cx.warn(format!("{0} is blocked; see `git handoff show {0}`", task.id));
                 }
                 return Ok(written);

@@ -104,26 +104,15 @@ fn unapproved(
         .filter(|it| it.name.strip_prefix("refs/heads/") == Some(branch))
         .filter_map(|it| it.new);
     let handed = task.commits.iter().map(|link| link.commit).filter(|commit| repo.tree_of(*commit).is_some());
-    let tips = pushed.map(CommitId).chain(repo.branch_tips(branch)).chain(handed);
+    let mut tips = pushed.map(CommitId).chain(repo.branch_tips(branch)).chain(handed);
     let (approved, old) = (flow.approval.as_ref().and_then(|approval| approval.commit), old.or(flow.start)?);
-    let arrives = |tip: &CommitId| {
+    let arrives = |tip: CommitId| {
         // Either some of its commits arrive as they are, or all of them squashed.
-        let shared = repo
-            .git(["merge-base", &tip.to_string(), &new.to_string()])
-            .text()
-            .ok()
-            .and_then(|it| it.parse().ok());
-        let squashed =
-            || super::chores::has_landed(repo, *tip, new) && !super::chores::has_landed(repo, *tip, old);
-        let as_they_are = shared.filter(|shared| !repo.contains(old, *shared));
-        let brought = as_they_are.or_else(|| squashed().then_some(*tip));
-        brought.is_some_and(|it| {
-            approved.is_none_or(|approved| super::chores::has_new_work(repo, approved, it, old))
-        })
+        let as_they_are = repo.merge_base(tip, new).filter(|shared| !repo.contains(old, *shared));
+        let squashed = || (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
+        let Some(work) = as_they_are.or_else(squashed) else { return false };
+        approved.is_none_or(|approved| repo.has_new_work(approved, work, old))
     };
-    tips.collect::<Vec<_>>().iter().any(arrives).then_some(if approved.is_some() {
-        "came after its approval"
-    } else {
-        "is not approved"
-    })
+    let why = if approved.is_some() { "came after its approval" } else { "is not approved" };
+    tips.any(arrives).then_some(why)
 }

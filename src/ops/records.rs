@@ -69,11 +69,8 @@ pub fn restore<'r>(
     let task = name.map(|name| names::task(&old, name)).transpose()?;
     let records = match &task {
         Some(task) => {
-            let handoffs = task
-                .handoffs
-                .iter()
-                .filter_map(|it| old.find(&it.id).ok()?)
-                .map(|it| Record::Handoff(Box::new(it)));
+            let handoffs =
+                old.find_each(task.handoffs.iter().map(|it| it.id)).map(|it| Record::Handoff(Box::new(it)));
             [Record::Task(Box::new(task.clone()))].into_iter().chain(handoffs).collect()
         }
         None => export(&old)?,

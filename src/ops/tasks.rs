@@ -1,11 +1,11 @@
-//! Adding, editing, closing and listing tasks.
+//! Adding, editing and closing tasks.
 
 use serde::Serialize;
 
 use super::{Context, Reach, Tx, Written, commits, fresh, verify};
 use crate::error::{Code, Result};
 use crate::model::*;
-use crate::store::Ledger;
+
 use crate::sync;
 
 /// Fields as the user gave them: tasks by name, paths from the current folder, steps without ids.
@@ -24,11 +24,6 @@ pub struct Fields {
 impl Fields {
     fn resolve(&self, tx: &Tx<'_>) -> Result<Box<Edit>> {
         limits::STEPS.check(self.steps.len())?;
-        if let Some(branch) =
-            self.edit.branch.as_ref().filter(|branch| !crate::git::Repo::is_branch_name(branch))
-        {
-            return Err(Refusal::malformed("branch name", branch, "see `git help check-ref-format`").into());
-        }
         let tasks =
             |names: &[String]| names.iter().map(|name| Ok(tx.task(name)?.id)).collect::<Result<Vec<_>>>();
         let paths =
@@ -45,24 +40,29 @@ impl Fields {
     }
 }
 
-/// Adds a task and, with `claim`, takes it under that lease.
+/// Taking a task as it is added.
+#[derive(Clone, Copy)]
+pub struct Claiming {
+    pub lease: Option<Span>,
+}
+
 pub fn add<'r>(
     cx: &'r Context,
     title: &Title,
     fields: &Fields,
-    claim: Option<Option<Span>>,
+    claim: Option<Claiming>,
 ) -> Result<Written<'r, TaskId>> {
     let reach = if claim.is_some() { Reach::Claim } else { Reach::Local };
+    let request = ("add", title, fields, claim.is_some(), claim.and_then(|claim| claim.lease));
     let mut similar = None;
-    let written = cx.write(reach, &("add", title, fields, claim.is_some(), claim), |tx| {
+    let written = cx.write(reach, &request, |tx| {
         let task = fresh();
-        similar = tx
-            .ledger
-            .backlog()?
-            .similar(title)
-            .map(|it| format!("{} has a similar title: {}", it.id, it.title));
+        let backlog = tx.ledger.backlog()?;
+        similar = backlog.similar(title).map(|it| format!("{} has a similar title: {}", it.id, it.title));
         tx.emit(Action::Add { task, title: title.clone(), head: cx.repo.head(), with: fields.resolve(tx)? })?;
-        claim.into_iter().try_for_each(|lease| tx.emit(Action::Claim { task, lease }))?;
+        if let Some(Claiming { lease }) = claim {
+            tx.emit(Action::Claim { task, lease })?;
+        }
         Ok(task)
     })?;
     cx.warn_all(similar);
@@ -172,9 +172,7 @@ pub fn done<'r>(cx: &'r Context, name: &str, done: &Done) -> Result<Written<'r, 
         done.verified.as_ref().and_then(|_| links.last().map(|it| it.commit).or_else(|| cx.repo.head()));
     let written = cx.write(Reach::Local, &("done", name, done), |tx| {
         let task = tx.task(name)?.id;
-        links
-            .iter()
-            .try_for_each(|link| tx.emit(Action::Link { task, link: link.clone(), replaces: Vec::new() }))?;
+        links.iter().try_for_each(|link| tx.emit(Action::link(task, link.clone())))?;
         if let Some(text) = done.verified.clone() {
             let run =
                 Verification { by: tx.actor.clone(), at: tx.now, text, passed: true, commit, dirty: false };
@@ -204,60 +202,4 @@ pub fn defer<'r>(cx: &'r Context, name: &str, reason: Option<&Text>) -> Result<W
 
 pub fn reopen<'r>(cx: &'r Context, name: &str) -> Result<Written<'r, TaskId>> {
     act(cx, Reach::Local, name, &"reopen", |_, task| Ok(Action::Reopen { task: task.id }))
-}
-
-#[derive(Default)]
-pub struct Filter {
-    pub all: bool,
-    pub ready: bool,
-    pub owner: Option<Name>,
-    pub state: Option<TaskState>,
-    pub grep: Option<String>,
-}
-
-/// The tasks that a listing draws on.
-pub struct Listing {
-    pub backlog: std::rc::Rc<Backlog>,
-    /// Newest first, and read only if the filter lets them through.
-    completed: Vec<Brief>,
-    owner: Option<Actor>,
-}
-
-impl Listing {
-    pub fn read(ledger: &Ledger<'_>, filter: &Filter) -> Result<Self> {
-        let mut completed = Vec::new();
-        if filter.state.map_or(filter.all, |state| state == TaskState::Completed) && !filter.ready {
-            let tasks = ledger.ids_in::<'t'>(<TaskId as crate::store::layout::Filed>::FOLDERS[1])?;
-            for id in tasks {
-                completed.extend(ledger.find_once(&id)?.as_ref().map(Brief::from));
-            }
-            completed.sort_by_key(|task| std::cmp::Reverse(task.number));
-        }
-        let owner = filter.owner.as_ref().map(|name| rules::find_actor(ledger, name)).transpose()?;
-        Ok(Self { backlog: ledger.backlog()?, completed, owner })
-    }
-
-    pub fn tasks(&self, ledger: &Ledger<'_>, filter: &Filter, now: Timestamp) -> Vec<&Brief> {
-        let wanted = filter.grep.as_ref().map(|text| text.to_lowercase());
-        let found = |brief: &Brief, wanted: &String| {
-            let task = ledger.find_once(&brief.id).ok().flatten();
-            task.is_some_and(|task| task.texts().any(|text| text.to_lowercase().contains(wanted)))
-        };
-        let tasks = self.backlog.unfinished().iter().chain(&self.completed);
-        tasks
-            .filter(|task| {
-                filter.state.map_or(filter.all || task.state.is_open(), |state| task.state == state)
-            })
-            .filter(|task| !filter.ready || self.backlog.is_ready(task, now))
-            .filter(|task| self.owner.as_ref().is_none_or(|owner| task.is_held_by(owner)))
-            .filter(|task| wanted.as_ref().is_none_or(|wanted| found(task, wanted)))
-            .collect()
-    }
-}
-
-/// Whether a task waits for another or for an answer, found without reading the whole backlog.
-pub fn is_blocked(ledger: &Ledger<'_>, task: &Task) -> bool {
-    Brief::from(task).is_blocked(|need| {
-        ledger.find(need).ok().flatten().is_some_and(|it| it.state != TaskState::Completed)
-    })
 }

@@ -35,18 +35,16 @@ fn offer<T>(all: &mut Vec<(T, Source)>, new: (T, Source), name: fn(&T) -> &Slug)
 
 fn parse<T: DeserializeOwned>(what: &str, text: &str) -> Result<T, Refusal> {
     limits::TEXT.check(text.len())?;
-    yaml::decode(text)
-        .map_err(|error| Refusal::Invalid { what: format!("the {what}"), faults: vec![error.to_string()] })
+    yaml::decode(text).map_err(|error| Refusal::invalid(format!("the {what}"), error))
 }
 
 /// Reads a template, and fills in what it extends.
 fn read_template(text: &str, known: &[(Template, Source)]) -> Result<Template, Refusal> {
     let mut template: Template = parse("template", text)?;
     if let Some(base) = template.extends.clone() {
-        let faults = vec![format!("it extends {base}, which is no template")];
-        let found = known.iter().find(|(known, _)| known.name == base);
-        template =
-            template.extending(&found.ok_or(Refusal::Invalid { what: "the template".to_owned(), faults })?.0);
+        let unknown = || Refusal::invalid("the template", format!("it extends {base}, which is no template"));
+        let (base, _) = known.iter().find(|(known, _)| known.name == base).ok_or_else(unknown)?;
+        template = template.extending(base);
     }
     template.check().map(|()| template)
 }
@@ -79,7 +77,7 @@ pub fn templates(cx: &Context, ledger: &Ledger<'_>) -> Result<Vec<(Template, Sou
 
 pub fn template(cx: &Context, ledger: &Ledger<'_>, name: &Slug) -> Result<Template> {
     let found = templates(cx, ledger)?.into_iter().find(|(template, _)| template.name == *name);
-    found.map(|(template, _)| template).ok_or_else(|| names::not_found("template", name))
+    found.map(|(template, _)| template).ok_or_else(|| names::TEMPLATE.not_found(name))
 }
 
 /// Stores a template for the team.
@@ -101,7 +99,7 @@ pub fn workflows(ledger: &Ledger<'_>) -> Result<Vec<(Workflow, Source)>> {
 
 pub fn workflow(ledger: &Ledger<'_>, name: &Slug) -> Result<Workflow> {
     let found = workflows(ledger)?.into_iter().find(|(workflow, _)| workflow.name == *name);
-    found.map(|(workflow, _)| workflow).ok_or_else(|| names::not_found("workflow", name))
+    found.map(|(workflow, _)| workflow).ok_or_else(|| names::WORKFLOW.not_found(name))
 }
 
 pub fn add_workflow<'r>(cx: &'r Context, text: &str) -> Result<Written<'r, Workflow>> {

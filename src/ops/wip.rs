@@ -1,11 +1,11 @@
-//! Work in progress: captured as a commit without touching the index or the work tree, and restored elsewhere.
+//! Work in progress, captured as a commit without touching the index or the work tree.
 
 use std::path::{Path, PathBuf};
 
 use super::{Context, Reach, Tx, Written};
-use crate::error::{Code, Error, Result};
-use crate::git::{Git, Repo};
-use crate::model::text::{count, listed};
+use crate::error::{Code, Result};
+use crate::git::{Change, Status, Worktree};
+use crate::model::text::listed;
 use crate::model::*;
 use crate::sync::snapshot_ref;
 
@@ -18,59 +18,47 @@ const SEARCHED: u64 = 1 << 20;
 pub struct Work {
     commit: CommitId,
     base: Option<CommitId>,
-    branch: Option<String>,
+    branch: Option<Branch>,
     files: Vec<String>,
     left_out: Vec<String>,
 }
 
 pub fn capture(cx: &Context, top: &Path) -> Result<Work> {
-    let git = |args: &[&str]| Git::elsewhere(top, args).env("GIT_LITERAL_PATHSPECS", "1");
-    let base: Option<CommitId> =
-        git(&["rev-parse", "--verify", "--quiet", "HEAD"]).text().ok().and_then(|it| it.parse().ok());
-    let status =
-        git(&["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=all"]).run()?;
-    let (mut kept, mut files, mut left_out, mut size) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    // An entry that ends in a slash is another repository.
-    for entry in status.split(|byte| *byte == 0).filter(|entry| entry.len() > 3 && !entry.ends_with(b"/")) {
-        let (path, is_new) = (&entry[3..], matches!(entry[0], b'?' | b'A'));
-        let name = String::from_utf8_lossy(path).into_owned();
-        let file = top.join(gix::path::from_byte_slice(path).map_err(crate::git::Error::from)?);
+    let worktree = Worktree(top);
+    let Status { head, branch, changes, .. } = worktree.own_status()?;
+    let mut kept = Vec::new();
+    let mut left_out = Vec::new();
+    let mut size = 0;
+    for change in changes {
+        let file = worktree.path_of(&change)?;
         let length = file.symlink_metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-        let holds_secret =
-            || std::fs::read(&file).is_ok_and(|it| secret::find(&String::from_utf8_lossy(&it)).is_some());
-        let by_content =
-            length.is_some_and(|length| length <= SEARCHED) && !cx.options.allow_secret && holds_secret();
-        if by_content || secret::is_credential_file(&name) && (is_new || length.is_some()) {
-            left_out.push(name);
+        if is_credential(cx, &change, &file, length) {
+            left_out.push(change.path);
             continue;
         }
         size += length.unwrap_or(0);
         limits::SNAPSHOT.check(size.try_into().unwrap_or(usize::MAX))?;
-        kept.extend(path.iter().chain(b"\0"));
-        files.push(name);
+        kept.push(change);
     }
-    files.dedup();
     if !left_out.is_empty() {
         cx.warn(format!("left out of the snapshot, since they look like credentials: {}", listed(&left_out)));
     }
-
-    let scratch = tempfile::tempdir().map_err(Error::at(std::env::temp_dir()))?;
-    let staging = |args: &[&str]| git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));
-    let parent = base.map(|base| base.to_string());
-    staging(&["read-tree", parent.as_deref().unwrap_or("--empty")]).run()?;
-    staging(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).stdin(kept).run()?;
-    let tree = staging(&["write-tree"]).text()?;
-    let mut commit = git(&["commit-tree", "--no-gpg-sign", "-m", "Work in progress", &tree]);
-    for role in ["AUTHOR", "COMMITTER"] {
-        commit = commit
-            .env(&format!("GIT_{role}_NAME"), "git-handoff")
-            .env(&format!("GIT_{role}_EMAIL"), "snapshot");
-    }
-    let commit = commit.args(parent.iter().flat_map(|parent| ["-p", parent])).text()?.parse()?;
-    let branch = git(&["symbolic-ref", "--quiet", "--short", "HEAD"]).text().ok();
+    let commit = worktree.commit_aside(head, &kept, "Work in progress")?;
+    let mut files: Vec<_> = kept.into_iter().map(|change| change.path).collect();
+    files.dedup();
     files.truncate(LISTED);
     left_out.truncate(LISTED);
-    Ok(Work { commit, base, branch, files, left_out })
+    Ok(Work { commit, base: head, branch, files, left_out })
+}
+
+/// Whether a change would bring credentials along. `length` is absent for a link or a deleted file.
+fn is_credential(cx: &Context, change: &Change, file: &Path, length: Option<u64>) -> bool {
+    if secret::is_credential_file(&change.path) {
+        return change.is_new || length.is_some();
+    }
+    let is_searched = !cx.options.allow_secret && length.is_some_and(|length| length <= SEARCHED);
+    is_searched
+        && std::fs::read(file).is_ok_and(|bytes| secret::find(&String::from_utf8_lossy(&bytes)).is_some())
 }
 
 impl Work {
@@ -145,108 +133,4 @@ pub fn find_worktree(cx: &Context, path: &Path) -> Result<PathBuf> {
             "see `git worktree list`",
         )
     })
-}
-
-pub fn check_clean(cx: &Context) -> Result<()> {
-    cx.repo.work_dir()?;
-    let changes = cx.repo.status()?.changes;
-    let Some(first) = changes.first() else { return Ok(()) };
-    let message = format!(
-        "the work tree is not clean: it has {}, such as {}",
-        count(changes.len(), "uncommitted change"),
-        first.path
-    );
-    Err(Code::Refused.error(message, "commit or stash them, or run this in a new worktree"))
-}
-
-/// What `--checkout` did.
-#[derive(serde::Serialize)]
-pub struct Checkout {
-    /// Absent if HEAD is detached.
-    pub branch: Option<String>,
-    pub commit: Option<CommitId>,
-    pub files: usize,
-}
-
-/// Puts this worktree where a task's or a handoff's work stands, with any snapshot as uncommitted changes.
-pub fn checkout(cx: &Context, task: Option<&Task>, handoff: Option<&Handoff>) -> Result<Option<Checkout>> {
-    let last = task.and_then(|task| task.snapshots.last());
-    // A snapshot from before the handoff has been overtaken by whatever the sender committed since.
-    let snapshot =
-        last.filter(|it| handoff.is_none_or(|handoff| it.at > handoff.sent || handoff.git.commit == it.base));
-    let snapshot = snapshot.or(handoff.and_then(|handoff| handoff.snapshot.as_ref()));
-    let named = task.and_then(|task| task.branch.as_deref());
-    let (branch, base) = match (snapshot, handoff) {
-        (Some(snapshot), _) => (snapshot.branch.as_deref(), snapshot.base),
-        (None, Some(handoff)) => (handoff.git.branch.as_deref(), handoff.git.commit),
-        (None, None) => (named, named.and_then(|branch| cx.repo.branch_tip(branch))),
-    };
-    let Some(wanted) = snapshot.map(|snapshot| snapshot.commit).or(base) else { return Ok(None) };
-    if cx.repo.header(wanted.0)?.is_none() && (cx.pull().is_err() || cx.repo.header(wanted.0)?.is_none()) {
-        let message = format!("the task is yours, but its commit {} is not in this clone", wanted.short());
-        return Err(Code::Failed
-            .error(message, "run `git fetch` once the sender has pushed, then this command again"));
-    }
-    let id = task
-        .map(|task| task.id.to_string())
-        .or(handoff.map(|handoff| handoff.id.to_string()))
-        .unwrap_or_default();
-    let own = format!("handoff/{id}");
-    let mut branches: Vec<_> =
-        branch.filter(|name| Repo::is_branch_name(name)).into_iter().chain([own.as_str()]).collect();
-    let (mut base, mut snapshot) = (base, snapshot);
-    // Work that has been committed since is never hidden behind an older state of the same files.
-    let overtakes = |(name, tip): &(&str, CommitId)| {
-        let Some(base) = base.filter(|base| base != tip && cx.repo.contains(*tip, *base)) else {
-            return false;
-        };
-        let changed = cx
-            .repo
-            .git(["diff-tree", "-r", "-z", "--name-only", &base.to_string(), &tip.to_string()])
-            .items();
-        let touches =
-            |it: &Snapshot| changed.is_ok_and(|changed| changed.iter().any(|file| it.files.contains(file)));
-        *name == own || snapshot.is_none_or(|snapshot| snapshot.files.is_empty() || touches(snapshot))
-    };
-    if let Some((name, tip)) =
-        branches.iter().rev().filter_map(|name| Some((*name, cx.repo.branch_tip(name)?))).find(overtakes)
-    {
-        let left = snapshot.take().filter(|snapshot| !snapshot.files.is_empty());
-        cx.warn_all(left.map(|it| {
-            format!(
-                "{name} has newer work, so the snapshot is not applied; see `git show {}`",
-                it.commit.short()
-            )
-        }));
-        base = Some(tip);
-        branches.insert(0, name);
-    }
-    if let Some(base) = base {
-        switch(&cx.repo, &branches, base)?;
-    }
-    if let Some(snapshot) = snapshot {
-        cx.repo
-            .git(["read-tree", "-m", "-u"])
-            .args(base.iter().chain([&snapshot.commit]).map(CommitId::to_string))
-            .run()?;
-        cx.repo.git(if base.is_some() { ["reset", "--quiet"] } else { ["read-tree", "--empty"] }).run()?;
-    }
-    Ok(Some(Checkout {
-        branch: cx.repo.current_branch(),
-        commit: base,
-        files: snapshot.map_or(0, |it| it.files.len()),
-    }))
-}
-
-/// Moves HEAD to `base`: on the first of `branches` that is free and would lose nothing, or else detached.
-fn switch(repo: &Repo, branches: &[&str], base: CommitId) -> Result<()> {
-    let in_use = repo.git(["worktree", "list", "--porcelain", "-z"]).items()?;
-    let current = repo.current_branch();
-    let usable = |name: &&str| {
-        let free =
-            current.as_deref() == Some(*name) || !in_use.contains(&format!("branch refs/heads/{name}"));
-        free && repo.local_branch(name).is_none_or(|tip| repo.contains(base, tip))
-    };
-    let how = branches.iter().copied().find(usable).map_or(vec!["--detach"], |name| vec!["-C", name]);
-    Ok(repo.git(["switch", "--quiet"]).args(how).args([base.to_string()]).run().map(drop)?)
 }

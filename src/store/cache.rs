@@ -74,7 +74,10 @@ pub fn briefs(
     let mut briefs = Vec::with_capacity(folders.iter().map(|folder| folder.entries.len()).sum());
     let mut faults = Vec::new();
     for (_, summary) in folders.into_iter().flat_map(|folder| folder.entries) {
-        summary.map_or_else(|fault| faults.push(fault), |brief| briefs.push(brief));
+        match summary {
+            Ok(brief) => briefs.push(brief),
+            Err(fault) => faults.push(fault),
+        }
     }
     Ok((briefs, faults))
 }

@@ -3,6 +3,7 @@
 //! Each commit states its depth, one more than its deepest parent's. Walks go by that, never by a clock, and
 //! so stop as soon as two histories meet.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use gix::objs::CommitRef;
@@ -126,9 +127,7 @@ pub fn subject(events: &[Event], parents: usize) -> String {
 pub fn encode_events(events: &[Event]) -> Result<String> {
     let mut text = String::new();
     for event in events {
-        let invalid =
-            |error| Refusal::Invalid { what: "the change".to_owned(), faults: vec![format!("{error}")] };
-        let document = yaml::encode(event).map_err(invalid)?;
+        let document = yaml::encode(event).map_err(|error| Refusal::invalid("the change", error))?;
         limits::RECORD.check(document.len())?;
         text.extend(["---\n", &document]);
     }
@@ -162,8 +161,8 @@ impl<'r> History<'r> {
 
     pub fn commit(&mut self, id: ObjectId) -> Result<&Commit> {
         Ok(match self.commits.entry(id) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(new) => new.insert(Commit::read(self.repo, id)?),
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Commit::read(self.repo, id)?),
         })
     }
 
@@ -174,7 +173,10 @@ impl<'r> History<'r> {
             let known: Option<Vec<u64>> =
                 parents.iter().map(|parent| self.depths.get(parent).copied()).collect();
             match stated_depth.or(known.map(|depths| depths.into_iter().max().unwrap_or(0) + 1)) {
-                Some(depth) => drop((self.depths.insert(id, depth), pending.pop())),
+                Some(depth) => {
+                    self.depths.insert(id, depth);
+                    pending.pop();
+                }
                 None => pending.extend(parents.iter().filter(|parent| !self.depths.contains_key(*parent))),
             }
         }
@@ -214,7 +216,9 @@ impl<'r> History<'r> {
         queue.push((self.depth(tip)?, tip));
         if let Some(other) = other {
             shared.insert(other);
-            queue.extend((!undecided.remove(&other)).then_some((self.depth(other)?, other)));
+            if !undecided.remove(&other) {
+                queue.push((self.depth(other)?, other));
+            }
         }
         while !undecided.is_empty()
             && let Some((depth, id)) = queue.pop()

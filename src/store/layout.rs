@@ -15,18 +15,41 @@ pub const FORMAT: &str = "format";
 pub const CHANGE: &str = "change.yaml";
 pub const TASKS: &str = "tasks";
 pub const NOTES: &str = "notes";
+pub const INBOXES: &str = "inbox";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shelf {
+    Open,
+    /// Under `closed/`, and fanned out one level deeper.
+    Closed,
+}
+
+impl Shelf {
+    const BOTH: &[Self] = &[Self::Open, Self::Closed];
+
+    fn of(is_open: bool) -> Self {
+        if is_open { Self::Open } else { Self::Closed }
+    }
+
+    fn levels(self) -> usize {
+        match self {
+            Self::Open => 1,
+            Self::Closed => 2,
+        }
+    }
+}
 
 /// A key whose records are files.
 pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
-    /// The folder of the open records and, if they are kept apart, that of the closed ones.
-    const FOLDERS: &[&str];
+    const FOLDER: &str;
+    const SHELVES: &[Shelf] = &[Shelf::Open];
     const LIMIT: Limit = limits::RECORD;
 
-    /// The file's path in `FOLDERS[shelf]`.
-    fn file(&self, shelf: usize) -> String;
+    /// The file's path within its shelf's folder.
+    fn file(&self, shelf: Shelf) -> String;
 
-    fn shelf(_: &Self::Record) -> usize {
-        0
+    fn shelf(_: &Self::Record) -> Shelf {
+        Shelf::Open
     }
 
     /// Whether a record that was found under this key says the same of itself.
@@ -51,11 +74,23 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
         yaml::decode(text).map_err(|error| error.to_string())
     }
 
-    fn path(&self, shelf: usize) -> String {
-        match Self::FOLDERS[shelf] {
-            "" => self.file(shelf),
-            folder => format!("{folder}/{}", self.file(shelf)),
+    fn folder(shelf: Shelf) -> String {
+        match shelf {
+            Shelf::Open => Self::FOLDER.to_owned(),
+            Shelf::Closed => format!("closed/{}", Self::FOLDER),
         }
+    }
+
+    fn path(&self, shelf: Shelf) -> String {
+        match Self::FOLDER {
+            "" => self.file(shelf),
+            _ => format!("{}/{}", Self::folder(shelf), self.file(shelf)),
+        }
+    }
+
+    /// Whether `path` lies among the records of this kind.
+    fn files(path: &str) -> bool {
+        Self::SHELVES.iter().any(|shelf| path.starts_with(&format!("{}/", Self::folder(*shelf))))
     }
 }
 
@@ -76,12 +111,12 @@ pub fn id_at<const KIND: char>(path: &str) -> Option<Id<KIND>> {
 }
 
 pub fn inbox(agent: AgentId) -> String {
-    format!("inbox/{agent}")
+    format!("{INBOXES}/{agent}")
 }
 
 /// Messages to everyone are filed by day, so that readers can leave the old ones unread.
 pub fn broadcasts(day: Timestamp) -> String {
-    format!("inbox/all/{}", day.date())
+    format!("{INBOXES}/all/{}", day.date())
 }
 
 pub fn note(commit: CommitId) -> String {
@@ -90,15 +125,16 @@ pub fn note(commit: CommitId) -> String {
 }
 
 impl Filed for TaskId {
-    const FOLDERS: &[&str] = &[TASKS, "closed/tasks"];
+    const FOLDER: &str = TASKS;
+    const SHELVES: &[Shelf] = Shelf::BOTH;
 
-    fn file(&self, shelf: usize) -> String {
-        fanned(*self, 1 + shelf, ".yaml")
+    fn file(&self, shelf: Shelf) -> String {
+        fanned(*self, shelf.levels(), ".yaml")
     }
 
     /// A deferred task stays with the open ones, because it still blocks those that need it.
-    fn shelf(task: &Task) -> usize {
-        usize::from(task.state == TaskState::Completed)
+    fn shelf(task: &Task) -> Shelf {
+        Shelf::of(task.state != TaskState::Completed)
     }
 
     fn names(&self, task: &Task) -> bool {
@@ -111,14 +147,15 @@ impl Filed for TaskId {
 }
 
 impl Filed for HandoffId {
-    const FOLDERS: &[&str] = &["handoffs", "closed/handoffs"];
+    const FOLDER: &str = "handoffs";
+    const SHELVES: &[Shelf] = Shelf::BOTH;
 
-    fn file(&self, shelf: usize) -> String {
-        fanned(*self, 1 + shelf, ".md")
+    fn file(&self, shelf: Shelf) -> String {
+        fanned(*self, shelf.levels(), ".md")
     }
 
-    fn shelf(handoff: &Handoff) -> usize {
-        usize::from(!handoff.state.is_open())
+    fn shelf(handoff: &Handoff) -> Shelf {
+        Shelf::of(handoff.state.is_open())
     }
 
     fn names(&self, handoff: &Handoff) -> bool {
@@ -143,9 +180,9 @@ impl Filed for HandoffId {
 }
 
 impl Filed for MessageId {
-    const FOLDERS: &[&str] = &["messages"];
+    const FOLDER: &str = "messages";
 
-    fn file(&self, _: usize) -> String {
+    fn file(&self, _: Shelf) -> String {
         fanned(*self, 2, ".yaml")
     }
 
@@ -159,16 +196,17 @@ impl Filed for MessageId {
 }
 
 impl Filed for EventId {
-    const FOLDERS: &[&str] = &["conflicts", "closed/conflicts"];
+    const FOLDER: &str = "conflicts";
+    const SHELVES: &[Shelf] = Shelf::BOTH;
     /// Room for the largest event, indented.
     const LIMIT: Limit = Limit { what: "a conflict", most: 4 * limits::RECORD.most, stated: "16 MiB" };
 
-    fn file(&self, shelf: usize) -> String {
-        fanned(*self, 1 + shelf, ".yaml")
+    fn file(&self, shelf: Shelf) -> String {
+        fanned(*self, shelf.levels(), ".yaml")
     }
 
-    fn shelf(conflict: &Conflict) -> usize {
-        usize::from(conflict.state != ConflictState::Open)
+    fn shelf(conflict: &Conflict) -> Shelf {
+        Shelf::of(conflict.state == ConflictState::Open)
     }
 
     fn pointer(Conflict { state, event, .. }: &Conflict) -> Option<String> {
@@ -179,9 +217,9 @@ impl Filed for EventId {
 macro_rules! plainly_filed {
     ($($key:ty, $folder:literal, |$it:pat_param| $file:expr;)+) => {$(
         impl Filed for $key {
-            const FOLDERS: &[&str] = &[$folder];
+            const FOLDER: &str = $folder;
 
-            fn file(&self, _: usize) -> String {
+            fn file(&self, _: Shelf) -> String {
                 let $it = self;
                 $file
             }

@@ -5,45 +5,14 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::cache;
+use super::format::Format;
 use super::history::{self, Commit};
-use super::layout::{self, Filed};
-use crate::error::{Code, Error, Result};
+use super::layout::{self, Filed, Shelf};
+use crate::error::{Error, Result};
 use crate::git::{self, Files, ObjectId, Repo};
 use crate::model::*;
 use crate::yaml;
-
-/// The format that this release writes, and the newest that it reads.
-const VERSION: u32 = 1;
-
-/// The file that is read before any other.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub struct Format {
-    pub min_read: u32,
-    pub min_write: u32,
-    /// Reserved for erasing a leaked secret. Ledgers of different epochs never sync.
-    #[serde(default)]
-    pub epoch: u32,
-}
-
-impl Format {
-    const NEW: Self = Self { min_read: VERSION, min_write: VERSION, epoch: 0 };
-
-    pub fn check_writable(self) -> Result<()> {
-        check_version(self.min_write, "write")
-    }
-}
-
-fn check_version(needed: u32, to: &str) -> Result<()> {
-    if needed <= VERSION {
-        return Ok(());
-    }
-    let message = format!("it takes format {needed} to {to} this ledger, and this release knows {VERSION}");
-    Err(Code::Upgrade.error(format!("{message}: upgrade git-handoff"), "install the latest release"))
-}
 
 pub struct Ledger<'r> {
     repo: &'r Repo,
@@ -62,21 +31,28 @@ pub struct Ledger<'r> {
 impl<'r> Ledger<'r> {
     /// The ledger at a commit, or an empty one.
     pub fn at(repo: &'r Repo, version: Option<ObjectId>) -> Result<Self> {
-        let commit = version.map(|id| Commit::read(repo, id)).transpose()?;
-        let files = Files::new(repo, commit.as_ref().map(|commit| commit.tree));
-        let format = match version {
-            None => Format::NEW,
-            Some(id) => {
-                let file = files.read(layout::FORMAT, limits::TEXT)?;
-                let format = file.and_then(|file| yaml::decode(&String::from_utf8_lossy(&file)).ok());
-                format.ok_or_else(|| {
-                    Error::damaged(format!("{id} is not a ledger: it has no readable format file"))
-                })?
-            }
-        };
-        check_version(format.min_read, "read")?;
-        let (decoded, stored_backlog, backlog, unreadable) = Default::default();
-        Ok(Self { repo, commit, format, files, decoded, stored_backlog, backlog, unreadable })
+        let Some(version) = version else { return Ok(Self::of_tree(repo, None)) };
+        let commit = Commit::read(repo, version)?;
+        let ledger = Self::of_tree(repo, Some(commit.tree));
+        Ok(Self { format: Format::read(&ledger.files, version)?, commit: Some(commit), ..ledger })
+    }
+
+    /// The ledger at this clone's ref, without what has arrived since.
+    pub fn stored(repo: &'r Repo) -> Result<Self> {
+        Self::at(repo, repo.read_ref(super::LEDGER)?)
+    }
+
+    fn of_tree(repo: &'r Repo, tree: Option<ObjectId>) -> Self {
+        Self {
+            repo,
+            commit: None,
+            format: Format::NEW,
+            files: Files::new(repo, tree),
+            decoded: RefCell::default(),
+            stored_backlog: OnceCell::new(),
+            backlog: OnceCell::new(),
+            unreadable: RefCell::default(),
+        }
     }
 
     pub fn repo(&self) -> &'r Repo {
@@ -130,13 +106,18 @@ impl<'r> Ledger<'r> {
 
     /// Every readable record of a kind. The rest are passed over and remembered.
     pub fn all<K: Filed>(&self) -> Result<Vec<K::Record>> {
-        self.shelves::<K>(0..K::FOLDERS.len())
+        self.shelved::<K>(K::SHELVES)
     }
 
-    pub fn shelves<K: Filed>(&self, shelves: std::ops::Range<usize>) -> Result<Vec<K::Record>> {
+    /// The same without the closed ones.
+    pub fn open<K: Filed>(&self) -> Result<Vec<K::Record>> {
+        self.shelved::<K>(&[Shelf::Open])
+    }
+
+    fn shelved<K: Filed>(&self, shelves: &[Shelf]) -> Result<Vec<K::Record>> {
         let mut records = Vec::new();
-        for folder in &K::FOLDERS[shelves] {
-            for path in self.files.list(folder)? {
+        for shelf in shelves {
+            for path in self.files.list(&K::folder(*shelf))? {
                 records.extend(self.lenient(self.load::<K>(&path))?);
             }
         }
@@ -146,6 +127,11 @@ impl<'r> Ledger<'r> {
     /// Like `get`, but a record that cannot be read is passed over and remembered.
     pub fn find<K: Filed>(&self, key: &K) -> Result<Option<K::Record>> {
         self.lenient(self.get(key))
+    }
+
+    /// The records under these keys, for a view that can do without any that cannot be had.
+    pub fn find_each<K: Filed>(&self, keys: impl IntoIterator<Item = K>) -> impl Iterator<Item = K::Record> {
+        keys.into_iter().filter_map(|key| self.find(&key).ok()?)
     }
 
     /// Like `find`, for a pass over many records: the record is not kept in memory.
@@ -172,10 +158,10 @@ impl<'r> Ledger<'r> {
     {
         let Some(lowest) = Id::<KIND>::from_body(&format!("{prefix:0<10}")) else { return Ok(Vec::new()) };
         let mut ids = Vec::new();
-        for (shelf, folder) in Id::<KIND>::FOLDERS.iter().enumerate() {
+        for &shelf in Id::<KIND>::SHELVES {
             let file = lowest.file(shelf);
             let fan_out = file.split('/').take_while(|part| part.len() == 1).take(prefix.len());
-            let folder = [*folder].into_iter().chain(fan_out).collect::<Vec<_>>().join("/");
+            let folder = fan_out.fold(Id::<KIND>::folder(shelf), |folder, part| folder + "/" + part);
             ids.extend(self.ids_in::<KIND>(&folder)?.into_iter().filter(|id| id.body().starts_with(prefix)));
         }
         Ok(ids)
@@ -218,7 +204,7 @@ impl<'r> Ledger<'r> {
         if let Some(backlog) = self.stored_backlog.get() {
             return Ok(backlog);
         }
-        let stored = Self::bare(self.repo, self.files.original("")?);
+        let stored = Self::of_tree(self.repo, self.files.original("")?);
         let summarize = |id: TaskId| match stored.get(&id) {
             Ok(task) => Ok(task.as_ref().map(Brief::from).map(Ok)),
             Err(Error::Refused(fault)) => Ok(Some(Err(fault.to_string()))),
@@ -227,12 +213,6 @@ impl<'r> Ledger<'r> {
         let (briefs, faults) = cache::briefs(self.repo, self.files.original(layout::TASKS)?, summarize)?;
         self.unreadable.borrow_mut().extend(faults);
         Ok(self.stored_backlog.get_or_init(|| Rc::new(Backlog::new(briefs))))
-    }
-
-    fn bare(repo: &'r Repo, tree: Option<ObjectId>) -> Self {
-        let (commit, decoded, stored_backlog, backlog, unreadable) = Default::default();
-        let (format, files) = (Format::NEW, Files::new(repo, tree));
-        Self { repo, commit, format, files, decoded, stored_backlog, backlog, unreadable }
     }
 
     /// Replaces the lines `old` of commits' notes with the lines `new`.
@@ -254,8 +234,7 @@ impl<'r> Ledger<'r> {
 }
 
 fn encoded(result: Result<String, impl ToString>) -> Result<String, Refusal> {
-    result
-        .map_err(|cause| Refusal::Invalid { what: "the record".to_owned(), faults: vec![cause.to_string()] })
+    result.map_err(|cause| Refusal::invalid("the record", cause))
 }
 
 impl Fallible for Ledger<'_> {
@@ -264,7 +243,7 @@ impl Fallible for Ledger<'_> {
 
 impl<K: Filed> Table<K> for Ledger<'_> {
     fn get(&self, key: &K) -> Result<Option<K::Record>> {
-        for path in (0..K::FOLDERS.len()).map(|shelf| key.path(shelf)) {
+        for path in K::SHELVES.iter().map(|shelf| key.path(*shelf)) {
             if let Some(record) =
                 self.decoded.borrow().get(&path).and_then(|it| it.downcast_ref::<K::Record>())
             {
@@ -298,13 +277,16 @@ impl<K: Filed> Table<K> for Ledger<'_> {
             self.decoded.get_mut().insert(path.clone(), Rc::new(new.clone()));
             self.files.write(path, Some(text.into()));
         }
-        let pointers = [old, new].map(|record| record.and_then(K::pointer));
-        if pointers[0] != pointers[1] {
-            for (path, content) in pointers.into_iter().zip([None, Some(Vec::new())]) {
-                path.into_iter().for_each(|path| self.files.write(path, content.clone()));
+        let [old_pointer, new_pointer] = [old, new].map(|record| record.and_then(K::pointer));
+        if old_pointer != new_pointer {
+            if let Some(path) = old_pointer {
+                self.files.write(path, None);
+            }
+            if let Some(path) = new_pointer {
+                self.files.write(path, Some(Vec::new()));
             }
         }
-        if K::FOLDERS[0] == layout::TASKS {
+        if K::FOLDER == layout::TASKS {
             self.backlog.take();
         }
         let [old, new] = [old, new].map(|record| record.map(K::annotations).unwrap_or_default());

@@ -1,6 +1,7 @@
 //! The ledger as git objects: the tree's layout, its history, and the loop that moves the ref.
 
 mod cache;
+mod format;
 mod handoff_file;
 pub mod history;
 pub mod layout;
@@ -29,6 +30,12 @@ const GC_EVERY: u32 = 32;
 pub struct Staged {
     pub tip: ObjectId,
     pub why: String,
+}
+
+impl Staged {
+    pub fn new(tip: ObjectId, why: impl Into<String>) -> Self {
+        Self { tip, why: why.into() }
+    }
 }
 
 /// Moves the ledger to the tip that `decide` stages, deciding again whenever another writer got there first.

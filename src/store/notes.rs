@@ -30,7 +30,7 @@ pub fn refresh(repo: &Repo) -> Result<()> {
     // The ledger is read again after each move, in case a racer's newer notes were overwritten.
     let mut backoff = super::Backoff::new(Duration::from_millis(1), Duration::from_millis(50));
     for _ in 0..12 {
-        let ledger = Ledger::at(repo, repo.read_ref(super::LEDGER)?)?;
+        let ledger = Ledger::stored(repo)?;
         let present = repo.read_ref(NOTES)?;
         match on_top_of(&ledger, present)? {
             Some(notes) if Some(notes) != present => {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::history;
 use crate::error::{Code, Error, Result};
-use crate::git::{Git, Repo};
+use crate::git::{Repo, Worktree};
 use crate::model::{Event, limits};
 
 pub const FOLDER: &str = ".handoff/outbox";
@@ -70,7 +70,7 @@ pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<String>) {
         if files.is_empty() {
             continue;
         }
-        let tracked = Git::elsewhere(&top, ["ls-files", "-z", "--", ":(icase).handoff"]).items();
+        let tracked = Worktree(&top).tracked(".handoff");
         for path in files {
             let events = match &tracked {
                 Ok(tracked) if tracked.iter().any(|it| covers(&top.join(it), &path)) => {

@@ -4,15 +4,18 @@ mod remote;
 pub mod replay;
 pub mod server;
 mod snapshots;
+mod tips;
+mod transport;
 
 use std::time::Duration;
 
 pub use remote::{BRANCH, Remote};
 pub use snapshots::{drop_finished, snapshot_ref};
 
-use self::remote::{Pushed, Tips};
 use self::replay::Merge;
-use crate::error::{Code, Error, Result};
+use self::tips::Tips;
+use self::transport::Pushed;
+use crate::error::{Code, Result};
 use crate::git::{ObjectId, Repo};
 use crate::store::history::History;
 use crate::store::{self, Backoff, LEDGER, Ledger, Staged, notes};
@@ -50,32 +53,34 @@ pub fn take_in(
 
 /// Whether our tip is already known to stand on the remote's.
 pub fn has_taken_in(repo: &Repo, ours: Option<ObjectId>, tips: &Tips) -> Result<bool> {
-    tips.ledger()
-        .zip(ours)
-        .map_or(Ok(tips.ledger().is_none()), |(theirs, ours)| replay::stands_on(repo, ours, theirs))
+    match (ours, tips.ledger()) {
+        (Some(ours), Some(theirs)) => replay::stands_on(repo, ours, theirs),
+        (_, theirs) => Ok(theirs.is_none()),
+    }
 }
 
 /// Fetches, and takes in what came.
 pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
     let before = remote.tips(repo)?.ledger();
     let tips = remote.fetch(repo)?;
-    let received = store::transact(repo, |ours| {
+    let (ours, received) = store::transact(repo, |ours| {
         let tip = take_in(repo, remote, ours, &tips)?;
-        let staged = tip.map(|tip| Staged { tip, why: format!("sync with {}", remote.name) });
-        let received = tips.ledger().filter(|_| tip != ours).map(|it| History::new(repo).only_in(it, ours));
-        Ok((staged, (ours, received.transpose()?.map_or(0, |commits| commits.len()))))
-    });
-    let (ours, received) = received?;
+        let received = match tips.ledger() {
+            Some(theirs) if tip != ours => History::new(repo).only_in(theirs, ours)?.len(),
+            _ => 0,
+        };
+        Ok((tip.map(|tip| Staged::new(tip, format!("sync with {}", remote.name))), (ours, received)))
+    })?;
     synced.received += received;
     if remote.is_authority {
         let base = Ledger::at(repo, ours)?.commit().and_then(|commit| commit.base);
         synced.warnings.extend(rewound(repo, remote, before.into_iter().chain(base), tips.ledger()));
         let _ = repo.write_local(SYNCED, b"");
     }
-    if received > 0 {
-        synced
-            .warnings
-            .extend(notes::refresh(repo).err().map(|error| format!("cannot write the notes: {error}")));
+    if received > 0
+        && let Err(error) = notes::refresh(repo)
+    {
+        synced.warnings.push(format!("cannot write the notes: {error}"));
     }
     Ok(tips)
 }
@@ -104,7 +109,7 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
         // A second remote gets our events replayed onto its own, in case it is someone else's authority.
         let tip =
             tips.ledger().map_or(Ok(ours), |theirs| replay::merge(repo, theirs, ours).map(Merge::tip))?;
-        if Some(tip) == tips.target() && !tips.needs_forwarding() {
+        if Some(tip) == tips.target() && tips.to_forward().is_none() {
             return tidy(repo, remote, &tips, synced);
         }
         repo.flush(tip)?;
@@ -123,8 +128,9 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
             synced.sent += sent;
         } else if now == tips {
             refusals += 1;
-            if refusals >= if said.contains("lock") || said.contains("failed to update ref") { 6 } else { 2 }
-            {
+            // A ref that another push has locked is worth waiting for.
+            let is_locked = said.contains("lock") || said.contains("failed to update ref");
+            if refusals >= if is_locked { 6 } else { 2 } {
                 return Err(remote.refused(&tips, &said));
             }
         }
@@ -136,7 +142,7 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
 
 /// Brings along what is derived from the ledger. None of it is worth failing a sync for.
 fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Result<()> {
-    let ledger = Ledger::at(repo, repo.read_ref(LEDGER)?)?;
+    let ledger = Ledger::stored(repo)?;
     let carry_notes = || {
         if tips.on_branch {
             return notes::refresh(repo);
@@ -147,9 +153,9 @@ fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Resul
         }
         if Some(wanted) == tips.notes { Ok(()) } else { remote.push_notes(repo, wanted) }
     };
-    synced
-        .warnings
-        .extend(carry_notes().err().map(|error: Error| format!("the notes were not pushed: {error}")));
+    if let Err(error) = carry_notes() {
+        synced.warnings.push(format!("the notes were not pushed: {error}"));
+    }
     synced.warnings.extend(snapshots::prune(repo, remote, tips, &ledger));
     Ok(())
 }

@@ -93,10 +93,12 @@ impl Push<'_> {
     where
         Id<KIND>: Filed,
     {
-        let ours =
-            |path: &&String| Id::<KIND>::FOLDERS.iter().any(|folder| path.starts_with(&format!("{folder}/")));
-        let ids: BTreeSet<Id<KIND>> =
-            self.paths.iter().filter(ours).filter_map(|path| layout::id_at(path)).collect();
+        let ids: BTreeSet<Id<KIND>> = self
+            .paths
+            .iter()
+            .filter(|path| Id::<KIND>::files(path))
+            .filter_map(|path| layout::id_at(path))
+            .collect();
         let mut records = Vec::new();
         for id in ids {
             let vouched = self.accounts.mentions.contains(&id.to_string());
@@ -152,13 +154,14 @@ impl Push<'_> {
         let repo = self.after.repo();
         let files = crate::git::Files::new(repo, self.after.commit().map(|commit| commit.tree));
         for path in self.paths.iter().filter(|path| *path != layout::CHANGE) {
-            let limit = if path.contains("conflicts/") { EventId::LIMIT } else { limits::RECORD };
-            let lasting = [TemplateKey::FOLDERS, WorkflowKey::FOLDERS, DefinitionKey::FOLDERS].concat();
+            let limit = if EventId::files(path) { EventId::LIMIT } else { limits::RECORD };
+            let must_last =
+                TemplateKey::files(path) || WorkflowKey::files(path) || DefinitionKey::files(path);
             match files.original(path)?.map(|blob| repo.header(blob)).transpose()?.flatten() {
                 Some((_, size)) if size > limit.most as u64 => {
                     self.faults.push(format!("{path} is larger than the limit of {}", limit.stated));
                 }
-                None if path.split('/').next().is_some_and(|folder| lasting.contains(&folder)) => {
+                None if must_last => {
                     self.faults.push(format!("{path} would vanish"));
                 }
                 _ => {}

@@ -1,47 +1,21 @@
-//! The board's state, and what each key does to it. Writes go through the same operations as the commands.
+//! The board's state, and what each key does to it.
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::deed::Deed;
 use super::rows::{self, Row, Tab, Target};
 use crate::error::{Error, Result};
 use crate::front::cli::Front;
 use crate::front::failure::Failure;
 use crate::front::screen::{Screen, Span, Tone};
 use crate::git::ObjectId;
-use crate::model::{MessageId, Name, Task, TaskId, Text, Timestamp};
+use crate::model::{MessageId, Name, Task, TaskId, Timestamp};
+use crate::ops::Context;
 use crate::ops::overview::Overview;
-use crate::ops::tasks::StepChange;
-use crate::ops::{Context, Options, channel, flow, ownership, tasks};
-
-/// A write that the user has asked for.
-#[derive(Clone)]
-pub enum Deed {
-    /// Shows or hides a task's steps. It only reads.
-    Unfold(TaskId),
-    Move {
-        what: Target,
-        seen: Option<ObjectId>,
-        to: Name,
-    },
-    Tick {
-        task: TaskId,
-        position: usize,
-        done: bool,
-    },
-    Rule {
-        task: TaskId,
-        denial: Option<String>,
-    },
-    Nudge(Name),
-    Reply {
-        to: Name,
-        message: Option<MessageId>,
-        text: String,
-    },
-}
 
 pub enum Effect {
     Quit,
+    Unfold(TaskId),
     Write(Deed),
 }
 
@@ -183,6 +157,9 @@ impl App {
                 (self.cut, self.search) = (None, String::new());
                 self.list();
             }
+            KeyCode::Enter | KeyCode::Char(' ') if let Some(Target::Task(task)) = self.target() => {
+                return Some(Effect::Unfold(*task));
+            }
             KeyCode::Char('x' | 'p' | 'P' | ' ' | 'a' | 'd' | 'n' | 'r') if self.read_only => {
                 self.status = Some(Tone::Bad.of("The board is read-only."))
             }
@@ -195,7 +172,6 @@ impl App {
         let Row { target, person, .. } = self.rows.get(self.selected)?.clone();
         let mut ask = |prompt| self.prompt = Some((prompt, String::new()));
         match (key, target, person) {
-            (KeyCode::Enter | KeyCode::Char(' '), Target::Task(task), _) => return Some(Deed::Unfold(task)),
             (KeyCode::Char(' '), Target::Step { task, position, done, .. }, _) => {
                 return Some(Deed::Tick { task, position, done });
             }
@@ -222,7 +198,9 @@ impl App {
         let (prompt, mut text) = self.prompt.take()?;
         match key {
             KeyCode::Char(c) => text.push(c),
-            KeyCode::Backspace => drop(text.pop()),
+            KeyCode::Backspace => {
+                text.pop();
+            }
             KeyCode::Esc => text.clear(),
             _ => {}
         }
@@ -244,75 +222,20 @@ impl App {
         }
     }
 
-    pub fn perform(&mut self, front: &Front<'_>, deed: &Deed) {
-        // The user outranks an owner, but only over the task as they saw it.
-        let overriding = |reason, seen: Option<ObjectId>| Options {
-            force: true,
-            reason: Some(Text::clipped(reason)),
-            expect: seen.map(|it| it.to_string()),
-            ..Options::default()
-        };
-        let options = match deed {
-            Deed::Move { seen, .. } => overriding("moved on the board", *seen),
-            Deed::Tick { .. } => overriding("ticked on the board", self.version),
-            Deed::Rule { .. } => {
-                Options { expect: self.version.map(|it| it.to_string()), ..Options::default() }
-            }
-            _ => Options::default(),
-        };
-        let outcome = front.open(None, options).and_then(|mut cx| {
-            cx.options.may_prompt = false;
-            let said = self.carry_out(&cx, deed)?;
-            self.status = cx
-                .take_warnings()
-                .pop()
-                .map(|warning| Tone::Id.of(warning))
-                .or(said.map(|said| Tone::Good.of(said)));
-            self.reload(&cx)
-        });
-        outcome.unwrap_or_else(|error| self.fail(error));
+    /// Shows a task's steps, or hides them again.
+    pub fn unfold(&mut self, cx: &Context, id: TaskId) -> Result<()> {
+        let was_open = self.unfolded.take().is_some_and(|task| task.id == id);
+        self.unfolded = if was_open { None } else { cx.peek()?.ledger.find(&id)? };
+        self.list();
+        Ok(())
     }
 
-    fn carry_out(&mut self, cx: &Context, deed: &Deed) -> Result<Option<String>> {
-        Ok(Some(match deed {
-            Deed::Unfold(id) => {
-                let was_open = self.unfolded.take().is_some_and(|task| task.id == *id);
-                self.unfolded = cx.peek()?.ledger.find(id)?.filter(|_| !was_open);
-                return Ok(None);
-            }
-            Deed::Move { what: Target::Step { task, step, .. }, to, .. } => {
-                format!(
-                    "The step is now {to}'s task {}.",
-                    ownership::assign_step(cx, *task, *step, to)?.value
-                )
-            }
-            Deed::Move { what: Target::Task(task), to, .. } => {
-                format!("{} is now {to}'s.", ownership::assign(cx, &task.to_string(), to)?.value)
-            }
-            Deed::Move { .. } => return Ok(None),
-            Deed::Tick { task, position, done } => {
-                let change = if *done {
-                    StepChange::Uncheck(vec![*position])
-                } else {
-                    StepChange::Check(vec![*position])
-                };
-                return tasks::change_steps(cx, &task.to_string(), &change).map(|_| None);
-            }
-            Deed::Rule { task, denial } => {
-                flow::rule(cx, &task.to_string(), denial.as_deref().map(Text::clipped).as_ref(), None)?;
-                format!("{} {task}.", if denial.is_some() { "Denied" } else { "Approved" })
-            }
-            Deed::Nudge(name) => channel::nudge(cx, name).map(|_| format!("Nudged {name}."))?,
-            Deed::Reply { to, message, text } => {
-                channel::tell(
-                    cx,
-                    Some(to),
-                    &Text::clipped(text),
-                    false,
-                    message.map(|id| id.to_string()).as_deref(),
-                )?;
-                format!("Told {to}.")
-            }
-        }))
+    pub fn perform(&mut self, front: &Front<'_>, deed: &Deed) -> Result<()> {
+        let mut cx = front.open(None, deed.options(self.version))?;
+        cx.options.may_prompt = false;
+        let said = deed.carry_out(&cx)?;
+        let warning = cx.take_warnings().pop();
+        self.status = warning.map(|warning| Tone::Id.of(warning)).or(said.map(|said| Tone::Good.of(said)));
+        self.reload(&cx)
     }
 }

@@ -8,7 +8,7 @@ use crate::front::screen::{Screen, Tone};
 use crate::front::view;
 use crate::model::Table as _;
 use crate::model::{Task, rules};
-use crate::ops::{Context, Options, audit, drift, history, sprint};
+use crate::ops::{Context, Options, audit, drift, history, retrospective, sprint};
 use crate::store::Ledger;
 
 pub struct Worker {
@@ -86,7 +86,7 @@ fn describe(cx: &Context, ledger: &Ledger<'_>, target: &Target, screen: &mut Scr
         Target::Conflict(id) => view::channel::conflict(screen, ledger, &ledger.require(id)?),
         Target::Sprint(name) => {
             let sprint = sprint::find(ledger, name)?;
-            view::flow::sprint_report(screen, &sprint, &sprint::report(ledger, &sprint, now)?);
+            view::figures::sprint_report(screen, &sprint, &retrospective::report(ledger, &sprint, now)?);
         }
     }
     Ok(None)

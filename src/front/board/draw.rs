@@ -43,99 +43,88 @@ fn line(spans: &[screen::Span], colour: bool) -> Line<'_> {
 }
 
 pub fn draw(frame: &mut Frame<'_>, app: &mut App, colour: bool) {
-    let [totals, tabs, body, footer] = Layout::vertical([
-        Constraint::Length(1),
-        Constraint::Length(2),
-        Constraint::Fill(1),
-        Constraint::Length(1),
-    ])
-    .areas(frame.area());
-    let mut head = screen::Screen::default();
-    head.line(
-        rows::totals(&app.overview.totals)
-            .into_iter()
-            .chain([Tone::Faint.maybe(app.read_only.then_some(" read-only"))]),
-    );
-    frame.render_widget(line(&head.lines()[0], colour), totals);
+    let heights = [Constraint::Length(1), Constraint::Length(2), Constraint::Fill(1), Constraint::Length(1)];
+    let [totals, tabs, body, footer] = Layout::vertical(heights).areas(frame.area());
 
-    let title = |(n, tab): (usize, Tab)| {
-        let waiting =
-            Some(app.overview.attention.len()).filter(|waiting| tab == Tab::Attention && *waiting > 0);
-        let title = Span::raw(format!(
-            " {n} {}{} ",
-            tab.title(),
-            waiting.map(|it| format!(" ({it})")).unwrap_or_default()
-        ));
-        let title = if waiting.is_some() && colour { title.red() } else { title };
-        if tab == app.tab { title.bold().reversed() } else { title }
-    };
-    let rule = Block::new().border_style(Style::new().dim());
-    frame.render_widget(
-        Paragraph::new(Line::from_iter((1..).zip(Tab::ALL).map(title)))
-            .block(rule.clone().borders(Borders::BOTTOM)),
-        tabs,
-    );
+    let mut figures = rows::totals(&app.overview.totals);
+    if app.read_only {
+        figures.push(Tone::Faint.of(" read-only"));
+    }
+    let mut head = screen::Screen::default();
+    head.line(figures);
+    frame.render_widget(line(&head.lines()[0], colour), totals);
+    frame.render_widget(Paragraph::new(tab_titles(app, colour)).block(rule(Borders::BOTTOM)), tabs);
 
     if app.shows_help || app.version.is_none() {
-        frame.render_widget(
-            Paragraph::new(if app.shows_help { HELP } else { rows::BEGIN })
-                .block(Block::new().padding(Padding::uniform(1))),
-            body,
-        );
-    } else {
-        let ([list, detail], border) = match body.width >= WIDE {
-            true => (
-                Layout::horizontal([Constraint::Percentage(60), Constraint::Fill(1)]).areas(body),
-                Borders::LEFT,
-            ),
-            false => {
-                let rows =
-                    u16::try_from(app.rows.len()).unwrap_or(u16::MAX).clamp(1, (body.height / 2).max(1));
-                (Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(body), Borders::TOP)
-            }
-        };
+        let text = Paragraph::new(if app.shows_help { HELP } else { rows::BEGIN });
+        frame.render_widget(text.block(Block::new().padding(Padding::uniform(1))), body);
+    } else if body.width >= WIDE {
+        let [list, details] =
+            Layout::horizontal([Constraint::Percentage(60), Constraint::Fill(1)]).areas(body);
         draw_list(frame, app, list, colour);
-        let shown =
-            app.detail.iter().filter(|_| app.target().is_some()).flat_map(|(_, screen)| screen.lines());
-        let text = Paragraph::new(shown.map(|spans| line(spans, colour)).collect::<Vec<_>>())
-            .wrap(Wrap { trim: false });
-        frame.render_widget(
-            text.scroll((app.detail_scroll, 0)).block(rule.borders(border).padding(Padding::left(2))),
-            detail,
-        );
+        frame.render_widget(detail_pane(app, Borders::LEFT, colour), details);
+    } else {
+        let rows = u16::try_from(app.rows.len()).unwrap_or(u16::MAX).clamp(1, (body.height / 2).max(1));
+        let [list, details] = Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(body);
+        draw_list(frame, app, list, colour);
+        frame.render_widget(detail_pane(app, Borders::TOP, colour), details);
     }
     frame.render_widget(line(&[status(app)], colour), footer);
 }
 
+fn rule(side: Borders) -> Block<'static> {
+    Block::new().borders(side).border_style(Style::new().dim())
+}
+
+fn tab_titles(app: &App, colour: bool) -> Line<'static> {
+    let waiting = app.overview.attention.len();
+    let title = |(key, tab): (usize, Tab)| {
+        let title = if tab == Tab::Attention && waiting > 0 {
+            let title = Span::raw(format!(" {key} {} ({waiting}) ", tab.title()));
+            if colour { title.red() } else { title }
+        } else {
+            Span::raw(format!(" {key} {} ", tab.title()))
+        };
+        if tab == app.tab { title.bold().reversed() } else { title }
+    };
+    (1..).zip(Tab::ALL).map(title).collect()
+}
+
+fn detail_pane(app: &App, side: Borders, colour: bool) -> Paragraph<'_> {
+    let lines = match (&app.detail, app.target()) {
+        (Some((_, screen)), Some(_)) => screen.lines().iter().map(|spans| line(spans, colour)).collect(),
+        _ => Vec::new(),
+    };
+    Paragraph::new(lines)
+        .wrap(Wrap { trim: false })
+        .scroll((app.detail_scroll, 0))
+        .block(rule(side).padding(Padding::left(2)))
+}
+
 /// Only the rows in sight are built, so a long list costs no more than a short one.
 fn draw_list(frame: &mut Frame<'_>, app: &mut App, area: Rect, colour: bool) {
-    let height = usize::from(area.height.max(1));
-    app.top = app
-        .top
-        .min(app.rows.len().saturating_sub(height))
-        .clamp((app.selected + 1).saturating_sub(height), app.selected);
     if app.rows.is_empty() {
-        frame.render_widget(
-            Line::raw(if app.tab == Tab::Attention { "  Nothing needs you." } else { "  Nothing here." })
-                .dim(),
-            area,
-        );
+        let text = if app.tab == Tab::Attention { "  Nothing needs you." } else { "  Nothing here." };
+        return frame.render_widget(Line::raw(text).dim(), area);
     }
+    let height = usize::from(area.height.max(1));
+    let last_page = app.rows.len().saturating_sub(height);
+    app.top = app.top.min(last_page).clamp((app.selected + 1).saturating_sub(height), app.selected);
+
     for ((at, spans), row) in app.lines.lines().iter().enumerate().skip(app.top).zip(area.rows()) {
-        let is_cut = app.cut.as_ref().is_some_and(|(cut, _)| *cut == app.rows[at].target);
-        let mut line = line(spans, colour);
-        line.spans.iter_mut().filter(|_| at == app.selected).for_each(|span| span.style = Style::new());
-        line.spans.insert(
-            0,
-            Span::raw(if is_cut {
-                "✂ "
-            } else if at == app.selected {
-                "> "
-            } else {
-                "  "
-            }),
-        );
-        frame.render_widget(if at == app.selected { line.reversed() } else { line }, row);
+        let is_selected = at == app.selected;
+        let mark = match &app.cut {
+            Some((cut, _)) if *cut == app.rows[at].target => "✂ ",
+            _ if is_selected => "> ",
+            _ => "  ",
+        };
+        let mut line = if is_selected {
+            Line::from_iter(spans.iter().map(screen::Span::text)).reversed()
+        } else {
+            line(spans, colour)
+        };
+        line.spans.insert(0, Span::raw(mark));
+        frame.render_widget(line, row);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The live board. This file is its loop; `rows` says what it shows, `app` what keys do, and `draw` how it looks.
 
 mod app;
+mod deed;
 mod details;
 mod draw;
 mod rows;
@@ -20,7 +21,7 @@ use super::screen::Tone;
 use super::{input, view};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
-use crate::model::State as _;
+
 use crate::ops::overview::Overview;
 use crate::ops::{Context, Options};
 
@@ -34,22 +35,15 @@ pub fn snapshot(cx: &Context, out: &mut Report) -> Result<()> {
     let (view, now) = (cx.peek()?, cx.now());
     let overview = Overview::read(&view.ledger, now)?;
     out.version(view.version);
-    out.set("totals", json!({ "tasks": overview.totals.tasks(), "states": overview.totals.states, "steps": overview.totals.steps }));
-    out.set(
+    let totals = &overview.totals;
+    out.set("totals", json!({ "tasks": totals.tasks(), "states": totals.states, "steps": totals.steps }));
+    out.list(
         "agents",
-        overview
-            .agents
-            .iter()
-            .map(|(agent, tasks)| view::channel::agent_json(agent, tasks, now))
-            .collect::<Vec<_>>(),
+        overview.agents.iter().map(|(agent, tasks)| view::channel::agent_json(agent, tasks, now)),
     );
-    out.set(
+    out.list(
         "tasks",
-        view.ledger
-            .backlog()?
-            .open()
-            .map(|it| view::task::Row::new(it, overview.backlog.is_blocked(it)))
-            .collect::<Vec<_>>(),
+        overview.backlog.open().map(|it| view::task::Row::new(it, overview.backlog.is_blocked(it))),
     );
     out.screen.line(rows::totals(&overview.totals));
     if view.version.is_none() {
@@ -126,16 +120,23 @@ fn watch(
             continue;
         }
         is_dirty = true;
-        match event::read()? {
-            Event::Key(key) if key.kind != KeyEventKind::Release => match app.press(key) {
-                Some(Effect::Quit) => break,
-                Some(Effect::Write(deed)) => {
-                    terminal.draw(|frame| draw::draw(frame, &mut app, colour))?;
-                    app.perform(front, &deed);
-                }
-                None => {}
-            },
-            _ => {}
+        let effect = match event::read()? {
+            Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key),
+            _ => None,
+        };
+        let outcome = match effect {
+            Some(Effect::Quit) => break,
+            Some(Effect::Unfold(task)) => {
+                front.open(None, Options::default()).and_then(|cx| app.unfold(&cx, task))
+            }
+            Some(Effect::Write(deed)) => {
+                terminal.draw(|frame| draw::draw(frame, &mut app, colour))?;
+                app.perform(front, &deed)
+            }
+            None => Ok(()),
+        };
+        if let Err(error) = outcome {
+            app.fail(error);
         }
     }
     Ok(())

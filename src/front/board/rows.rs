@@ -4,7 +4,8 @@ use crate::front::screen::{Span, Tone};
 use crate::front::view::{self, channel, handoff, task};
 use crate::model::text::clip;
 use crate::model::{
-    Brief, EventId, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId, TaskState, Timestamp, Totals,
+    Backlog, Brief, EventId, Handoff, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId, TaskState,
+    Timestamp, Totals,
 };
 use crate::ops::overview::{Attention, Overview};
 
@@ -57,8 +58,7 @@ pub fn totals(totals: &Totals) -> Vec<Span> {
     vec![
         Tone::Good.of(view::bar(totals.tasks(), 10, ["█", "░"])),
         Tone::Strong.of(format!("{} tasks", totals.tasks())),
-        Tone::Busy
-            .of(format!(" {} in progress", totals.of(TaskState::InProgress) + totals.of(TaskState::Testing))),
+        Tone::Busy.of(format!(" {} in progress", totals.underway())),
         Tone::Plain.of(format!(" {} pending", totals.of(TaskState::Pending))),
         Tone::Plain.of(format!(" {} steps", totals.steps)),
     ]
@@ -68,119 +68,122 @@ fn on_task(task: &Brief, cells: Vec<Span>) -> Row {
     Row { target: Target::Task(task.id), person: task.owner.as_ref().map(|owner| owner.name.clone()), cells }
 }
 
+fn on_handoff(handoff: &Handoff, cells: Vec<Span>) -> Row {
+    Row { target: Target::Handoff(handoff.id), person: handoff.to.as_ref().map(|to| to.name.clone()), cells }
+}
+
+fn name(name: &str) -> Span {
+    Tone::Name.of(clip(name, 16))
+}
+
+fn owner(task: &Brief) -> Span {
+    name(task.owner.as_ref().map_or("", |owner| &owner.name))
+}
+
+fn state(task: &Brief, backlog: &Backlog) -> Span {
+    if backlog.is_blocked(task) { Tone::Bad.of("blocked") } else { task::state(task.state) }
+}
+
 fn steps(task: &Brief) -> Span {
     Tone::Plain.maybe((task.steps.total > 0).then_some(task.steps))
 }
 
-fn owner(task: &Brief) -> Span {
-    Tone::Name.maybe(task.owner.as_ref().map(|owner| clip(&owner.name, 16)))
+/// A task below its agent or its sprint, with two cells about it.
+fn nested(task: &Brief, first: Span, second: Span) -> Row {
+    on_task(task, vec![Tone::Id.of(format!("  {}", task.id)), first, second, Tone::Plain.of(&task.title)])
 }
 
 pub fn of(tab: Tab, overview: &Overview, now: Timestamp) -> Vec<Row> {
-    let state = |it: &Brief| {
-        if overview.backlog.is_blocked(it) { Tone::Bad.of("blocked") } else { task::state(it.state) }
-    };
-    let on_handoff = |it: &crate::model::Handoff, cells| Row {
-        target: Target::Handoff(it.id),
-        person: it.to.as_ref().map(|to| to.name.clone()),
-        cells,
-    };
     match tab {
-        Tab::Attention => Vec::from_iter(overview.attention.iter().map(|item| match item {
-            Attention::Approval(it) => {
-                on_task(it, vec![Tone::Bad.of("approve?"), owner(it), Tone::Plain.of(&it.title)])
-            }
-            Attention::Expired(it) => {
-                on_task(it, vec![Tone::Bad.of("lease expired"), owner(it), Tone::Plain.of(&it.title)])
-            }
-            Attention::Blocking(it) => on_handoff(
-                it,
-                vec![
-                    Tone::Bad.of("blocked on"),
-                    Tone::Name.of(clip(it.addressee(), 16)),
-                    Tone::Plain.of(&it.title),
-                ],
-            ),
-            Attention::Conflict(it) => {
-                let by = &it.event.actor.name;
-                let cells =
-                    vec![Tone::Bad.of("conflict"), Tone::Name.of(clip(by, 16)), Tone::Plain.of(&it.reason)];
-                Row { target: Target::Conflict(it.event.id), person: Some(by.clone()), cells }
-            }
-        })),
-        Tab::Agents => Vec::from_iter(overview.agents.iter().flat_map(|(agent, tasks)| {
-            let sum = |part: fn(Progress) -> usize| tasks.iter().map(|task| part(task.steps)).sum();
-            let progress = Progress { done: sum(|it| it.done), total: sum(|it| it.total) };
-            let worktree = agent.place.as_ref().and_then(|place| place.worktree.rsplit(['/', '\\']).next());
-            let about = agent.harness.as_deref().into_iter().chain(worktree).collect::<Vec<_>>().join(" in ");
-            let bar = Tone::Good.maybe((progress.total > 0).then(|| view::bar(progress, 6, ["█", "░"])));
-            let cells = vec![
-                Tone::Name.of(clip(&agent.name, 16)),
-                channel::availability(agent, now),
-                bar,
-                Tone::Faint.of(about),
-            ];
-            let held = tasks.iter().map(|it| {
-                let state = it.lease.map_or_else(|| state(it), |lease| task::lease(lease, now));
-                on_task(
-                    it,
-                    vec![Tone::Id.of(format!("  {}", it.id)), state, steps(it), Tone::Plain.of(&it.title)],
-                )
-            });
-            [Row { target: Target::Agent(agent.name.clone()), person: Some(agent.name.clone()), cells }]
-                .into_iter()
-                .chain(held)
-        })),
-        Tab::Tasks => {
-            let mut tasks: Vec<_> = overview.backlog.open().collect();
-            tasks.sort_by_key(|task| task.owner.is_none());
-            let row = |it| {
-                on_task(
-                    it,
-                    vec![Tone::Id.of(it.id), state(it), owner(it), steps(it), Tone::Plain.of(&it.title)],
-                )
-            };
-            tasks.into_iter().chain(&overview.recent).map(row).collect()
-        }
-        Tab::Handoffs => {
-            let handoffs =
-                overview.handoffs.iter().map(|it| on_handoff(it, handoff::cells(it, now).split_off(1)));
-            let messages = overview.messages.iter().map(|it| Row {
-                target: Target::Message(it.id),
-                person: Some(it.from.name.clone()),
-                cells: channel::message_cells(it, now).split_off(1),
-            });
-            handoffs.chain(messages).collect()
-        }
-        Tab::Sprints => Vec::from_iter(overview.sprints.iter().flat_map(|(sprint, tasks)| {
-            let done = Progress {
-                done: tasks.iter().filter(|task| !task.state.is_open()).count(),
-                total: tasks.len(),
-            };
-            let cells = vec![
-                Tone::Strong.of(clip(&sprint.name, 20)),
-                Tone::Plain.of(format!("{done} closed")),
-                Tone::Plain.of(""),
-                Tone::Faint.of(&sprint.branch),
-            ];
-            let tasks = tasks.iter().map(|it| {
-                let step = it.flow.as_ref().map_or_else(
-                    || state(it),
-                    |turn| Tone::Busy.of(format!("step {} {}", turn.step, turn.role)),
-                );
-                let holder = Tone::Name.maybe(
-                    it.flow.as_ref().and_then(|turn| turn.holder.as_ref()).map(|it| clip(&it.name, 16)),
-                );
-                on_task(
-                    it,
-                    vec![Tone::Id.of(format!("  {}", it.id)), step, holder, Tone::Plain.of(&it.title)],
-                )
-            });
-            [Row { target: Target::Sprint(sprint.name.clone()), person: None, cells }]
-                .into_iter()
-                .chain(tasks)
-        })),
+        Tab::Attention => overview.attention.iter().map(attention).collect(),
+        Tab::Agents => agents(overview, now),
+        Tab::Tasks => tasks(overview),
+        Tab::Handoffs => handoffs(overview, now),
+        Tab::Sprints => sprints(overview),
     }
+}
+
+fn attention(item: &Attention) -> Row {
+    let cells = |what: &str, who: Span, text: &str| vec![Tone::Bad.of(what), who, Tone::Plain.of(text)];
+    match item {
+        Attention::Approval(task) => on_task(task, cells("approve?", owner(task), &task.title)),
+        Attention::Expired(task) => on_task(task, cells("lease expired", owner(task), &task.title)),
+        Attention::Blocking(it) => on_handoff(it, cells("blocked on", name(it.addressee()), &it.title)),
+        Attention::Conflict(it) => Row {
+            target: Target::Conflict(it.event.id),
+            person: Some(it.event.actor.name.clone()),
+            cells: cells("conflict", name(&it.event.actor.name), &it.reason),
+        },
+    }
+}
+
+fn agents(overview: &Overview, now: Timestamp) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (agent, tasks) in &overview.agents {
+        let progress = Progress {
+            done: tasks.iter().map(|task| task.steps.done).sum(),
+            total: tasks.iter().map(|task| task.steps.total).sum(),
+        };
+        let bar = Tone::Good.maybe((progress.total > 0).then(|| view::bar(progress, 6, ["█", "░"])));
+        let worktree = agent.place.as_ref().and_then(|place| place.worktree.rsplit(['/', '\\']).next());
+        let about = agent.harness.as_deref().into_iter().chain(worktree).collect::<Vec<_>>().join(" in ");
+        let cells = vec![name(&agent.name), channel::availability(agent, now), bar, Tone::Faint.of(about)];
+        rows.push(Row { target: Target::Agent(agent.name.clone()), person: Some(agent.name.clone()), cells });
+        for held in tasks {
+            let state = held.lease.map_or_else(|| state(held, &overview.backlog), |it| task::lease(it, now));
+            rows.push(nested(held, state, steps(held)));
+        }
+    }
+    rows
+}
+
+fn tasks(overview: &Overview) -> Vec<Row> {
+    let mut open: Vec<_> = overview.backlog.open().collect();
+    open.sort_by_key(|task| task.owner.is_none());
+    let row = |task| {
+        let state = state(task, &overview.backlog);
+        on_task(
+            task,
+            vec![Tone::Id.of(task.id), state, owner(task), steps(task), Tone::Plain.of(&task.title)],
+        )
+    };
+    open.into_iter().chain(&overview.recent).map(row).collect()
+}
+
+fn handoffs(overview: &Overview, now: Timestamp) -> Vec<Row> {
+    // There is no room for the ids, and no need to type them.
+    let handoffs = overview.handoffs.iter().map(|it| on_handoff(it, handoff::cells(it, now).split_off(1)));
+    let messages = overview.messages.iter().map(|it| Row {
+        target: Target::Message(it.id),
+        person: Some(it.from.name.clone()),
+        cells: channel::message_cells(it, now).split_off(1),
+    });
+    handoffs.chain(messages).collect()
+}
+
+fn sprints(overview: &Overview) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (sprint, tasks) in &overview.sprints {
+        let closed =
+            Progress { done: tasks.iter().filter(|task| !task.state.is_open()).count(), total: tasks.len() };
+        let cells = vec![
+            Tone::Strong.of(clip(&sprint.name, 20)),
+            Tone::Plain.of(format!("{closed} closed")),
+            Tone::Plain.of(""),
+            Tone::Faint.of(&sprint.branch),
+        ];
+        rows.push(Row { target: Target::Sprint(sprint.name.clone()), person: None, cells });
+        for task in tasks {
+            rows.push(match &task.flow {
+                Some(turn) => {
+                    let holder = name(turn.holder.as_ref().map_or("", |holder| &holder.name));
+                    nested(task, Tone::Busy.of(format!("step {} {}", turn.step, turn.role)), holder)
+                }
+                None => nested(task, state(task, &overview.backlog), name("")),
+            });
+        }
+    }
+    rows
 }
 
 /// The rows of a task's steps, with their text in the last of `columns` columns.

@@ -10,7 +10,7 @@ use crate::error::{Code, Result};
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::{input, view};
-use crate::model::{Availability, MessageId, MessageKind, Name, Table as _, Text, text::listed};
+use crate::model::{Availability, MessageId, Name, Table as _, Text, text::listed};
 use crate::ops::{Context, Written, channel};
 
 #[derive(Args)]
@@ -24,17 +24,13 @@ impl Run for Inbox {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let (view, inbox) = channel::inbox(cx, Duration::from_secs(self.wait))?;
         out.version(view.version);
-        out.set("handoffs", inbox.handoffs.iter().map(view::handoff::json).collect::<Vec<_>>());
-        out.set("messages", inbox.messages.iter().map(view::channel::message_json).collect::<Vec<_>>());
-        out.set(
+        out.list("handoffs", inbox.handoffs.iter().map(view::handoff::json));
+        out.list("messages", inbox.messages.iter().map(view::channel::message_json));
+        out.list(
             "conflicts",
-            inbox
-                .conflicts
-                .iter()
-                .map(|it| view::channel::conflict_json(&view.ledger, it))
-                .collect::<Vec<_>>(),
+            inbox.conflicts.iter().map(|it| view::channel::conflict_json(&view.ledger, it)),
         );
-        out.set("accepted", inbox.owed.iter().map(view::handoff::json).collect::<Vec<_>>());
+        out.list("accepted", inbox.owed.iter().map(view::handoff::json));
         view::channel::inbox(&mut out.screen, &view.ledger, &inbox, cx.now());
         if out.screen.lines().is_empty() {
             out.screen.say("Nothing waits for you.");
@@ -48,7 +44,7 @@ fn told(out: &mut Report, written: &Written<'_, MessageId>, verb: &str) -> Resul
     let message = written.ledger.require(&written.value)?;
     out.written(written);
     out.set("message", view::channel::message_json(&message));
-    let nonce = (message.kind == MessageKind::Challenge).then(|| message.id.body());
+    let nonce = message.nonce();
     nonce.iter().for_each(|nonce| out.set("nonce", nonce));
     let to = Tone::Name.of(message.to.as_ref().map_or("everyone", |to| &to.name));
     out.screen.line([
@@ -156,12 +152,9 @@ impl Run for Agent {
                 let view = cx.read()?;
                 let agents = channel::agents(&view.ledger)?;
                 out.version(view.version);
-                out.set(
+                out.list(
                     "agents",
-                    agents
-                        .iter()
-                        .map(|(agent, tasks)| view::channel::agent_json(agent, tasks, now))
-                        .collect::<Vec<_>>(),
+                    agents.iter().map(|(agent, tasks)| view::channel::agent_json(agent, tasks, now)),
                 );
                 out.screen.table(
                     "",

@@ -70,13 +70,13 @@ impl Run for Verify {
         let task = view::task::changed(out, &written, "")?;
         if let Some(run) = task.verifications.last().filter(|_| !cx.options.dry_run) {
             out.set("passed", run.passed);
-            let last = run.text.lines().last().unwrap_or_default();
-            out.screen.line([if run.passed {
-                Tone::Good.of("passed")
+            if run.passed {
+                out.screen.line([Tone::Good.of("passed")]);
             } else {
-                Tone::Bad.of(format!("failed: {last}"))
-            }]);
-            out.exit_code = if run.passed { out.exit_code } else { 1 };
+                out.screen
+                    .line([Tone::Bad.of(format!("failed: {}", run.text.lines().last().unwrap_or_default()))]);
+                out.exit_code = 1;
+            }
         }
         Ok(())
     }
@@ -99,11 +99,8 @@ pub struct Commit {
 impl Run for Commit {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let message = input::text(self.message, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
-        let task = view::task::changed(
-            out,
-            &commits::commit(cx, &self.task, &message, &self.paths)?,
-            "Committed for",
-        )?;
+        let written = commits::commit(cx, &self.task, &message, &self.paths)?;
+        let task = view::task::changed(out, &written, "Committed for")?;
         if let Some(link) = task.commits.last().filter(|_| !cx.options.dry_run) {
             out.set("commit", link.commit);
             out.screen.line([Tone::Id.of(link.commit.short()), Tone::Plain.of(&link.subject)]);
@@ -121,11 +118,7 @@ pub struct Link {
 
 impl Run for Link {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::task::changed(
-            out,
-            &commits::link(cx, &self.task, &self.target)?,
-            &format!("Linked {} to", self.target),
-        )
-        .map(drop)
+        let written = commits::link(cx, &self.task, &self.target)?;
+        view::task::changed(out, &written, &format!("Linked {} to", self.target)).map(drop)
     }
 }

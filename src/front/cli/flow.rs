@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::handoffs::{Message, list_definitions};
+use super::handoffs::Message;
+use super::template::list_definitions;
 use super::{Run, flags};
 use crate::error::Result;
 use crate::front::report::Report;
@@ -98,18 +99,14 @@ fn moved(cx: &Context, out: &mut Report, written: &Written<'_, TaskId>, verb: &s
 impl Run for Flow {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         match self.action {
-            Action::Start { task, sprint, workflow, roles, worktree } => moved(
-                cx,
-                out,
-                &flow::start(cx, &task, &flow::Start { workflow, sprint, roles, worktree })?,
-                "Started",
-            ),
-            Action::Advance { task, outcome, url, message } => moved(
-                cx,
-                out,
-                &flow::advance(cx, &task, &flow::Step { outcome, url, input: message.read()? })?,
-                "Advanced",
-            ),
+            Action::Start { task, sprint, workflow, roles, worktree } => {
+                let written = flow::start(cx, &task, &flow::Start { workflow, sprint, roles, worktree })?;
+                moved(cx, out, &written, "Started")
+            }
+            Action::Advance { task, outcome, url, message } => {
+                let written = flow::advance(cx, &task, &flow::Step { outcome, url, input: message.read()? })?;
+                moved(cx, out, &written, "Advanced")
+            }
             Action::Next { task } => {
                 let view = cx.read()?;
                 let task = names::task(&view.ledger, &task)?;
@@ -166,11 +163,7 @@ pub struct Approve {
 impl Run for Approve {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let denial = self.deny.then(|| flags::reason(cx, "--deny")).transpose()?;
-        moved(
-            cx,
-            out,
-            &flow::rule(cx, &self.task, denial, self.quote.as_ref())?,
-            if self.deny { "Denied" } else { "Approved" },
-        )
+        let written = flow::rule(cx, &self.task, denial, self.quote.as_ref())?;
+        moved(cx, out, &written, if self.deny { "Denied" } else { "Approved" })
     }
 }

@@ -1,20 +1,19 @@
-//! `send`, `validate`, `template`, `accept`, `reject`, `withdraw` and `complete`.
+//! `send`, `validate`, `accept`, `reject`, `withdraw` and `complete`.
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
-use serde_json::json;
+use clap::Args;
 
 use super::{Run, flags, ownership};
-use crate::document::message;
+
 use crate::error::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::{input, view};
 use crate::model::text::count;
-use crate::model::{Name, Slug, Text, Title, Urgency, limits};
+use crate::model::{Actor, Name, Slug, Text, Title, Urgency, limits};
 use crate::ops::handoffs::{self, Addressee, Input};
-use crate::ops::{Context, drift, launch, templates};
+use crate::ops::{Context, drift, launch};
 
 #[derive(Args)]
 pub struct Message {
@@ -101,14 +100,18 @@ impl Run for Send {
         let started = vacant.filter(|_| self.start && written.is_stored() && !written.repeated);
         started.iter().try_for_each(|place| launch::start(cx, &handoff, place))?;
         out.set("started", started.is_some());
-        out.screen.line([Tone::Faint.of(match (is_there, vacant, started) {
-            (_, _, Some(_)) => "It is queued, and an agent has been started there.",
-            (true, Some(_), _) => "It is queued for the next agent in that worktree.",
-            (true, None, _) => "It is queued in the receiver's inbox.",
-            (false, ..) => {
+        let is_stranger =
+            |to: &Actor| written.ledger.find(&to.id).is_ok_and(|it| it.is_some_and(|it| it.seen.is_none()));
+        let fate = match &handoff.to {
+            _ if started.is_some() => "It is queued, and an agent has been started there.",
+            _ if !is_there => {
                 "Whether it has reached the receiver is unknown. Do not send it again: a sync will carry it."
             }
-        })]);
+            None => "It is queued for the next agent in that worktree.",
+            Some(to) if is_stranger(to) => "It is queued, though nobody has worked here under that name yet.",
+            Some(_) => "It is queued in the receiver's inbox.",
+        };
+        out.screen.line([Tone::Faint.of(fate)]);
         Ok(())
     }
 }
@@ -140,85 +143,6 @@ impl Run for Validate {
         ));
         Ok(())
     }
-}
-
-#[derive(Args)]
-pub struct Template {
-    #[command(subcommand)]
-    action: TemplateAction,
-}
-
-#[derive(Subcommand)]
-enum TemplateAction {
-    /// List the built-in templates, the team's and your own
-    #[command(after_help = example!("template list"))]
-    List,
-    /// Print a message to fill in
-    #[command(after_help = example!("template show request > request.md"))]
-    Show {
-        #[arg(value_name = "NAME")]
-        template: Slug,
-        /// Print the definition instead
-        #[arg(long)]
-        yaml: bool,
-    },
-    /// Store a template for the team, from its YAML definition
-    #[command(after_help = example!("template add migration.yaml"))]
-    Add { file: PathBuf },
-}
-
-impl Run for Template {
-    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        match self.action {
-            TemplateAction::List => {
-                let view = cx.read()?;
-                let all = templates::templates(cx, &view.ledger)?;
-                out.version(view.version);
-                list_definitions(
-                    out,
-                    "templates",
-                    all.iter().map(|(it, source)| (&it.name, *source, &it.about)),
-                );
-            }
-            TemplateAction::Show { template, yaml } => {
-                let view = cx.read()?;
-                let template = templates::template(cx, &view.ledger, &template)?;
-                let text = if yaml {
-                    crate::yaml::encode(&template).unwrap_or_default()
-                } else {
-                    message::blank(&template)
-                };
-                out.version(view.version);
-                out.set("template", &template);
-                out.set("text", &text);
-                out.document = Some(text);
-            }
-            TemplateAction::Add { file } => {
-                let written = templates::add_template(cx, &input::file(&file, limits::TEXT)?)?;
-                out.written(&written);
-                out.set("template", &written.value);
-                out.screen.say(format!("Added the template {}", written.value.name));
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn list_definitions<'a>(
-    out: &mut Report,
-    key: &'static str,
-    all: impl Iterator<Item = (&'a Slug, templates::Source, &'a Option<Text>)> + Clone,
-) {
-    out.set(
-        key,
-        all.clone()
-            .map(|(name, source, about)| json!({ "name": name, "source": source, "about": about }))
-            .collect::<Vec<_>>(),
-    );
-    let row = |(name, source, about): (_, _, &Option<Text>)| {
-        vec![Tone::Id.of(name), Tone::Faint.maybe(json!(source).as_str()), Tone::Plain.maybe(about.as_ref())]
-    };
-    out.screen.table("", all.map(row));
 }
 
 #[derive(Args)]
@@ -257,12 +181,8 @@ pub struct Reject {
 
 impl Run for Reject {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::handoff::changed(
-            out,
-            &handoffs::reject(cx, &self.id, flags::reason(cx, "reject")?)?,
-            "Rejected",
-        )
-        .map(drop)
+        let written = handoffs::reject(cx, &self.id, flags::reason(cx, "reject")?)?;
+        view::handoff::changed(out, &written, "Rejected").map(drop)
     }
 }
 
@@ -274,7 +194,8 @@ pub struct Withdraw {
 
 impl Run for Withdraw {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::handoff::changed(out, &handoffs::withdraw(cx, &self.id)?, "Withdrew").map(drop)
+        let written = handoffs::withdraw(cx, &self.id)?;
+        view::handoff::changed(out, &written, "Withdrew").map(drop)
     }
 }
 

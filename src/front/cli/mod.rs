@@ -1,17 +1,21 @@
 //! The command line. Help, completions and the man pages all come from these definitions.
 
 mod channel;
+mod effort;
 mod evidence;
 mod flags;
 mod flow;
 mod handoffs;
+mod manual;
 mod ownership;
 mod pages;
 mod reading;
+mod records;
 mod setup;
 mod sprint;
 mod sync;
 mod tasks;
+mod template;
 mod watching;
 
 use clap::{Parser, Subcommand};
@@ -116,7 +120,7 @@ commands! {
     /// Check a handoff without sending it
     Validate(With<handoffs::Validate, Reads>) "validate brief.md --strict",
     /// List, show or add handoff templates
-    Template(With<handoffs::Template, Mixed>) "template show brief > brief.md",
+    Template(With<template::Template, Mixed>) "template show brief > brief.md",
     /// Show what waits for you
     Inbox(With<channel::Inbox, Reads>) "inbox --wait 60",
     /// Accept a handoff, and see what has changed since it was written
@@ -151,7 +155,7 @@ commands! {
     /// Approve or deny a task's branch, as the user
     Approve(With<flow::Approve, Writes>) "approve TASK --deny --reason \"It drops the query string\"",
     /// Record and label the tokens that work took
-    Effort(With<sprint::Effort, Mixed>) "effort record TASK --transcript session.jsonl",
+    Effort(With<effort::Effort, Mixed>) "effort record TASK --transcript session.jsonl",
     /// Show how well handoffs work and what they cost
     Metrics(With<sprint::Metrics, Reads>) "metrics --since 7d --csv",
 
@@ -172,11 +176,11 @@ commands! {
     /// Take in a HANDOFF.md, the edits made to one, or an export
     Import(With<pages::Import, Writes>) "import HANDOFF.md --dry-run",
     /// Print every record as JSON Lines
-    Export(With<pages::Export, Reads>) "export > ledger.jsonl",
+    Export(With<records::Export, Reads>) "export > ledger.jsonl",
     /// Clear all tasks, handoffs, messages, sprints and effort
-    Purge(With<pages::Purge, Writes>) "purge --confirm purge",
+    Purge(With<records::Purge, Writes>) "purge --confirm purge",
     /// Bring records back as they were at a version
-    Restore(With<pages::Restore, Writes>) "restore ~1 TASK",
+    Restore(With<records::Restore, Writes>) "restore ~1 TASK",
     /// Check this clone's ledger, and mend it
     Doctor(With<sync::Doctor, Local>) "doctor --fix",
     /// Set up an agent harness, tmux, the man pages or shell completions

@@ -10,7 +10,7 @@ use crate::front::report::Report;
 use crate::front::view;
 use crate::model::text::{count, listed};
 use crate::model::{Handoff, Name, Span, Task};
-use crate::ops::{Context, ownership, wip};
+use crate::ops::{Context, checkout, ownership, wip};
 
 #[derive(Args)]
 pub struct Claim {
@@ -34,7 +34,7 @@ impl Run for Claim {
         if self.checkout && written.is_stored() {
             check_out(cx, out, Some(&task), None)?;
         }
-        view::task::ask(out, &written, cx.now())
+        view::ask::after_starting(out, &written, cx.now())
     }
 }
 
@@ -44,7 +44,7 @@ pub(super) fn check_out(
     task: Option<&Task>,
     handoff: Option<&Handoff>,
 ) -> Result<()> {
-    let checkout = wip::checkout(cx, task, handoff)?;
+    let checkout = checkout::checkout(cx, task, handoff)?;
     match &checkout {
         Some(done) => {
             let branch = done.branch.as_deref().unwrap_or("a detached HEAD");
@@ -83,12 +83,8 @@ pub struct Assign {
 
 impl Run for Assign {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::task::changed(
-            out,
-            &ownership::assign(cx, &self.task, &self.to)?,
-            &format!("Assigned to {}:", self.to),
-        )
-        .map(drop)
+        let written = ownership::assign(cx, &self.task, &self.to)?;
+        view::task::changed(out, &written, &format!("Assigned to {}:", self.to)).map(drop)
     }
 }
 
@@ -117,16 +113,11 @@ pub struct Snapshot {
 
 impl Run for Snapshot {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let task = view::task::changed(
-            out,
-            &wip::snapshot(cx, &self.task, self.worktree.as_deref())?,
-            "Saved the work on",
-        )?;
-        task.snapshots
-            .last()
-            .iter()
-            .flat_map(|snapshot| &snapshot.files)
-            .for_each(|file| out.screen.say(format!("  {file}")));
+        let written = wip::snapshot(cx, &self.task, self.worktree.as_deref())?;
+        let task = view::task::changed(out, &written, "Saved the work on")?;
+        for file in task.snapshots.last().iter().flat_map(|snapshot| &snapshot.files) {
+            out.screen.say(format!("  {file}"));
+        }
         Ok(())
     }
 }

@@ -10,8 +10,8 @@ use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::view::{self, task::Row};
 use crate::model::{Name, TaskState};
+use crate::ops::listing::{Filter, Listing};
 use crate::ops::names::{self, Found};
-use crate::ops::tasks::{Filter, Listing};
 use crate::ops::{Context, drift, history, preflight};
 
 #[derive(Args)]
@@ -137,10 +137,7 @@ impl Run for Log {
         };
         let log = history::log(&view.ledger, id.as_deref(), self.limit.unwrap_or(usize::MAX))?;
         out.version(view.version);
-        out.set(
-            "events",
-            log.iter().filter(|_| out.wants_json()).map(view::channel::event_json).collect::<Vec<_>>(),
-        );
+        out.list("events", log.iter().map(view::channel::event_json));
         out.screen.table("", log.iter().map(view::channel::event_cells));
         Ok(())
     }
@@ -160,12 +157,10 @@ impl Run for Diff {
         let mut changes = Vec::new();
         for it in &differences {
             let [before, after] = it.sides.each_ref().map(Option::as_deref);
-            let change = if before.is_none() {
-                "added"
-            } else if after.is_none() {
-                "removed"
-            } else {
-                "changed"
+            let change = match (before, after) {
+                (None, _) => "added",
+                (_, None) => "removed",
+                _ => "changed",
             };
             let diff = unified_diff(before.unwrap_or_default(), after.unwrap_or_default(), [&it.id, &it.id]);
             out.screen.gap();

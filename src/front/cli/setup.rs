@@ -1,32 +1,23 @@
-//! `setup`: what to write comes from `harness`, and from the command line's own definition.
+//! `setup`. What to write comes from `harness` and `manual`.
 
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::{Args, ValueEnum};
 use clap_complete::Shell;
 use directories::BaseDirs;
 use serde_json::json;
 
-use super::{Cli, Front, Standalone};
+use super::{Front, Standalone, manual};
 use crate::document::{self, unified_diff};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::front::input;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
+use crate::harness::Harness;
 use crate::harness::settings::Content;
-use crate::harness::setup::{self, Harness, Places};
+use crate::harness::setup::{self, Places};
 use crate::ops::Options;
-
-/// Git's own completion calls this function for `git handoff`, with the words as the user typed them.
-const BASH_GLUE: &str = r#"
-_git_handoff() {
-    local skip=$((${__git_cmd_idx:-1} + 1))
-    local COMP_WORDS=(git-handoff "${COMP_WORDS[@]:skip}") COMP_CWORD=$((COMP_CWORD - skip + 1))
-    local spec=($(complete -p git-handoff))
-    "${spec[${#spec[@]} - 2]}" git-handoff "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
-}
-"#;
 
 #[derive(Clone, Copy)]
 enum Target {
@@ -69,53 +60,29 @@ pub struct Setup {
 
 impl Standalone for Setup {
     fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
-        let folders =
-            BaseDirs::new().ok_or_else(|| Code::Failed.error("there is no home folder", "set HOME"))?;
-        let home = folders.home_dir();
-        let files = match (self.target, self.shell) {
+        match (self.target, self.shell) {
             (Target::Completions, Some(shell)) => {
-                out.document = Some(completions(shell));
+                out.document = Some(manual::completions(shell));
                 return Ok(());
             }
             (_, Some(_)) => {
                 return Err(Code::Usage.error("only completions takes a shell", "see `git handoff setup -h`"));
             }
-            (Target::Harness(harness), _) => {
-                let project = (!self.user).then(|| {
-                    Ok::<_, Error>(front.open(None, Options::default())?.repo.work_dir()?.to_owned())
-                });
-                let outside =
-                    |error| Code::Usage.error(format!("{error}"), "run it in a work tree, or add --user");
-                let claude = input::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-                setup::files(
-                    harness,
-                    &Places { project: project.transpose().map_err(outside)?, home: home.to_owned(), claude },
-                )
-            }
-            (Target::Tmux, _) => vec![setup::tmux(home)],
-            (Target::Man, _) => man_pages(&self.into.clone().map_or_else(man_folder, Ok)?),
-            (Target::Completions, _) => {
-                let within = |variable, usual| {
-                    input::variable(variable).map_or_else(|| home.join(usual), PathBuf::from)
-                };
-                let (data, config) =
-                    (within("XDG_DATA_HOME", ".local/share"), within("XDG_CONFIG_HOME", ".config"));
-                let files = [
-                    (data.join("bash-completion/completions/git-handoff"), Shell::Bash),
-                    (data.join("zsh/site-functions/_git-handoff"), Shell::Zsh),
-                    (config.join("fish/completions/git-handoff.fish"), Shell::Fish),
-                ];
-                files.map(|(path, shell)| (path, Content::Whole(completions(shell)))).into()
-            }
-        };
-
-        let (mut done, mut faults) = (Vec::new(), Vec::new());
-        for (path, content) in &files {
-            match self.install(out, path, content) {
-                Ok(diff) => done.push(json!({ "path": path.to_string_lossy(), "changed": !diff.is_empty(), "diff": self.dry_run.then_some(diff) })),
+            (_, None) => {}
+        }
+        let mut done = Vec::new();
+        let mut faults = Vec::new();
+        for (path, content) in self.files(front)? {
+            match self.install(out, &path, &content) {
+                Ok(diff) => {
+                    let changed = !diff.is_empty();
+                    let diff = self.dry_run.then_some(diff);
+                    done.push(json!({ "path": path.to_string_lossy(), "changed": changed, "diff": diff }));
+                }
                 Err(fault) => faults.push(format!("{} is left as it was: {fault}", path.display())),
             }
         }
+
         out.set("files", done);
         if !faults.is_empty() {
             return Err(Code::Failed
@@ -136,6 +103,22 @@ impl Standalone for Setup {
 }
 
 impl Setup {
+    fn files(&self, front: &Front<'_>) -> Result<Vec<(PathBuf, Content)>> {
+        let folders =
+            BaseDirs::new().ok_or_else(|| Code::Failed.error("there is no home folder", "set HOME"))?;
+        let home = folders.home_dir();
+        Ok(match self.target {
+            Target::Harness(harness) => {
+                let project = if self.user { None } else { Some(project(front)?) };
+                let claude = input::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+                setup::files(harness, &Places { project, home: home.to_owned(), claude })
+            }
+            Target::Tmux => vec![setup::tmux(home)],
+            Target::Man => manual::man_pages(&self.into.clone().map_or_else(manual::man_folder, Ok)?),
+            Target::Completions => manual::completion_files(home),
+        })
+    }
+
     /// Changes one file, and returns the diff.
     fn install(&self, out: &mut Report, path: &Path, content: &Content) -> Result<String, String> {
         let old = match std::fs::read(path) {
@@ -159,6 +142,11 @@ impl Setup {
     }
 }
 
+fn project(front: &Front<'_>) -> Result<PathBuf> {
+    let top = front.open(None, Options::default()).and_then(|cx| Ok(cx.repo.work_dir()?.to_owned()));
+    top.map_err(|error| Code::Usage.error(error.to_string(), "run it in a work tree, or add --user"))
+}
+
 /// Writes a file in place, which keeps its mode and any link to it. With no text, removes it and the folders left empty.
 fn write(path: &Path, text: &str) -> std::io::Result<()> {
     if !text.is_empty() || path.is_symlink() {
@@ -167,39 +155,10 @@ fn write(path: &Path, text: &str) -> std::io::Result<()> {
     }
     std::fs::remove_file(path)?;
     let is_home = |folder: &Path| BaseDirs::new().is_some_and(|it| it.home_dir() == folder);
-    path.ancestors()
-        .skip(1)
-        .take(3)
-        .take_while(|folder| !is_home(folder))
-        .find(|folder| std::fs::remove_dir(folder).is_err());
-    Ok(())
-}
-
-/// For `<prefix>/bin` on the PATH, `man` looks in `<prefix>/share/man` by itself.
-fn man_folder() -> Result<PathBuf> {
-    let binary = std::env::current_exe().map_err(Error::at("git-handoff"))?;
-    Ok(binary.ancestors().nth(2).unwrap_or(&binary).join("share/man/man1"))
-}
-
-fn man_pages(folder: &Path) -> Vec<(PathBuf, Content)> {
-    let mut top = Cli::command().disable_help_subcommand(true);
-    top.build();
-    let (mut pending, mut pages) = (vec![top], Vec::new());
-    while let Some(command) = pending.pop() {
-        pending.extend(command.get_subcommands().cloned());
-        let (page, mut text) =
-            (clap_mangen::Man::new(command).manual("Git Manual").source("git-handoff"), Vec::new());
-        page.render(&mut text).expect("a Vec takes any page");
-        pages.push((
-            folder.join(page.get_filename()),
-            Content::Whole(String::from_utf8_lossy(&text).into_owned()),
-        ));
+    for folder in path.ancestors().skip(1).take(3) {
+        if is_home(folder) || std::fs::remove_dir(folder).is_err() {
+            break;
+        }
     }
-    pages
-}
-
-fn completions(shell: Shell) -> String {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "git-handoff", &mut script);
-    String::from_utf8_lossy(&script).into_owned() + if shell == Shell::Bash { BASH_GLUE } else { "" }
+    Ok(())
 }

@@ -21,10 +21,7 @@ fn synced(
     out.set("received", synced.received);
     out.set("sent", synced.sent);
     let conflicts: Vec<_> = conflicts.iter().filter_map(|id| ledger.find(id).ok()?).collect();
-    out.set(
-        "conflicts",
-        conflicts.iter().map(|it| view::channel::conflict_json(ledger, it)).collect::<Vec<_>>(),
-    );
+    out.list("conflicts", conflicts.iter().map(|it| view::channel::conflict_json(ledger, it)));
     out.screen.say(match (synced.received, synced.sent) {
         (_, sent) if cx.options.dry_run => {
             format!("Would send {} to {}.", count(sent, "commit"), remote.name)
@@ -102,10 +99,7 @@ impl Run for Conflicts {
             None => cx.read().inspect(|view| out.version(view.version))?.ledger,
         };
         let open = conflicts::open(&ledger)?;
-        out.set(
-            "conflicts",
-            open.iter().map(|it| view::channel::conflict_json(&ledger, it)).collect::<Vec<_>>(),
-        );
+        out.list("conflicts", open.iter().map(|it| view::channel::conflict_json(&ledger, it)));
         if self.action.is_none() {
             open.iter().for_each(|conflict| view::channel::conflict(&mut out.screen, &ledger, conflict));
             let advice = "Settle each with `git handoff conflicts retry ID` or `drop ID`.";

@@ -8,7 +8,7 @@ use super::{Run, flags};
 use crate::error::Result;
 use crate::front::report::Report;
 use crate::front::{input, view};
-use crate::model::{Alias, Edit, Line, Priority, Span, TaskState, Text, Title, Tokens};
+use crate::model::{Alias, Branch, Edit, Line, Priority, Span, TaskState, Text, Title, Tokens};
 use crate::ops::Context;
 use crate::ops::tasks::{self, StepChange};
 
@@ -49,7 +49,7 @@ struct Fields {
     estimate: Option<Tokens>,
     /// The branch that its work is on
     #[arg(long)]
-    branch: Option<Title>,
+    branch: Option<Branch>,
     /// Where it stands: its status line
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     summary: Option<Text>,
@@ -60,34 +60,26 @@ struct Fields {
 
 impl Fields {
     fn read(self) -> Result<tasks::Fields> {
-        let Self {
-            steps,
-            alias,
-            criteria,
-            verify,
-            paths,
-            needs,
-            parent,
-            estimate,
-            branch,
-            summary,
-            next_action,
-            ..
-        } = self;
-        let (body, priority) = (input::text(self.body, self.file.as_deref())?, self.priority.map(Priority));
         let edit = Edit {
-            alias,
-            body,
-            criteria,
-            verify,
-            priority,
-            estimate,
-            branch,
-            summary,
-            next_action,
+            alias: self.alias,
+            body: input::text(self.body, self.file.as_deref())?,
+            criteria: self.criteria,
+            verify: self.verify,
+            priority: self.priority.map(Priority),
+            estimate: self.estimate,
+            branch: self.branch,
+            summary: self.summary,
+            next_action: self.next_action,
             ..Edit::default()
         };
-        Ok(tasks::Fields { edit, steps, paths, needs, parent, ..Default::default() })
+        Ok(tasks::Fields {
+            edit,
+            steps: self.steps,
+            paths: self.paths,
+            needs: self.needs,
+            parent: self.parent,
+            ..Default::default()
+        })
     }
 }
 
@@ -106,9 +98,10 @@ pub struct Add {
 
 impl Run for Add {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = tasks::add(cx, &self.title, &self.fields.read()?, self.claim.then_some(self.lease))?;
+        let claim = self.claim.then_some(tasks::Claiming { lease: self.lease });
+        let written = tasks::add(cx, &self.title, &self.fields.read()?, claim)?;
         view::task::changed(out, &written, if self.claim { "Added and claimed" } else { "Added" })?;
-        if self.claim { view::task::ask(out, &written, cx.now()) } else { Ok(()) }
+        if self.claim { view::ask::after_starting(out, &written, cx.now()) } else { Ok(()) }
     }
 }
 
@@ -147,7 +140,8 @@ impl Run for Update {
             drop_verify: self.drop_verify,
             ..fields.edit
         };
-        view::task::changed(out, &tasks::update(cx, &self.task, &fields, self.state)?, "Updated").map(drop)
+        let written = tasks::update(cx, &self.task, &fields, self.state)?;
+        view::task::changed(out, &written, "Updated").map(drop)
     }
 }
 
@@ -164,7 +158,8 @@ pub struct Note {
 impl Run for Note {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let text = input::text(self.text, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
-        view::task::changed(out, &tasks::note(cx, &self.task, &text)?, "Noted on").map(drop)
+        let written = tasks::note(cx, &self.task, &text)?;
+        view::task::changed(out, &written, "Noted on").map(drop)
     }
 }
 
@@ -255,8 +250,8 @@ pub struct Defer {
 
 impl Run for Defer {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::task::changed(out, &tasks::defer(cx, &self.task, cx.options.reason.as_ref())?, "Deferred")
-            .map(drop)
+        let written = tasks::defer(cx, &self.task, cx.options.reason.as_ref())?;
+        view::task::changed(out, &written, "Deferred").map(drop)
     }
 }
 
@@ -267,6 +262,7 @@ pub struct Reopen {
 
 impl Run for Reopen {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::task::changed(out, &tasks::reopen(cx, &self.task)?, "Reopened").map(drop)
+        let written = tasks::reopen(cx, &self.task)?;
+        view::task::changed(out, &written, "Reopened").map(drop)
     }
 }

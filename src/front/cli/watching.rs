@@ -76,11 +76,8 @@ impl Statusline {
             (waiting > 0).then(|| format!("{waiting} waiting")),
             (!view.queued.is_empty()).then(|| format!("{} queued", view.queued.len())),
         ];
-        out.screen.say(parts.into_iter().flatten().collect::<Vec<_>>().join(if self.ascii {
-            " | "
-        } else {
-            " · "
-        }));
+        let separator = if self.ascii { " | " } else { " · " };
+        out.screen.say(parts.into_iter().flatten().collect::<Vec<_>>().join(separator));
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! The hooks that git runs. Only a refusal that was asked for stops a commit or a push; any failure of ours is a warning.
 
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
@@ -10,7 +11,7 @@ use crate::front::input;
 use crate::front::report::Report;
 use crate::git::ObjectId;
 use crate::ops::policy::{Update, is_ledger, pre_push, pre_receive};
-use crate::ops::{Context, Options, commits};
+use crate::ops::{Context, Options, commits, trailers};
 use crate::store::Ledger;
 
 #[derive(Subcommand)]
@@ -60,19 +61,30 @@ impl Standalone for Call {
     }
 }
 
-/// The words of each line on stdin.
-fn stdin_lines() -> Vec<Vec<String>> {
-    let lines = std::io::BufRead::split(std::io::stdin().lock(), b'\n').map_while(Result::ok);
-    lines.map(|line| String::from_utf8_lossy(&line).split(' ').map(str::to_owned).collect()).collect()
+/// What `read` makes of the first words of each line on stdin.
+fn stdin_lines<const WORDS: usize, T>(read: impl Fn([&str; WORDS]) -> Option<T>) -> Vec<T> {
+    let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
+    lines
+        .filter_map(|line| {
+            let line = String::from_utf8_lossy(&line);
+            read(*line.split(' ').collect::<Vec<_>>().first_chunk()?)
+        })
+        .collect()
 }
 
-/// The refs of a push, from lines that have the ref's name, its old id and its new one in these columns.
-fn updates([name, old, new]: [usize; 3]) -> Vec<Update> {
-    let id = |word: &String| word.parse::<ObjectId>().ok().filter(|id| !id.is_null());
-    let update = |words: Vec<String>| {
-        Some(Update { name: words.get(name)?.clone(), old: id(words.get(old)?), new: id(words.get(new)?) })
-    };
-    stdin_lines().into_iter().filter_map(update).collect()
+fn update(name: &str, old: &str, new: &str) -> Update {
+    let id = |hex: &str| hex.parse::<ObjectId>().ok().filter(|id| !id.is_null());
+    Update { name: name.to_owned(), old: id(old), new: id(new) }
+}
+
+/// The refs of a push, as a client's hook is told them.
+fn pushed() -> Vec<Update> {
+    stdin_lines(|[_, new, name, old]| Some(update(name, old, new)))
+}
+
+/// The same for a server's hook.
+fn received() -> Vec<Update> {
+    stdin_lines(|[old, new, name]| Some(update(name, old, new)))
 }
 
 impl Call {
@@ -80,33 +92,31 @@ impl Call {
     fn faults(self, cx: &mut Context) -> Result<Vec<String>> {
         let none = |()| Vec::new();
         match self {
-            Self::PrePush { remote, url } => pre_push(cx, [remote, url], &updates([2, 3, 1])),
+            Self::PrePush { remote, url } => pre_push(cx, [remote, url], &pushed()),
             Self::PreCommit => {
-                let staged =
-                    cx.repo.git(["diff", "--cached", "--name-only", "--no-renames", "-z"]).items()?;
+                let staged = cx.repo.staged_files()?;
                 let taken = commits::reserved(cx, &cx.peek()?.ledger, &staged)?;
                 Ok(Vec::from_iter(taken.map(|taken| crate::model::Refusal::Reserved(taken).to_string())))
             }
             Self::CommitMsg { file } => {
                 let authored = input::variable("GIT_AUTHOR_DATE")
                     .and_then(|date| date.trim_start_matches('@').split(' ').next()?.parse().ok());
-                commits::add_trailer(cx, &cx.cwd.join(file), authored.map(crate::model::Timestamp::from_unix))
+                trailers::add(cx, &cx.cwd.join(file), authored.map(crate::model::Timestamp::from_unix))
                     .map(none)
             }
-            Self::PostCommit => commits::link_head(cx).map(none),
+            Self::PostCommit => trailers::link_head(cx).map(none),
             Self::PostRewrite { .. } => {
-                let pair =
-                    |words: Vec<String>| Some((words.first()?.parse().ok()?, words.get(1)?.parse().ok()?));
-                commits::follow(cx, &stdin_lines().into_iter().filter_map(pair).collect::<Vec<_>>()).map(none)
+                let rewritten = stdin_lines(|[old, new]| old.parse().ok().zip(new.parse().ok()));
+                trailers::follow(cx, &rewritten).map(none)
             }
             Self::PreReceive => {
                 input::variable("GIT_QUARANTINE_PATH")
                     .iter()
                     .try_for_each(|it| cx.repo.read_quarantine(it.as_ref()))?;
-                pre_receive(cx, &updates([2, 0, 1]))
+                pre_receive(cx, &received())
             }
             Self::PostReceive => {
-                match (cx.repo.config("handoff.publish"), updates([2, 0, 1]).iter().rfind(is_ledger)) {
+                match (cx.repo.config("handoff.publish"), received().iter().rfind(is_ledger)) {
                     (Some(file), Some(update)) => {
                         publish(&Ledger::at(&cx.repo, update.new)?, Path::new(&file)).map(none)
                     }

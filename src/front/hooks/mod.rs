@@ -77,10 +77,8 @@ impl Standalone for Install {
     fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
         let cx = front.open(None, Options { dry_run: self.dry_run, ..Options::default() })?;
         if let Some(file) = self.publish.as_ref().filter(|_| !self.dry_run) {
-            cx.repo
-                .git(["config", "handoff.publish"])
-                .args([std::path::absolute(file).map_err(Error::at(file))?])
-                .run()?;
+            let file = std::path::absolute(file).map_err(Error::at(file))?;
+            cx.repo.configure(["handoff.publish".as_ref(), file.as_os_str()])?;
         }
         let mut hooks = match self.server {
             true => vec![GitHook::PreReceive],

@@ -10,7 +10,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::error::Result;
 use crate::model::text::count;
 use crate::model::*;
-use crate::ops::{metrics, sprint};
+use crate::ops::{metrics, retrospective};
 use crate::store::Ledger;
 
 /// The timeline shows this many of the latest handoffs.
@@ -51,7 +51,7 @@ pub fn page(ledger: &Ledger<'_>) -> Result<String> {
                     span.soft { "As of " (moment(as_of)) " UTC" }
                     div.cards.figures {
                         div { b { (totals.tasks()) } small { "tasks completed" } }
-                        div { b { (totals.of(TaskState::InProgress) + totals.of(TaskState::Testing)) } small { "in progress" } }
+                        div { b { (totals.underway()) } small { "in progress" } }
                         div { b { (totals.of(TaskState::Pending)) } small { "pending" } }
                         div { b { (totals.steps) } small { "steps done" } }
                     }
@@ -72,7 +72,7 @@ pub fn page(ledger: &Ledger<'_>) -> Result<String> {
 }
 
 fn moment(time: Timestamp) -> Markup {
-    html! { time { (time.to_string()[..16].replace('T', " ")) } }
+    html! { time { (time.to_minute()) } }
 }
 
 fn entry(task: &Task) -> Markup {
@@ -164,7 +164,7 @@ fn timeline(handoffs: &[Handoff]) -> Markup {
 
 fn sprint_section(ledger: &Ledger<'_>, sprint: &Sprint, as_of: Timestamp) -> Result<Markup> {
     let (report, metrics) =
-        (sprint::report(ledger, sprint, as_of)?, metrics::metrics(ledger, Some(sprint), None, as_of)?);
+        (retrospective::report(ledger, sprint, as_of)?, metrics::metrics(ledger, Some(sprint), None, as_of)?);
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "–".to_owned());
     Ok(html! {
         h2 { "Sprint " (sprint.name) " " small { @if sprint.closed.is_some() { "closed" } @else { "open" } } }

@@ -17,7 +17,8 @@ use super::cli::Cli;
 use super::failure::Failure;
 use super::report::{Format, Report};
 use crate::error::{Code, Result};
-use crate::model::{Digest, EventId, Name};
+use crate::harness;
+use crate::model::{Digest, EventId};
 
 const INSTRUCTIONS: &str = "Tasks and handoffs that all agents on this repository share, kept in git. Call preflight first: \
     it gives your name, which every other tool takes as actor. Add or claim a task before you work, check its steps as \
@@ -74,7 +75,7 @@ impl ServerHandler for Server {
         let tool = tool
             .ok_or_else(|| ErrorData::invalid_params(format!("there is no tool {}", request.name), None))?;
         let thread = context.meta.get("threadId").and_then(|id| id.as_str()).map(Digest::of);
-        let client = context.client_info().and_then(|client| client.name.parse::<Name>().ok());
+        let client = context.client_info().and_then(|client| harness::name_of_client(&client.name));
 
         // Each call opens the repository afresh, and so sees what other processes have written.
         let mut report = Report::new(Format::Both);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{ago, handoff, task};
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::{clip, count};
-use crate::model::{Agent, Availability, Brief, Conflict, Message, MessageKind, Timestamp};
+use crate::model::{Agent, Availability, Brief, Conflict, Message, Timestamp};
 use crate::ops::channel::Inbox;
 use crate::ops::conflicts;
 use crate::ops::history::Logged;
@@ -16,7 +16,7 @@ pub fn message_json(message: &Message) -> Value {
         "id": message.id, "from": message.from.name, "text": message.text, "kind": message.kind,
         "to": message.to.as_ref().map(|to| &to.name), "at": message.at, "reply_to": message.reply_to,
         "acked": message.acked.iter().map(|by| &by.name).collect::<Vec<_>>(),
-        "nonce": (message.kind == MessageKind::Challenge).then(|| message.id.body()), "attested": message.attested,
+        "nonce": message.nonce(), "attested": message.attested,
     })
 }
 
@@ -149,7 +149,7 @@ pub fn event_cells(logged: &Logged) -> Vec<Span> {
         .unwrap_or_default();
     vec![
         Tone::Id.of(logged.version.to_hex_with_len(8)),
-        Tone::Faint.maybe(event.map(|event| event.at.to_string()[..16].replace('T', " "))),
+        Tone::Faint.maybe(event.map(|event| event.at.to_minute())),
         Tone::Name.maybe(event.map(|event| &event.actor.name)),
         if logged.set_aside {
             Tone::Bad.of(describe(logged) + " (set aside)")

@@ -62,31 +62,20 @@ pub fn show(screen: &mut Screen, handoff: &Handoff, now: Timestamp) {
     let commit = git
         .commit
         .map(|commit| format!("{} at {}", git.branch.as_deref().unwrap_or("detached"), commit.short()));
-    let facts = [
-        ("From:", format!("{}, {}", handoff.from.name, ago(handoff.sent, now))),
-        ("To:", handoff.addressee().to_owned()),
-        ("State:", format!("{} ({}, {})", handoff.state, handoff.template, handoff.urgency)),
-        ("Reason:", listed(&handoff.reason)),
-        ("Task:", listed(handoff.task)),
-        ("Code:", listed(commit)),
-        ("Changed:", listed(&git.changed)),
-        (
-            "Snapshot:",
-            listed(
-                handoff
-                    .snapshot
-                    .iter()
-                    .map(|it| format!("{}; `accept --checkout` restores it", count(it.files.len(), "file"))),
-            ),
-        ),
-    ];
-    screen.table(
-        "",
-        facts
-            .into_iter()
-            .filter(|(_, it)| !it.is_empty())
-            .map(|(label, it)| vec![Tone::Faint.of(label), Tone::Plain.of(it)]),
-    );
+    let snapshot = handoff
+        .snapshot
+        .as_ref()
+        .map(|it| format!("{}; `accept --checkout` restores it", count(it.files.len(), "file")));
+    screen.facts([
+        ("From:", Tone::Plain.of(format!("{}, {}", handoff.from.name, ago(handoff.sent, now)))),
+        ("To:", Tone::Plain.of(handoff.addressee())),
+        ("State:", Tone::Plain.of(format!("{} ({}, {})", handoff.state, handoff.template, handoff.urgency))),
+        ("Reason:", Tone::Plain.maybe(handoff.reason.as_ref())),
+        ("Task:", Tone::Plain.maybe(handoff.task)),
+        ("Code:", Tone::Plain.maybe(commit)),
+        ("Changed:", Tone::Plain.of(listed(&git.changed))),
+        ("Snapshot:", Tone::Plain.maybe(snapshot)),
+    ]);
     if let Some(intro) = &handoff.intro {
         screen.gap();
         screen.block("  ", intro);

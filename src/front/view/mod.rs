@@ -1,7 +1,9 @@
 //! Records as JSON and as text. The JSON keys are a promise to programs, so they are spelled out here and
 //! never follow from how a record is stored.
 
+pub mod ask;
 pub mod channel;
+pub mod figures;
 pub mod flow;
 pub mod handoff;
 pub mod preflight;

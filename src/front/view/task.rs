@@ -8,46 +8,76 @@ use crate::error::Result;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::{clip, count, listed};
+use crate::model::workflow::{Approval, Flow};
 use crate::model::{
-    Alias, Brief, Lease, Name, Priority, Progress, Snapshot, Task, TaskId, TaskState, Timestamp, Title,
+    Alias, Brief, Finding, Lease, Name, Priority, Progress, Snapshot, Table as _, Task, TaskId, TaskState,
+    Timestamp, Title, Verdict, Verification,
 };
-use crate::model::{Table as _, Verdict};
 use crate::ops::audit::Audit;
-use crate::ops::{Written, ownership, tasks};
+use crate::ops::{Written, listing};
 use crate::store::Ledger;
 
 pub fn json(ledger: &Ledger<'_>, task: &Task) -> Value {
-    let flow = task.flow.as_ref().map(|flow| {
-        let approval = flow.approval.as_ref().map(|it| json!({ "by": it.by.name, "at": it.at, "commit": it.commit, "quote": it.quote }));
-        let roles: serde_json::Map<_, _> = flow.roles.iter().map(|(role, it)| (role.to_string(), json!(it.name))).collect();
-        json!({
-            "step": flow.step, "role": flow.role, "workflow": flow.workflow, "sprint": flow.sprint, "roles": roles,
-            "worktree": flow.worktree.as_ref().map(|place| &place.worktree), "approval": approval, "ended": flow.ended,
-        })
-    });
-    let each = |values: &mut dyn Iterator<Item = Value>| values.collect::<Value>();
+    let steps = task.steps.iter().map(|step| json!({ "text": step.text, "done": step.done }));
+    let notes = task.notes.iter().map(|note| json!({ "by": note.by.name, "at": note.at, "text": note.text }));
     json!({
-        "id": task.id, "alias": task.alias, "title": task.title, "body": task.body, "state": task.state,
-        "owner": task.holder().map(|holder| &holder.name), "harness": task.owner.as_ref().map(|claim| &claim.harness),
-        "summary": task.summary, "next_action": task.next_action,
-        "steps": each(&mut task.steps.iter().map(|step| json!({ "text": step.text, "done": step.done }))),
+        "id": task.id,
+        "alias": task.alias,
+        "title": task.title,
+        "body": task.body,
+        "state": task.state,
+        "owner": task.holder().map(|holder| &holder.name),
+        "harness": task.owner.as_ref().map(|claim| &claim.harness),
+        "summary": task.summary,
+        "next_action": task.next_action,
+        "steps": Value::from_iter(steps),
         "criteria": task.criteria,
-        "notes": each(&mut task.notes.iter().map(|note| json!({ "by": note.by.name, "at": note.at, "text": note.text }))),
-        "paths": task.paths, "needs": task.needs, "blocked": tasks::is_blocked(ledger, task), "priority": task.priority,
-        "lease": task.lease().map(lease_json), "branch": task.branch,
-        "commits": each(&mut task.commits.iter().map(|link| json!(link.commit))),
-        "flow": flow, "verify": task.verify, "parent": task.parent, "estimate": task.estimate, "urls": task.urls,
-        "created": task.created, "closed": task.closed, "superseded": task.superseded,
-        "handoffs": each(&mut task.open_handoffs().map(|handoff| json!(handoff.id))),
-        "verifications": each(&mut task.verifications.iter().map(|run| {
-            json!({ "by": run.by.name, "at": run.at, "text": run.text, "passed": run.passed, "commit": run.commit })
-        })),
-        "audits": each(&mut task.audits.iter().map(|it| {
-            json!({ "by": it.by.name, "at": it.at, "verdict": it.verdict, "judged": it.judged, "evidence": it.evidence })
-        })),
+        "notes": Value::from_iter(notes),
+        "paths": task.paths,
+        "needs": task.needs,
+        "blocked": listing::is_blocked(ledger, task),
+        "priority": task.priority,
+        "lease": task.lease().map(lease_json),
+        "branch": task.branch,
+        "commits": Vec::from_iter(task.commits.iter().map(|link| link.commit)),
+        "flow": task.flow.as_ref().map(flow_json),
+        "verify": task.verify,
+        "parent": task.parent,
+        "estimate": task.estimate,
+        "urls": task.urls,
+        "created": task.created,
+        "closed": task.closed,
+        "superseded": task.superseded,
+        "handoffs": Vec::from_iter(task.open_handoffs().map(|handoff| handoff.id)),
+        "verifications": Value::from_iter(task.verifications.iter().map(verification_json)),
+        "audits": Value::from_iter(task.audits.iter().map(finding_json)),
         "snapshot": task.snapshots.last().map(snapshot_json),
         "problems": task.imported.as_ref().map_or(&[][..], |imported| &imported.flags),
     })
+}
+
+fn flow_json(flow: &Flow) -> Value {
+    let roles = flow.roles.iter().map(|(role, holder)| (role.to_string(), json!(holder.name)));
+    let approval =
+        |it: &Approval| json!({ "by": it.by.name, "at": it.at, "commit": it.commit, "quote": it.quote });
+    json!({
+        "step": flow.step,
+        "role": flow.role,
+        "workflow": flow.workflow,
+        "sprint": flow.sprint,
+        "roles": Value::from_iter(roles),
+        "worktree": flow.worktree.as_ref().map(|place| &place.worktree),
+        "approval": flow.approval.as_ref().map(approval),
+        "ended": flow.ended,
+    })
+}
+
+fn verification_json(run: &Verification) -> Value {
+    json!({ "by": run.by.name, "at": run.at, "text": run.text, "passed": run.passed, "commit": run.commit })
+}
+
+fn finding_json(Finding { by, at, verdict, judged, evidence, .. }: &Finding) -> Value {
+    json!({ "by": by.name, "at": at, "verdict": verdict, "judged": judged, "evidence": evidence })
 }
 
 pub fn lease_json(lease: Lease) -> Value {
@@ -128,57 +158,7 @@ pub fn show(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestam
         Tone::Faint.maybe(task.alias.as_ref().map(|it| format!("({it})"))),
         Tone::Strong.of(&task.title),
     ]);
-    let blocked = tasks::is_blocked(ledger, task).then(|| Tone::Bad.of(format!("{}, blocked", task.state)));
-    let mut rows = vec![vec![Tone::Faint.of("State:"), blocked.unwrap_or_else(|| state(task.state))]];
-    if let Some(claim) = &task.owner {
-        let harness = claim.harness.as_ref().map(|harness| format!(" ({harness})")).unwrap_or_default();
-        rows.push(vec![Tone::Faint.of("Owner:"), Tone::Name.of(format!("{}{harness}", claim.by.name))]);
-        rows.extend(claim.lease.map(|it| vec![Tone::Plain.of(""), lease(it, now)]));
-    }
-    let named = |id: &TaskId| {
-        ledger.find(id).ok().flatten().map_or(id.to_string(), |it| format!("{id} ({})", it.state))
-    };
-    let snapshot = task.snapshots.last().filter(|_| task.state != TaskState::Completed);
-    let facts = [
-        (
-            "Priority:",
-            Some(task.priority)
-                .filter(|it| *it != Priority::default())
-                .map(|it| it.0.to_string())
-                .unwrap_or_default(),
-        ),
-        ("Added:", task.created.date().to_string()),
-        (
-            "Flow:",
-            listed(
-                task.running_flow()
-                    .map(|flow| format!("{}, step {} ({})", flow.workflow, flow.step, flow.role)),
-            ),
-        ),
-        ("Branch:", listed(&task.branch)),
-        ("Paths:", listed(&task.paths)),
-        ("Needs:", listed(task.needs.iter().map(named))),
-        ("Parent:", listed(task.parent.iter().map(named))),
-        ("Estimate:", listed(task.estimate.map(|tokens| format!("{tokens} tokens")))),
-        ("Handoffs:", listed(task.open_handoffs().map(|handoff| handoff.id))),
-        (
-            "Snapshot:",
-            listed(snapshot.map(|it| {
-                format!("{} by {}, {}", count(it.files.len(), "file"), it.by.name, ago(it.at, now))
-            })),
-        ),
-        ("Links:", listed(&task.urls)),
-    ];
-    screen.table(
-        "",
-        rows.into_iter().chain(
-            facts
-                .into_iter()
-                .filter(|(_, text)| !text.is_empty())
-                .map(|(label, text)| vec![Tone::Faint.of(label), Tone::Plain.of(text)]),
-        ),
-    );
-
+    facts(screen, ledger, task, now);
     if let Some(body) = &task.body {
         screen.gap();
         screen.block("    ", body);
@@ -187,48 +167,59 @@ pub fn show(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestam
         screen.heading("Steps");
         steps(screen, task);
     }
-    let mut section = |heading: &str, items: Vec<String>| {
-        if !items.is_empty() {
-            screen.heading(heading);
-            items.iter().for_each(|item| screen.block("  ", item));
-        }
+    let verified = task.verifications.iter().map(|run| {
+        format!("{}, {}: {}", if run.passed { "passed" } else { "failed" }, ago(run.at, now), run.text)
+    });
+    let commits = task.commits.iter().map(|link| format!("{} {}", link.commit.short(), link.subject));
+    let audits =
+        task.audits.iter().map(|it| format!("{}, by {}, {}", it.verdict, it.by.name, ago(it.at, now)));
+    let notes = task
+        .notes
+        .iter()
+        .map(|it| format!("{}, {}: {}", it.by.name, ago(it.at, now), it.text.replace('\n', "\n  ")));
+    screen.section("Status", &task.summary);
+    screen.section("Next action", &task.next_action);
+    screen.section("Superseded", &task.superseded);
+    screen.section("Criteria", task.criteria.iter().map(|criterion| format!("- {criterion}")));
+    screen.section("Verify", task.verify.iter().map(|command| format!("$ {command}")));
+    screen.section("Verified", verified);
+    screen.section("Commits", commits);
+    screen.section("Audits", audits);
+    screen.section("Notes", notes);
+    screen.section("Imported with faults", task.imported.iter().flat_map(|imported| &imported.flags));
+}
+
+fn facts(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestamp) {
+    let blocked = listing::is_blocked(ledger, task).then(|| Tone::Bad.of(format!("{}, blocked", task.state)));
+    let owner = task.owner.as_ref().map(|claim| match &claim.harness {
+        Some(harness) => format!("{} ({harness})", claim.by.name),
+        None => claim.by.name.to_string(),
+    });
+    let with_state = |id: &TaskId| match ledger.find(id) {
+        Ok(Some(other)) => format!("{id} ({})", other.state),
+        _ => id.to_string(),
     };
-    let texts = |text: &Option<crate::model::Text>| text.iter().map(ToString::to_string).collect();
-    section("Status", texts(&task.summary));
-    section("Next action", texts(&task.next_action));
-    section("Superseded", texts(&task.superseded));
-    section("Criteria", task.criteria.iter().map(|it| format!("- {it}")).collect());
-    section("Verify", task.verify.iter().map(|it| format!("$ {it}")).collect());
-    let result = |passed| if passed { "passed" } else { "failed" };
-    section(
-        "Verified",
-        task.verifications
-            .iter()
-            .map(|it| format!("{}, {}: {}", result(it.passed), ago(it.at, now), it.text))
-            .collect(),
-    );
-    section(
-        "Commits",
-        task.commits.iter().map(|link| format!("{} {}", link.commit.short(), link.subject)).collect(),
-    );
-    section(
-        "Audits",
-        task.audits
-            .iter()
-            .map(|it| format!("{}, by {}, {}", it.verdict, it.by.name, ago(it.at, now)))
-            .collect(),
-    );
-    section(
-        "Notes",
-        task.notes
-            .iter()
-            .map(|it| format!("{}, {}: {}", it.by.name, ago(it.at, now), it.text.replace('\n', "\n  ")))
-            .collect(),
-    );
-    section(
-        "Imported with faults",
-        task.imported.iter().flat_map(|it| &it.flags).map(ToString::to_string).collect(),
-    );
+    let flow =
+        task.running_flow().map(|flow| format!("{}, step {} ({})", flow.workflow, flow.step, flow.role));
+    let snapshot = task.snapshots.last().filter(|_| task.state != TaskState::Completed);
+    let snapshot = snapshot
+        .map(|it| format!("{} by {}, {}", count(it.files.len(), "file"), it.by.name, ago(it.at, now)));
+    screen.facts([
+        ("State:", blocked.unwrap_or_else(|| state(task.state))),
+        ("Owner:", Tone::Name.maybe(owner)),
+        ("", task.lease().map_or_else(|| Tone::Plain.of(""), |it| lease(it, now))),
+        ("Priority:", Tone::Plain.maybe((task.priority != Priority::default()).then_some(task.priority.0))),
+        ("Added:", Tone::Plain.of(task.created.date())),
+        ("Flow:", Tone::Plain.maybe(flow)),
+        ("Branch:", Tone::Plain.maybe(task.branch.as_ref())),
+        ("Paths:", Tone::Plain.of(listed(&task.paths))),
+        ("Needs:", Tone::Plain.of(listed(task.needs.iter().map(with_state)))),
+        ("Parent:", Tone::Plain.maybe(task.parent.as_ref().map(with_state))),
+        ("Estimate:", Tone::Plain.maybe(task.estimate.map(|tokens| format!("{tokens} tokens")))),
+        ("Handoffs:", Tone::Plain.of(listed(task.open_handoffs().map(|handoff| handoff.id)))),
+        ("Snapshot:", Tone::Plain.maybe(snapshot)),
+        ("Links:", Tone::Plain.of(listed(&task.urls))),
+    ]);
 }
 
 /// Reports a write to one task: `Claimed t-… Title`.
@@ -255,54 +246,6 @@ pub fn all_changed(out: &mut Report, written: &Written<'_, Vec<TaskId>>, verb: &
     if tasks.is_empty() {
         out.screen.say(format!("{} holds no tasks", written.actor.name));
     }
-    Ok(())
-}
-
-/// The question for the user about unfinished work, if there is any.
-pub struct Ask<'a>(pub &'a [Brief]);
-
-impl Ask<'_> {
-    const SHOWN: usize = 3;
-    const QUESTION: &'static str = "Finish this unfinished work first, or leave it with its owner?";
-
-    fn command(&self) -> Option<String> {
-        self.0
-            .first()
-            .map(|first| format!("git handoff order {0}, or git handoff order --leave {0}", first.id))
-    }
-
-    pub fn json(&self) -> Value {
-        let task = |it: &Brief| json!({ "id": it.id, "title": clip(&it.title, 60), "owner": it.owner.as_ref().map(|it| &it.name) });
-        let tasks: Vec<_> = self.0.iter().take(Self::SHOWN).map(task).collect();
-        json!(self.command().map(|answer| json!({ "question": Self::QUESTION, "tasks": tasks, "total": self.0.len(), "answer": answer })))
-    }
-
-    pub fn show(&self, screen: &mut Screen) {
-        let Some(command) = self.command() else { return };
-        screen.heading(format!("Ask the user: {}", Self::QUESTION));
-        let row = |it: &Brief| {
-            vec![
-                Tone::Id.of(it.id),
-                Tone::Name.maybe(it.owner.as_ref().map(|it| &it.name)),
-                Tone::Plain.of(clip(&it.title, 60)),
-            ]
-        };
-        screen.table("  ", self.0.iter().take(Self::SHOWN).map(row));
-        let more = self
-            .0
-            .len()
-            .checked_sub(Self::SHOWN)
-            .filter(|more| *more > 0)
-            .map(|more| format!("And {more} more. "));
-        screen.line([Tone::Faint.of(format!("  {}Record the answer: {command}", more.unwrap_or_default()))]);
-    }
-}
-
-/// Adds the question to the result of starting a task.
-pub fn ask(out: &mut Report, written: &Written<'_, TaskId>, now: Timestamp) -> Result<()> {
-    let undecided = ownership::undecided(&written.ledger, &written.actor, Some(written.value), now)?;
-    out.set("ask", Ask(&undecided).json());
-    Ask(&undecided).show(&mut out.screen);
     Ok(())
 }
 

@@ -1,10 +1,10 @@
 //! The project's commits since the oldest task, and a linked commit among them however it was rewritten.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{BufRead, BufReader};
+use std::ops::ControlFlow;
 
 use crate::error::Result;
-use crate::git::{Files, Repo};
+use crate::git::{Files, Logged, Repo};
 use crate::model::*;
 use crate::ops::commits::line_sum;
 
@@ -13,6 +13,9 @@ const EARLIER: usize = 1000;
 /// Past these, a commit's text and paths say little more and cost much.
 const MESSAGE: usize = 8000;
 const PATHS: usize = 200;
+/// The ledger and its snapshots may be branches, and are no evidence.
+const HIDDEN: [&str; 2] = ["handoff-ledger", "handoff-wip/*"];
+const REVERTS: &str = "This reverts commit ";
 
 pub struct Commit {
     pub id: CommitId,
@@ -29,9 +32,32 @@ pub struct Commit {
 }
 
 impl Commit {
+    fn new(logged: Logged, position: usize, merged: bool) -> Self {
+        let Logged { id, committed, authored, mut message, mut paths, .. } = logged;
+        if message.len() > MESSAGE {
+            // The middle goes, since trailers stand at the end.
+            let [start, end] =
+                [MESSAGE / 2, message.len() - MESSAGE / 2].map(|at| message.floor_char_boundary(at));
+            message.replace_range(start..end, "\n");
+            message.shrink_to_fit();
+        }
+        paths.truncate(PATHS);
+        let is_revert = message.starts_with("Revert \"") || message.contains(REVERTS);
+        Self { id, position, time: committed, authored, message, paths, merged, reverted_by: None, is_revert }
+    }
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
     }
+}
+
+/// What became of a linked commit.
+#[derive(Clone, Copy)]
+pub enum Fate {
+    Kept,
+    /// Rebased or picked, with its subject and its author's date.
+    Rewritten,
+    /// Its lines are in another commit.
+    Squashed,
 }
 
 pub struct History<'r> {
@@ -49,7 +75,7 @@ impl<'r> History<'r> {
         let main_tips =
             main.as_ref().map_or_else(|| Vec::from_iter(repo.head()), |main| repo.branch_tips(main));
         let (main, is_shallow) =
-            (main.unwrap_or_else(|| "HEAD".to_owned()), !repo.shallow_commits()?.is_empty());
+            (main.as_deref().unwrap_or("HEAD").to_owned(), !repo.shallow_commits()?.is_empty());
         let mut history =
             Self { repo, commits: Vec::new(), positions: HashMap::new(), main, main_tips, is_shallow };
         if let Some(oldest) = tasks.iter().map(|task| task.created).min() {
@@ -60,74 +86,20 @@ impl<'r> History<'r> {
     }
 
     fn read_log(&mut self, oldest: Timestamp, progress: &dyn Fn(usize)) -> Result<()> {
-        // The ledger and its snapshots may be branches, and are no evidence.
-        let mut log = (self.repo.git([
-            "log",
-            "-z",
-            "--name-only",
-            "--no-renames",
-            "--no-notes",
-            "--no-show-signature",
-        ]))
-        .args(["--date-order", "--root", "--format=%x00%H %ct %at %P%x00%B", "--ignore-missing", "HEAD"])
-        .args(["--exclude=handoff-ledger", "--exclude=handoff-wip/*", "--branches"])
-        .args(["--exclude=*/handoff-ledger", "--exclude=*/handoff-wip/*", "--remotes", "--"]);
-        let mut child = log.spawn()?;
-        let stdout = BufReader::new(child.stdout.take().expect("spawn pipes stdout"));
-        let mut items = stdout
-            .split(0)
-            .map_while(|item| item.ok())
-            .map(|item| String::from_utf8_lossy(&item).into_owned());
-        let (mut merged, mut earlier): (HashSet<_>, _) = (self.main_tips.iter().copied().collect(), 0);
-        // An empty item opens a commit. Its header and its message follow, and then its paths.
-        while let Some(item) = items.next().filter(|_| earlier <= EARLIER) {
-            if let (false, Some(commit)) = (item.is_empty(), self.commits.last_mut()) {
-                commit
-                    .paths
-                    .extend((commit.paths.len() < PATHS).then(|| item.trim_start_matches('\n').to_owned()));
-                continue;
+        // The commits of the main branch that are next to come.
+        let mut on_main: HashSet<_> = self.main_tips.iter().copied().collect();
+        let mut earlier = 0;
+        Ok(self.repo.log(&HIDDEN, |logged| {
+            let merged = on_main.remove(&logged.id);
+            if merged {
+                on_main.extend(&logged.parents);
             }
-            let (Some(header), Some(mut message)) = (items.next(), items.next()) else { break };
-            let mut words = header.split(' ');
-            let id: CommitId = words.next().unwrap_or_default().parse()?;
-            let [time, authored] = [(); 2]
-                .map(|()| Timestamp::from_unix(words.next().and_then(|it| it.parse().ok()).unwrap_or(0)));
-            let merged = merged
-                .remove(&id)
-                .then(|| merged.extend(words.filter_map(|it| it.parse::<CommitId>().ok())))
-                .is_some();
-            if message.len() > MESSAGE {
-                // Trailers stand at the end.
-                message.replace_range(
-                    message.floor_char_boundary(MESSAGE / 2)
-                        ..message.floor_char_boundary(message.len() - MESSAGE / 2),
-                    "\n",
-                );
-            }
-            let (position, is_revert) = (
-                self.commits.len(),
-                message.starts_with("Revert \"") || message.contains("This reverts commit "),
-            );
-            self.positions.insert(id, position);
-            self.commits.push(Commit {
-                id,
-                position,
-                time,
-                authored,
-                message,
-                paths: Vec::new(),
-                merged,
-                reverted_by: None,
-                is_revert,
-            });
-            earlier += usize::from(time < oldest);
-            progress(position + 1);
-        }
-        drop(items);
-        // Stopping early closes the pipe, which git reports as a failure.
-        log.finish(child)
-            .map(drop)
-            .or_else(|error| if earlier > EARLIER { Ok(()) } else { Err(error.into()) })
+            earlier += usize::from(logged.committed < oldest);
+            self.positions.insert(logged.id, self.commits.len());
+            self.commits.push(Commit::new(logged, self.commits.len(), merged));
+            progress(self.commits.len());
+            if earlier > EARLIER { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?)
     }
 
     /// Newest first, so that a revert which was itself reverted undoes nothing.
@@ -137,7 +109,7 @@ impl<'r> History<'r> {
             if !revert.is_revert || revert.reverted_by.is_some() {
                 continue;
             }
-            let named = revert.message.split("This reverts commit ").skip(1);
+            let named = revert.message.split(REVERTS).skip(1);
             let named = named.filter_map(|rest| {
                 self.positions.get(&rest.split(|c: char| !c.is_ascii_hexdigit()).next()?.parse().ok()?)
             });
@@ -182,8 +154,8 @@ impl<'r> History<'r> {
     }
 
     /// The commit that holds a link's work today, a merged one if there is any, and how it got there.
-    pub fn find(&self, link: &Link) -> Option<(&Commit, &'static str)> {
-        let own = self.get(link.commit).map(|commit| (commit, ""));
+    pub fn find(&self, link: &Link) -> Option<(&Commit, Fate)> {
+        let own = self.get(link.commit).map(|commit| (commit, Fate::Kept));
         if own.is_some_and(|(commit, _)| commit.merged) {
             return own;
         }
@@ -195,15 +167,13 @@ impl<'r> History<'r> {
             commit.message.lines().any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject)
         };
         let holder = |merged: bool| {
-            let copy =
-                later().filter(|it| it.merged == merged).find(is_copy).map(|commit| (commit, "rewritten"));
-            let mut touching = later().filter(|it| it.merged == merged).filter(touches).take(50);
-            copy.or_else(|| {
-                Some((
-                    touching.find(|it| is_listed(it) || self.holds_lines(it, link))?,
-                    "squashed or amended",
-                ))
-            })
+            let candidates = || later().filter(|commit| commit.merged == merged);
+            if let Some(copy) = candidates().find(is_copy) {
+                return Some((copy, Fate::Rewritten));
+            }
+            let squash =
+                candidates().filter(touches).take(50).find(|it| is_listed(it) || self.holds_lines(it, link));
+            squash.map(|commit| (commit, Fate::Squashed))
         };
         holder(true).or(own).or_else(|| holder(false))
     }

@@ -2,7 +2,9 @@
 
 mod history;
 mod likeness;
+mod mentions;
 mod source;
+mod terms;
 mod weigh;
 
 use serde::Serialize;
@@ -66,9 +68,8 @@ pub fn record<'r>(cx: &'r Context, audits: &[Audit], own: Option<Verdict>) -> Re
 pub(super) fn is_merged(cx: &Context, task: &Task) -> Result<bool> {
     let history = History::read(&cx.repo, &[task], &|_| ())?;
     let branch = task.branch.as_deref().and_then(|branch| cx.repo.branch_tip(branch));
-    let branch_landed = branch.is_none_or(|tip| {
-        history.main_tips.iter().any(|main| super::chores::has_landed(&cx.repo, tip, *main))
-    });
+    let branch_landed =
+        branch.is_none_or(|tip| history.main_tips.iter().any(|main| cx.repo.has_landed(tip, *main)));
     Ok(task
         .commits
         .last()

@@ -17,7 +17,7 @@ pub struct Source<'a> {
     head: Option<CommitId>,
     /// Of the symbols that any task names, those that each searched commit has.
     symbols: RefCell<HashMap<CommitId, HashSet<String>>>,
-    wanted: String,
+    wanted: Vec<String>,
 }
 
 /// The things that a task's open steps name.
@@ -41,7 +41,7 @@ fn targets(task: &Task) -> impl Iterator<Item = Target> {
 
 impl<'a> Source<'a> {
     pub fn read(repo: &'a Repo, history: &'a History<'a>, tasks: &[&Task]) -> Self {
-        let symbol = |target| if let Target::Symbol(symbol) = target { Some(symbol + "\n") } else { None };
+        let symbol = |target| if let Target::Symbol(symbol) = target { Some(symbol) } else { None };
         let wanted = tasks.iter().flat_map(|task| targets(task)).filter_map(symbol).collect();
         Self { repo, history, head: repo.head(), symbols: RefCell::default(), wanted }
     }
@@ -55,23 +55,7 @@ impl<'a> Source<'a> {
             Target::Symbol(symbol) => {
                 let mut searched = self.symbols.borrow_mut();
                 if !searched.contains_key(&commit) && searched.len() < SEARCHES {
-                    let grep = self.repo.git([
-                        "grep",
-                        "-I",
-                        "-h",
-                        "-o",
-                        "-w",
-                        "-F",
-                        "--no-color",
-                        "--no-line-number",
-                        "--no-column",
-                    ]);
-                    // A checked-in page names every symbol that the tasks do.
-                    let grep = grep
-                        .args(["-f", "-", &commit.to_string(), "--", ":!*.md"])
-                        .stdin(self.wanted.as_bytes());
-                    searched
-                        .insert(commit, grep.text().unwrap_or_default().lines().map(str::to_owned).collect());
+                    searched.insert(commit, self.repo.grep(commit, &self.wanted).into_iter().collect());
                 }
                 searched.get(&commit).map(|found| found.contains(symbol))
             }
@@ -99,16 +83,8 @@ impl<'a> Source<'a> {
 
     /// Whether the task's code is as it was at `commit`, if that can be found out.
     pub fn is_unchanged(&self, task: &Task, commit: CommitId) -> Option<bool> {
-        let diff = self.repo.git([
-            "diff-tree",
-            "-r",
-            "-z",
-            "--name-only",
-            &commit.to_string(),
-            &self.head?.to_string(),
-        ]);
-        let concerns =
-            |file: &String| task.paths.is_empty() || task.paths.iter().any(|path| path.covers(file));
-        Some(!diff.items().ok()?.iter().any(concerns))
+        let changed = self.repo.changed_files(commit, self.head?).ok()?;
+        let concerns = |file: &str| task.paths.is_empty() || task.paths.iter().any(|path| path.covers(file));
+        Some(!changed.iter().any(|file| concerns(&file.path)))
     }
 }

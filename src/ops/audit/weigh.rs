@@ -3,32 +3,13 @@
 use std::collections::HashMap;
 
 use super::Audit;
-use super::history::{Commit, History};
+use super::history::{Commit, Fate, History};
 use super::likeness::Likeness;
+use super::mentions::{Names, Says};
 use super::source::Source;
 use crate::model::text::{clip, listed};
 use crate::model::*;
 use crate::ops::Context;
-use crate::ops::commits::TRAILER;
-
-const CLOSES: [&str; 15] = [
-    "close",
-    "closes",
-    "closed",
-    "fix",
-    "fixes",
-    "fixed",
-    "resolve",
-    "resolves",
-    "resolved",
-    "complete",
-    "completes",
-    "completed",
-    "finishes",
-    "implements",
-    "done",
-];
-const REPLACES: [&str; 6] = ["supersedes", "supersede", "replaces", "obsoletes", "superseding", "replacing"];
 
 /// How a commit is tied to a task, weakest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -36,6 +17,24 @@ enum Tie {
     Mention,
     Link,
     Closes,
+}
+
+struct Tied<'a> {
+    commit: &'a Commit,
+    tie: Tie,
+    how: String,
+}
+
+impl Tied<'_> {
+    fn describe(&self, main: &str) -> String {
+        let Self { commit, how, .. } = self;
+        let fate = match commit.reverted_by {
+            Some(revert) => format!("but was reverted by {}", revert.short()),
+            None if commit.merged => format!("and is merged into {main}"),
+            None => format!("but is only on a branch, not in {main}"),
+        };
+        format!("{} ({}) {how}, {fate}", commit.id.short(), clip(commit.subject(), 60))
+    }
 }
 
 pub struct Scales<'a> {
@@ -47,62 +46,27 @@ pub struct Scales<'a> {
     replaced_by: HashMap<TaskId, &'a Task>,
 }
 
-/// Each task that `text` names, with the word before the name or the list of names.
-fn mentions<'t>(
-    text: &'t str,
-    names: &'t HashMap<String, TaskId>,
-) -> impl Iterator<Item = (TaskId, String)> + 't {
-    let words =
-        text.split(|c: char| !(c.is_alphanumeric() || "-_#./".contains(c))).filter(|word| !word.is_empty());
-    let mut before = [""; 2];
-    words.filter_map(move |word| {
-        let name = word.trim_end_matches('.').trim_start_matches('#');
-        // An alias such as `auth` or `42` is also a plain word, and counts only where it is pointed at.
-        let verb = before[1].to_lowercase();
-        let is_marked = word.starts_with('#')
-            || name.contains(['-', '_'])
-            || name.contains(char::is_numeric) && name.contains(char::is_alphabetic);
-        let is_pointed_at = verb.ends_with(['s', 'd'])
-            && (CLOSES.contains(&&*verb) || REPLACES.contains(&&*verb))
-            || verb.ends_with("task");
-        let found = (is_marked || is_pointed_at).then(|| names.get(&name.to_lowercase())).flatten();
-        if found.is_none() && word != "and" {
-            before = [before[1], word];
-        }
-        let denied =
-            ["not", "partly", "partially", "t"].iter().any(|word| before[0].eq_ignore_ascii_case(word));
-        found.map(|task| (*task, if denied { String::new() } else { verb }))
-    })
-}
-
 impl<'a> Scales<'a> {
     pub fn new(cx: &Context, all: &'a [Task], history: &'a History<'a>, source: &'a Source<'a>) -> Self {
-        let spellings = |it: &'a Task| {
-            [Some(it.id.to_string()), it.alias.as_ref().map(|it| it.to_lowercase())]
-                .into_iter()
-                .flatten()
-                .map(|name| (name, it.id))
-        };
-        let names: HashMap<_, _> =
-            all.iter().filter(|task| task.state != TaskState::Completed).flat_map(spellings).collect();
+        let names = Names::of(all.iter().filter(|task| task.state != TaskState::Completed));
         let mut named_in_commits: HashMap<_, Vec<_>> = HashMap::new();
         for commit in history.commits.iter().rev().filter(|commit| !commit.is_revert) {
-            for (task, verb) in mentions(&commit.message, &names) {
-                let tie = match verb {
-                    verb if CLOSES.contains(&&*verb) => Tie::Closes,
-                    verb if verb.eq_ignore_ascii_case(TRAILER) => Tie::Link,
-                    _ => Tie::Mention,
+            for (task, says) in names.find(&commit.message) {
+                let tie = match says {
+                    Says::Closes => Tie::Closes,
+                    Says::Trailer => Tie::Link,
+                    Says::Nothing | Says::Replaces => Tie::Mention,
                 };
                 named_in_commits.entry(task).or_default().push((commit, tie));
             }
         }
         let mut replaced_by = HashMap::new();
         for task in all {
-            let replaced = task
-                .texts()
-                .flat_map(|text| mentions(text, &names))
-                .filter(|(_, verb)| REPLACES.contains(&&**verb));
-            replaced_by.extend(replaced.filter(|(id, _)| *id != task.id).map(|(id, _)| (id, task)));
+            for (named, says) in task.texts().flat_map(|text| names.find(text)) {
+                if says == Says::Replaces && named != task.id {
+                    replaced_by.insert(named, task);
+                }
+            }
         }
         let completed = all
             .iter()
@@ -204,73 +168,65 @@ impl<'a> Scales<'a> {
 
     /// The verdict of the commits, and whether one of them declares the task closed.
     fn commits(&self, task: &Task, evidence: &mut Vec<String>) -> (Option<Verdict>, bool) {
-        let mut tied: Vec<(&Commit, Tie, String)> = Vec::new();
-        let mut tie =
-            |commit: &'a Commit, tie: Tie, how: String| match tied.iter_mut().find(|it| it.0.id == commit.id)
-            {
-                Some(old) if old.1 < tie => *old = (commit, tie, how),
-                Some(_) => {}
-                None => tied.push((commit, tie, how)),
-            };
         let found: Vec<_> = task.commits.iter().map(|link| (link, self.history.find(link))).collect();
-        for (link, (commit, how)) in found.iter().filter_map(|(link, found)| Some((link, (*found)?))) {
-            tie(
-                commit,
-                Tie::Link,
-                if how.is_empty() {
-                    "is linked to it".to_owned()
-                } else {
-                    format!("is its commit {}, {how}", link.commit.short())
-                },
-            );
+        let tied = self.tied(task, &found);
+        evidence.extend(tied.iter().map(|tied| tied.describe(&self.history.main)));
+        let last_link = found.last();
+        if let Some((link, None)) = last_link {
+            evidence.push(format!("its commit {} is on no branch that this clone has", link.commit.short()));
         }
-        for (commit, strength) in self.named_in_commits.get(&task.id).into_iter().flatten() {
-            let how = match strength {
+
+        let standing: Vec<_> = tied.iter().filter(|tied| tied.commit.reverted_by.is_none()).collect();
+        let none_reverted = standing.len() == tied.len();
+        let is_declared = standing.iter().any(|tied| tied.tie == Tie::Closes && tied.commit.merged);
+        // The latest linked work has to have landed. Earlier commits may have been squashed past recognition.
+        let latest = match last_link {
+            Some((_, found)) => found.map(|(commit, _)| commit),
+            None => {
+                let by_trailer = tied.iter().filter(|tied| tied.tie == Tie::Link).map(|tied| tied.commit);
+                by_trailer.max_by_key(|commit| (commit.time, commit.merged))
+            }
+        };
+        let verdict = if is_declared || (none_reverted && latest.is_some_and(|commit| commit.merged)) {
+            Some(Verdict::Complete)
+        } else if standing.iter().any(|tied| tied.commit.merged || none_reverted) {
+            Some(Verdict::Partial)
+        } else if !tied.is_empty() {
+            Some(Verdict::Unfinished)
+        } else {
+            last_link.map(|_| Verdict::Unknown)
+        };
+        (verdict, is_declared)
+    }
+
+    /// Each commit that is tied to the task, by its strongest tie.
+    fn tied(&self, task: &Task, links: &[(&Link, Option<(&'a Commit, Fate)>)]) -> Vec<Tied<'a>> {
+        let linked = links.iter().filter_map(|(link, found)| {
+            let (commit, fate) = (*found)?;
+            let how = match fate {
+                Fate::Kept => "is linked to it".to_owned(),
+                Fate::Rewritten => format!("is its commit {}, rewritten", link.commit.short()),
+                Fate::Squashed => format!("is its commit {}, squashed or amended", link.commit.short()),
+            };
+            Some(Tied { commit, tie: Tie::Link, how })
+        });
+        let named = self.named_in_commits.get(&task.id).into_iter().flatten().map(|&(commit, tie)| {
+            let how = match tie {
                 Tie::Closes => "says that it closes it",
                 Tie::Link => "names it in a trailer",
                 Tie::Mention => "mentions it",
             };
-            tie(commit, *strength, how.to_owned());
-        }
-        let main = &self.history.main;
-        for (commit, _, how) in &tied {
-            let fate = match commit.reverted_by {
-                Some(revert) => format!("but was reverted by {}", revert.short()),
-                None if commit.merged => format!("and is merged into {main}"),
-                None => format!("but is only on a branch, not in {main}"),
-            };
-            evidence.push(format!("{} ({}) {how}, {fate}", commit.id.short(), clip(commit.subject(), 60)));
-        }
-        let lost = found.last().filter(|(_, found)| found.is_none()).map(|(link, _)| link);
-        evidence.extend(
-            lost.map(|link| {
-                format!("its commit {} is on no branch that this clone has", link.commit.short())
-            }),
-        );
-
-        let standing = || tied.iter().filter(|(commit, ..)| commit.reverted_by.is_none());
-        let is_declared = standing().any(|(commit, tie, _)| *tie == Tie::Closes && commit.merged);
-        // The latest linked work has to have landed. Earlier commits may have been squashed past recognition.
-        let last_link = found.last().map(|(_, found)| found.map(|(commit, _)| commit));
-        let last_named = || {
-            tied.iter()
-                .filter(|(_, tie, _)| *tie == Tie::Link)
-                .map(|it| it.0)
-                .max_by_key(|it| (it.time, it.merged))
-        };
-        let has_landed = last_link.unwrap_or_else(last_named).is_some_and(|it| it.merged)
-            && tied.iter().all(|it| it.0.reverted_by.is_none());
-        let verdict = match () {
-            () if is_declared || has_landed => Some(Verdict::Complete),
-            () if standing()
-                .any(|(commit, ..)| commit.merged || tied.iter().all(|it| it.0.reverted_by.is_none())) =>
-            {
-                Some(Verdict::Partial)
+            Tied { commit, tie, how: how.to_owned() }
+        });
+        let mut tied: Vec<Tied<'a>> = Vec::new();
+        for new in linked.chain(named) {
+            match tied.iter_mut().find(|old| old.commit.id == new.commit.id) {
+                Some(old) if old.tie < new.tie => *old = new,
+                Some(_) => {}
+                None => tied.push(new),
             }
-            () if !tied.is_empty() => Some(Verdict::Unfinished),
-            () => lost.map(|_| Verdict::Unknown),
-        };
-        (verdict, is_declared)
+        }
+        tied
     }
 
     /// The verdict of the source, and whether it lacks something that the task names.

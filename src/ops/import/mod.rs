@@ -1,6 +1,8 @@
 //! Taking in a HANDOFF.md or an export, and the edits made to a page since it was rendered or last imported.
 
 mod edits;
+mod export;
+mod prose;
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,8 +15,6 @@ use crate::error::{Error, Result};
 use crate::model::*;
 use crate::store::Ledger;
 
-/// Kept text is cut into tasks of about this size, well within the limit of a text.
-const KEPT_PER_TASK: usize = 200 * 1024;
 /// The lease that an imported one is renewed for, since a page gives only its end.
 const RENEWED_FOR: Span = Span::hours(6);
 
@@ -41,9 +41,9 @@ impl Summary {
 /// Imports the text of the file called `name`, in one commit.
 pub fn import<'r>(cx: &'r Context, name: &str, text: &str, unowned: bool) -> Result<Written<'r, Summary>> {
     let request = ("import", cx.options.key.as_ref().map(|_| Digest::of(text)), unowned);
-    if text.trim_start().starts_with("{\"record\"") {
-        let records = read_export(text)?;
-        return cx.write(Reach::Local, &request, |tx| import_records(tx, &records, unowned));
+    if export::is_export(text) {
+        let records = export::read(text)?;
+        return cx.write(Reach::Local, &request, |tx| export::take_in(tx, &records, unowned));
     }
     let page = page::read(text);
     cx.write(Reach::Local, &request, |tx| {
@@ -66,44 +66,6 @@ pub fn has_edits(cx: &Context, name: &str, text: &str) -> Result<bool> {
         Importer { tx, name, unowned: false, summary: Summary::default() }.run(&page)
     });
     tried.map(|tried| tried.value.changes_anything())
-}
-
-fn read_export(text: &str) -> Result<Vec<Record>, Refusal> {
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    let invalid = |number: usize, error| Refusal::Invalid {
-        what: "the export".to_owned(),
-        faults: vec![format!("line {number}: {error}")],
-    };
-    lines.map(|(number, line)| serde_json::from_str(line).map_err(|error| invalid(number, error))).collect()
-}
-
-fn import_records(tx: &mut Tx<'_>, records: &[Record], unowned: bool) -> Result<Summary> {
-    let mut summary = Summary::default();
-    for mut content in records.iter().cloned() {
-        let name_is_taken = matches!(&content, Record::Agent(agent) if tx.ledger.get(&agent.name)?.is_some());
-        if rules::holds(&tx.ledger, &content)? || name_is_taken {
-            summary.unchanged += 1;
-            continue;
-        }
-        if let Record::Task(task) = &mut content {
-            task.owner.take_if(|_| unowned);
-            if let Some(claim) = &mut task.owner
-                && tx.ledger.get(&claim.by.id)?.is_none()
-            {
-                claim.by = tx.actor_named(&claim.by.name)?;
-            }
-            if let Some(alias) =
-                task.alias.take_if(|alias| tx.ledger.find(alias).is_ok_and(|taken| taken.is_some()))
-            {
-                summary.problems.push(format!("{} comes without its alias {alias}, which is taken", task.id));
-            }
-            summary.added.push(task.id);
-        } else {
-            summary.other_records += 1;
-        }
-        tx.emit(Action::Import { content })?;
-    }
-    Ok(summary)
 }
 
 /// An entry's date and the texts of its steps.
@@ -140,17 +102,13 @@ impl Importer<'_, '_> {
             };
             imported.map_err(|error| match error {
                 Error::Refused(fault @ (Refusal::OverLimit(_) | Refusal::Malformed { .. })) => {
-                    Refusal::Invalid {
-                        what: self.name.to_owned(),
-                        faults: vec![format!("line {}: {fault}", entry.line)],
-                    }
-                    .into()
+                    Refusal::invalid(self.name, format!("line {}: {fault}", entry.line)).into()
                 }
                 error => error,
             })?;
         }
         dependants.into_iter().try_for_each(|(id, entry)| self.add_needs(id, entry))?;
-        self.keep(&page.prose)?;
+        prose::keep(self.tx, self.name, &page.prose, &mut self.summary)?;
         self.summary.problems.splice(..0, page.entries.iter().flat_map(|entry| entry.faults.clone()));
         self.summary.added.reverse();
         Ok(self.summary)
@@ -273,47 +231,6 @@ impl Importer<'_, '_> {
             }
         }
         self.summary.updated.push(id);
-        Ok(())
-    }
-
-    /// Keeps the paragraphs that are new in deferred tasks, where they show in the page but ask for no work.
-    fn keep(&mut self, prose: &[String]) -> Result<()> {
-        const TITLE: &str = "Notes from ";
-        let backlog = self.tx.ledger.backlog()?;
-        let earlier =
-            backlog.unfinished().iter().filter(|task| !prose.is_empty() && task.title.starts_with(TITLE));
-        let earlier: Vec<_> = earlier.filter_map(|task| self.tx.ledger.find(&task.id).ok()??.body).collect();
-        let known: HashSet<_> = earlier.iter().flat_map(|body| body.split("\n\n")).map(str::trim).collect();
-        let mut bodies: Vec<String> = Vec::new();
-        for mut rest in prose.iter().map(String::as_str) {
-            while !rest.is_empty() {
-                let most = rest.floor_char_boundary(KEPT_PER_TASK);
-                let cut = if most == rest.len() {
-                    most
-                } else {
-                    rest[..most].rfind(char::is_whitespace).unwrap_or(most)
-                };
-                let paragraph = rest[..cut].trim();
-                rest = rest[cut..].trim_start();
-                match bodies.last_mut() {
-                    _ if known.contains(paragraph) => continue,
-                    Some(body) if body.len() + paragraph.len() < KEPT_PER_TASK => {
-                        body.extend(["\n\n", paragraph])
-                    }
-                    _ => bodies.push(paragraph.to_owned()),
-                }
-                self.summary.kept_paragraphs += 1;
-            }
-        }
-        for body in bodies {
-            let title = text::clip(&format!("{TITLE}{}", self.name), 200).parse()?;
-            let task = Task::new(TaskId::derived(&["kept", &body]), title, self.tx.now);
-            if self.tx.ledger.get(&task.id)?.is_none() {
-                self.summary.kept_as_text.push(task.id);
-                let task = Task { state: TaskState::Deferred, body: Some(body.parse()?), ..task };
-                self.tx.emit(Action::Import { content: Record::Task(Box::new(task)) })?;
-            }
-        }
         Ok(())
     }
 }

@@ -1,0 +1,155 @@
+//! `effort`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::Run;
+use crate::error::Result;
+use crate::front::report::Report;
+use crate::front::screen::Tone;
+use crate::model::{self, EffortId, Name, Slug, Span, Table as _, Tokens, Usage};
+use crate::ops::{Context, Written, effort};
+
+#[derive(Args)]
+pub struct Effort {
+    #[command(subcommand)]
+    action: EffortAction,
+}
+
+#[derive(Args)]
+#[group(skip)]
+struct Label {
+    /// The task that it was spent on
+    #[arg(long)]
+    task: Option<String>,
+    /// [default: the task's]
+    #[arg(long, value_name = "NAME")]
+    sprint: Option<Name>,
+    /// The role in which it was spent
+    #[arg(long)]
+    role: Option<Slug>,
+}
+
+impl Label {
+    fn or_task(self, task: Option<String>) -> effort::Label {
+        effort::Label { task: self.task.or(task), sprint: self.sprint, role: self.role }
+    }
+}
+
+#[derive(Args)]
+#[group(id = "figures", required = true, multiple = true)]
+struct Source {
+    /// Count a Claude Code or Codex transcript. Only its numbers are kept
+    #[arg(long, value_name = "FILE", alias = "file", conflicts_with_all = ["tokens", "input", "output", "cache_creation", "cache_read"])]
+    transcript: Option<PathBuf>,
+    /// One figure with no breakdown, such as 45K
+    #[arg(long)]
+    tokens: Option<Tokens>,
+    /// Input tokens that no cache served
+    #[arg(long, value_name = "TOKENS")]
+    input: Option<Tokens>,
+    /// Output tokens
+    #[arg(long, value_name = "TOKENS")]
+    output: Option<Tokens>,
+    /// Tokens written to the cache
+    #[arg(long, value_name = "TOKENS")]
+    cache_creation: Option<Tokens>,
+    /// Tokens read from the cache, which are not billable
+    #[arg(long, value_name = "TOKENS")]
+    cache_read: Option<Tokens>,
+}
+
+#[derive(Subcommand)]
+enum EffortAction {
+    /// Record figures, or what a transcript holds and the ledger has not counted
+    #[command(after_help = example!("effort record TASK --tokens 45K --duration 3m"))]
+    Record {
+        /// The same as --task
+        #[arg(value_name = "TASK")]
+        on: Option<String>,
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        label: Label,
+        /// How long it took
+        #[arg(long)]
+        duration: Option<Span>,
+        /// The harness's id for the agent
+        #[arg(long, value_name = "ID", alias = "agent-id")]
+        agent: Option<Name>,
+        /// The model that did the work
+        #[arg(long)]
+        model: Option<Name>,
+    },
+    /// Say what effort was spent on
+    #[command(after_help = example!("effort label a41c9e2 --task TASK --role engineer"))]
+    Label {
+        /// An effort's id or its agent's [default: all effort that has no task]
+        id: Option<String>,
+        /// The same as --task
+        #[arg(value_name = "TASK")]
+        on: Option<String>,
+        #[command(flatten)]
+        label: Label,
+    },
+    /// List the effort that counts
+    #[command(after_help = example!("effort list"))]
+    List,
+}
+
+fn list_efforts(out: &mut Report, efforts: &[model::Effort]) {
+    let json = |it: &model::Effort| {
+        json!({
+            "id": it.id, "by": it.by.name, "at": it.at, "task": it.label.task, "sprint": it.label.sprint, "role": it.label.role,
+            "agent": it.agent, "model": it.model, "usage": it.usage, "billable_tokens": it.usage.billable(),
+            "total_tokens": it.usage.total(), "duration_seconds": it.duration.map(|duration| duration.0),
+        })
+    };
+    out.list("efforts", efforts.iter().map(json));
+    let row = |it: &model::Effort| {
+        let task = it.label.task.map_or_else(|| Tone::Bad.of("unattributed"), |task| Tone::Id.of(task));
+        let tokens =
+            Tone::Plain.of(format!("{} billable of {} tokens", it.usage.billable(), it.usage.total()));
+        vec![
+            Tone::Id.of(it.id),
+            task,
+            Tone::Plain.maybe(it.label.role.as_ref()),
+            Tone::Name.maybe(it.agent.as_ref()),
+            Tone::Faint.maybe(it.model.as_ref()),
+            tokens,
+        ]
+    };
+    out.screen.table("", efforts.iter().map(row));
+}
+
+impl Run for Effort {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let written: Written<'_, Vec<EffortId>> = match self.action {
+            EffortAction::Record {
+                on, source: Source { transcript: Some(file), .. }, label, agent, ..
+            } => effort::record_transcript(cx, &label.or_task(on), &file, agent.as_ref())?,
+            EffortAction::Record { on, source, label, duration, agent, model } => {
+                let [unsplit, input, output, cache_creation, cache_read] =
+                    [source.tokens, source.input, source.output, source.cache_creation, source.cache_read]
+                        .map(Option::unwrap_or_default);
+                let usage = Usage { input, output, cache_creation, cache_read, unsplit };
+                effort::record(cx, &label.or_task(on), &effort::Figures { usage, duration, agent, model })?
+            }
+            EffortAction::Label { id, on, label } => effort::label(cx, id.as_deref(), &label.or_task(on))?,
+            EffortAction::List => {
+                let view = cx.read()?;
+                out.version(view.version);
+                list_efforts(out, &effort::counted(&view.ledger)?);
+                return Ok(());
+            }
+        };
+        out.written(&written);
+        list_efforts(
+            out,
+            &written.value.iter().map(|id| written.ledger.require(id)).collect::<Result<Vec<_>>>()?,
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Our settings in a JSON file, whose order of keys and indentation stay.
+
+use serde::Serialize;
+use serde_json::ser::{PrettyFormatter, Serializer};
+use serde_json::{Value, json};
+
+use super::{Merged, Setting, is_ours};
+
+pub fn merge(old: &str, settings: &[Setting], remove: bool) -> Result<Merged, String> {
+    let original = if old.trim().is_empty() {
+        json!({})
+    } else {
+        serde_json::from_str(old).map_err(|error| error.to_string())?
+    };
+    let mut document = original.clone();
+    let mut kept = Vec::new();
+    if remove {
+        for setting in settings.iter().rev() {
+            match setting {
+                Setting::Entry(path, _) | Setting::Item(path, _) => take_out(&mut document, path),
+                Setting::Preamble(key, value) if document == json!({ *key: value }) => document = json!({}),
+                Setting::Preamble(..) => {}
+            }
+        }
+    } else {
+        for setting in settings {
+            kept.extend(put_in(&mut document, setting)?);
+        }
+    }
+    let text = match document {
+        document if document == original => old.to_owned(),
+        document if document == json!({}) => String::new(),
+        document => indented_like(old, &document),
+    };
+    Ok(Merged { text, kept })
+}
+
+/// Returns the setting's name if the user has a value of their own for it.
+fn put_in(document: &mut Value, setting: &Setting) -> Result<Option<String>, String> {
+    match setting {
+        Setting::Preamble(key, value) => slot(document, &[key], value.clone()).map(|_| None),
+        Setting::Entry(path, value) => {
+            let present = slot(document, path, value.clone())?;
+            Ok((!is_ours(&present.to_string())).then(|| path.join(".")))
+        }
+        Setting::Item(path, value) => {
+            let items = slot(document, path, json!([]))?.as_array_mut();
+            let items = items.ok_or_else(|| format!("{} is not a list", path.join(".")))?;
+            if !items.iter().any(|item| is_ours(&item.to_string())) {
+                items.push(value.clone());
+            }
+            Ok(None)
+        }
+    }
+}
+
+fn indented_like(old: &str, document: &Value) -> String {
+    let second = old.lines().nth(1).unwrap_or_default();
+    let indent = second.strip_suffix(second.trim_start()).filter(|indent| !indent.is_empty());
+    let format = PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes());
+    let mut text = Vec::new();
+    document.serialize(&mut Serializer::with_formatter(&mut text, format)).expect("a Vec takes any JSON");
+    String::from_utf8_lossy(&text).into_owned() + "\n"
+}
+
+/// The value at `path`, which is `absent` if there was none.
+fn slot<'v>(mut at: &'v mut Value, path: &[&str], absent: Value) -> Result<&'v mut Value, String> {
+    for (depth, key) in path.iter().enumerate() {
+        let object = at.as_object_mut().ok_or_else(|| format!("what should hold {key} is not an object"))?;
+        at = object
+            .entry(*key)
+            .or_insert_with(|| if depth + 1 == path.len() { absent.clone() } else { json!({}) });
+    }
+    Ok(at)
+}
+
+/// Removes what is ours at `path`, and whatever that leaves empty.
+fn take_out(parent: &mut Value, path: &[&str]) {
+    let Some(value) =
+        path.first().and_then(|key| parent.get_mut(key)).filter(|value| is_ours(&value.to_string()))
+    else {
+        return;
+    };
+    match value {
+        Value::Object(_) if path.len() > 1 => take_out(value, &path[1..]),
+        Value::Array(items) => {
+            // The user may have added a handler of their own to our group.
+            items.iter_mut().for_each(|item| take_out(item, &["hooks"]));
+            items.retain(|item| {
+                !is_ours(&item.to_string())
+                    && item.as_object().is_none_or(|it| it.keys().any(|key| key != "matcher"))
+            });
+        }
+        _ => *value = json!({}),
+    }
+    let is_empty = *value == json!({}) || *value == json!([]);
+    if is_empty && let Some(parent) = parent.as_object_mut() {
+        parent.shift_remove(path[0]);
+    }
+}

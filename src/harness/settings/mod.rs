@@ -1,0 +1,77 @@
+//! Merging our settings into someone else's file, and taking exactly those out again.
+
+mod json;
+mod toml;
+
+use serde_json::Value;
+
+const BEGIN: &str = "# git-handoff: begin\n";
+const END: &str = "# git-handoff: end\n";
+
+#[derive(Clone)]
+pub enum Setting {
+    /// A value at a path. One that the user already has there stays.
+    Entry(Vec<&'static str>, Value),
+    /// An element of the array at a path.
+    Item(Vec<&'static str>, Value),
+    /// A top-level key that the file needs, and that goes only with the file.
+    Preamble(&'static str, Value),
+}
+
+pub enum Content {
+    Json(Vec<Setting>),
+    Toml(Vec<Setting>),
+    /// Lines between two comments.
+    Block(&'static str),
+    /// A file that is all ours.
+    Whole(String),
+    /// A file of ours that the user may have edited, and that then stays as it is.
+    Editable(&'static str),
+}
+
+#[derive(Default)]
+pub struct Merged {
+    /// Empty if nothing is left of the file.
+    pub text: String,
+    /// The settings for which the user's own value was kept.
+    pub kept: Vec<String>,
+}
+
+/// Whether a setting's text runs this program the way that `setup` has it do.
+fn is_ours(text: &str) -> bool {
+    text.contains("\"git-handoff")
+}
+
+impl Content {
+    /// The file's new text, or why its old one cannot be parsed.
+    pub fn merge(&self, old: &str, remove: bool) -> Result<Merged, String> {
+        let text = match self {
+            Self::Json(settings) => return json::merge(old, settings, remove),
+            Self::Toml(settings) => return toml::merge(old, settings, remove),
+            Self::Whole(_) if !old.is_empty() && !old.contains("handoff") => {
+                return Err("it is not ours".to_owned());
+            }
+            Self::Editable(text) if !old.is_empty() && old != *text => {
+                return Ok(Merged {
+                    text: old.to_owned(),
+                    kept: vec!["a text other than this release's".to_owned()],
+                });
+            }
+            Self::Whole(_) | Self::Editable(_) if remove => String::new(),
+            Self::Editable(text) => (*text).to_owned(),
+            Self::Whole(text) => text.clone(),
+            Self::Block(lines) => {
+                let around =
+                    old.split_once(BEGIN).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
+                let (before, after) = around.unwrap_or((old, ""));
+                let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
+                if remove {
+                    [before, after].concat()
+                } else {
+                    [before, gap, BEGIN, lines, END, after].concat()
+                }
+            }
+        };
+        Ok(Merged { text, kept: Vec::new() })
+    }
+}

@@ -1,0 +1,115 @@
+//! Texts as TF-IDF vectors over stemmed words and pairs of words.
+
+use std::collections::HashMap;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+/// The weights of a word in a title or subject, and of a pair, where any other word has 1.
+const HEADLINE: f32 = 3.0;
+const PAIR: f32 = 0.5;
+const COMMON: &str = "a an the and or of to in on for with is are be it this that as at by from when not no should \
+                      can will we you if so but has have was were do does into than then also";
+
+/// A word, or a pair of them.
+pub type Term = u32;
+pub type Vector = Vec<(Term, f32)>;
+
+pub struct Vocabulary {
+    stemmer: Stemmer,
+    /// From a word as written. Common words have no term.
+    words: HashMap<String, Option<Term>>,
+    stems: HashMap<String, Term>,
+    pairs: HashMap<(Term, Term), Term>,
+    /// For each term, how many texts hold it.
+    frequency: Vec<u32>,
+}
+
+impl Vocabulary {
+    pub fn new() -> Self {
+        Self {
+            stemmer: Stemmer::create(Algorithm::English),
+            words: HashMap::new(),
+            stems: HashMap::new(),
+            pairs: HashMap::new(),
+            frequency: Vec::new(),
+        }
+    }
+
+    fn term(&mut self, word: &str) -> Option<Term> {
+        if let Some(term) = self.words.get(word) {
+            return *term;
+        }
+        let lower = word.to_lowercase();
+        let term = (word.len() > 1 && !COMMON.split_whitespace().any(|common| common == lower)).then(|| {
+            *self
+                .stems
+                .entry(self.stemmer.stem(&lower).into_owned())
+                .or_insert_with(|| new_term(&mut self.frequency))
+        });
+        self.words.insert(word.to_owned(), term);
+        term
+    }
+
+    /// The weights of the terms in a headline, a body and some paths.
+    pub fn vector<'t>(
+        &mut self,
+        headline: &str,
+        body: impl Iterator<Item = &'t str>,
+        paths: impl Iterator<Item = &'t str>,
+    ) -> Vector {
+        let parts: [(Vec<&str>, f32); 3] =
+            [(vec![headline], HEADLINE), (body.collect(), 1.0), (paths.collect(), 1.0)];
+        let mut vector = Vector::new();
+        for (texts, weight) in parts {
+            let mut terms = Vector::new();
+            for text in texts {
+                let words: Vec<_> = words(text).filter_map(|word| self.term(word)).collect();
+                let pairs = words.windows(2).map(|it| {
+                    *self.pairs.entry((it[0], it[1])).or_insert_with(|| new_term(&mut self.frequency))
+                });
+                terms.extend(pairs.map(|pair| (pair, PAIR)).chain(words.iter().map(|word| (*word, 1.0))));
+            }
+            vector.extend(merged(terms, |same| weight * same[0].1 * (1.0 + (same.len() as f32).ln())));
+        }
+        let vector = merged(vector, |same| same.iter().map(|(_, weight)| weight).sum());
+        vector.iter().for_each(|(term, _)| self.frequency[*term as usize] += 1);
+        vector
+    }
+
+    /// Weighs a vector's terms by their rarity among `texts` texts, and gives it length 1.
+    pub fn normalize(&self, vector: &mut Vector, texts: usize) {
+        vector
+            .iter_mut()
+            .for_each(|(term, it)| *it *= (1.0 + texts as f32 / self.frequency[*term as usize] as f32).ln());
+        let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        vector.iter_mut().for_each(|(_, weight)| *weight /= length);
+    }
+}
+
+fn new_term(frequency: &mut Vec<u32>) -> Term {
+    frequency.push(0);
+    frequency.len() as Term - 1
+}
+
+fn merged(mut terms: Vector, weight: impl Fn(&[(Term, f32)]) -> f32) -> Vector {
+    terms.sort_unstable_by_key(|(term, _)| *term);
+    terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, weight(same))).collect()
+}
+
+/// Splits at punctuation and at the humps of camel case. Scripts without spaces go a character at a time.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let is_ideograph = |c: char| ('\u{2e80}'..'\u{a000}').contains(&c);
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let mut previous = rest.chars().next()?;
+        let ends = |&(_, c): &(usize, char)| {
+            let before = std::mem::replace(&mut previous, c);
+            let changes = before.is_lowercase() && c.is_uppercase() || before.is_numeric() != c.is_numeric();
+            !c.is_alphanumeric() || changes || is_ideograph(before) || is_ideograph(c)
+        };
+        let word;
+        (word, rest) = rest.split_at(rest.char_indices().skip(1).find(ends).map_or(rest.len(), |(at, _)| at));
+        Some(word)
+    })
+}

@@ -1,0 +1,45 @@
+//! Reading back what `export` wrote.
+
+use super::Summary;
+use crate::error::Result;
+use crate::model::*;
+use crate::ops::Tx;
+
+pub fn is_export(text: &str) -> bool {
+    text.trim_start().starts_with(r#"{"record""#)
+}
+
+pub fn read(text: &str) -> Result<Vec<Record>, Refusal> {
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let invalid = |number: usize, error| Refusal::invalid("the export", format!("line {number}: {error}"));
+    lines.map(|(number, line)| serde_json::from_str(line).map_err(|error| invalid(number, error))).collect()
+}
+
+pub fn take_in(tx: &mut Tx<'_>, records: &[Record], unowned: bool) -> Result<Summary> {
+    let mut summary = Summary::default();
+    for mut content in records.iter().cloned() {
+        let name_is_taken = matches!(&content, Record::Agent(agent) if tx.ledger.get(&agent.name)?.is_some());
+        if rules::holds(&tx.ledger, &content)? || name_is_taken {
+            summary.unchanged += 1;
+            continue;
+        }
+        if let Record::Task(task) = &mut content {
+            task.owner.take_if(|_| unowned);
+            if let Some(claim) = &mut task.owner
+                && tx.ledger.get(&claim.by.id)?.is_none()
+            {
+                claim.by = tx.actor_named(&claim.by.name)?;
+            }
+            if let Some(alias) =
+                task.alias.take_if(|alias| tx.ledger.find(alias).is_ok_and(|taken| taken.is_some()))
+            {
+                summary.problems.push(format!("{} comes without its alias {alias}, which is taken", task.id));
+            }
+            summary.added.push(task.id);
+        } else {
+            summary.other_records += 1;
+        }
+        tx.emit(Action::Import { content })?;
+    }
+    Ok(summary)
+}

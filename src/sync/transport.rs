@@ -1,0 +1,221 @@
+//! Fetching and pushing the ledger without touching anything else, whatever the user's settings.
+
+use std::time::Duration;
+
+use super::remote::{BRANCH, Remote};
+use super::tips::{Tips, forwarding_commit};
+use crate::error::{Code, Error, Result};
+use crate::git::{self, Git, ObjectId, Output, Repo};
+use crate::store::history::Commit;
+use crate::store::notes::NOTES;
+use crate::store::{Backoff, LEDGER};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+/// How often a fetch is tried again while another in this clone is moving the same refs.
+const COLLISIONS: usize = 8;
+
+/// What a push asks of the refs that it moves.
+#[derive(Clone, Copy)]
+enum Guard {
+    Force,
+    /// That they hold this or, with `None`, do not exist.
+    Lease(Option<ObjectId>),
+}
+
+pub enum Pushed {
+    Landed,
+    /// It was refused or its reply was lost, and git said this.
+    Failed(String),
+}
+
+impl Remote {
+    /// Whether a fetch that was not ours may have left part of the ledger behind.
+    pub fn may_be_cut(&self, repo: &Repo) -> Result<bool> {
+        Ok(self.is_partial(repo) || ledger_is_shallow(repo)?)
+    }
+
+    fn is_partial(&self, repo: &Repo) -> bool {
+        repo.config_flag(&self.key("promisor")) || repo.config("extensions.partialClone").is_some()
+    }
+
+    /// Whether every object of the fetched ledger is here, without asking a promisor for any.
+    pub fn is_whole(&self, repo: &Repo, tips: &Tips) -> Result<bool> {
+        let Some(theirs) = tips.ledger().filter(|_| self.is_partial(repo)) else {
+            return Ok(!ledger_is_shallow(repo)?);
+        };
+        let ours = repo.read_ref(LEDGER)?.map(|ours| format!("^{ours}"));
+        let listing =
+            repo.git(["rev-list", "--objects", "--missing=print", &theirs.to_string()]).args(ours).text()?;
+        Ok(!listing.lines().any(|line| line.starts_with('?')) && !ledger_is_shallow(repo)?)
+    }
+
+    pub fn fetch(&self, repo: &Repo) -> Result<Tips> {
+        self.fetch_refs(repo, None, &self.refspecs())?;
+        if ledger_is_shallow(repo)? {
+            self.fetch_refs(repo, Some("--depth=1000000"), &self.ledger_refspecs())?;
+        }
+        if !self.is_whole(repo, &self.tips(repo)?)? {
+            self.fetch_refs(repo, Some("--refetch"), &self.ledger_refspecs())?;
+        }
+        self.tips(repo)
+    }
+
+    fn fetch_refs(&self, repo: &Repo, option: Option<&str>, refspecs: &[String]) -> Result<()> {
+        // The authority is where pushes go, which a `pushurl` makes another place than where fetches do.
+        let mut sources: Vec<_> = self.push_url(repo).into_iter().chain([self.name.clone()]).collect();
+        let mut backoff = Backoff::new(Duration::from_millis(20), Duration::from_millis(400));
+        let mut collisions = 0;
+        loop {
+            let fetch = repo
+                .git(["fetch", "--progress", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules"])
+                .args([
+                    "--prune",
+                    "--no-prune-tags",
+                    "--no-filter",
+                    "--no-auto-gc",
+                    "--no-write-commit-graph",
+                ])
+                .args(option.into_iter().chain(["--refmap=", "--", &sources[0]]))
+                .args(refspecs);
+            let output = self.run(repo, fetch)?;
+            if output.success {
+                return Ok(());
+            }
+            let said = output.said();
+            if ["cannot lock ref", ".lock'", "unable to update local ref"].iter().any(|it| said.contains(it))
+            {
+                collisions += 1;
+                if collisions > COLLISIONS {
+                    return Err(Code::Locked.error(said, "run `git handoff doctor --fix`"));
+                }
+            } else if sources.len() > 1 {
+                sources.remove(0);
+            } else {
+                return Err(self.unreachable(&said));
+            }
+            backoff.pause();
+        }
+    }
+
+    fn push_url(&self, repo: &Repo) -> Option<String> {
+        repo.config_all(&self.key("pushurl")).into_iter().next()
+    }
+
+    /// Moves the remote's ledger to `tip`, if it still stands where `tips` says.
+    pub fn push_ledger(&self, repo: &Repo, tips: &Tips, tip: ObjectId) -> Result<Pushed> {
+        if let Some(custom) = tips.to_forward() {
+            let moved = forwarding_commit(repo, custom)?;
+            // A host that takes only branches refuses this. A race lost here has to be run again.
+            match self.push(repo, &[(LEDGER, Some(moved))], Guard::Lease(Some(custom)))? {
+                Pushed::Failed(said) if said.contains("stale info") => return Ok(Pushed::Failed(said)),
+                _ => {}
+            }
+        }
+        self.push(
+            repo,
+            &[(if tips.on_branch { BRANCH } else { LEDGER }, Some(tip))],
+            Guard::Lease(tips.target()),
+        )
+    }
+
+    pub fn push_notes(&self, repo: &Repo, notes: ObjectId) -> Result<()> {
+        self.push_or_fail(repo, &[(NOTES, Some(notes))])
+    }
+
+    /// The names of the snapshots that the remote has.
+    pub fn snapshots(&self, repo: &Repo, tips: &Tips) -> Result<Vec<String>> {
+        let folder = self.copy_of(tips.snapshot_folder()).expect("we keep copies of snapshots");
+        Ok(repo.list_refs(&folder)?.into_iter().map(|(name, _)| name[folder.len()..].to_owned()).collect())
+    }
+
+    /// Makes or deletes snapshots there, by name.
+    pub fn push_snapshots(
+        &self,
+        repo: &Repo,
+        tips: &Tips,
+        changes: &[(String, Option<ObjectId>)],
+    ) -> Result<()> {
+        let folder = tips.snapshot_folder();
+        let names: Vec<_> = changes.iter().map(|(name, _)| format!("{folder}{name}")).collect();
+        let updates: Vec<_> =
+            names.iter().zip(changes).map(|(name, change)| (name.as_str(), change.1)).collect();
+        if updates.is_empty() { Ok(()) } else { self.push_or_fail(repo, &updates) }
+    }
+
+    fn push_or_fail(&self, repo: &Repo, updates: &[(&str, Option<ObjectId>)]) -> Result<()> {
+        match self.push(repo, updates, Guard::Force)? {
+            Pushed::Landed => Ok(()),
+            Pushed::Failed(said) => Err(self.unreachable(&said)),
+        }
+    }
+
+    /// Pushes exact ids. `None` deletes a ref.
+    fn push(&self, repo: &Repo, updates: &[(&str, Option<ObjectId>)], guard: Guard) -> Result<Pushed> {
+        let hex = |id: Option<ObjectId>| id.map(|id| id.to_string()).unwrap_or_default();
+        let force = |name| match guard {
+            Guard::Force => "--force".to_owned(),
+            Guard::Lease(old) => format!("--force-with-lease={name}:{}", hex(old)),
+        };
+        // By name, a mirror would push everything, and every `pushurl` would get the same lease.
+        let mirror = repo.config(&self.key("url")).filter(|_| repo.config_flag(&self.key("mirror")));
+        let push = repo
+            .git([
+                "push",
+                "--progress",
+                "--no-verify",
+                "--no-follow-tags",
+                "--recurse-submodules=no",
+                "--no-signed",
+            ])
+            .args(updates.iter().map(|(name, _)| force(name)))
+            .args(["--", &self.push_url(repo).or(mirror).unwrap_or_else(|| self.name.clone())])
+            .args(updates.iter().map(|(name, new)| format!("{}:{name}", hex(*new))));
+        match self.run(repo, push) {
+            Ok(output) if output.success => {}
+            Ok(output) => return Ok(Pushed::Failed(output.said())),
+            Err(error) => return Ok(Pushed::Failed(error.to_string())),
+        }
+        for (name, new) in updates {
+            let Some(copy) = self.copy_of(name) else { continue };
+            // If this fails, the next fetch sets our copy right.
+            let _ = match new {
+                Some(new) => repo.set_ref(&copy, *new, "push"),
+                None => repo.delete_ref(&copy),
+            };
+        }
+        Ok(Pushed::Landed)
+    }
+
+    fn run(&self, repo: &Repo, mut git: Git) -> Result<Output> {
+        // Gemini's shell forces this setting empty, on which git fails.
+        if repo.config("core.sshCommand").is_some_and(|command| command.is_empty()) {
+            git = git.env("GIT_SSH_COMMAND", "ssh");
+        }
+        let configured =
+            repo.config("handoff.timeout").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
+        let patience = configured.unwrap_or(if self.may_prompt { PATIENCE * 6 } else { PATIENCE });
+        git.over_network(patience, self.may_prompt)
+            .map_err(|error: git::Error| self.unreachable(&error.to_string()))
+    }
+
+    fn unreachable(&self, said: &str) -> Error {
+        Code::Unreachable
+            .error(format!("cannot reach {}: {said}", self.name), "run `git handoff sync` once it answers")
+    }
+
+    pub fn refused(&self, tips: &Tips, said: &str) -> Error {
+        let hint = if tips.on_branch {
+            "check your right to push, then run `git handoff sync`"
+        } else {
+            "if the host takes only branches, run `git handoff init --branch`"
+        };
+        Code::Unreachable.error(format!("{} did not take the ledger: {said}", self.name), hint)
+    }
+}
+
+/// `git fetch --depth` cuts the ledger along with the branches.
+fn ledger_is_shallow(repo: &Repo) -> Result<bool> {
+    let is_cut =
+        |id| Commit::read(repo, id).is_ok_and(|commit| commit.is_ledgers() && !commit.parents.is_empty());
+    Ok(repo.shallow_commits()?.into_iter().any(is_cut))
+}
