@@ -30,7 +30,9 @@ impl Repo {
 
     /// A ledger of `tasks` tasks, of which the first `open` are pending.
     fn with_ledger(tasks: usize, open: usize) -> Self {
-        let (repo, mut random, mut page) = (Self::new(), fastrand::Rng::with_seed(1), String::new());
+        let repo = Self::new();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut page = String::new();
         for n in 0..tasks {
             let mark = if n < open { ' ' } else { 'x' };
             let steps: String = (0..4).map(|_| format!("- [{mark}] {}\n", words(&mut random, 6))).collect();
@@ -117,12 +119,14 @@ fn time_daily(repo: &Repo, label: &str, first: usize) {
         "list",
         "preflight",
     ];
-    let (mut row, mut peak) = (format!("{label:24}"), None);
+    let mut row = format!("{label:24}");
+    let mut peak = None;
     for command in commands {
         let args = |n: usize| command.replace('N', &(first + n).to_string());
         let (ours, git): (Vec<_>, Vec<_>) =
             (0..RUNS).map(|n| (repo.run(BINARY, &args(n)), repo.run("git", "rev-parse HEAD"))).unzip();
-        let (name, ours) = (command.split(' ').next().unwrap(), median(ours));
+        let name = command.split(' ').next().unwrap();
+        let ours = median(ours);
         write!(row, " {name} {:.1}x ({ours:.1} ms)", ours / median(git)).unwrap();
         peak = peak.max(repo.memory(&args(0)));
     }
@@ -136,7 +140,8 @@ fn daily() {
             let commit = |n| {
                 let from = if n == 0 { "from refs/handoff/ledger^0\n" } else { "" };
                 format!(
-                    "commit refs/handoff/ledger\ncommitter B <b> 1 +0000\ndata 0\n{from}M 100644 inline change.yaml\ndata 9\n# {n:06}\n\n"
+                    "commit refs/handoff/ledger\ncommitter B <b> 1 +0000\ndata 0\n{from}M 100644 inline \
+                     change.yaml\ndata 9\n# {n:06}\n\n"
                 )
             };
             repo.fast_import(&(0..history).map(commit).collect::<String>());
@@ -158,7 +163,8 @@ fn daily() {
 fn writers() {
     let repo = Repo::with_ledger(10_000, 1000);
     for writers in [1, 32] {
-        let (started, repo) = (Instant::now(), &repo);
+        let started = Instant::now();
+        let repo = &repo;
         std::thread::scope(|scope| {
             for writer in 0..writers {
                 scope.spawn(move || {
@@ -188,12 +194,11 @@ fn disk() {
 
 fn audit() {
     for commits in [2000, 20_000] {
-        let (repo, mut random) = (Repo::with_ledger(500, 500), fastrand::Rng::with_seed(2));
+        let repo = Repo::with_ledger(500, 500);
+        let mut random = fastrand::Rng::with_seed(2);
         let commit = |n: usize| {
-            let (message, time) = (
-                format!("{}\n\n{}", words(&mut random, 7), words(&mut random, 30)),
-                1_577_000_000 + n * 3000,
-            );
+            let message = format!("{}\n\n{}", words(&mut random, 7), words(&mut random, 30));
+            let time = 1_577_000_000 + n * 3000;
             let files: String = (0..3)
                 .map(|_| {
                     format!(
@@ -249,8 +254,9 @@ fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let parts: [(&str, fn()); 5] =
         [("daily", daily), ("writers", writers), ("disk", disk), ("audit", audit), ("peers", peers)];
-    parts
-        .into_iter()
-        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|it| it == name))
-        .for_each(|(_, part)| part());
+    for (name, part) in parts {
+        if asked.is_empty() || asked.iter().any(|it| it == name) {
+            part();
+        }
+    }
 }

@@ -53,7 +53,9 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn any_text_comes_back_as_it_was(text in r"([ \n\t#:&*'|>\[\]{}\\\x22\x{85}\x{2028}\x{feff}a1.-]|---|.){0,60}") {
+        fn any_text_comes_back_as_it_was(
+            text in r"([ \n\t#:&*'|>\[\]{}\\\x22\x{85}\x{2028}\x{feff}a1.-]|---|.){0,60}",
+        ) {
             // The second entry makes the screen run.
             let value = BTreeMap::from([("text".to_owned(), vec![text, "& *".to_owned()])]);
             let encoded = super::encode(&value).unwrap();

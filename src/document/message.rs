@@ -47,7 +47,8 @@ impl<'a> Outline<'a> {
         let lines = LineIndex::new(text);
         let mut markers: Vec<Marker<'a>> = Vec::new();
         for (event, range) in Parser::new(text).into_offset_iter() {
-            let (source, start) = (&text[range.clone()], lines.start_of_line(range.start));
+            let source = &text[range.clone()];
+            let start = lines.start_of_line(range.start);
             let rank = || match text[start..range.start].trim_start() {
                 "" if range.start - start < 2 => Some(Rank::Bare),
                 lead if lead.len() < 8
@@ -271,7 +272,9 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn no_text_makes_the_reader_panic(text in r"(\n|\n|## |\*\*|:|:\*\*|- |  |1\. |```|---|> |Status|Task|Effort|é|x){0,40}") {
+        fn no_text_makes_the_reader_panic(
+            text in r"(\n|\n|## |\*\*|:|:\*\*|- |  |1\. |```|---|> |Status|Task|Effort|é|x){0,40}",
+        ) {
             let template = crate::yaml::decode(crate::model::template::BUILT_IN[3]).unwrap();
             let draft = Outline::new(&text).read(&template).unwrap();
             prop_assert_eq!(draft.fields.len(), draft.lines.len());

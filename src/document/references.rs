@@ -20,8 +20,8 @@ pub struct Reference {
     pub absent: bool,
 }
 
-const EXTENSIONS: &str = "c cc cpp cs css go h hpp html java js json jsx kt lock md php proto py rb rs scss sh sql \
-                          svelte swift toml ts tsx txt vue xml yaml yml";
+const EXTENSIONS: &str = "c cc cpp cs css go h hpp html java js json jsx kt lock md php proto py rb rs \
+    scss sh sql svelte swift toml ts tsx txt vue xml yaml yml";
 const ABSENT: [&str; 21] = [
     "create",
     "creating",
@@ -47,7 +47,8 @@ const ABSENT: [&str; 21] = [
 ];
 
 pub fn find(text: &str) -> Vec<Reference> {
-    let (mut references, mut fenced) = (Vec::new(), false);
+    let mut references = Vec::new();
+    let mut fenced = false;
     for (line, words) in text.lines().enumerate() {
         fenced ^= words.trim_start().starts_with("```");
         for clause in words.split("; ").flat_map(|part| part.split(". ")).filter(|_| !fenced) {
@@ -115,9 +116,10 @@ fn classify(tokens: &[(&str, bool)], at: usize, about_commits: bool) -> Option<T
         path.split_once('/').is_some_and(|(first, _)| first.contains('.') && !first.starts_with('.'));
     let looks_like_file =
         |it: &str| (1..=5).contains(&it.len()) && it.chars().all(|c| c.is_ascii_lowercase());
-    let is_path = match path.contains('/') {
-        true => !is_host && (extension.is_some_and(looks_like_file) || code && path.ends_with('/')),
-        false => is_file && (code || !path.ends_with(".js")),
+    let is_path = if path.contains('/') {
+        !is_host && (extension.is_some_and(looks_like_file) || code && path.ends_with('/'))
+    } else {
+        is_file && (code || !path.ends_with(".js"))
     };
     if is_path && !path.contains(['*', '{', '<', '=']) {
         return path.parse().ok().map(Target::Path);

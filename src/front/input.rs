@@ -36,7 +36,8 @@ pub fn file(path: &Path, limit: Limit) -> Result<String> {
         _ => Box::new(std::fs::File::open(path).map_err(Error::at(path))?),
     };
     // Room for a byte-order mark and for line ends of two bytes, which do not count.
-    let (mut bytes, room) = (Vec::new(), 2 * limit.most + 4);
+    let mut bytes = Vec::new();
+    let room = 2 * limit.most + 4;
     source.take(room as u64).read_to_end(&mut bytes).map_err(Error::at(path))?;
     limit.check(if bytes.len() == room { room } else { 0 })?;
     let unreadable =

@@ -103,14 +103,17 @@ impl Report {
         for (tone, label, text) in warnings.chain(failure).filter(|(_, _, text)| !text.is_empty()) {
             let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
             screen.line([tone.of(label), Tone::Plain.of(first)]);
-            rest.lines().for_each(|line| screen.block("  ", line.trim_start()));
+            for line in rest.lines() {
+                screen.block("  ", line.trim_start());
+            }
         }
         screen
     }
 
     /// Prints the result, and returns the exit code.
     pub fn print(mut self, failure: Option<Failure>) -> u8 {
-        let (stdout, stderr) = (io::stdout(), io::stderr());
+        let stdout = io::stdout();
+        let stderr = io::stderr();
         let text = match self.document.take() {
             _ if self.wants_json() => self.json(failure.as_ref()) + "\n",
             Some(document) if stdout.is_terminal() => {

@@ -75,7 +75,9 @@ impl Screen {
     /// A line of words with a space between them. Empty ones are left out.
     pub fn line(&mut self, words: impl IntoIterator<Item = Span>) {
         let mut line: Vec<_> = words.into_iter().filter(|word| !word.text.is_empty()).collect();
-        line.iter_mut().rev().skip(1).for_each(|word| word.text.push(' '));
+        for word in line.iter_mut().rev().skip(1) {
+            word.text.push(' ');
+        }
         self.lines.push(line);
     }
 
@@ -97,7 +99,9 @@ impl Screen {
 
     /// Text of several lines, each behind `margin` so that none can pass for ours.
     pub fn block(&mut self, margin: &str, text: &str) {
-        text.lines().for_each(|line| self.say(format!("{margin}{}", line.replace('\t', "    ")).trim_end()));
+        for line in text.lines() {
+            self.say(format!("{margin}{}", line.replace('\t', "    ")).trim_end());
+        }
     }
 
     pub fn diff(&mut self, diff: &str) {
@@ -115,10 +119,13 @@ impl Screen {
 
     /// Rows in aligned columns. A column with nothing in it takes no room.
     pub fn table(&mut self, margin: &str, rows: impl IntoIterator<Item = Vec<Span>>) {
-        let (rows, mut widths) = (Vec::from_iter(rows), Vec::new());
+        let rows = Vec::from_iter(rows);
+        let mut widths = Vec::new();
         for row in &rows {
             widths.resize(widths.len().max(row.len()), 0);
-            widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
+            for (width, cell) in widths.iter_mut().zip(row) {
+                *width = cell.width().max(*width);
+            }
         }
         for mut row in rows {
             while row.pop_if(|cell| cell.text.is_empty()).is_some() {}
@@ -127,7 +134,9 @@ impl Screen {
                 let padding = width + 2 - cell.width();
                 cell.text.extend(std::iter::repeat_n(' ', padding));
             }
-            row.first_mut().into_iter().for_each(|first| first.text.insert_str(0, margin));
+            if let Some(first) = row.first_mut() {
+                first.text.insert_str(0, margin);
+            }
             self.lines.push(row);
         }
     }

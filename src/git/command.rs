@@ -150,7 +150,8 @@ impl Git {
         let (sender, chunks) = mpsc::channel();
         forward(child.stdout.take(), 0, sender.clone());
         forward(child.stderr.take(), 1, sender);
-        let (mut streams, mut heard) = ([Vec::new(), Vec::new()], Instant::now());
+        let mut streams = [Vec::new(), Vec::new()];
+        let mut heard = Instant::now();
         loop {
             match chunks.recv_timeout(Duration::from_millis(100)) {
                 Ok((stream, chunk)) => {

@@ -68,7 +68,8 @@ impl Repo {
             .collect())
     }
 
-    /// Those of `words` that stand in some file of a commit, but for Markdown, where a page of tasks names them all.
+    /// Those of `words` that stand in some file of a commit, but for Markdown, where a page of tasks names
+    /// them all.
     pub fn grep(&self, commit: CommitId, words: &[String]) -> Vec<String> {
         let grep = self
             .git(["grep", "-I", "-h", "-o", "-w", "-F", "--no-color", "--no-line-number", "--no-column"])

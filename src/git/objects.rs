@@ -98,23 +98,24 @@ impl Repo {
     pub(super) fn flush_for(&self, tip: ObjectId, swap: impl FnOnce() -> Result<Swap>) -> Result<Swap> {
         let objects = self.take_staged(tip);
         let is_loose = objects.len() < PACK_FROM;
-        let swapped = match is_loose {
-            true => {
-                objects.iter().rev().try_for_each(|object| self.write_loose(object)).and_then(|()| swap())
-            }
-            false => self.write_pack(&objects).and_then(|keep| {
+        let swapped = if is_loose {
+            objects.iter().rev().try_for_each(|object| self.write_loose(object)).and_then(|()| swap())
+        } else {
+            self.write_pack(&objects).and_then(|keep| {
                 let swapped = swap();
                 let _ = std::fs::remove_file(keep);
                 swapped
-            }),
+            })
         };
         if !matches!(swapped, Ok(Swap::Done)) {
             self.staged.borrow_mut().extend(objects.into_iter().map(|(id, kind, data)| (id, (kind, data))));
         } else if is_loose {
             // Before the ref moved, `git gc` may have swept them into a pack of unreachable objects, which a
             // `git repack -ad` that is already running would delete.
-            let mut swept = objects.iter().filter(|(id, ..)| !self.loose_path(id).exists());
-            swept.try_for_each(|object| self.write_loose(object))?;
+            let swept = objects.iter().filter(|(id, ..)| !self.loose_path(id).exists());
+            for object in swept {
+                self.write_loose(object)?;
+            }
         }
         swapped
     }
@@ -125,7 +126,9 @@ impl Repo {
     }
 
     fn take_staged(&self, tip: ObjectId) -> Vec<Object> {
-        let (mut staged, mut pending, mut objects) = (self.staged.borrow_mut(), vec![tip], Vec::new());
+        let mut staged = self.staged.borrow_mut();
+        let mut pending = vec![tip];
+        let mut objects = Vec::new();
         while let Some(id) = pending.pop() {
             let Some((kind, data)) = staged.remove(&id) else { continue };
             match kind {

@@ -60,7 +60,8 @@ impl Repo {
     }
 
     fn swap_under_lock(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
-        let (path, permissions) = (self.common_dir.join(name), self.gix.refs.shared_repository_permissions);
+        let path = self.common_dir.join(name);
+        let permissions = self.gix.refs.shared_repository_permissions;
         let boundary = Some(self.common_dir.clone());
         let mut lock =
             match gix::lock::File::acquire_to_update_resource(path, Fail::Immediately, boundary, permissions)
@@ -82,8 +83,8 @@ impl Repo {
 
     /// Git keeps no reflog for a custom ref or in a bare repository, and `doctor` needs one.
     fn append_to_reflog(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<()> {
-        let (path, permissions) =
-            (self.common_dir.join("logs").join(name), self.gix.refs.shared_repository_permissions);
+        let path = self.common_dir.join("logs").join(name);
+        let permissions = self.gix.refs.shared_repository_permissions;
         let is_new = !path.exists();
         if is_new {
             gix_fs::dir::create::all(path.parent().unwrap_or(&path), Default::default(), permissions)?;
@@ -95,13 +96,15 @@ impl Repo {
                 permissions,
             ))?;
         }
-        let (old, now) = (old.unwrap_or(self.hash_kind().null()), gix::date::Time::now_utc().seconds);
+        let old = old.unwrap_or(self.hash_kind().null());
+        let now = gix::date::Time::now_utc().seconds;
         Ok(log.write_all(format!("{old} {new} git-handoff <> {now} +0000\t{why}\n").as_bytes())?)
     }
 
     fn swap_through_git(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
         tempfile::tempfile_in(self.common_dir.join("reftable"))?;
-        let (new, expected) = (new.to_string(), old.unwrap_or(self.hash_kind().null()).to_string());
+        let new = new.to_string();
+        let expected = old.unwrap_or(self.hash_kind().null()).to_string();
         match self.git(["update-ref", "--create-reflog", "-m", why, name, &new, &expected]).run() {
             Ok(_) => Ok(Swap::Done),
             Err(_) if self.read_ref(name)? != old => Ok(Swap::Moved),

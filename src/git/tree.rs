@@ -50,7 +50,8 @@ impl Repo {
         visit: &mut dyn FnMut(&str, [Option<ObjectId>; 2]),
     ) -> Result<()> {
         // Our folders never repeat one another. One tree listed over and over is a bomb.
-        let (mut pending, mut seen) = (vec![(folder.to_owned(), sides, 0)], HashSet::new());
+        let mut pending = vec![(folder.to_owned(), sides, 0)];
+        let mut seen = HashSet::new();
         while let Some((folder, sides, depth)) = pending.pop() {
             if sides[0] == sides[1] || depth > DEEPEST || !seen.insert(sides) {
                 continue;

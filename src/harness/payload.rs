@@ -68,9 +68,10 @@ mod tests {
 
         #[test]
         fn a_field_of_the_wrong_type_is_an_absent_field(value in r#"null|1|\[\]|\{\}|\[\[1\]\]|true|"""#) {
-            let text = format!(r#"{{"sessionId":{value},"cwd":{value},"workspace":{value},"tool_input":{value}}}"#);
-            let payload = super::Payload::read(text.as_bytes());
-            prop_assert!(payload.session().is_none() && payload.cwd().is_none() && payload.edited_files().is_empty());
+            let fields = ["sessionId", "cwd", "workspace", "tool_input"].map(|key| format!("{key:?}:{value}"));
+            let payload = super::Payload::read(format!("{{{}}}", fields.join(",")).as_bytes());
+            prop_assert!(payload.session().is_none() && payload.cwd().is_none());
+            prop_assert!(payload.edited_files().is_empty());
         }
     }
 }

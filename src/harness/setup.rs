@@ -70,7 +70,9 @@ impl Harness {
                 Self::Vscode => (vec!["hooks", event], handler),
                 _ => (vec!["hooks", event], json!({ "hooks": [handler] })),
             };
-            matcher.into_iter().for_each(|matcher| value["matcher"] = matcher.into());
+            if let Some(matcher) = matcher {
+                value["matcher"] = matcher.into();
+            }
             Setting::Item(path, value)
         };
         self.events().into_iter().map(hook).collect()
@@ -87,7 +89,8 @@ pub struct Places {
 }
 
 pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
-    let (home, for_user) = (&places.home, places.project.is_none());
+    let home = &places.home;
+    let for_user = places.project.is_none();
     let root = places.project.as_ref().unwrap_or(home);
     let entry = |path: &[&'static str], value: Value| Setting::Entry(path.to_vec(), value);
     let server = json!({ "command": "git-handoff", "args": ["mcp"] });
@@ -95,7 +98,9 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
     let status_line = json!({ "type": "command", "command": STATUS_LINE });
     let skill = |folder: &Path| (folder.join("skills/handoff/SKILL.md"), Content::Editable(SKILL));
     let shared_skill = skill(&root.join(".agents"));
-    let (hooks, json, toml) = (harness.hooks(), Content::Json, Content::Toml);
+    let hooks = harness.hooks();
+    let json = Content::Json;
+    let toml = Content::Toml;
     match harness {
         Harness::Claude => {
             let own = places.claude.as_ref().filter(|_| for_user);
@@ -149,10 +154,8 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
             vec![(root.join(".gemini/settings.json"), json([vec![standard()], hooks].concat())), shared_skill]
         }
         Harness::Grok => {
-            let (server, status_line) = (
-                entry(&["mcp_servers", "handoff"], server.clone()),
-                entry(&["ui", "status_line"], status_line),
-            );
+            let server = entry(&["mcp_servers", "handoff"], server.clone());
+            let status_line = entry(&["ui", "status_line"], status_line);
             let mut files = vec![(root.join(".grok/hooks/handoff.json"), json(hooks)), shared_skill];
             match &places.project {
                 Some(top) => files.extend(

@@ -92,7 +92,9 @@ impl From<Counts> for Usage {
 
 impl Transcript {
     pub fn read(mut reader: impl BufRead) -> io::Result<Self> {
-        let (mut transcript, mut line, mut previous) = (Self::default(), Vec::new(), None);
+        let mut transcript = Self::default();
+        let mut line = Vec::new();
+        let mut previous = None;
         while reader.by_ref().take(LONGEST_ROW).read_until(b'\n', &mut line)? > 0 {
             if !line.ends_with(b"\n") {
                 reader.skip_until(b'\n')?;
@@ -127,14 +129,16 @@ impl Transcript {
                 codex.forked = meta.forked_from_id.is_some()
                     || meta.source.is_some_and(|it| it.get("subagent").is_some());
                 self.agent = meta.id.as_deref().and_then(|id| id.parse().ok());
-                (codex.thread, codex.started) = (meta.id, at);
+                codex.thread = meta.id;
+                codex.started = at;
             }
             (Some("turn_context"), Some(context)) => codex.model = context.model.or(codex.model.take()),
             (
                 Some("event_msg"),
                 Some(Body { info: Some(Info { total_token_usage: Some(total), last_token_usage }), .. }),
             ) => {
-                let (total, last) = (Usage::from(total), last_token_usage.map(Usage::from));
+                let total = Usage::from(total);
+                let last = last_token_usage.map(Usage::from);
                 let spent = match codex.total.replace(total) {
                     Some(before) if before.total() <= total.total() => total.zip(before, u64::saturating_sub),
                     None if !codex.forked => total,
@@ -154,7 +158,8 @@ impl Transcript {
         }
     }
 
-    /// Claude Code repeats a response for each of its blocks, at first with a partial count, so the largest stands.
+    /// Claude Code repeats a response for each of its blocks, at first with a partial count, so the largest
+    /// stands.
     fn count(
         &mut self,
         id: Sum,
@@ -170,13 +175,15 @@ impl Transcript {
             })
         });
         let response = self.responses.entry(id).or_insert(Response { usage, at, after, model });
-        (response.usage, response.at) = (response.usage.zip(usage, u64::max), at.or(response.at));
+        response.usage = response.usage.zip(usage, u64::max);
+        response.at = at.or(response.at);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use serde_json::json;
 
     use super::*;
 
@@ -184,12 +191,19 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_transcript_cut_anywhere_counts_its_whole_rows(counts in prop::collection::vec(any::<u64>(), 1..6), cut in 0.0..1.0) {
-            let row = |(n, it)| format!(r#"{{"type":"assistant","message":{{"id":"m{n}","usage":{{"output_tokens":{it}}}}}}}"#) + "\n";
+        fn a_transcript_cut_anywhere_counts_its_whole_rows(
+            counts in prop::collection::vec(any::<u64>(), 1..6),
+            cut in 0.0..1.0,
+        ) {
+            let row = |(n, count)| {
+                let message = json!({"id": format!("m{n}"), "usage": {"output_tokens": count}});
+                format!("{}\n", json!({"type": "assistant", "message": message}))
+            };
             let text: String = counts.iter().enumerate().map(row).collect();
             let torn = &text[..(text.len() as f64 * cut) as usize];
             let whole = torn.lines().filter(|row| row.ends_with("}}}")).count();
-            let usage: Usage = Transcript::read(torn.as_bytes()).unwrap().responses.values().map(|it| it.usage).sum();
+            let transcript = Transcript::read(torn.as_bytes()).unwrap();
+            let usage: Usage = transcript.responses.values().map(|it| it.usage).sum();
             prop_assert_eq!(usage.total(), counts[..whole].iter().map(|it| Tokens(*it)).sum());
         }
     }

@@ -301,12 +301,23 @@ impl Action {
     /// Whether it can leave its task with another owner, or with none.
     pub fn may_move_task(&self) -> bool {
         use Action::*;
-        match self {
-            Claim { .. } | Release { .. } | Assign { .. } | Done { .. } | Reopen { .. } => true,
-            Accept { .. } | Reject { .. } | Complete { .. } | Import { .. } | Restore { .. } => true,
-            StartFlow { .. } | Advance { .. } | Approve { .. } | Deny { .. } => true,
-            _ => false,
-        }
+        matches!(
+            self,
+            Claim { .. }
+                | Release { .. }
+                | Assign { .. }
+                | Done { .. }
+                | Reopen { .. }
+                | Accept { .. }
+                | Reject { .. }
+                | Complete { .. }
+                | Import { .. }
+                | Restore { .. }
+                | StartFlow { .. }
+                | Advance { .. }
+                | Approve { .. }
+                | Deny { .. }
+        )
     }
 
     /// Whether an outbox, which anything in the work tree can write, may carry it.

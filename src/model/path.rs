@@ -46,7 +46,8 @@ impl RepoPath {
                 && folder.starts_with(glob.fixed_part())
                 && !folder.contains('.')
         };
-        let (mine, theirs) = (self.fixed_part(), other.fixed_part());
+        let mine = self.fixed_part();
+        let theirs = other.fixed_part();
         if mine.len() < self.len() && theirs.len() < other.len() {
             let end = |path: &Self| path.rsplit(['*', '?']).next().unwrap_or_default().to_owned();
             return (mine.starts_with(theirs) || theirs.starts_with(mine))

@@ -138,7 +138,8 @@ impl Title {
         }
         let own: Vec<&str> = words(self).collect();
         move |other| {
-            let (mut shared, mut total) = (0, own.len());
+            let mut shared = 0;
+            let mut total = own.len();
             for word in words(other) {
                 total += 1;
                 shared += usize::from(own.iter().any(|own| own.eq_ignore_ascii_case(word)));

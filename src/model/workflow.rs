@@ -135,7 +135,8 @@ impl Workflow {
     }
 
     fn reachable<'a>(&'a self, from: Option<&'a Slug>) -> BTreeSet<&'a Slug> {
-        let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(from));
+        let mut seen = BTreeSet::new();
+        let mut pending = Vec::from_iter(from);
         while let Some(id) = pending.pop() {
             if seen.insert(id) {
                 pending.extend(self.step(id).into_iter().flat_map(FlowStep::edges).map(|(_, _, to)| to));

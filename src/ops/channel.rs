@@ -22,7 +22,8 @@ pub struct Inbox {
 impl Inbox {
     /// What waits for `me`, and for whoever works in this worktree.
     pub fn read(cx: &Context, ledger: &Ledger<'_>, me: Option<&Actor>) -> Result<Self> {
-        let (mut inbox, now) = (Self::default(), cx.now());
+        let mut inbox = Self::default();
+        let now = cx.now();
         let own = me.map(|me| layout::inbox(me.id));
         for folder in own.iter().cloned().chain(cx.place().map(|place| layout::inbox(place.inbox()))) {
             for id in ledger.ids_in::<'h'>(&folder)? {
@@ -59,7 +60,8 @@ pub fn inbox(cx: &Context, wait: Duration) -> Result<(View<'_>, Inbox)> {
     const POLL: Duration = Duration::from_millis(100);
     const FETCH: Duration = Duration::from_secs(2);
     let syncs = cx.options.sync.unwrap_or(cx.auto_sync()?.is_some());
-    let (started, mut fetched) = (Instant::now(), None::<Instant>);
+    let started = Instant::now();
+    let mut fetched = None::<Instant>;
     let mut view = cx.read()?;
     loop {
         if matches!(cx.standing(&view.ledger)?, Standing::Anonymous) {
@@ -92,8 +94,8 @@ pub fn tell<'r>(
     question: bool,
     reply_to: Option<&str>,
 ) -> Result<Written<'r, MessageId>> {
-    let (text, kind) =
-        (filled("message", text)?, if question { MessageKind::Question } else { MessageKind::Message });
+    let text = filled("message", text)?;
+    let kind = if question { MessageKind::Question } else { MessageKind::Message };
     cx.write(Reach::Shared, &("tell", to, &text, question, reply_to), |tx| {
         let to = to.map(|name| tx.actor_named(name)).transpose()?;
         let reply_to = reply_to.map(|id| names::message(&tx.ledger, id)).transpose()?.map(|it| it.id);
@@ -178,7 +180,9 @@ pub fn attest<'r>(cx: &'r Context, nonce: &str) -> Result<Written<'r, MessageId>
 pub fn agents(ledger: &Ledger<'_>) -> Result<Vec<(Agent, Vec<Brief>)>> {
     let mut held = std::collections::HashMap::<AgentId, Vec<Brief>>::new();
     for task in ledger.backlog()?.open() {
-        task.owner.iter().for_each(|owner| held.entry(owner.id).or_default().push(task.clone()));
+        if let Some(owner) = &task.owner {
+            held.entry(owner.id).or_default().push(task.clone());
+        }
     }
     let with_tasks = |agent: Agent| (held.remove(&agent.id).unwrap_or_default(), agent);
     let mut agents: Vec<_> =

@@ -42,7 +42,9 @@ impl<'a> Chores<'a> {
 
     /// Makes the checks of a chore, and records in the event what it is going to make.
     pub fn plan(&self, chore: Chore, advance: &mut Advance) -> Result<()> {
-        let (repo, branch, base) = (&self.cx.repo, &self.branch, self.base());
+        let repo = &self.cx.repo;
+        let branch = &self.branch;
+        let base = self.base();
         match chore {
             Chore::MakeWorktree | Chore::RemoveWorktree if !self.flow.wants_worktree => {}
             Chore::MakeWorktree | Chore::RemoveWorktree if self.cx.options.confined => {
@@ -69,7 +71,9 @@ impl<'a> Chores<'a> {
     }
 
     fn check_merged(&self) -> Result<()> {
-        let (repo, branch, base) = (&self.cx.repo, &self.branch, self.base());
+        let repo = &self.cx.repo;
+        let branch = &self.branch;
+        let base = self.base();
         let approved = self.flow.approval.as_ref().and_then(|approval| approval.commit);
         let target = self.tip(base)?;
         // A host deletes the branch once it is merged, and then the approved commit is all there is.

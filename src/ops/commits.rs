@@ -53,7 +53,8 @@ pub fn link<'r>(cx: &'r Context, name: &str, target: &str) -> Result<Written<'r,
 
 /// The first of `files` that someone other than the caller has reserved.
 pub fn reserved(cx: &Context, ledger: &Ledger<'_>, files: &[String]) -> Result<Option<Reservation>> {
-    let (me, backlog) = (cx.me(ledger)?, ledger.backlog()?);
+    let me = cx.me(ledger)?;
+    let backlog = ledger.backlog()?;
     let mut taken = backlog.reserved(me.as_ref(), cx.now());
     Ok(taken.find(|taken| files.iter().any(|file| taken.path.covers(file))))
 }

@@ -76,7 +76,9 @@ impl Doctor<'_> {
     fn check_locks(&mut self) {
         let refs = self.repo.common_dir().join("refs");
         let mut locks = vec![self.repo.lock_path(LEDGER), self.repo.lock_path(notes::NOTES)];
-        ["handoff", "handoff-remotes"].iter().for_each(|folder| locks_under(&refs.join(folder), &mut locks));
+        for folder in ["handoff", "handoff-remotes"].iter() {
+            locks_under(&refs.join(folder), &mut locks);
+        }
         locks.sort();
         locks.dedup();
         let written = |lock: &Path| lock.metadata().and_then(|it| it.modified()).ok();
@@ -91,7 +93,8 @@ impl Doctor<'_> {
     }
 
     fn check_config(&mut self) {
-        let (cx, repo) = (self.cx, self.repo);
+        let cx = self.cx;
+        let repo = self.repo;
         if let Err(error) = cx.auto_sync() {
             self.report(Check::Config, error.to_string());
         }
@@ -100,10 +103,8 @@ impl Doctor<'_> {
             return self.report(Check::Config, format!("{error}; run `git handoff init --remote NAME`"));
         }
         let remote = Remote::authority(repo, &configured.name);
-        let (present, is_named) = (
-            repo.config_all(&format!("remote.{}.fetch", remote.name)),
-            repo.remotes().contains(&remote.name),
-        );
+        let present = repo.config_all(&format!("remote.{}.fetch", remote.name));
+        let is_named = repo.remotes().contains(&remote.name);
         if repo.config("handoff.remote").as_ref() != Some(&remote.name) {
             self.mend(Check::Config, format!("the remote was renamed to {}", remote.name), || {
                 init::configure(repo, &remote)
@@ -129,8 +130,10 @@ impl Doctor<'_> {
     }
 
     fn check_tip(&mut self) {
-        let (cx, repo) = (self.cx, self.repo);
-        let (tip, remote) = (repo.read_ref(LEDGER), Remote::configured(repo));
+        let cx = self.cx;
+        let repo = self.repo;
+        let tip = repo.read_ref(LEDGER);
+        let remote = Remote::configured(repo);
         let reflog = repo.reflog(LEDGER);
         let fetched = remote.as_ref().and_then(|remote| remote.tips(repo).ok()?.ledger());
         let problem = match tip {
@@ -159,7 +162,9 @@ impl Doctor<'_> {
             if tip.is_err() || sound.is_none() {
                 std::fs::remove_file(&loose).or_else(|_| repo.delete_ref(LEDGER))?;
             }
-            sound.iter().try_for_each(|sound| repo.set_ref(LEDGER, *sound, "doctor: recover"))?;
+            for sound in sound.iter() {
+                repo.set_ref(LEDGER, *sound, "doctor: recover")?;
+            }
             match remote.map(|_| cx.pull()) {
                 Some(Err(error)) if sound.is_none() => Err(error),
                 _ => Ok(()),
@@ -208,7 +213,9 @@ impl Doctor<'_> {
         if !notes::are_current(ledger).unwrap_or(false) {
             self.mend(Check::Notes, "the notes do not match the ledger".to_owned(), || notes::refresh(repo));
         }
-        outbox::pending(repo).1.into_iter().for_each(|ignored| self.report(Check::Outbox, ignored));
+        for ignored in outbox::pending(repo).1 {
+            self.report(Check::Outbox, ignored);
+        }
         ledger.get(&TOTALS).map(drop)
     }
 }

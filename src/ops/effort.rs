@@ -38,8 +38,8 @@ impl Label {
         let own_role = flow
             .and_then(|flow| flow.roles.iter().find(|(_, holder)| **holder == tx.actor))
             .map(|(role, _)| role);
-        let (sprint, role) =
-            (sprint.or(flow.and_then(|flow| flow.sprint.clone())), self.role.as_ref().or(own_role).cloned());
+        let sprint = sprint.or(flow.and_then(|flow| flow.sprint.clone()));
+        let role = self.role.as_ref().or(own_role).cloned();
         Ok(EffortLabel { task: task.map(|task| task.id), sprint, role })
     }
 }
@@ -54,8 +54,10 @@ pub struct Figures {
 
 pub fn record<'r>(cx: &'r Context, label: &Label, figures: &Figures) -> Result<Written<'r, Vec<EffortId>>> {
     cx.write(Reach::Local, &("effort", label, figures), |tx| {
-        let (label, agent, model, duration) =
-            (label.resolve(tx)?, figures.agent.clone(), figures.model.clone(), figures.duration);
+        let label = label.resolve(tx)?;
+        let agent = figures.agent.clone();
+        let model = figures.model.clone();
+        let duration = figures.duration;
         let effort = Effort {
             label,
             agent,
@@ -83,7 +85,8 @@ pub fn record_transcript<'r>(
         return Err(Code::Invalid.error(format!("{} holds no token counts", path.display()), hint));
     }
     cx.write(Reach::Local, &("effort", label, path), |tx| {
-        let (label, recorded) = (label.resolve(tx)?, tx.ledger.all::<EffortId>()?);
+        let label = label.resolve(tx)?;
+        let recorded = tx.ledger.all::<EffortId>()?;
         let known: HashSet<Sum> = recorded.iter().flat_map(Effort::responses).collect();
         let mut by_model: BTreeMap<Option<&Name>, Vec<(&Sum, &Response)>> = BTreeMap::new();
         for (id, response) in transcript.responses.iter().filter(|(id, _)| !known.contains(id)) {
@@ -136,8 +139,9 @@ pub fn label<'r>(cx: &'r Context, name: Option<&str>, label: &Label) -> Result<W
             return Err(names::EFFORT.not_found(name.unwrap_or("unattributed")));
         }
         let label = EffortLabel { role: label.role.clone(), ..label.resolve(tx)? };
-        ids.iter()
-            .try_for_each(|effort| tx.emit(Action::LabelEffort { effort: *effort, label: label.clone() }))?;
+        for effort in ids.iter() {
+            tx.emit(Action::LabelEffort { effort: *effort, label: label.clone() })?;
+        }
         Ok(ids)
     })
 }

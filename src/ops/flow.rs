@@ -76,7 +76,8 @@ pub struct Way {
 
 pub fn guidance(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
     let (flow, workflow, step) = rules::running(ledger, task)?;
-    let (me, holder) = (cx.me(ledger)?, flow.turn().holder);
+    let me = cx.me(ledger)?;
+    let holder = flow.turn().holder;
     let way = |(outcome, then): (&Slug, &Slug)| {
         let receiver = holder
             .as_ref()
@@ -139,13 +140,16 @@ pub fn advance<'r>(cx: &'r Context, name: &str, request: &Step) -> Result<Writte
         let (mut advance, urls) = prepare(tx, &task, (&flow, &workflow, &step), request)?;
         let leaves = &*advance.outcome != BLOCKED;
         let chores = Chores::new(cx, &task, &flow);
-        step.chores.iter().filter(|_| leaves).try_for_each(|chore| chores.plan(*chore, &mut advance))?;
+        for chore in step.chores.iter().filter(|_| leaves) {
+            chores.plan(*chore, &mut advance)?;
+        }
         tx.emit(Action::Advance { task: task.id, by: Box::new(advance.clone()) })?;
-        urls.into_iter().try_for_each(|url| tx.emit(Action::LinkUrl { task: task.id, url }))?;
-        step.chores
-            .iter()
-            .filter(|_| leaves && !cx.options.dry_run)
-            .try_for_each(|chore| chores.run(*chore, &advance))?;
+        for url in urls {
+            tx.emit(Action::LinkUrl { task: task.id, url })?;
+        }
+        for chore in step.chores.iter().filter(|_| leaves && !cx.options.dry_run) {
+            chores.run(*chore, &advance)?;
+        }
         Ok(task.id)
     })?;
     super::tasks::tidy_snapshots(cx, &written);
@@ -179,7 +183,8 @@ fn prepare(
         flow.wrong_move(task.id, format!("needs --outcome, one of: {}", listed(outcomes.keys())))
     })?;
     let target = flow.target(task.id, step, &outcome)?;
-    let (from, turn) = (step.id.clone(), flow.moves.len());
+    let from = step.id.clone();
+    let turn = flow.moves.len();
     let mut advance = Advance {
         from,
         turn,

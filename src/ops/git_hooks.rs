@@ -63,9 +63,10 @@ impl Hook {
         let path = folder
             .and_then(|it| Some(format!("PATH=\"$PATH\":{}\n", shlex::try_quote(&it).ok()?)))
             .unwrap_or_default();
-        let (read, feed) = match self.reads_stdin() {
-            true => ("input=$(cat; echo .)\n", "printf %s \"${input%.}\" | "),
-            false => ("", ""),
+        let (read, feed) = if self.reads_stdin() {
+            ("input=$(cat; echo .)\n", "printf %s \"${input%.}\" | ")
+        } else {
+            ("", "")
         };
         format!(
             "#!/bin/sh\n{MARK} `git handoff hook uninstall` puts back what was here.\n{read}\
@@ -132,11 +133,12 @@ fn install_one(cx: &Context, hook: Hook) -> Result<Installed> {
         let advice = format!("{tool} manages the hooks; add this line to {place}: {}", hook.line());
         return Ok(Installed { hook: hook.name(), changed: false, advice: Some(advice) });
     }
-    let (path, script) = (folder(cx).join(hook.name()), hook.script());
+    let path = folder(cx).join(hook.name());
+    let script = hook.script();
     let changed = fs::read(&path).ok().as_deref() != Some(script.as_bytes());
     if changed && !cx.options.dry_run {
-        let (kept, is_theirs) =
-            (path.with_extension(KEPT), path.symlink_metadata().is_ok() && !is_ours(&path));
+        let kept = path.with_extension(KEPT);
+        let is_theirs = path.symlink_metadata().is_ok() && !is_ours(&path);
         if is_theirs && kept.symlink_metadata().is_ok() {
             let message = format!("both {} and {} are someone else's", path.display(), kept.display());
             return Err(

@@ -54,7 +54,9 @@ impl Input {
             }
         };
         let mut draft = outline.read(&template)?;
-        self.fields.iter().try_for_each(|(name, text)| draft.set(&template, name, text))?;
+        for (name, text) in &self.fields {
+            draft.set(&template, name, text)?;
+        }
         Ok((template, draft))
     }
 
@@ -96,7 +98,8 @@ pub struct Send {
 }
 
 pub fn send<'r>(cx: &'r Context, send: &Send) -> Result<Written<'r, HandoffId>> {
-    let (id, status) = (fresh(), cx.repo.status()?);
+    let id = fresh();
+    let status = cx.repo.status()?;
     let mut work = None;
     cx.write(Reach::Shared, &("send", send), |tx| {
         let task = send.task.as_deref().map(|name| tx.task(name)).transpose()?;
@@ -124,9 +127,9 @@ pub fn send<'r>(cx: &'r Context, send: &Send) -> Result<Written<'r, HandoffId>> 
         }
         handoff.snapshot = work.as_ref().map(|work| work.record(tx));
         tx.emit(Action::Send { handoff: Box::new(handoff) })?;
-        work.iter().try_for_each(|work| {
-            work.keep(cx, &task.as_ref().map_or(id.to_string(), |task| task.id.to_string()))
-        })?;
+        for work in work.iter() {
+            work.keep(cx, &task.as_ref().map_or(id.to_string(), |task| task.id.to_string()))?;
+        }
         Ok(id)
     })
 }

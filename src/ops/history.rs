@@ -36,7 +36,10 @@ pub fn log(ledger: &Ledger<'_>, id: Option<&str>, most: usize) -> Result<Vec<Log
             let conflict = event.as_ref().map(|event| ledger.find(&event.id)).transpose()?.flatten();
             let stored = history::decode_event(document).unwrap_or_default();
             // Nothing about a task is older than the event that added it.
-            let is_first = matches!(&event, Some(Event { action: Action::Add { task, .. }, .. }) if id == Some(&task.to_string()));
+            let is_first = matches!(
+                &event,
+                Some(Event { action: Action::Add { task, .. }, .. }) if id == Some(&task.to_string())
+            );
             log.push(Logged {
                 version: commit.id,
                 stored,
@@ -71,7 +74,8 @@ pub fn diff<'r>(
     };
     let parent = new.commit().and_then(|commit| commit.parents.first().copied());
     let old = Ledger::at(&cx.repo, from.map(|from| cx.version(from)).transpose()?.or(parent))?;
-    let (paths, ledgers) = (new.paths_changed_since(&old)?, [old, new]);
+    let paths = new.paths_changed_since(&old)?;
+    let ledgers = [old, new];
     let mut differences = differing::<'t'>(&ledgers, &paths, |task| task.title.to_string())?;
     differences.extend(differing::<'h'>(&ledgers, &paths, |handoff| handoff.title.to_string())?);
     differences.extend(differing::<'m'>(&ledgers, &paths, |message| format!("from {}", message.from.name))?);

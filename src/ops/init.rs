@@ -20,7 +20,8 @@ pub struct Outcome<'r> {
 pub fn init<'r>(cx: &'r Context, name: Option<&str>, branch: bool) -> Result<Outcome<'r>> {
     let found = cx.remote(name)?;
     let mut remote = Remote::authority(&cx.repo, &found.name);
-    (remote.wants_branch, remote.may_prompt) = (remote.wants_branch || branch, found.may_prompt);
+    remote.wants_branch = remote.wants_branch || branch;
+    remote.may_prompt = found.may_prompt;
     if !cx.options.dry_run {
         configure(&cx.repo, &remote)?;
         match git_hooks::install(cx, &[git_hooks::Hook::PrePush]) {
@@ -49,10 +50,9 @@ pub(super) fn configure(repo: &Repo, remote: &Remote) -> Result<()> {
         if present.is_empty() && !wanted.is_empty() {
             config(&["--add", &key, "HEAD"])?;
         }
-        wanted
-            .iter()
-            .filter(|spec| !present.contains(spec))
-            .try_for_each(|spec| config(&["--add", &key, spec]))?;
+        for spec in wanted.iter().filter(|spec| !present.contains(spec)) {
+            config(&["--add", &key, spec])?;
+        }
     }
     Ok(())
 }

@@ -13,15 +13,16 @@ use crate::model::text::slug;
 /// Each reference costs a look at the repository, so only this many get one.
 const CHECKED: usize = 200;
 
-const EMPTY_WORDS: &str = "a an the this that these those it its to of in on for with and or some all please just so \
-    is are be up out at as my our we you i can could should need needs fix finish do make get handle improve update \
-    continue look take over into check clean work works working bug bugs issue issues problem problems thing things \
-    stuff code task rest remaining better done everything something from where left off";
-const OPINIONS: &str = "clean cleaner good nice nicer better properly proper correctly fast faster quick robust elegant \
-    maintainable readable intuitive well fine great reasonable acceptable appropriate polished simple friendly \
-    efficient performant happy quality";
-const MEASURES: &str = "pass passes passing return returns exit exits than within under least most no never when \
-    given shows lists prints equals";
+const EMPTY_WORDS: &str = "a an the this that these those it its to of in on for with and or some all \
+    please just so is are be up out at as my our we you i can could should need needs fix finish do make \
+    get handle improve update continue look take over into check clean work works working bug bugs issue \
+    issues problem problems thing things stuff code task rest remaining better done everything something \
+    from where left off";
+const OPINIONS: &str = "clean cleaner good nice nicer better properly proper correctly fast faster quick \
+    robust elegant maintainable readable intuitive well fine great reasonable acceptable appropriate \
+    polished simple friendly efficient performant happy quality";
+const MEASURES: &str = "pass passes passing return returns exit exits than within under least most no \
+    never when given shows lists prints equals";
 
 #[derive(Default)]
 pub struct Lint {
@@ -65,7 +66,9 @@ pub fn lint(cx: &Context, template: &Template, draft: &Draft, carries_work: bool
                 }
                 Target::Symbol(_) => None,
             };
-            fault.into_iter().for_each(|fault| warn(reference.line, fault));
+            if let Some(fault) = fault {
+                warn(reference.line, fault);
+            }
         }
         match purpose {
             Some(Purpose::Summary) if is_vague(&field.text) => {
@@ -77,7 +80,8 @@ pub fn lint(cx: &Context, template: &Template, draft: &Draft, carries_work: bool
                     warn(
                         line,
                         format!(
-                            "the criterion '{criterion}' cannot be checked: name a command, a number or a result"
+                            "the criterion '{criterion}' cannot be checked: name a command, a number or a \
+                             result"
                         ),
                     );
                 }
@@ -95,7 +99,8 @@ fn locate<'f>(cx: &Context, path: &RepoPath, files: impl FnOnce() -> &'f [String
     let top = cx.repo.work_dir().ok();
     let mut readings = [Some(path.clone()), cx.repo_path(path).ok()].into_iter().flatten();
     readings.find(|path| top.is_some_and(|top| top.join(&**path).symlink_metadata().is_ok())).or_else(|| {
-        let (as_file, as_folder) = (format!("/{path}"), format!("/{path}/"));
+        let as_file = format!("/{path}");
+        let as_folder = format!("/{path}/");
         let on_disk = |file: &&String| top.is_none_or(|top| top.join(file).exists());
         let fits = |file: &&String| {
             format!("/{file}").ends_with(&as_file) || format!("/{file}").contains(&as_folder)

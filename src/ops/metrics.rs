@@ -82,7 +82,8 @@ pub fn metrics(
     let in_sprint = |task: Option<TaskId>| {
         sprint.is_none_or(|sprint| task.is_some_and(|task| sprint.tasks.contains(&task)))
     };
-    let (all, tasks) = (ledger.all::<HandoffId>()?, ledger.all::<TaskId>()?);
+    let all = ledger.all::<HandoffId>()?;
+    let tasks = ledger.all::<TaskId>()?;
     // A workflow keeps some messages for the record alone, and those went to nobody.
     let went_out = |it: &&Handoff| !it.in_flow || it.to.as_ref().is_some_and(|to| *to != it.from);
     let handoffs: Vec<_> =

@@ -32,7 +32,8 @@ pub struct Overview {
 impl Overview {
     /// Reads no finished work beyond the last few tasks and those of open sprints.
     pub fn read(ledger: &Ledger<'_>, now: Timestamp) -> Result<Self> {
-        let (backlog, totals) = (ledger.backlog()?, ledger.totals()?);
+        let backlog = ledger.backlog()?;
+        let totals = ledger.totals()?;
         let briefs = |ids: &[TaskId]| {
             ids.iter().filter_map(|id| ledger.find(id).ok()?).map(|task| Brief::from(&task)).collect()
         };

@@ -24,7 +24,9 @@ pub fn claim<'r>(
         let mut attempt = None;
         let written = cx.write(Reach::Claim, &("claim", name, lease), |tx| {
             // Any ready task will do, so the claims lost on the way need nobody's attention.
-            lost.iter().try_for_each(|conflict| tx.emit(Action::DropConflict { conflict: *conflict }))?;
+            for conflict in lost.iter() {
+                tx.emit(Action::DropConflict { conflict: *conflict })?;
+            }
             let task = match name {
                 Some(name) => tx.task(name)?.id,
                 None => next(&tx.ledger, &tx.actor, tx.now)?,
@@ -62,7 +64,8 @@ pub fn undecided(
     starting: Option<TaskId>,
     now: Timestamp,
 ) -> Result<Vec<Brief>> {
-    let (backlog, order) = (ledger.backlog()?, ledger.get(&ORDER)?.unwrap_or_default());
+    let backlog = ledger.backlog()?;
+    let order = ledger.get(&ORDER)?.unwrap_or_default();
     if starting.is_some_and(|task| order.first.contains(&task)) {
         return Ok(Vec::new());
     }
@@ -84,7 +87,9 @@ pub fn release<'r>(cx: &'r Context, name: Option<&str>, wip: bool) -> Result<Wri
         };
         for task in tasks.iter().copied() {
             tx.emit(Action::Release { task })?;
-            work.iter().try_for_each(|work| work.attach(tx, task))?;
+            for work in work.iter() {
+                work.attach(tx, task)?;
+            }
         }
         Ok(tasks)
     })
@@ -99,7 +104,8 @@ pub fn assign<'r>(cx: &'r Context, name: &str, to: &Name) -> Result<Written<'r, 
 /// Moves one step to a task of its own, which `to` holds and the old task then needs.
 pub fn assign_step<'r>(cx: &'r Context, id: TaskId, step: StepId, to: &Name) -> Result<Written<'r, TaskId>> {
     cx.write(Reach::Shared, &("assign step", id, step, to), |tx| {
-        let (old, task) = (tx.ledger.require(&id)?, super::fresh());
+        let old = tx.ledger.require(&id)?;
+        let task = super::fresh();
         let step = old.steps.iter().find(|it| it.id == step).ok_or_else(|| Refusal::Stale(id.to_string()))?;
         let with = Edit {
             steps: vec![step.clone()],
@@ -148,7 +154,9 @@ pub fn renew<'r>(
             let hint = "claim a task with --lease 6h, or start a lease with `git handoff renew --lease 6h`";
             return Err(Code::Owned.error(format!("{} holds no lease to renew", tx.actor.name), hint));
         }
-        renewals.iter().try_for_each(|&(task, lease)| tx.emit(Action::Renew { task, lease }))?;
+        for &(task, lease) in renewals.iter() {
+            tx.emit(Action::Renew { task, lease })?;
+        }
         Ok(renewals.into_iter().map(|(task, _)| task).collect())
     })
 }
@@ -158,7 +166,8 @@ pub fn order<'r>(cx: &'r Context, first: &[String], leave: &[String]) -> Result<
     cx.write(Reach::Local, &("order", first, leave), |tx| {
         let ids =
             |names: &[String]| names.iter().map(|name| Ok(tx.task(name)?.id)).collect::<Result<Vec<_>>>();
-        let (first, leave) = (ids(first)?, ids(leave)?);
+        let first = ids(first)?;
+        let leave = ids(leave)?;
         if let Some(both) = first.iter().find(|task| leave.contains(task)) {
             return Err(
                 Code::Usage.error(format!("{both} cannot both come first and be left"), "name it once")

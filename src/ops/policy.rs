@@ -18,7 +18,8 @@ pub fn is_ledger(update: &&Update) -> bool {
     [LEDGER, BRANCH].contains(&update.name.as_str())
 }
 
-/// Syncs along with a push to the authority, and returns the reasons to refuse the push. `target` is its name and URL.
+/// Syncs along with a push to the authority, and returns the reasons to refuse the push. `target` is its name
+/// and URL.
 pub fn pre_push(cx: &Context, target: [Option<String>; 2], updates: &[Update]) -> Result<Vec<String>> {
     let is_authority = |remote: Remote| {
         let url = cx.repo.config(&format!("remote.{}.url", remote.name));
@@ -43,7 +44,8 @@ pub fn pre_push(cx: &Context, target: [Option<String>; 2], updates: &[Update]) -
 
 /// The reasons for a server to refuse a push.
 pub fn pre_receive(cx: &Context, updates: &[Update]) -> Result<Vec<String>> {
-    let (repo, mut faults) = (&cx.repo, Vec::new());
+    let repo = &cx.repo;
+    let mut faults = Vec::new();
     for update in updates.iter().filter(is_ledger) {
         faults.extend(server::check(repo, update.old, update.new)?);
     }
@@ -73,7 +75,8 @@ fn check(cx: &Context, ledger: &Ledger<'_>, updates: &[Update]) -> Result<Vec<St
                 task.open_handoffs().filter(|it| it.blocking).filter_map(|it| ledger.find(&it.id).ok()?)
             {
                 if task.branch.as_deref().or(handoff.git.branch.as_deref()) == Some(branch) {
-                    let (id, to) = (handoff.id, handoff.addressee());
+                    let id = handoff.id;
+                    let to = handoff.addressee();
                     faults.push(format!(
                         "{branch} belongs to {}, whose blocking handoff {id} waits for {to}",
                         task.id
@@ -81,9 +84,17 @@ fn check(cx: &Context, ledger: &Ledger<'_>, updates: &[Update]) -> Result<Vec<St
                 }
             }
             if task.running_flow().is_some_and(|flow| flow.gated && flow.base.as_deref() == Some(branch)) {
-                faults.extend(unapproved(&cx.repo, &task, updates, update.old.map(CommitId), CommitId(new)).map(|why| {
-                    format!("{branch} would take in work of {} that {why}; the user has to run `git handoff approve {0}`", task.id)
-                }));
+                faults.extend(
+                    unapproved(&cx.repo, &task, updates, update.old.map(CommitId), CommitId(new)).map(
+                        |why| {
+                            format!(
+                                "{branch} would take in work of {} that {why}; the user has to run `git \
+                         handoff approve {0}`",
+                                task.id
+                            )
+                        },
+                    ),
+                );
             }
         }
     }
@@ -98,14 +109,16 @@ fn unapproved(
     old: Option<CommitId>,
     new: CommitId,
 ) -> Option<&'static str> {
-    let (flow, branch) = (task.flow.as_ref()?, task.branch.as_deref()?);
+    let flow = task.flow.as_ref()?;
+    let branch = task.branch.as_deref()?;
     let pushed = updates
         .iter()
         .filter(|it| it.name.strip_prefix("refs/heads/") == Some(branch))
         .filter_map(|it| it.new);
     let handed = task.commits.iter().map(|link| link.commit).filter(|commit| repo.tree_of(*commit).is_some());
     let mut tips = pushed.map(CommitId).chain(repo.branch_tips(branch)).chain(handed);
-    let (approved, old) = (flow.approval.as_ref().and_then(|approval| approval.commit), old.or(flow.start)?);
+    let approved = flow.approval.as_ref().and_then(|approval| approval.commit);
+    let old = old.or(flow.start)?;
     let arrives = |tip: CommitId| {
         // Either some of its commits arrive as they are, or all of them squashed.
         let as_they_are = repo.merge_base(tip, new).filter(|shared| !repo.contains(old, *shared));

@@ -72,8 +72,11 @@ pub fn join(cx: &Context) -> Result<View<'_>> {
 pub fn preflight(cx: &Context, everything: bool) -> Result<Preflight<'_>> {
     let status = cx.repo.start_status()?;
     let view = join(cx)?;
-    let (ledger, now) = (&view.ledger, cx.now());
-    let (me, backlog, totals) = (cx.me(ledger)?, ledger.backlog()?, ledger.totals()?);
+    let ledger = &view.ledger;
+    let now = cx.now();
+    let me = cx.me(ledger)?;
+    let backlog = ledger.backlog()?;
+    let totals = ledger.totals()?;
 
     let is_mine = |task: &&Brief| {
         me.as_ref().is_some_and(|me| {

@@ -91,7 +91,8 @@ impl Context {
         self.warn_all(ignored);
         let mut tip = settled;
         if !queued.is_empty() {
-            let (mut ledger, mut events) = (Ledger::at(&self.repo, settled)?, Vec::new());
+            let mut ledger = Ledger::at(&self.repo, settled)?;
+            let mut events = Vec::new();
             for event in queued.iter().flat_map(|file| &file.events) {
                 if !replay::is_taken(&ledger, event)? {
                     replay::apply_or_set_aside(&mut ledger, event)?;

@@ -102,7 +102,8 @@ pub fn report(ledger: &Ledger<'_>, sprint: &Sprint, now: Timestamp) -> Result<Re
 /// The Markdown of one task's pull request.
 pub(super) fn task_body(ledger: &Ledger<'_>, task: &Task) -> Result<String> {
     let report = task_report(ledger, task, &effort::counted(ledger)?);
-    let (estimate, spent) = (report.estimate, report.spent.clone());
+    let estimate = report.estimate;
+    let spent = report.spent.clone();
     Ok(body(&[report], estimate, &spent))
 }
 
@@ -151,7 +152,9 @@ fn body(tasks: &[TaskReport], estimate: Option<Tokens>, spent: &effort::Spent) -
 
 /// The `gh` command line that opens a pull request, quoted for a shell.
 pub(super) fn pull_request(base: &str, head: &str, title: &str, body: &str) -> String {
-    let (base, head, title) = (printable(base), printable(head), printable(title));
+    let base = printable(base);
+    let head = printable(head);
+    let title = printable(title);
     let words = ["gh", "pr", "create", "--base", &base, "--head", &head, "--title", &title, "--body", body];
     shlex::try_join(words).expect("printable text holds no NUL")
 }

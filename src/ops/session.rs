@@ -72,7 +72,8 @@ pub fn leave(cx: &Context, why: &str) -> Result<()> {
     channel::report(cx, Availability::Unavailable, Some(&Text::clipped(why))).map(drop)
 }
 
-/// What a subagent worked on: as much of `stated` as the ledger knows or, with nothing stated, the caller's one task.
+/// What a subagent worked on: as much of `stated` as the ledger knows or, with nothing stated, the caller's
+/// one task.
 pub fn subagents_label(cx: &Context, stated: effort::Label) -> Result<effort::Label> {
     let ledger = cx.peek()?.ledger;
     let task = match (&stated.task, &stated.sprint, cx.me(&ledger)?) {

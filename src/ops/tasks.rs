@@ -77,7 +77,8 @@ pub fn update<'r>(
     state: Option<TaskState>,
 ) -> Result<Written<'r, TaskId>> {
     let written = cx.write(Reach::Local, &("update", name, fields, state), |tx| {
-        let (task, set) = (tx.task(name)?, fields.resolve(tx)?);
+        let task = tx.task(name)?;
+        let set = fields.resolve(tx)?;
         if *set == Edit::default() && state.is_none() {
             return Err(Code::Usage.error("there is nothing to update", "see `git handoff update -h`"));
         }
@@ -87,7 +88,9 @@ pub fn update<'r>(
         if *set != Edit::default() {
             tx.emit(Action::edit(task.id, *set))?;
         }
-        state.into_iter().try_for_each(|state| tx.emit(Action::to_state(task.id, state)))?;
+        if let Some(state) = state {
+            tx.emit(Action::to_state(task.id, state))?;
+        }
         Ok(task.id)
     })?;
     verify::trust_own(cx, &written, &fields.edit.verify);
@@ -172,7 +175,9 @@ pub fn done<'r>(cx: &'r Context, name: &str, done: &Done) -> Result<Written<'r, 
         done.verified.as_ref().and_then(|_| links.last().map(|it| it.commit).or_else(|| cx.repo.head()));
     let written = cx.write(Reach::Local, &("done", name, done), |tx| {
         let task = tx.task(name)?.id;
-        links.iter().try_for_each(|link| tx.emit(Action::link(task, link.clone())))?;
+        for link in links.iter() {
+            tx.emit(Action::link(task, link.clone()))?;
+        }
         if let Some(text) = done.verified.clone() {
             let run =
                 Verification { by: tx.actor.clone(), at: tx.now, text, passed: true, commit, dirty: false };

@@ -39,7 +39,8 @@ impl<'r> Tx<'r> {
             Standing::Anonymous => return Err(cx.ask_for_name()),
         };
         let expected = expected.map(|version| Ledger::at(&cx.repo, Some(version))).transpose()?;
-        let (now, force) = (cx.now(), cx.options.reason.clone().filter(|_| cx.options.force));
+        let now = cx.now();
+        let force = cx.options.reason.clone().filter(|_| cx.options.force);
         let mut tx = Self { cx, ledger, actor, now, force, expected, events: Vec::new(), introductions: 0 };
         let place = cx.place();
         if session.is_some()

@@ -30,7 +30,8 @@ pub(super) fn shell(script: &str) -> Command {
 
 /// Runs the commands until one fails, with their output on stderr, and records the result.
 pub fn verify<'r>(cx: &'r Context, name: &str, trust: bool) -> Result<Written<'r, TaskId>> {
-    let (task, top) = (names::task(&cx.read()?.ledger, name)?, cx.repo.work_dir()?);
+    let task = names::task(&cx.read()?.ledger, name)?;
+    let top = cx.repo.work_dir()?;
     if task.verify.is_empty() {
         let hint = format!("add one with `git handoff update {} --verify COMMAND`", task.id);
         return Err(Code::Usage.error(format!("{} has no verify command", task.id), hint));
@@ -58,7 +59,9 @@ pub fn verify<'r>(cx: &'r Context, name: &str, trust: bool) -> Result<Written<'r
                 .map(|error| format!("cannot remember the trust: {error}")),
         );
     }
-    let (status, mut ran, mut passed) = (cx.repo.status()?, Vec::new(), true);
+    let status = cx.repo.status()?;
+    let mut ran = Vec::new();
+    let mut passed = true;
     for command in &task.verify {
         let exit = shell(command).current_dir(top).stdin(Stdio::null()).stdout(std::io::stderr()).status();
         let exit = exit.map_err(Error::at(gix::path::env::shell()))?;
@@ -68,7 +71,8 @@ pub fn verify<'r>(cx: &'r Context, name: &str, trust: bool) -> Result<Written<'r
             break;
         }
     }
-    let (text, dirty) = (Text::clipped(&ran.join("\n")), status.changes.iter().any(|change| change.tracked));
+    let text = Text::clipped(&ran.join("\n"));
+    let dirty = status.changes.iter().any(|change| change.tracked);
     act(cx, Reach::Local, name, &"verify", |tx, task| {
         let run = Verification {
             by: tx.actor.clone(),

@@ -63,7 +63,9 @@ fn is_credential(cx: &Context, change: &Change, file: &Path, length: Option<u64>
 
 impl Work {
     pub(super) fn record(&self, tx: &Tx<'_>) -> Snapshot {
-        let (branch, files, left_out) = (self.branch.clone(), self.files.clone(), self.left_out.clone());
+        let branch = self.branch.clone();
+        let files = self.files.clone();
+        let left_out = self.left_out.clone();
         Snapshot {
             commit: self.commit,
             base: self.base,

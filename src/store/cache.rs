@@ -13,7 +13,7 @@ use crate::model::{Brief, TaskId};
 const FILE: &str = "cache/briefs";
 /// Raise the last part whenever [`Brief`] changes within a release.
 const STAMP: &str = concat!("git-handoff ", env!("CARGO_PKG_VERSION"), " briefs 1\n");
-/// Writing the cache costs about as much as reading this many stale folders past it.
+/// Writing the cache costs about as much as parsing this many tasks that it lacks.
 const REWRITE_AT: usize = 4;
 
 /// A task's brief, or why it cannot be read.
@@ -42,7 +42,8 @@ pub fn briefs(
 ) -> Result<(Vec<Brief>, Vec<String>)> {
     let Some(tasks) = tasks else { return Ok(Default::default()) };
     let mut cached = load(repo).unwrap_or_default();
-    let (mut folders, mut parsed) = (Vec::new(), 0);
+    let mut folders = Vec::new();
+    let mut parsed = 0;
     for (name, tree) in repo.entries(tasks, true)?.into_iter().filter(|(name, _)| name.len() == 1) {
         let old = cached.iter().position(|folder| folder.name == name).map(|at| cached.swap_remove(at));
         let mut known = match old {

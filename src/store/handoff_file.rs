@@ -27,7 +27,8 @@ pub fn encode(handoff: &Handoff) -> Result<String, yaml::Error> {
     let mut handoff = handoff.clone();
     let fields = std::mem::take(&mut handoff.fields).into_iter().map(|field| (field, false));
     let answer = std::mem::take(&mut handoff.answer).into_iter().map(|field| (field, true));
-    let (mut body, mut sections) = (String::new(), Vec::new());
+    let mut body = String::new();
+    let mut sections = Vec::new();
     for (Field { name, label, text }, answer) in fields.chain(answer) {
         body += &format!("\n## {label}\n\n{text}\n");
         sections.push(Section { name, lines: text.split('\n').count(), answer });

@@ -62,7 +62,9 @@ impl Commit {
         base: Option<ObjectId>,
         events: &[Event],
     ) -> Result<Self> {
-        let (mut history, mut depth, mut time) = (History::new(repo), 1, 0);
+        let mut history = History::new(repo);
+        let mut depth = 1;
+        let mut time = 0;
         for parent in parents {
             depth = depth.max(parent.stated_depth.map_or_else(|| history.depth(parent.id), Ok)? + 1);
             time = time.max(parent.time);
@@ -185,7 +187,8 @@ impl<'r> History<'r> {
 
     /// Whether following first parents from `tip` reaches `wanted`.
     pub fn descends_by_first_parents(&mut self, tip: ObjectId, wanted: ObjectId) -> Result<bool> {
-        let (floor, mut at) = (self.depth(wanted)?, tip);
+        let floor = self.depth(wanted)?;
+        let mut at = tip;
         while self.depth(at)? > floor {
             let Some(parent) = self.commit(at)?.parents.first().copied() else { break };
             at = parent;
@@ -196,7 +199,8 @@ impl<'r> History<'r> {
     /// The commits that `tip` has and `other` lacks, in the order of replay: first parent, second, then itself.
     pub fn only_in(&mut self, tip: ObjectId, other: Option<ObjectId>) -> Result<Vec<Commit>> {
         let mut own = self.unshared(tip, other)?;
-        let (mut ordered, mut pending) = (Vec::new(), vec![(tip, false)]);
+        let mut ordered = Vec::new();
+        let mut pending = vec![(tip, false)];
         while let Some((id, parents_done)) = pending.pop() {
             if parents_done {
                 ordered.push(self.commit(id)?.clone());
@@ -211,7 +215,9 @@ impl<'r> History<'r> {
     fn unshared(&mut self, tip: ObjectId, other: Option<ObjectId>) -> Result<HashSet<ObjectId>> {
         // Deepest first, so that every child of a commit has been seen by the time it is judged.
         let mut queue = BinaryHeap::new();
-        let (mut shared, mut undecided, mut own) = (HashSet::new(), HashSet::new(), HashSet::new());
+        let mut shared = HashSet::new();
+        let mut undecided = HashSet::new();
+        let mut own = HashSet::new();
         undecided.insert(tip);
         queue.push((self.depth(tip)?, tip));
         if let Some(other) = other {
@@ -244,7 +250,8 @@ impl<'r> History<'r> {
 
 /// Every commit that `tip` reaches, each after all of its children, read only as it is asked for.
 pub fn newest_first(repo: &Repo, tip: ObjectId) -> impl Iterator<Item = Result<Commit>> {
-    let (mut history, mut seen) = (History::new(repo), HashSet::new());
+    let mut history = History::new(repo);
+    let mut seen = HashSet::new();
     let mut queue = BinaryHeap::from([(u64::MAX, 0, tip)]);
     let mut next = move || {
         let Some((_, _, id)) = queue.pop() else { return Ok(None) };

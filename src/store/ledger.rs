@@ -183,8 +183,8 @@ impl<'r> Ledger<'r> {
 
     /// The paths of the files that differ from those of `old`.
     pub fn paths_changed_since(&self, old: &Self) -> Result<Vec<String>> {
-        let (mut paths, trees) =
-            (Vec::new(), [old, self].map(|it| it.commit.as_ref().map(|commit| commit.tree)));
+        let mut paths = Vec::new();
+        let trees = [old, self].map(|it| it.commit.as_ref().map(|commit| commit.tree));
         self.repo.diff_trees("", trees, &mut |path, _| paths.push(path.to_owned()))?;
         Ok(paths)
     }
@@ -272,7 +272,8 @@ impl<K: Filed> Table<K> for Ledger<'_> {
             self.files.write(path, None);
         }
         if let Some(new) = new {
-            let (path, text) = (key.path(K::shelf(new)), encoded(K::encode(new))?);
+            let path = key.path(K::shelf(new));
+            let text = encoded(K::encode(new))?;
             K::LIMIT.check(text.len())?;
             self.decoded.get_mut().insert(path.clone(), Rc::new(new.clone()));
             self.files.write(path, Some(text.into()));

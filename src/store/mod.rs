@@ -43,8 +43,8 @@ pub fn transact<T>(
     repo: &Repo,
     mut decide: impl FnMut(Option<ObjectId>) -> Result<(Option<Staged>, T)>,
 ) -> Result<T> {
-    let (started, mut backoff) =
-        (Instant::now(), Backoff::new(Duration::from_millis(1), Duration::from_millis(150)));
+    let started = Instant::now();
+    let mut backoff = Backoff::new(Duration::from_millis(1), Duration::from_millis(150));
     loop {
         let tip = repo.read_ref(LEDGER)?;
         let (staged, result) = decide(tip)?;

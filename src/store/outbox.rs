@@ -64,7 +64,8 @@ pub fn files(top: &Path) -> Vec<PathBuf> {
 
 /// What waits in every work tree, and a line on each file that will not be taken in.
 pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<String>) {
-    let (mut queued, mut ignored) = (Vec::new(), Vec::new());
+    let mut queued = Vec::new();
+    let mut ignored = Vec::new();
     for top in repo.work_dirs() {
         let files = files(&top);
         if files.is_empty() {

@@ -1,4 +1,5 @@
-//! Keeping clones in step through a git remote. `docs/sync.md` gives the rules; this is the loop that follows them.
+//! Keeping clones in step through a git remote. `docs/sync.md` gives the rules; this is the loop that follows
+//! them.
 
 mod remote;
 pub mod replay;

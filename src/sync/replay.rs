@@ -49,7 +49,8 @@ pub fn merge(repo: &Repo, first: ObjectId, second: ObjectId) -> Result<Merge> {
 }
 
 fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>) -> Result<Merge> {
-    let (mut ledger, source) = (Ledger::at(repo, Some(first))?, Ledger::at(repo, Some(second))?);
+    let mut ledger = Ledger::at(repo, Some(first))?;
+    let source = Ledger::at(repo, Some(second))?;
     if ledger.format().epoch != source.format().epoch {
         let message = "the two ledgers are of different epochs, so one was rewritten to erase something";
         return Err(

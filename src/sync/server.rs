@@ -51,7 +51,8 @@ impl Accounts {
 /// Every reason to refuse moving the ledger from `old` to `new`.
 pub fn check(repo: &Repo, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<Vec<String>> {
     let Some(tip) = new else { return Ok(vec!["the ledger cannot be deleted".to_owned()]) };
-    let (before, after) = (Ledger::at(repo, old)?, Ledger::at(repo, new)?);
+    let before = Ledger::at(repo, old)?;
+    let after = Ledger::at(repo, new)?;
     if let Some(old) = old {
         if !History::new(repo).descends_by_first_parents(tip, old)? {
             return Ok(vec![format!(

@@ -6,17 +6,15 @@ use crate::support::*;
 fn mcp_serves_a_day_and_sees_other_writers() {
     let repo = Repo::new();
     let mut server = repo.command(BINARY, "mcp").spawn().unwrap();
-    let (mut input, mut output) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut input = server.stdin.take().unwrap();
+    let mut output = BufReader::new(server.stdout.take().unwrap()).lines();
     let mut ask = |method: &str, params: Value| {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
             .unwrap();
         serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
     };
-    ask(
-        "initialize",
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}),
-    );
+    let client = json!({"name": "codex-mcp-client", "version": "1"});
+    ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
     let tools = ask("tools/list", json!({}));
     assert!(tools.to_string().len() <= 16_000);
     assert!(
@@ -29,6 +27,7 @@ fn mcp_serves_a_day_and_sees_other_writers() {
     let me = call("preflight", json!({}))["structuredContent"]["agent"]["name"].take();
     repo.ok("add One --alias one --step a");
     has(&call("claim", json!({"actor": me, "next": true}))["content"], "Claimed");
+    assert_eq!(repo.task("one")["harness"], "Codex");
     call("update", json!({"actor": me, "task": "one", "action": "check", "positions": [1]}));
     call("update", json!({"actor": me, "task": "one", "action": "note", "text": "--file=/etc/hosts"}));
     assert_eq!(
@@ -69,7 +68,8 @@ fn harness_hooks_follow_a_session() {
     }
     assert_eq!((hook("pre-edit", json!([1])), repo.feed("hook prompt --what", "{").code), (String::new(), 1));
 
-    repo.sh("git config handoff.snapshotOnLimit true; touch half; git handoff add Mine --alias mine --claim --session two");
+    repo.sh("git config handoff.snapshotOnLimit true; touch half; \
+         git handoff add Mine --alias mine --claim --session two");
     hook("stop-failure", json!({"session_id": "two", "error": "rate_limit"}));
     has(&repo.text("agent list"), "unavailable");
     assert_eq!(repo.task("mine")["snapshot"]["files"], json!(["half"]));
@@ -83,8 +83,10 @@ fn harness_hooks_follow_a_session() {
 fn the_status_line_is_one_row_and_never_waits_or_writes() {
     let repo = Repo::new();
     assert_eq!(repo.text("statusline") + &Repo::folder().text("statusline"), "");
-    repo.sh("git handoff add One --step a --as ann; git handoff add Two --alias two; git handoff done two; git handoff preflight --as ann --session s; git handoff tell ann Hi");
-    let (tip, payload) = (repo.tip(), json!({"sessionId": "s", "cwd": repo.path}).to_string());
+    repo.sh("git handoff add One --step a --as ann; git handoff add Two --alias two; git handoff done two; \
+         git handoff preflight --as ann --session s; git handoff tell ann Hi");
+    let tip = repo.tip();
+    let payload = json!({"sessionId": "s", "cwd": repo.path}).to_string();
     assert_eq!(
         repo.at("elsewhere").feed("statusline --ascii", &payload).out,
         "[#####-----] 1/2 tasks | 0/1 steps | ann | 1 waiting\n"
@@ -97,7 +99,11 @@ fn the_status_line_is_one_row_and_never_waits_or_writes() {
 #[test]
 fn setup_merges_is_idempotent_and_undoes_itself() {
     let repo = Repo::new();
-    repo.write(".claude/settings.json", "{\n    \"hooks\": {\n        \"PreToolUse\": [\n            {\n                \"x\": 1\n            }\n        ]\n    },\n    \"statusLine\": \"mine\"\n}\n");
+    repo.write(
+        ".claude/settings.json",
+        "{\n    \"hooks\": {\n        \"PreToolUse\": [\n            \
+         {\n                \"x\": 1\n            }\n        ]\n    },\n    \"statusLine\": \"mine\"\n}\n",
+    );
     repo.write(".codex/config.toml", "# Mine\nmodel = \"x\"\n");
     let state = || repo.sh("cd; find . -name .git -prune -o -type f -print | sort | xargs cksum");
     for target in [

@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn no_write_is_lost_while_git_packs_and_prunes() {
-    let (repo, working) = (Repo::new(), AtomicUsize::new(16));
+    let repo = Repo::new();
+    let working = AtomicUsize::new(16);
     let codes = together(18, |n| {
         while n >= 16 && working.load(Ordering::Relaxed) > 0 {
             repo.run("sh", ["-c 'git pack-refs --all'", "-c 'git repack -adq; git gc -q'"][n - 16], "");
@@ -16,7 +17,9 @@ fn no_write_is_lost_while_git_packs_and_prunes() {
         working.fetch_sub(usize::from(n < 16), Ordering::Relaxed);
         ran
     });
-    codes.iter().flatten().for_each(|ran| assert_eq!(ran.code, 0, "{}", ran.err));
+    for ran in codes.iter().flatten() {
+        assert_eq!(ran.code, 0, "{}", ran.err);
+    }
     assert_eq!(repo.titles().len(), 192);
     repo.git("fsck --strict");
 }
@@ -25,7 +28,8 @@ fn no_write_is_lost_while_git_packs_and_prunes() {
 #[test]
 fn a_kill_at_any_moment_loses_no_acknowledged_write() {
     let [a, b, server] = Repo::team();
-    let (mut random, mut acknowledged) = (fastrand::Rng::with_seed(1), Vec::new());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut acknowledged = Vec::new();
     for round in 0..rounds("HANDOFF_KILLS", 24) {
         a.write("in.md", &page(60).replace("item-", &format!("r{round}-item-")));
         let (command, longest) =
@@ -35,9 +39,9 @@ fn a_kill_at_any_moment_loses_no_acknowledged_write() {
         let mut child = a.command(BINARY, &command).spawn().unwrap();
         std::thread::sleep(Duration::from_micros(random.u64(..longest * 1000)));
         child.kill().unwrap();
-        acknowledged.extend(
-            (child.wait().unwrap().success() && command.starts_with("add")).then(|| format!("K{round}")),
-        );
+        if child.wait().unwrap().success() && command.starts_with("add") {
+            acknowledged.push(format!("K{round}"));
+        }
         let next = a.feed(&format!("add N{round}"), "");
         if next.code != 0 {
             has(&next.err, "doctor --fix");
@@ -56,7 +60,9 @@ fn a_kill_at_any_moment_loses_no_acknowledged_write() {
         0,
         "an import is whole or absent"
     );
-    [a, server].iter().for_each(|repo| drop(repo.git("fsck --strict")));
+    for repo in [a, server].iter() {
+        repo.git("fsck --strict");
+    }
 }
 
 #[test]
@@ -74,8 +80,10 @@ fn hostile_records_leave_the_rest_readable() {
     let [a, b, _] = Repo::team();
     a.ok("add Sound");
     a.tamper(
-        "mkdir -p tasks/0; cd tasks/0; echo ': {' > t-0000000001.yaml; head -c 9000000 /dev/zero > t-0000000002.yaml
-         head -c 900000 /dev/zero | tr '\\0' '[' > t-0000000003.yaml; echo 'a: &a [*a]' > t-0000000004.yaml; cd ../..",
+        "mkdir -p tasks/0; cd tasks/0; echo ': {' > t-0000000001.yaml
+         head -c 9000000 /dev/zero > t-0000000002.yaml
+         head -c 900000 /dev/zero | tr '\\0' '[' > t-0000000003.yaml
+         echo 'a: &a [*a]' > t-0000000004.yaml; cd ../..",
     );
     a.git(&format!("push --no-verify origin {LEDGER}"));
     b.ok("add Mine --sync");
@@ -89,7 +97,10 @@ fn a_user_who_cannot_write_git_queues_in_the_outbox() {
     let repo = Repo::new();
     repo.ok("add Shared --alias shared");
     let other = repo.worktree("other");
-    repo.sh(&format!("cp {BINARY} ~/handoff; git config --global safe.directory '*'; chmod -R a+rX ~; chmod a+w .; chmod -R a-w .git"));
+    repo.sh(&format!(
+        "cp {BINARY} ~/handoff; git config --global safe.directory '*'; chmod -R a+rX ~; \
+         chmod a+w .; chmod -R a-w .git"
+    ));
     let confined = |args: &str| {
         let mut command = repo.by("box").command(&format!("{}/handoff", repo.home.path().display()), args);
         // Root ignores file modes.
@@ -115,6 +126,7 @@ fn a_user_who_cannot_write_git_queues_in_the_outbox() {
     other.ok("release shared --as box");
     repo.sh("cp -r ~/saved/outbox .handoff");
     assert_eq!(other.task("shared")["owner"], Value::Null);
-    repo.sh("cp -r ~/saved/outbox .handoff; sed -i.old 's/^id: e-./id: e-0/' .handoff/outbox/*.yaml; git add -f .handoff");
+    repo.sh("cp -r ~/saved/outbox .handoff; sed -i.old 's/^id: e-./id: e-0/' .handoff/outbox/*.yaml; \
+         git add -f .handoff");
     has(&other.ok("show shared")["warnings"], "git tracks it");
 }

@@ -1,12 +1,14 @@
 use crate::support::*;
 
-const COMPLETION: &str = "--field what-was-done=Read --field 'result=partial: one leak' --field artifacts=None --field follow-up-needed=no";
+const COMPLETION: &str = "--field what-was-done=Read --field 'result=partial: one leak' --field \
+    artifacts=None --field follow-up-needed=no";
 
 #[test]
 fn the_main_job_in_either_hash() {
     for format in ["sha1", "sha256"] {
         let server = Repo::init(&format!("--object-format={format}")).cloned("server", "--bare");
-        let (a, b) = (server.joined("a").by("ann"), server.joined("b").by("bo"));
+        let a = server.joined("a").by("ann");
+        let b = server.joined("b").by("bo");
         a.ok("add Retry --alias one --claim");
         a.refuses(
             4,
@@ -28,7 +30,8 @@ fn the_main_job_in_either_hash() {
 #[test]
 fn the_life_cycle() {
     let repo = Repo::new();
-    let (ann, bo) = (repo.by("ann"), repo.by("bo"));
+    let ann = repo.by("ann");
+    let bo = repo.by("bo");
     ann.ok("add One --alias one --claim");
     let older = ann.ok(&format!("send one --to bo {BRIEF}"))["handoff"]["id"].take();
     ann.ok(&format!("send one --to bo {BRIEF}"));
@@ -72,7 +75,12 @@ fn every_spelling_gives_the_same_fields() {
             .concat();
         repo.write("m.md", &format!("\u{feff}# Notes\n\n{text}"));
         let read = repo.ok("validate m.md --strict");
-        let expected = json!({"what-was-done": "A queue", "whats-needed": "Review stored bodies", "context": "One\ntwo", "artifacts": "None"});
+        let expected = json!({
+            "what-was-done": "A queue",
+            "whats-needed": "Review stored bodies",
+            "context": "One\ntwo",
+            "artifacts": "None",
+        });
         assert_eq!((&read["template"], &read["fields"]), (&json!("request"), &expected), "{form}");
     }
 }
@@ -80,8 +88,9 @@ fn every_spelling_gives_the_same_fields() {
 #[test]
 fn the_checklist_warns_with_lines() {
     let repo = Repo::new();
-    let text = "## Task Summary\nFix the bug\n## Current Context\nSee `src/gone.rs` at commit abc1234.\nCreate `src/worker.rs`.\nBranch: nope\n\
-                ## Constraints\nNone\n## Success Criteria\n- Code is clean\n- `cargo test` passes\n";
+    let text = "## Task Summary\nFix the bug\n## Current Context\nSee `src/gone.rs` at commit abc1234.\n\
+        Create `src/worker.rs`.\nBranch: nope\n## Constraints\nNone\n## Success Criteria\n- Code is clean\n\
+        - `cargo test` passes\n";
     repo.write("m.md", text);
     let warnings = repo.ok("validate m.md")["warnings"].take();
     let lines: Vec<_> = warnings
@@ -119,8 +128,9 @@ fn teams_and_users_extend_templates() {
 fn a_handover_finds_the_agent_in_a_worktree() {
     let repo = Repo::new().by("ann");
     let there = repo.worktree("there");
-    let send = "send --to-worktree ../there --field intent=implement --field 'goal=Show failed deliveries' --field state=None \
-                --field scope=Table --field out-of-scope=None --field do-not-touch=None --field 'acceptance-criteria=50 rows'";
+    let send = "send --to-worktree ../there --field intent=implement --field 'goal=Show failed deliveries' \
+        --field state=None --field scope=Table --field out-of-scope=None --field do-not-touch=None --field \
+        'acceptance-criteria=50 rows'";
     repo.refuses(4, &format!("{send} --field 'open-questions=Which colour?'"), "Open Questions");
     let send = format!("{send} --field open-questions=None");
     repo.ok("add Blocker --alias blocker");
@@ -160,7 +170,8 @@ fn unfinished_work_crosses_machines_whole() {
     let [a, b, server] = Repo::team();
     a.ok("add One --alias one --claim --as ann");
     a.commit("unpushed", "x", "Local");
-    a.sh("rm src/retry.rs; printf '\\0\\377' > 'odd \"näme*'; echo run > tool; chmod +x tool; ln -s tool link; echo KEY=1 > .env; git add tool");
+    a.sh("rm src/retry.rs; printf '\\0\\377' > 'odd \"näme*'; echo run > tool; chmod +x tool; \
+         ln -s tool link; echo KEY=1 > .env; git add tool");
     let status = a.git("status --porcelain");
     has(&a.ok("snapshot one")["warnings"], ".env");
     assert_eq!(a.git("status --porcelain"), status);
@@ -172,7 +183,9 @@ fn unfinished_work_crosses_machines_whole() {
     assert_eq!(b.git("rev-parse HEAD"), a.git("rev-parse HEAD"));
     b.ok("done one --sync");
     a.ok("sync");
-    [a, server].iter().for_each(|repo| assert_eq!(repo.git("for-each-ref refs/handoff/wip"), ""));
+    for repo in [a, server].iter() {
+        assert_eq!(repo.git("for-each-ref refs/handoff/wip"), "");
+    }
 }
 
 #[test]
@@ -187,7 +200,8 @@ fn a_checkout_never_hides_later_commits() {
 #[test]
 fn the_channel() {
     let [a, b, _] = Repo::team();
-    let (ann, bo) = (a.by("ann"), b.by("bo"));
+    let ann = a.by("ann");
+    let bo = b.by("bo");
     let waiting = bo.command(BINARY, "inbox --wait 60").spawn().unwrap();
     let all = ann.ok("tell --all Hello")["message"]["id"].take();
     has(&String::from_utf8_lossy(&waiting.wait_with_output().unwrap().stdout), "> Hello");

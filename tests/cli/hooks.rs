@@ -3,7 +3,8 @@ use crate::support::*;
 #[test]
 fn an_existing_hook_keeps_running_and_comes_back() {
     let server = Repo::new().cloned("server", "--bare");
-    let (a, theirs) = (server.cloned("a", ""), "#!/bin/sh\necho \"$1\" > ../seen; cat >> ../seen\n");
+    let a = server.cloned("a", "");
+    let theirs = "#!/bin/sh\necho \"$1\" > ../seen; cat >> ../seen\n";
     a.write(".git/hooks/pre-push", theirs);
     a.ok("hook install");
     assert!(!each(&a.ok("hook install")["hooks"], "changed").contains(&"true".into()));
@@ -56,7 +57,9 @@ fn an_amend_keeps_its_task_and_a_first_commit_finishes_nothing() {
 fn a_blocking_handoff_stops_its_branch_on_either_side() {
     let [a, b, server] = Repo::team();
     server.ok("hook install --server");
-    [&a, &server].iter().for_each(|repo| drop(repo.git("config handoff.pushPolicy true")));
+    for repo in [&a, &server].iter() {
+        repo.git("config handoff.pushPolicy true");
+    }
     a.git("switch -c work");
     a.commit("new", "x", "Work");
     a.ok("add One --alias one --claim");

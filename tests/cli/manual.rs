@@ -21,10 +21,13 @@ fn steady(text: &str) -> Vec<String> {
 
 /// Runs each `$` line of a page's console blocks in one shell, and compares what they print with the page.
 fn check_transcripts(page: &str) {
-    let (repo, path) =
-        (Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z"), format!("{ROOT}/docs/{page}"));
-    let (written, mut script) = (repo.read(&path), "exec 2>&1\n".to_owned());
-    let (mut in_block, mut continues, mut command) = (false, false, String::new());
+    let repo = Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
+    let path = format!("{ROOT}/docs/{page}");
+    let written = repo.read(&path);
+    let mut script = "exec 2>&1\n".to_owned();
+    let mut in_block = false;
+    let mut continues = false;
+    let mut command = String::new();
     for line in written.lines() {
         in_block &= line != "```";
         if !in_block || continues || line.starts_with("$ ") {
@@ -33,7 +36,9 @@ fn check_transcripts(page: &str) {
         if in_block && (continues || line.starts_with("$ ")) {
             command += &format!("{}\n", line.trim_start_matches("$ "));
             continues = line.ends_with('\\');
-            script.extend((!continues).then(|| std::mem::take(&mut command)));
+            if !continues {
+                script += &std::mem::take(&mut command);
+            }
         }
         in_block |= line == "```console";
     }
@@ -51,9 +56,15 @@ fn the_transcripts_are_real() {
 fn every_command_line_of_the_skill_runs() {
     let repo = Repo::new().by("ann");
     repo.sh("echo '// worker' >> src/retry.rs");
-    repo.write("message.md", "## Task Summary\nResend failures\n## Current Context\nNone\n## Constraints\nNone\n## Success Criteria\n3 pass\n");
+    repo.write(
+        "message.md",
+        "## Task Summary\nResend failures\n## Current Context\nNone\n## Constraints\n\
+         None\n## Success Criteria\n3 pass\n",
+    );
     let skill = repo.read(&format!("{ROOT}/plugin/skills/handoff/SKILL.md"));
-    let (mut task, mut id, mut ran) = (String::new(), String::new(), 0);
+    let mut task = String::new();
+    let mut id = String::new();
+    let mut ran = 0;
     for line in skill.lines().filter_map(|line| line.trim().strip_prefix("git handoff ")) {
         let result =
             repo.ok(&line.replace("TASK", &task).replace(" ID", &format!(" {id}")).replace("NAME", "ann"));

@@ -70,9 +70,9 @@ fn an_edited_page_is_taken_in_once_and_whole() {
     repo.ok("render -o H.md");
 
     let entry = page(1).replace("Task: id=item-0", "");
-    [entry.clone(), entry.replace("Module", "Unit")]
-        .iter()
-        .for_each(|text| drop(repo.feed("import -", text)));
+    for text in [entry.clone(), entry.replace("Module", "Unit")].iter() {
+        repo.feed("import -", text);
+    }
     assert_eq!(repo.titles(), ["One", "Unit 0"]);
 }
 
@@ -101,13 +101,17 @@ fn a_page_and_an_export_each_rebuild_the_tasks() {
 #[test]
 fn a_free_form_file_loses_no_word() {
     let repo = Repo::new();
-    repo.write("in.md", "# 引き継ぎ\n\n## 2026-03-01\nWir haben gemessen.\n\n- [ ] Ship\n  - [x] Build\n\n## Done\n- Plan\n\n| Task | Status |\n|---|---|\n| Test | doing |\n");
+    repo.write(
+        "in.md",
+        "# 引き継ぎ\n\n## 2026-03-01\nWir haben gemessen.\n\n- [ ] Ship\n  - [x] Build\n\n## \
+         Done\n- Plan\n\n| Task | Status |\n|---|---|\n| Test | doing |\n",
+    );
     assert_eq!(repo.ok("import in.md --dry-run")["version"], Value::Null);
     repo.ok("import in.md");
     assert_eq!(repo.titles(), ["Notes from in.md", "Plan", "Ship", "Test"]);
-    ["引き継ぎ", "Wir haben gemessen.", "- [x] Build"]
-        .iter()
-        .for_each(|words| has(&repo.text("render"), words));
+    for words in ["引き継ぎ", "Wir haben gemessen.", "- [x] Build"].iter() {
+        has(&repo.text("render"), words);
+    }
     assert_eq!(repo.tip(), repo.ok("import in.md")["version"]);
 }
 

@@ -21,13 +21,18 @@ fn schedule(seed: u64) {
     };
     let clones: Vec<_> = (0..random.usize(3..=5)).map(clone).collect();
     clones[0].feed("import - --sync", &page(TASKS));
-    clones[1..].iter().for_each(|clone| drop(clone.git("fetch")));
+    for clone in clones[1..].iter() {
+        clone.git("fetch");
+    }
 
     // Nobody ever releases the last task, so whoever is confirmed as its owner must stay so.
-    let (mut notes, mut confirmed) = (Vec::new(), None);
+    let mut notes = Vec::new();
+    let mut confirmed = None;
     for step in 0..14 {
-        let (n, task) = (random.usize(..clones.len()), random.usize(..TASKS));
-        let (clone, other) = (&clones[n], (n + random.usize(1..clones.len())) % clones.len());
+        let n = random.usize(..clones.len());
+        let task = random.usize(..TASKS);
+        let clone = &clones[n];
+        let other = (n + random.usize(1..clones.len())) % clones.len();
         let trouble = match random.u8(..10) {
             0 => Some((
                 "reference-transaction",
@@ -39,9 +44,9 @@ fn schedule(seed: u64) {
             )),
             _ => None,
         };
-        trouble.iter().for_each(|(hook, script)| {
-            server.write(&format!("hooks/{hook}"), &format!("#!/bin/sh\n{script}\n"))
-        });
+        for (hook, script) in trouble.iter() {
+            server.write(&format!("hooks/{hook}"), &format!("#!/bin/sh\n{script}\n"));
+        }
         let sync = if trouble.is_some() || random.u8(..4) == 0 { "--sync" } else { "--no-sync" };
         let command = match random.u8(..12) {
             0..=2 => format!("claim item-{task} {sync}"),
@@ -67,29 +72,34 @@ fn schedule(seed: u64) {
         assert!([0, 3, 4].contains(&ran.code) || is_gone, "seed {seed}: {command}: {}", ran.out);
         let _ = std::fs::remove_dir_all(server.path.join("hooks"));
         if ran.code == 0 {
-            notes.extend(command.starts_with("note").then(|| format!("n{step}")));
+            if command.starts_with("note") {
+                notes.push(format!("n{step}"));
+            }
             if command == format!("claim item-{} --sync", TASKS - 1) {
                 assert_eq!(*confirmed.get_or_insert(n), n, "seed {seed}: two confirmed owners");
             }
         }
     }
 
-    clones.iter().chain(&clones).for_each(|clone| drop(clone.ok("sync")));
+    for clone in clones.iter().chain(&clones) {
+        clone.ok("sync");
+    }
     let tip = server.tip();
-    clones
-        .iter()
-        .for_each(|clone| assert_eq!(clone.ok("list")["version"], tip, "seed {seed}: the clones differ"));
+    for clone in clones.iter() {
+        assert_eq!(clone.ok("list")["version"], tip, "seed {seed}: the clones differ");
+    }
     assert_eq!(clones[0].ok("sync")["version"], tip, "seed {seed}: a further sync made a commit");
     let tasks: Vec<_> = (0..TASKS).map(|task| clones[0].task(&format!("item-{task}"))).collect();
     let mut kept: Vec<_> = tasks.iter().flat_map(|task| each(&task["notes"], "text")).collect();
     kept.sort();
     notes.sort();
     assert_eq!(kept, notes, "seed {seed}: a note is missing or doubled");
-    confirmed.iter().for_each(|n| {
-        assert_eq!(tasks[TASKS - 1]["owner"], format!("a{n}"), "seed {seed}: a claim was overturned")
-    });
+    for n in confirmed.iter() {
+        assert_eq!(tasks[TASKS - 1]["owner"], format!("a{n}"), "seed {seed}: a claim was overturned");
+    }
 
-    // Every commit that a clone ever wrote is in the final history, each event once, and each refusal is one conflict.
+    // Every commit that a clone ever wrote is in the final history, each event once, and each refusal is one
+    // conflict.
     for clone in &clones {
         assert_eq!(
             clone.git(&format!("rev-list --no-merges --reflog --not {tip}")),

@@ -6,7 +6,9 @@ const EFFORT: &str = "--field agent-id=a1 --field total-tokens=~10K --field 'dur
 #[test]
 fn a_whole_sprint_across_two_clones() {
     let [a, b, server] = Repo::team();
-    let (pm, sr, engineer) = (a.by("pm"), a.by("sr"), b.by("en"));
+    let pm = a.by("pm");
+    let sr = a.by("sr");
+    let engineer = b.by("en");
     let go = |who: &Repo, task: &str, outcome: &str, extra: &str| {
         text(
             &who.ok(&format!("flow advance {task} --outcome {outcome} {NOTE} {extra}"))["task"]["flow"]["step"],
@@ -21,7 +23,9 @@ fn a_whole_sprint_across_two_clones() {
         ));
         pm.refuses(4, &format!("flow advance {task}"), "no body");
         pm.ok(&format!("update {task} --body Why --criterion Works"));
-        (0..4).for_each(|_| drop(pm.ok(&format!("flow advance {task}"))));
+        for _ in 0..4 {
+            pm.ok(&format!("flow advance {task}"));
+        }
         pm.refuses(4, &format!("flow advance {task}"), "Next Action is missing");
         pm.refuses(4, &format!("done {task}"), "only the workflow");
         go(&pm, task, "complete", "");
@@ -33,7 +37,9 @@ fn a_whole_sprint_across_two_clones() {
     engineer.refuses(4, &format!("flow advance one {NOTE}"), "planning only");
     engineer.git("reset --hard HEAD~");
 
-    ["one", "two"].iter().for_each(|task| drop(go(&engineer, task, "complete", "")));
+    for task in ["one", "two"].iter() {
+        go(&engineer, task, "complete", "");
+    }
     go(&sr, "two", "rejected", "");
     assert_eq!(pm.ok("flow advance two")["task"]["state"], "deferred");
     sr.refuses(4, "flow advance one --outcome complete", "approved, rejected, changes-requested");
@@ -59,12 +65,13 @@ fn a_whole_sprint_across_two_clones() {
     implement("third");
     sr.ok("flow advance one --outcome approved");
 
-    let squash = "git fetch; git switch -C int/s1 origin/int/s1; git merge --squash origin/feature/one; git commit -m Squash; git push origin int/s1";
+    let squash = "git fetch; git switch -C int/s1 origin/int/s1; git merge --squash origin/feature/one; \
+         git commit -m Squash; git push origin int/s1";
     has(&sr.run("sh", &format!("-c '{squash}'"), "").err, "is not approved");
     sr.git("reset --hard origin/int/s1");
-    [sr.clone(), a.env("CURSOR_AGENT", "1").by("x")]
-        .iter()
-        .for_each(|agent| agent.refuses(4, "approve one", "user"));
+    for agent in [sr.clone(), a.env("CURSOR_AGENT", "1").by("x")].iter() {
+        agent.refuses(4, "approve one", "user");
+    }
     a.ok("approve one");
     let merged = format!("flow advance one {NOTE} {EFFORT}");
     sr.refuses(4, &merged, "merged into int/s1");
@@ -103,9 +110,17 @@ fn a_running_task_keeps_the_workflow_it_began_with() {
     let refused =
         add("{id: 1, role: dev, work: W, then: {ok: completed}}, {id: 2, role: qa, work: W, then: {ok: 1}}")
             .err;
-    ["step 2 has the unknown role", "step 2 is unreachable"].iter().for_each(|fault| has(&refused, fault));
-    assert_eq!(add("{id: 1, role: dev, work: W, then: {ok: 2}}, {id: 2, role: user, work: W, then: {approved: completed, denied: 1}}").err, "");
-    repo.sh("git handoff add Epic --alias epic; git handoff add One --alias one --parent epic; git handoff flow start one --workflow own --role dev=ann");
+    for fault in ["step 2 has the unknown role", "step 2 is unreachable"].iter() {
+        has(&refused, fault);
+    }
+    assert_eq!(
+        add("{id: 1, role: dev, work: W, then: {ok: 2}}, {id: 2, role: user, work: W, then: \
+         {approved: completed, denied: 1}}")
+        .err,
+        ""
+    );
+    repo.sh("git handoff add Epic --alias epic; git handoff add One --alias one --parent epic; \
+         git handoff flow start one --workflow own --role dev=ann");
     add("{id: 1, role: dev, work: W, then: {ok: deferred}}");
     repo.ok("flow advance one");
     repo.refuses(4, "approve one", "--quote");
@@ -119,7 +134,12 @@ fn a_transcript_counts_each_token_once() {
     let repo = Repo::new();
     let claude = |id: &str, output: u32| {
         let usage = json!({"input_tokens": 10, "output_tokens": output, "cache_read_input_tokens": 100});
-        json!({"type": "assistant", "message": {"id": id, "model": "m", "content": "private", "usage": usage}}).to_string() + "\n"
+        json!({
+            "type": "assistant",
+            "message": {"id": id, "model": "m", "content": "private", "usage": usage},
+        })
+        .to_string()
+            + "\n"
     };
     let codex = |input: u32| {
         let total = json!({"input_tokens": input, "cached_input_tokens": input / 2, "output_tokens": 5});
@@ -130,9 +150,9 @@ fn a_transcript_counts_each_token_once() {
     repo.write("claude", &(claude("a", 1) + &claude("a", 5) + "{\"torn"));
     repo.write("fork", &(claude("a", 5) + &claude("b", 2)));
     repo.write("codex", &(codex(100) + &codex(100) + &codex(400)));
-    ["claude", "claude", "fork", "codex"]
-        .iter()
-        .for_each(|file| drop(repo.ok(&format!("effort record --transcript {file}"))));
+    for file in ["claude", "claude", "fork", "codex"].iter() {
+        repo.ok(&format!("effort record --transcript {file}"));
+    }
     repo.ok("add One --alias one");
     repo.ok("effort label --task one --role engineer");
     let tokens = repo.ok("metrics")["metrics"]["tokens"].take();

@@ -2,7 +2,8 @@ use crate::support::*;
 
 #[test]
 fn it_works_in_every_kind_of_repository() {
-    let (unborn, reftable) = (Repo::folder(), Repo::folder());
+    let unborn = Repo::folder();
+    let reftable = Repo::folder();
     unborn.sh("git init; rm ~/.gitconfig");
     let mut repos = vec![
         unborn,
@@ -10,7 +11,9 @@ fn it_works_in_every_kind_of_repository() {
         Repo::new().cloned("bare", "--bare"),
         Repo::new().worktree("linked"),
     ];
-    repos.extend((reftable.run("git", "init --ref-format=reftable", "").code == 0).then_some(reftable));
+    if reftable.run("git", "init --ref-format=reftable", "").code == 0 {
+        repos.push(reftable);
+    }
     for repo in repos {
         repo.git("config core.fsync all");
         together(4, |n| repo.ok(&format!("add T{n} --claim")));

@@ -9,9 +9,10 @@ pub use serde_json::{Value, json};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const LEDGER: &str = "refs/handoff/ledger";
-pub const BRIEF: &str = "--field 'task-summary=Resend failed webhook deliveries' --field 'current-context=See `src/retry.rs`' \
-                         --field constraints=None --field 'success-criteria=3 tests pass'";
-pub const REQUEST: &str = "--field what-was-done=Queue --field 'whats-needed=Review stored bodies' --field context=None --field artifacts=None";
+pub const BRIEF: &str = "--field 'task-summary=Resend failed webhook deliveries' --field \
+    'current-context=See `src/retry.rs`' --field constraints=None --field 'success-criteria=3 tests pass'";
+pub const REQUEST: &str = "--field what-was-done=Queue --field 'whats-needed=Review stored bodies' --field \
+    context=None --field artifacts=None";
 
 #[derive(Clone)]
 pub struct Repo {
@@ -30,7 +31,8 @@ impl Repo {
     /// A folder that is no repository yet.
     pub fn folder() -> Self {
         let home = Arc::new(tempfile::tempdir().unwrap());
-        let config = "[user]\nname = Tester\nemail = t@example.invalid\n[init]\ndefaultBranch = main\n[gc]\nautoDetach = false\n";
+        let config = "[user]\nname = Tester\nemail = t@example.invalid\n[init]\ndefaultBranch = main\n\
+             [gc]\nautoDetach = false\n";
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         Self { path: home.path().canonicalize().unwrap(), home, env: Vec::new() }.at("project")
     }
@@ -179,7 +181,8 @@ impl Repo {
     /// Commits by hand on top of the ledger, whose files `script` has changed.
     pub fn tamper(&self, script: &str) {
         self.sh(&format!(
-            "export GIT_DIR=$(git rev-parse --absolute-git-dir); cd $(mktemp -d -p ~); export GIT_WORK_TREE=$PWD GIT_INDEX_FILE=$PWD.index
+            "export GIT_DIR=$(git rev-parse --absolute-git-dir); cd $(mktemp -d -p ~)
+             export GIT_WORK_TREE=$PWD GIT_INDEX_FILE=$PWD.index
              git read-tree {LEDGER}; git checkout-index -a; {script}
              git add -A; git update-ref {LEDGER} $(git commit-tree -p {LEDGER} -m tampered $(git write-tree))"
         ));
@@ -224,7 +227,8 @@ pub fn rounds(variable: &str, usual: u64) -> u64 {
 pub fn page(count: usize) -> String {
     let entry = |n| {
         format!(
-            "## 2026-01-05 - Module {n}\n\nState:\n\n- [ ] In progress\n- [ ] Completed\n\nTask: id=item-{n}\n\nSteps:\n\n- [ ] Part {n}\n\nStatus: New.\n\n"
+            "## 2026-01-05 - Module {n}\n\nState:\n\n- [ ] In progress\n- [ ] Completed\n\nTask: \
+             id=item-{n}\n\nSteps:\n\n- [ ] Part {n}\n\nStatus: New.\n\n"
         )
     };
     (0..count).map(entry).collect()

@@ -11,9 +11,9 @@ fn what_the_remote_accepted_stands_and_the_loser_keeps_a_conflict() {
     b.ok("sync");
     // By its own clock the loser came first, which counts for nothing.
     let late = b.by("bo").env("HANDOFF_NOW", "2020-01-01T00:00:00Z");
-    ["claim one --no-sync", "step check one 1", "note one kept"]
-        .iter()
-        .for_each(|write| drop(late.ok(write)));
+    for write in ["claim one --no-sync", "step check one 1", "note one kept"].iter() {
+        late.ok(write);
+    }
     a.ok("claim one --as ann");
     b.ok("sync");
     let task = b.task("one");
@@ -92,7 +92,9 @@ fn plain_push_and_pull_carry_the_ledger() {
     a.git("push");
     b.git("pull --prune --rebase");
     assert_eq!((b.titles(), b.git("rev-parse HEAD")), (vec!["One".into(), "Two".into()], commit));
-    [&b, &server].iter().for_each(|repo| has(&repo.git("notes --ref=handoff show HEAD"), "One"));
+    for repo in [&b, &server].iter() {
+        has(&repo.git("notes --ref=handoff show HEAD"), "One");
+    }
 }
 
 #[test]

@@ -101,7 +101,14 @@ fn bad_input_names_its_cause() {
 fn text_never_drives_the_terminal_and_a_closed_pipe_is_quiet() {
     let repo = Repo::new();
     repo.ok("add 'Red \x1b[31m\x07' --alias red --body '\x1b]0;title'");
-    assert!(!repo.sh(&format!("for c in list 'show red' log diff preflight render board; do git handoff $c; done; git log {LEDGER}")).contains('\x1b'));
+    assert!(
+        !repo
+            .sh(&format!(
+                "for c in list 'show red' log diff preflight render board; \
+         do git handoff $c; done; git log {LEDGER}"
+            ))
+            .contains('\x1b')
+    );
     repo.feed("import -", &page(3000));
     assert_eq!(repo.sh("set -o pipefail; git handoff list 2>err | head -1 >/dev/null; cat err"), "");
 }
@@ -112,7 +119,8 @@ fn sessions_get_names_of_their_own_past_the_roster() {
     let names: std::collections::HashSet<_> =
         (0..103).map(|n| text(&repo.ok(&format!("preflight --session s{n}"))["agent"]["name"])).collect();
     assert_eq!(names.len(), 103);
-    let (codex, before) = (repo.env("CODEX_THREAD_ID", "s1"), repo.tip());
+    let codex = repo.env("CODEX_THREAD_ID", "s1");
+    let before = repo.tip();
     assert_eq!(repo.ok("preflight --session s1")["version"], before);
     codex.ok("preflight --as Kept");
     assert_eq!(codex.ok("preflight")["agent"], json!({"name": "Kept", "harness": "Codex"}));
@@ -128,7 +136,9 @@ fn preflight_fits_its_budget_with_my_work_first() {
         "add Mine --claim --next-action Continue {}",
         "--step 'A step of some length' ".repeat(200)
     ));
-    (0..12).for_each(|_| drop(repo.by("bo").ok(&format!("tell ann {}", "word".repeat(200)))));
+    for _ in 0..12 {
+        repo.by("bo").ok(&format!("tell ann {}", "word".repeat(200)));
+    }
     for (flags, budget) in
         [("", 8000), ("--json", 8000), ("--budget 1000", 1000), ("--json --budget 3000", 3000)]
     {

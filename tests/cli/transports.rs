@@ -12,7 +12,9 @@ fn listen(serve: impl Fn(TcpStream) + Send + 'static) -> u16 {
 }
 
 fn exchange(a: &Repo, b: &Repo, url: &str) {
-    [a, b].iter().for_each(|repo| drop(repo.git(&format!("remote set-url origin {url}"))));
+    for repo in [a, b].iter() {
+        repo.git(&format!("remote set-url origin {url}"));
+    }
     b.ok("add Two");
     a.ok("add One --alias one --claim --as ann");
     b.exits(3, "claim one --as bo");
@@ -81,7 +83,9 @@ fn shallow_and_partial_clones_get_the_whole_ledger() {
         let clone = server.cloned(name, flags);
         clone.ok("init");
         clone.ok(&format!("add {name}"));
-        (0..2).for_each(|n| drop(a.ok(&format!("add {name}{n} --sync"))));
+        for n in 0..2 {
+            a.ok(&format!("add {name}{n} --sync"));
+        }
         clone.git(&format!("fetch {flags}"));
         has(&clone.titles().join(" "), &format!("{name} {name}0 {name}1"));
         clone.ok("sync");
@@ -93,7 +97,8 @@ fn shallow_and_partial_clones_get_the_whole_ledger() {
 #[test]
 fn syncing_touches_nothing_of_the_users() {
     let [a, _, server] = Repo::team();
-    a.sh("git fetch; git config push.followTags true; git config fetch.pruneTags true; git tag -am private private; touch new");
+    a.sh("git fetch; git config push.followTags true; git config fetch.pruneTags true; \
+         git tag -am private private; touch new");
     a.write(".git/hooks/pre-push", "#!/bin/sh\nexit 1\n");
     let fetched = a.read(".git/FETCH_HEAD");
     a.ok("add One --alias one");
@@ -108,7 +113,8 @@ fn syncing_touches_nothing_of_the_users() {
 fn rewritten_urls_and_a_renamed_remote() {
     let [a, _, server] = Repo::team();
     server.cloned("mirror", "--bare");
-    a.sh("git config url.$HOME/.insteadOf short:; git remote set-url origin short:mirror; git remote set-url --push origin short:server");
+    a.sh("git config url.$HOME/.insteadOf short:; git remote set-url origin short:mirror; \
+         git remote set-url --push origin short:server");
     a.ok("add One --sync");
     a.git("remote rename origin upstream");
     a.ok("add Two --claim");
@@ -120,7 +126,9 @@ fn rewritten_urls_and_a_renamed_remote() {
 #[test]
 fn a_rewound_or_deleted_remote_is_put_back() {
     let [a, _, server] = Repo::team();
-    ["One", "Two"].iter().for_each(|title| drop(a.ok(&format!("add {title} --sync"))));
+    for title in ["One", "Two"].iter() {
+        a.ok(&format!("add {title} --sync"));
+    }
     for (damage, word) in [(format!("{LEDGER} {LEDGER}~"), "rewound"), (format!("-d {LEDGER}"), "deleted")] {
         server.git(&format!("update-ref {damage}"));
         has(&a.ok("sync")["warnings"], word);

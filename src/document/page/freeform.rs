@@ -20,15 +20,16 @@ pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
         match event {
             Event::Start(Tag::Heading { .. }) => {
                 let heading = text[range].lines().next().unwrap_or_default().trim_matches(['#', ' ']);
-                (finder.date, finder.state) =
-                    (heading::read(heading, 0).date.or(finder.date), state_named(heading));
+                finder.date = heading::read(heading, 0).date.or(finder.date);
+                finder.state = state_named(heading);
             }
             Event::Start(Tag::Item) => finder.item(range),
             Event::Start(Tag::Table(_)) => finder.table(&mut events),
             _ => {}
         }
     }
-    let (mut left, mut from) = (String::new(), 0);
+    let mut left = String::new();
+    let mut from = 0;
     for range in finder.found.iter().filter_map(|(_, taken)| taken.as_ref()) {
         left.push_str(&text[from..range.start]);
         from = range.end;

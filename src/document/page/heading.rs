@@ -54,9 +54,12 @@ fn readings(text: &str) -> Vec<Date> {
     let words: Vec<_> =
         text.split(['-', '/', '.', ',', ' ', '[', ']']).filter(|word| !word.is_empty()).collect();
     // A month by its first three letters, and a day without its `th`.
-    let shorten = |word: &&str| match word.starts_with(char::is_alphabetic) {
-        true => word.chars().take(3).collect(),
-        false => word.trim_end_matches(char::is_alphabetic).to_owned(),
+    let shorten = |word: &&str| {
+        if word.starts_with(char::is_alphabetic) {
+            word.chars().take(3).collect()
+        } else {
+            word.trim_end_matches(char::is_alphabetic).to_owned()
+        }
     };
     let text = words.iter().map(shorten).collect::<Vec<String>>().join(" ");
     let formats = [

@@ -198,16 +198,21 @@ mod tests {
     use super::*;
     use crate::model::{Step, StepId, Text};
 
-    const HOSTILE: &str = r"(\n|\n\n|## |- \[x\] |State:|Steps:|Status: |Next action: |\(owner: X\)|\(agent:|```|~~|<!--|-->|<b>|&#58;|&lt;|&amp;|> |    |\t|---|===|2026-01-01 - |#|\\|é|word| ){0,14}";
+    const HOSTILE: &str = concat!(
+        r"(\n|\n\n|## |- \[x\] |State:|Steps:|Status: |Next action: |\(owner: X\)|\(agent:|```|~~|<!--|-->|",
+        r"<b>|&#58;|&lt;|&amp;|> |    |\t|---|===|2026-01-01 - |#|\\|é|word| ){0,14}"
+    );
 
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn no_text_forges_structure(title in HOSTILE, step in HOSTILE, body in HOSTILE, summary in HOSTILE, next in HOSTILE) {
-            let mut task = Task::new(TaskId::from_bits(1), format!("T{title}").parse().unwrap(), Timestamp::from_unix(0));
+        fn no_text_forges_structure([title, step, texts @ ..] in [HOSTILE; 5]) {
+            let title = format!("T{title}").parse().unwrap();
+            let mut task = Task::new(TaskId::from_bits(1), title, Timestamp::from_unix(0));
             task.steps.push(Step::new(StepId::from_bits(1), format!("{step}s").parse().unwrap()));
-            [task.body, task.summary, task.next_action] = [body, summary, next].map(|it| it.parse::<Text>().unwrap().filled());
+            [task.body, task.summary, task.next_action] =
+                texts.map(|it| it.parse::<Text>().unwrap().filled());
             let page = read(&write(&[task.clone(), task.clone()]));
             prop_assert_eq!((page.entries.len(), page.prose.len()), (2, 0));
             for entry in page.entries {

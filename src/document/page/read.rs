@@ -35,7 +35,9 @@ struct Line<'a> {
 pub fn read(text: &str) -> Page {
     let text = crate::document::plain(text);
     let lines = classify(&text);
-    let is_marker = |line: &Line<'_>| matches!(line.labelled(), Some((label, "")) if label == "state" || label == "steps");
+    let is_marker = |line: &Line<'_>| {
+        line.labelled().is_some_and(|(label, rest)| rest.is_empty() && (label == "state" || label == "steps"))
+    };
     let above = lines.iter().position(is_marker).map_or(&[][..], |first| &lines[..first]);
     let level = above
         .iter()
@@ -43,7 +45,8 @@ pub fn read(text: &str) -> Page {
         .find_map(|line| if let Role::Heading(level) = line.role { Some(level) } else { None });
     let has_state = lines.iter().any(|line| matches!(line.labelled(), Some((label, "")) if label == "state"));
 
-    let (mut page, mut loose) = (Page::default(), String::new());
+    let mut page = Page::default();
+    let mut loose = String::new();
     let mut loose_lines = Vec::new();
     for section in lines.chunk_by(|_, next| !matches!(next.role, Role::Heading(it) if Some(it) <= level)) {
         let first = section[0];
@@ -71,12 +74,14 @@ pub fn read(text: &str) -> Page {
 fn classify(text: &str) -> Vec<Line<'_>> {
     let mut lines: Vec<_> =
         (1..).zip(text.lines()).map(|(number, text)| Line { number, text, role: Role::Text }).collect();
-    let (index, mut from) = (LineIndex::new(text), 0);
+    let index = LineIndex::new(text);
+    let mut from = 0;
     // Each unclosed fence costs another pass, so a file made of them gets only so many.
     for _ in 0..32 {
         let mut resume = None;
         for (event, range) in Parser::new(&text[from..]).into_offset_iter() {
-            let (start, end) = (from + range.start, from + range.end);
+            let start = from + range.start;
+            let end = from + range.end;
             match event {
                 Event::Start(Tag::Heading { level, .. })
                     if lines[index.line(start)].text.trim_start().starts_with('#') =>
@@ -93,10 +98,9 @@ fn classify(text: &str) -> Vec<Line<'_>> {
                         resume = text[start..].find('\n').map(|at| start + at);
                         break;
                     }
-                    block
-                        .iter_mut()
-                        .filter(|it| !it.text.starts_with('>'))
-                        .for_each(|line| line.role = Role::Code);
+                    for line in block.iter_mut().filter(|it| !it.text.starts_with('>')) {
+                        line.role = Role::Code;
+                    }
                 }
                 _ => {}
             }
@@ -197,7 +201,8 @@ impl<'a> Reader<'a> {
             return true;
         }
         let Some((label, rest)) = line.labelled() else { return false };
-        let (entry, ours) = (&mut self.entry, !self.stamp.is_empty());
+        let entry = &mut self.entry;
+        let ours = !self.stamp.is_empty();
         let mut sink = Sink::Body;
         match (label.as_str(), rest) {
             ("state", "") => sink = Sink::Boxes,
@@ -238,11 +243,12 @@ impl<'a> Reader<'a> {
     }
 
     fn read_lease(&mut self, line: &Line<'a>, rest: &str) {
-        let (owner, expires) =
-            (rest.rsplit_once("; expires").and_then(|it| it.0.strip_prefix("owner=")), pair(rest, "expires"));
+        let owner = rest.rsplit_once("; expires").and_then(|it| it.0.strip_prefix("owner="));
+        let expires = pair(rest, "expires");
         match (owner.or(pair(rest, "owner")), expires.and_then(|time| time.parse::<Timestamp>().ok())) {
             (Some(owner), Some(expires)) if self.lease.is_none() => {
-                (self.lease, self.entry.lease) = (Some((line.number, escape::undo(owner))), Some(expires));
+                self.lease = Some((line.number, escape::undo(owner)));
+                self.entry.lease = Some(expires);
             }
             _ => {
                 self.fault(
@@ -312,7 +318,8 @@ impl<'a> Reader<'a> {
     /// Reports where the entry breaks the grammar.
     fn check(&mut self) {
         let [begun, completed] = self.boxes.map(|checked| checked == Some(true));
-        let (has, steps) = (|label: &str| self.seen.iter().any(|seen| seen == label), &self.entry.steps);
+        let has = |label: &str| self.seen.iter().any(|seen| seen == label);
+        let steps = &self.entry.steps;
         let checks = [
             (!has("state"), "there is no State"),
             (!has("steps"), "there is no Steps"),
@@ -345,7 +352,8 @@ impl<'a> Reader<'a> {
 
     fn finish(mut self) -> Entry {
         let stamped = |key: &str| self.stamp.get(key).copied();
-        let (entry, [begun, completed]) = (&mut self.entry, self.boxes.map(|checked| checked == Some(true)));
+        let entry = &mut self.entry;
+        let [begun, completed] = self.boxes.map(|checked| checked == Some(true));
         // The boxes cannot show testing or deferred, so those stand as long as the boxes are as written.
         let stamped_state = stamped("state").and_then(|state| state.parse().ok());
         let state = match stamped_state {

@@ -46,17 +46,25 @@ fn paragraphs(task: &Task) -> Vec<String> {
         steps.join("\n"),
     ];
     let mut say = |label: &str, text: &str| {
-        paragraphs.extend((!text.is_empty()).then(|| format!("{label}: {}", escape::prose(text))));
+        if !text.is_empty() {
+            paragraphs.push(format!("{label}: {}", escape::prose(text)));
+        }
     };
     say("Status", summary);
     say("Next action", &entry.next_action);
     if let (Some(owner), Some(expires)) = (&entry.owner, entry.lease) {
         say("Lease", &format!("owner={owner}; expires={expires}; policy=release"));
     }
-    entry.superseded.iter().for_each(|reason| say("Superseded", reason));
+    if let Some(reason) = &entry.superseded {
+        say("Superseded", reason);
+    }
     say("Details", &entry.body);
-    entry.label.iter().filter(|alias| !is_label(alias)).for_each(|alias| say("Alias", alias));
-    entry.branch.iter().for_each(|branch| say("Branch", branch));
+    for alias in entry.label.iter().filter(|alias| !is_label(alias)) {
+        say("Alias", alias);
+    }
+    if let Some(branch) = &entry.branch {
+        say("Branch", branch);
+    }
     let lists = [
         ("Criterion", &entry.criteria),
         ("Verify", &entry.verify),
@@ -64,7 +72,9 @@ fn paragraphs(task: &Task) -> Vec<String> {
         ("Needs", &entry.needs),
     ];
     for (label, items) in lists {
-        items.iter().for_each(|item| say(label, item));
+        for item in items.iter() {
+            say(label, item);
+        }
     }
     for link in &task.commits {
         say("Commit", &crate::model::text::printable(&format!("{} {}", link.commit.short(), link.subject)));
@@ -74,11 +84,15 @@ fn paragraphs(task: &Task) -> Vec<String> {
     }
 
     let mut stamp = format!("<!-- git-handoff id={} state={} facts={}", task.id, task.state, entry.facts().0);
-    stamp.extend((task.priority != Priority::default()).then(|| format!(" priority={}", task.priority.0)));
+    if task.priority != Priority::default() {
+        stamp.push_str(&format!(" priority={}", task.priority.0));
+    }
     stamp.extend(task.imported.as_ref().and_then(|it| it.edits).map(|edits| format!(" edits={edits}")));
     stamp.extend(task.parent.map(|parent| format!(" parent={parent}")));
     stamp.extend(task.estimate.map(|estimate| format!(" estimate={estimate}")));
-    stamp.extend(task.steps.is_empty().then_some(" steps=none"));
+    if task.steps.is_empty() {
+        stamp.push_str(" steps=none");
+    }
     paragraphs.push(stamp + " -->");
     paragraphs
 }

@@ -51,7 +51,8 @@ pub struct App {
 
 impl App {
     pub fn new(cx: &Context, read_only: bool) -> Result<Self> {
-        let (view, now) = (cx.peek()?, cx.now());
+        let view = cx.peek()?;
+        let now = cx.now();
         let overview = Overview::read(&view.ledger, now)?;
         let tab = if overview.attention.is_empty() { Tab::Tasks } else { Tab::Attention };
         let mut app = Self {
@@ -79,7 +80,8 @@ impl App {
 
     pub fn reload(&mut self, cx: &Context) -> Result<()> {
         let view = cx.peek()?;
-        (self.now, self.version) = (cx.now(), view.version);
+        self.now = cx.now();
+        self.version = view.version;
         self.overview = Overview::read(&view.ledger, self.now)?;
         self.unfolded = self.unfolded.take().and_then(|task| view.ledger.find(&task.id).ok()?);
         self.list();
@@ -88,7 +90,8 @@ impl App {
 
     /// Lists the rows again, and keeps the selection on what it was on.
     fn list(&mut self) {
-        let (was, wanted) = (self.target().cloned(), self.search.to_lowercase());
+        let was = self.target().cloned();
+        let wanted = self.search.to_lowercase();
         self.rows = rows::of(self.tab, &self.overview, self.now);
         self.rows.retain(|row| {
             wanted.is_empty() || row.cells.iter().any(|cell| cell.text().to_lowercase().contains(&wanted))
@@ -154,7 +157,8 @@ impl App {
             KeyCode::Char('K') => self.detail_scroll = self.detail_scroll.saturating_sub(3),
             KeyCode::Char('/') => self.prompt = Some((Prompt::Search, String::new())),
             KeyCode::Esc => {
-                (self.cut, self.search) = (None, String::new());
+                self.cut = None;
+                self.search = String::new();
                 self.list();
             }
             KeyCode::Enter | KeyCode::Char(' ') if let Some(Target::Task(task)) = self.target() => {

@@ -18,8 +18,11 @@ pub struct Worker {
 
 impl Worker {
     pub fn start(cx: &Context) -> Self {
-        let ((questions, asked), (answer, answers)) = (mpsc::channel::<Target>(), mpsc::channel());
-        let (cwd, caller, now) = (cx.cwd.clone(), cx.caller.clone(), cx.options.now);
+        let (questions, asked) = mpsc::channel::<Target>();
+        let (answer, answers) = mpsc::channel();
+        let cwd = cx.cwd.clone();
+        let caller = cx.caller.clone();
+        let now = cx.options.now;
         std::thread::spawn(move || {
             let mut next = asked.recv().ok();
             while let Some(first) = next.take() {
@@ -67,15 +70,15 @@ fn describe(cx: &Context, ledger: &Ledger<'_>, target: &Target, screen: &mut Scr
                 Tone::Plain.maybe(agent.harness.as_ref()),
                 view::channel::availability(&agent, now),
             ]);
-            agent
-                .place
-                .iter()
-                .for_each(|place| screen.say(format!("Works in {} on {}", place.worktree, place.machine)));
-            agent
-                .seen
-                .iter()
-                .for_each(|seen| screen.say(format!("Last wrote about {}", view::ago(*seen, now))));
-            agent.report.iter().flat_map(|report| &report.note).for_each(|note| screen.block("> ", note));
+            if let Some(place) = &agent.place {
+                screen.say(format!("Works in {} on {}", place.worktree, place.machine));
+            }
+            if let Some(seen) = &agent.seen {
+                screen.say(format!("Last wrote about {}", view::ago(*seen, now)));
+            }
+            for note in agent.report.iter().flat_map(|report| &report.note) {
+                screen.block("> ", note);
+            }
         }
         Target::Handoff(id) => {
             let handoff = ledger.require(id)?;
@@ -99,7 +102,9 @@ fn investigate(cx: &Context, ledger: &Ledger<'_>, task: &Task, screen: &mut Scre
     }
     for audit in audit::audit(cx, ledger, Some(task), &|_| ())? {
         screen.heading(format!("Audit: {}", audit.verdict));
-        audit.evidence.iter().for_each(|reason| screen.say(format!("  {reason}")));
+        for reason in &audit.evidence {
+            screen.say(format!("  {reason}"));
+        }
     }
     screen.heading("History");
     let log = history::log(ledger, Some(&task.id.to_string()), 10)?;

@@ -32,7 +32,8 @@ const REFRESH: Duration = Duration::from_secs(20);
 pub fn snapshot(cx: &Context, out: &mut Report) -> Result<()> {
     /// `list` has the rest.
     const SHOWN: usize = 200;
-    let (view, now) = (cx.peek()?, cx.now());
+    let view = cx.peek()?;
+    let now = cx.now();
     let overview = Overview::read(&view.ledger, now)?;
     out.version(view.version);
     let totals = &overview.totals;
@@ -93,8 +94,11 @@ fn watch(
     terminal: &mut ratatui::DefaultTerminal,
     stop: &AtomicBool,
 ) -> std::io::Result<()> {
-    let (details, colour) = (details::Worker::start(first), input::variable("NO_COLOR").is_none());
-    let (mut seen, mut loaded, mut is_dirty) = (Vec::new(), Instant::now(), true);
+    let details = details::Worker::start(first);
+    let colour = input::variable("NO_COLOR").is_none();
+    let mut seen = Vec::new();
+    let mut loaded = Instant::now();
+    let mut is_dirty = true;
     let mut asked: Option<Target> = None;
     while !stop.load(Ordering::Relaxed) {
         let now = pulse(&first.repo);
@@ -102,14 +106,20 @@ fn watch(
             // A repository that stays open would miss new packs and settings.
             let reloaded = front.open(None, Options::default()).and_then(|cx| app.reload(&cx));
             reloaded.unwrap_or_else(|error| app.fail(error));
-            (seen, loaded, is_dirty, asked) = (now, Instant::now(), true, None);
+            seen = now;
+            loaded = Instant::now();
+            is_dirty = true;
+            asked = None;
         }
         if app.target() != asked.as_ref() {
             asked = app.target().cloned();
-            asked.iter().for_each(|target| details.ask(target.clone()));
+            for target in asked.iter() {
+                details.ask(target.clone());
+            }
         }
         for detail in details.answers() {
-            (app.detail, is_dirty) = (Some(detail), true);
+            app.detail = Some(detail);
+            is_dirty = true;
         }
         if std::mem::take(&mut is_dirty) {
             terminal.draw(|frame| draw::draw(frame, &mut app, colour))?;

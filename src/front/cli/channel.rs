@@ -45,7 +45,9 @@ fn told(out: &mut Report, written: &Written<'_, MessageId>, verb: &str) -> Resul
     out.written(written);
     out.set("message", view::channel::message_json(&message));
     let nonce = message.nonce();
-    nonce.iter().for_each(|nonce| out.set("nonce", nonce));
+    for nonce in nonce.iter() {
+        out.set("nonce", nonce);
+    }
     let to = Tone::Name.of(message.to.as_ref().map_or("everyone", |to| &to.name));
     out.screen.line([
         Tone::Plain.of(verb),

@@ -42,7 +42,8 @@ impl Label {
 #[group(id = "figures", required = true, multiple = true)]
 struct Source {
     /// Count a Claude Code or Codex transcript. Only its numbers are kept
-    #[arg(long, value_name = "FILE", alias = "file", conflicts_with_all = ["tokens", "input", "output", "cache_creation", "cache_read"])]
+    #[arg(long, value_name = "FILE", alias = "file")]
+    #[arg(conflicts_with_all = ["tokens", "input", "output", "cache_creation", "cache_read"])]
     transcript: Option<PathBuf>,
     /// One figure with no breakdown, such as 45K
     #[arg(long)]
@@ -102,9 +103,18 @@ enum EffortAction {
 fn list_efforts(out: &mut Report, efforts: &[model::Effort]) {
     let json = |it: &model::Effort| {
         json!({
-            "id": it.id, "by": it.by.name, "at": it.at, "task": it.label.task, "sprint": it.label.sprint, "role": it.label.role,
-            "agent": it.agent, "model": it.model, "usage": it.usage, "billable_tokens": it.usage.billable(),
-            "total_tokens": it.usage.total(), "duration_seconds": it.duration.map(|duration| duration.0),
+            "id": it.id,
+            "by": it.by.name,
+            "at": it.at,
+            "task": it.label.task,
+            "sprint": it.label.sprint,
+            "role": it.label.role,
+            "agent": it.agent,
+            "model": it.model,
+            "usage": it.usage,
+            "billable_tokens": it.usage.billable(),
+            "total_tokens": it.usage.total(),
+            "duration_seconds": it.duration.map(|duration| duration.0),
         })
     };
     out.list("efforts", efforts.iter().map(json));

@@ -50,7 +50,9 @@ impl Run for Audit {
             out.written(&audit::record(cx, &audits, self.verdict)?);
         }
         out.set("tasks", &audits);
-        audits.iter().for_each(|audit| view::task::audit(&mut out.screen, audit));
+        for audit in audits.iter() {
+            view::task::audit(&mut out.screen, audit);
+        }
         cx.warn_all(view.ledger.unreadable());
         Ok(())
     }

@@ -30,7 +30,8 @@ enum Drawing {
 #[derive(Subcommand)]
 enum Action {
     /// Put a task at the first step of a workflow
-    #[command(after_help = example!("flow start TASK --workflow review --role author=Enki --role reviewer=Thoth"))]
+    #[command(after_help = example!("flow start TASK --workflow review --role author=Enki --role \
+         reviewer=Thoth"))]
     Start {
         task: String,
         /// The sprint that it belongs to

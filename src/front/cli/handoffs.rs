@@ -98,7 +98,9 @@ impl Run for Send {
         out.set("result", if is_there { "queued" } else { "unknown" });
         let vacant = handoff.worktree.as_ref().filter(|_| handoff.to.is_none());
         let started = vacant.filter(|_| self.start && written.is_stored() && !written.repeated);
-        started.iter().try_for_each(|place| launch::start(cx, &handoff, place))?;
+        for place in started.iter() {
+            launch::start(cx, &handoff, place)?;
+        }
         out.set("started", started.is_some());
         let is_stranger =
             |to: &Actor| written.ledger.find(&to.id).is_ok_and(|it| it.is_some_and(|it| it.seen.is_none()));
@@ -130,7 +132,8 @@ pub struct Validate {
 
 impl Run for Validate {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let (view, text) = (cx.read()?, Some(input::file(&self.file, limits::TEXT)?));
+        let view = cx.read()?;
+        let text = Some(input::file(&self.file, limits::TEXT)?);
         let input = Input { text, fields: Vec::new(), template: self.template, strict: self.strict };
         let (template, draft) = handoffs::validate(cx, &view.ledger, &input)?;
         out.version(view.version);

@@ -29,11 +29,12 @@ pub fn man_folder() -> Result<PathBuf> {
 pub fn man_pages(folder: &Path) -> Vec<(PathBuf, Content)> {
     let mut top = Cli::command().disable_help_subcommand(true);
     top.build();
-    let (mut pending, mut pages) = (vec![top], Vec::new());
+    let mut pending = vec![top];
+    let mut pages = Vec::new();
     while let Some(command) = pending.pop() {
         pending.extend(command.get_subcommands().cloned());
-        let (page, mut text) =
-            (clap_mangen::Man::new(command).manual("Git Manual").source("git-handoff"), Vec::new());
+        let page = clap_mangen::Man::new(command).manual("Git Manual").source("git-handoff");
+        let mut text = Vec::new();
         page.render(&mut text).expect("a Vec takes any page");
         pages.push((
             folder.join(page.get_filename()),

@@ -77,9 +77,11 @@ commands! {
     Preflight(With<reading::Preflight, Mixed>) "preflight --budget 4000",
 
     /// Add a task
-    Add(With<tasks::Add, Writes>) "add \"Retry webhooks\" --step \"Store failures\" --step Resend --path src --claim",
+    Add(With<tasks::Add, Writes>)
+        "add \"Retry webhooks\" --step \"Store failures\" --step Resend --path src --claim",
     /// Change a task
-    Update(With<tasks::Update, Writes>) "update TASK --summary \"Failures are stored\" --next-action \"Write the worker\"",
+    Update(With<tasks::Update, Writes>)
+        "update TASK --summary \"Failures are stored\" --next-action \"Write the worker\"",
     /// Add a note to anyone's task
     Note(With<tasks::Note, Writes>) "note TASK \"The flaky test is a timeout\"",
     /// Add, check, uncheck, drop or move a task's steps
@@ -151,7 +153,8 @@ commands! {
     /// Open, report on or close a sprint
     Sprint(With<sprint::Sprint, Mixed>) "sprint open s1 --base main",
     /// Take a task through a workflow
-    Flow(With<flow::Flow, Mixed>) "flow start TASK --sprint s1 --role pm=Maat --role engineer=Enki --role sr-engineer=Thoth",
+    Flow(With<flow::Flow, Mixed>)
+        "flow start TASK --sprint s1 --role pm=Maat --role engineer=Enki --role sr-engineer=Thoth",
     /// Approve or deny a task's branch, as the user
     Approve(With<flow::Approve, Writes>) "approve TASK --deny --reason \"It drops the query string\"",
     /// Record and label the tokens that work took

@@ -146,14 +146,12 @@ impl Run for Import {
             summary.updated.len(),
             summary.unchanged
         );
-        totals.extend(
-            (summary.kept_paragraphs > 0)
-                .then(|| format!("; {} kept as text", count(summary.kept_paragraphs, "paragraph"))),
-        );
-        totals.extend(
-            (summary.other_records > 0)
-                .then(|| format!("; {}", count(summary.other_records, "other record"))),
-        );
+        if summary.kept_paragraphs > 0 {
+            totals.push_str(&format!("; {} kept as text", count(summary.kept_paragraphs, "paragraph")));
+        }
+        if summary.other_records > 0 {
+            totals.push_str(&format!("; {}", count(summary.other_records, "other record")));
+        }
         out.screen.say(totals);
         Ok(())
     }

@@ -86,7 +86,8 @@ pub struct Show {
 
 impl Run for Show {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let (view, now) = (cx.read()?, cx.now());
+        let view = cx.read()?;
+        let now = cx.now();
         let ledger = &view.ledger;
         out.version(view.version);
         match names::anything(ledger, &self.id)? {

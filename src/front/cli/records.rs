@@ -41,12 +41,12 @@ impl Run for Purge {
         out.set("purged", written.value);
         out.set("previous", &before);
         out.screen.say(format!("Cleared {}.", count(written.value, "task")));
-        before.iter().for_each(|version| {
+        for version in before.iter() {
             out.screen.say(format!(
                 "History keeps them: `git handoff restore {}` brings them back.",
                 &version[..12]
-            ))
-        });
+            ));
+        }
         Ok(())
     }
 }

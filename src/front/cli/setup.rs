@@ -147,7 +147,8 @@ fn project(front: &Front<'_>) -> Result<PathBuf> {
     top.map_err(|error| Code::Usage.error(error.to_string(), "run it in a work tree, or add --user"))
 }
 
-/// Writes a file in place, which keeps its mode and any link to it. With no text, removes it and the folders left empty.
+/// Writes a file in place, which keeps its mode and any link to it. With no text, removes it and the folders
+/// left empty.
 fn write(path: &Path, text: &str) -> std::io::Result<()> {
     if !text.is_empty() || path.is_symlink() {
         return std::fs::create_dir_all(path.parent().unwrap_or(path))

@@ -56,7 +56,15 @@ enum SprintAction {
 }
 
 fn sprint_json(it: &model::Sprint) -> Value {
-    json!({ "name": it.name, "branch": it.branch, "base": it.base, "opened": it.opened, "closed": it.closed, "tasks": it.tasks, "retrospective": it.retrospective })
+    json!({
+        "name": it.name,
+        "branch": it.branch,
+        "base": it.base,
+        "opened": it.opened,
+        "closed": it.closed,
+        "tasks": it.tasks,
+        "retrospective": it.retrospective,
+    })
 }
 
 fn report(cx: &Context, out: &mut Report, ledger: &Ledger<'_>, name: &Name) -> Result<()> {
@@ -139,7 +147,8 @@ fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, Refusal> {
 
 impl Run for Metrics {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let (view, now) = (cx.read()?, cx.now());
+        let view = cx.read()?;
+        let now = cx.now();
         let sprint = self.sprint.map(|name| sprint::find(&view.ledger, &name)).transpose()?;
         let since = self.since.map(|typed| moment(&typed, now)).transpose()?;
         let metrics = metrics::metrics(&view.ledger, sprint.as_ref(), since, now)?;

@@ -31,7 +31,9 @@ fn synced(
             format!("Synced with {}: received {}, sent {sent}.", remote.name, count(received, "commit"))
         }
     });
-    conflicts.iter().for_each(|conflict| view::channel::conflict(&mut out.screen, ledger, conflict));
+    for conflict in conflicts.iter() {
+        view::channel::conflict(&mut out.screen, ledger, conflict);
+    }
     if !conflicts.is_empty() {
         cx.warn(format!("{} set aside; see `git handoff conflicts`", count(conflicts.len(), "change")));
     }
@@ -101,7 +103,9 @@ impl Run for Conflicts {
         let open = conflicts::open(&ledger)?;
         out.list("conflicts", open.iter().map(|it| view::channel::conflict_json(&ledger, it)));
         if self.action.is_none() {
-            open.iter().for_each(|conflict| view::channel::conflict(&mut out.screen, &ledger, conflict));
+            for conflict in open.iter() {
+                view::channel::conflict(&mut out.screen, &ledger, conflict);
+            }
             let advice = "Settle each with `git handoff conflicts retry ID` or `drop ID`.";
             out.screen.line([Tone::Faint.of(if open.is_empty() {
                 "There are no conflicts."

@@ -24,9 +24,10 @@ pub struct Board {
 
 impl Standalone for Board {
     fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
-        match self.once || out.wants_json() || !std::io::stdout().is_terminal() {
-            true => board::snapshot(&front.open(None, Options::default())?, out),
-            false => board::run(front, self.read_only),
+        if self.once || out.wants_json() || !std::io::stdout().is_terminal() {
+            board::snapshot(&front.open(None, Options::default())?, out)
+        } else {
+            board::run(front, self.read_only)
         }
     }
 }
@@ -54,7 +55,8 @@ impl Statusline {
         if view.ledger.version().is_none() {
             return Ok(());
         }
-        let (totals, me) = (view.ledger.totals()?, cx.me(&view.ledger)?);
+        let totals = view.ledger.totals()?;
+        let me = cx.me(&view.ledger)?;
         let waiting = Inbox::read(&cx, &view.ledger, me.as_ref())?.unanswered();
         let name = me.map(|me| me.name);
         out.set("tasks", totals.tasks());

@@ -1,4 +1,5 @@
-//! The hooks that git runs. Only a refusal that was asked for stops a commit or a push; any failure of ours is a warning.
+//! The hooks that git runs. Only a refusal that was asked for stops a commit or a push; any failure of ours
+//! is a warning.
 
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
@@ -110,9 +111,9 @@ impl Call {
                 trailers::follow(cx, &rewritten).map(none)
             }
             Self::PreReceive => {
-                input::variable("GIT_QUARANTINE_PATH")
-                    .iter()
-                    .try_for_each(|it| cx.repo.read_quarantine(it.as_ref()))?;
+                for it in input::variable("GIT_QUARANTINE_PATH").iter() {
+                    cx.repo.read_quarantine(it.as_ref())?;
+                }
                 pre_receive(cx, &received())
             }
             Self::PostReceive => {

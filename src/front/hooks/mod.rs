@@ -61,9 +61,9 @@ impl Standalone for Hook {
             Action::Uninstall { dry_run } => {
                 let removed =
                     git_hooks::uninstall(&front.open(None, Options { dry_run, ..Options::default() })?)?;
-                removed.iter().for_each(|hook| {
-                    out.screen.say(format!("{} {hook}", if dry_run { "Would remove" } else { "Removed" }))
-                });
+                for hook in removed.iter() {
+                    out.screen.say(format!("{} {hook}", if dry_run { "Would remove" } else { "Removed" }));
+                }
                 out.set("removed", removed);
                 Ok(())
             }
@@ -80,15 +80,17 @@ impl Standalone for Install {
             let file = std::path::absolute(file).map_err(Error::at(file))?;
             cx.repo.configure(["handoff.publish".as_ref(), file.as_os_str()])?;
         }
-        let mut hooks = match self.server {
-            true => vec![GitHook::PreReceive],
-            false => vec![GitHook::PrePush, GitHook::CommitMsg, GitHook::PostCommit, GitHook::PostRewrite],
+        let mut hooks = if self.server {
+            vec![GitHook::PreReceive]
+        } else {
+            vec![GitHook::PrePush, GitHook::CommitMsg, GitHook::PostCommit, GitHook::PostRewrite]
         };
-        hooks.extend(self.guard.then_some(GitHook::PreCommit));
-        hooks.extend(
-            (self.server && (self.publish.is_some() || cx.repo.config("handoff.publish").is_some()))
-                .then_some(GitHook::PostReceive),
-        );
+        if self.guard {
+            hooks.push(GitHook::PreCommit);
+        }
+        if self.server && (self.publish.is_some() || cx.repo.config("handoff.publish").is_some()) {
+            hooks.push(GitHook::PostReceive);
+        }
         let installed = git_hooks::install(&cx, &hooks)?;
         for it in &installed {
             let verb = if !it.changed {

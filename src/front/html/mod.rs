@@ -17,13 +17,15 @@ use crate::store::Ledger;
 const TIMELINE: usize = 200;
 
 pub fn page(ledger: &Ledger<'_>) -> Result<String> {
-    let (mut tasks, mut handoffs, mut sprints) =
-        (ledger.all::<TaskId>()?, ledger.all::<HandoffId>()?, ledger.all::<SprintKey>()?);
+    let mut tasks = ledger.all::<TaskId>()?;
+    let mut handoffs = ledger.all::<HandoffId>()?;
+    let mut sprints = ledger.all::<SprintKey>()?;
     tasks.sort_by_key(|task| (task.priority, Reverse(task.number)));
     handoffs.retain(|handoff| !handoff.in_flow || handoff.to.is_some());
     handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
     sprints.sort_by_key(|sprint| Reverse(sprint.opened));
-    let (totals, as_of) = (ledger.totals()?, ledger.commit().map(|commit| commit.time()).unwrap_or_default());
+    let totals = ledger.totals()?;
+    let as_of = ledger.commit().map(|commit| commit.time()).unwrap_or_default();
     let sprints =
         sprints.iter().map(|sprint| sprint_section(ledger, sprint, as_of)).collect::<Result<Vec<_>>>()?;
     let states = [
@@ -96,21 +98,28 @@ fn entry(task: &Task) -> Markup {
 fn agents(tasks: &[Task]) -> Markup {
     let mut held: BTreeMap<&Name, Vec<&Task>> = BTreeMap::new();
     for task in tasks.iter().filter(|task| task.state != TaskState::Deferred) {
-        task.holder().into_iter().for_each(|holder| held.entry(&holder.name).or_default().push(task));
+        if let Some(holder) = task.holder() {
+            held.entry(&holder.name).or_default().push(task);
+        }
     }
     html! {
         @if !held.is_empty() { h2 { "Agents" } }
-        div.cards {
-            @for (name, tasks) in held {
-                // Closing a task counts as one more step, so that a task with none shows too.
-                @let done: usize = tasks.iter().map(|task| task.progress().done + usize::from(!task.state.is_open())).sum();
-                div {
-                    b { (name) }
-                    progress value=(done) max=(tasks.iter().map(|task| task.steps.len() + 1).sum::<usize>()) {}
-                    small { (tasks.iter().filter(|task| !task.state.is_open()).count()) " of " (count(tasks.len(), "task")) " done" }
-                    @if let Some(harness) = tasks.iter().find_map(|task| task.owner.as_ref()?.harness.as_ref()) { small { (harness) } }
-                }
-            }
+        div.cards { @for (name, tasks) in held { (agent_card(name, &tasks)) } }
+    }
+}
+
+fn agent_card(name: &Name, tasks: &[&Task]) -> Markup {
+    let closed = tasks.iter().filter(|task| !task.state.is_open()).count();
+    // Closing a task counts as one more step, so that a task with none shows too.
+    let done = closed + tasks.iter().map(|task| task.progress().done).sum::<usize>();
+    let total = tasks.len() + tasks.iter().map(|task| task.steps.len()).sum::<usize>();
+    let harness = tasks.iter().find_map(|task| task.owner.as_ref()?.harness.as_ref());
+    html! {
+        div {
+            b { (name) }
+            progress value=(done) max=(total) {}
+            small { (closed) " of " (count(tasks.len(), "task")) " done" }
+            @if let Some(harness) = harness { small { (harness) } }
         }
     }
 }
@@ -120,10 +129,8 @@ fn burn_up(tasks: &[Task], as_of: Timestamp) -> Markup {
     let counted = || tasks.iter().filter(|task| task.state != TaskState::Deferred);
     let (added, done): (Vec<_>, Vec<_>) =
         (counted().map(|task| task.created).collect(), counted().filter_map(|task| task.closed).collect());
-    let (first, last) = (
-        added.iter().copied().min().unwrap_or(as_of),
-        added.iter().chain(&done).copied().fold(as_of, Timestamp::max),
-    );
+    let first = added.iter().copied().min().unwrap_or(as_of);
+    let last = added.iter().chain(&done).copied().fold(as_of, Timestamp::max);
     let points = |times: &[Timestamp]| -> String {
         let column = |n: i64| {
             let by = first.unix() + (last.unix() - first.unix()) * n / COLUMNS;
@@ -135,7 +142,8 @@ fn burn_up(tasks: &[Task], as_of: Timestamp) -> Markup {
     };
     html! {
         h2 { "Burn-up" }
-        svg viewBox={ "0 0 " (COLUMNS) " 100" } preserveAspectRatio="none" role="img" aria-label="Tasks added and completed over time" {
+        svg viewBox={ "0 0 " (COLUMNS) " 100" } preserveAspectRatio="none"
+            role="img" aria-label="Tasks added and completed over time" {
             polyline.done points={ "-1,101" (points(&done)) " " (COLUMNS + 2) ",101" } {}
             polyline.added points=(points(&added)) {}
         }
@@ -153,8 +161,11 @@ fn timeline(handoffs: &[Handoff]) -> Markup {
         ul {
             @for handoff in handoffs.iter().take(TIMELINE) {
                 li {
-                    (moment(handoff.sent)) " " b { (handoff.from.name) " → " (handoff.addressee()) } " " (handoff.title) " "
-                    small.bad[handoff.blocks() || handoff.state == HandoffState::Rejected] { @if handoff.blocks() { "blocking" } @else { (handoff.state) } }
+                    (moment(handoff.sent)) " " b { (handoff.from.name) " → " (handoff.addressee()) }
+                    " " (handoff.title) " "
+                    small.bad[handoff.blocks() || handoff.state == HandoffState::Rejected] {
+                        @if handoff.blocks() { "blocking" } @else { (handoff.state) }
+                    }
                 }
             }
             @if handoffs.len() > TIMELINE { li.soft { "and " (handoffs.len() - TIMELINE) " earlier" } }
@@ -163,15 +174,16 @@ fn timeline(handoffs: &[Handoff]) -> Markup {
 }
 
 fn sprint_section(ledger: &Ledger<'_>, sprint: &Sprint, as_of: Timestamp) -> Result<Markup> {
-    let (report, metrics) =
-        (retrospective::report(ledger, sprint, as_of)?, metrics::metrics(ledger, Some(sprint), None, as_of)?);
+    let report = retrospective::report(ledger, sprint, as_of)?;
+    let metrics = metrics::metrics(ledger, Some(sprint), None, as_of)?;
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "–".to_owned());
+    let first_pass = metrics.handoffs.first_pass_yield.map(|it| format!("{:.0}%", it * 100.0));
     Ok(html! {
         h2 { "Sprint " (sprint.name) " " small { @if sprint.closed.is_some() { "closed" } @else { "open" } } }
         div.cards.figures {
             div { b { (report.spent.billable_tokens) } small { "billable tokens" } }
             div { b { (metrics.handoffs.sent) } small { "handoffs" } }
-            div { b { (or_dash(metrics.handoffs.first_pass_yield.map(|it| format!("{:.0}%", it * 100.0)))) } small { "first-pass yield" } }
+            div { b { (or_dash(first_pass)) } small { "first-pass yield" } }
             div { b { (or_dash(metrics.rework.map(|it| format!("{it:.1}")))) } small { "rework per task" } }
         }
         div.wide { table {

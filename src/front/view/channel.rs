@@ -43,9 +43,16 @@ pub fn message(screen: &mut Screen, message: &Message, now: Timestamp) {
 pub fn conflict_json(ledger: &Ledger<'_>, conflict: &Conflict) -> Value {
     let event = &conflict.event;
     json!({
-        "id": event.id, "by": event.actor.name, "at": event.at, "change": event.action.describe(), "reason": conflict.reason,
-        "task": event.action.task(), "label_only": conflict.label_only, "state": conflict.state,
-        "diff": conflicts::diff(ledger, conflict), "event": event,
+        "id": event.id,
+        "by": event.actor.name,
+        "at": event.at,
+        "change": event.action.describe(),
+        "reason": conflict.reason,
+        "task": event.action.task(),
+        "label_only": conflict.label_only,
+        "state": conflict.state,
+        "diff": conflicts::diff(ledger, conflict),
+        "event": event,
     })
 }
 
@@ -60,7 +67,9 @@ pub fn conflict(screen: &mut Screen, ledger: &Ledger<'_>, conflict: &Conflict) {
         Tone::Bad.of(if conflict.label_only { "  applied, but" } else { "  set aside:" }),
         Tone::Plain.of(&conflict.reason),
     ]);
-    conflicts::diff(ledger, conflict).iter().for_each(|diff| screen.diff(diff));
+    for diff in conflicts::diff(ledger, conflict).iter() {
+        screen.diff(diff);
+    }
 }
 
 pub fn inbox(screen: &mut Screen, ledger: &Ledger<'_>, inbox: &Inbox, now: Timestamp) {
@@ -77,11 +86,15 @@ pub fn inbox(screen: &mut Screen, ledger: &Ledger<'_>, inbox: &Inbox, now: Times
     }
     if !inbox.messages.is_empty() {
         screen.heading("Messages: ack, or tell --reply-to");
-        inbox.messages.iter().for_each(|it| message(screen, it, now));
+        for it in &inbox.messages {
+            message(screen, it, now);
+        }
     }
     if !inbox.conflicts.is_empty() {
         screen.heading("Your changes that did not apply: conflicts retry or drop");
-        inbox.conflicts.iter().for_each(|it| conflict(screen, ledger, it));
+        for it in &inbox.conflicts {
+            conflict(screen, ledger, it);
+        }
     }
 }
 
@@ -90,7 +103,8 @@ fn next_lease(tasks: &[Brief]) -> Option<crate::model::Lease> {
 }
 
 pub fn agent_json(agent: &Agent, tasks: &[Brief], now: Timestamp) -> Value {
-    let (place, report) = (agent.place.as_ref(), agent.report.as_ref());
+    let place = agent.place.as_ref();
+    let report = agent.report.as_ref();
     json!({
         "id": agent.id, "name": agent.name, "harness": agent.harness, "machine": place.map(|it| &it.machine),
         "worktree": place.map(|it| &it.worktree), "tasks": tasks.iter().map(|task| task.id).collect::<Vec<_>>(),
@@ -135,9 +149,16 @@ fn describe(logged: &Logged) -> String {
 pub fn event_json(logged: &Logged) -> Value {
     let event = logged.event.as_ref();
     json!({
-        "version": logged.version.to_string(), "id": logged.stored["id"], "at": logged.stored["at"], "op": logged.stored["op"],
-        "by": event.map(|it| &it.actor.name), "task": event.map(|it| it.action.task()), "summary": describe(logged),
-        "forced": event.map(|it| &it.forced), "set_aside": logged.set_aside, "event": logged.stored,
+        "version": logged.version.to_string(),
+        "id": logged.stored["id"],
+        "at": logged.stored["at"],
+        "op": logged.stored["op"],
+        "by": event.map(|it| &it.actor.name),
+        "task": event.map(|it| it.action.task()),
+        "summary": describe(logged),
+        "forced": event.map(|it| &it.forced),
+        "set_aside": logged.set_aside,
+        "event": logged.stored,
     })
 }
 

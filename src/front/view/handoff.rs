@@ -18,11 +18,22 @@ pub fn fields_json(fields: &[Field]) -> Value {
 pub fn json(handoff: &Handoff) -> Value {
     let git = &handoff.git;
     json!({
-        "id": handoff.id, "template": handoff.template, "state": handoff.state, "from": handoff.from.name,
-        "to": handoff.to.as_ref().map(|to| &to.name), "task": handoff.task, "urgency": handoff.urgency,
-        "fields": fields_json(&handoff.fields), "git": { "branch": git.branch, "commit": git.commit, "changed": git.changed },
-        "title": handoff.title, "intro": handoff.intro, "worktree": handoff.worktree.as_ref().map(|place| &place.worktree),
-        "sent": handoff.sent, "accepted": handoff.accepted, "closed": handoff.closed, "reason": handoff.reason,
+        "id": handoff.id,
+        "template": handoff.template,
+        "state": handoff.state,
+        "from": handoff.from.name,
+        "to": handoff.to.as_ref().map(|to| &to.name),
+        "task": handoff.task,
+        "urgency": handoff.urgency,
+        "fields": fields_json(&handoff.fields),
+        "git": { "branch": git.branch, "commit": git.commit, "changed": git.changed },
+        "title": handoff.title,
+        "intro": handoff.intro,
+        "worktree": handoff.worktree.as_ref().map(|place| &place.worktree),
+        "sent": handoff.sent,
+        "accepted": handoff.accepted,
+        "closed": handoff.closed,
+        "reason": handoff.reason,
         "answer": (!handoff.answer.is_empty()).then(|| fields_json(&handoff.answer)),
         "snapshot": handoff.snapshot.as_ref().map(super::task::snapshot_json),
     })
@@ -93,24 +104,28 @@ pub fn drift(screen: &mut Screen, drift: &Drift) {
     let commits = drift.commits.iter().zip(&drift.subjects).take(SHOWN);
     let mut lines: Vec<_> =
         commits.map(|(commit, subject)| format!("{} {subject}", commit.short())).collect();
-    lines.extend(
-        (drift.commits.len() > SHOWN).then(|| format!("and {} more commits", drift.commits.len() - SHOWN)),
-    );
+    if drift.commits.len() > SHOWN {
+        lines.push(format!("and {} more commits", drift.commits.len() - SHOWN));
+    }
     lines.extend(
         drift.paths.iter().map(|path| {
             format!("{path} {}", if drift.gone.contains(path) { "is gone" } else { "has changed" })
         }),
     );
-    lines.extend(drift.task_edited.then(|| "the task has been edited".to_owned()));
-    lines.extend(
-        drift.unknown.then(|| "its commit is not in this clone; run `git fetch` to compare".to_owned()),
-    );
+    if drift.task_edited {
+        lines.push("the task has been edited".to_owned());
+    }
+    if drift.unknown {
+        lines.push("its commit is not in this clone; run `git fetch` to compare".to_owned());
+    }
     screen.heading(if lines.is_empty() {
         "Nothing has changed since it was written."
     } else {
         "Since it was written"
     });
-    lines.iter().for_each(|line| screen.say(format!("  {line}")));
+    for line in lines.iter() {
+        screen.say(format!("  {line}"));
+    }
 }
 
 /// Reports a write to one handoff: `Sent h-… a -> b: Title`.

@@ -85,7 +85,14 @@ pub fn lease_json(lease: Lease) -> Value {
 }
 
 pub fn snapshot_json(snapshot: &Snapshot) -> Value {
-    json!({ "commit": snapshot.commit, "base": snapshot.base, "branch": snapshot.branch, "at": snapshot.at, "files": snapshot.files, "left_out": snapshot.left_out })
+    json!({
+        "commit": snapshot.commit,
+        "base": snapshot.base,
+        "branch": snapshot.branch,
+        "at": snapshot.at,
+        "files": snapshot.files,
+        "left_out": snapshot.left_out,
+    })
 }
 
 /// A task in a list.
@@ -105,8 +112,9 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     pub fn new(task: &'a Brief, blocked: bool) -> Self {
         let Brief { id, ref title, state, priority, steps, .. } = *task;
-        let (alias, owner, harness) =
-            (task.alias.as_ref(), task.owner.as_ref().map(|it| &it.name), task.harness.as_ref());
+        let alias = task.alias.as_ref();
+        let owner = task.owner.as_ref().map(|it| &it.name);
+        let harness = task.harness.as_ref();
         Self { id, alias, title, state, owner, harness, priority, progress: steps, blocked }
     }
 
@@ -135,9 +143,10 @@ pub fn state(state: TaskState) -> Span {
 }
 
 pub fn lease(lease: Lease, now: Timestamp) -> Span {
-    match lease.has_expired(now) {
-        true => Tone::Bad.of(format!("lease expired {}", ago(lease.expires, now))),
-        false => Tone::Faint.of(format!("lease {} left", lease.expires.since(now).rough())),
+    if lease.has_expired(now) {
+        Tone::Bad.of(format!("lease expired {}", ago(lease.expires, now)))
+    } else {
+        Tone::Faint.of(format!("lease {} left", lease.expires.since(now).rough()))
     }
 }
 
@@ -240,9 +249,9 @@ pub fn all_changed(out: &mut Report, written: &Written<'_, Vec<TaskId>>, verb: &
     out.written(written);
     out.set("task", all.first());
     out.set("tasks", &all);
-    tasks.iter().for_each(|task| {
-        out.screen.line([Tone::Plain.of(verb), Tone::Id.of(task.id), Tone::Plain.of(&task.title)])
-    });
+    for task in tasks.iter() {
+        out.screen.line([Tone::Plain.of(verb), Tone::Id.of(task.id), Tone::Plain.of(&task.title)]);
+    }
     if tasks.is_empty() {
         out.screen.say(format!("{} holds no tasks", written.actor.name));
     }
@@ -260,7 +269,9 @@ pub fn audit(screen: &mut Screen, audit: &Audit) {
         tone.of(format!("{:10}", audit.verdict)),
         Tone::Plain.of(&audit.title),
     ]);
-    audit.evidence.iter().for_each(|reason| screen.say(format!("    {reason}")));
+    for reason in &audit.evidence {
+        screen.say(format!("    {reason}"));
+    }
     for candidate in &audit.candidates {
         screen.line([Tone::Faint.of(format!(
             "    candidate {} {:.2} {}",

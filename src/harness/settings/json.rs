@@ -85,7 +85,9 @@ fn take_out(parent: &mut Value, path: &[&str]) {
         Value::Object(_) if path.len() > 1 => take_out(value, &path[1..]),
         Value::Array(items) => {
             // The user may have added a handler of their own to our group.
-            items.iter_mut().for_each(|item| take_out(item, &["hooks"]));
+            for item in items.iter_mut() {
+                take_out(item, &["hooks"]);
+            }
             items.retain(|item| {
                 !is_ours(&item.to_string())
                     && item.as_object().is_none_or(|it| it.keys().any(|key| key != "matcher"))

@@ -8,7 +8,8 @@ use super::{Merged, Setting, is_ours};
 pub fn merge(old: &str, settings: &[Setting], remove: bool) -> Result<Merged, String> {
     let mut document: DocumentMut =
         old.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
-    let (original, mut kept) = (document.to_string(), Vec::new());
+    let original = document.to_string();
+    let mut kept = Vec::new();
     for setting in settings {
         let (Setting::Entry(path, value) | Setting::Item(path, value)) = setting else { continue };
         if remove {

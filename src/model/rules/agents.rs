@@ -101,7 +101,8 @@ impl<S: State> Rules<'_, S> {
     /// Tells `to` what this event did to them.
     pub(super) fn notify(&mut self, to: &Actor, text: &str) -> Outcome<S> {
         let id = MessageId::derived(&[self.event.id.body(), to.id.body()]);
-        let (from, to) = (self.actor.clone(), Some(to.clone()));
+        let from = self.actor.clone();
+        let to = Some(to.clone());
         self.tell(&Message::new(id, MessageKind::Notice, from, to, self.event.at, Text::clipped(text)))
     }
 

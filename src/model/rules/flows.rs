@@ -42,7 +42,8 @@ impl<S: State> Rules<'_, S> {
                 Refusal::Sprint { name: name.clone(), why: format!("still has open tasks: {open}") }.into()
             );
         }
-        let (closed, retrospective) = (Some(self.event.at), Some(retrospective.clone()));
+        let closed = Some(self.event.at);
+        let retrospective = Some(retrospective.clone());
         self.state.put(&SprintKey(name.clone()), &Sprint { closed, retrospective, ..sprint })
     }
 
@@ -116,7 +117,9 @@ impl<S: State> Rules<'_, S> {
                 self.end(self.state.require(&handoff.id)?, HandoffState::Completed, Some(task))?;
             }
         }
-        advance.effort.iter().try_for_each(|effort| self.record_effort(effort))?;
+        if let Some(effort) = &advance.effort {
+            self.record_effort(effort)?;
+        }
         task.branch = advance.branch.clone().or(task.branch.take());
         flow.start = advance.start.or(flow.start);
         flow.worktree = advance.worktree.clone().or(flow.worktree.take());
@@ -149,13 +152,15 @@ impl<S: State> Rules<'_, S> {
         outcome: &Slug,
     ) -> Outcome<S> {
         let target = flow.target(task.id, step, outcome)?;
-        let (by, at) = (self.actor.clone(), self.event.at);
+        let by = self.actor.clone();
+        let at = self.event.at;
         flow.moves.push(Move { from: step.id.clone(), outcome: outcome.clone(), by, at });
         if workflow::sends_back(outcome) {
             flow.approval = None;
         }
         if let Some(next) = workflow.step(target) {
-            (flow.step, flow.role) = (next.id.clone(), next.role.clone());
+            flow.step = next.id.clone();
+            flow.role = next.role.clone();
         }
         task.flow = Some(flow);
         match (workflow::ending(target), step.sets.filter(|_| *target != step.id)) {
@@ -177,7 +182,9 @@ impl<S: State> Rules<'_, S> {
 
     /// The workflow's reviews vouch for the steps that nobody ticked.
     fn finish(&mut self, task: &mut Task) -> Outcome<S> {
-        task.steps.iter_mut().for_each(|step| step.done = true);
+        for step in &mut task.steps {
+            step.done = true;
+        }
         self.close(task, TaskState::Completed)
     }
 
@@ -261,7 +268,8 @@ impl<S: State> Rules<'_, S> {
 
     pub(super) fn label_effort(&mut self, id: EffortId, label: &EffortLabel) -> Outcome<S> {
         let mut effort = self.state.require(&id)?;
-        let (old, new) = (effort.label, label.clone());
+        let old = effort.label;
+        let new = label.clone();
         effort.label = EffortLabel {
             task: new.task.or(old.task),
             sprint: new.sprint.or(old.sprint),

@@ -57,7 +57,8 @@ impl<S: State> Rules<'_, S> {
             let task =
                 Task { head: handoff.git.commit, ..Task::new(id, handoff.title.clone(), self.event.at) };
             self.add(task, &Edit { body: Some(body), ..Edit::default() })?;
-            (handoff.task, handoff.made_task) = (Some(id), true);
+            handoff.task = Some(id);
+            handoff.made_task = true;
         }
         self.with_task(handoff, |rules, mut handoff, mut task| {
             if let Some(task) = task.as_deref_mut().filter(|_| handoff.moves || handoff.made_task) {
@@ -73,7 +74,8 @@ impl<S: State> Rules<'_, S> {
                 rules.give(task, &rules.actor.clone())?;
                 begin(task);
             }
-            (handoff.state, handoff.accepted) = (HandoffState::Accepted, Some(rules.event.at));
+            handoff.state = HandoffState::Accepted;
+            handoff.accepted = Some(rules.event.at);
             if handoff.one_way {
                 rules.end(handoff, HandoffState::Completed, task)
             } else {

@@ -51,7 +51,8 @@ pub fn set_aside<S: State>(state: &mut S, event: &Event, reason: String, label_o
     if event.queued {
         state.put(&TakenKey(event.id), &event.at)?;
     }
-    let (event, unknown) = (event.clone(), Unknown::new());
+    let event = event.clone();
+    let unknown = Unknown::new();
     state.put(&event.id.clone(), &Conflict { state: ConflictState::Open, reason, label_only, event, unknown })
 }
 

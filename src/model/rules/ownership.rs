@@ -20,7 +20,8 @@ pub fn check_standing(event: &Event, task: &Task) -> Result<(), Refusal> {
     if claim.by == event.actor || event.overrides.as_ref().is_some_and(names_this_claim) {
         return Ok(());
     }
-    let (id, by) = (task.id, claim.by.name.clone());
+    let id = task.id;
+    let by = claim.by.name.clone();
     Err(match &task.former {
         Some(former) if *former == event.actor => Refusal::TakenOver { task: id, by },
         _ => Refusal::Owned { task: id, by },
@@ -64,7 +65,8 @@ impl<S: State> Rules<'_, S> {
         let by = self.enrol(to)?;
         let harness =
             if by == self.actor { self.event.harness.clone() } else { self.state.require(&by.id)?.harness };
-        let (id, at) = (self.event.id, self.event.at);
+        let id = self.event.id;
+        let at = self.event.at;
         let claim = Claim { by, id, at, harness, lease: None, unknown: Unknown::new() };
         task.former = task.owner.replace(claim).map(|old| old.by);
         Ok(())
@@ -127,7 +129,8 @@ impl<S: State> Rules<'_, S> {
     }
 
     pub(super) fn order(&mut self, answer: &Order) -> Outcome<S> {
-        let (old, backlog) = (self.state.get(&ORDER)?.unwrap_or_default(), self.state.backlog()?);
+        let old = self.state.get(&ORDER)?.unwrap_or_default();
+        let backlog = self.state.backlog()?;
         let stands = |id: &&TaskId| {
             !answer.first.contains(id)
                 && !answer.leave.contains(id)

@@ -44,7 +44,9 @@ impl<S: State> Rules<'_, S> {
 
     fn bring_in_task(&mut self, mut task: Task) -> Outcome<S> {
         let old = self.state.get(&task.id)?;
-        old.iter().filter(|old| old.state.is_open()).try_for_each(|old| check_standing(self.event, old))?;
+        for old in old.iter().filter(|old| old.state.is_open()) {
+            check_standing(self.event, old)?;
+        }
         if let Some(claim) = &mut task.owner {
             claim.by = self.enrol(&claim.by)?;
         }
@@ -57,14 +59,24 @@ impl<S: State> Rules<'_, S> {
         let mut totals = self.state.get(&TOTALS)?.unwrap_or_default();
         for (id, rev) in &records.tasks {
             let Some(task) = self.state.get(id)?.filter(|task| task.rev == *rev) else { continue };
-            task.alias.iter().try_for_each(|alias| self.state.set(alias, None))?;
+            if let Some(alias) = &task.alias {
+                self.state.set(alias, None)?;
+            }
             totals.replace(Some(&task), None);
             self.state.set(id, None)?;
         }
-        records.handoffs.iter().try_for_each(|id| self.state.set(id, None))?;
-        records.messages.iter().try_for_each(|id| self.state.set(id, None))?;
-        records.efforts.iter().try_for_each(|id| self.state.set(id, None))?;
-        records.sprints.iter().try_for_each(|name| self.state.set(&SprintKey(name.clone()), None))?;
+        for id in &records.handoffs {
+            self.state.set(id, None)?;
+        }
+        for id in &records.messages {
+            self.state.set(id, None)?;
+        }
+        for id in &records.efforts {
+            self.state.set(id, None)?;
+        }
+        for name in &records.sprints {
+            self.state.set(&SprintKey(name.clone()), None)?;
+        }
         self.state.put(&TOTALS, &totals)
     }
 }

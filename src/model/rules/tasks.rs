@@ -78,7 +78,8 @@ impl<S: State> Rules<'_, S> {
     }
 
     pub(super) fn note(&mut self, task: &mut Task, text: &Text) -> Outcome<S> {
-        let (by, at) = (self.actor.clone(), self.event.at);
+        let by = self.actor.clone();
+        let at = self.event.at;
         task.notes.push(Note { by, at, text: text.clone(), unknown: Unknown::new() });
         Ok(())
     }
@@ -133,7 +134,8 @@ impl<S: State> Rules<'_, S> {
             // Their refs were deleted when it was completed.
             task.snapshots.clear();
         }
-        (task.closed, task.superseded) = (None, None);
+        task.closed = None;
+        task.superseded = None;
         if task.holder() == Some(&self.actor) {
             task.state = TaskState::InProgress;
             return self.check_paths(task.id, &task.paths, &self.actor);

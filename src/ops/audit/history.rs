@@ -74,8 +74,8 @@ impl<'r> History<'r> {
         let main = repo.main_branch();
         let main_tips =
             main.as_ref().map_or_else(|| Vec::from_iter(repo.head()), |main| repo.branch_tips(main));
-        let (main, is_shallow) =
-            (main.as_deref().unwrap_or("HEAD").to_owned(), !repo.shallow_commits()?.is_empty());
+        let main = main.as_deref().unwrap_or("HEAD").to_owned();
+        let is_shallow = !repo.shallow_commits()?.is_empty();
         let mut history =
             Self { repo, commits: Vec::new(), positions: HashMap::new(), main, main_tips, is_shallow };
         if let Some(oldest) = tasks.iter().map(|task| task.created).min() {
@@ -123,7 +123,8 @@ impl<'r> History<'r> {
                     self.commits[at..].iter().find(|it| Some(it.subject()) == subject).map(|it| it.position),
                 );
             }
-            let (by, merged) = (revert.id, revert.merged);
+            let by = revert.id;
+            let merged = revert.merged;
             for position in undone {
                 let commit = &mut self.commits[position];
                 commit.reverted_by = commit.reverted_by.or((merged || !commit.merged).then_some(by));
@@ -137,8 +138,8 @@ impl<'r> History<'r> {
 
     /// A test of whether a commit came after the task was added.
     pub fn since(&self, task: &Task) -> impl Fn(&Commit) -> bool + use<> {
-        let (created, head) =
-            (task.created, task.head.and_then(|head| self.get(head)).map(|head| head.position));
+        let created = task.created;
+        let head = task.head.and_then(|head| self.get(head)).map(|head| head.position);
         move |commit| {
             commit.time > created || commit.time == created && head.is_none_or(|head| commit.position < head)
         }
@@ -181,13 +182,14 @@ impl<'r> History<'r> {
     /// Whether most of the lines that the link sampled are in the commit's files.
     fn holds_lines(&self, commit: &Commit, link: &Link) -> bool {
         let files = Files::new(self.repo, self.repo.tree_of(commit.id));
-        let (mut found, mut total) = (0, 0);
+        let mut found = 0;
+        let mut total = 0;
         for (path, sampled) in &link.lines {
             let content = files.read(path, limits::RECORD).ok().flatten().unwrap_or_default();
             let present: HashSet<_> =
                 String::from_utf8_lossy(&content).lines().filter_map(line_sum).collect();
-            (found, total) =
-                (found + sampled.iter().filter(|sum| present.contains(sum)).count(), total + sampled.len());
+            found += sampled.iter().filter(|sum| present.contains(sum)).count();
+            total += sampled.len();
         }
         found * 3 >= total * 2
     }

@@ -159,7 +159,8 @@ impl Index {
 /// The score that chance seldom reaches, from the best score of each task among the commits before it.
 fn bar(mut by_chance: Vec<f32>) -> f32 {
     by_chance.sort_by(f32::total_cmp);
-    let ((usual, weight), tasks) = (USUAL_BAR, by_chance.len() as f32);
+    let (usual, weight) = USUAL_BAR;
+    let tasks = by_chance.len() as f32;
     let measured = by_chance.get((tasks * QUANTILE) as usize).copied().unwrap_or(usual);
     (measured * tasks + usual * weight) / (tasks + weight)
 }

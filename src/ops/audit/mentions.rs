@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::model::{Task, TaskId};
 use crate::ops::commits::TRAILER;
 
-const CLOSES: &str = "close closes closed fix fixes fixed resolve resolves resolved complete completes completed \
-                      finishes implements done";
+const CLOSES: &str = "close closes closed fix fixes fixed resolve resolves resolved complete completes \
+    completed finishes implements done";
 const REPLACES: &str = "supersedes supersede replaces obsoletes superseding replacing";
 /// The `t` is what is left of `doesn't`.
 const DENIES: &str = "not partly partially t";
@@ -51,13 +51,15 @@ impl Names {
     /// Each task that `text` names. The word before a name, or before a list of them, tells what is said.
     pub fn find(&self, text: &str) -> impl Iterator<Item = (TaskId, Says)> {
         let words = text.split(|c: char| !(c.is_alphanumeric() || "-_#./".contains(c)));
-        let (mut adverb, mut verb) = ("", "");
+        let mut adverb = "";
+        let mut verb = "";
         words.filter(|word| !word.is_empty()).filter_map(move |word| {
             let name = word.trim_end_matches('.').trim_start_matches('#').to_lowercase();
             let task =
                 self.0.get(&name).filter(|_| word.starts_with('#') || is_no_word(&name) || points_at(verb));
             if task.is_none() && word != "and" {
-                (adverb, verb) = (verb, word);
+                adverb = verb;
+                verb = word;
             }
             task.map(|task| (*task, if is_among(DENIES, adverb) { Says::Nothing } else { Says::by(verb) }))
         })

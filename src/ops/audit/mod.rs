@@ -52,8 +52,9 @@ pub fn record<'r>(cx: &'r Context, audits: &[Audit], own: Option<Verdict>) -> Re
     cx.write(Reach::Local, &("audit", audits.iter().map(|audit| audit.id).collect::<Vec<_>>(), own), |tx| {
         for audit in audits {
             let task = tx.ledger.require(&audit.id)?;
-            let (by, verdict, evidence) =
-                (tx.actor.clone(), own.unwrap_or(audit.verdict), audit.evidence.clone());
+            let by = tx.actor.clone();
+            let verdict = own.unwrap_or(audit.verdict);
+            let evidence = audit.evidence.clone();
             let finding =
                 Finding { by, at: tx.now, verdict, judged: own.is_some(), scope: task.scope(), evidence };
             if task.audits.last().is_none_or(|last| Finding { at: finding.at, ..last.clone() } != finding) {

@@ -7,8 +7,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 /// The weights of a word in a title or subject, and of a pair, where any other word has 1.
 const HEADLINE: f32 = 3.0;
 const PAIR: f32 = 0.5;
-const COMMON: &str = "a an the and or of to in on for with is are be it this that as at by from when not no should \
-                      can will we you if so but has have was were do does into than then also";
+const COMMON: &str = "a an the and or of to in on for with is are be it this that as at by from when not \
+    no should can will we you if so but has have was were do does into than then also";
 
 /// A word, or a pair of them.
 pub type Term = u32;
@@ -72,17 +72,21 @@ impl Vocabulary {
             vector.extend(merged(terms, |same| weight * same[0].1 * (1.0 + (same.len() as f32).ln())));
         }
         let vector = merged(vector, |same| same.iter().map(|(_, weight)| weight).sum());
-        vector.iter().for_each(|(term, _)| self.frequency[*term as usize] += 1);
+        for (term, _) in vector.iter() {
+            self.frequency[*term as usize] += 1;
+        }
         vector
     }
 
     /// Weighs a vector's terms by their rarity among `texts` texts, and gives it length 1.
     pub fn normalize(&self, vector: &mut Vector, texts: usize) {
-        vector
-            .iter_mut()
-            .for_each(|(term, it)| *it *= (1.0 + texts as f32 / self.frequency[*term as usize] as f32).ln());
+        for (term, it) in vector.iter_mut() {
+            *it *= (1.0 + texts as f32 / self.frequency[*term as usize] as f32).ln();
+        }
         let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-        vector.iter_mut().for_each(|(_, weight)| *weight /= length);
+        for (_, weight) in vector.iter_mut() {
+            *weight /= length;
+        }
     }
 }
 

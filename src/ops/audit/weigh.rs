@@ -90,7 +90,9 @@ impl<'a> Scales<'a> {
         let (by_source, is_contradicted) = self.source(task, &mut evidence);
         let is_underway = self.ownership(task, &mut evidence);
         let Progress { done, total } = task.progress();
-        evidence.extend((total > 0).then(|| format!("{done} of {total} steps are checked")));
+        if total > 0 {
+            evidence.push(format!("{done} of {total} steps are checked"));
+        }
 
         let by_commits = match by_commits {
             // A link says that a commit belongs to a task, not that it finishes it.
@@ -249,13 +251,12 @@ impl<'a> Scales<'a> {
                 if it == Verdict::Unfinished && task.progress().done > 0 { Verdict::Partial } else { it }
             })
         });
-        evidence.extend(
-            (!named.appeared.is_empty())
-                .then(|| format!("the source has gained {}", listed(&named.appeared))),
-        );
-        evidence.extend(
-            (!named.absent.is_empty()).then(|| format!("the source lacks {}", listed(&named.absent))),
-        );
+        if !named.appeared.is_empty() {
+            evidence.push(format!("the source has gained {}", listed(&named.appeared)));
+        }
+        if !named.absent.is_empty() {
+            evidence.push(format!("the source lacks {}", listed(&named.absent)));
+        }
         let gained = (!named.appeared.is_empty()).then_some(if named.absent.is_empty() {
             Verdict::Unknown
         } else {

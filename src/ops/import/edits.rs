@@ -35,7 +35,8 @@ impl<'a> Edits<'a> {
 
     /// The actions that take the edits in. `owner` is whom the entry names, unless owners are left out.
     pub fn actions(&self, tx: &Tx<'_>, owner: Option<Option<Actor>>) -> Result<Vec<Action>> {
-        let (Self { task, entry, present, .. }, id) = (self, self.task.id);
+        let Self { task, entry, present, .. } = self;
+        let id = self.task.id;
         let mut set = self.fields(tx)?;
         let steps = self.steps(&mut set)?;
         let state = Some(entry.state()).filter(|it| self.is_new(Fact::State(*it)) && *it != task.state);
@@ -46,7 +47,9 @@ impl<'a> Edits<'a> {
         actions.extend(
             state.filter(|it| it.is_open() && !task.state.is_open()).map(|_| Action::Reopen { task: id }),
         );
-        actions.extend((set != Edit::default()).then(|| Action::edit(id, set)));
+        if set != Edit::default() {
+            actions.push(Action::edit(id, set));
+        }
         actions.extend(steps);
         // Notes are a record, so an edited one is added beside the old.
         for (_, _, text) in &entry.notes {
@@ -117,7 +120,8 @@ impl<'a> Edits<'a> {
     fn steps(&self, set: &mut Edit) -> Result<Vec<Action>> {
         let task = self.task.id;
         let mut unmatched: Vec<_> = self.task.steps.iter().zip(&self.present.steps).collect();
-        let (mut actions, mut unplaced) = (Vec::new(), Vec::new());
+        let mut actions = Vec::new();
+        let mut unplaced = Vec::new();
         for (text, done) in &self.entry.steps {
             let known =
                 unmatched.iter().position(|(_, (shown, _))| shown == text).map(|at| unmatched.remove(at).0);
@@ -128,10 +132,13 @@ impl<'a> Edits<'a> {
                     step,
                     before: Some(*id),
                 }));
-                actions.extend((is_new && was_done != done).then(|| match done {
-                    true => Action::Check { task, steps: vec![*id] },
-                    false => Action::Uncheck { task, steps: vec![*id] },
-                }));
+                if is_new && was_done != done {
+                    actions.push(if *done {
+                        Action::Check { task, steps: vec![*id] }
+                    } else {
+                        Action::Uncheck { task, steps: vec![*id] }
+                    });
+                }
             } else if is_new {
                 let step = Step { done: *done, ..Step::new(fresh(), text.parse()?) };
                 unplaced.push(step.id);
@@ -141,7 +148,9 @@ impl<'a> Edits<'a> {
         unmatched
             .retain(|(_, (text, _))| [true, false].iter().any(|done| !self.is_new(Fact::Step(text, *done))));
         let steps: Vec<_> = unmatched.into_iter().map(|(step, _)| step.id).collect();
-        actions.extend((!steps.is_empty()).then_some(Action::DropSteps { task, steps }));
+        if !steps.is_empty() {
+            actions.push(Action::DropSteps { task, steps });
+        }
         Ok(actions)
     }
 }

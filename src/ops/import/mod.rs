@@ -80,7 +80,9 @@ struct Importer<'a, 'r> {
 
 impl Importer<'_, '_> {
     fn run(mut self, page: &Page) -> Result<Summary> {
-        let (mut occurrences, mut taken, mut dependants) = (HashMap::new(), HashSet::new(), Vec::new());
+        let mut occurrences = HashMap::new();
+        let mut taken = HashSet::new();
+        let mut dependants = Vec::new();
         let mut retitled = self.missing_from(page)?;
         // Oldest first, so that an entry added on top leaves the others their ids.
         for entry in page.entries.iter().rev() {
@@ -107,7 +109,9 @@ impl Importer<'_, '_> {
                 error => error,
             })?;
         }
-        dependants.into_iter().try_for_each(|(id, entry)| self.add_needs(id, entry))?;
+        for (id, entry) in dependants {
+            self.add_needs(id, entry)?;
+        }
         prose::keep(self.tx, self.name, &page.prose, &mut self.summary)?;
         self.summary.problems.splice(..0, page.entries.iter().flat_map(|entry| entry.faults.clone()));
         self.summary.added.reverse();
@@ -118,7 +122,8 @@ impl Importer<'_, '_> {
     ///
     /// An entry with no id that has those is the same task under a new title.
     fn missing_from(&self, page: &Page) -> Result<HashMap<Outline, TaskId>> {
-        let (ledger, backlog) = (&self.tx.ledger, self.tx.ledger.backlog()?);
+        let ledger = &self.tx.ledger;
+        let backlog = self.tx.ledger.backlog()?;
         let titles: HashSet<_> = page.entries.iter().map(|entry| entry.title.as_str()).collect();
         let missing = backlog
             .open()
@@ -151,8 +156,9 @@ impl Importer<'_, '_> {
         } else {
             entry.body.clone()
         })?;
-        (task.state, task.summary, task.next_action) =
-            (entry.state(), text(&entry.summary)?, text(&entry.next_action)?);
+        task.state = entry.state();
+        task.summary = text(&entry.summary)?;
+        task.next_action = text(&entry.next_action)?;
         task.closed = (!task.state.is_open()).then_some(created);
         task.alias = entry.label.as_ref().and_then(|label| label.parse().ok());
         task.alias.take_if(|alias| self.tx.ledger.find(alias).is_ok_and(|taken| taken.is_some()));
@@ -182,7 +188,9 @@ impl Importer<'_, '_> {
                 Some(Claim { by, id: id.cast(), at: created, harness, lease, unknown: Unknown::new() });
         }
         if let Some(stamp) = &entry.stamp {
-            (task.priority, task.parent, task.estimate) = (stamp.priority, stamp.parent, stamp.estimate);
+            task.priority = stamp.priority;
+            task.parent = stamp.parent;
+            task.estimate = stamp.estimate;
         }
         task.imported = Some(seen(entry));
         self.summary.added.push(id);
@@ -210,7 +218,8 @@ impl Importer<'_, '_> {
     }
 
     fn update(&mut self, task: &Task, entry: &Entry) -> Result<()> {
-        let (id, owner) = (task.id, (!self.unowned).then(|| self.owner(entry)).transpose()?);
+        let id = task.id;
+        let owner = (!self.unowned).then(|| self.owner(entry)).transpose()?;
         let actions = Edits::new(task, entry).actions(self.tx, owner)?;
         if actions.is_empty() {
             self.summary.unchanged += 1;
@@ -248,8 +257,8 @@ fn identify(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
 }
 
 fn seen(entry: &Entry) -> Imported {
-    let (stamp, flags) =
-        (entry.stamp.as_ref(), entry.faults.iter().filter_map(|fault| fault.parse().ok()).collect());
+    let stamp = entry.stamp.as_ref();
+    let flags = entry.faults.iter().filter_map(|fault| fault.parse().ok()).collect();
     Imported {
         facts: entry.facts().0,
         page: stamp.map(Stamp::sum),

@@ -21,7 +21,9 @@ fn screens(keys: &[&str], width: u16, height: u16) -> String {
     let mut app = App::new(&Context::open(folder.path(), Caller::default(), options).unwrap(), true).unwrap();
     let mut screen = |keys: &&str| {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-        keys.chars().for_each(|key| drop(app.press(KeyCode::Char(key).into())));
+        for key in keys.chars() {
+            app.press(KeyCode::Char(key).into());
+        }
         terminal.draw(|frame| draw(frame, &mut app, true)).unwrap();
         terminal.backend().to_string()
     };

@@ -28,7 +28,13 @@ impl Items<'_> {
     pub fn task(self, task: &Brief) -> Item {
         let title = self.clip(&task.title, 100);
         let owner = task.owner.as_ref().map(|owner| &owner.name);
-        let json = json!({ "id": task.id, "alias": task.alias, "title": title, "state": task.state, "owner": owner });
+        let json = json!({
+            "id": task.id,
+            "alias": task.alias,
+            "title": title,
+            "state": task.state,
+            "owner": owner,
+        });
         Item::row(json, task::Row::new(task, self.backlog.is_blocked(task)).cells()).ending_in(&title)
     }
 

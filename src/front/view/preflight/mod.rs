@@ -180,6 +180,13 @@ fn git_state(screen: &mut Screen, preflight: &Preflight<'_>, whole: bool, now: T
         screen.say(format!("Sync: {} ahead of {}, {last}", count(sync.ahead, "write"), sync.remote));
     }
     let (ahead, behind) = git.divergence.unzip();
-    let git = json!({ "branch": branch, "commit": git.head, "ahead": ahead, "behind": behind, "changes": git.changes.len(), "changed": changed });
+    let git = json!({
+        "branch": branch,
+        "commit": git.head,
+        "ahead": ahead,
+        "behind": behind,
+        "changes": git.changes.len(),
+        "changed": changed,
+    });
     (git, json!(preflight.sync))
 }
