@@ -5,7 +5,7 @@
 use std::fmt::Write as _;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
 const RUNS: usize = 41;
@@ -47,6 +47,13 @@ impl Repo {
         std::fs::write(repo.home.path().join("page.md"), page).unwrap();
         println!("\nimport of {tasks} tasks: {:.0} ms", repo.run(BINARY, "import ../page.md"));
         repo
+    }
+
+    fn another_clone(&self) -> Self {
+        let clone = Self::new();
+        clone.run("git", &format!("remote add origin {}", self.home.path().join("remote").display()));
+        clone.run(BINARY, "init");
+        clone
     }
 
     fn command(&self, program: &str, args: &str) -> Command {
@@ -178,6 +185,37 @@ fn writers() {
     }
 }
 
+/// Clones that each add tasks as fast as one remote, a folder, confirms them.
+fn clones() {
+    const WRITES: usize = 128;
+    let repo = Repo::with_ledger(10_000, 1000);
+    repo.run("git", "init --bare ../remote");
+    repo.run("git", "remote add origin ../remote");
+    repo.run(BINARY, "init");
+    for count in [1, 4, 16, 32] {
+        let clones: Vec<_> = (0..count).map(|_| repo.another_clone()).collect();
+        let started = Instant::now();
+        let outcomes: Vec<(bool, Duration)> = std::thread::scope(|scope| {
+            let write = |clone: &Repo| {
+                let started = Instant::now();
+                let output = clone.command(BINARY, "add New --sync").output().unwrap();
+                (output.status.success(), started.elapsed())
+            };
+            let writers: Vec<_> = clones
+                .iter()
+                .map(|clone| scope.spawn(move || Vec::from_iter((0..WRITES / count).map(|_| write(clone)))))
+                .collect();
+            writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+        });
+        let confirmed = outcomes.iter().filter(|(confirmed, _)| *confirmed).count();
+        println!(
+            "{count} clones: {confirmed} of {WRITES} confirmed, {:.1} a second, the slowest in {:.1?}",
+            confirmed as f64 / started.elapsed().as_secs_f64(),
+            outcomes.iter().map(|(_, time)| time).max().unwrap()
+        );
+    }
+}
+
 fn disk() {
     let repo = Repo::new();
     for n in 0..2500 {
@@ -252,8 +290,14 @@ fn peers() {
 
 fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let parts: [(&str, fn()); 5] =
-        [("daily", daily), ("writers", writers), ("disk", disk), ("audit", audit), ("peers", peers)];
+    let parts: [(&str, fn()); 6] = [
+        ("daily", daily),
+        ("writers", writers),
+        ("clones", clones),
+        ("disk", disk),
+        ("audit", audit),
+        ("peers", peers),
+    ];
     for (name, part) in parts {
         if asked.is_empty() || asked.iter().any(|it| it == name) {
             part();
