@@ -149,6 +149,15 @@ pub struct Imported {
     pub edits: Option<u32>,
     /// Where the entry broke the grammar.
     pub flags: Vec<Line>,
+    /// For an item of a free-form file, what tells it from another with its title.
+    pub origin: Option<Origin>,
+}
+
+/// The digests of a file's name, and of the headings above an item.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Origin {
+    pub file: Sum,
+    pub topic: Sum,
 }
 
 impl Task {

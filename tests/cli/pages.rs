@@ -70,8 +70,8 @@ fn an_edited_page_is_taken_in_once_and_whole() {
     repo.ok("render -o H.md");
 
     let entry = page(1).replace("Task: id=item-0", "");
-    for text in [entry.clone(), entry.replace("Module", "Unit")].iter() {
-        repo.feed("import -", text);
+    for text in [entry.clone(), entry.replace("Module", "Unit")] {
+        repo.feed("import -", &text);
     }
     assert_eq!(repo.titles(), ["One", "Unit 0"]);
 }
@@ -109,10 +109,60 @@ fn a_free_form_file_loses_no_word() {
     assert_eq!(repo.ok("import in.md --dry-run")["version"], Value::Null);
     repo.ok("import in.md");
     assert_eq!(repo.titles(), ["Notes from in.md", "Plan", "Ship", "Test"]);
-    for words in ["引き継ぎ", "Wir haben gemessen.", "- [x] Build"].iter() {
+    for words in ["引き継ぎ", "Wir haben gemessen.", "- [x] Build"] {
         has(&repo.text("render"), words);
     }
     assert_eq!(repo.tip(), repo.ok("import in.md")["version"]);
+}
+
+/// Each task that is not deferred, as its title and its state.
+fn states(repo: &Repo) -> Vec<String> {
+    let tasks = repo.ok("list --all")["tasks"].take();
+    let pairs = each(&tasks, "title").into_iter().zip(each(&tasks, "state"));
+    let mut states: Vec<_> = pairs
+        .filter(|(_, state)| state != "deferred")
+        .map(|(title, state)| format!("{title} {state}"))
+        .collect();
+    states.sort();
+    states
+}
+
+#[test]
+fn free_form_states_are_read_as_people_write_them() {
+    let repo = Repo::new();
+    let file = [
+        "## Next Steps for the next agent\n- A\n- ✅ B\n- ~~C~~ on Monday\n- **DONE:** D\n- E (in progress)",
+        "## TODO (later)\n- None\n## Open questions\n- Why?\n\n**What's done:**\n- F",
+        "\n| Task | Status |\n|---|---|\n| G | Not done |\n| H | 80% done |\n| I | ⬜ |\n| J | see below |",
+        "## 2026-03-02\n- [x] K\n## 2026-03-01\n- [ ] K\n",
+    ];
+    repo.feed("import -", &file.join("\n"));
+    assert_eq!(
+        states(&repo).join(", "),
+        "A pending, B completed, C completed, D completed, E in_progress, F completed, G pending, \
+         H in_progress, I pending, K completed"
+    );
+    has(&repo.text("render"), "on Monday");
+}
+
+#[test]
+fn free_form_items_with_one_title_stay_apart() {
+    let repo = Repo::new();
+    let import = |file: &str, text: &str| {
+        repo.write(file, text);
+        repo.ok(&format!("import {file}"));
+        states(&repo).join(", ")
+    };
+    import("a.md", "## API\n- [ ] Test\n  the routes\n");
+    let first = text(&repo.ok("list")["tasks"][0]["id"]);
+    assert_eq!(
+        import("a.md", "## API\n- [ ] Test\n  the routes\n## UI\n- [x] Test\n"),
+        "Test completed, Test pending"
+    );
+    assert_eq!(import("b.md", "## Docs\n- [x] Test\n"), "Test completed, Test completed, Test pending");
+    assert_eq!(repo.task(&first)["state"], "pending");
+    import("a.md", "## UI\n- [x] Test\n## The API\n- [x] Test\n  the routes\n");
+    assert_eq!((repo.task(&first)["state"].take(), states(&repo).len()), (json!("completed"), 3));
 }
 
 #[test]

@@ -2,32 +2,32 @@
 //!
 //! Clearly a task: a checkbox, an item under a heading such as "To do", a row of a table with a status column.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::{Entry, heading};
+use super::{Entry, heading, status};
 use crate::document::LineIndex;
+use crate::model::template::says_none;
 use crate::model::text::slug;
 use crate::model::{TaskState, Timestamp};
 
 /// The tasks in `text`, with their lines counted from 0, and the paragraphs that are left.
 pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
-    let mut finder = Finder { text, lines: LineIndex::new(text), date: None, state: None, found: Vec::new() };
+    let mut finder = Finder::new(text);
     let mut events =
         Parser::new_ext(text, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES).into_offset_iter();
     while let Some((event, range)) = events.next() {
         match event {
-            Event::Start(Tag::Heading { .. }) => {
-                let heading = text[range].lines().next().unwrap_or_default().trim_matches(['#', ' ']);
-                finder.date = heading::read(heading, 0).date.or(finder.date);
-                finder.state = state_named(heading);
-            }
+            Event::Start(Tag::Heading { level, .. }) => finder.heading(level, range),
+            Event::Start(Tag::Paragraph) => finder.paragraph(range),
             Event::Start(Tag::Item) => finder.item(range),
             Event::Start(Tag::Table(_)) => finder.table(&mut events),
             _ => {}
         }
     }
+    finder.merge_carried_over();
     let mut left = String::new();
     let mut from = 0;
     for range in finder.found.iter().filter_map(|(_, taken)| taken.as_ref()) {
@@ -44,23 +44,15 @@ pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
     )
 }
 
-fn state_named(words: &str) -> Option<TaskState> {
-    Some(match slug(words).as_str() {
-        "todo" | "to-do" | "todos" | "next-steps" | "backlog" | "pending" | "not-started" | "open"
-        | "blocked" => TaskState::Pending,
-        "in-progress" | "doing" | "wip" | "in-review" => TaskState::InProgress,
-        "done" | "complete" | "completed" | "finished" | "merged" => TaskState::Completed,
-        "" if words.contains('✅') => TaskState::Completed,
-        _ => return None,
-    })
-}
-
 struct Finder<'a> {
     text: &'a str,
     lines: LineIndex,
     /// What the headings above say.
     date: Option<Timestamp>,
     state: Option<TaskState>,
+    topics: Vec<(HeadingLevel, String)>,
+    /// What a line such as `**To do:**` just above says.
+    label: Option<TaskState>,
     /// Each task, with the text that it took if it holds every word of that.
     found: Vec<(Entry, Option<Range<usize>>)>,
 }
@@ -75,22 +67,56 @@ fn unbulleted(line: &str) -> (&str, Option<bool>) {
     }
 }
 
-impl Finder<'_> {
+impl<'a> Finder<'a> {
+    fn new(text: &'a str) -> Self {
+        let lines = LineIndex::new(text);
+        Self { text, lines, date: None, state: None, topics: Vec::new(), label: None, found: Vec::new() }
+    }
+
+    fn heading(&mut self, level: HeadingLevel, range: Range<usize>) {
+        let heading = self.text[range].lines().next().unwrap_or_default().trim_matches(['#', ' ']);
+        let date = heading::read(heading, 0).date;
+        self.date = date.or(self.date);
+        self.state = status::of_heading(heading);
+        self.label = None;
+        self.topics.retain(|(above, _)| *above < level);
+        if date.is_none() && self.state.is_none() {
+            self.topics.push((level, slug(heading)));
+        }
+    }
+
+    fn paragraph(&mut self, range: Range<usize>) {
+        if !self.is_taken(&range) {
+            let last = self.text[range].lines().last().unwrap_or_default().trim_end();
+            self.label = status::of_heading(last).filter(|_| last.ends_with([':', '*']));
+        }
+    }
+
+    /// Whether the text lies within the last task.
+    fn is_taken(&self, range: &Range<usize>) -> bool {
+        self.found.last().is_some_and(|(_, taken)| taken.as_ref().is_some_and(|it| it.end > range.start))
+    }
+
     fn item(&mut self, range: Range<usize>) {
-        if self.found.last().is_some_and(|(_, taken)| taken.as_ref().is_some_and(|it| it.end > range.start)) {
+        if self.is_taken(&range) {
             return;
         }
         let mut lines = self.text[range.clone()].lines();
         let (title, checked) = unbulleted(lines.next().unwrap_or_default());
-        let state = match checked {
-            Some(true) => Some(TaskState::Completed),
-            Some(false) => self.state.filter(|state| state.is_open()).or(Some(TaskState::Pending)),
-            None => self.state,
+        let listed_as = self.label.or(self.state);
+        let marked = status::of_item(title).filter(|_| checked.is_some() || listed_as.is_some());
+        let state = match (checked, &marked) {
+            (Some(true), _) => Some(TaskState::Completed),
+            (_, Some(marked)) => Some(marked.state),
+            (Some(false), None) => listed_as.filter(|state| state.is_open()).or(Some(TaskState::Pending)),
+            (None, None) => listed_as,
         };
-        if state.is_none() || !title.contains(char::is_alphanumeric) {
+        let (title, remark) = marked.map_or((title, ""), |marked| (marked.title, marked.remark));
+        let is_nothing = says_none(title) || ["nothing", "n-a", ""].contains(&slug(title).as_str());
+        if state.is_none() || is_nothing {
             return;
         }
-        let mut entry = self.entry(title, state, range.start);
+        let mut entry = Entry { body: format!("{remark}\n"), ..self.entry(title, state, range.start) };
         for line in lines {
             match unbulleted(line) {
                 (step, Some(done)) if !step.is_empty() && line.trim_start().starts_with(['-', '*', '+']) => {
@@ -119,17 +145,28 @@ impl Finder<'_> {
         let Some(((_, header), rows)) = rows.split_first() else { return };
         let column = |names: &[&str]| header.iter().position(|cell| names.contains(&slug(cell).as_str()));
         let title = column(&["task", "item", "title", "feature", "work", "what", "description"]);
-        let (Some(title), Some(status)) = (title, column(&["status", "state"])) else { return };
+        let (Some(title), Some(status)) = (title, column(&["status", "state", "progress"])) else { return };
         let owner = column(&["owner", "agent", "assignee", "who"]);
         for (start, cells) in rows {
             let cell = |at: usize| cells.get(at).copied().filter(|cell| cell.contains(char::is_alphanumeric));
             if let (Some(title), Some(state)) =
-                (cell(title), cells.get(status).and_then(|it| state_named(it)))
+                (cell(title), cells.get(status).and_then(|it| status::of_cell(it)))
             {
                 let owner = owner.and_then(cell).map(str::to_owned);
                 self.found.push((Entry { owner, ..self.entry(title, Some(state), *start) }, None));
             }
         }
+    }
+
+    /// A dated log repeats an item from day to day. The latest is the task, and the others stay as text.
+    fn merge_carried_over(&mut self) {
+        let key = |entry: &Entry| (entry.title.clone(), entry.topic.clone());
+        let mut latest: HashMap<_, Option<Timestamp>> = HashMap::new();
+        for (entry, _) in &self.found {
+            let date = latest.entry(key(entry)).or_default();
+            *date = entry.date.max(*date);
+        }
+        self.found.retain(|(entry, _)| entry.date.is_none() || entry.date == latest[&key(entry)]);
     }
 
     fn entry(&self, title: &str, state: Option<TaskState>, offset: usize) -> Entry {
@@ -138,6 +175,7 @@ impl Finder<'_> {
             date: self.date,
             title: title.to_owned(),
             state,
+            topic: Some(self.topics.iter().map(|(_, topic)| format!("{topic}/")).collect()),
             ..Entry::default()
         }
     }

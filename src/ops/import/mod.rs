@@ -2,9 +2,8 @@
 
 mod edits;
 mod export;
+mod identity;
 mod prose;
-
-use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +12,6 @@ use super::{Context, Reach, Tx, Written};
 use crate::document::page::{self, Entry, Page, Stamp};
 use crate::error::{Error, Result};
 use crate::model::*;
-use crate::store::Ledger;
 
 /// The lease that an imported one is renewed for, since a page gives only its end.
 const RENEWED_FOR: Span = Span::hours(6);
@@ -68,9 +66,6 @@ pub fn has_edits(cx: &Context, name: &str, text: &str) -> Result<bool> {
     tried.map(|tried| tried.value.changes_anything())
 }
 
-/// An entry's date and the texts of its steps.
-type Outline = (Option<Timestamp>, Vec<String>);
-
 struct Importer<'a, 'r> {
     tx: &'a mut Tx<'r>,
     name: &'a str,
@@ -80,24 +75,9 @@ struct Importer<'a, 'r> {
 
 impl Importer<'_, '_> {
     fn run(mut self, page: &Page) -> Result<Summary> {
-        let mut occurrences = HashMap::new();
-        let mut taken = HashSet::new();
+        let ids = identity::assign(&self.tx.ledger, self.name, &page.entries)?;
         let mut dependants = Vec::new();
-        let mut retitled = self.missing_from(page)?;
-        // Oldest first, so that an entry added on top leaves the others their ids.
-        for entry in page.entries.iter().rev() {
-            let date = entry.date.map(|date| date.date().to_string()).unwrap_or_default();
-            let occurrence =
-                occurrences.entry((date.clone(), &entry.title)).and_modify(|n| *n += 1).or_insert(0);
-            let by_heading = TaskId::derived(&["entry", &date, &entry.title, &occurrence.to_string()]);
-            let id = identify(&self.tx.ledger, entry)?.filter(|id| !taken.contains(id)).unwrap_or(by_heading);
-            let is_unknown = id == by_heading && self.tx.ledger.get(&id)?.is_none();
-            let steps = entry.steps.iter().map(|(text, _)| text.clone()).collect();
-            let id = retitled
-                .remove(&(entry.date, steps))
-                .filter(|it| is_unknown && !taken.contains(it))
-                .unwrap_or(id);
-            taken.insert(id);
+        for (entry, id) in page.entries.iter().zip(ids).rev() {
             let imported = match self.tx.ledger.get(&id)? {
                 Some(task) => self.update(&task, entry),
                 None => self.add(id, entry).inspect(|()| dependants.push((id, entry))),
@@ -116,23 +96,6 @@ impl Importer<'_, '_> {
         self.summary.problems.splice(..0, page.entries.iter().flat_map(|entry| entry.faults.clone()));
         self.summary.added.reverse();
         Ok(self.summary)
-    }
-
-    /// The open tasks that came from a file and whose titles this one lacks, by their date and steps.
-    ///
-    /// An entry with no id that has those is the same task under a new title.
-    fn missing_from(&self, page: &Page) -> Result<HashMap<Outline, TaskId>> {
-        let ledger = &self.tx.ledger;
-        let backlog = self.tx.ledger.backlog()?;
-        let titles: HashSet<_> = page.entries.iter().map(|entry| entry.title.as_str()).collect();
-        let missing = backlog
-            .open()
-            .filter(|it| it.alias.is_none() && it.steps.total > 0 && !titles.contains(&*it.title));
-        let imported =
-            missing.filter_map(|it| ledger.find(&it.id).ok()?).filter(|task| task.imported.is_some());
-        Ok(imported
-            .map(|it| ((Some(it.created), it.steps.iter().map(|it| it.text.to_string()).collect()), it.id))
-            .collect())
     }
 
     fn owner(&self, entry: &Entry) -> Result<Option<Actor>> {
@@ -192,7 +155,7 @@ impl Importer<'_, '_> {
             task.parent = stamp.parent;
             task.estimate = stamp.estimate;
         }
-        task.imported = Some(seen(entry));
+        task.imported = Some(seen(self.name, entry));
         self.summary.added.push(id);
         self.tx.emit(Action::Import { content: Record::Task(Box::new(task)) })
     }
@@ -226,7 +189,7 @@ impl Importer<'_, '_> {
             return Ok(());
         }
         let edits = task.imported.as_ref().and_then(|last| last.edits).unwrap_or(0).saturating_add(1);
-        let imported = Some(Imported { edits: Some(edits), ..seen(entry) });
+        let imported = Some(Imported { edits: Some(edits), ..seen(self.name, entry) });
         for action in actions.into_iter().chain([Action::edit(id, Edit { imported, ..Edit::default() })]) {
             match self.force(action) {
                 Err(Error::Refused(refusal))
@@ -244,19 +207,7 @@ impl Importer<'_, '_> {
     }
 }
 
-/// The task that an entry names, or the id that every clone gives one with its label.
-fn identify(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
-    let label = entry.label.as_deref();
-    if let Some(id) =
-        entry.stamp.as_ref().map(|stamp| stamp.id).or(label.and_then(|label| label.parse().ok()))
-    {
-        return Ok(Some(id));
-    }
-    let Some(alias) = label.and_then(|label| label.parse::<Alias>().ok()) else { return Ok(None) };
-    Ok(Some(ledger.get(&alias)?.unwrap_or_else(|| TaskId::derived(&["alias", &alias.to_lowercase()]))))
-}
-
-fn seen(entry: &Entry) -> Imported {
+fn seen(file: &str, entry: &Entry) -> Imported {
     let stamp = entry.stamp.as_ref();
     let flags = entry.faults.iter().filter_map(|fault| fault.parse().ok()).collect();
     Imported {
@@ -264,5 +215,6 @@ fn seen(entry: &Entry) -> Imported {
         page: stamp.map(Stamp::sum),
         edits: stamp.and_then(|it| it.edits),
         flags,
+        origin: identity::origin(file, entry),
     }
 }
