@@ -47,6 +47,7 @@ pub fn doctor(cx: &Context, fix: bool) -> Result<Vec<Problem>> {
     let mut doctor = Doctor { cx, repo: &cx.repo, fix: fix && !cx.options.dry_run, problems: Vec::new() };
     doctor.check_locks();
     doctor.check_config();
+    doctor.check_hooks();
     doctor.check_tip();
     match cx.repo.read_ref(LEDGER).map_err(Error::from).and_then(|tip| Ledger::at(&cx.repo, tip)) {
         Ok(ledger) => doctor
@@ -76,7 +77,7 @@ impl Doctor<'_> {
     fn check_locks(&mut self) {
         let refs = self.repo.common_dir().join("refs");
         let mut locks = vec![self.repo.lock_path(LEDGER), self.repo.lock_path(notes::NOTES)];
-        for folder in ["handoff", "handoff-remotes"].iter() {
+        for folder in ["handoff", "handoff-remotes"] {
             locks_under(&refs.join(folder), &mut locks);
         }
         locks.sort();
@@ -114,9 +115,21 @@ impl Doctor<'_> {
                 init::configure(repo, &remote)
             });
         }
-        if !git_hooks::is_installed(cx, Hook::PrePush) {
-            let problem = "`git push` does not carry the ledger: the pre-push hook is missing".to_owned();
-            self.mend(Check::Hooks, problem, || git_hooks::install(cx, &[Hook::PrePush]).map(drop));
+    }
+
+    fn check_hooks(&mut self) {
+        let cx = self.cx;
+        let links_commits = Hook::LINKING.into_iter().any(|hook| git_hooks::is_present(cx, hook));
+        let is_wanted = |hook: &Hook| {
+            git_hooks::is_present(cx, *hook)
+                || (*hook == Hook::PrePush && Remote::configured(&cx.repo).is_some())
+                || (Hook::LINKING.contains(hook) && links_commits)
+        };
+        for hook in Hook::ALL.into_iter().filter(is_wanted) {
+            if !git_hooks::is_installed(cx, hook) {
+                let problem = format!("the {} hook is missing or not executable", hook.name());
+                self.mend(Check::Hooks, problem, || git_hooks::install(cx, &[hook]).map(drop));
+            }
         }
     }
 
@@ -162,8 +175,8 @@ impl Doctor<'_> {
             if tip.is_err() || sound.is_none() {
                 std::fs::remove_file(&loose).or_else(|_| repo.delete_ref(LEDGER))?;
             }
-            for sound in sound.iter() {
-                repo.set_ref(LEDGER, *sound, "doctor: recover")?;
+            if let Some(sound) = sound {
+                repo.set_ref(LEDGER, sound, "doctor: recover")?;
             }
             match remote.map(|_| cx.pull()) {
                 Some(Err(error)) if sound.is_none() => Err(error),

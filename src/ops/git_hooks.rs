@@ -7,7 +7,7 @@ use super::Context;
 use crate::error::{Code, Error, Result};
 
 const MARK: &str = "# Installed by git-handoff.";
-/// The name of the hook that was there before, which ours runs first.
+/// The suffix of the hook that was there before, which ours runs first, and of the folder that it runs from.
 const KEPT: &str = "before-handoff";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,10 @@ pub enum Hook {
 }
 
 impl Hook {
-    const ALL: [Self; 7] = [
+    /// Those that tie commits to tasks, which work only together.
+    pub const LINKING: [Self; 3] = [Self::CommitMsg, Self::PostCommit, Self::PostRewrite];
+
+    pub const ALL: [Self; 7] = [
         Self::PrePush,
         Self::CommitMsg,
         Self::PostCommit,
@@ -70,8 +73,9 @@ impl Hook {
         };
         format!(
             "#!/bin/sh\n{MARK} `git handoff hook uninstall` puts back what was here.\n{read}\
-             if test -x \"$0.{KEPT}\"; then\n\t{feed}\"$0.{KEPT}\" \"$@\" || exit\nfi\n{path}\
-             command -v git-handoff >/dev/null || exit 0\n{feed}git-handoff hook {} \"$@\"\n",
+             kept=\"${{0%/*}}.{KEPT}/{0}\"\ntest -x \"$kept\" || kept=\"$0.{KEPT}\"\n\
+             if test -x \"$0.{KEPT}\"; then\n\t{feed}\"$kept\" \"$@\" || exit\nfi\n{path}\
+             command -v git-handoff >/dev/null || exit 0\n{feed}git-handoff hook {0} \"$@\"\n",
             self.name()
         )
     }
@@ -119,13 +123,23 @@ fn manager(cx: &Context, hook: Hook) -> Option<(&'static str, String)> {
     }
 }
 
+/// Whether our script is in place, though git may not be able to run it.
+pub fn is_present(cx: &Context, hook: Hook) -> bool {
+    is_ours(&folder(cx).join(hook.name()))
+}
+
 /// Whether a hook runs us, or is managed by a tool that we cannot see into.
 pub fn is_installed(cx: &Context, hook: Hook) -> bool {
-    is_ours(&folder(cx).join(hook.name())) || manager(cx, hook).is_some()
+    is_present(cx, hook) && is_executable(&folder(cx).join(hook.name())) || manager(cx, hook).is_some()
+}
+
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| cfg!(windows) || gix_fs::is_executable(&file))
 }
 
 pub fn install(cx: &Context, hooks: &[Hook]) -> Result<Vec<Installed>> {
-    hooks.iter().map(|hook| install_one(cx, *hook)).collect()
+    let installed = hooks.iter().map(|hook| install_one(cx, *hook)).collect();
+    mirror(cx).and(installed)
 }
 
 fn install_one(cx: &Context, hook: Hook) -> Result<Installed> {
@@ -135,7 +149,7 @@ fn install_one(cx: &Context, hook: Hook) -> Result<Installed> {
     }
     let path = folder(cx).join(hook.name());
     let script = hook.script();
-    let changed = fs::read(&path).ok().as_deref() != Some(script.as_bytes());
+    let changed = fs::read(&path).ok().as_deref() != Some(script.as_bytes()) || !is_executable(&path);
     if changed && !cx.options.dry_run {
         let kept = path.with_extension(KEPT);
         let is_theirs = path.symlink_metadata().is_ok() && !is_ours(&path);
@@ -170,5 +184,39 @@ pub fn uninstall(cx: &Context) -> Result<Vec<&'static str>> {
             if kept.symlink_metadata().is_ok() { fs::rename(kept, &path) } else { fs::remove_file(&path) };
         removed.map_err(Error::at(&path))?;
     }
-    Ok(ours)
+    mirror(cx).map(|()| ours)
+}
+
+/// Keeps a folder of links that looks like the hooks' folder before we came, for as long as a kept hook needs it.
+///
+/// Many hooks choose what to do by their own name, or run the files beside them, and so cannot just be renamed.
+fn mirror(cx: &Context) -> Result<()> {
+    if cx.options.dry_run || cfg!(not(unix)) {
+        return Ok(());
+    }
+    let mirror = folder(cx).with_extension(KEPT);
+    let paths_in = |folder: &Path| -> Vec<_> {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+    };
+    let is_kept = |path: &Path| path.extension().is_some_and(|suffix| suffix == KEPT);
+    let theirs: Vec<_> = paths_in(&folder(cx)).into_iter().filter(|path| !is_ours(path)).collect();
+    let relink = || {
+        for link in paths_in(&mirror).iter().filter(|path| path.is_symlink()) {
+            fs::remove_file(link)?;
+        }
+        if !theirs.iter().any(|path| is_kept(path)) {
+            // It stays if a hook has written files of its own there.
+            let _ = fs::remove_dir(&mirror);
+            return Ok(());
+        }
+        fs::create_dir_all(&mirror)?;
+        for name in theirs.iter().filter_map(|path| path.file_name()).map(Path::new) {
+            let link = mirror.join(if is_kept(name) { name.with_extension("") } else { name.to_owned() });
+            if link.symlink_metadata().is_err() {
+                gix_fs::symlink::create(&Path::new("../hooks").join(name), &link)?;
+            }
+        }
+        Ok(())
+    };
+    relink().map_err(Error::at(&mirror))
 }

@@ -23,6 +23,27 @@ fn an_existing_hook_keeps_running_and_comes_back() {
 }
 
 #[test]
+fn an_existing_hook_keeps_its_name_and_its_neighbours() {
+    let repo = Repo::new();
+    repo.write(".git/hooks/commit-msg", "#!/bin/sh\nexec \"$0.d/check\" \"$(basename \"$0\")\"\n");
+    repo.write(".git/hooks/commit-msg.d/check", "#!/bin/sh\necho \"$1\" > ../seen\n");
+    let before = repo.sh("ls .git .git/hooks");
+    repo.ok("hook install");
+    repo.git("commit --allow-empty -m Work");
+    assert_eq!(repo.read("../seen"), "commit-msg\n");
+    repo.ok("hook uninstall");
+    assert_eq!(repo.sh("ls .git .git/hooks"), before);
+}
+
+#[test]
+fn doctor_mends_hooks_that_git_cannot_run() {
+    let repo = Repo::new();
+    repo.sh("git handoff hook install; chmod -x .git/hooks/pre-push; rm .git/hooks/post-commit");
+    assert_eq!(each(&repo.exits(1, "doctor")["problems"], "check"), ["hooks", "hooks"]);
+    repo.sh("git handoff doctor --fix; test -x .git/hooks/pre-push; test -x .git/hooks/post-commit");
+}
+
+#[test]
 fn links_follow_amend_and_rebase_and_the_guard_holds() {
     let repo = Repo::new().by("ann");
     repo.ok("hook install --guard");
@@ -57,7 +78,7 @@ fn an_amend_keeps_its_task_and_a_first_commit_finishes_nothing() {
 fn a_blocking_handoff_stops_its_branch_on_either_side() {
     let [a, b, server] = Repo::team();
     server.ok("hook install --server");
-    for repo in [&a, &server].iter() {
+    for repo in [&a, &server] {
         repo.git("config handoff.pushPolicy true");
     }
     a.git("switch -c work");

@@ -111,7 +111,7 @@ impl Call {
                 trailers::follow(cx, &rewritten).map(none)
             }
             Self::PreReceive => {
-                for it in input::variable("GIT_QUARANTINE_PATH").iter() {
+                if let Some(it) = input::variable("GIT_QUARANTINE_PATH") {
                     cx.repo.read_quarantine(it.as_ref())?;
                 }
                 pre_receive(cx, &received())

@@ -61,7 +61,7 @@ impl Standalone for Hook {
             Action::Uninstall { dry_run } => {
                 let removed =
                     git_hooks::uninstall(&front.open(None, Options { dry_run, ..Options::default() })?)?;
-                for hook in removed.iter() {
+                for hook in &removed {
                     out.screen.say(format!("{} {hook}", if dry_run { "Would remove" } else { "Removed" }));
                 }
                 out.set("removed", removed);
@@ -83,7 +83,7 @@ impl Standalone for Install {
         let mut hooks = if self.server {
             vec![GitHook::PreReceive]
         } else {
-            vec![GitHook::PrePush, GitHook::CommitMsg, GitHook::PostCommit, GitHook::PostRewrite]
+            [GitHook::PrePush].into_iter().chain(GitHook::LINKING).collect()
         };
         if self.guard {
             hooks.push(GitHook::PreCommit);
