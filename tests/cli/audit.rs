@@ -41,6 +41,17 @@ fn a_link_survives_a_squash_and_pruning() {
 }
 
 #[test]
+fn work_backed_out_in_other_words_is_unfinished_and_moved_work_is_not() {
+    let repo = Repo::new();
+    for (task, then) in [("gone", "git revert -n HEAD"), ("moved", "git mv moved.rs elsewhere.rs")] {
+        repo.ok(&format!("add {task} --alias {task}"));
+        repo.commit(&format!("{task}.rs"), "fn throttle() {}\n", "Work");
+        repo.sh(&format!("git handoff link {task} HEAD; {then}; git commit -m Tidy"));
+    }
+    assert_eq!([verdict(&repo, "gone"), verdict(&repo, "moved")], ["unfinished", "complete"]);
+}
+
+#[test]
 fn likeness_only_raises_a_doubt_and_a_shallow_history_cannot_tell() {
     let [a, _, server] = Repo::team();
     a.ok("add 'Rotate signing keys monthly' --alias keys");

@@ -21,6 +21,7 @@ pub struct Commit {
     pub id: CommitId,
     /// Its place in the log, newest first.
     pub position: usize,
+    parent: Option<CommitId>,
     pub time: Timestamp,
     authored: Timestamp,
     pub message: String,
@@ -33,7 +34,7 @@ pub struct Commit {
 
 impl Commit {
     fn new(logged: Logged, position: usize, merged: bool) -> Self {
-        let Logged { id, committed, authored, mut message, mut paths, .. } = logged;
+        let Logged { id, committed, authored, parents, mut message, mut paths } = logged;
         if message.len() > MESSAGE {
             // The middle goes, since trailers stand at the end.
             let [start, end] =
@@ -43,7 +44,19 @@ impl Commit {
         }
         paths.truncate(PATHS);
         let is_revert = message.starts_with("Revert \"") || message.contains(REVERTS);
-        Self { id, position, time: committed, authored, message, paths, merged, reverted_by: None, is_revert }
+        let parent = parents.first().copied();
+        Self {
+            id,
+            position,
+            parent,
+            time: committed,
+            authored,
+            message,
+            paths,
+            merged,
+            reverted_by: None,
+            is_revert,
+        }
     }
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
@@ -130,6 +143,21 @@ impl<'r> History<'r> {
                 commit.reverted_by = commit.reverted_by.or((merged || !commit.merged).then_some(by));
             }
         }
+    }
+
+    /// The commit that backed out `commit` without saying so: it put its files back as they were.
+    ///
+    /// One that touches more than the `work` of the task has probably moved the code, not removed it.
+    pub fn backed_out_by(&self, commit: &Commit, work: &HashSet<&String>) -> Option<&Commit> {
+        let files_of =
+            |commit: Option<CommitId>| Files::new(self.repo, commit.and_then(|it| self.repo.tree_of(it)));
+        let touches = |it: &&Commit| it.merged && it.paths.iter().any(|path| commit.paths.contains(path));
+        let last = self.commits[..commit.position].iter().find(touches)?;
+        let before = files_of(commit.parent);
+        let after = files_of(Some(last.id));
+        let is_restored = |path: &String| before.original(path).ok() == after.original(path).ok();
+        let is_within = last.paths.iter().all(|path| work.contains(path));
+        (commit.merged && is_within && commit.paths.iter().all(is_restored)).then_some(last)
     }
 
     pub fn get(&self, id: CommitId) -> Option<&Commit> {

@@ -23,12 +23,13 @@ struct Tied<'a> {
     commit: &'a Commit,
     tie: Tie,
     how: String,
+    reverted_by: Option<CommitId>,
 }
 
 impl Tied<'_> {
     fn describe(&self, main: &str) -> String {
         let Self { commit, how, .. } = self;
-        let fate = match commit.reverted_by {
+        let fate = match self.reverted_by {
             Some(revert) => format!("but was reverted by {}", revert.short()),
             None if commit.merged => format!("and is merged into {main}"),
             None => format!("but is only on a branch, not in {main}"),
@@ -79,14 +80,16 @@ impl<'a> Scales<'a> {
         let mut evidence = Vec::new();
         let by_ledger = self.ledger(task, &mut evidence);
         let (by_commits, is_declared) = self.commits(task, &mut evidence);
-        let by_likeness = likeness.candidates.first().filter(|_| likeness.is_telling).map(|best| {
-            evidence.push(format!(
-                "{} ({}) resembles it, and nobody linked it",
-                best.commit.short(),
-                clip(&best.subject, 60)
-            ));
-            Verdict::Unknown
-        });
+        // A commit that is tied to the task speaks for itself.
+        let by_likeness =
+            likeness.candidates.first().filter(|_| likeness.is_telling && by_commits.is_none()).map(|best| {
+                evidence.push(format!(
+                    "{} ({}) resembles it, and nobody linked it",
+                    best.commit.short(),
+                    clip(&best.subject, 60)
+                ));
+                Verdict::Unknown
+            });
         let (by_source, is_contradicted) = self.source(task, &mut evidence);
         let is_underway = self.ownership(task, &mut evidence);
         let Progress { done, total } = task.progress();
@@ -123,7 +126,7 @@ impl<'a> Scales<'a> {
         };
         let verdict = by_ledger.or(by_commits).or(by_source).or(by_likeness).or(by_depth).unwrap_or(by_boxes);
         if verdict == Verdict::Unfinished && by_commits.is_none() && by_ledger.is_none() {
-            evidence.insert(0, "no commit since it was added names it or resembles it".to_owned());
+            evidence.insert(0, "no unreverted commit since it was added names it or resembles it".to_owned());
         }
         Audit { id: task.id, title: task.title.clone(), verdict, evidence, candidates: likeness.candidates }
     }
@@ -178,7 +181,7 @@ impl<'a> Scales<'a> {
             evidence.push(format!("its commit {} is on no branch that this clone has", link.commit.short()));
         }
 
-        let standing: Vec<_> = tied.iter().filter(|tied| tied.commit.reverted_by.is_none()).collect();
+        let standing: Vec<_> = tied.iter().filter(|tied| tied.reverted_by.is_none()).collect();
         let none_reverted = standing.len() == tied.len();
         let is_declared = standing.iter().any(|tied| tied.tie == Tie::Closes && tied.commit.merged);
         // The latest linked work has to have landed. Earlier commits may have been squashed past recognition.
@@ -210,7 +213,7 @@ impl<'a> Scales<'a> {
                 Fate::Rewritten => format!("is its commit {}, rewritten", link.commit.short()),
                 Fate::Squashed => format!("is its commit {}, squashed or amended", link.commit.short()),
             };
-            Some(Tied { commit, tie: Tie::Link, how })
+            Some(Tied { commit, tie: Tie::Link, how, reverted_by: commit.reverted_by })
         });
         let named = self.named_in_commits.get(&task.id).into_iter().flatten().map(|&(commit, tie)| {
             let how = match tie {
@@ -218,7 +221,7 @@ impl<'a> Scales<'a> {
                 Tie::Link => "names it in a trailer",
                 Tie::Mention => "mentions it",
             };
-            Tied { commit, tie, how: how.to_owned() }
+            Tied { commit, tie, how: how.to_owned(), reverted_by: commit.reverted_by }
         });
         let mut tied: Vec<Tied<'a>> = Vec::new();
         for new in linked.chain(named) {
@@ -227,6 +230,13 @@ impl<'a> Scales<'a> {
                 Some(_) => {}
                 None => tied.push(new),
             }
+        }
+        let commits: Vec<_> = tied.iter().map(|tied| tied.commit).collect();
+        let work = commits.iter().flat_map(|commit| &commit.paths).collect();
+        for tied in tied.iter_mut().filter(|tied| tied.reverted_by.is_none()) {
+            // Taking back a commit of one's own is part of the work.
+            let undoing = self.history.backed_out_by(tied.commit, &work).map(|commit| commit.id);
+            tied.reverted_by = undoing.filter(|id| commits.iter().all(|own| own.id != *id));
         }
         tied
     }
