@@ -25,7 +25,15 @@ fn mcp_serves_a_day_and_sees_other_writers() {
     let mut call =
         |name: &str, arguments: Value| ask("tools/call", json!({"name": name, "arguments": arguments}));
     let me = call("preflight", json!({}))["structuredContent"]["agent"]["name"].take();
+    call("preflight", json!({"actor": "neighbour"}));
+    assert_eq!(call("preflight", json!({}))["structuredContent"]["agent"]["name"], me);
     repo.ok("add One --alias one --step a");
+    let stray = call("update", json!({"actor": me, "task": "one", "positions": [1]}));
+    has(&stray["content"], "positions is for the action check or uncheck, not edit");
+    has(
+        &call("update", json!({"actor": me, "task": "one", "action": "note"}))["content"],
+        "needs the argument text",
+    );
     has(&call("claim", json!({"actor": me, "next": true}))["content"], "Claimed");
     assert_eq!(repo.task("one")["harness"], "Codex");
     call("update", json!({"actor": me, "task": "one", "action": "check", "positions": [1]}));

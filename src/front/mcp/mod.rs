@@ -3,6 +3,7 @@
 //! The server may run outside its agent's sandbox. So no tool runs a command, changes a work tree, reads a file
 //! or approves: the table in `tools` has no way to pass those flags.
 
+mod tool;
 mod tools;
 
 use clap::Parser;
@@ -64,7 +65,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::TOOLS.iter().map(tools::Tool::definition).collect()))
+        Ok(ListToolsResult::with_all_items(tools::TOOLS.iter().map(tool::Tool::definition).collect()))
     }
 
     async fn call_tool(
@@ -83,7 +84,9 @@ impl ServerHandler for Server {
         let command = tool.command_line(request.arguments.unwrap_or_default()).map_err(Failure::from);
         let outcome = command.and_then(|words| Ok(Cli::try_parse_from(words)?)).and_then(|cli| {
             let run = cli.run(&mut report, |caller, options| {
-                caller.session = thread.or(caller.session).or(Some(self.session));
+                // Agents that share a server must not inherit the name that another of them passed.
+                let fallback = caller.name.is_none().then_some(self.session);
+                caller.session = thread.or(caller.session).or(fallback);
                 caller.harness = caller.harness.take().or(client.clone());
                 options.confined = true;
                 options.may_prompt = false;

@@ -1,47 +1,7 @@
 //! The tools, each as the command that it stands for and the arguments that it may pass.
 
-use rmcp::model::{JsonObject, ToolAnnotations};
-use serde_json::{Value, json};
-
-use crate::error::{Code, Result};
-
-pub struct Tool {
-    pub name: &'static str,
-    about: &'static str,
-    read_only: bool,
-    /// The values of `action`, each with its command. The first is the default.
-    actions: &'static [(&'static str, &'static str)],
-    params: &'static [Param],
-    required: &'static [&'static str],
-}
-
-struct Param {
-    name: &'static str,
-    kind: Type,
-    /// A positional argument has none.
-    flag: Option<&'static str>,
-    about: &'static str,
-}
-
-const fn option(name: &'static str, kind: Type, flag: &'static str, about: &'static str) -> Param {
-    Param { name, kind, flag: Some(flag), about }
-}
-
-const fn operand(name: &'static str, kind: Type, about: &'static str) -> Param {
-    Param { name, kind, flag: None, about }
-}
-
-#[derive(Clone, Copy)]
-enum Type {
-    Text,
-    Number,
-    Switch,
-    Texts,
-    Numbers,
-    Fields,
-}
-
-use Type::*;
+use super::tool::Type::*;
+use super::tool::{Param, Tool, operand, option};
 
 const ACTOR: Param = option("actor", Text, "--as", "Your name, as preflight gave it");
 const TASK: Param = operand("task", Text, "A task's id or alias");
@@ -75,10 +35,10 @@ pub const TOOLS: [Tool; 11] = [
         actions: &[("tasks", "list --limit=100"), ("agents", "agent list"), ("templates", "template list")],
         params: &[
             ACTOR,
-            option("all", Switch, "--all", "Finished tasks too"),
-            option("ready", Switch, "--ready", "Only tasks that can be claimed now"),
-            option("owner", Text, "--owner", "Only this owner's"),
-            option("grep", Text, "--grep", "Only tasks with this text"),
+            option("all", Switch, "--all", "Finished tasks too").only_for(&["tasks"]),
+            option("ready", Switch, "--ready", "Only tasks that can be claimed now").only_for(&["tasks"]),
+            option("owner", Text, "--owner", "Only this owner's").only_for(&["tasks"]),
+            option("grep", Text, "--grep", "Only tasks with this text").only_for(&["tasks"]),
         ],
     },
     Tool {
@@ -141,11 +101,12 @@ pub const TOOLS: [Tool; 11] = [
         params: &[
             ACTOR,
             TASK,
-            operand("to", Text, "assign: the new owner"),
-            option("next", Switch, "--next", "claim: choose the task"),
-            option("all", Switch, "--all", "release: all of yours"),
-            option("lease", Text, "--lease", "Such as 6h; others may take over after it"),
-            option("leave", Texts, "--leave", "order: tasks to leave with their owners"),
+            operand("to", Text, "The new owner").needed_by(&["assign"]),
+            option("next", Switch, "--next", "Choose the task").only_for(&["claim"]),
+            option("all", Switch, "--all", "All of yours").only_for(&["release"]),
+            option("lease", Text, "--lease", "Such as 6h; others may take over after it")
+                .only_for(&["claim", "renew"]),
+            option("leave", Texts, "--leave", "Tasks to leave with their owners").only_for(&["order"]),
         ],
     },
     Tool {
@@ -167,20 +128,21 @@ pub const TOOLS: [Tool; 11] = [
         params: &[
             ACTOR,
             TASK,
-            operand("positions", Numbers, "check, uncheck: step numbers from 1"),
-            operand("text", Text, "note: the note. link: a commit or URL"),
-            option("summary", Text, "--summary", "Where it stands"),
-            option("next_action", Text, "--next-action", "What to do next"),
-            option("title", Text, "--title", "A new title"),
-            STEPS,
-            BODY,
-            CRITERIA,
-            PATHS,
-            NEEDS,
-            PRIORITY,
-            option("commits", Texts, "--commit", "done: the commits that did it"),
-            option("verified", Text, "--verified", "done: how you checked it"),
-            option("superseded", Switch, "--superseded", "done: close it undone, with a reason"),
+            operand("positions", Numbers, "Step numbers from 1").needed_by(&["check", "uncheck"]),
+            operand("text", Text, "The note, or a commit or URL").needed_by(&["note", "link"]),
+            option("summary", Text, "--summary", "Where it stands").only_for(&["edit"]),
+            option("next_action", Text, "--next-action", "What to do next").only_for(&["edit"]),
+            option("title", Text, "--title", "A new title").only_for(&["edit"]),
+            STEPS.only_for(&["edit"]),
+            BODY.only_for(&["edit"]),
+            CRITERIA.only_for(&["edit"]),
+            PATHS.only_for(&["edit"]),
+            NEEDS.only_for(&["edit"]),
+            PRIORITY.only_for(&["edit"]),
+            option("commits", Texts, "--commit", "The commits that did it").only_for(&["done"]),
+            option("verified", Text, "--verified", "How you checked it").only_for(&["done"]),
+            option("superseded", Switch, "--superseded", "Close it undone, with a reason")
+                .only_for(&["done"]),
             REASON,
             KEY,
         ],
@@ -226,9 +188,9 @@ pub const TOOLS: [Tool; 11] = [
         params: &[
             ACTOR,
             operand("id", Text, "The handoff or message"),
-            REASON,
-            option("fields", Fields, "--field", "complete: text by field name"),
-            MESSAGE,
+            REASON.needed_by(&["reject"]),
+            option("fields", Fields, "--field", "Text by field name").only_for(&["complete"]),
+            MESSAGE.only_for(&["complete"]),
         ],
     },
     Tool {
@@ -240,11 +202,11 @@ pub const TOOLS: [Tool; 11] = [
         actions: &[("tell", "tell"), ("report", "agent report"), ("attest", "agent attest")],
         params: &[
             ACTOR,
-            operand("to", Text, "The receiver's name"),
-            option("all", Switch, "--all", "Everyone, in place of to"),
+            operand("to", Text, "The receiver's name").only_for(&["tell"]),
+            option("all", Switch, "--all", "Everyone, in place of to").only_for(&["tell"]),
             operand("text", Text, "The message. report: working, waiting or unavailable. attest: the nonce"),
-            option("question", Switch, "--question", "It wants an answer"),
-            option("reply_to", Text, "--reply-to", "The message it answers"),
+            option("question", Switch, "--question", "It wants an answer").only_for(&["tell"]),
+            option("reply_to", Text, "--reply-to", "The message it answers").only_for(&["tell"]),
             KEY,
         ],
     },
@@ -260,87 +222,11 @@ pub const TOOLS: [Tool; 11] = [
         params: &[
             ACTOR,
             TASK,
-            option("outcome", Text, "--outcome", "How the step ended"),
-            option("fields", Fields, "--field", "Text by field name"),
-            MESSAGE,
-            option("url", Text, "--url", "The pull request's address"),
+            option("outcome", Text, "--outcome", "How the step ended").only_for(&["advance"]),
+            option("fields", Fields, "--field", "Text by field name").only_for(&["advance"]),
+            MESSAGE.only_for(&["advance"]),
+            option("url", Text, "--url", "The pull request's address").only_for(&["advance"]),
             KEY,
         ],
     },
 ];
-
-impl Tool {
-    pub fn definition(&self) -> rmcp::model::Tool {
-        let mut properties = JsonObject::new();
-        if let [(default, _), _, ..] = self.actions {
-            let actions: Vec<_> = self.actions.iter().map(|(action, _)| action).collect();
-            let about = format!("What to do; by default {default}");
-            let schema = json!({ "type": "string", "enum": actions, "description": about });
-            properties.insert("action".into(), schema);
-        }
-        for Param { name, kind, about, .. } in self.params {
-            let mut schema = match kind {
-                Text => json!({ "type": "string" }),
-                Number => json!({ "type": "integer" }),
-                Switch => json!({ "type": "boolean" }),
-                Texts => json!({ "type": "array", "items": { "type": "string" } }),
-                Numbers => json!({ "type": "array", "items": { "type": "integer" } }),
-                Fields => json!({ "type": "object", "additionalProperties": { "type": "string" } }),
-            };
-            schema["description"] = json!(about);
-            properties.insert((*name).into(), schema);
-        }
-        let schema = rmcp::model::object(
-            json!({ "type": "object", "properties": properties, "required": self.required }),
-        );
-        // Nothing is destructive, since history keeps every earlier state, and only the team's own ledger is
-        // reached.
-        let annotations =
-            ToolAnnotations::new().read_only(self.read_only).destructive(false).open_world(false);
-        rmcp::model::Tool::new(self.name, self.about, schema).with_annotations(annotations)
-    }
-
-    /// Values are joined to their flags or put after `--`, so none can pass for a flag.
-    pub fn command_line(&self, mut arguments: JsonObject) -> Result<Vec<String>> {
-        let usage = |message: String| Code::Usage.error(message, "see the tool's input schema");
-        arguments.retain(|_, value| !value.is_null());
-        if let Some(missing) = self.required.iter().find(|name| !arguments.contains_key(**name)) {
-            return Err(usage(format!("{} needs the argument {missing}", self.name)));
-        }
-        let action = arguments.remove("action").unwrap_or(json!(self.actions[0].0));
-        let (_, command) = self
-            .actions
-            .iter()
-            .find(|(name, _)| action == *name)
-            .ok_or_else(|| usage(format!("{} has no action {action}", self.name)))?;
-        let mut words =
-            Vec::from_iter(["git-handoff"].into_iter().chain(command.split(' ')).map(String::from));
-        let mut positional = Vec::new();
-        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        for Param { name, kind, flag, .. } in self.params {
-            let values = match (kind, arguments.remove(*name)) {
-                (_, None) | (Switch, Some(Value::Bool(false))) => continue,
-                (Switch, Some(Value::Bool(true))) => {
-                    words.extend(flag.map(str::to_owned));
-                    continue;
-                }
-                (Text | Number | Texts | Numbers, Some(value @ (Value::String(_) | Value::Number(_)))) => {
-                    vec![plain(&value)]
-                }
-                (Texts | Numbers, Some(Value::Array(items))) => items.iter().map(plain).collect(),
-                (Fields, Some(Value::Object(fields))) => {
-                    fields.iter().map(|(name, text)| format!("{name}={}", plain(text))).collect()
-                }
-                _ => return Err(usage(format!("the argument {name} has the wrong type"))),
-            };
-            match flag {
-                Some(flag) => words.extend(values.iter().map(|value| format!("{flag}={value}"))),
-                None => positional.extend(values),
-            }
-        }
-        match arguments.keys().next() {
-            Some(unknown) => Err(usage(format!("{} has no argument {unknown}", self.name))),
-            None => Ok([words, vec!["--".to_owned()], positional].concat()),
-        }
-    }
-}
