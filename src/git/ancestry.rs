@@ -39,6 +39,14 @@ impl Repo {
         !self.contains(tip, old) || !own.is_ok_and(|own| own.lines().all(only_merges_target))
     }
 
+    /// The plain commits on the way to `tip` whose parent is `commit`.
+    pub fn made_on_top_of(&self, commit: CommitId, tip: CommitId) -> Vec<CommitId> {
+        let path = self.git(["rev-list", "--no-merges", "--parents", &format!("{commit}..{tip}")]).text();
+        let child =
+            |line: &str| ids(line).split_first().filter(|(_, parents)| *parents == [commit]).map(|it| *it.0);
+        path.unwrap_or_default().lines().filter_map(child).collect()
+    }
+
     /// The tree that merging two commits gives, unless they conflict.
     fn merged_tree(&self, ours: CommitId, theirs: CommitId) -> Option<ObjectId> {
         self.git(["merge-tree", "--write-tree", &ours.to_string(), &theirs.to_string()]).value()

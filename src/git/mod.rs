@@ -54,7 +54,9 @@ impl From<io::Error> for Error {
 
 impl From<gix::Error> for Error {
     fn from(error: gix::Error) -> Self {
-        let said = error.iter_errors().map(ToString::to_string).collect::<Vec<_>>().join(": ");
+        let mut said: Vec<_> = error.iter_errors().map(ToString::to_string).collect();
+        said.dedup_by(|cause, outer| outer.contains(cause.as_str()));
+        let said = said.join(": ");
         let mut causes = error.iter_errors().filter_map(|cause| cause.downcast_ref::<io::Error>());
         if causes.any(is_denial) { Self::ReadOnly(said) } else { Self::Storage(said) }
     }

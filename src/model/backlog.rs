@@ -63,6 +63,11 @@ impl Brief {
         self.owner.as_ref() == Some(actor)
     }
 
+    /// Whether `actor` holds it, or its workflow waits for them.
+    pub fn is_up_to(&self, actor: &Actor) -> bool {
+        self.is_held_by(actor) || self.flow.as_ref().is_some_and(|turn| turn.holder.as_ref() == Some(actor))
+    }
+
     pub fn is_blocked(&self, is_unfinished: impl Fn(&TaskId) -> bool) -> bool {
         self.state != TaskState::Completed && (self.awaits_answer || self.needs.iter().any(is_unfinished))
     }
@@ -171,9 +176,12 @@ impl Backlog {
     /// Begun work that `actor` could finish before starting more, and that the user has not ruled on.
     pub fn undecided(&self, actor: &Actor, order: &Order, now: Timestamp) -> Vec<&Brief> {
         let decided: HashSet<_> = order.first.iter().chain(&order.leave).chain(&order.settled).collect();
+        // A workflow moves its task's parent along too.
+        let in_flows = self.open().filter(|task| task.flow.is_some());
+        let driven: HashSet<_> = in_flows.flat_map(|task| [Some(task.id), task.parent]).flatten().collect();
         let eligible = |task: &&Brief| {
             let abandoned = task.released || (task.owner.is_none() && task.state != TaskState::Pending);
-            (task.is_held_by(actor) || abandoned || task.lease_expired(now)) && task.flow.is_none()
+            (task.is_held_by(actor) || abandoned || task.lease_expired(now)) && !driven.contains(&task.id)
         };
         let mut tasks: Vec<_> =
             self.open().filter(eligible).filter(|task| !decided.contains(&task.id)).collect();

@@ -197,6 +197,8 @@ pub struct Turn {
     pub role: Slug,
     /// Absent at a gate.
     pub holder: Option<Actor>,
+    /// The step follows the user's approval, which new work would void.
+    pub approved: bool,
 }
 
 /// The content of an `advance` event.
@@ -221,13 +223,28 @@ impl Flow {
             step: self.step.clone(),
             role: self.role.clone(),
             holder: self.roles.get(&self.role).cloned(),
+            approved: self.fresh_approval().is_some(),
         }
+    }
+
+    pub fn base(&self) -> &str {
+        self.base.as_deref().unwrap_or("main")
+    }
+
+    /// The move by which the present step was reached.
+    pub fn arrival(&self) -> Option<&Move> {
+        self.moves.iter().rfind(|it| &*it.outcome != BLOCKED)
+    }
+
+    /// The user's approval, until the step after it is taken.
+    pub fn fresh_approval(&self) -> Option<&Approval> {
+        let arrival = self.arrival()?;
+        self.approval.as_ref().filter(|approval| (&approval.by, approval.at) == (&arrival.by, arrival.at))
     }
 
     /// The outcomes that `step` allows, given how it was reached.
     pub fn outcomes<'a>(&self, step: &'a FlowStep) -> &'a IndexMap<Slug, Slug> {
-        let arrival = self.moves.iter().rfind(|it| &*it.outcome != BLOCKED);
-        arrival.and_then(|arrival| step.after.get(&arrival.outcome)).unwrap_or(&step.then)
+        self.arrival().and_then(|arrival| step.after.get(&arrival.outcome)).unwrap_or(&step.then)
     }
 
     /// The agent who takes over if the flow goes to `target`, unless that is `actor`, the user or nobody.

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::names::{self, Found};
 use super::tasks::filled;
-use super::{Context, Reach, Standing, Tx, View, Written, fresh};
+use super::{Context, Reach, Standing, Tx, View, Written, fresh, gate};
 use crate::error::Result;
 use crate::model::*;
 use crate::store::{Ledger, layout};
@@ -17,6 +17,8 @@ pub struct Inbox {
     pub owed: Vec<Handoff>,
     pub messages: Vec<Message>,
     pub conflicts: Vec<Conflict>,
+    /// For the user alone: the tasks at a gate.
+    pub approvals: Vec<Brief>,
 }
 
 impl Inbox {
@@ -33,6 +35,9 @@ impl Inbox {
             }
         }
         inbox.handoffs.sort_by_key(|handoff| (handoff.urgency, handoff.sent));
+        if let Standing::Human(_) = cx.standing(ledger)? {
+            inbox.approvals = gate::waiting(ledger)?;
+        }
         let (Some(me), Some(own)) = (me, own) else { return Ok(inbox) };
         // From tomorrow, in case the sender's clock is ahead.
         let days = (0..=Message::BROADCAST_LIFE.0 / Span::days(1).0 + 1)
@@ -51,7 +56,7 @@ impl Inbox {
 
     /// How many items have had no answer yet.
     pub fn unanswered(&self) -> usize {
-        self.handoffs.len() + self.messages.len() + self.conflicts.len()
+        self.handoffs.len() + self.messages.len() + self.conflicts.len() + self.approvals.len()
     }
 }
 

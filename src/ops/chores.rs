@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Context;
 use super::context::place_of;
+use super::{Context, gate};
 use crate::error::{Code, Error, Result};
 use crate::git::Worktree;
 use crate::model::workflow::{Advance, Chore, Flow};
@@ -36,15 +36,11 @@ impl<'a> Chores<'a> {
         self.cx.repo.branch_tip(branch).ok_or_else(missing)
     }
 
-    fn base(&self) -> &str {
-        self.flow.base.as_deref().unwrap_or("main")
-    }
-
     /// Makes the checks of a chore, and records in the event what it is going to make.
     pub fn plan(&self, chore: Chore, advance: &mut Advance) -> Result<()> {
         let repo = &self.cx.repo;
         let branch = &self.branch;
-        let base = self.base();
+        let base = self.flow.base();
         match chore {
             Chore::MakeWorktree | Chore::RemoveWorktree if !self.flow.wants_worktree => {}
             Chore::MakeWorktree | Chore::RemoveWorktree if self.cx.options.confined => {
@@ -73,17 +69,16 @@ impl<'a> Chores<'a> {
     fn check_merged(&self) -> Result<()> {
         let repo = &self.cx.repo;
         let branch = &self.branch;
-        let base = self.base();
+        let base = self.flow.base();
         let approved = self.flow.approval.as_ref().and_then(|approval| approval.commit);
         let target = self.tip(base)?;
-        // A host deletes the branch once it is merged, and then the approved commit is all there is.
-        let tips = repo.branch_tips(branch);
-        if approved.is_some_and(|approved| tips.iter().any(|tip| repo.has_new_work(approved, *tip, target))) {
+        if approved.is_some_and(|approved| gate::has_outgrown(repo, self.task, approved, target)) {
             let expected = format!(
                 "is void of approval: {branch} has new work, so the user has to run `git handoff approve` again"
             );
             return Err(self.refuse(expected));
         }
+        // A host deletes the branch once it is merged, and then the approved commit is all there is.
         let work = repo.branch_tip(branch).or(approved).map_or_else(|| self.tip(branch), Ok)?;
         if repo.branch_tips(base).into_iter().any(|target| repo.has_landed(work, target)) {
             return Ok(());

@@ -93,6 +93,10 @@ pub fn record_transcript<'r>(
             by_model.entry(transcript.model(response)).or_default().push((id, response));
         }
         let mut ids = Vec::new();
+        for effort in recorded.iter().filter_map(|effort| fuller(effort, &transcript)) {
+            ids.push(effort.id);
+            tx.emit(Action::RecordEffort { effort: Box::new(effort) })?;
+        }
         for (model, responses) in
             by_model.iter().flat_map(|(model, all)| all.chunks(PER_RECORD).map(move |it| (model, it)))
         {
@@ -123,6 +127,13 @@ pub fn record_transcript<'r>(
     })
 }
 
+/// The effort as the transcript now has it, if it was recorded while one of its responses was being written.
+fn fuller(effort: &Effort, transcript: &Transcript) -> Option<Effort> {
+    let usage: Usage =
+        effort.responses().map(|id| Some(transcript.responses.get(&id)?.usage)).sum::<Option<_>>()?;
+    (usage.total() > effort.usage.total()).then(|| Effort { usage, ..effort.clone() })
+}
+
 /// Labels the effort with this id or of this agent or, with no name, all that has no task yet.
 pub fn label<'r>(cx: &'r Context, name: Option<&str>, label: &Label) -> Result<Written<'r, Vec<EffortId>>> {
     cx.write(Reach::Local, &("effort label", name, label), |tx| {
@@ -139,7 +150,7 @@ pub fn label<'r>(cx: &'r Context, name: Option<&str>, label: &Label) -> Result<W
             return Err(names::EFFORT.not_found(name.unwrap_or("unattributed")));
         }
         let label = EffortLabel { role: label.role.clone(), ..label.resolve(tx)? };
-        for effort in ids.iter() {
+        for effort in &ids {
             tx.emit(Action::LabelEffort { effort: *effort, label: label.clone() })?;
         }
         Ok(ids)

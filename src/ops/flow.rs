@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::chores::Chores;
 use super::handoffs::{self, Input};
-use super::tasks::{act, filled};
-use super::{Context, Reach, Tx, Written, fresh, retrospective, sprint, templates};
+use super::tasks::act;
+use super::{Context, Reach, Tx, Written, fresh, gate, retrospective, sprint, templates};
 use crate::document::message::Draft;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::model::text::listed;
 use crate::model::workflow::{self, Advance, BLOCKED, Chore, Flow, FlowStep, Workflow};
 use crate::model::*;
@@ -58,10 +58,18 @@ pub struct Guidance {
     pub holder: Option<Name>,
     pub your_roles: Vec<Slug>,
     pub your_turn: bool,
+    /// What has to be run before the step: the receiver's `accept`, or the user's `approve` once more.
+    pub first: Option<First>,
     pub work: Text,
     pub outcomes: Vec<Way>,
     /// The command that opens the pull request, at the step that wants one.
     pub pull_request: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct First {
+    pub why: &'static str,
+    pub command: String,
 }
 
 #[derive(Serialize)]
@@ -106,7 +114,14 @@ pub fn guidance(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidan
             &body,
         )
     });
+    let first = if gate::is_void(&cx.repo, task) {
+        Some(("New work has voided the approval, so the user has to approve again", "approve"))
+    } else {
+        let is_offered = task.holder() != holder.as_ref() && task.open_handoffs().any(|it| it.moves);
+        (is_offered && holder == me).then_some(("Read the handoff and take the task", "accept"))
+    };
     Ok(Guidance {
+        first: first.map(|(why, verb)| First { why, command: format!("git handoff {verb} {}", task.id) }),
         step: step.id.clone(),
         role: step.role.clone(),
         your_roles: flow
@@ -252,32 +267,4 @@ fn stated_effort(tx: &Tx<'_>, task: &Task, flow: &Flow, draft: &Draft) -> Result
         stated: true,
         ..Effort::new(fresh(), tx.actor.clone(), tx.now, usage)
     }))
-}
-
-/// The user's ruling at a gate: approval of the branch's present commit or, with a reason, denial.
-pub fn rule<'r>(
-    cx: &'r Context,
-    name: &str,
-    denial: Option<&Text>,
-    quote: Option<&Text>,
-) -> Result<Written<'r, TaskId>> {
-    let quote = quote.map(|quote| filled("quote", quote)).transpose()?;
-    if cx.caller.session.is_some() && quote.is_none() {
-        let hint = "ask the user to run `git handoff approve` in their own terminal";
-        return Err(
-            Code::Refused.error("only the user can approve or deny, and this is an agent's session", hint)
-        );
-    }
-    act(cx, Reach::Shared, name, &("approve", denial, &quote), |_, task| {
-        let quote = quote.clone();
-        if let Some(reason) = denial {
-            return Ok(Action::Deny { task: task.id, reason: filled("reason", reason)?, quote });
-        }
-        let commit = task.branch.as_deref().filter(|_| task.running_flow().is_some()).map(|branch| {
-            let missing =
-                format!("the branch {branch} is not in this clone, so there is no commit to approve");
-            cx.repo.branch_tip(branch).ok_or_else(|| Code::Refused.error(missing, "run `git fetch`"))
-        });
-        Ok(Action::Approve { task: task.id, commit: commit.transpose()?, quote })
-    })
 }

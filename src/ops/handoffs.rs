@@ -127,7 +127,7 @@ pub fn send<'r>(cx: &'r Context, send: &Send) -> Result<Written<'r, HandoffId>> 
         }
         handoff.snapshot = work.as_ref().map(|work| work.record(tx));
         tx.emit(Action::Send { handoff: Box::new(handoff) })?;
-        for work in work.iter() {
+        if let Some(work) = &work {
             work.keep(cx, &task.as_ref().map_or(id.to_string(), |task| task.id.to_string()))?;
         }
         Ok(id)

@@ -11,6 +11,7 @@ pub mod doctor;
 pub mod drift;
 pub mod effort;
 pub mod flow;
+pub mod gate;
 pub mod git_hooks;
 pub mod handoffs;
 pub mod history;

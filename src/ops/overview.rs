@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{channel, conflicts};
+use super::{channel, conflicts, gate};
 use crate::error::Result;
 use crate::model::*;
 use crate::store::{Ledger, layout};
@@ -44,9 +44,7 @@ impl Overview {
             waiting.filter(|it| it.to.is_some() || now.since(it.at) < Message::BROADCAST_LIFE).collect();
         messages.sort_by_key(|message| std::cmp::Reverse(message.number));
 
-        let at_gate = |task: &&Brief| task.flow.as_ref().is_some_and(|turn| turn.holder.is_none());
-        let mut attention: Vec<_> =
-            backlog.open().filter(at_gate).cloned().map(Attention::Approval).collect();
+        let mut attention: Vec<_> = gate::waiting(ledger)?.into_iter().map(Attention::Approval).collect();
         attention.extend(conflicts::open(ledger)?.into_iter().map(Box::new).map(Attention::Conflict));
         attention
             .extend(handoffs.iter().filter(|it| it.blocks()).cloned().map(Box::new).map(Attention::Blocking));

@@ -24,7 +24,7 @@ pub fn claim<'r>(
         let mut attempt = None;
         let written = cx.write(Reach::Claim, &("claim", name, lease), |tx| {
             // Any ready task will do, so the claims lost on the way need nobody's attention.
-            for conflict in lost.iter() {
+            for conflict in &lost {
                 tx.emit(Action::DropConflict { conflict: *conflict })?;
             }
             let task = match name {
@@ -87,7 +87,7 @@ pub fn release<'r>(cx: &'r Context, name: Option<&str>, wip: bool) -> Result<Wri
         };
         for task in tasks.iter().copied() {
             tx.emit(Action::Release { task })?;
-            for work in work.iter() {
+            if let Some(work) = &work {
                 work.attach(tx, task)?;
             }
         }

@@ -1,6 +1,6 @@
 //! What happens around a push, in the client and on the server. Both share the checks of `handoff.pushPolicy`.
 
-use super::{Context, init};
+use super::{Context, gate, init};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::*;
@@ -39,7 +39,7 @@ pub fn pre_push(cx: &Context, target: [Option<String>; 2], updates: &[Update]) -
             Err(error) => cx.warn(format!("the handoff ledger was not synced: {error}")),
         }
     }
-    if is_on(&cx.repo) { check(cx, &cx.peek()?.ledger, updates) } else { Ok(Vec::new()) }
+    if is_on(&cx.repo) { check(&cx.peek()?.ledger, updates) } else { Ok(Vec::new()) }
 }
 
 /// The reasons for a server to refuse a push.
@@ -52,7 +52,7 @@ pub fn pre_receive(cx: &Context, updates: &[Update]) -> Result<Vec<String>> {
     if is_on(repo) && faults.is_empty() && updates.iter().any(|update| !is_ledger(&update)) {
         let pushed = updates.iter().rfind(is_ledger).and_then(|update| update.new);
         let tip = pushed.or(repo.read_ref(BRANCH)?).or(repo.read_ref(LEDGER)?);
-        faults.extend(check(cx, &Ledger::at(repo, tip)?, updates)?);
+        faults.extend(check(&Ledger::at(repo, tip)?, updates)?);
     }
     Ok(faults)
 }
@@ -62,70 +62,43 @@ fn is_on(repo: &Repo) -> bool {
 }
 
 /// Every reason to refuse the updates.
-fn check(cx: &Context, ledger: &Ledger<'_>, updates: &[Update]) -> Result<Vec<String>> {
-    let mut faults = Vec::new();
+fn check(ledger: &Ledger<'_>, updates: &[Update]) -> Result<Vec<String>> {
     let backlog = ledger.backlog()?;
     let concerned = backlog.open().filter(|task| task.awaits_answer || task.flow.is_some());
-    for task in concerned.filter_map(|task| ledger.find(&task.id).ok()?) {
-        for update in updates {
-            let (Some(branch), Some(new)) = (update.name.strip_prefix("refs/heads/"), update.new) else {
-                continue;
-            };
-            for handoff in
-                task.open_handoffs().filter(|it| it.blocking).filter_map(|it| ledger.find(&it.id).ok()?)
-            {
-                if task.branch.as_deref().or(handoff.git.branch.as_deref()) == Some(branch) {
-                    let id = handoff.id;
-                    let to = handoff.addressee();
-                    faults.push(format!(
-                        "{branch} belongs to {}, whose blocking handoff {id} waits for {to}",
-                        task.id
-                    ));
-                }
-            }
-            if task.running_flow().is_some_and(|flow| flow.gated && flow.base.as_deref() == Some(branch)) {
-                faults.extend(
-                    unapproved(&cx.repo, &task, updates, update.old.map(CommitId), CommitId(new)).map(
-                        |why| {
-                            format!(
-                                "{branch} would take in work of {} that {why}; the user has to run `git \
-                         handoff approve {0}`",
-                                task.id
-                            )
-                        },
-                    ),
-                );
-            }
-        }
+    let mut faults = Vec::new();
+    for task in ledger.find_each(concerned.map(|task| task.id)) {
+        faults.extend(blocked(ledger, &task, updates));
+        faults.extend(ungated(ledger, &task, updates));
     }
     Ok(faults)
 }
 
-/// Says why, if moving the base from `old` to `new` brings in work of the task that the user has not approved.
-fn unapproved(
-    repo: &Repo,
-    task: &Task,
-    updates: &[Update],
-    old: Option<CommitId>,
-    new: CommitId,
-) -> Option<&'static str> {
-    let flow = task.flow.as_ref()?;
-    let branch = task.branch.as_deref()?;
-    let pushed = updates
-        .iter()
-        .filter(|it| it.name.strip_prefix("refs/heads/") == Some(branch))
-        .filter_map(|it| it.new);
-    let handed = task.commits.iter().map(|link| link.commit).filter(|commit| repo.tree_of(*commit).is_some());
-    let mut tips = pushed.map(CommitId).chain(repo.branch_tips(branch)).chain(handed);
-    let approved = flow.approval.as_ref().and_then(|approval| approval.commit);
-    let old = old.or(flow.start)?;
-    let arrives = |tip: CommitId| {
-        // Either some of its commits arrive as they are, or all of them squashed.
-        let as_they_are = repo.merge_base(tip, new).filter(|shared| !repo.contains(old, *shared));
-        let squashed = || (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
-        let Some(work) = as_they_are.or_else(squashed) else { return false };
-        approved.is_none_or(|approved| repo.has_new_work(approved, work, old))
+/// Where the updates move `branch` from, and to.
+fn movement(updates: &[Update], branch: &str) -> Option<(Option<CommitId>, CommitId)> {
+    let update = updates.iter().find(|it| it.name.strip_prefix("refs/heads/") == Some(branch))?;
+    Some((update.old.map(CommitId), CommitId(update.new?)))
+}
+
+/// The task's blocking handoffs that stand in the way of its branch.
+fn blocked(ledger: &Ledger<'_>, task: &Task, updates: &[Update]) -> Vec<String> {
+    let blocking = ledger.find_each(task.open_handoffs().filter(|it| it.blocking).map(|it| it.id));
+    let fault = |handoff: Handoff| {
+        let branch = task.branch.as_deref().or(handoff.git.branch.as_deref())?;
+        movement(updates, branch)?;
+        let to = handoff.addressee();
+        Some(format!("{branch} belongs to {}, whose blocking handoff {} waits for {to}", task.id, handoff.id))
     };
-    let why = if approved.is_some() { "came after its approval" } else { "is not approved" };
-    tips.any(arrives).then_some(why)
+    blocking.filter_map(fault).collect()
+}
+
+/// Says so if the task's work would reach its base without passing the user's gate.
+fn ungated(ledger: &Ledger<'_>, task: &Task, updates: &[Update]) -> Option<String> {
+    let base = task.running_flow().filter(|flow| flow.gated)?.base.as_deref()?;
+    let (old, new) = movement(updates, base)?;
+    let pushed = movement(updates, task.branch.as_deref()?).map(|(_, tip)| tip);
+    let why = gate::unapproved(ledger, task, pushed, old, new)?;
+    let id = task.id;
+    Some(format!(
+        "{base} would take in work of {id} that {why}; the user has to run `git handoff approve {id}`"
+    ))
 }

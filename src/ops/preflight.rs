@@ -78,11 +78,7 @@ pub fn preflight(cx: &Context, everything: bool) -> Result<Preflight<'_>> {
     let backlog = ledger.backlog()?;
     let totals = ledger.totals()?;
 
-    let is_mine = |task: &&Brief| {
-        me.as_ref().is_some_and(|me| {
-            task.is_held_by(me) || task.flow.as_ref().is_some_and(|it| it.holder.as_ref() == Some(me))
-        })
-    };
+    let is_mine = |task: &&Brief| me.as_ref().is_some_and(|me| task.is_up_to(me));
     let mut mine = Vec::new();
     for brief in backlog.open().filter(is_mine).take(if everything { usize::MAX } else { DETAILED }) {
         if let Some(task) = ledger.find(&brief.id)? {

@@ -41,10 +41,26 @@ pub fn open<'r>(cx: &'r Context, name: &Name, base: Option<&str>) -> Result<Writ
 
 /// Closes a sprint. Its retrospective is the report, after whatever the caller has to say.
 pub fn close<'r>(cx: &'r Context, name: &Name, lessons: Option<&Text>) -> Result<Written<'r, Name>> {
-    cx.write(Reach::Shared, &("sprint close", name, lessons), |tx| {
+    let written = cx.write(Reach::Shared, &("sprint close", name, lessons), |tx| {
         let report = retrospective::report(&tx.ledger, &find(&tx.ledger, name)?, tx.now)?;
         let retrospective =
             Text::clipped(format!("{}\n\n{}", lessons.map_or("", |it| it), report.body).trim_start());
         tx.emit(Action::CloseSprint { sprint: name.clone(), retrospective }).map(|()| name.clone())
-    })
+    })?;
+    warn_of_leftovers(cx, &written.ledger, &find(&written.ledger, name)?);
+    Ok(written)
+}
+
+/// A deferred task never reaches the steps that complete its parent and remove its worktree.
+fn warn_of_leftovers(cx: &Context, ledger: &Ledger<'_>, sprint: &Sprint) {
+    let worktrees = cx.repo.work_dirs();
+    for task in ledger.find_each(sprint.tasks.iter().copied()) {
+        for parent in ledger.find_each(task.parent).filter(|parent| parent.state.is_open()) {
+            cx.warn(format!("the parent {} ({}) is still open", parent.id, parent.title));
+        }
+        let worktree = task.flow.and_then(|flow| flow.worktree).map(|place| place.worktree);
+        if let Some(path) = worktree.filter(|path| worktrees.iter().any(|ours| ours == path)) {
+            cx.warn(format!("the worktree {path} is left; remove it with `git worktree remove`"));
+        }
+    }
 }

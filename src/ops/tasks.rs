@@ -175,7 +175,7 @@ pub fn done<'r>(cx: &'r Context, name: &str, done: &Done) -> Result<Written<'r, 
         done.verified.as_ref().and_then(|_| links.last().map(|it| it.commit).or_else(|| cx.repo.head()));
     let written = cx.write(Reach::Local, &("done", name, done), |tx| {
         let task = tx.task(name)?.id;
-        for link in links.iter() {
+        for link in &links {
             tx.emit(Action::link(task, link.clone()))?;
         }
         if let Some(text) = done.verified.clone() {

@@ -43,7 +43,9 @@ fn amended(cx: &Context, authored: Timestamp) -> Option<CommitId> {
 fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
     let ledger = cx.peek()?.ledger;
     let Some(me) = cx.me(&ledger)? else { return Ok(None) };
-    let held: Vec<_> = ledger.find_each(ledger.backlog()?.held_by(&me).map(|task| task.id)).collect();
+    let backlog = ledger.backlog()?;
+    let held = backlog.open().filter(|task| task.is_up_to(&me));
+    let held: Vec<_> = ledger.find_each(held.map(|task| task.id)).collect();
     let only =
         |fits: &dyn Fn(&Task) -> bool| match held.iter().filter(|task| fits(task)).collect::<Vec<_>>()[..] {
             [task] => Some(task.id),

@@ -12,7 +12,7 @@ use crate::model::{Brief, TaskId};
 
 const FILE: &str = "cache/briefs";
 /// Raise the last part whenever [`Brief`] changes within a release.
-const STAMP: &str = concat!("git-handoff ", env!("CARGO_PKG_VERSION"), " briefs 1\n");
+const STAMP: &str = concat!("git-handoff ", env!("CARGO_PKG_VERSION"), " briefs 2\n");
 /// Writing the cache costs about as much as parsing this many tasks that it lacks.
 const REWRITE_AT: usize = 4;
 

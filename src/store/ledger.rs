@@ -114,6 +114,10 @@ impl<'r> Ledger<'r> {
         self.shelved::<K>(&[Shelf::Open])
     }
 
+    pub fn has_any<K: Filed>(&self) -> Result<bool> {
+        Ok(!self.files.list(&K::folder(K::SHELVES[0]))?.is_empty())
+    }
+
     fn shelved<K: Filed>(&self, shelves: &[Shelf]) -> Result<Vec<K::Record>> {
         let mut records = Vec::new();
         for shelf in shelves {

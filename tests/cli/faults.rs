@@ -60,7 +60,7 @@ fn a_kill_at_any_moment_loses_no_acknowledged_write() {
         0,
         "an import is whole or absent"
     );
-    for repo in [a, server].iter() {
+    for repo in [a, server] {
         repo.git("fsck --strict");
     }
 }

@@ -183,7 +183,7 @@ fn unfinished_work_crosses_machines_whole() {
     assert_eq!(b.git("rev-parse HEAD"), a.git("rev-parse HEAD"));
     b.ok("done one --sync");
     a.ok("sync");
-    for repo in [a, server].iter() {
+    for repo in [a, server] {
         assert_eq!(repo.git("for-each-ref refs/handoff/wip"), "");
     }
 }

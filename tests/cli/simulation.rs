@@ -21,7 +21,7 @@ fn schedule(seed: u64) {
     };
     let clones: Vec<_> = (0..random.usize(3..=5)).map(clone).collect();
     clones[0].feed("import - --sync", &page(TASKS));
-    for clone in clones[1..].iter() {
+    for clone in &clones[1..] {
         clone.git("fetch");
     }
 
@@ -85,7 +85,7 @@ fn schedule(seed: u64) {
         clone.ok("sync");
     }
     let tip = server.tip();
-    for clone in clones.iter() {
+    for clone in &clones {
         assert_eq!(clone.ok("list")["version"], tip, "seed {seed}: the clones differ");
     }
     assert_eq!(clones[0].ok("sync")["version"], tip, "seed {seed}: a further sync made a commit");
@@ -94,7 +94,7 @@ fn schedule(seed: u64) {
     kept.sort();
     notes.sort();
     assert_eq!(kept, notes, "seed {seed}: a note is missing or doubled");
-    for n in confirmed.iter() {
+    if let Some(n) = confirmed {
         assert_eq!(tasks[TASKS - 1]["owner"], format!("a{n}"), "seed {seed}: a claim was overturned");
     }
 

@@ -37,7 +37,7 @@ fn a_whole_sprint_across_two_clones() {
     engineer.refuses(4, &format!("flow advance one {NOTE}"), "planning only");
     engineer.git("reset --hard HEAD~");
 
-    for task in ["one", "two"].iter() {
+    for task in ["one", "two"] {
         go(&engineer, task, "complete", "");
     }
     go(&sr, "two", "rejected", "");
@@ -47,6 +47,10 @@ fn a_whole_sprint_across_two_clones() {
     go(&engineer, "one", "complete", "");
     go(&sr, "one", "approved", "");
     go(&pm, "one", "complete", "");
+    engineer.ok("sync");
+    engineer.refuses(4, "update one --summary Begun", "yet to accept");
+    has(&engineer.ok("flow next one")["next"]["first"]["command"], "git handoff accept t-");
+    engineer.sh("git handoff accept one; git handoff update one --summary Begun");
     let implement = |work: &str| {
         engineer.commit("work", work, work);
         engineer.git("push");
@@ -69,16 +73,20 @@ fn a_whole_sprint_across_two_clones() {
          git commit -m Squash; git push origin int/s1";
     has(&sr.run("sh", &format!("-c '{squash}'"), "").err, "is not approved");
     sr.git("reset --hard origin/int/s1");
-    for agent in [sr.clone(), a.env("CURSOR_AGENT", "1").by("x")].iter() {
+    for agent in [sr.clone(), a.env("CURSOR_AGENT", "1").by("x")] {
         agent.refuses(4, "approve one", "user");
     }
+    has(&a.text("statusline"), "1 waiting");
     a.ok("approve one");
+    has(&a.text("inbox"), "Nothing waits");
     let merged = format!("flow advance one {NOTE} {EFFORT}");
     sr.refuses(4, &merged, "merged into int/s1");
     engineer.commit("work", "late", "Late");
     engineer.git("push");
     sr.git("fetch");
     sr.refuses(4, &merged, "new work");
+    has(&sr.text("flow next one"), "approve again");
+    assert_eq!(a.ok("inbox")["approvals"], json!([a.task("one")["id"]]));
     a.ok("approve one");
     sr.sh(squash);
     sr.ok(&merged);
@@ -96,9 +104,37 @@ fn a_whole_sprint_across_two_clones() {
         (&json!(70_000), &json!(75))
     );
     has(&closed["sprint"]["retrospective"], "No tests");
+    has(&closed["warnings"], "(Epic) is still open");
     let metrics = pm.ok("metrics --sprint s1")["metrics"].take();
     assert_eq!((&metrics["handoffs"]["rejected"], &metrics["rework"]), (&json!(3), &json!(4.0)));
     has(&pm.text("metrics --csv"), "pair,en -> sr,rejected,2");
+}
+
+#[test]
+fn the_server_keeps_the_gate_for_a_branch_that_was_never_pushed() {
+    let [a, _, server] = Repo::team();
+    let dev = a.by("dev");
+    server.sh("git handoff hook install --server; git config handoff.pushPolicy true");
+    dev.feed(
+        "flow add -",
+        "{name: own, roles: [dev], steps: [
+            {id: 1, role: dev, work: W, chores: [make-branch], then: {ok: 2}},
+            {id: 2, role: dev, work: W, then: {ok: 3}},
+            {id: 3, role: user, work: W, then: {approved: 4, denied: 2}},
+            {id: 4, role: dev, work: W, then: {ok: completed}}]}",
+    );
+    dev.ok("add One --alias one");
+    dev.ok("flow start one --workflow own --role dev=dev");
+    dev.sh("git handoff flow advance one; git switch feature/one");
+    dev.commit("work", "first", "First");
+    dev.ok(&format!("flow advance one {NOTE}"));
+    let merge = || dev.run("git", "push origin feature/one:main", "").err;
+    has(&merge(), "is not approved");
+    a.ok("approve one");
+    dev.commit("work", "late", "Late");
+    has(&merge(), "came after its approval");
+    a.ok("approve one");
+    has(&merge(), "feature/one -> main\n");
 }
 
 #[test]
@@ -110,7 +146,7 @@ fn a_running_task_keeps_the_workflow_it_began_with() {
     let refused =
         add("{id: 1, role: dev, work: W, then: {ok: completed}}, {id: 2, role: qa, work: W, then: {ok: 1}}")
             .err;
-    for fault in ["step 2 has the unknown role", "step 2 is unreachable"].iter() {
+    for fault in ["step 2 has the unknown role", "step 2 is unreachable"] {
         has(&refused, fault);
     }
     assert_eq!(
@@ -150,7 +186,8 @@ fn a_transcript_counts_each_token_once() {
     repo.write("claude", &(claude("a", 1) + &claude("a", 5) + "{\"torn"));
     repo.write("fork", &(claude("a", 5) + &claude("b", 2)));
     repo.write("codex", &(codex(100) + &codex(100) + &codex(400)));
-    for file in ["claude", "claude", "fork", "codex"].iter() {
+    repo.write("early", &claude("a", 1));
+    for file in ["early", "claude", "claude", "fork", "codex"] {
         repo.ok(&format!("effort record --transcript {file}"));
     }
     repo.ok("add One --alias one");

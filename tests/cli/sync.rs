@@ -11,7 +11,7 @@ fn what_the_remote_accepted_stands_and_the_loser_keeps_a_conflict() {
     b.ok("sync");
     // By its own clock the loser came first, which counts for nothing.
     let late = b.by("bo").env("HANDOFF_NOW", "2020-01-01T00:00:00Z");
-    for write in ["claim one --no-sync", "step check one 1", "note one kept"].iter() {
+    for write in ["claim one --no-sync", "step check one 1", "note one kept"] {
         late.ok(write);
     }
     a.ok("claim one --as ann");
@@ -92,7 +92,7 @@ fn plain_push_and_pull_carry_the_ledger() {
     a.git("push");
     b.git("pull --prune --rebase");
     assert_eq!((b.titles(), b.git("rev-parse HEAD")), (vec!["One".into(), "Two".into()], commit));
-    for repo in [&b, &server].iter() {
+    for repo in [&b, &server] {
         has(&repo.git("notes --ref=handoff show HEAD"), "One");
     }
 }

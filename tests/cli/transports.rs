@@ -12,7 +12,7 @@ fn listen(serve: impl Fn(TcpStream) + Send + 'static) -> u16 {
 }
 
 fn exchange(a: &Repo, b: &Repo, url: &str) {
-    for repo in [a, b].iter() {
+    for repo in [a, b] {
         repo.git(&format!("remote set-url origin {url}"));
     }
     b.ok("add Two");
@@ -126,7 +126,7 @@ fn rewritten_urls_and_a_renamed_remote() {
 #[test]
 fn a_rewound_or_deleted_remote_is_put_back() {
     let [a, _, server] = Repo::team();
-    for title in ["One", "Two"].iter() {
+    for title in ["One", "Two"] {
         a.ok(&format!("add {title} --sync"));
     }
     for (damage, word) in [(format!("{LEDGER} {LEDGER}~"), "rewound"), (format!("-d {LEDGER}"), "deleted")] {

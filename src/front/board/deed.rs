@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::{MessageId, Name, TaskId, Text};
 use crate::ops::tasks::StepChange;
-use crate::ops::{Context, Options, channel, flow, ownership, tasks};
+use crate::ops::{Context, Options, channel, gate, ownership, tasks};
 
 /// A write that the user has asked for.
 #[derive(Clone)]
@@ -52,7 +52,7 @@ impl Deed {
                 Ok(None)
             }
             Self::Rule { task, denial } => {
-                flow::rule(cx, &task.to_string(), denial.as_deref().map(Text::clipped).as_ref(), None)?;
+                gate::rule(cx, &task.to_string(), denial.as_deref().map(Text::clipped).as_ref(), None)?;
                 Ok(Some(format!("{} {task}.", if denial.is_some() { "Denied" } else { "Approved" })))
             }
             Self::Nudge(name) => {

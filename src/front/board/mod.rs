@@ -113,7 +113,7 @@ fn watch(
         }
         if app.target() != asked.as_ref() {
             asked = app.target().cloned();
-            for target in asked.iter() {
+            if let Some(target) = &asked {
                 details.ask(target.clone());
             }
         }

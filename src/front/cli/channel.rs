@@ -30,6 +30,7 @@ impl Run for Inbox {
             "conflicts",
             inbox.conflicts.iter().map(|it| view::channel::conflict_json(&view.ledger, it)),
         );
+        out.list("approvals", inbox.approvals.iter().map(|task| task.id));
         out.list("accepted", inbox.owed.iter().map(view::handoff::json));
         view::channel::inbox(&mut out.screen, &view.ledger, &inbox, cx.now());
         if out.screen.lines().is_empty() {
@@ -45,7 +46,7 @@ fn told(out: &mut Report, written: &Written<'_, MessageId>, verb: &str) -> Resul
     out.written(written);
     out.set("message", view::channel::message_json(&message));
     let nonce = message.nonce();
-    for nonce in nonce.iter() {
+    if let Some(nonce) = &nonce {
         out.set("nonce", nonce);
     }
     let to = Tone::Name.of(message.to.as_ref().map_or("everyone", |to| &to.name));

@@ -50,7 +50,7 @@ impl Run for Audit {
             out.written(&audit::record(cx, &audits, self.verdict)?);
         }
         out.set("tasks", &audits);
-        for audit in audits.iter() {
+        for audit in &audits {
             view::task::audit(&mut out.screen, audit);
         }
         cx.warn_all(view.ledger.unreadable());

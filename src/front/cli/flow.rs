@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::front::report::Report;
 use crate::front::{input, view};
 use crate::model::{Line, Name, Slug, Task, TaskId, Text, limits};
-use crate::ops::{Context, Written, flow, names, templates};
+use crate::ops::{Context, Written, flow, gate, names, templates};
 use crate::store::Ledger;
 
 #[derive(Args)]
@@ -164,7 +164,7 @@ pub struct Approve {
 impl Run for Approve {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let denial = self.deny.then(|| flags::reason(cx, "--deny")).transpose()?;
-        let written = flow::rule(cx, &self.task, denial, self.quote.as_ref())?;
+        let written = gate::rule(cx, &self.task, denial, self.quote.as_ref())?;
         moved(cx, out, &written, if self.deny { "Denied" } else { "Approved" })
     }
 }

@@ -98,7 +98,7 @@ impl Run for Send {
         out.set("result", if is_there { "queued" } else { "unknown" });
         let vacant = handoff.worktree.as_ref().filter(|_| handoff.to.is_none());
         let started = vacant.filter(|_| self.start && written.is_stored() && !written.repeated);
-        for place in started.iter() {
+        if let Some(place) = &started {
             launch::start(cx, &handoff, place)?;
         }
         out.set("started", started.is_some());

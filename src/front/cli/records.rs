@@ -41,7 +41,7 @@ impl Run for Purge {
         out.set("purged", written.value);
         out.set("previous", &before);
         out.screen.say(format!("Cleared {}.", count(written.value, "task")));
-        for version in before.iter() {
+        if let Some(version) = before {
             out.screen.say(format!(
                 "History keeps them: `git handoff restore {}` brings them back.",
                 &version[..12]

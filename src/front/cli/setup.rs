@@ -72,10 +72,12 @@ impl Standalone for Setup {
         }
         let mut done = Vec::new();
         let mut faults = Vec::new();
+        let mut any_changed = false;
         for (path, content) in self.files(front)? {
             match self.install(out, &path, &content) {
                 Ok(diff) => {
                     let changed = !diff.is_empty();
+                    any_changed |= changed;
                     let diff = self.dry_run.then_some(diff);
                     done.push(json!({ "path": path.to_string_lossy(), "changed": changed, "diff": diff }));
                 }
@@ -89,7 +91,7 @@ impl Standalone for Setup {
                 .error(faults.join("\n"), "mend it and run setup again, or add the entries by hand"));
         }
         let advice = match self.target {
-            _ if out.screen.lines().is_empty() => "Nothing to change.",
+            _ if !any_changed => "Nothing to change.",
             _ if self.remove || self.dry_run => return Ok(()),
             Target::Harness(Harness::Codex) => "In Codex, trust the project, and each new hook under /hooks.",
             Target::Harness(_) => "It takes effect in the next session.",
@@ -136,7 +138,11 @@ impl Setup {
             out.screen.diff(&diff);
         } else if !diff.is_empty() {
             write(path, &merged.text).map_err(|error| error.to_string())?;
-            out.screen.say(format!("{} {name}", if merged.text.is_empty() { "Removed" } else { "Wrote" }));
+            // There is a man page for every command, and one line speaks for them all.
+            if !matches!(self.target, Target::Man) || path.ends_with("git-handoff.1") {
+                out.screen
+                    .say(format!("{} {name}", if merged.text.is_empty() { "Removed" } else { "Wrote" }));
+            }
         }
         Ok(diff)
     }

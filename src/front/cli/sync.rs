@@ -103,7 +103,7 @@ impl Run for Conflicts {
         let open = conflicts::open(&ledger)?;
         out.list("conflicts", open.iter().map(|it| view::channel::conflict_json(&ledger, it)));
         if self.action.is_none() {
-            for conflict in open.iter() {
+            for conflict in &open {
                 view::channel::conflict(&mut out.screen, &ledger, conflict);
             }
             let advice = "Settle each with `git handoff conflicts retry ID` or `drop ID`.";

@@ -67,12 +67,17 @@ pub fn conflict(screen: &mut Screen, ledger: &Ledger<'_>, conflict: &Conflict) {
         Tone::Bad.of(if conflict.label_only { "  applied, but" } else { "  set aside:" }),
         Tone::Plain.of(&conflict.reason),
     ]);
-    for diff in conflicts::diff(ledger, conflict).iter() {
+    if let Some(diff) = &conflicts::diff(ledger, conflict) {
         screen.diff(diff);
     }
 }
 
 pub fn inbox(screen: &mut Screen, ledger: &Ledger<'_>, inbox: &Inbox, now: Timestamp) {
+    if !inbox.approvals.is_empty() {
+        screen.heading("At your gate: approve, or approve --deny");
+        screen
+            .table("", inbox.approvals.iter().map(|it| vec![Tone::Id.of(it.id), Tone::Plain.of(&it.title)]));
+    }
     let (waiting, ended): (Vec<_>, Vec<_>) =
         inbox.handoffs.iter().partition(|handoff| handoff.state.is_open());
     let sections = [

@@ -16,6 +16,10 @@ pub fn guidance(screen: &mut Screen, guidance: &Guidance) {
     if !guidance.your_turn && !guidance.your_roles.is_empty() {
         screen.say(format!("  Your role is {}.", listed(&guidance.your_roles)));
     }
+    if let Some(first) = &guidance.first {
+        screen.say(format!("  {}:", first.why));
+        screen.line([Tone::Busy.of(format!("    {}", first.command))]);
+    }
     screen.block("  ", &guidance.work);
     for way in &guidance.outcomes {
         let receiver =

@@ -123,7 +123,7 @@ pub fn drift(screen: &mut Screen, drift: &Drift) {
     } else {
         "Since it was written"
     });
-    for line in lines.iter() {
+    for line in &lines {
         screen.say(format!("  {line}"));
     }
 }

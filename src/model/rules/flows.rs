@@ -213,9 +213,10 @@ impl<S: State> Rules<'_, S> {
     fn at_gate(&self, task: &Task, quote: &Option<Text>) -> Outcome<S, (Flow, Workflow, FlowStep)> {
         let (flow, workflow, step) = running(self.state, task)?;
         // New work voids an approval, so the user may rule again until the next step is taken.
-        let last = flow.moves.iter().rfind(|last| &*last.outcome != BLOCKED);
-        let passed =
-            last.filter(|last| &*last.outcome == APPROVED).and_then(|last| workflow.step(&last.from));
+        let passed = flow
+            .arrival()
+            .filter(|last| &*last.outcome == APPROVED)
+            .and_then(|last| workflow.step(&last.from));
         let Some(gate) = [Some(&step), passed].into_iter().flatten().find(|step| step.is_gate()).cloned()
         else {
             return Err(flow.wrong_move(task.id, "is not one that the user approves").into());

@@ -20,6 +20,9 @@ pub fn check_standing(event: &Event, task: &Task) -> Result<(), Refusal> {
     if claim.by == event.actor || event.overrides.as_ref().is_some_and(names_this_claim) {
         return Ok(());
     }
+    if let Some(flow) = task.running_flow().filter(|flow| flow.check_turn(task.id, &event.actor).is_ok()) {
+        return Err(flow.wrong_move(task.id, "is yours, but you have yet to accept its handoff"));
+    }
     let id = task.id;
     let by = claim.by.name.clone();
     Err(match &task.former {

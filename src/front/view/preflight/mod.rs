@@ -28,6 +28,7 @@ const ASKS_FROM: usize = 2000;
 /// The items that fit.
 struct Chosen {
     own: Vec<Item>,
+    approvals: Vec<Item>,
     handoffs: Vec<Item>,
     conflicts: Vec<Item>,
     messages: Vec<Item>,
@@ -102,6 +103,8 @@ impl Chosen {
 
         // The inbox may spend until this much is left.
         let floor = (all - own_share).min(budget.left.saturating_sub(INBOX));
+        let approvals =
+            budget.take("inbox", budget.left - floor, inbox.approvals.iter().map(|it| items.task(it)));
         let handoffs: Vec<_> = inbox.handoffs.iter().chain(&inbox.owed).collect();
         let handoffs = budget.take("inbox", budget.left - floor, handoffs.iter().map(|it| items.handoff(it)));
         let conflicts =
@@ -117,16 +120,20 @@ impl Chosen {
             backlog.open().filter(|it| shown.iter().all(|(task, _)| task.id != it.id)).collect();
         others.sort_by_key(|task| (task.owner.is_none(), task.owner != *me));
         let others = budget.take("open", all, others.iter().map(|task| items.task(task)));
-        Self { own, handoffs, conflicts, messages, problems, recent, others }
+        Self { own, approvals, handoffs, conflicts, messages, problems, recent, others }
     }
 
     fn set(&self, out: &mut Report) {
         fn values(items: &[Item]) -> Vec<&Value> {
             items.iter().map(|item| &item.json).collect()
         }
-        let [handoffs, messages, conflicts] =
-            [&self.handoffs, &self.messages, &self.conflicts].map(|it| values(it));
-        out.set("inbox", json!({ "handoffs": handoffs, "messages": messages, "conflicts": conflicts }));
+        let inbox = json!({
+            "handoffs": values(&self.handoffs),
+            "messages": values(&self.messages),
+            "conflicts": values(&self.conflicts),
+            "approvals": values(&self.approvals),
+        });
+        out.set("inbox", inbox);
         out.set("open", [values(&self.own), values(&self.others)].concat());
         out.set("recent", values(&self.recent));
         out.set("problems", values(&self.problems));
@@ -141,6 +148,7 @@ impl Chosen {
             screen.append(item.details);
         }
         let sections = [
+            ("Waiting for your approval", self.approvals),
             ("Handoffs for you", self.handoffs),
             ("Conflicts", self.conflicts),
             ("Messages from peers", self.messages),
