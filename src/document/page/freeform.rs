@@ -152,7 +152,8 @@ impl<'a> Finder<'a> {
             if let (Some(title), Some(state)) =
                 (cell(title), cells.get(status).and_then(|it| status::of_cell(it)))
             {
-                let owner = owner.and_then(cell).map(str::to_owned);
+                let owner =
+                    owner.and_then(cell).filter(|name| heading::names_someone(name)).map(str::to_owned);
                 self.found.push((Entry { owner, ..self.entry(title, Some(state), *start) }, None));
             }
         }

@@ -15,8 +15,7 @@ pub fn read(heading: &str, line: usize) -> Entry {
         let tag =
             untagged[open + 1..].split_once(')').and_then(|(tag, after)| Some((tag.split_once(':')?, after)));
         let Some(((label, name), after)) = tag else { continue };
-        let name = Some(escape::undo(name.trim()))
-            .filter(|it| !["", "unassigned", "none"].contains(&&*it.to_lowercase()));
+        let name = Some(escape::undo(name.trim())).filter(|it| names_someone(it));
         match label.trim().to_lowercase().as_str() {
             "owner" | "agent" => entry.owner = entry.owner.or(name),
             "harness" => entry.harness = entry.harness.or(name),
@@ -74,4 +73,9 @@ fn readings(text: &str) -> Vec<Date> {
         .filter_map(|format| Date::parse(&text, format).ok())
         .filter(|date| date.year() >= 1970)
         .collect()
+}
+
+/// Whether an owner's place holds a name, and not a word for nobody.
+pub fn names_someone(text: &str) -> bool {
+    !["", "unassigned", "none", "nobody", "tbd"].contains(&&*text.to_lowercase())
 }
