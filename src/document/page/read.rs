@@ -58,7 +58,7 @@ pub fn read(text: &str) -> Page {
         }) {
             Some(entry) => page.entries.push(Reader::new(entry, section).read(&section[1..])),
             None => {
-                loose.extend(section.iter().flat_map(|line| [line.text, "\n"]));
+                loose.extend(section.iter().flat_map(|line| [line.text.trim_end(), "\n"]));
                 loose_lines.extend(section.iter().map(|line| line.number));
             }
         }
