@@ -166,6 +166,14 @@ fn free_form_items_with_one_title_stay_apart() {
 }
 
 #[test]
+fn an_entry_is_one_task_however_its_accents_are_saved() {
+    let repo = Repo::new();
+    repo.feed("import -", "- [ ] Open the caf\u{e9}\n");
+    repo.feed("import -", "- [x] Open the cafe\u{301}\n");
+    assert_eq!(states(&repo), ["Open the cafe\u{301} completed"]);
+}
+
+#[test]
 fn the_html_page_runs_and_loads_nothing() {
     let repo = Repo::new();
     repo.ok("add '<script>alert(1)</script>' --body '[x](javascript:a)' --claim --as '<img src=x>'");

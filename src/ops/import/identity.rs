@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::document::page::Entry;
 use crate::error::Result;
@@ -20,13 +21,14 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
         if ids[at].is_none() {
             // A free-form item moves from day to day, so its date is no part of its name.
             let date = entry.date.filter(|_| entry.topic.is_none()).map(|date| date.date().to_string());
-            namesakes.entry((date.unwrap_or_default(), &entry.title)).or_default().push(at);
+            let title: String = entry.title.nfc().collect();
+            namesakes.entry((date.unwrap_or_default(), title)).or_default().push(at);
         }
     }
 
     let mut retitled = retitled(ledger, entries)?;
     for ((date, title), places) in namesakes {
-        let nth = |n: usize| TaskId::derived(&["entry", &date, title, &n.to_string()]);
+        let nth = |n: usize| TaskId::derived(&["entry", &date, &title, &n.to_string()]);
         let known = (0..).map_while(|n| ledger.get(&nth(n)).transpose()).collect::<Result<Vec<Task>>>()?;
         let mut unused = (known.len()..).map(nth);
         let mut free: Vec<_> = known.iter().filter(|task| !taken.contains(&task.id)).collect();
