@@ -118,8 +118,8 @@ pub fn ack<'r>(cx: &'r Context, items: &[String]) -> Result<Written<'r, Vec<Stri
         for item in items {
             let found = match names::anything(&tx.ledger, item)? {
                 Found::Task(task) => {
-                    let mut waiting = task.handoffs.iter().filter_map(|it| tx.ledger.find(&it.id).ok()?);
-                    let last = waiting.rfind(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
+                    let mut waiting = tx.ledger.find_each(task.handoffs.iter().rev().map(|it| it.id));
+                    let last = waiting.find(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
                     Found::Handoff(Box::new(last.ok_or_else(|| names::FINISHED_HANDOFF.not_found(item))?))
                 }
                 found => found,

@@ -227,7 +227,7 @@ fn address(tx: &Tx<'_>, to: &Addressee) -> Result<(Option<Actor>, Option<Place>)
 /// Work is not ready to implement until what it needs is finished and merged.
 fn check_blockers(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<()> {
     let mut faults = Vec::new();
-    for need in task.needs.iter().filter_map(|id| ledger.find(id).ok()?) {
+    for need in ledger.find_each(task.needs.iter().copied()) {
         if need.state != TaskState::Completed {
             faults.push(format!("its blocker {} is {}, and so not merged", need.id, need.state));
         } else if !super::audit::is_merged(cx, &need)? {

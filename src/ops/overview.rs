@@ -34,9 +34,8 @@ impl Overview {
     pub fn read(ledger: &Ledger<'_>, now: Timestamp) -> Result<Self> {
         let backlog = ledger.backlog()?;
         let totals = ledger.totals()?;
-        let briefs = |ids: &[TaskId]| {
-            ids.iter().filter_map(|id| ledger.find(id).ok()?).map(|task| Brief::from(&task)).collect()
-        };
+        let briefs =
+            |ids: &[TaskId]| ledger.find_each(ids.iter().copied()).map(|task| Brief::from(&task)).collect();
         let mut handoffs = ledger.open::<HandoffId>()?;
         handoffs.sort_by_key(|handoff| std::cmp::Reverse((handoff.sent, handoff.id)));
         let waiting = ledger.find_each(ledger.ids_in::<'m'>(layout::INBOXES)?);

@@ -142,7 +142,7 @@ pub fn renew<'r>(
         let renewals: Vec<_> = durations.collect();
         // A lease that was taken over is the very thing that its holder wants to hear of.
         let leased = tx.ledger.get(&tx.actor.id)?.map(|agent| agent.leased).unwrap_or_default();
-        for task in leased.iter().filter_map(|id| tx.ledger.find(id).ok()?).filter(|_| name.is_none()) {
+        for task in tx.ledger.find_each(leased.iter().copied()).filter(|_| name.is_none()) {
             if let Some(holder) =
                 task.holder().filter(|it| **it != tx.actor && task.former.as_ref() == Some(&tx.actor))
             {

@@ -86,8 +86,7 @@ pub fn preflight(cx: &Context, everything: bool) -> Result<Preflight<'_>> {
             mine.push((task, guidance));
         }
     }
-    let recent =
-        totals.recent.iter().filter_map(|id| ledger.find(id).ok()?).map(|task| Brief::from(&task)).collect();
+    let recent = ledger.find_each(totals.recent.iter().copied()).map(|task| Brief::from(&task)).collect();
     let inbox = Inbox::read(cx, ledger, me.as_ref())?;
     let ask =
         me.as_ref().map(|me| ownership::undecided(ledger, me, None, now)).transpose()?.unwrap_or_default();

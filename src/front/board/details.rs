@@ -96,7 +96,7 @@ fn describe(cx: &Context, ledger: &Ledger<'_>, target: &Target, screen: &mut Scr
 }
 
 fn investigate(cx: &Context, ledger: &Ledger<'_>, task: &Task, screen: &mut Screen) -> Result<()> {
-    for handoff in task.open_handoffs().filter_map(|open| ledger.find(&open.id).ok()?) {
+    for handoff in ledger.find_each(task.open_handoffs().map(|open| open.id)) {
         screen.heading(format!("Handoff to {}", handoff.addressee()));
         view::handoff::drift(screen, &drift::drift(cx, ledger, &handoff)?);
     }

@@ -20,7 +20,7 @@ fn synced(
     out.set("remote", &remote.name);
     out.set("received", synced.received);
     out.set("sent", synced.sent);
-    let conflicts: Vec<_> = conflicts.iter().filter_map(|id| ledger.find(id).ok()?).collect();
+    let conflicts: Vec<_> = ledger.find_each(conflicts.iter().copied()).collect();
     out.list("conflicts", conflicts.iter().map(|it| view::channel::conflict_json(ledger, it)));
     out.screen.say(match (synced.received, synced.sent) {
         (_, sent) if cx.options.dry_run => {
