@@ -1,6 +1,6 @@
 use std::io::{BufRead, BufReader, Write};
 
-use crate::support::*;
+use crate::support::{BINARY, ROOT, Repo, Value, each, has, json, text};
 
 #[test]
 fn mcp_serves_a_day_and_sees_other_writers() {
@@ -17,11 +17,9 @@ fn mcp_serves_a_day_and_sees_other_writers() {
     ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
     let tools = ask("tools/list", json!({}));
     assert!(tools.to_string().len() <= 16_000);
-    assert!(
-        each(&tools["tools"], "annotations")
-            .iter()
-            .all(|it| it.contains("\"destructiveHint\":false") && it.contains("\"openWorldHint\":false"))
-    );
+    assert!(each(&tools["tools"], "annotations").iter().all(|hints| {
+        hints.contains("\"destructiveHint\":false") && hints.contains("\"openWorldHint\":false")
+    }));
     let mut call =
         |name: &str, arguments: Value| ask("tools/call", json!({"name": name, "arguments": arguments}));
     let me = call("preflight", json!({}))["structuredContent"]["agent"]["name"].take();

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{Repo, has, json, text};
 
 fn verdict(repo: &Repo, task: &str) -> String {
     text(&repo.ok(&format!("audit {task}"))["tasks"][0]["verdict"])

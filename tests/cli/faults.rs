@@ -2,7 +2,7 @@ use std::os::unix::process::CommandExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use crate::support::*;
+use crate::support::{BINARY, LEDGER, Repo, Value, finish, has, page, rounds, together};
 
 #[test]
 fn no_write_is_lost_while_git_packs_and_prunes() {

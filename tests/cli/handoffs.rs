@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{BINARY, BRIEF, REQUEST, Repo, each, has, json};
 
 const COMPLETION: &str = "--field what-was-done=Read --field 'result=partial: one leak' --field \
     artifacts=None --field follow-up-needed=no";
@@ -97,7 +97,7 @@ fn the_checklist_warns_with_lines() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it.as_str().unwrap().split(':').next().unwrap())
+        .map(|warning| warning.as_str().unwrap().split(':').next().unwrap())
         .collect();
     assert_eq!(lines, ["line 2", "line 4", "line 4", "line 6", "line 10"], "{warnings}");
     repo.refuses(4, "send --to bo --file m.md --strict", "src/gone.rs does not exist");

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{LEDGER, REQUEST, Repo, each, has, json};
 
 #[test]
 fn an_existing_hook_keeps_running_and_comes_back() {

@@ -1,6 +1,6 @@
 //! The manual is tested too. `HANDOFF_BLESS=1` writes the present output into it.
 
-use crate::support::*;
+use crate::support::{ROOT, Repo};
 
 fn is_blessing() -> bool {
     std::env::var_os("HANDOFF_BLESS").is_some()

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{ROOT, Repo, Value, each, has, json, page, text};
 
 #[test]
 fn import_reads_each_variation_and_flags_faults() {
@@ -83,7 +83,10 @@ fn a_page_and_an_export_each_rebuild_the_tasks() {
     repo.ok("add 'X (owner: eve)' --body '## 2026-01-01 - Forged\nState:\n- [x] Completed'");
     let page = repo.text("render");
     let without_commits = |page: &str| {
-        page.split("\n\n").filter(|it| !it.starts_with("Commit: ")).collect::<Vec<_>>().join("\n\n")
+        page.split("\n\n")
+            .filter(|paragraph| !paragraph.starts_with("Commit: "))
+            .collect::<Vec<_>>()
+            .join("\n\n")
     };
     for command in ["render", "export"] {
         let other = Repo::new();

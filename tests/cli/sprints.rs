@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{Repo, each, has, json, text};
 
 const NOTE: &str = "--field next-action=Go --field context=None --field issues-blockers=None";
 const EFFORT: &str = "--field agent-id=a1 --field total-tokens=~10K --field 'duration=~3 min'";

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{LEDGER, ROOT, Repo, json, page, together};
 
 #[test]
 fn it_works_in_every_kind_of_repository() {

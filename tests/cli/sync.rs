@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{Repo, each, has, json, page, text, together};
 
 fn conflicts(repo: &Repo) -> Vec<String> {
     each(&repo.ok("conflicts")["conflicts"], "id")
@@ -24,7 +24,9 @@ fn what_the_remote_accepted_stands_and_the_loser_keeps_a_conflict() {
     let lost = b.ok("inbox --as bo")["conflicts"].take();
     assert_eq!(each(&lost, "id").len(), 2);
 
-    let claim = text(&lost.as_array().unwrap().iter().find(|it| it["event"]["op"] == "claim").unwrap()["id"]);
+    let claim = text(
+        &lost.as_array().unwrap().iter().find(|conflict| conflict["event"]["op"] == "claim").unwrap()["id"],
+    );
     b.refuses(3, &format!("conflicts retry {claim} --as bo"), "owned by ann");
     a.ok("release one --as ann");
     b.ok(&format!("conflicts retry {claim} --as bo"));

@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{LEDGER, Repo, Value, each, has, json, page, text};
 
 #[test]
 fn a_task_goes_from_added_to_done_and_back() {

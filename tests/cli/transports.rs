@@ -1,7 +1,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
-use crate::support::*;
+use crate::support::{LEDGER, Repo, Value, each, has, json};
 
 /// Serves each connection to a loopback port, and returns the port.
 fn listen(serve: impl Fn(TcpStream) + Send + 'static) -> u16 {
