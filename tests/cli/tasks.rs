@@ -1,10 +1,16 @@
 use crate::support::{LEDGER, Repo, Value, each, has, json, page, text};
 
 #[test]
-fn a_task_goes_from_added_to_done_and_back() {
+fn done_needs_every_step_checked() {
     let repo = Repo::new().by("ann");
     repo.ok("add Retry --alias R1 --step one --step two --claim");
     repo.refuses(4, "done r1", "unchecked steps: 1, 2");
+}
+
+#[test]
+fn steps_are_added_moved_dropped_and_checked_by_position() {
+    let repo = Repo::new().by("ann");
+    repo.ok("add Retry --alias R1 --step one --step two --claim");
     repo.refuses(2, "step check r1 3", "no step 3");
     repo.ok("step add r1 three");
     repo.ok("step move r1 3 1");
@@ -13,12 +19,34 @@ fn a_task_goes_from_added_to_done_and_back() {
         repo.ok("step check r1 1 2")["task"]["steps"],
         json!([{"text": "three", "done": true}, {"text": "one", "done": true}])
     );
+}
+
+/// A repository in which ann has just completed the task `r1`, and the version before that.
+fn with_a_completed_task() -> (Repo, String) {
+    let repo = Repo::new().by("ann");
+    repo.ok("add Retry --alias R1 --claim");
     let before = repo.tip();
     repo.ok("done r1 --commit HEAD");
+    (repo, before)
+}
+
+#[test]
+fn a_completed_task_leaves_the_list_and_a_note_on_its_commit() {
+    let (repo, _) = with_a_completed_task();
     has(&repo.git("notes --ref=handoff show HEAD"), "completed: Retry");
     assert_eq!(repo.ok("list")["tasks"], json!([]));
+}
+
+#[test]
+fn history_keeps_a_task_as_it_was_before_it_was_completed() {
+    let (repo, before) = with_a_completed_task();
     assert_eq!(repo.ok(&format!("show r1 --at {before}"))["task"]["state"], "in_progress");
     has(&repo.text("diff"), "+state: completed");
+}
+
+#[test]
+fn a_task_that_someone_else_reopens_has_no_owner() {
+    let (repo, _) = with_a_completed_task();
     assert_eq!(repo.by("bo").ok("reopen r1")["task"]["owner"], Value::Null);
     assert_eq!(each(&repo.ok("log r1 -n 2")["events"], "op"), ["reopen", "done"]);
 }
@@ -66,34 +94,96 @@ fn a_lease_is_renewed_by_writes_and_taken_over_once_expired() {
 }
 
 #[test]
-fn keys_expectations_and_dry_runs() {
+fn a_repeat_with_the_same_key_returns_the_first_result() {
     let repo = Repo::new();
-    let first = repo.ok("add 'Fix the login page' --alias one --key k");
-    assert_eq!(repo.ok("add 'Fix the login page' --alias one --key k")["task"], first["task"]);
-    repo.refuses(4, "add Else --key k", "key");
-    has(&repo.ok("add 'fix login pages' --dry-run")["warnings"], "similar");
+    let first = repo.ok("add One --alias one --key k");
+    assert_eq!(repo.ok("add One --alias one --key k")["task"], first["task"]);
     assert_eq!(repo.tip(), first["version"]);
-    repo.ok("add Unrelated");
-    repo.ok(&format!("update one --body a --expect {}", first["version"]));
-    repo.refuses(3, &format!("purge --confirm purge --expect {}", first["version"]), "has changed");
-    repo.refuses(3, &format!("update one --body b --expect {}", first["version"]), "has changed");
 }
 
 #[test]
-fn bad_input_names_its_cause() {
+fn a_key_is_refused_for_another_request_or_actor() {
     let repo = Repo::new();
-    repo.ok("add One --alias one");
-    repo.ok("add Two");
+    repo.ok("add One --key k");
+    repo.refuses(4, "add Else --key k", "key");
+    repo.refuses(4, "add One --key k --as bo", "key");
+}
+
+#[test]
+fn a_dry_run_gives_its_warnings_and_writes_nothing() {
+    let repo = Repo::new();
+    let first = repo.ok("add 'Fix the login page'");
+    has(&repo.ok("add 'fix login pages' --dry-run")["warnings"], "similar");
+    assert_eq!(repo.tip(), first["version"]);
+}
+
+#[test]
+fn expect_ignores_changes_to_other_tasks() {
+    let repo = Repo::new();
+    let version = repo.ok("add One --alias one")["version"].take();
+    repo.ok("add Unrelated");
+    assert_eq!(repo.ok(&format!("update one --body a --expect {version}"))["task"]["body"], "a");
+}
+
+#[test]
+fn expect_refuses_a_write_to_what_has_changed() {
+    let repo = Repo::new();
+    let version = repo.ok("add One --alias one")["version"].take();
+    repo.ok("update one --body a");
+    repo.refuses(3, &format!("purge --confirm purge --expect {version}"), "has changed");
+    repo.refuses(3, &format!("update one --body b --expect {version}"), "has changed");
+}
+
+#[test]
+fn a_title_or_a_list_of_steps_over_its_limit_is_refused() {
+    let repo = Repo::new();
     repo.refuses(4, &format!("add {}", "x".repeat(501)), "500 characters");
     repo.refuses(4, &format!("add X {}", "--step s ".repeat(1001)), "1,000 steps");
-    repo.refuses(2, "add ' '", "empty");
-    repo.refuses(2, "add X --path ../out", "inside the work tree");
+}
+
+#[test]
+fn a_blank_title_is_refused() {
+    Repo::new().refuses(2, "add ' '", "empty");
+}
+
+#[test]
+fn a_path_outside_the_work_tree_is_refused() {
+    Repo::new().refuses(2, "add X --path ../out", "inside the work tree");
+}
+
+#[test]
+fn a_beginning_that_fits_several_ids_is_refused() {
+    let repo = Repo::new();
+    repo.ok("add One");
+    repo.ok("add Two");
     repo.refuses(2, "show t-", "matches several");
+}
+
+#[test]
+fn a_commit_of_the_project_is_not_a_version() {
+    let repo = Repo::new();
+    repo.ok("add One");
     repo.refuses(2, "list --at HEAD", "not a version");
+}
+
+#[test]
+fn an_alias_names_one_task_in_any_case() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
     repo.refuses(4, "add X --alias ONE", "already names");
-    let token = format!("note one ghp_{}", "a1".repeat(18));
-    repo.refuses(4, &token, "GitHub token");
-    repo.ok(&format!("{token} --allow-secret"));
+}
+
+#[test]
+fn a_credential_is_written_only_with_allow_secret() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
+    let note = format!("note one ghp_{}", "a1".repeat(18));
+    repo.refuses(4, &note, "GitHub token");
+    has(&repo.ok(&format!("{note} --allow-secret"))["task"]["notes"], "ghp_");
+}
+
+#[test]
+fn outside_a_repository_the_error_says_how_to_make_one() {
     has(&Repo::folder().exits(1, "list")["error"], "git init");
 }
 
