@@ -1,4 +1,4 @@
-use crate::support::{BINARY, BRIEF, REQUEST, Repo, each, has, json};
+use crate::support::{BRIEF, REQUEST, Repo, each, has, json};
 
 const COMPLETION: &str = "--field what-was-done=Read --field 'result=partial: one leak' --field \
     artifacts=None --field follow-up-needed=no";
@@ -27,26 +27,53 @@ fn the_main_job_in_either_hash() {
     }
 }
 
-#[test]
-fn the_life_cycle() {
+/// Two agents in one repository, where ann holds the task `one`.
+fn ann_and_bo() -> [Repo; 2] {
     let repo = Repo::new();
-    let ann = repo.by("ann");
-    let bo = repo.by("bo");
-    ann.ok("add One --alias one --claim");
+    repo.ok("add One --alias one --claim --as ann");
+    [repo.by("ann"), repo.by("bo")]
+}
+
+#[test]
+fn a_newer_handoff_replaces_the_older() {
+    let [ann, bo] = ann_and_bo();
     let older = ann.ok(&format!("send one --to bo {BRIEF}"))["handoff"]["id"].take();
-    ann.ok(&format!("send one --to bo {BRIEF}"));
+    let newer = ann.ok(&format!("send one --to bo {BRIEF}"))["handoff"]["id"].take();
     bo.refuses(4, &format!("accept {older}"), "withdrawn");
+    assert_eq!(bo.ok("accept one")["handoff"]["id"], newer);
+}
+
+#[test]
+fn an_accepted_handoff_cannot_be_withdrawn() {
+    let [ann, bo] = ann_and_bo();
+    ann.ok(&format!("send one --to bo {BRIEF}"));
     bo.ok("accept one");
     ann.refuses(4, "withdraw one", "already accepted");
+}
+
+#[test]
+fn rejecting_after_accepting_gives_the_task_back() {
+    let [ann, bo] = ann_and_bo();
+    ann.ok(&format!("send one --to bo {BRIEF}"));
+    assert_eq!(bo.ok("accept one")["task"]["owner"], "bo");
     bo.ok("reject one --reason busy");
-    assert_eq!(repo.task("one")["owner"], "ann");
+    assert_eq!(ann.task("one")["owner"], "ann");
+}
+
+#[test]
+fn a_blocking_request_blocks_its_task_until_it_is_completed() {
+    let [ann, bo] = ann_and_bo();
     ann.ok(&format!("send one --to bo --urgency blocking {REQUEST}"));
-    assert_eq!(repo.task("one")["blocked"], true);
+    assert_eq!(ann.task("one")["blocked"], true);
     bo.ok(&format!("complete one {COMPLETION}"));
-    assert_eq!(
-        (repo.task("one")["blocked"].take(), repo.task("one")["owner"].take()),
-        (json!(false), json!("ann"))
-    );
+    let task = ann.task("one");
+    assert_eq!(task["blocked"], false);
+    assert_eq!(task["owner"], "ann");
+}
+
+#[test]
+fn accepting_a_handoff_with_no_task_makes_one() {
+    let [ann, bo] = ann_and_bo();
     let loose = ann.ok(&format!("send --to bo {BRIEF}"))["handoff"]["id"].take();
     assert_eq!(bo.ok(&format!("accept {loose}"))["task"]["title"], "Resend failed webhook deliveries");
 }
@@ -195,32 +222,4 @@ fn a_checkout_never_hides_later_commits() {
     let later = repo.commit("work", "new", "Later");
     has(&repo.ok("claim one --checkout")["warnings"], "newer work");
     assert_eq!((repo.git("rev-parse HEAD"), repo.read("work")), (later, "new".into()));
-}
-
-#[test]
-fn the_channel() {
-    let [a, b, _] = Repo::team();
-    let ann = a.by("ann");
-    let bo = b.by("bo");
-    let waiting = bo.command(BINARY, "inbox --wait 60").spawn().unwrap();
-    let all = ann.ok("tell --all Hello")["message"]["id"].take();
-    has(&String::from_utf8_lossy(&waiting.wait_with_output().unwrap().stdout), "> Hello");
-    bo.ok(&format!("tell ann Hi --reply-to {all}"));
-    assert_eq!(
-        (
-            each(&bo.ok("inbox")["messages"], "text").len(),
-            each(&b.ok("inbox --as cy")["messages"], "text").len()
-        ),
-        (0, 1)
-    );
-    assert_eq!(ann.ok("agent nudge bo")["message"]["id"], ann.ok("agent nudge bo")["message"]["id"]);
-    let attest = format!("agent attest {}", ann.ok("agent challenge bo")["nonce"]);
-    ann.refuses(3, &attest, "addressed to bo");
-    let later = bo.env("HANDOFF_NOW", "2999-01-01T00:00:00Z");
-    later.exits(4, &attest);
-    bo.ok(&attest);
-    bo.refuses(4, &attest, "already been answered");
-    bo.ok("agent report waiting");
-    has(&bo.ok("agent list"), "\"availability\":\"waiting\"");
-    assert!(!later.text("agent list").contains("waiting"));
 }

@@ -3,6 +3,7 @@
 
 mod agents;
 mod audit;
+mod channel;
 mod faults;
 mod handoffs;
 mod hooks;
