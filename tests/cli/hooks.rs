@@ -93,32 +93,77 @@ fn a_blocking_handoff_stops_its_branch_on_either_side() {
 }
 
 #[test]
-fn the_server_holds_the_invariants_and_publishes() {
+fn the_server_publishes_the_page_after_a_merge() {
     let [a, b, server] = Repo::team();
     server.ok("hook install --server --publish ../page.html");
     b.ok("add Two");
     a.ok("add One --alias one --claim --as ann");
     b.ok("sync");
     a.ok("sync");
+    has(&a.read("../page.html"), "One");
     has(&a.read("../page.html"), "Two");
-    let tip = a.tip();
-    let push = |refspec: &str| a.run("git", &format!("push -f origin {refspec}"), "").err;
-    has(&push(&format!(":{LEDGER}")), "cannot be deleted");
-    has(&push(&format!("{LEDGER}~:{LEDGER}")), "first-parent");
-    let forgeries = [
-        ("rm -r tasks", "vanish"),
-        ("rm format", "format"),
-        ("head -c 5000000 /dev/zero > big", "limit"),
-        (
-            "for f in tasks/*/*; do sed 's/by: ann <a-.*>/by: eve <a-0000000000>/' $f > x; mv x $f; done",
-            "change owner",
-        ),
-    ];
-    for (script, fault) in forgeries {
-        a.tamper(script);
-        has(&push(LEDGER), fault);
-        a.git(&format!("update-ref {LEDGER} {tip}"));
-    }
-    a.ok("purge --confirm purge --sync");
-    a.git("push origin main:other");
+}
+
+/// A clone of a server that checks each push. The ledger has two commits, and ann owns a task.
+fn clone_of_a_checking_server() -> Repo {
+    let server = Repo::new().cloned("server", "--bare");
+    let clone = server.joined("a");
+    server.ok("hook install --server");
+    clone.ok("add Two");
+    clone.ok("add One --alias one --claim --as ann");
+    clone
+}
+
+#[track_caller]
+fn assert_push_refused(clone: &Repo, refspec: &str, words: &str) {
+    let ran = clone.run("git", &format!("push -f origin {refspec}"), "");
+    assert_ne!(ran.code, 0, "{}", ran.err);
+    has(&ran.err, words);
+}
+
+#[track_caller]
+fn assert_forgery_refused(script: &str, words: &str) {
+    let clone = clone_of_a_checking_server();
+    clone.tamper(script);
+    assert_push_refused(&clone, LEDGER, words);
+}
+
+#[test]
+fn the_server_refuses_to_delete_the_ledger() {
+    assert_push_refused(&clone_of_a_checking_server(), &format!(":{LEDGER}"), "cannot be deleted");
+}
+
+#[test]
+fn the_server_refuses_to_rewind_the_ledger() {
+    assert_push_refused(&clone_of_a_checking_server(), &format!("{LEDGER}~:{LEDGER}"), "first-parent");
+}
+
+#[test]
+fn the_server_refuses_a_ledger_whose_records_vanish() {
+    assert_forgery_refused("rm -r tasks", "vanish");
+}
+
+#[test]
+fn the_server_refuses_a_ledger_with_no_format() {
+    assert_forgery_refused("rm format", "format");
+}
+
+#[test]
+fn the_server_refuses_a_file_over_the_limit() {
+    assert_forgery_refused("head -c 5000000 /dev/zero > big", "limit");
+}
+
+#[test]
+fn the_server_refuses_a_change_of_owner_with_no_event() {
+    assert_forgery_refused(
+        "for f in tasks/*/*; do sed 's/by: ann <a-.*>/by: eve <a-0000000000>/' $f > x; mv x $f; done",
+        "change owner",
+    );
+}
+
+#[test]
+fn the_server_takes_a_purge_and_an_ordinary_branch() {
+    let clone = clone_of_a_checking_server();
+    assert_eq!(clone.ok("purge --confirm purge --sync")["confirmed"], true);
+    clone.git("push origin main:other");
 }
