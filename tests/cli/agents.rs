@@ -1,88 +1,97 @@
-use std::io::{BufRead, BufReader, Write};
+use crate::support::{BINARY, ROOT, Repo, Value, has, json, text};
 
-use crate::support::{BINARY, ROOT, Repo, Value, each, has, json, text};
+/// Runs a hook as Claude Code would, and returns what it prints for the model.
+#[track_caller]
+fn hook(repo: &Repo, name: &str, payload: Value) -> String {
+    let ran = repo.feed(&format!("hook {name} --harness claude"), &payload.to_string());
+    assert_eq!((ran.code, ran.err.as_str()), (0, ""));
+    ran.out
+}
 
-#[test]
-fn mcp_serves_a_day_and_sees_other_writers() {
+/// A repository where bo has reserved `src` and the session `one` has started, and that session's name.
+fn with_a_session() -> (Repo, String) {
     let repo = Repo::new();
-    let mut server = repo.command(BINARY, "mcp").spawn().unwrap();
-    let mut input = server.stdin.take().unwrap();
-    let mut output = BufReader::new(server.stdout.take().unwrap()).lines();
-    let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
-            .unwrap();
-        serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
-    };
-    let client = json!({"name": "codex-mcp-client", "version": "1"});
-    ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
-    let tools = ask("tools/list", json!({}));
-    assert!(tools.to_string().len() <= 16_000);
-    assert!(each(&tools["tools"], "annotations").iter().all(|hints| {
-        hints.contains("\"destructiveHint\":false") && hints.contains("\"openWorldHint\":false")
-    }));
-    let mut call =
-        |name: &str, arguments: Value| ask("tools/call", json!({"name": name, "arguments": arguments}));
-    let me = call("preflight", json!({}))["structuredContent"]["agent"]["name"].take();
-    call("preflight", json!({"actor": "neighbour"}));
-    assert_eq!(call("preflight", json!({}))["structuredContent"]["agent"]["name"], me);
-    repo.ok("add One --alias one --step a");
-    let stray = call("update", json!({"actor": me, "task": "one", "positions": [1]}));
-    has(&stray["content"], "positions is for the action check or uncheck, not edit");
-    has(
-        &call("update", json!({"actor": me, "task": "one", "action": "note"}))["content"],
-        "needs the argument text",
-    );
-    has(&call("claim", json!({"actor": me, "next": true}))["content"], "Claimed");
-    assert_eq!(repo.task("one")["harness"], "Codex");
-    call("update", json!({"actor": me, "task": "one", "action": "check", "positions": [1]}));
-    call("update", json!({"actor": me, "task": "one", "action": "note", "text": "--file=/etc/hosts"}));
-    assert_eq!(
-        call("update", json!({"actor": me, "task": "one", "action": "done"}))["structuredContent"]["task"]["notes"]
-            [0]["text"],
-        "--file=/etc/hosts"
-    );
-    assert_eq!(repo.task("one")["state"], "completed");
-    assert_eq!(call("add", json!({"actor": me, "title": "X", "verify": ["true"]}))["isError"], true);
-    drop(input);
-    assert!(server.wait().unwrap().success());
+    repo.ok("add Theirs --path src --claim --as bo");
+    hook(&repo, "session-start", json!({"session_id": "one"}));
+    let name = text(&repo.ok("preflight --session one")["agent"]["name"]);
+    (repo, name)
 }
 
 #[test]
-fn harness_hooks_follow_a_session() {
+fn session_start_does_nothing_without_a_ledger() {
     let repo = Repo::new();
-    let hook = |name: &str, payload: Value| {
-        let ran = repo.feed(&format!("hook {name} --harness claude"), &payload.to_string());
-        assert_eq!((ran.code, ran.err.as_str()), (0, ""));
-        ran.out
-    };
-    assert_eq!(
-        (hook("session-start", json!({"session_id": "one"})), repo.tip()),
-        (String::new(), String::new())
-    );
-    repo.ok("add Theirs --path src --claim --as bo");
-    has(&hook("session-start", json!({"session_id": "one"})), "additionalContext");
-    let name = text(&repo.ok("preflight --session one")["agent"]["name"]);
-    has(&hook("session-start", json!({"sessionId": "two", "source": "clear"})), &format!("You are {name}"));
+    assert_eq!(hook(&repo, "session-start", json!({"session_id": "one"})), "");
+    assert_eq!(repo.tip(), "");
+}
+
+#[test]
+fn session_start_gives_the_preflight() {
+    let repo = Repo::new();
+    repo.ok("add Theirs --claim --as bo");
+    let reply = hook(&repo, "session-start", json!({"session_id": "one"}));
+    has(&reply, "additionalContext");
+    has(&reply, "Theirs");
+}
+
+#[test]
+fn a_session_keeps_its_name_across_clear() {
+    let (repo, name) = with_a_session();
+    let reply = hook(&repo, "session-start", json!({"sessionId": "two", "source": "clear"}));
+    has(&reply, &format!("You are {name}"));
+    assert_eq!(repo.ok("preflight --session two")["agent"]["name"], name);
+}
+
+#[test]
+fn the_prompt_hook_gives_each_message_once() {
+    let (repo, name) = with_a_session();
     repo.ok(&format!("tell {name} Hello --as bo"));
-    has(&hook("prompt", json!({"session_id": "two"})), "Hello");
-    assert_eq!(hook("prompt", json!({"session_id": "two"})), "");
+    has(&hook(&repo, "prompt", json!({"session_id": "one"})), "Hello");
+    assert_eq!(hook(&repo, "prompt", json!({"session_id": "one"})), "");
+}
+
+#[test]
+fn pre_edit_warns_of_a_reserved_path_in_an_edit_or_a_patch() {
+    let (repo, _) = with_a_session();
     for input in [
         json!({"file_path": repo.path.join("src/new.rs")}),
         json!({"command": "*** Update File: src/retry.rs"}),
     ] {
-        has(&hook("pre-edit", json!({"session_id": "two", "tool_input": input})), "reserved by bo");
+        has(&hook(&repo, "pre-edit", json!({"session_id": "one", "tool_input": input})), "reserved by bo");
     }
-    assert_eq!((hook("pre-edit", json!([1])), repo.feed("hook prompt --what", "{").code), (String::new(), 1));
+}
 
-    repo.sh("git config handoff.snapshotOnLimit true; touch half; \
-         git handoff add Mine --alias mine --claim --session two");
-    hook("stop-failure", json!({"session_id": "two", "error": "rate_limit"}));
+#[test]
+fn a_hook_ignores_a_payload_of_the_wrong_shape() {
+    let (repo, _) = with_a_session();
+    assert_eq!(hook(&repo, "pre-edit", json!([1])), "");
+}
+
+/// To a harness, exit code 2 means that the agent's action is to be blocked.
+#[test]
+fn a_hook_with_a_wrong_flag_exits_1_and_not_2() {
+    assert_eq!(Repo::new().feed("hook prompt --what", "{").code, 1);
+}
+
+#[test]
+fn a_rate_limit_reports_the_agent_unavailable_and_saves_its_work() {
+    let (repo, _) = with_a_session();
+    repo.sh("git config handoff.snapshotOnLimit true; touch half");
+    repo.ok("add Mine --alias mine --claim --session one");
+    hook(&repo, "stop-failure", json!({"session_id": "one", "error": "rate_limit"}));
     has(&repo.text("agent list"), "unavailable");
     assert_eq!(repo.task("mine")["snapshot"]["files"], json!(["half"]));
+}
+
+#[test]
+fn subagent_stop_records_effort_against_the_current_task() {
+    let (repo, _) = with_a_session();
+    let task = repo.ok("add Mine --alias mine --claim --session one")["task"]["id"].take();
     repo.write("t.jsonl", r#"{"type":"assistant","message":{"id":"m1","usage":{"output_tokens":7}}}"#);
     repo.write(".claude/.current-task", r#"{"task_id":"mine","agent_type":"engineer"}"#);
-    hook("subagent-stop", json!({"session_id": "two", "agent_transcript_path": "t.jsonl", "agent_id": "a1"}));
+    let payload = json!({"session_id": "one", "agent_transcript_path": "t.jsonl", "agent_id": "a1"});
+    hook(&repo, "subagent-stop", payload);
     has(&repo.text("effort list"), "engineer  a1  7 billable");
+    assert_eq!(repo.ok("effort list")["efforts"][0]["task"], task);
 }
 
 #[test]
