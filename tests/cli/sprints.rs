@@ -1,112 +1,328 @@
-use crate::support::{Repo, each, has, json, text};
+use crate::support::{Repo, Value, each, has, json, text};
 
 const NOTE: &str = "--field next-action=Go --field context=None --field issues-blockers=None";
+const ROLES: &str = "--role pm=pm --role engineer=en --role sr-engineer=sr";
 const EFFORT: &str = "--field agent-id=a1 --field total-tokens=~10K --field 'duration=~3 min'";
 
-#[test]
-fn a_whole_sprint_across_two_clones() {
-    let [a, b, server] = Repo::team();
-    let pm = a.by("pm");
-    let sr = a.by("sr");
-    let engineer = b.by("en");
-    let go = |who: &Repo, task: &str, outcome: &str, extra: &str| {
-        text(
-            &who.ok(&format!("flow advance {task} --outcome {outcome} {NOTE} {extra}"))["task"]["flow"]["step"],
-        )
-    };
-    server.sh("git handoff hook install --server; git config handoff.pushPolicy true");
-    pm.sh("git handoff add Epic --alias epic; git handoff sprint open s1; git push origin int/s1");
-    for (task, flags) in [("one", "--worktree"), ("two", "")] {
-        pm.ok(&format!("add {task} --alias {task} --parent epic --estimate 40K"));
-        pm.ok(&format!(
-            "flow start {task} --sprint s1 --role pm=pm --role engineer=en --role sr-engineer=sr {flags}"
-        ));
-        pm.refuses(4, &format!("flow advance {task}"), "no body");
-        pm.ok(&format!("update {task} --body Why --criterion Works"));
-        for _ in 0..4 {
-            pm.ok(&format!("flow advance {task}"));
-        }
-        pm.refuses(4, &format!("flow advance {task}"), "Next Action is missing");
-        pm.refuses(4, &format!("done {task}"), "only the workflow");
-        go(&pm, task, "complete", "");
+/// The people of the sprint `s1`, whose tasks are children of `epic`.
+struct Sprint {
+    user: Repo,
+    pm: Repo,
+    senior: Repo,
+    engineer: Repo,
+    /// The engineer has a clone of its own, so branches have to be pushed and fetched.
+    has_remote: bool,
+}
+
+impl Sprint {
+    fn open(office: Repo, engineers_clone: &Repo, has_remote: bool) -> Self {
+        let pm = office.by("pm");
+        pm.ok("add Epic --alias epic");
+        pm.ok("sprint open s1");
+        Self { pm, senior: office.by("sr"), engineer: engineers_clone.by("en"), user: office, has_remote }
     }
-    assert_eq!(pm.task("epic")["state"], "in_progress");
-    pm.refuses(4, "flow advance one", "belongs to the engineer");
-    pm.sh("git push origin feature/one feature/two");
-    engineer.sh("git fetch; git handoff sync; git switch feature/one; git commit --allow-empty -m Early");
+
+    fn in_one_clone() -> Self {
+        let repo = Repo::new();
+        Self::open(repo.clone(), &repo, false)
+    }
+
+    /// The server between the clones checks each push.
+    fn in_two_clones() -> Self {
+        let [a, b, server] = Repo::team();
+        server.sh("git handoff hook install --server; git config handoff.pushPolicy true");
+        let sprint = Self::open(a, &b, true);
+        sprint.pm.git("push origin int/s1");
+        sprint
+    }
+
+    /// A sprint in one clone, whose task `one` has come to `step` without trouble.
+    fn at_step(step: &str) -> Self {
+        let sprint = Self::in_one_clone();
+        sprint.start("one", "");
+        sprint.run_to("one", step);
+        sprint
+    }
+
+    fn start(&self, task: &str, flags: &str) {
+        self.pm.ok(&format!(
+            "add {task} --alias {task} --parent epic --estimate 40K --body Why --criterion Works"
+        ));
+        self.pm.ok(&format!("flow start {task} --sprint s1 {ROLES} {flags}"));
+    }
+
+    /// Takes a task on by the usual outcome of each step, until it stands at `goal`.
+    fn run_to(&self, task: &str, goal: &str) {
+        let mut step = step_of(&self.pm.ok(&format!("show {task}")));
+        while step != goal {
+            step = self.finish_step(task, &step);
+        }
+    }
+
+    /// Does the work of one step, and returns the next.
+    fn finish_step(&self, task: &str, step: &str) -> String {
+        match step {
+            "1" | "2" | "3" | "4" => step_of(&self.pm.ok(&format!("flow advance {task}"))),
+            "5" => {
+                if self.has_remote {
+                    self.pm.git(&format!("push origin feature/{task}"));
+                    self.engineer.git("fetch");
+                }
+                advance(&self.pm, task, "complete", "")
+            }
+            "6" => advance(&self.engineer, task, "complete", ""),
+            "7" => advance(&self.senior, task, "approved", ""),
+            "8" | "11" => advance(&self.pm, task, "complete", ""),
+            "9" => {
+                self.commit_work(task);
+                advance(&self.engineer, task, "complete", EFFORT)
+            }
+            "10" => advance(&self.senior, task, "approved", EFFORT),
+            "12" => step_of(&self.senior.ok(&format!("flow advance {task} --outcome approved"))),
+            "12a" => step_of(&self.user.ok(&format!("approve {task}"))),
+            "12b" => {
+                self.senior.sh(&self.squash_script(task));
+                step_of(&self.senior.ok(&format!("flow advance {task} {NOTE} {EFFORT}")))
+            }
+            "13" => advance(&self.senior, task, "complete", ""),
+            _ => panic!("no step follows {step}"),
+        }
+    }
+
+    /// Adds a commit to the task's branch, where everyone can see it.
+    fn commit_work(&self, task: &str) {
+        // In one clone, a task's own worktree has its branch checked out.
+        let mut engineer = self.engineer.clone();
+        let worktree = engineer.path.with_file_name(format!("project-{task}"));
+        if worktree.exists() {
+            engineer.path = worktree;
+        }
+        engineer
+            .sh(&format!("git switch feature/{task}; echo more >> work; git add work; git commit -m Work"));
+        if self.has_remote {
+            engineer.git("push");
+            self.senior.git("fetch");
+        }
+    }
+
+    fn squash_script(&self, task: &str) -> String {
+        if self.has_remote {
+            format!(
+                "git fetch; git switch -C int/s1 origin/int/s1; git merge --squash origin/feature/{task}; \
+                 git commit -m Squash; git push origin int/s1"
+            )
+        } else {
+            format!("git switch int/s1; git merge --squash feature/{task}; git commit -m Squash")
+        }
+    }
+}
+
+fn step_of(result: &Value) -> String {
+    text(&result["task"]["flow"]["step"])
+}
+
+/// Finishes a step with a handoff, and returns the next step.
+#[track_caller]
+fn advance(who: &Repo, task: &str, outcome: &str, flags: &str) -> String {
+    step_of(&who.ok(&format!("flow advance {task} --outcome {outcome} {NOTE} {flags}")))
+}
+
+#[test]
+fn a_task_goes_through_a_whole_sprint_across_two_clones() {
+    let sprint = Sprint::in_two_clones();
+    sprint.start("one", "--worktree");
+    sprint.run_to("one", "14");
+    assert_eq!(sprint.pm.ok("flow advance one")["task"]["state"], "completed");
+    sprint.pm.sh("test ! -e ../a-one");
+    assert_eq!(sprint.pm.ok("sprint close s1")["confirmed"], true);
+    assert_eq!(sprint.engineer.ok("show one --sync")["task"]["state"], "completed");
+}
+
+#[test]
+fn a_task_needs_a_body_to_pass_the_first_step() {
+    let Sprint { pm, .. } = Sprint::in_one_clone();
+    pm.ok("add One --alias one");
+    pm.ok(&format!("flow start one --sprint s1 {ROLES}"));
+    pm.refuses(4, "flow advance one", "no body");
+    pm.ok("update one --body Why --criterion Works");
+    assert_eq!(step_of(&pm.ok("flow advance one")), "2");
+}
+
+#[test]
+fn a_step_that_passes_to_another_agent_needs_a_handoff() {
+    Sprint::at_step("5").pm.refuses(4, "flow advance one", "Next Action is missing");
+}
+
+#[test]
+fn done_is_refused_during_a_flow() {
+    Sprint::at_step("5").pm.refuses(4, "done one", "only the workflow");
+}
+
+#[test]
+fn starting_work_puts_a_parent_with_no_owner_in_progress() {
+    assert_eq!(Sprint::at_step("6").pm.task("epic")["state"], "in_progress");
+}
+
+#[test]
+fn only_the_steps_role_advances() {
+    Sprint::at_step("6").pm.refuses(4, "flow advance one", "belongs to the engineer");
+}
+
+#[test]
+fn a_commit_during_planning_stops_the_flow_until_it_is_undone() {
+    let Sprint { engineer, .. } = Sprint::at_step("6");
+    engineer.sh("git switch feature/one; git commit --allow-empty -m Early");
     engineer.refuses(4, &format!("flow advance one {NOTE}"), "planning only");
     engineer.git("reset --hard HEAD~");
+    assert_eq!(advance(&engineer, "one", "complete", ""), "7");
+}
 
-    for task in ["one", "two"] {
-        go(&engineer, task, "complete", "");
-    }
-    go(&sr, "two", "rejected", "");
-    assert_eq!(pm.ok("flow advance two")["task"]["state"], "deferred");
-    sr.refuses(4, "flow advance one --outcome complete", "approved, rejected, changes-requested");
-    assert_eq!(go(&sr, "one", "changes-requested", "--field 'issues-blockers=No tests'"), "6");
-    go(&engineer, "one", "complete", "");
-    go(&sr, "one", "approved", "");
-    go(&pm, "one", "complete", "");
-    engineer.ok("sync");
+#[test]
+fn a_rejected_plan_defers_the_task() {
+    let Sprint { pm, senior, .. } = Sprint::at_step("7");
+    advance(&senior, "one", "rejected", "");
+    assert_eq!(pm.ok("flow advance one")["task"]["state"], "deferred");
+}
+
+#[test]
+fn an_outcome_that_the_step_lacks_is_refused_with_those_that_it_has() {
+    let Sprint { senior, .. } = Sprint::at_step("7");
+    senior.refuses(4, "flow advance one --outcome complete", "approved, rejected, changes-requested");
+}
+
+#[test]
+fn a_request_for_changes_sends_the_plan_back() {
+    assert_eq!(advance(&Sprint::at_step("7").senior, "one", "changes-requested", ""), "6");
+}
+
+#[test]
+fn the_receiver_of_a_step_accepts_before_it_edits() {
+    let Sprint { engineer, .. } = Sprint::at_step("9");
     engineer.refuses(4, "update one --summary Begun", "yet to accept");
     has(&engineer.ok("flow next one")["next"]["first"]["command"], "git handoff accept t-");
-    engineer.sh("git handoff accept one; git handoff update one --summary Begun");
-    let implement = |work: &str| {
-        engineer.commit("work", work, work);
-        engineer.git("push");
-        go(&engineer, "one", "complete", EFFORT);
-        sr.git("fetch");
-        sr.refuses(4, &format!("flow advance one --outcome approved {NOTE}"), "Effort");
-        go(&sr, "one", "approved", EFFORT);
-        go(&pm, "one", "complete", "");
-    };
-    implement("first");
-    has(&sr.ok("flow next one")["next"]["pull_request"], "gh pr create --base int/s1 --head feature/one");
-    go(&sr, "one", "changes-requested", "");
-    implement("second");
-    sr.ok("flow advance one --outcome approved --url https://example.invalid/pull/1");
-    a.ok("approve one --deny --reason slow");
-    implement("third");
-    sr.ok("flow advance one --outcome approved");
+    engineer.ok("accept one");
+    assert_eq!(engineer.ok("update one --summary Begun")["task"]["summary"], "Begun");
+}
 
-    let squash = "git fetch; git switch -C int/s1 origin/int/s1; git merge --squash origin/feature/one; \
-         git commit -m Squash; git push origin int/s1";
-    has(&sr.run("sh", &format!("-c '{squash}'"), "").err, "is not approved");
-    sr.git("reset --hard origin/int/s1");
-    for agent in [sr.clone(), a.env("CURSOR_AGENT", "1").by("x")] {
+#[test]
+fn approving_an_implementation_needs_the_effort() {
+    let Sprint { senior, .. } = Sprint::at_step("10");
+    senior.refuses(4, &format!("flow advance one --outcome approved {NOTE}"), "Effort");
+}
+
+#[test]
+fn the_pull_request_step_gives_its_command_and_records_the_address() {
+    let Sprint { senior, .. } = Sprint::at_step("12");
+    has(&senior.ok("flow next one")["next"]["pull_request"], "gh pr create --base int/s1 --head feature/one");
+    let advanced = senior.ok("flow advance one --outcome approved --url https://example.invalid/pull/1");
+    assert_eq!(advanced["task"]["urls"], json!(["https://example.invalid/pull/1"]));
+}
+
+#[test]
+fn a_denial_sends_the_task_back_to_the_engineer() {
+    let denied = Sprint::at_step("12a").user.ok("approve one --deny --reason slow");
+    assert_eq!(step_of(&denied), "9");
+    has(&denied["task"]["notes"], "slow");
+}
+
+#[test]
+fn no_agent_passes_the_users_gate() {
+    let Sprint { user, senior, .. } = Sprint::at_step("12a");
+    for agent in [senior, user.env("CURSOR_AGENT", "1").by("x")] {
         agent.refuses(4, "approve one", "user");
     }
-    has(&a.text("statusline"), "1 waiting");
-    a.ok("approve one");
-    has(&a.text("inbox"), "Nothing waits");
-    let merged = format!("flow advance one {NOTE} {EFFORT}");
-    sr.refuses(4, &merged, "merged into int/s1");
-    engineer.commit("work", "late", "Late");
-    engineer.git("push");
-    sr.git("fetch");
-    sr.refuses(4, &merged, "new work");
-    has(&sr.text("flow next one"), "approve again");
-    assert_eq!(a.ok("inbox")["approvals"], json!([a.task("one")["id"]]));
-    a.ok("approve one");
-    sr.sh(squash);
-    sr.ok(&merged);
-    sr.write("../a-one/stray", "x");
-    sr.refuses(4, &format!("flow advance one {NOTE}"), "holds changes");
-    sr.sh("rm ../a-one/stray");
-    go(&sr, "one", "complete", "");
-    pm.refuses(4, "sprint close s1", "open tasks");
-    assert_eq!(pm.ok("flow advance one")["task"]["state"], "completed");
-    pm.sh("test ! -e ../a-one");
+}
 
-    let closed = pm.ok("sprint close s1");
-    assert_eq!(
-        (&closed["report"]["billable_tokens"], &closed["report"]["tasks"][0]["variance"]),
-        (&json!(70_000), &json!(75))
-    );
+#[test]
+fn a_task_at_the_gate_waits_for_the_user_until_it_is_approved() {
+    let Sprint { user, .. } = Sprint::at_step("12a");
+    has(&user.text("statusline"), "1 waiting");
+    user.ok("approve one");
+    has(&user.text("inbox"), "Nothing waits");
+}
+
+#[test]
+fn an_unapproved_squash_cannot_be_pushed_to_the_sprints_branch() {
+    let sprint = Sprint::in_two_clones();
+    sprint.start("one", "");
+    sprint.run_to("one", "12a");
+    let squash = format!("-c '{}'", sprint.squash_script("one"));
+    has(&sprint.senior.run("sh", &squash, "").err, "is not approved");
+}
+
+#[test]
+fn the_merge_step_checks_that_the_work_is_merged() {
+    let sprint = Sprint::in_two_clones();
+    sprint.start("one", "");
+    sprint.run_to("one", "12b");
+    sprint.senior.refuses(4, &format!("flow advance one {NOTE} {EFFORT}"), "merged into int/s1");
+}
+
+#[test]
+fn work_pushed_after_an_approval_needs_another() {
+    let sprint = Sprint::in_two_clones();
+    sprint.start("one", "");
+    sprint.run_to("one", "12b");
+    sprint.commit_work("one");
+    let Sprint { user, senior, .. } = &sprint;
+    senior.refuses(4, &format!("flow advance one {NOTE} {EFFORT}"), "new work");
+    has(&senior.text("flow next one"), "approve again");
+    assert_eq!(user.ok("inbox")["approvals"], json!([user.task("one")["id"]]));
+    user.ok("approve one");
+    assert_eq!(sprint.finish_step("one", "12b"), "13");
+}
+
+#[test]
+fn a_worktree_is_removed_only_when_it_holds_no_changes() {
+    let sprint = Sprint::in_one_clone();
+    sprint.start("one", "--worktree");
+    sprint.run_to("one", "13");
+    sprint.senior.write("../project-one/stray", "x");
+    sprint.senior.refuses(4, &format!("flow advance one {NOTE}"), "holds changes");
+    sprint.senior.sh("rm ../project-one/stray");
+    sprint.run_to("one", "14");
+    sprint.senior.sh("test ! -e ../project-one");
+}
+
+#[test]
+fn a_sprint_with_open_tasks_cannot_be_closed() {
+    Sprint::at_step("14").pm.refuses(4, "sprint close s1", "open tasks");
+}
+
+/// A sprint whose task `two` was rejected, and whose task `one` was completed after being sent back three
+/// times. Returns its project manager.
+fn after_a_troubled_sprint() -> Repo {
+    let sprint = Sprint::at_step("7");
+    sprint.start("two", "");
+    sprint.run_to("two", "7");
+    advance(&sprint.senior, "two", "rejected", "");
+    sprint.pm.ok("flow advance two");
+
+    advance(&sprint.senior, "one", "changes-requested", "--field 'issues-blockers=No tests'");
+    sprint.run_to("one", "12");
+    advance(&sprint.senior, "one", "changes-requested", "");
+    sprint.run_to("one", "12a");
+    sprint.user.ok("approve one --deny --reason slow");
+    sprint.run_to("one", "14");
+    sprint.pm.ok("flow advance one");
+    sprint.pm
+}
+
+#[test]
+fn closing_a_sprint_reports_its_cost_its_issues_and_what_is_left() {
+    let closed = after_a_troubled_sprint().ok("sprint close s1");
+    assert_eq!(closed["report"]["billable_tokens"], 70_000);
+    assert_eq!(closed["report"]["tasks"][0]["variance"], 75);
     has(&closed["sprint"]["retrospective"], "No tests");
     has(&closed["warnings"], "(Epic) is still open");
+}
+
+#[test]
+fn metrics_count_rejections_and_rework() {
+    let pm = after_a_troubled_sprint();
     let metrics = pm.ok("metrics --sprint s1")["metrics"].take();
-    assert_eq!((&metrics["handoffs"]["rejected"], &metrics["rework"]), (&json!(3), &json!(4.0)));
+    assert_eq!(metrics["handoffs"]["rejected"], 3);
+    assert_eq!(metrics["rework"], 4.0);
     has(&pm.text("metrics --csv"), "pair,en -> sr,rejected,2");
 }
 
