@@ -239,3 +239,129 @@ fn preflight_fits_its_budget_with_my_work_first() {
     }
     assert_eq!(each(&repo.ok("preflight --budget 0")["open"], "id").len(), 401);
 }
+
+/// A value for each field that both `add` and `update` take.
+const EVERY_FIELD: &str = "--alias one --step Resend --body Why --criterion Works --verify true --path src \
+    --needs base --priority 0 --parent epic --estimate 45K --branch retry --summary Begun --next-action Write";
+
+fn with_a_base_and_an_epic() -> Repo {
+    let repo = Repo::new();
+    repo.ok("add Base --alias base");
+    repo.ok("add Epic --alias epic");
+    repo
+}
+
+#[track_caller]
+fn assert_has_every_field(repo: &Repo) {
+    let expected = json!({
+        "alias": "one",
+        "steps": [{"text": "Resend", "done": false}],
+        "body": "Why",
+        "criteria": ["Works"],
+        "verify": ["true"],
+        "paths": ["src"],
+        "needs": [repo.task("base")["id"]],
+        "priority": 0,
+        "parent": repo.task("epic")["id"],
+        "estimate": 45_000,
+        "branch": "retry",
+        "summary": "Begun",
+        "next_action": "Write",
+    });
+    let task = repo.task("one");
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(&task[key], value, "{key}");
+    }
+}
+
+#[test]
+fn add_sets_every_field() {
+    let repo = with_a_base_and_an_epic();
+    repo.ok(&format!("add One {EVERY_FIELD}"));
+    assert_has_every_field(&repo);
+}
+
+#[test]
+fn update_sets_every_field() {
+    let repo = with_a_base_and_an_epic();
+    let id = repo.ok("add One")["task"]["id"].take();
+    repo.ok(&format!("update {id} {EVERY_FIELD}"));
+    assert_has_every_field(&repo);
+}
+
+#[test]
+fn update_changes_the_title_and_the_state() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --claim");
+    let task = repo.ok("update one --title Other --state testing")["task"].take();
+    assert_eq!(task["title"], "Other");
+    assert_eq!(task["state"], "testing");
+}
+
+#[test]
+fn each_drop_flag_removes_only_the_item_that_it_names() {
+    let repo = with_a_base_and_an_epic();
+    repo.ok("add One --alias one --criterion a --criterion b --verify true --verify false --path src \
+         --path docs --needs base --needs epic");
+    assert_eq!(repo.ok("update one --drop-criterion a")["task"]["criteria"], json!(["b"]));
+    assert_eq!(repo.ok("update one --drop-verify false")["task"]["verify"], json!(["true"]));
+    assert_eq!(repo.ok("update one --drop-path src")["task"]["paths"], json!(["docs"]));
+    assert_eq!(repo.ok("update one --drop-need base")["task"]["needs"], json!([repo.task("epic")["id"]]));
+}
+
+#[test]
+fn a_body_or_a_note_comes_from_a_file_or_from_stdin() {
+    let repo = Repo::new();
+    repo.write("body.md", "From a file");
+    assert_eq!(repo.ok("add One --alias one --file body.md")["task"]["body"], "From a file");
+    repo.feed("update one --file -", "From stdin");
+    assert_eq!(repo.task("one")["body"], "From stdin");
+    assert_eq!(each(&repo.ok("note one --file body.md")["task"]["notes"], "text"), ["From a file"]);
+}
+
+#[test]
+fn uncheck_opens_a_step_again() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --step a --step b");
+    repo.ok("step check one 1 2");
+    assert_eq!(each(&repo.ok("step uncheck one 2")["task"]["steps"], "done"), ["true", "false"]);
+}
+
+#[test]
+fn done_records_how_the_work_was_verified() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
+    let task = repo.ok("done one --verified '3 tests pass'")["task"].take();
+    assert_eq!(each(&task["verifications"], "text"), ["3 tests pass"]);
+}
+
+#[test]
+fn a_superseded_task_needs_a_reason_and_no_checked_steps() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --step a");
+    repo.refuses(2, "done one --superseded", "reason");
+    let task = repo.ok("done one --superseded --reason 'Not needed'")["task"].take();
+    assert_eq!(task["state"], "completed");
+    assert_eq!(task["superseded"], "Not needed");
+}
+
+#[test]
+fn a_deferred_task_keeps_its_reason_and_waits_until_it_is_reopened() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
+    let task = repo.ok("defer one --reason 'After the release'")["task"].take();
+    assert_eq!(task["state"], "deferred");
+    has(&task["notes"], "After the release");
+    repo.exits(3, "claim --next");
+    assert_eq!(repo.ok("reopen one")["task"]["state"], "pending");
+    assert_eq!(repo.ok("claim --next")["task"]["alias"], "one");
+}
+
+#[test]
+fn restore_brings_back_one_task_and_leaves_the_others() {
+    let repo = with_a_base_and_an_epic();
+    repo.ok("update base --title Changed");
+    repo.ok("update epic --title Kept");
+    repo.ok("restore ~2 base");
+    assert_eq!(repo.titles(), ["Base", "Kept"]);
+}
