@@ -67,3 +67,34 @@ fn a_report_of_availability_shows_until_it_is_old() {
     assert_eq!(each(&bo.ok("agent list")["agents"], "availability"), ["waiting"]);
     assert!(!bo.env("HANDOFF_NOW", MUCH_LATER).text("agent list").contains("waiting"));
 }
+
+#[test]
+fn a_question_is_marked_as_one() {
+    let ann = Repo::new().by("ann");
+    ann.ok("tell bo 'Is it final?' --question");
+    assert_eq!(each(&ann.ok("inbox --as bo")["messages"], "kind"), ["question"]);
+}
+
+#[test]
+fn a_message_comes_from_a_file() {
+    let ann = Repo::new().by("ann");
+    ann.write("m.md", "From a file");
+    ann.ok("tell bo --file m.md");
+    assert_eq!(each(&ann.ok("inbox --as bo")["messages"], "text"), ["From a file"]);
+}
+
+#[test]
+fn ack_takes_the_messages_that_it_names_out_of_the_inbox() {
+    let ann = Repo::new().by("ann");
+    let [one, two, _] =
+        ["One", "Two", "Three"].map(|words| ann.ok(&format!("tell bo {words}"))["message"]["id"].take());
+    ann.ok(&format!("ack {one} {two} --as bo"));
+    assert_eq!(each(&ann.ok("inbox --as bo")["messages"], "text"), ["Three"]);
+}
+
+#[test]
+fn a_report_carries_its_note() {
+    let bo = Repo::new().by("bo");
+    bo.ok("agent report unavailable --note 'Out of quota'");
+    assert_eq!(each(&bo.ok("agent list")["agents"], "note"), ["Out of quota"]);
+}

@@ -223,3 +223,123 @@ fn a_checkout_never_hides_later_commits() {
     has(&repo.ok("claim one --checkout")["warnings"], "newer work");
     assert_eq!((repo.git("rev-parse HEAD"), repo.read("work")), (later, "new".into()));
 }
+
+const BRIEF_TEXT: &str = "## Task Summary\nResend failed deliveries\n## Current Context\nNone\n\
+    ## Constraints\nNone\n## Success Criteria\n3 tests pass\n";
+const COMPLETION_TEXT: &str =
+    "## What was done\nRead it\n## Result\nsuccess\n## Artifacts\nNone\n## Follow-up needed\nno\n";
+
+#[test]
+fn a_handoff_comes_from_a_file_or_from_the_command_line() {
+    let [ann, _] = ann_and_bo();
+    ann.write("m.md", BRIEF_TEXT);
+    for source in ["--file m.md".to_owned(), format!("--message '{BRIEF_TEXT}'")] {
+        let handoff = ann.ok(&format!("send one --to bo {source}"))["handoff"].take();
+        assert_eq!(handoff["fields"]["task-summary"], "Resend failed deliveries", "{source}");
+    }
+}
+
+#[test]
+fn an_answer_comes_from_a_file_or_from_the_command_line() {
+    let [ann, bo] = ann_and_bo();
+    bo.write("m.md", COMPLETION_TEXT);
+    for source in ["--file m.md".to_owned(), format!("--message '{COMPLETION_TEXT}'")] {
+        ann.ok(&format!("send one --to bo {REQUEST}"));
+        let handoff = bo.ok(&format!("complete one {source}"))["handoff"].take();
+        assert_eq!(handoff["answer"]["what-was-done"], "Read it", "{source}");
+    }
+}
+
+#[test]
+fn from_names_who_sends_or_completes() {
+    let repo = Repo::new();
+    let handoff = repo.ok(&format!("send --to bo --from ann {REQUEST}"))["handoff"].take();
+    assert_eq!(handoff["from"], "ann");
+    let complete = format!("complete {} {COMPLETION}", handoff["id"]);
+    repo.exits(3, &complete);
+    assert_eq!(repo.ok(&format!("{complete} --from bo"))["handoff"]["state"], "completed");
+}
+
+#[test]
+fn complete_passes_the_answer_and_the_task_to_a_third_agent() {
+    let [ann, bo] = ann_and_bo();
+    ann.ok(&format!("send one --to bo {BRIEF}"));
+    bo.ok("accept one");
+    bo.ok(&format!("complete one --to cy {COMPLETION}"));
+    assert_eq!(bo.task("one")["owner"], "cy");
+    assert_eq!(each(&bo.ok("inbox --as cy")["handoffs"], "state"), ["completed"]);
+}
+
+#[test]
+fn complete_checks_the_answer_against_the_template_that_it_names() {
+    let [ann, bo] = ann_and_bo();
+    ann.feed(
+        "template add -",
+        "{name: timed, extends: completion, fields: [{label: Hours, required: true}]}",
+    );
+    ann.ok(&format!("send one --to bo {REQUEST}"));
+    let complete = format!("complete one --template timed {COMPLETION}");
+    bo.refuses(4, &complete, "Hours");
+    assert_eq!(bo.ok(&format!("{complete} --field hours=2"))["handoff"]["answer"]["hours"], "2");
+}
+
+#[test]
+fn a_strict_answer_is_refused_for_a_warning() {
+    let [ann, bo] = ann_and_bo();
+    ann.ok(&format!("send one --to bo {REQUEST}"));
+    bo.write("m.md", &COMPLETION_TEXT.replace("None", "`src/gone.rs`"));
+    bo.refuses(4, "complete one --file m.md --strict", "src/gone.rs");
+    has(&bo.ok("complete one --file m.md")["warnings"], "src/gone.rs");
+}
+
+#[test]
+fn validate_checks_against_the_template_that_it_names() {
+    let repo = Repo::new();
+    repo.write("m.md", BRIEF_TEXT);
+    assert_eq!(repo.ok("validate m.md --template brief")["template"], "brief");
+    repo.refuses(4, "validate m.md --template request", "What was done");
+}
+
+#[test]
+fn validate_strict_refuses_for_a_warning() {
+    let repo = Repo::new();
+    repo.write("m.md", &BRIEF_TEXT.replacen("None", "See `src/gone.rs`", 1));
+    repo.refuses(4, "validate m.md --strict", "src/gone.rs");
+}
+
+#[test]
+fn a_withdrawn_handoff_leaves_the_receivers_inbox() {
+    let [ann, bo] = ann_and_bo();
+    ann.ok(&format!("send one --to bo {BRIEF}"));
+    assert_eq!(each(&bo.ok("inbox")["handoffs"], "state"), ["sent"]);
+    assert_eq!(ann.ok("withdraw one")["handoff"]["state"], "withdrawn");
+    assert_eq!(bo.ok("inbox")["handoffs"], json!([]));
+}
+
+#[test]
+fn a_rejection_needs_a_reason_which_its_sender_gets() {
+    let [ann, bo] = ann_and_bo();
+    ann.ok(&format!("send one --to bo {BRIEF}"));
+    bo.refuses(2, "reject one", "reason");
+    bo.ok("reject one --reason Busy");
+    assert_eq!(each(&ann.ok("inbox")["handoffs"], "reason"), ["Busy"]);
+}
+
+#[test]
+fn accept_checks_out_the_work_that_was_sent_along() {
+    let [ann, bo] = ann_and_bo();
+    let there = bo.worktree("there");
+    ann.write("draft", "Half done");
+    ann.ok(&format!("send one --to bo --wip {BRIEF}"));
+    there.ok("accept one --checkout");
+    assert_eq!(there.read("draft"), "Half done");
+}
+
+#[test]
+fn a_templates_yaml_can_be_added_under_another_name() {
+    let repo = Repo::new();
+    repo.write("t.yaml", &repo.text("template show request --yaml").replace("name: request", "name: favour"));
+    repo.ok("template add t.yaml");
+    let sent = repo.ok(&format!("send --to bo --template favour {REQUEST}"));
+    assert_eq!(sent["handoff"]["template"], "favour");
+}

@@ -4,6 +4,7 @@
 mod agents;
 mod audit;
 mod channel;
+mod effort;
 mod faults;
 mod handoffs;
 mod hooks;

@@ -415,3 +415,104 @@ fn a_transcript_counts_each_token_once() {
     );
     assert!(!repo.text("export").contains("private"));
 }
+
+#[test]
+fn a_sprints_branch_starts_at_its_base() {
+    let repo = Repo::new();
+    repo.git("branch develop");
+    repo.commit("later", "x", "Later");
+    assert_eq!(repo.ok("sprint open s1 --base develop")["sprint"]["base"], "develop");
+    assert_eq!(repo.git("rev-parse int/s1"), repo.git("rev-parse develop"));
+}
+
+#[test]
+fn sprints_are_listed_oldest_first_with_when_they_closed() {
+    let repo = Repo::new();
+    let on = |day: &str| repo.env("HANDOFF_NOW", &format!("2026-01-{day}T00:00:00Z"));
+    on("01").ok("sprint open winter");
+    on("02").ok("sprint open spring");
+    on("03").ok("sprint close winter");
+    let sprints = repo.ok("sprint list")["sprints"].take();
+    assert_eq!(each(&sprints, "name"), ["winter", "spring"]);
+    assert_eq!(each(&sprints, "closed"), ["2026-01-03T00:00:00Z", "null"]);
+}
+
+#[test]
+fn the_report_of_an_open_sprint_sets_estimates_against_effort() {
+    let Sprint { pm, .. } = Sprint::at_step("1");
+    pm.ok("effort record one --tokens 50K");
+    let before = pm.tip();
+    let report = pm.ok("sprint report s1")["report"].take();
+    assert_eq!(report["estimate"], 40_000);
+    assert_eq!(report["billable_tokens"], 50_000);
+    assert_eq!(report["tasks"][0]["variance"], 25);
+    has(&report["pull_request"], "--base main --head int/s1");
+    has(&pm.text("sprint report s1"), "+25%");
+    assert_eq!(pm.tip(), before);
+}
+
+#[test]
+fn lessons_from_a_flag_or_a_file_begin_the_retrospective() {
+    let repo = Repo::new();
+    repo.write("lessons.md", "Plan less");
+    for (sprint, source) in [("s1", "--lessons 'Plan less'"), ("s2", "--file lessons.md")] {
+        repo.ok(&format!("sprint open {sprint}"));
+        let closed = repo.ok(&format!("sprint close {sprint} {source}"));
+        assert!(text(&closed["sprint"]["retrospective"]).starts_with("Plan less"), "{closed}");
+    }
+}
+
+#[test]
+fn a_workflows_yaml_can_be_added_under_another_name() {
+    let repo = Repo::new();
+    repo.write("w.yaml", &repo.text("flow show review --format yaml").replacen("review", "hotfix", 1));
+    repo.ok("flow add w.yaml");
+    let workflows = repo.ok("flow list")["workflows"].take();
+    assert_eq!(each(&workflows, "name"), ["sprint", "review", "hotfix"]);
+    assert_eq!(each(&workflows, "source"), ["built-in", "built-in", "team"]);
+    has(&repo.text("flow show hotfix --format text"), "approved -> land");
+}
+
+const STEP_TEXT: &str = "## Next Action\nReview it\n## Context\nNone\n## Issues/Blockers\nNone\n";
+
+/// A repository in which ann has to hand the task `one` to bo for review.
+fn before_a_review() -> Repo {
+    let ann = Repo::new().by("ann");
+    ann.ok("add One --alias one");
+    ann.ok("flow start one --workflow review --role author=ann --role reviewer=bo");
+    ann
+}
+
+#[test]
+fn flow_is_another_name_for_the_workflow_flag() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
+    let started = repo.ok("flow start one --flow review --role author=ann --role reviewer=bo");
+    assert_eq!(started["task"]["flow"]["workflow"], "review");
+}
+
+#[test]
+fn a_steps_handoff_comes_from_a_file_or_from_the_command_line() {
+    for source in ["--file m.md".to_owned(), format!("--message '{STEP_TEXT}'")] {
+        let ann = before_a_review();
+        ann.write("m.md", STEP_TEXT);
+        ann.ok(&format!("flow advance one {source}"));
+        assert_eq!(ann.ok("inbox --as bo")["handoffs"][0]["fields"]["next-action"], "Review it", "{source}");
+    }
+}
+
+#[test]
+fn a_steps_handoff_follows_the_template_that_it_names() {
+    let ann = before_a_review();
+    ann.feed("template add -", "{name: timed, extends: sprint, fields: [{label: Hours, required: true}]}");
+    ann.refuses(4, &format!("flow advance one --template timed {NOTE}"), "Hours");
+    ann.ok(&format!("flow advance one --template timed {NOTE} --field hours=2"));
+    assert_eq!(each(&ann.ok("inbox --as bo")["handoffs"], "template"), ["timed"]);
+}
+
+#[test]
+fn a_strict_step_is_refused_for_a_warning() {
+    let ann = before_a_review();
+    ann.write("m.md", &STEP_TEXT.replacen("None", "See `src/gone.rs`", 1));
+    ann.refuses(4, "flow advance one --file m.md --strict", "src/gone.rs");
+}
