@@ -149,3 +149,54 @@ fn setup_merges_is_idempotent_and_undoes_itself() {
     let hooks = |file: &str| serde_json::from_str::<Value>(&repo.read(file)).unwrap()["hooks"].take();
     assert_eq!(hooks("../.claude/settings.json"), hooks(&format!("{ROOT}/plugin/hooks/hooks.json")));
 }
+
+#[test]
+fn session_end_reports_the_agent_unavailable() {
+    let (repo, name) = with_a_session();
+    hook(&repo, "session-end", json!({"session_id": "one"}));
+    let agents = repo.ok("agent list")["agents"].take();
+    let agent = agents.as_array().unwrap().iter().find(|agent| agent["name"] == name).unwrap();
+    assert_eq!(agent["availability"], "unavailable");
+}
+
+#[test]
+fn a_hook_replies_in_the_form_that_its_harness_takes() {
+    let (repo, _) = with_a_session();
+    let reply = |harness: &str| {
+        repo.feed(&format!("hook session-start --harness {harness}"), r#"{"session_id": "one"}"#).out
+    };
+    let parsed = |harness: &str| serde_json::from_str::<Value>(&reply(harness)).unwrap();
+    for harness in ["claude", "codex", "vscode", "gemini", "grok"] {
+        has(&parsed(harness)["hookSpecificOutput"]["additionalContext"], "Theirs");
+    }
+    has(&parsed("cursor")["additional_context"], "Theirs");
+    let plain = reply("kimi");
+    assert!(plain.contains("Theirs") && !plain.starts_with('{'), "{plain}");
+}
+
+#[test]
+fn global_is_another_name_for_user() {
+    Repo::new().sh("git handoff setup claude --global; test -f ~/.claude/settings.json; test ! -e .claude");
+}
+
+#[test]
+fn setup_prints_the_completions_of_the_shell_that_it_names() {
+    let folder = Repo::folder();
+    for (shell, mark) in [
+        ("bash", "complete -F"),
+        ("elvish", "edit:completion"),
+        ("fish", "complete -c"),
+        ("powershell", "Register-ArgumentCompleter"),
+        ("zsh", "#compdef"),
+    ] {
+        let script = folder.text(&format!("setup completions {shell}"));
+        assert!(script.contains(mark) && script.contains("preflight"), "{shell}");
+    }
+}
+
+#[test]
+fn setup_writes_the_man_pages_into_a_folder() {
+    let folder = Repo::folder();
+    folder.ok("setup man --into pages");
+    has(&folder.read("pages/git-handoff-step-check.1"), ".TH");
+}

@@ -1,4 +1,4 @@
-use crate::support::{Repo, has, json, text};
+use crate::support::{Repo, each, has, json, text};
 
 fn verdict(repo: &Repo, task: &str) -> String {
     text(&repo.ok(&format!("audit {task}"))["tasks"][0]["verdict"])
@@ -90,4 +90,32 @@ fn commit_takes_only_the_named_paths() {
     repo.refuses(3, "commit one -m Work -- .", "reserved by bo");
     assert_eq!(repo.ok("commit one -m Work -- mine")["task"]["commits"][0], repo.git("rev-parse HEAD"));
     assert_eq!(repo.git("status --porcelain"), "M src/retry.rs\nA  staged");
+}
+
+#[test]
+fn a_recorded_audit_is_kept_with_its_task() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --step a");
+    repo.ok("audit");
+    assert_eq!(repo.task("one")["audits"], json!([]));
+    repo.ok("audit --record");
+    assert_eq!(each(&repo.task("one")["audits"], "verdict"), ["unfinished"]);
+}
+
+#[test]
+fn commit_takes_its_message_from_a_flag_or_a_file() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --claim");
+    repo.sh("touch a b; echo 'From a file' > ../message");
+    repo.ok("commit one --message 'From a flag' -- a");
+    repo.ok("commit one --file ../message -- b");
+    assert_eq!(repo.git("log -2 --format=%s"), "From a file\nFrom a flag");
+}
+
+#[test]
+fn link_takes_a_url() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
+    let task = repo.ok("link one https://example.invalid/pull/1")["task"].take();
+    assert_eq!(task["urls"], json!(["https://example.invalid/pull/1"]));
 }

@@ -167,3 +167,18 @@ fn the_server_takes_a_purge_and_an_ordinary_branch() {
     assert_eq!(clone.ok("purge --confirm purge --sync")["confirmed"], true);
     clone.git("push origin main:other");
 }
+
+#[test]
+fn a_dry_run_of_install_or_uninstall_changes_no_hook() {
+    let repo = Repo::new();
+    has(&repo.ok("hook install --dry-run")["hooks"], "pre-push");
+    repo.sh("test ! -e .git/hooks/pre-push");
+    repo.ok("hook install");
+    has(&repo.ok("hook uninstall --dry-run")["removed"], "pre-push");
+    repo.sh("test -x .git/hooks/pre-push");
+}
+
+#[test]
+fn pre_commit_is_another_name_for_guard() {
+    Repo::new().sh("git handoff hook install --pre-commit; test -x .git/hooks/pre-commit");
+}

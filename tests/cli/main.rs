@@ -3,6 +3,7 @@
 
 mod agents;
 mod audit;
+mod board;
 mod channel;
 mod effort;
 mod faults;

@@ -184,3 +184,44 @@ fn the_html_page_runs_and_loads_nothing() {
     has(&page, "&lt;script&gt;alert");
     assert!(["<script", "<img", "href=", "url("].iter().all(|part| !page.contains(part)));
 }
+
+#[test]
+fn render_force_overwrites_edits() {
+    let repo = Repo::new();
+    repo.ok("add One");
+    repo.write("H.md", &page(1));
+    repo.refuses(4, "render --output H.md", "not imported");
+    repo.ok("render --output H.md --force");
+    assert_eq!(repo.read("H.md"), repo.text("render"));
+}
+
+#[test]
+fn render_dry_run_shows_the_diff_and_leaves_the_file() {
+    let repo = Repo::new();
+    repo.ok("add One");
+    repo.ok("render -o H.md");
+    let before = repo.read("H.md");
+    repo.ok("add Two");
+    has(&repo.ok("render -o H.md --dry-run")["diff"], "Two");
+    assert_eq!(repo.read("H.md"), before);
+}
+
+#[test]
+fn a_files_name_chooses_the_format_unless_one_is_given() {
+    let repo = Repo::new();
+    repo.ok("add One");
+    repo.ok("render -o a.html");
+    has(&repo.read("a.html"), "<html");
+    repo.ok("render -o b.html --format md");
+    assert_eq!(repo.read("b.html"), repo.text("render"));
+}
+
+#[test]
+fn import_unowned_leaves_the_owners_out() {
+    let repo = Repo::new();
+    repo.write("in.md", &page(1).replace("Module 0", "Module 0 (owner: ann)"));
+    repo.ok("import in.md --unowned");
+    let task = repo.task("item-0");
+    assert_eq!(task["title"], "Module 0");
+    assert_eq!(task["owner"], Value::Null);
+}

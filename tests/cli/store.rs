@@ -1,4 +1,4 @@
-use crate::support::{LEDGER, ROOT, Repo, json, page, together};
+use crate::support::{LEDGER, ROOT, Repo, each, json, page, together};
 
 #[test]
 fn it_works_in_every_kind_of_repository() {
@@ -110,4 +110,13 @@ fn doctor_clears_a_stale_lock_and_recovers_a_lost_tip() {
         repo.ok("doctor --fix");
         assert_eq!((repo.tip(), &repo.ok("doctor")["problems"]), (tip.clone(), &json!([])), "{damage}");
     }
+}
+
+#[test]
+fn a_dry_run_of_doctor_mends_nothing() {
+    let repo = Repo::new();
+    repo.ok("add One");
+    repo.sh(&format!("touch -t 202001010000 .git/{LEDGER}.lock"));
+    assert_eq!(each(&repo.exits(1, "doctor --fix --dry-run")["problems"], "fixed"), ["false"]);
+    repo.sh(&format!("test -e .git/{LEDGER}.lock"));
 }

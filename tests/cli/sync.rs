@@ -109,3 +109,27 @@ fn an_unreachable_remote_keeps_the_write() {
     a.git("config handoff.autoSync off");
     a.ok("claim one");
 }
+
+#[test]
+fn init_makes_the_remote_that_it_names_the_authority() {
+    let server = Repo::new().cloned("server", "--bare");
+    let clone = server.cloned("a", "--origin upstream");
+    clone.ok("init --remote upstream");
+    assert_eq!(clone.git("config handoff.remote"), "upstream");
+    assert_eq!(clone.ok("add One --claim")["version"], server.tip());
+}
+
+#[test]
+fn a_dry_run_of_init_or_sync_sends_and_configures_nothing() {
+    let server = Repo::new().cloned("server", "--bare");
+    let clone = server.cloned("a", "");
+    clone.ok("add One");
+    let config = clone.read(".git/config");
+    for command in ["init", "sync"] {
+        let result = clone.ok(&format!("{command} --dry-run"));
+        assert_eq!(result["sent"], 1, "{command}");
+        assert_eq!(result["confirmed"], false, "{command}");
+    }
+    assert_eq!(server.tip(), "");
+    assert_eq!(clone.read(".git/config"), config);
+}
