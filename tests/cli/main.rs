@@ -5,6 +5,7 @@ mod agents;
 mod audit;
 mod board;
 mod channel;
+mod common_flags;
 mod effort;
 mod faults;
 mod handoffs;
