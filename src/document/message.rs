@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
-use super::LineIndex;
+use super::line_index::LineIndex;
 use crate::model::template::Template;
 use crate::model::text::{listed, slug};
 use crate::model::{Field, Name, Refusal, Text, Title, limits};

@@ -8,7 +8,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::{Entry, heading, status};
-use crate::document::LineIndex;
+use crate::document::line_index::LineIndex;
 use crate::model::template::says_none;
 use crate::model::text::slug;
 use crate::model::{TaskState, Timestamp};

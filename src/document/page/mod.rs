@@ -1,5 +1,6 @@
 //! HANDOFF.md, in the grammar of the handoff-skill tool. `docs/import.md` describes it.
 
+mod entry;
 mod escape;
 mod freeform;
 mod heading;
@@ -7,199 +8,16 @@ mod read;
 mod status;
 mod write;
 
+pub use entry::{Entry, Fact, Facts, Stamp};
 pub use read::{Page, read};
 pub use write::write;
-
-use crate::model::{Priority, Sum, Task, TaskId, TaskState, Timestamp, Tokens};
-
-/// A task as a page shows it. Its text is not yet checked against any limit.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Entry {
-    /// Counted from 1.
-    pub line: usize,
-    pub date: Option<Timestamp>,
-    pub title: String,
-    pub owner: Option<String>,
-    pub harness: Option<String>,
-    pub state: Option<TaskState>,
-    /// What `Task: id=` says.
-    pub label: Option<String>,
-    pub steps: Vec<(String, bool)>,
-    pub summary: String,
-    pub next_action: String,
-    pub body: String,
-    pub superseded: Option<String>,
-    pub lease: Option<Timestamp>,
-    pub branch: Option<String>,
-    pub criteria: Vec<String>,
-    pub verify: Vec<String>,
-    pub paths: Vec<String>,
-    pub needs: Vec<String>,
-    /// Author, time and text.
-    pub notes: Vec<(String, Timestamp, String)>,
-    pub stamp: Option<Stamp>,
-    /// For an item of a file that follows no grammar: the headings above it, but for dates and states.
-    pub topic: Option<String>,
-    /// Where it breaks the grammar, each with its line.
-    pub faults: Vec<String>,
-}
-
-/// What `render` leaves in a comment under each heading, so that `import` can tell what was edited.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stamp {
-    pub id: TaskId,
-    pub facts: Facts,
-    pub edits: Option<u32>,
-    pub priority: Priority,
-    pub parent: Option<TaskId>,
-    pub estimate: Option<Tokens>,
-}
-
-impl Stamp {
-    pub fn sum(&self) -> Sum {
-        Sum::derived(&[&self.facts.0, &self.edits.unwrap_or(0).to_string()])
-    }
-}
-
-/// One thing that an entry says, and that an edit of the file can change.
-#[derive(Clone, Copy)]
-pub enum Fact<'a> {
-    Title(&'a str),
-    State(TaskState),
-    Owner(&'a str),
-    Summary(&'a str),
-    NextAction(&'a str),
-    Body(&'a str),
-    Step(&'a str, bool),
-    /// An item of the list with this label.
-    Item(&'a str, &'a str),
-}
-
-/// A few characters for each fact of an entry.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Facts(pub String);
-
-impl Fact<'_> {
-    const WIDTH: usize = 4;
-
-    fn sum(self) -> Sum {
-        Sum::derived(&match self {
-            Self::Title(text) => ["title", text],
-            Self::State(state) => ["state", state.as_str()],
-            Self::Owner(name) => ["owner", name],
-            Self::Summary(text) => ["summary", text],
-            Self::NextAction(text) => ["next", text],
-            Self::Body(text) => ["body", text],
-            Self::Step(text, true) => ["done", text],
-            Self::Step(text, false) => ["step", text],
-            Self::Item(label, text) => [label, text],
-        })
-    }
-}
-
-impl Facts {
-    pub fn has(&self, fact: Fact<'_>) -> bool {
-        let sum = fact.sum();
-        self.0.as_bytes().chunks(Fact::WIDTH).any(|known| sum.body().as_bytes().starts_with(known))
-    }
-}
-
-impl Entry {
-    pub fn state(&self) -> TaskState {
-        self.state.unwrap_or(TaskState::Pending)
-    }
-
-    pub fn facts(&self) -> Facts {
-        let fields = [
-            Fact::Title(&self.title),
-            Fact::State(self.state()),
-            Fact::Owner(self.owner.as_deref().unwrap_or_default()),
-            Fact::Summary(&self.summary),
-            Fact::NextAction(&self.next_action),
-            Fact::Body(&self.body),
-        ];
-        let facts = fields.into_iter().chain(self.steps.iter().map(|(text, done)| Fact::Step(text, *done)));
-        let lists = [
-            ("criterion", &self.criteria[..]),
-            ("verify", &self.verify),
-            ("path", &self.paths),
-            ("needs", &self.needs),
-            ("branch", self.branch.as_slice()),
-        ];
-        let items = lists
-            .into_iter()
-            .flat_map(|(label, items)| items.iter().map(move |item| Fact::Item(label, item)));
-        let facts = facts.chain(items).chain(self.notes.iter().map(|(_, _, text)| Fact::Item("note", text)));
-        Facts(facts.map(|fact| fact.sum().body()[..Fact::WIDTH].to_owned()).collect())
-    }
-}
-
-impl From<&Task> for Entry {
-    fn from(task: &Task) -> Self {
-        let line = |text: &str| crate::model::text::printable(text).replace('\u{a0}', " ");
-        let prose = |text: Option<&str>| {
-            let lines = text
-                .unwrap_or_default()
-                .lines()
-                .map(|it| it.split('\t').map(line).collect::<Vec<_>>().join("\t"));
-            lines.map(|it| it.trim_end().to_owned()).collect::<Vec<_>>().join("\n").trim().to_owned()
-        };
-        let claim = task.owner.as_ref();
-        let mut entry = Self {
-            date: Some(task.created),
-            title: line(&task.title),
-            owner: claim.map(|claim| claim.by.name.to_string()),
-            harness: claim.and_then(|claim| claim.harness.as_deref()).map(line),
-            state: Some(task.state),
-            label: task.alias.as_deref().map(line),
-            steps: task.steps.iter().map(|step| (line(&step.text), step.done)).collect(),
-            summary: prose(task.summary.as_deref()),
-            next_action: prose(task.next_action.as_deref()),
-            body: prose(task.body.as_deref()),
-            superseded: task.superseded.as_deref().map(|reason| prose(Some(reason))),
-            lease: task.lease().map(|lease| lease.expires),
-            branch: task.branch.as_deref().map(line),
-            criteria: task.criteria.iter().map(|it| line(it)).collect(),
-            verify: task.verify.iter().map(|it| prose(Some(it))).collect(),
-            paths: task.paths.iter().map(|it| line(it)).collect(),
-            needs: task.needs.iter().map(TaskId::to_string).collect(),
-            notes: task
-                .notes
-                .iter()
-                .map(|it| (it.by.name.to_string(), it.at, prose(Some(&it.text))))
-                .collect(),
-            ..Self::default()
-        };
-        let Task { id, priority, parent, estimate, .. } = *task;
-        let edits = task.imported.as_ref().and_then(|imported| imported.edits);
-        entry.stamp = Some(Stamp { id, facts: entry.facts(), edits, priority, parent, estimate });
-        entry
-    }
-}
-
-/// The status line of a task that has no summary.
-fn plain_status(state: TaskState) -> &'static str {
-    match state {
-        TaskState::Pending => "Pending.",
-        TaskState::InProgress => "In progress.",
-        TaskState::Testing => "Testing.",
-        TaskState::Completed => "Complete.",
-        TaskState::Deferred => "Deferred.",
-    }
-}
-
-/// Whether `Task: id=` may hold this.
-fn is_label(text: &str) -> bool {
-    (4..=64).contains(&text.len())
-        && text.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_' || c == b'-')
-}
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::{Step, StepId, Text};
+    use crate::model::{Step, StepId, Task, TaskId, Text, Timestamp};
 
     const HOSTILE: &str = concat!(
         r"(\n|\n\n|## |- \[x\] |State:|Steps:|Status: |Next action: |\(owner: X\)|\(agent:|```|~~|<!--|-->|",

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 
-use super::{Entry, Facts, Stamp, escape, freeform, heading, plain_status};
-use crate::document::LineIndex;
+use super::entry::{Entry, Facts, Stamp, plain_status};
+use super::{escape, freeform, heading};
+use crate::document::line_index::LineIndex;
 use crate::model::text::slug;
 use crate::model::{Priority, TaskState, Timestamp};
 

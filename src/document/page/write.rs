@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{Entry, escape, is_label, plain_status};
+use super::entry::{Entry, is_label, plain_status};
+use super::escape;
 use crate::model::{Priority, Task, TaskState};
 
 pub fn write(tasks: &[Task]) -> String {

@@ -1,0 +1,19 @@
+//! From the byte offsets that the Markdown parser gives to the lines that people count.
+
+/// Finds the line on which an offset lies.
+pub struct LineIndex(Vec<usize>);
+
+impl LineIndex {
+    pub fn new(text: &str) -> Self {
+        Self([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect())
+    }
+
+    /// Counted from 0.
+    pub fn line(&self, offset: usize) -> usize {
+        self.0.partition_point(|start| *start <= offset) - 1
+    }
+
+    pub fn start_of_line(&self, offset: usize) -> usize {
+        self.0[self.line(offset)]
+    }
+}
