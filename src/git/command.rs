@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Error, Repo, Result};
+use super::{Error, Result};
 
 #[must_use]
 pub struct Git {
@@ -37,22 +37,8 @@ impl Output {
     }
 }
 
-impl Repo {
-    /// A git command that runs at the top of this worktree.
-    pub fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
-        let mut git = Git::new(self.work_dir.as_ref().unwrap_or(&self.git_dir), args);
-        // An inherited GIT_DIR may be relative, and `safe.bareRepository` wants a bare one named.
-        if self.work_dir.is_none() || std::env::var_os("GIT_DIR").is_some() {
-            git.command
-                .env("GIT_DIR", &self.git_dir)
-                .envs(self.work_dir.iter().map(|dir| ("GIT_WORK_TREE", dir)));
-        }
-        git
-    }
-}
-
 impl Git {
-    fn new<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Self {
+    pub(super) fn new<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Self {
         let mut command = Command::new("git");
         command.args(args).current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
         let name = command.get_args().next().unwrap_or_default().to_string_lossy().into_owned();

@@ -1,6 +1,7 @@
 //! Reading objects under a size limit, and writing them only once a change is decided.
 
 use std::io::Write as _;
+use std::path::{Path, PathBuf};
 
 use gix::objs::{CommitRefIter, Find as _, FindHeader as _, TreeRefIter, Write as _, WriteTo};
 use gix::odb::pack::data::{Version, entry::Header, header};
@@ -120,7 +121,7 @@ impl Repo {
         swapped
     }
 
-    fn loose_path(&self, id: &ObjectId) -> std::path::PathBuf {
+    fn loose_path(&self, id: &ObjectId) -> PathBuf {
         let hex = id.to_string();
         self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
     }
@@ -155,13 +156,13 @@ impl Repo {
         if self.must_fsync("loose-object") {
             // If `git gc` has already packed it, that was synced.
             let path = self.loose_path(id);
-            super::refs::fsync(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
+            fsync(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
         }
         Ok(())
     }
 
     /// Returns the file that keeps `git repack` off the pack until a ref reaches it.
-    fn write_pack(&self, objects: &[Object]) -> Result<std::path::PathBuf> {
+    fn write_pack(&self, objects: &[Object]) -> Result<PathBuf> {
         // Asked first, because `git index-pack` would report a read-only repository only in prose.
         tempfile::tempfile_in(self.gix.objects.store_ref().path())?;
         let mut pack = header::encode(Version::V2, objects.len() as u32).to_vec();
@@ -185,4 +186,10 @@ impl Repo {
         let name = said.rsplit('\t').next().unwrap_or_default();
         Ok(self.gix.objects.store_ref().path().join(format!("pack/pack-{name}.keep")))
     }
+}
+
+/// gix never calls fsync, so what `core.fsync` asks for is done here.
+fn fsync(path: &Path) -> Result<()> {
+    // Windows flushes only a handle that can write, and Unix opens a read-only object only to read.
+    Ok(std::fs::File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()?)
 }

@@ -5,19 +5,11 @@
 //! `git pack-refs` runs, and it locks `packed-refs` too, which a killed writer would leave in git's way.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gix::lock::acquire::Fail;
 
-use super::{Error, ObjectId, Repo, Result};
-
-pub enum Swap {
-    Done,
-    /// The ref no longer holds what was expected.
-    Moved,
-    /// Its lock could not be taken, for this reason.
-    Busy(String),
-}
+use super::{Error, ObjectId, Repo, Result, Swap};
 
 impl Repo {
     /// The ref's present value. The loose file comes first, because packing writes the pack before it prunes.
@@ -151,10 +143,4 @@ impl Repo {
 
 fn busy_unless_denied(error: Error) -> Result<Swap> {
     if matches!(error, Error::ReadOnly(_)) { Err(error) } else { Ok(Swap::Busy(error.to_string())) }
-}
-
-/// gix never calls fsync, so what `core.fsync` asks for is done here.
-pub(super) fn fsync(path: &Path) -> Result<()> {
-    // Windows flushes only a handle that can write, and Unix opens a read-only object only to read.
-    Ok(std::fs::File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()?)
 }

@@ -9,10 +9,9 @@ use gix::bstr::{BStr, BString};
 use gix::objs::TreeRefIter;
 use gix::objs::tree::{Entry, EntryKind, EntryMode};
 
+use super::repo::Tree;
 use super::{Error, Kind, ObjectId, Repo, Result};
 use crate::model::limits::{self, Limit};
-
-pub(super) type Tree = BTreeMap<BString, (EntryMode, ObjectId)>;
 
 /// How far below a folder a listing looks. A fetched tree may nest without end.
 const DEEPEST: usize = 5;
