@@ -1,35 +1,11 @@
 //! The tools that agents run in: recognising them, reading what they send, and setting them up.
 
 mod detect;
+mod known;
 pub mod payload;
 pub mod settings;
 pub mod setup;
 pub mod transcript;
 
 pub use detect::{Environment, identifying_variables, name_of_client};
-
-/// The harnesses that `setup` knows.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Harness {
-    Claude,
-    Codex,
-    Cursor,
-    Vscode,
-    Gemini,
-    Grok,
-    Kimi,
-}
-
-impl Harness {
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Cursor => "Cursor",
-            Self::Vscode => "VS Code",
-            Self::Gemini => "Gemini CLI",
-            Self::Grok => "Grok",
-            Self::Kimi => "Kimi Code",
-        }
-    }
-}
+pub use known::Harness;

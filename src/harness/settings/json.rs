@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Value, json};
 
-use super::{Merged, Setting, is_ours};
+use super::setting::{Merged, Setting, is_ours};
 
 pub fn merge(old: &str, settings: &[Setting], remove: bool) -> Result<Merged, String> {
     let original = if old.trim().is_empty() {

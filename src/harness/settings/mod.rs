@@ -1,22 +1,13 @@
 //! Merging our settings into someone else's file, and taking exactly those out again.
 
 mod json;
+mod setting;
 mod toml;
 
-use serde_json::Value;
+pub use setting::{Merged, Setting};
 
 const BEGIN: &str = "# git-handoff: begin\n";
 const END: &str = "# git-handoff: end\n";
-
-#[derive(Clone)]
-pub enum Setting {
-    /// A value at a path. One that the user already has there stays.
-    Entry(Vec<&'static str>, Value),
-    /// An element of the array at a path.
-    Item(Vec<&'static str>, Value),
-    /// A top-level key that the file needs, and that goes only with the file.
-    Preamble(&'static str, Value),
-}
 
 pub enum Content {
     Json(Vec<Setting>),
@@ -27,19 +18,6 @@ pub enum Content {
     Whole(String),
     /// A file of ours that the user may have edited, and that then stays as it is.
     Editable(&'static str),
-}
-
-#[derive(Default)]
-pub struct Merged {
-    /// Empty if nothing is left of the file.
-    pub text: String,
-    /// The settings for which the user's own value was kept.
-    pub kept: Vec<String>,
-}
-
-/// Whether a setting's text runs this program the way that `setup` has it do.
-fn is_ours(text: &str) -> bool {
-    text.contains("\"git-handoff")
 }
 
 impl Content {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::{Merged, Setting, is_ours};
+use super::setting::{Merged, Setting, is_ours};
 
 pub fn merge(old: &str, settings: &[Setting], remove: bool) -> Result<Merged, String> {
     let mut document: DocumentMut =

@@ -1,0 +1,27 @@
+//! The harnesses that can be named on the command line.
+
+/// The harnesses that `setup` knows.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Harness {
+    Claude,
+    Codex,
+    Cursor,
+    Vscode,
+    Gemini,
+    Grok,
+    Kimi,
+}
+
+impl Harness {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Cursor => "Cursor",
+            Self::Vscode => "VS Code",
+            Self::Gemini => "Gemini CLI",
+            Self::Grok => "Grok",
+            Self::Kimi => "Kimi Code",
+        }
+    }
+}

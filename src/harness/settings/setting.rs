@@ -1,0 +1,26 @@
+//! A setting of ours, whatever the format of the file that holds it.
+
+use serde_json::Value;
+
+#[derive(Clone)]
+pub enum Setting {
+    /// A value at a path. One that the user already has there stays.
+    Entry(Vec<&'static str>, Value),
+    /// An element of the array at a path.
+    Item(Vec<&'static str>, Value),
+    /// A top-level key that the file needs, and that goes only with the file.
+    Preamble(&'static str, Value),
+}
+
+#[derive(Default)]
+pub struct Merged {
+    /// Empty if nothing is left of the file.
+    pub text: String,
+    /// The settings for which the user's own value was kept.
+    pub kept: Vec<String>,
+}
+
+/// Whether a setting's text runs this program the way that `setup` has it do.
+pub fn is_ours(text: &str) -> bool {
+    text.contains("\"git-handoff")
+}
