@@ -8,8 +8,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::history::{Commit, History};
+use super::outcome::Candidate;
 use super::terms::{Term, Vector, Vocabulary};
-use crate::model::{CommitId, Task};
+use crate::model::Task;
 use crate::ops::commits::TRAILER;
 
 /// For a commit that touches the task's own paths.
@@ -21,12 +22,6 @@ const USUAL_BAR: (f32, f32) = (0.22, 30.0);
 /// How many of its best matches are kept for each task, on each side of it in time.
 const KEPT: usize = 20;
 const SHOWN: usize = 3;
-#[derive(Clone, serde::Serialize)]
-pub struct Candidate {
-    pub commit: CommitId,
-    pub score: f64,
-    pub subject: String,
-}
 
 pub struct Likeness {
     pub candidates: Vec<Candidate>,

@@ -3,28 +3,17 @@
 mod history;
 mod likeness;
 mod mentions;
+mod outcome;
 mod source;
 mod terms;
 mod weigh;
 
-use serde::Serialize;
-
 use self::history::History;
-pub use self::likeness::Candidate;
+pub use self::outcome::Audit;
 use super::{Context, Reach, Written};
 use crate::error::Result;
 use crate::model::*;
 use crate::store::Ledger;
-
-#[derive(Clone, Serialize)]
-pub struct Audit {
-    pub id: TaskId,
-    pub title: Title,
-    pub verdict: Verdict,
-    pub evidence: Vec<String>,
-    /// Commits that nobody linked and that resemble the task, best first.
-    pub candidates: Vec<Candidate>,
-}
 
 /// Audits one task or all open ones. `progress` hears how many commits have been read.
 pub fn audit(

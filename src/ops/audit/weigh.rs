@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Audit;
 use super::history::{Commit, Fate, History};
 use super::likeness::Likeness;
 use super::mentions::{Names, Says};
+use super::outcome::Audit;
 use super::source::Source;
 use crate::model::text::{clip, listed};
 use crate::model::*;
