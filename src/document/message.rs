@@ -266,7 +266,8 @@ pub fn blank(template: &Template) -> String {
 mod tests {
     use proptest::prelude::*;
 
-    use super::*;
+    use super::Outline;
+    use crate::document::references;
 
     proptest! {
         #![proptest_config(crate::seeded())]
@@ -278,7 +279,7 @@ mod tests {
             let template = crate::yaml::decode(crate::model::template::BUILT_IN[3]).unwrap();
             let draft = Outline::new(&text).read(&template).unwrap();
             prop_assert_eq!(draft.fields.len(), draft.lines.len());
-            super::super::references::find(&text);
+            references::find(&text);
         }
     }
 }

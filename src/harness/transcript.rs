@@ -185,7 +185,8 @@ mod tests {
     use proptest::prelude::*;
     use serde_json::json;
 
-    use super::*;
+    use super::Transcript;
+    use crate::model::{Tokens, Usage};
 
     proptest! {
         #![proptest_config(crate::seeded())]

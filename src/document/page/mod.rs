@@ -16,7 +16,7 @@ pub use write::write;
 mod tests {
     use proptest::prelude::*;
 
-    use super::*;
+    use super::{Entry, read, write};
     use crate::model::{Step, StepId, Task, TaskId, Text, Timestamp};
 
     const HOSTILE: &str = concat!(

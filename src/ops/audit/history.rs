@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use crate::error::Result;
 use crate::git::{Files, Logged, Repo};
-use crate::model::*;
+use crate::model::{CommitId, Link, Task, Timestamp, limits};
 use crate::ops::commits::line_sum;
 
 /// This many commits from before the oldest task are read too. They show how alike unrelated work can be.

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::history::History;
 use crate::document::references::{self, Target};
 use crate::git::{Files, Repo};
-use crate::model::*;
+use crate::model::{CommitId, Task};
 
 /// Each search of an old commit is a `git grep`, so an audit makes only this many.
 const SEARCHES: usize = 25;

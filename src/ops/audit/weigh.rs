@@ -7,8 +7,8 @@ use super::likeness::Likeness;
 use super::mentions::{Names, Says};
 use super::outcome::Audit;
 use super::source::Source;
-use crate::model::text::{clip, listed};
-use crate::model::*;
+use crate::model::text::{clip, listed, slug};
+use crate::model::{CommitId, Link, Note, Progress, Task, TaskId, TaskState, Timestamp, Verdict};
 use crate::ops::Context;
 
 /// How a commit is tied to a task, weakest first.
@@ -139,7 +139,7 @@ impl<'a> Scales<'a> {
                 .find(|it| (it.created, it.number) > (task.created, task.number) && resembles(&it.title))
         };
         let says_so = |note: &&Note| {
-            ["superseded", "replaced-by", "obsolete"].iter().any(|it| text::slug(&note.text).starts_with(it))
+            ["superseded", "replaced-by", "obsolete"].iter().any(|it| slug(&note.text).starts_with(it))
         };
         let (verdict, why) = if task.state == TaskState::Completed {
             (
