@@ -1,5 +1,9 @@
 //! A handoff as its sender wrote it, read into the fields of a template.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::Range;
+
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
 use super::line_index::LineIndex;
@@ -25,6 +29,21 @@ enum Rank {
     Item { indent: usize },
 }
 
+impl Rank {
+    /// The rank of a label that has `before` in front of it on its line, if that is only layout.
+    fn after(before: &str) -> Option<Self> {
+        let bullet = before.trim_start();
+        let is_bullet_char = |c: char| "-*+.) \t".contains(c) || c.is_ascii_digit();
+        if bullet.is_empty() && before.len() < 2 {
+            Some(Self::Bare)
+        } else if bullet.len() < 8 && bullet.chars().all(is_bullet_char) {
+            Some(Self::Item { indent: before.len() - bullet.len() })
+        } else {
+            None
+        }
+    }
+}
+
 /// Something that may begin a field.
 #[derive(Debug)]
 struct Marker<'a> {
@@ -33,6 +52,54 @@ struct Marker<'a> {
     start: usize,
     /// Where its text begins.
     end: usize,
+}
+
+impl<'a> Marker<'a> {
+    /// The marker that a heading or a bold label at `range` makes, on the line that begins at `start`.
+    fn of(event: &Event<'_>, text: &'a str, start: usize, range: Range<usize>) -> Option<Self> {
+        let source = &text[range.clone()];
+        match event {
+            Event::Start(Tag::Heading { level, .. }) => {
+                // A rule right below bold labels makes a heading of them, which is not what was meant.
+                if !source.starts_with('#') && source.contains(":*") {
+                    return None;
+                }
+                // Within a quote, for one, a heading is only text.
+                Rank::after(&text[start..range.start])?;
+                let line = source.lines().next().unwrap_or_default();
+                let label = line.trim_matches(['#', ' ', '*', '_', ':']);
+                Some(Self { label, rank: Rank::Heading(*level), start, end: range.end })
+            }
+            Event::Start(Tag::Strong) => {
+                let inner = source.trim_matches(['*', '_']);
+                let colon_follows = text[range.end..].starts_with(':');
+                let label = match inner.strip_suffix(':') {
+                    Some(label) => label,
+                    None if colon_follows => inner,
+                    None => return None,
+                };
+                let rank = Rank::after(&text[start..range.start])?;
+                Some(Self { label, rank, start, end: range.end + usize::from(colon_follows) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The section that it begins if `template` knows its label.
+    fn known_section<'s>(&'s self, template: &'s Template) -> Option<Section<'s>> {
+        let unnumbered = self.label.trim_start_matches(|c: char| c.is_ascii_digit() || ".) ".contains(c));
+        let (label, value) = unnumbered.split_once(':').unwrap_or((unnumbered, ""));
+        Some(Section { marker: self, label: &template.rule(label)?.label, value })
+    }
+}
+
+/// The part of a message that becomes one field.
+struct Section<'a> {
+    marker: &'a Marker<'a>,
+    /// As the template spells it, if the template has it.
+    label: &'a str,
+    /// What follows the label within the marker, as in `## Status: done`.
+    value: &'a str,
 }
 
 /// A message with its possible labels found, so that it can be tried against several templates.
@@ -47,40 +114,12 @@ impl<'a> Outline<'a> {
         let lines = LineIndex::new(text);
         let mut markers: Vec<Marker<'a>> = Vec::new();
         for (event, range) in Parser::new(text).into_offset_iter() {
-            let source = &text[range.clone()];
             let start = lines.start_of_line(range.start);
-            let rank = || match text[start..range.start].trim_start() {
-                "" if range.start - start < 2 => Some(Rank::Bare),
-                lead if lead.len() < 8
-                    && lead.chars().all(|c| "-*+.) \t".contains(c) || c.is_ascii_digit()) =>
-                {
-                    Some(Rank::Item { indent: range.start - start - lead.len() })
-                }
-                _ => None,
-            };
-            let marker = match event {
-                // A rule right below bold labels makes a heading of them, which is not what was meant.
-                Event::Start(Tag::Heading { level, .. })
-                    if source.starts_with('#') || !source.contains(":*") =>
-                {
-                    let line = source.lines().next().unwrap_or_default();
-                    let label = line.trim_matches(['#', ' ', '*', '_', ':']);
-                    rank().map(|_| Marker { label, rank: Rank::Heading(level), start, end: range.end })
-                }
-                Event::Start(Tag::Strong) => {
-                    let inner = source.trim_matches(['*', '_']);
-                    let outside = text[range.end..].starts_with(':');
-                    let label = inner.strip_suffix(':').or(outside.then_some(inner));
-                    label.zip(rank()).map(|(label, rank)| Marker {
-                        label,
-                        rank,
-                        start,
-                        end: range.end + usize::from(outside),
-                    })
-                }
-                _ => None,
-            };
-            markers.extend(marker.filter(|new| markers.last().is_none_or(|last| last.end <= new.start)));
+            if let Some(marker) = Marker::of(&event, text, start, range)
+                && markers.last().is_none_or(|last| last.end <= marker.start)
+            {
+                markers.push(marker);
+            }
         }
         Self { text, lines, markers }
     }
@@ -91,78 +130,75 @@ impl<'a> Outline<'a> {
 
     pub fn read(&self, template: &Template) -> Result<Draft, Refusal> {
         limits::TEXT.check(self.text.len())?;
-        let known = |marker: &Marker<'a>| {
-            let unnumbered =
-                marker.label.trim_start_matches(|c: char| c.is_ascii_digit() || ".) ".contains(c));
-            let (label, value) = unnumbered.split_once(':').unwrap_or((unnumbered, ""));
-            template.rule(label).map(|rule| (rule, value))
-        };
-        let known: Vec<_> = self.markers.iter().map(known).collect();
+        let mut draft = Draft::default();
+        let sections = self.sections(template, &mut draft.repeated);
+        let start_of = |n: usize| sections.get(n).map_or(self.text.len(), |section| section.marker.start);
+        for (n, Section { marker, label, value }) in sections.iter().enumerate() {
+            let source = &self.text[marker.end..start_of(n + 1)];
+            let skipped = source.len() - source.trim_start().len();
+            let line = self.lines.line(marker.end + skipped) + 1;
+            draft.put(label, &format!("{value}\n{}", tidy(source)), Some(line))?;
+        }
+        draft.intro = self.text[..start_of(0)].parse::<Text>()?.filled();
+        Ok(draft)
+    }
+
+    /// Picks the markers that begin a field, and adds a fault to `repeated` for each given twice.
+    fn sections<'s>(&'s self, template: &'s Template, repeated: &mut Vec<String>) -> Vec<Section<'s>> {
+        let known: Vec<_> = self.markers.iter().map(|marker| marker.known_section(template)).collect();
         // A label that stands twice is a field where it ranks higher, and part of some text elsewhere.
-        let mut best = std::collections::HashMap::new();
-        for (marker, (rule, _)) in
-            self.markers.iter().zip(&known).filter_map(|(it, known)| Some((it, (*known)?)))
-        {
-            let holder: &mut &Marker<'_> = best.entry(&rule.label).or_insert(marker);
-            *holder = if marker.rank < holder.rank { marker } else { holder };
+        let mut best: HashMap<&str, &Marker<'_>> = HashMap::new();
+        for section in known.iter().flatten() {
+            let holder = best.entry(section.label).or_insert(section.marker);
+            if section.marker.rank < holder.rank {
+                *holder = section.marker;
+            }
         }
 
-        let mut draft = Draft::default();
-        let mut sections: Vec<(&Marker<'_>, &str, &str)> = Vec::new();
+        let is_blank = |from: usize, to: usize| self.text[from..to].trim().is_empty();
+        let mut sections = Vec::new();
         let mut enclosed = None;
         for (n, (marker, known)) in self.markers.iter().zip(known).enumerate() {
-            let is_blank = |from: usize, to: usize| self.text[from..to].trim().is_empty();
-            if let Some((rule, value)) = known {
-                let holder = best[&rule.label];
+            if let Some(section) = known {
+                let holder = best[section.label];
                 if std::ptr::eq(holder, marker) {
-                    sections.push((marker, &rule.label, value));
+                    sections.push(section);
                     enclosed = None;
                     continue;
                 }
                 if holder.rank == marker.rank && slug(holder.label) == slug(marker.label) {
-                    draft.repeated.push(format!(
-                        "line {}: {} is given twice",
-                        self.lines.line(marker.start) + 1,
-                        rule.label
-                    ));
+                    let line = self.lines.line(marker.start) + 1;
+                    repeated.push(format!("line {line}: {} is given twice", section.label));
                 }
             }
-            let begins_section = match sections.last() {
+            let begins_section = match sections.last().map(|section| section.marker) {
                 // Above the first field stand a title and, it may be, sections that the template lacks.
                 None => {
                     let next = self.markers.get(n + 1).map_or(self.text.len(), |next| next.start);
-                    let is_title = marker.rank == Rank::Heading(HeadingLevel::H1)
-                        || slug(marker.label).starts_with("hando");
+                    let is_title =
+                        marker.rank == Rank::Heading(HeadingLevel::H1) || is_about_handoff(marker.label);
                     !is_title && !is_blank(marker.end, next)
                 }
                 // Headings right below a bold label are its entries, as under Issues/Blockers.
-                Some((last, ..)) if marker.rank < Rank::Bare && last.rank >= Rank::Bare => {
+                Some(last) if marker.rank < Rank::Bare && last.rank >= Rank::Bare => {
                     if is_blank(last.end, marker.start) {
                         enclosed = Some(marker.rank);
                     }
                     enclosed.is_none_or(|rank| marker.rank < rank)
                 }
-                Some((last, ..)) => enclosed.is_none() && marker.rank <= last.rank,
+                Some(last) => enclosed.is_none() && marker.rank <= last.rank,
             };
             if begins_section && slug(marker.label).parse::<Name>().is_ok() {
-                sections.push((marker, marker.label, ""));
+                sections.push(Section { marker, label: marker.label, value: "" });
             }
         }
-
-        let ends = sections.iter().skip(1).map(|(next, ..)| next.start).chain([self.text.len()]);
-        for ((marker, label, value), end) in sections.iter().zip(ends) {
-            let source = &self.text[marker.end..end];
-            let skipped = source.len() - source.trim_start().len();
-            draft.put(
-                label,
-                &format!("{value}\n{}", tidy(source)),
-                Some(self.lines.line(marker.end + skipped) + 1),
-            )?;
-        }
-        let intro = &self.text[..sections.first().map_or(self.text.len(), |(first, ..)| first.start)];
-        draft.intro = intro.parse::<Text>()?.filled();
-        Ok(draft)
+        sections
     }
+}
+
+/// Whether the text begins with a word such as "Handoff" or "Handover".
+fn is_about_handoff(text: &str) -> bool {
+    slug(text).starts_with("hando")
 }
 
 /// A field's text without the indentation and the closing rule that belong to the layout.
@@ -170,11 +206,13 @@ fn tidy(source: &str) -> String {
     let source = source.trim_end();
     let is_rule =
         |line: &str| line.trim().len() >= 3 && line.trim().bytes().all(|c| matches!(c, b'-' | b'*' | b'_'));
-    let source = source.rsplit_once('\n').filter(|(_, last)| is_rule(last)).map_or(source, |(rest, _)| rest);
+    let source = match source.rsplit_once('\n') {
+        Some((rest, last)) if is_rule(last) => rest,
+        _ => source,
+    };
     let (first, rest) = source.split_once('\n').unwrap_or((source, ""));
-    let lines =
-        [first.trim_start()].into_iter().map(str::to_owned).chain([textwrap::dedent(&format!("{rest}\n"))]);
-    let lines = lines.collect::<Vec<_>>().join("\n");
+    let rest = textwrap::dedent(&format!("{rest}\n"));
+    let lines = format!("{}\n{rest}", first.trim_start());
     // A heading's text has no first line of its own, and may be indented as a whole.
     textwrap::dedent(&lines).lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
@@ -209,27 +247,32 @@ impl Draft {
             .fields
             .iter()
             .zip(&self.lines)
-            .find(|(it, _)| &*it.name == field)
+            .find(|(known, _)| &*known.name == field)
             .and_then(|(_, line)| *line);
         line.map(|line| format!("line {}: ", line + offset)).unwrap_or_default()
     }
 
     /// Everything that keeps the draft from being sent, each with its line.
     pub fn faults(&self, template: &Template) -> Vec<String> {
-        let faults =
-            template.faults(&self.fields).into_iter().map(|it| self.locate(&it.field, 0) + &it.message);
+        let faults = template
+            .faults(&self.fields)
+            .into_iter()
+            .map(|fault| self.locate(&fault.field, 0) + &fault.message);
         faults.chain(self.repeated.clone()).collect()
     }
 
     /// The title that was written above the fields, unless it only names the sender and the receiver.
     pub fn title(&self) -> Option<Title> {
         let heading = self.intro.as_deref()?.lines().find_map(|line| line.strip_prefix("# "))?;
-        let title = heading
-            .split_once(':')
-            .filter(|(word, _)| slug(word).starts_with("hando"))
-            .map_or(heading, |it| it.1);
-        Title::clipped(title)
-            .filter(|it| !it.contains("->") && !it.contains('→') && !slug(it).starts_with("hando"))
+        let title = match heading.split_once(':') {
+            Some((word, rest)) if is_about_handoff(word) => rest,
+            _ => heading,
+        };
+        let title = Title::clipped(title)?;
+        if title.contains("->") || title.contains('→') || is_about_handoff(&title) {
+            return None;
+        }
+        Some(title)
     }
 }
 
@@ -240,7 +283,7 @@ pub fn recognise<'t>(templates: &'t [Template], labels: &[&str]) -> Option<&'t T
         let (present, absent): (Vec<_>, Vec<_>) =
             template.fields.iter().partition(|rule| given.contains(rule));
         let missing = if present.is_empty() { 0 } else { absent.iter().filter(|rule| rule.required).count() };
-        (std::cmp::Reverse(present.len()), missing)
+        (Reverse(present.len()), missing)
     };
     templates.iter().min_by_key(fit)
 }
@@ -249,15 +292,19 @@ pub fn recognise<'t>(templates: &'t [Template], labels: &[&str]) -> Option<&'t T
 pub fn blank(template: &Template) -> String {
     let mut text = String::new();
     for rule in &template.fields {
-        let values = (!rule.values.is_empty()).then(|| format!("one of: {}", listed(&rule.values)));
-        let hint = values.or(rule.hint.as_deref().map(|hint| hint.replace(['[', ']', '\n'], " ")));
+        text += &format!("## {}\n\n", rule.label);
         // An optional field is left empty, so that the message is sound once the required ones are filled.
-        match hint.unwrap_or_else(|| "fill this in".to_owned()) {
-            hint if rule.required || !rule.required_if.is_empty() => {
-                text += &format!("## {}\n\n[{hint}]\n\n", rule.label)
-            }
-            _ => text += &format!("## {}\n\n", rule.label),
+        if !rule.required && rule.required_if.is_empty() {
+            continue;
         }
+        let hint = if !rule.values.is_empty() {
+            format!("one of: {}", listed(&rule.values))
+        } else if let Some(hint) = &rule.hint {
+            hint.replace(['[', ']', '\n'], " ")
+        } else {
+            "fill this in".to_owned()
+        };
+        text += &format!("[{hint}]\n\n");
     }
     text.trim_end().to_owned() + "\n"
 }

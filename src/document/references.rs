@@ -45,88 +45,159 @@ const ABSENT: [&str; 21] = [
     "should-go",
     "be-created",
 ];
+const ABOUT_COMMITS: [&str; 5] = ["commit", "commits", "sha", "revision", "branch"];
+
+/// A word, or what stands between two backticks.
+#[derive(Clone, Copy)]
+struct Token<'a> {
+    text: &'a str,
+    is_code: bool,
+}
+
+struct Clause<'a> {
+    tokens: Vec<Token<'a>>,
+    /// Its plain words as one slug, with a hyphen at each end too.
+    prose: String,
+}
 
 pub fn find(text: &str) -> Vec<Reference> {
     let mut references = Vec::new();
     let mut fenced = false;
     for (line, words) in text.lines().enumerate() {
-        fenced ^= words.trim_start().starts_with("```");
-        for clause in words.split("; ").flat_map(|part| part.split(". ")).filter(|_| !fenced) {
-            let tokens = tokens(clause);
-            let prose = tokens
-                .iter()
-                .filter(|(token, code)| !code && !token.contains('/'))
-                .map(|(token, _)| slug(token));
-            let prose = format!("-{}-", prose.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-"));
-            let absent = ABSENT.iter().any(|phrase| prose.contains(&format!("-{phrase}-")));
-            let about_commits = ["-commit-", "-commits-", "-sha-", "-revision-", "-branch-"]
-                .iter()
-                .any(|it| prose.contains(it));
-            references.extend((0..tokens.len()).filter_map(|at| {
-                Some(Reference { target: classify(&tokens, at, about_commits)?, line, absent })
-            }));
+        if words.trim_start().starts_with("```") {
+            fenced = !fenced;
+        }
+        if fenced {
+            continue;
+        }
+        for clause in words.split("; ").flat_map(|part| part.split(". ")) {
+            let clause = Clause::new(clause);
+            let absent = clause.says_any(&ABSENT);
+            for target in clause.targets() {
+                references.push(Reference { target, line, absent });
+            }
         }
     }
     references
 }
 
-/// Words and code spans, each with whether it was code.
-fn tokens(clause: &str) -> Vec<(&str, bool)> {
+impl<'a> Clause<'a> {
+    fn new(text: &'a str) -> Self {
+        let tokens = tokens(text);
+        let words: Vec<_> = tokens
+            .iter()
+            .filter(|token| !token.is_code && !token.text.contains('/'))
+            .map(|token| slug(token.text))
+            .filter(|word| !word.is_empty())
+            .collect();
+        Self { tokens, prose: format!("-{}-", words.join("-")) }
+    }
+
+    fn says_any(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.prose.contains(&format!("-{phrase}-")))
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        let about_commits = self.says_any(&ABOUT_COMMITS);
+        let mut targets = Vec::new();
+        for (at, &token) in self.tokens.iter().enumerate() {
+            if token.is_outside_repository() {
+                continue;
+            }
+            if token.is_full_hash() || (about_commits && token.may_be_short_hash()) {
+                targets.push(Target::Commit(token.text.to_lowercase()));
+            } else if self.names_branch(at) {
+                targets.push(Target::Branch(token.text.to_owned()));
+            } else if let Some(path) = token.path() {
+                targets.extend(path.parse().ok().map(Target::Path));
+            } else if let Some(symbol) = token.symbol() {
+                targets.push(Target::Symbol(symbol.to_owned()));
+            }
+        }
+        targets
+    }
+
+    /// Whether the words around the token at `at` call it a branch.
+    fn names_branch(&self, at: usize) -> bool {
+        let Token { text, is_code } = self.tokens[at];
+        let near = |offset: isize| {
+            let token = at.checked_add_signed(offset).and_then(|at| self.tokens.get(at));
+            token.map_or("", |token| token.text)
+        };
+        let is = |offset: isize, word: &str| near(offset).eq_ignore_ascii_case(word);
+        let labelled = is(-1, "branch:") || (is(-1, ":") && is(-2, "branch"));
+        let beside = (is(-1, "branch") || is(1, "branch")) && (is_code || text.contains('/'));
+        (labelled || beside) && text != ":" && !["none", "n-a", "same"].contains(&slug(text).as_str())
+    }
+}
+
+fn tokens(clause: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     for (n, part) in clause.split('`').enumerate() {
         if n % 2 == 1 {
-            tokens.push((part.trim(), true));
-        } else {
-            let words = part.split([' ', '\t', '(', ')', '[', ']', ',', '"']);
-            tokens
-                .extend(words.map(|word| (word.trim_matches('*').trim_end_matches(['.', '?', '!']), false)));
+            tokens.push(Token { text: part.trim(), is_code: true });
+            continue;
+        }
+        for word in part.split([' ', '\t', '(', ')', '[', ']', ',', '"']) {
+            let text = word.trim_matches('*').trim_end_matches(['.', '?', '!']);
+            tokens.push(Token { text, is_code: false });
         }
     }
-    tokens.retain(|(token, _)| !token.is_empty());
+    tokens.retain(|token| !token.text.is_empty());
     tokens
 }
 
-fn classify(tokens: &[(&str, bool)], at: usize, about_commits: bool) -> Option<Target> {
-    let (token, code) = tokens[at];
-    let near =
-        |offset: isize| at.checked_add_signed(offset).and_then(|at| tokens.get(at)).map_or("", |it| it.0);
-    let is = |word: &str, wanted: &str| word.eq_ignore_ascii_case(wanted);
-    if token.contains(char::is_whitespace)
-        || token.contains("://")
-        || token.starts_with(['/', '~', '$', '-', '@', '<'])
-    {
-        return None;
+impl<'a> Token<'a> {
+    /// A command, a URL, an absolute path, a variable, a flag, a handle or a placeholder.
+    fn is_outside_repository(self) -> bool {
+        self.text.contains(char::is_whitespace)
+            || self.text.contains("://")
+            || self.text.starts_with(['/', '~', '$', '-', '@', '<'])
     }
-    let is_hex = (6..=64).contains(&token.len()) && token.bytes().all(|c| c.is_ascii_hexdigit());
-    if is_hex
-        && (token.len() >= 40 || about_commits && (code || token.contains(|c: char| c.is_ascii_digit())))
-    {
-        return Some(Target::Commit(token.to_lowercase()));
+
+    fn is_hex(self) -> bool {
+        (6..=64).contains(&self.text.len()) && self.text.bytes().all(|c| c.is_ascii_hexdigit())
     }
-    let labelled = is(near(-1), "branch:") || (near(-1) == ":" && is(near(-2), "branch"));
-    let beside = (is(near(-1), "branch") || is(near(1), "branch")) && (code || token.contains('/'));
-    if (labelled || beside) && token != ":" && !["none", "n-a", "same"].contains(&slug(token).as_str()) {
-        return Some(Target::Branch(token.to_owned()));
+
+    fn is_full_hash(self) -> bool {
+        self.is_hex() && self.text.len() >= 40
     }
-    let path = token.split([':', '#']).next()?;
-    let extension =
-        path.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map(|(_, extension)| extension);
-    let is_file = extension.is_some_and(|it| EXTENSIONS.split_whitespace().any(|known| known == it));
-    let is_host =
-        path.split_once('/').is_some_and(|(first, _)| first.contains('.') && !first.starts_with('.'));
-    let looks_like_file =
-        |it: &str| (1..=5).contains(&it.len()) && it.chars().all(|c| c.is_ascii_lowercase());
-    let is_path = if path.contains('/') {
-        !is_host && (extension.is_some_and(looks_like_file) || code && path.ends_with('/'))
-    } else {
-        is_file && (code || !path.ends_with(".js"))
-    };
-    if is_path && !path.contains(['*', '{', '<', '=']) {
-        return path.parse().ok().map(Target::Path);
+
+    /// A plain word such as "decade" is hexadecimal too, so it has to be code or hold a digit.
+    fn may_be_short_hash(self) -> bool {
+        self.is_hex() && (self.is_code || self.text.contains(|c: char| c.is_ascii_digit()))
     }
-    let symbol = token.trim_end_matches("()").rsplit(['.', ':']).next()?;
-    let humped = symbol.chars().skip(1).any(char::is_uppercase) && symbol.chars().any(char::is_lowercase);
-    let is_symbol = symbol.len() > 3 && symbol.chars().all(|c| c.is_alphanumeric() || c == '_');
-    (is_symbol && (symbol.contains('_') || code && (humped || token.ends_with("()"))))
-        .then(|| Target::Symbol(symbol.to_owned()))
+
+    /// The path that it looks like, without a line number or an anchor.
+    fn path(self) -> Option<&'a str> {
+        let path = self.text.split([':', '#']).next()?;
+        let extension = match path.rsplit_once('.') {
+            Some((stem, extension)) if !stem.is_empty() => extension,
+            _ => "",
+        };
+        let is_path = if let Some((first, _)) = path.split_once('/') {
+            let is_host = first.contains('.') && !first.starts_with('.');
+            let is_file =
+                (1..=5).contains(&extension.len()) && extension.chars().all(|c| c.is_ascii_lowercase());
+            !is_host && (is_file || (self.is_code && path.ends_with('/')))
+        } else {
+            // In prose, a name such as Node.js is no file.
+            let is_file = EXTENSIONS.split_whitespace().any(|known| known == extension);
+            is_file && (self.is_code || !path.ends_with(".js"))
+        };
+        let is_pattern = path.contains(['*', '{', '<', '=']);
+        (is_path && !is_pattern).then_some(path)
+    }
+
+    /// The name of a function, a type or a variable that it looks like, without its module.
+    fn symbol(self) -> Option<&'a str> {
+        let symbol = self.text.trim_end_matches("()").rsplit(['.', ':']).next()?;
+        if symbol.len() <= 3 || !symbol.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            return None;
+        }
+        let is_camel_case =
+            symbol.chars().skip(1).any(char::is_uppercase) && symbol.chars().any(char::is_lowercase);
+        let is_call = self.text.ends_with("()");
+        (symbol.contains('_') || (self.is_code && (is_camel_case || is_call))).then_some(symbol)
+    }
 }

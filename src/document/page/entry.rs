@@ -1,5 +1,6 @@
 //! One task on a page, and the stamp by which `import` tells what was edited there.
 
+use crate::model::text::printable;
 use crate::model::{Priority, Sum, Task, TaskId, TaskState, Timestamp, Tokens};
 
 /// A task as a page shows it. Its text is not yet checked against any limit.
@@ -100,7 +101,7 @@ impl Entry {
     }
 
     pub fn facts(&self) -> Facts {
-        let fields = [
+        let mut facts = vec![
             Fact::Title(&self.title),
             Fact::State(self.state()),
             Fact::Owner(self.owner.as_deref().unwrap_or_default()),
@@ -108,7 +109,7 @@ impl Entry {
             Fact::NextAction(&self.next_action),
             Fact::Body(&self.body),
         ];
-        let facts = fields.into_iter().chain(self.steps.iter().map(|(text, done)| Fact::Step(text, *done)));
+        facts.extend(self.steps.iter().map(|(text, done)| Fact::Step(text, *done)));
         let lists = [
             ("criterion", &self.criteria[..]),
             ("verify", &self.verify),
@@ -116,47 +117,39 @@ impl Entry {
             ("needs", &self.needs),
             ("branch", self.branch.as_slice()),
         ];
-        let items = lists
-            .into_iter()
-            .flat_map(|(label, items)| items.iter().map(move |item| Fact::Item(label, item)));
-        let facts = facts.chain(items).chain(self.notes.iter().map(|(_, _, text)| Fact::Item("note", text)));
-        Facts(facts.map(|fact| fact.sum().body()[..Fact::WIDTH].to_owned()).collect())
+        for (label, items) in lists {
+            facts.extend(items.iter().map(|item| Fact::Item(label, item)));
+        }
+        facts.extend(self.notes.iter().map(|(_, _, text)| Fact::Item("note", text)));
+        Facts(facts.iter().map(|fact| fact.sum().body()[..Fact::WIDTH].to_owned()).collect())
     }
 }
 
 impl From<&Task> for Entry {
     fn from(task: &Task) -> Self {
-        let line = |text: &str| crate::model::text::printable(text).replace('\u{a0}', " ");
-        let prose = |text: Option<&str>| {
-            let lines = text
-                .unwrap_or_default()
-                .lines()
-                .map(|it| it.split('\t').map(line).collect::<Vec<_>>().join("\t"));
-            lines.map(|it| it.trim_end().to_owned()).collect::<Vec<_>>().join("\n").trim().to_owned()
-        };
         let claim = task.owner.as_ref();
         let mut entry = Self {
             date: Some(task.created),
-            title: line(&task.title),
+            title: clean_line(&task.title),
             owner: claim.map(|claim| claim.by.name.to_string()),
-            harness: claim.and_then(|claim| claim.harness.as_deref()).map(line),
+            harness: claim.and_then(|claim| claim.harness.as_deref()).map(clean_line),
             state: Some(task.state),
-            label: task.alias.as_deref().map(line),
-            steps: task.steps.iter().map(|step| (line(&step.text), step.done)).collect(),
-            summary: prose(task.summary.as_deref()),
-            next_action: prose(task.next_action.as_deref()),
-            body: prose(task.body.as_deref()),
-            superseded: task.superseded.as_deref().map(|reason| prose(Some(reason))),
+            label: task.alias.as_deref().map(clean_line),
+            steps: task.steps.iter().map(|step| (clean_line(&step.text), step.done)).collect(),
+            summary: clean_prose(task.summary.as_deref().unwrap_or_default()),
+            next_action: clean_prose(task.next_action.as_deref().unwrap_or_default()),
+            body: clean_prose(task.body.as_deref().unwrap_or_default()),
+            superseded: task.superseded.as_deref().map(clean_prose),
             lease: task.lease().map(|lease| lease.expires),
-            branch: task.branch.as_deref().map(line),
-            criteria: task.criteria.iter().map(|it| line(it)).collect(),
-            verify: task.verify.iter().map(|it| prose(Some(it))).collect(),
-            paths: task.paths.iter().map(|it| line(it)).collect(),
+            branch: task.branch.as_deref().map(clean_line),
+            criteria: task.criteria.iter().map(|criterion| clean_line(criterion)).collect(),
+            verify: task.verify.iter().map(|command| clean_prose(command)).collect(),
+            paths: task.paths.iter().map(|path| clean_line(path)).collect(),
             needs: task.needs.iter().map(TaskId::to_string).collect(),
             notes: task
                 .notes
                 .iter()
-                .map(|it| (it.by.name.to_string(), it.at, prose(Some(&it.text))))
+                .map(|note| (note.by.name.to_string(), note.at, clean_prose(&note.text)))
                 .collect(),
             ..Self::default()
         };
@@ -165,6 +158,21 @@ impl From<&Task> for Entry {
         entry.stamp = Some(Stamp { id, facts: entry.facts(), edits, priority, parent, estimate });
         entry
     }
+}
+
+/// A line as it will be read back from a page.
+fn clean_line(text: &str) -> String {
+    printable(text).replace('\u{a0}', " ")
+}
+
+/// Several lines as they will be read back from a page. Tabs stay, and spaces at line ends go.
+fn clean_prose(text: &str) -> String {
+    let mut lines = Vec::new();
+    for line in text.lines() {
+        let columns: Vec<_> = line.split('\t').map(clean_line).collect();
+        lines.push(columns.join("\t").trim_end().to_owned());
+    }
+    lines.join("\n").trim().to_owned()
 }
 
 /// The status line of a task that has no summary.

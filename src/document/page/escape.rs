@@ -14,7 +14,9 @@ pub fn inline(text: &str) -> String {
     let has_html = text.contains("<!") || Parser::new(text).any(|event| is_html(&event));
     let names_someone = |at: usize| {
         let word = text[..at].trim_end().rsplit_once('(').map(|(_, word)| word.trim());
-        word.is_some_and(|word| ["owner", "agent", "harness"].iter().any(|it| word.eq_ignore_ascii_case(it)))
+        word.is_some_and(|word| {
+            ["owner", "agent", "harness"].iter().any(|tag| word.eq_ignore_ascii_case(tag))
+        })
     };
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
@@ -46,7 +48,8 @@ pub fn prose(text: &str) -> String {
         let has_label =
             line.split_once(':').is_some_and(|(label, _)| label.len() < 20 || label.starts_with("Note ("));
         let plain = line.is_empty() || line.starts_with(char::is_alphabetic) && !has_label;
-        escaped.extend(["\n", if plain { "" } else { "> " }, line]);
+        escaped += if plain { "\n" } else { "\n> " };
+        escaped += line;
     }
     escaped
 }

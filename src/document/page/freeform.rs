@@ -28,20 +28,14 @@ pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
         }
     }
     finder.merge_carried_over();
-    let mut left = String::new();
-    let mut from = 0;
-    for range in finder.found.iter().filter_map(|(_, taken)| taken.as_ref()) {
-        left.push_str(&text[from..range.start]);
-        from = range.end;
-    }
-    left.push_str(&text[from..]);
-    let mut prose: Vec<_> =
-        left.split("\n\n").map(str::trim).filter(|it| it.contains(char::is_alphanumeric)).collect();
-    prose.retain(|paragraph| !["handoff", "handoff-md"].contains(&slug(paragraph).as_str()));
-    (
-        finder.found.into_iter().map(|(entry, _)| entry).collect(),
-        prose.into_iter().map(str::to_owned).collect(),
-    )
+    let prose = finder.leftover_paragraphs();
+    (finder.found.into_iter().map(|found| found.entry).collect(), prose)
+}
+
+struct Found {
+    entry: Entry,
+    /// The text that the entry took, if it holds every word of that.
+    taken: Option<Range<usize>>,
 }
 
 struct Finder<'a> {
@@ -53,8 +47,7 @@ struct Finder<'a> {
     topics: Vec<(HeadingLevel, String)>,
     /// What a line such as `**To do:**` just above says.
     label: Option<TaskState>,
-    /// Each task, with the text that it took if it holds every word of that.
-    found: Vec<(Entry, Option<Range<usize>>)>,
+    found: Vec<Found>,
 }
 
 /// An item's text without its bullet, and what its checkbox says.
@@ -88,13 +81,14 @@ impl<'a> Finder<'a> {
     fn paragraph(&mut self, range: Range<usize>) {
         if !self.is_taken(&range) {
             let last = self.text[range].lines().last().unwrap_or_default().trim_end();
-            self.label = status::of_heading(last).filter(|_| last.ends_with([':', '*']));
+            self.label = if last.ends_with([':', '*']) { status::of_heading(last) } else { None };
         }
     }
 
     /// Whether the text lies within the last task.
     fn is_taken(&self, range: &Range<usize>) -> bool {
-        self.found.last().is_some_and(|(_, taken)| taken.as_ref().is_some_and(|it| it.end > range.start))
+        let taken = self.found.last().and_then(|found| found.taken.as_ref());
+        taken.is_some_and(|taken| taken.end > range.start)
     }
 
     fn item(&mut self, range: Range<usize>) {
@@ -104,16 +98,20 @@ impl<'a> Finder<'a> {
         let mut lines = self.text[range.clone()].lines();
         let (title, checked) = unbulleted(lines.next().unwrap_or_default());
         let listed_as = self.label.or(self.state);
-        let marked = status::of_item(title).filter(|_| checked.is_some() || listed_as.is_some());
-        let state = match (checked, &marked) {
-            (Some(true), _) => Some(TaskState::Completed),
-            (_, Some(marked)) => Some(marked.state),
-            (Some(false), None) => listed_as.filter(|state| state.is_open()).or(Some(TaskState::Pending)),
-            (None, None) => listed_as,
+        if checked.is_none() && listed_as.is_none() {
+            return;
+        }
+        let marked = status::of_item(title);
+        let state = match (checked, &marked, listed_as) {
+            (Some(true), _, _) => TaskState::Completed,
+            (_, Some(marked), _) => marked.state,
+            (None, None, Some(state)) => state,
+            (Some(false), None, Some(state)) if state.is_open() => state,
+            _ => TaskState::Pending,
         };
         let (title, remark) = marked.map_or((title, ""), |marked| (marked.title, marked.remark));
         let is_nothing = says_none(title) || ["nothing", "n-a", ""].contains(&slug(title).as_str());
-        if state.is_none() || is_nothing {
+        if is_nothing {
             return;
         }
         let mut entry = Entry { body: format!("{remark}\n"), ..self.entry(title, state, range.start) };
@@ -129,7 +127,7 @@ impl<'a> Finder<'a> {
         if entry.state() == TaskState::Pending && entry.steps.iter().any(|(_, done)| *done) {
             entry.state = Some(TaskState::InProgress);
         }
-        self.found.push((entry, Some(range)));
+        self.found.push(Found { entry, taken: Some(range) });
     }
 
     /// The table itself is kept as text, since its other columns have no place in a task.
@@ -149,13 +147,11 @@ impl<'a> Finder<'a> {
         let owner = column(&["owner", "agent", "assignee", "who"]);
         for (start, cells) in rows {
             let cell = |at: usize| cells.get(at).copied().filter(|cell| cell.contains(char::is_alphanumeric));
-            if let (Some(title), Some(state)) =
-                (cell(title), cells.get(status).and_then(|it| status::of_cell(it)))
-            {
-                let owner =
-                    owner.and_then(cell).filter(|name| heading::names_someone(name)).map(str::to_owned);
-                self.found.push((Entry { owner, ..self.entry(title, Some(state), *start) }, None));
-            }
+            let Some(title) = cell(title) else { continue };
+            let Some(state) = cells.get(status).and_then(|cell| status::of_cell(cell)) else { continue };
+            let owner = owner.and_then(cell).filter(|name| heading::names_someone(name));
+            let entry = Entry { owner: owner.map(str::to_owned), ..self.entry(title, state, *start) };
+            self.found.push(Found { entry, taken: None });
         }
     }
 
@@ -163,19 +159,39 @@ impl<'a> Finder<'a> {
     fn merge_carried_over(&mut self) {
         let key = |entry: &Entry| (entry.title.clone(), entry.topic.clone());
         let mut latest: HashMap<_, Option<Timestamp>> = HashMap::new();
-        for (entry, _) in &self.found {
+        for Found { entry, .. } in &self.found {
             let date = latest.entry(key(entry)).or_default();
             *date = entry.date.max(*date);
         }
-        self.found.retain(|(entry, _)| entry.date.is_none() || entry.date == latest[&key(entry)]);
+        self.found.retain(|Found { entry, .. }| entry.date.is_none() || entry.date == latest[&key(entry)]);
     }
 
-    fn entry(&self, title: &str, state: Option<TaskState>, offset: usize) -> Entry {
+    /// The paragraphs that no task took, but for the title of the file.
+    fn leftover_paragraphs(&self) -> Vec<String> {
+        let mut left = String::new();
+        let mut from = 0;
+        for range in self.found.iter().filter_map(|found| found.taken.as_ref()) {
+            left.push_str(&self.text[from..range.start]);
+            from = range.end;
+        }
+        left.push_str(&self.text[from..]);
+
+        let mut paragraphs = Vec::new();
+        for paragraph in left.split("\n\n").map(str::trim) {
+            let is_title = ["handoff", "handoff-md"].contains(&slug(paragraph).as_str());
+            if paragraph.contains(char::is_alphanumeric) && !is_title {
+                paragraphs.push(paragraph.to_owned());
+            }
+        }
+        paragraphs
+    }
+
+    fn entry(&self, title: &str, state: TaskState, offset: usize) -> Entry {
         Entry {
             line: self.lines.line(offset),
             date: self.date,
             title: title.to_owned(),
-            state,
+            state: Some(state),
             topic: Some(self.topics.iter().map(|(_, topic)| format!("{topic}/")).collect()),
             ..Entry::default()
         }

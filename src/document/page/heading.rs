@@ -12,10 +12,10 @@ pub fn read(heading: &str, line: usize) -> Entry {
     let mut untagged = heading.trim().to_owned();
     // From the end, so that of two owners the last counts, and what follows a tag stays in the title.
     for (open, _) in heading.trim().rmatch_indices('(').take(20) {
-        let tag =
-            untagged[open + 1..].split_once(')').and_then(|(tag, after)| Some((tag.split_once(':')?, after)));
-        let Some(((label, name), after)) = tag else { continue };
-        let name = Some(escape::undo(name.trim())).filter(|it| names_someone(it));
+        let Some((tag, after)) = untagged[open + 1..].split_once(')') else { continue };
+        let Some((label, name)) = tag.split_once(':') else { continue };
+        let name = escape::undo(name.trim());
+        let name = names_someone(&name).then_some(name);
         match label.trim().to_lowercase().as_str() {
             "owner" | "agent" => entry.owner = entry.owner.or(name),
             "harness" => entry.harness = entry.harness.or(name),
@@ -24,14 +24,14 @@ pub fn read(heading: &str, line: usize) -> Entry {
         untagged = [untagged[..open].trim_end(), after].concat();
     }
     let mut rest = untagged.trim();
-    let cuts = rest.match_indices([' ', ':', '—', '–']).map(|(at, _)| at).take(4).chain([rest.len()]);
-    if let Some((at, dates)) = cuts.map(|at| (at, readings(&rest[..at]))).find(|(_, dates)| !dates.is_empty())
-    {
+    if let Some((at, dates)) = leading_date(rest) {
         let after = rest[at..].trim_start();
         let title = after.strip_prefix(['-', '—', '–', ':']).unwrap_or(after).trim_start();
         if dates.iter().all(|date| *date == dates[0]) {
             entry.date = Some(Timestamp::midnight(dates[0]));
-            rest = if title.is_empty() { rest } else { title };
+            if !title.is_empty() {
+                rest = title;
+            }
         } else {
             entry.faults.push(format!(
                 "line {line}: {} may be {} or {}; write it year first",
@@ -43,6 +43,18 @@ pub fn read(heading: &str, line: usize) -> Entry {
     }
     entry.title = escape::undo(rest);
     entry
+}
+
+/// Where the date at the start of `text` ends, and each day that it could mean.
+fn leading_date(text: &str) -> Option<(usize, Vec<Date>)> {
+    let breaks = text.match_indices([' ', ':', '—', '–']).map(|(at, _)| at);
+    for end in breaks.take(4).chain([text.len()]) {
+        let dates = readings(&text[..end]);
+        if !dates.is_empty() {
+            return Some((end, dates));
+        }
+    }
+    None
 }
 
 /// Each date that `text` could mean.

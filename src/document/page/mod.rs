@@ -33,7 +33,7 @@ mod tests {
             let mut task = Task::new(TaskId::from_bits(1), title, Timestamp::from_unix(0));
             task.steps.push(Step::new(StepId::from_bits(1), format!("{step}s").parse().unwrap()));
             [task.body, task.summary, task.next_action] =
-                texts.map(|it| it.parse::<Text>().unwrap().filled());
+                texts.map(|text| text.parse::<Text>().unwrap().filled());
             let page = read(&write(&[task.clone(), task.clone()]));
             prop_assert_eq!((page.entries.len(), page.prose.len()), (2, 0));
             for entry in page.entries {

@@ -36,32 +36,30 @@ struct Line<'a> {
 pub fn read(text: &str) -> Page {
     let text = crate::document::plain(text);
     let lines = classify(&text);
-    let is_marker = |line: &Line<'_>| {
-        line.labelled().is_some_and(|(label, rest)| rest.is_empty() && (label == "state" || label == "steps"))
-    };
-    let above = lines.iter().position(is_marker).map_or(&[][..], |first| &lines[..first]);
-    let level = above
-        .iter()
-        .rev()
-        .find_map(|line| if let Role::Heading(level) = line.role { Some(level) } else { None });
+    let level = entry_level(&lines);
     let has_state = lines.iter().any(|line| matches!(line.labelled(), Some((label, "")) if label == "state"));
 
     let mut page = Page::default();
     let mut loose = String::new();
     let mut loose_lines = Vec::new();
-    for section in lines.chunk_by(|_, next| !matches!(next.role, Role::Heading(it) if Some(it) <= level)) {
+    let begins_section = |line: &Line<'_>| match (line.heading_level(), level) {
+        (Some(found), Some(level)) => found <= level,
+        _ => false,
+    };
+    for section in lines.chunk_by(|_, next| !begins_section(next)) {
         let first = section[0];
-        let entry = (level.map(Role::Heading) == Some(first.role))
-            .then(|| heading::read(first.heading(), first.number));
-        // In a ledger a dated heading is an entry even with nothing below it. In a log it is only a day.
-        match entry.filter(|it| {
-            !it.title.is_empty() && (section.iter().any(is_marker) || has_state && it.date.is_some())
-        }) {
-            Some(entry) => page.entries.push(Reader::new(entry, section).read(&section[1..])),
-            None => {
-                loose.extend(section.iter().flat_map(|line| [line.text.trim_end(), "\n"]));
-                loose_lines.extend(section.iter().map(|line| line.number));
+        if level.is_some() && first.heading_level() == level {
+            let entry = heading::read(first.heading(), first.number);
+            // In a ledger a dated heading is an entry even with nothing below it. In a log it is only a day.
+            let is_entry = section.iter().any(Line::is_marker) || (has_state && entry.date.is_some());
+            if is_entry && !entry.title.is_empty() {
+                page.entries.push(Reader::new(entry, section).read(&section[1..]));
+                continue;
             }
+        }
+        for line in section {
+            loose.extend([line.text.trim_end(), "\n"]);
+            loose_lines.push(line.number);
         }
     }
     let (found, prose) = freeform::read(&loose);
@@ -69,6 +67,12 @@ pub fn read(text: &str) -> Page {
     page.entries.sort_by_key(|entry| entry.line);
     page.prose = prose;
     page
+}
+
+/// The level of the headings that begin entries: that of the one above the first `State:` or `Steps:`.
+fn entry_level(lines: &[Line<'_>]) -> Option<HeadingLevel> {
+    let first = lines.iter().position(Line::is_marker)?;
+    lines[..first].iter().rev().find_map(Line::heading_level)
 }
 
 /// Marks headings and code. A fence that is never closed is marked as such, and hides nothing after it.
@@ -91,15 +95,13 @@ fn classify(text: &str) -> Vec<Line<'_>> {
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
                     let block = &mut lines[index.line(start)..=index.line(end - 1)];
-                    let is_fence = |line: &Line<'_>| {
-                        ["```", "~~~"].iter().any(|it| line.text.trim_start().starts_with(it))
-                    };
-                    if is_fence(&block[0]) && end == text.len() && !block[1..].last().is_some_and(is_fence) {
+                    let is_closed = block[1..].last().is_some_and(Line::is_fence);
+                    if block[0].is_fence() && end == text.len() && !is_closed {
                         block[0].role = Role::UnclosedFence;
                         resume = text[start..].find('\n').map(|at| start + at);
                         break;
                     }
-                    for line in block.iter_mut().filter(|it| !it.text.starts_with('>')) {
+                    for line in block.iter_mut().filter(|line| !line.text.starts_with('>')) {
                         line.role = Role::Code;
                     }
                 }
@@ -117,24 +119,52 @@ impl<'a> Line<'a> {
         self.text.trim().trim_start_matches('#')
     }
 
+    fn heading_level(&self) -> Option<HeadingLevel> {
+        match self.role {
+            Role::Heading(level) => Some(level),
+            _ => None,
+        }
+    }
+
+    fn is_fence(&self) -> bool {
+        let text = self.text.trim_start();
+        text.starts_with("```") || text.starts_with("~~~")
+    }
+
+    /// Whether it is a bare `State:` or `Steps:`, which only an entry has.
+    fn is_marker(&self) -> bool {
+        matches!(self.labelled(), Some((label, "")) if label == "state" || label == "steps")
+    }
+
     /// The label with which the line begins, as a slug, and the rest.
     fn labelled(&self) -> Option<(String, &'a str)> {
-        let text = self.text.trim_start().trim_start_matches(['*', '_']);
-        let (label, rest) =
-            text.split_once(':').filter(|(label, _)| label.len() < 20 && self.role == Role::Text)?;
-        let rest = if text.len() < self.text.trim_start().len() {
-            rest.trim_start_matches(['*', '_'])
-        } else {
-            rest
-        };
-        label.starts_with(char::is_alphabetic).then(|| (slug(label), rest.trim()))
+        const EMPHASIS: [char; 2] = ['*', '_'];
+        if self.role != Role::Text {
+            return None;
+        }
+        let text = self.text.trim_start();
+        let (label, mut rest) = text.trim_start_matches(EMPHASIS).split_once(':')?;
+        if label.len() >= 20 || !label.starts_with(char::is_alphabetic) {
+            return None;
+        }
+        if text.starts_with(EMPHASIS) {
+            rest = rest.trim_start_matches(EMPHASIS);
+        }
+        Some((slug(label), rest.trim()))
     }
 
     fn checkbox(&self) -> Option<(&'a str, bool)> {
+        if self.role != Role::Text {
+            return None;
+        }
         let item = self.text.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
         let rest = item.strip_prefix(['-', '*', '+', '.', ')'])?.trim_start().strip_prefix('[')?;
-        let (mark, text) = rest.split_once(']').filter(|_| self.role == Role::Text)?;
-        matches!(mark.trim(), "" | "x" | "X").then(|| (text.trim(), !mark.trim().is_empty()))
+        let (mark, text) = rest.split_once(']')?;
+        match mark.trim() {
+            "" => Some((text.trim(), false)),
+            "x" | "X" => Some((text.trim(), true)),
+            _ => None,
+        }
     }
 
     /// The pairs of the comment that `render` wrote.
@@ -195,7 +225,8 @@ impl<'a> Reader<'a> {
     fn read_label(&mut self, line: &Line<'a>) -> bool {
         let note = line.text.strip_prefix("Note (").and_then(|rest| rest.split_once("): "));
         if let Some((who, text)) = note
-            && let Some((Ok(at), by)) = who.split_once(' ').map(|(at, by)| (at.parse(), by))
+            && let Some((at, by)) = who.split_once(' ')
+            && let Ok(at) = at.parse()
         {
             self.entry.notes.push((escape::undo(by), at, text.to_owned()));
             self.sink = Sink::Note;
@@ -215,11 +246,8 @@ impl<'a> Reader<'a> {
             }
             ("lease", _) => self.read_lease(line, rest),
             ("assigned", _) => {
-                let items = |key| {
-                    pair(rest, key).into_iter().flat_map(|it| it.split(',')).map(|it| it.trim().to_owned())
-                };
-                entry.paths.extend(items("paths").filter(|it| !it.is_empty()));
-                entry.needs.extend(items("needs").filter(|it| !it.is_empty()));
+                entry.paths.extend(list(rest, "paths"));
+                entry.needs.extend(list(rest, "needs"));
                 self.keep(line);
             }
             ("superseded", _) if ours => sink = Sink::Superseded,
@@ -244,20 +272,21 @@ impl<'a> Reader<'a> {
     }
 
     fn read_lease(&mut self, line: &Line<'a>, rest: &str) {
-        let owner = rest.rsplit_once("; expires").and_then(|it| it.0.strip_prefix("owner="));
-        let expires = pair(rest, "expires");
-        match (owner.or(pair(rest, "owner")), expires.and_then(|time| time.parse::<Timestamp>().ok())) {
-            (Some(owner), Some(expires)) if self.lease.is_none() => {
-                self.lease = Some((line.number, escape::undo(owner)));
-                self.entry.lease = Some(expires);
-            }
-            _ => {
-                self.fault(
-                    line.number,
-                    if self.lease.is_some() { "the lease is repeated" } else { "the lease is malformed" },
-                );
-                self.keep(line);
-            }
+        if self.lease.is_some() {
+            self.fault(line.number, "the lease is repeated");
+            self.keep(line);
+            return;
+        }
+        // A name may hold a semicolon, so all that stands before `expires` is tried first.
+        let owner = rest.rsplit_once("; expires").and_then(|(before, _)| before.strip_prefix("owner="));
+        let owner = owner.or(pair(rest, "owner"));
+        let expires = pair(rest, "expires").and_then(|time| time.parse::<Timestamp>().ok());
+        if let (Some(owner), Some(expires)) = (owner, expires) {
+            self.lease = Some((line.number, escape::undo(owner)));
+            self.entry.lease = Some(expires);
+        } else {
+            self.fault(line.number, "the lease is malformed");
+            self.keep(line);
         }
     }
 
@@ -274,11 +303,13 @@ impl<'a> Reader<'a> {
                 }
             }
             (Sink::Steps, _) => {
-                let struck = text
-                    .strip_prefix("~~")
-                    .and_then(|it| it.strip_suffix("~~"))
-                    .filter(|_| !self.stamp.is_empty());
-                self.entry.steps.push((escape::undo(struck.unwrap_or(text)), checked && struck.is_none()));
+                let struck = text.strip_prefix("~~").and_then(|rest| rest.strip_suffix("~~"));
+                // On our own pages, a step is struck out if its task was completed without it.
+                let (text, done) = match struck {
+                    Some(struck) if !self.stamp.is_empty() => (struck, false),
+                    _ => (text, checked),
+                };
+                self.entry.steps.push((escape::undo(text), done));
             }
             _ => return false,
         }
@@ -313,7 +344,10 @@ impl<'a> Reader<'a> {
             Sink::Boxes | Sink::Steps | Sink::Body => None,
         };
         let text = text.unwrap_or(&mut entry.body);
-        text.extend([if text.is_empty() { "" } else { "\n" }, line]);
+        if !text.is_empty() {
+            text.push('\n');
+        }
+        text.push_str(line);
     }
 
     /// Reports where the entry breaks the grammar.
@@ -335,17 +369,19 @@ impl<'a> Reader<'a> {
             ),
             (!begun && !completed && steps.iter().any(|(_, done)| *done), "it is pending with checked steps"),
         ];
-        for (_, fault) in checks.into_iter().filter(|(broken, _)| *broken) {
-            self.fault(self.entry.line, fault);
+        for (broken, fault) in checks {
+            if broken {
+                self.fault(self.entry.line, fault);
+            }
         }
         if let Some((line, holder)) = self.lease.take() {
             let is_owners =
                 self.entry.owner.as_ref().is_some_and(|owner| owner.to_lowercase() == holder.to_lowercase());
-            if completed || !is_owners {
-                self.fault(
-                    line,
-                    if completed { "a completed task has a lease" } else { "the lease is not the owner's" },
-                );
+            if completed {
+                self.fault(line, "a completed task has a lease");
+                self.entry.lease = None;
+            } else if !is_owners {
+                self.fault(line, "the lease is not the owner's");
                 self.entry.lease = None;
             }
         }
@@ -388,7 +424,10 @@ impl<'a> Reader<'a> {
             id,
             facts: Facts(stamped("facts").unwrap_or_default().to_owned()),
             edits: stamped("edits").and_then(|edits| edits.parse().ok()),
-            priority: stamped("priority").and_then(|it| it.parse().ok()).map(Priority).unwrap_or_default(),
+            priority: stamped("priority")
+                .and_then(|level| level.parse().ok())
+                .map(Priority)
+                .unwrap_or_default(),
             parent: stamped("parent").and_then(|parent| parent.parse().ok()),
             estimate: stamped("estimate").and_then(|estimate| estimate.parse().ok()),
         });
@@ -401,4 +440,10 @@ impl<'a> Reader<'a> {
 fn pair<'t>(pairs: &'t str, key: &str) -> Option<&'t str> {
     let mut pairs = pairs.split(';').filter_map(|pair| pair.split_once('='));
     pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
+}
+
+/// The items of `key` in `a=1,2; b=3`.
+fn list(pairs: &str, key: &str) -> Vec<String> {
+    let items = pair(pairs, key).unwrap_or_default().split(',').map(str::trim);
+    items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
 }

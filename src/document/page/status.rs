@@ -107,13 +107,21 @@ pub fn of_item(line: &str) -> Option<Marked<'_>> {
     }
     let is_mark = |c: char| of_sign(c).is_some() || c == '\u{fe0f}' || c == ' ';
     let title = line.trim_matches(is_mark);
-    let by_sign = line.replace(title, "").chars().find_map(of_sign).map(|state| (state, title));
-    let by_word = || {
-        let before = line.split_once(':').map(|(word, title)| (word, title.trim_start_matches(['*', ' '])));
-        let after =
-            line.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).map(|(title, word)| (word, title));
-        let mut marks = before.into_iter().chain(after).filter(|(word, _)| word.split(' ').count() <= 2);
-        marks.find_map(|(word, title)| Some((of_heading(word)?, title.trim_end())))
+    let (state, title) = match line.replace(title, "").chars().find_map(of_sign) {
+        Some(state) => (state, title),
+        None => marked_by_word(line)?,
     };
-    by_sign.or_else(by_word).map(|(state, title)| Marked { state, title, remark: "" })
+    Some(Marked { state, title, remark: "" })
+}
+
+/// The state and the title in `DONE: Title` or `Title (done)`.
+fn marked_by_word(line: &str) -> Option<(TaskState, &str)> {
+    let of_mark = |mark: &str| if mark.split(' ').count() <= 2 { of_heading(mark) } else { None };
+    if let Some((mark, title)) = line.split_once(':')
+        && let Some(state) = of_mark(mark)
+    {
+        return Some((state, title.trim_start_matches(['*', ' ']).trim_end()));
+    }
+    let (title, mark) = line.strip_suffix(')')?.rsplit_once('(')?;
+    Some((of_mark(mark)?, title.trim_end()))
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::entry::{Entry, is_label, plain_status};
 use super::escape;
+use crate::model::text::printable;
 use crate::model::{Priority, Task, TaskState};
 
 pub fn write(tasks: &[Task]) -> String {
@@ -20,31 +21,22 @@ fn paragraphs(task: &Task) -> Vec<String> {
     let entry = Entry::from(task);
     let mut heading = format!("## {} - {}", task.created.date(), escape::inline(&entry.title));
     for (label, name) in [("owner", &entry.owner), ("harness", &entry.harness)] {
-        heading.extend(name.iter().map(|name| format!(" ({label}: {})", escape::name(name))));
+        if let Some(name) = name {
+            heading += &format!(" ({label}: {})", escape::name(name));
+        }
     }
-    let mark = |checked: bool| if checked { "- [x]" } else { "- [ ]" };
     let completed = task.state == TaskState::Completed;
     let begun = !matches!(task.state, TaskState::Pending | TaskState::Deferred) || task.progress().done > 0;
-    // The grammar wants a step in every entry, and every step of a completed one checked.
-    let mut steps: Vec<_> = (entry.steps.iter())
-        .map(|(text, done)| match escape::inline(text).replace("~~", "&#126;~") {
-            text if completed && !done => format!("- [x] ~~{text}~~"),
-            text => format!("{} {text}", mark(*done)),
-        })
-        .collect();
-    if steps.is_empty() {
-        steps.push(format!("{} {}", mark(completed), escape::inline(&entry.title)));
-    }
     let label = entry.label.clone().filter(|alias| is_label(alias)).unwrap_or_else(|| task.id.to_string());
     let summary = if entry.summary.is_empty() { plain_status(task.state) } else { &entry.summary };
 
     let mut paragraphs = vec![
         heading,
         "State:".to_owned(),
-        format!("{} In progress\n{} Completed", mark(begun), mark(completed)),
+        format!("{} In progress\n{} Completed", checkbox(begun), checkbox(completed)),
         format!("Task: id={label}"),
         "Steps:".to_owned(),
-        steps.join("\n"),
+        steps(&entry),
     ];
     let mut say = |label: &str, text: &str| {
         if !text.is_empty() {
@@ -60,7 +52,9 @@ fn paragraphs(task: &Task) -> Vec<String> {
         say("Superseded", reason);
     }
     say("Details", &entry.body);
-    for alias in entry.label.iter().filter(|alias| !is_label(alias)) {
+    if let Some(alias) = &entry.label
+        && !is_label(alias)
+    {
         say("Alias", alias);
     }
     if let Some(branch) = &entry.branch {
@@ -73,27 +67,59 @@ fn paragraphs(task: &Task) -> Vec<String> {
         ("Needs", &entry.needs),
     ];
     for (label, items) in lists {
-        for item in items.iter() {
+        for item in items {
             say(label, item);
         }
     }
     for link in &task.commits {
-        say("Commit", &crate::model::text::printable(&format!("{} {}", link.commit.short(), link.subject)));
+        say("Commit", &printable(&format!("{} {}", link.commit.short(), link.subject)));
     }
     for (by, at, text) in &entry.notes {
         say(&format!("Note ({at} {})", escape::name(by)), text);
     }
+    paragraphs.push(stamp(task, &entry));
+    paragraphs
+}
 
+fn checkbox(checked: bool) -> &'static str {
+    if checked { "- [x]" } else { "- [ ]" }
+}
+
+/// The grammar wants a step in every entry, and every step of a completed one checked.
+fn steps(entry: &Entry) -> String {
+    let completed = entry.state() == TaskState::Completed;
+    if entry.steps.is_empty() {
+        return format!("{} {}", checkbox(completed), escape::inline(&entry.title));
+    }
+    let mut lines = Vec::new();
+    for (text, done) in &entry.steps {
+        let text = escape::inline(text).replace("~~", "&#126;~");
+        if completed && !done {
+            lines.push(format!("- [x] ~~{text}~~"));
+        } else {
+            lines.push(format!("{} {text}", checkbox(*done)));
+        }
+    }
+    lines.join("\n")
+}
+
+/// The comment that holds what the grammar has no place for.
+fn stamp(task: &Task, entry: &Entry) -> String {
     let mut stamp = format!("<!-- git-handoff id={} state={} facts={}", task.id, task.state, entry.facts().0);
     if task.priority != Priority::default() {
         stamp.push_str(&format!(" priority={}", task.priority.0));
     }
-    stamp.extend(task.imported.as_ref().and_then(|it| it.edits).map(|edits| format!(" edits={edits}")));
-    stamp.extend(task.parent.map(|parent| format!(" parent={parent}")));
-    stamp.extend(task.estimate.map(|estimate| format!(" estimate={estimate}")));
+    if let Some(edits) = task.imported.as_ref().and_then(|imported| imported.edits) {
+        stamp.push_str(&format!(" edits={edits}"));
+    }
+    if let Some(parent) = task.parent {
+        stamp.push_str(&format!(" parent={parent}"));
+    }
+    if let Some(estimate) = task.estimate {
+        stamp.push_str(&format!(" estimate={estimate}"));
+    }
     if task.steps.is_empty() {
         stamp.push_str(" steps=none");
     }
-    paragraphs.push(stamp + " -->");
-    paragraphs
+    stamp + " -->"
 }
