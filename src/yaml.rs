@@ -12,7 +12,8 @@ pub struct Error(String);
 
 pub fn encode(value: &impl Serialize) -> Result<String, Error> {
     let text = serde_yaml::to_string(value).map_err(|error| Error(error.to_string()))?;
-    screen(&text).map(|()| text)
+    screen(&text)?;
+    Ok(text)
 }
 
 pub fn decode<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
@@ -30,7 +31,8 @@ fn screen(text: &str) -> Result<(), Error> {
     }
     let mut depth = 0;
     for event in Parser::new_from_str(text) {
-        match event.map_err(|error| Error(error.to_string()))?.0 {
+        let (event, _) = event.map_err(|error| Error(error.to_string()))?;
+        match event {
             Event::Alias(_) => return Err(Error("YAML aliases are not supported".to_owned())),
             Event::SequenceStart(..) | Event::MappingStart(..) => depth += 1,
             Event::SequenceEnd | Event::MappingEnd => depth -= 1,

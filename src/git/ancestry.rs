@@ -42,9 +42,15 @@ impl Repo {
     /// The plain commits on the way to `tip` whose parent is `commit`.
     pub fn made_on_top_of(&self, commit: CommitId, tip: CommitId) -> Vec<CommitId> {
         let path = self.git(["rev-list", "--no-merges", "--parents", &format!("{commit}..{tip}")]).text();
-        let child =
-            |line: &str| ids(line).split_first().filter(|(_, parents)| *parents == [commit]).map(|it| *it.0);
-        path.unwrap_or_default().lines().filter_map(child).collect()
+        let mut children = Vec::new();
+        for line in path.unwrap_or_default().lines() {
+            if let [child, parent] = ids(line)[..]
+                && parent == commit
+            {
+                children.push(child);
+            }
+        }
+        children
     }
 
     /// The tree that merging two commits gives, unless they conflict.

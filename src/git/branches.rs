@@ -35,17 +35,25 @@ impl Repo {
 
     /// The branch that finished work goes to.
     pub fn main_branch(&self) -> Option<Branch> {
-        let hosted = self.remotes().into_iter().find_map(|remote| {
-            let folder = format!("refs/remotes/{remote}/");
-            let head = self.git(["symbolic-ref", "--quiet", &format!("{folder}HEAD")]).text().ok()?;
-            head.strip_prefix(&folder).map(str::to_owned)
-        });
-        let known = [self.config("handoff.mainBranch"), hosted, self.config("init.defaultBranch")];
+        let known = [
+            self.config("handoff.mainBranch"),
+            self.remote_default_branch(),
+            self.config("init.defaultBranch"),
+        ];
         let mut names = known.iter().flatten().map(String::as_str).chain(["main", "master", "trunk"]);
         match names.find(|name| !self.branch_tips(name).is_empty()) {
             Some(name) => name.parse().ok(),
             None => self.current_branch(),
         }
+    }
+
+    /// The branch that HEAD names on the first remote for which that is known.
+    fn remote_default_branch(&self) -> Option<String> {
+        self.remotes().into_iter().find_map(|remote| {
+            let folder = format!("refs/remotes/{remote}/");
+            let head = self.git(["symbolic-ref", "--quiet", &format!("{folder}HEAD")]).text().ok()?;
+            head.strip_prefix(&folder).map(str::to_owned)
+        })
     }
 
     /// Makes a branch at `start`, unless there is one of that name.
@@ -65,7 +73,10 @@ impl Repo {
                 current.as_ref() == Some(name) || !in_use.contains(&format!("branch refs/heads/{name}"));
             is_free && self.local_branch(name).is_none_or(|tip| self.contains(commit, tip))
         });
-        let how = usable.map_or(vec!["--detach"], |name| vec!["-C", name]);
+        let how = match usable {
+            Some(name) => vec!["-C", name],
+            None => vec!["--detach"],
+        };
         self.git(["switch", "--quiet"]).args(how).args([commit.to_string()]).check()
     }
 }

@@ -134,14 +134,18 @@ impl Git {
         }
         let mut child = self.spawn()?;
         let (sender, chunks) = mpsc::channel();
-        forward(child.stdout.take(), 0, sender.clone());
-        forward(child.stderr.take(), 1, sender);
-        let mut streams = [Vec::new(), Vec::new()];
+        forward(child.stdout.take(), Stream::Stdout, sender.clone());
+        forward(child.stderr.take(), Stream::Stderr, sender);
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let mut heard = Instant::now();
         loop {
             match chunks.recv_timeout(Duration::from_millis(100)) {
                 Ok((stream, chunk)) => {
-                    streams[stream].extend(chunk);
+                    match stream {
+                        Stream::Stdout => stdout.extend(chunk),
+                        Stream::Stderr => stderr.extend(chunk),
+                    }
                     heard = Instant::now();
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -154,7 +158,6 @@ impl Git {
                 }
             }
         }
-        let [stdout, stderr] = streams;
         Ok(Output { success: child.wait()?.success(), stdout, stderr })
     }
 
@@ -163,7 +166,14 @@ impl Git {
     }
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, stream: usize, sender: Sender<(usize, Vec<u8>)>) {
+#[derive(Clone, Copy)]
+enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// Sends what arrives on `pipe` from a thread of its own, until the pipe closes.
+fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: Sender<(Stream, Vec<u8>)>) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
         let mut buffer = [0; 8192];

@@ -15,12 +15,15 @@ pub struct Patch {
 impl Patch {
     /// The path and the hunks of each text file that changed.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
-        let diffs = self.text.split("\ndiff --git ").skip(1);
-        let files = diffs.filter_map(|diff| diff.split_once("\n+++ ")?.1.split_once('\n'));
-        // Git quotes a path with control characters in it, and ends one that has a space with a tab.
-        files
-            .filter(|(path, _)| !path.starts_with('"'))
-            .map(|(path, hunks)| (path.trim_end_matches('\t'), hunks))
+        self.text.split("\ndiff --git ").skip(1).filter_map(|diff| {
+            let (_, rest) = diff.split_once("\n+++ ")?;
+            let (path, hunks) = rest.split_once('\n')?;
+            // Git quotes a path with control characters in it, and ends one that has a space with a tab.
+            if path.starts_with('"') {
+                return None;
+            }
+            Some((path.trim_end_matches('\t'), hunks))
+        })
     }
 }
 

@@ -47,7 +47,8 @@ impl Repo {
         while let (Some(header), Some(message)) = (items.next(), items.next()) {
             let paths = items.by_ref().take_while(|item| !item.is_empty());
             let paths = paths.map(|path| path.trim_start_matches('\n').to_owned()).collect();
-            if Logged::parse(&header, message, paths).is_some_and(|commit| visit(commit).is_break()) {
+            let Some(commit) = Logged::parse(&header, message, paths) else { continue };
+            if visit(commit).is_break() {
                 // Git reports the closed pipe as a failure.
                 drop(items);
                 let _ = log.finish(child);

@@ -33,43 +33,44 @@ impl Repo {
 
     /// Reads an object that may come from another clone. A large one has its size checked before it is inflated.
     pub fn read(&self, id: ObjectId, kind: Kind, limit: Limit) -> Result<Vec<u8>> {
-        let check = |found: Kind, size: u64| {
-            if found != kind {
-                return Err(Error::Unfit { id, fault: format!("a {found}, not a {kind}") });
-            }
-            if size > limit.most as u64 {
-                return Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) });
-            }
-            Ok(())
+        let take = |found: Kind, data: &[u8]| {
+            check_fit(id, (found, data.len() as u64), kind, limit)?;
+            Ok(data.to_vec())
         };
-        let take = |found: Kind, data: &[u8]| check(found, data.len() as u64).map(|()| data.to_vec());
         if let Some((found, data)) = self.staged.borrow().get(&id) {
             return take(*found, data);
         }
         let mut buffer = Vec::new();
-        for objects in self.quarantine.iter().chain([&*self.gix.objects]) {
+        for objects in self.object_stores() {
             if let Ok(Some(object)) = objects.try_find(&id, &mut buffer) {
                 return take(object.kind, object.data);
             }
         }
         // It is over the cap, or `git repack` moved it while we looked. A fresh view of the packs finds it.
         let mut outcome = Err(Error::Missing(id));
-        for (pause, objects) in
-            [0, 0, 2, 10, 50].into_iter().zip(self.quarantine.iter().chain([&*self.gix.objects]).cycle())
-        {
+        for (pause, objects) in [0, 0, 2, 10, 50].into_iter().zip(self.object_stores().cycle()) {
             std::thread::sleep(std::time::Duration::from_millis(pause));
-            outcome = gix::odb::at(objects.store_ref().path(), self.hash_kind())
-                .map_err(Error::from)
-                .and_then(|uncapped| {
-                    let header = uncapped.try_header(&id)?.ok_or(Error::Missing(id))?;
-                    check(header.kind, header.size)?;
-                    Ok(uncapped.try_find(&id, &mut buffer)?.ok_or(Error::Missing(id))?.data.to_vec())
-                });
+            outcome = self.read_afresh(objects.store_ref().path(), id, kind, limit);
             if matches!(outcome, Ok(_) | Err(Error::Unfit { .. })) {
                 break;
             }
         }
         outcome
+    }
+
+    /// The quarantine, if there is one, and then the repository's own objects.
+    fn object_stores(&self) -> impl Iterator<Item = &gix::odb::Handle> + Clone {
+        self.quarantine.iter().chain([&*self.gix.objects])
+    }
+
+    /// Opens the objects in `folder` anew and without a cap, so the size is checked first.
+    fn read_afresh(&self, folder: &Path, id: ObjectId, kind: Kind, limit: Limit) -> Result<Vec<u8>> {
+        let objects = gix::odb::at(folder, self.hash_kind())?;
+        let header = objects.try_header(&id)?.ok_or(Error::Missing(id))?;
+        check_fit(id, (header.kind, header.size), kind, limit)?;
+        let mut buffer = Vec::new();
+        let object = objects.try_find(&id, &mut buffer)?.ok_or(Error::Missing(id))?;
+        Ok(object.data.to_vec())
     }
 
     /// The one object whose id begins with `hex`.
@@ -153,10 +154,14 @@ impl Repo {
         let write = || self.gix.objects.write_buf_with_known_id(*kind, data, *id);
         // `git gc` removes a fan-out folder that it finds empty, perhaps just after we made it.
         write().or_else(|_| write()).or_else(|_| write())?;
-        if self.must_fsync("loose-object") {
+        if self.must_fsync_objects() {
             // If `git gc` has already packed it, that was synced.
             let path = self.loose_path(id);
-            fsync(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) })?;
+            if let Err(error) = fsync(&path)
+                && path.exists()
+            {
+                return Err(error);
+            }
         }
         Ok(())
     }
@@ -186,6 +191,17 @@ impl Repo {
         let name = said.rsplit('\t').next().unwrap_or_default();
         Ok(self.gix.objects.store_ref().path().join(format!("pack/pack-{name}.keep")))
     }
+}
+
+/// Refuses an object whose header gives another kind than `wanted`, or a size over the limit.
+fn check_fit(id: ObjectId, (kind, size): (Kind, u64), wanted: Kind, limit: Limit) -> Result<()> {
+    if kind != wanted {
+        return Err(Error::Unfit { id, fault: format!("a {kind}, not a {wanted}") });
+    }
+    if size > limit.most as u64 {
+        return Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) });
+    }
+    Ok(())
 }
 
 /// gix never calls fsync, so what `core.fsync` asks for is done here.

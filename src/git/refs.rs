@@ -18,8 +18,10 @@ impl Repo {
             return Ok(self.list_refs(name)?.into_iter().find(|(found, _)| found == name).map(|(_, id)| id));
         }
         if let Some(loose) = self.gix.refs.try_find_loose(name)? {
-            let id = loose.target.try_id().map(ToOwned::to_owned);
-            return id.map(Some).ok_or_else(|| Error::Storage(format!("{name} is a symbolic ref")));
+            let Some(id) = loose.target.try_id() else {
+                return Err(Error::Storage(format!("{name} is a symbolic ref")));
+            };
+            return Ok(Some(id.to_owned()));
         }
         let Some(packed) = self.gix.refs.open_packed_buffer()? else { return Ok(None) };
         Ok(packed.try_find(name)?.map(|found| found.target()))
@@ -34,8 +36,14 @@ impl Repo {
         }
         let packed = self.gix.refs.open_packed_buffer()?;
         let refs = self.gix.refs.iter_prefixed_packed(prefix.try_into()?, packed.as_ref())?;
-        let refs = refs.filter_map(|found| found.ok());
-        Ok(refs.filter_map(|it| Some((it.name.to_string(), it.target.try_id()?.to_owned()))).collect())
+        let mut listed = Vec::new();
+        // A ref that cannot be read is left out, and so is a symbolic one.
+        for found in refs.flatten() {
+            if let Some(id) = found.target.try_id() {
+                listed.push((found.name.to_string(), id.to_owned()));
+            }
+        }
+        Ok(listed)
     }
 
     /// Writes what `new` needs, then moves the ref to it if it still holds `old`.
@@ -47,8 +55,13 @@ impl Repo {
         if self.lock_path(name).exists() {
             return Ok(Swap::Busy(format!("{name} is locked")));
         }
-        let swap = if self.reftable { Self::swap_through_git } else { Self::swap_under_lock };
-        self.flush_for(new, || swap(self, name, old, new, why))
+        self.flush_for(new, || {
+            if self.reftable {
+                self.swap_through_git(name, old, new, why)
+            } else {
+                self.swap_under_lock(name, old, new, why)
+            }
+        })
     }
 
     fn swap_under_lock(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
@@ -65,7 +78,7 @@ impl Repo {
             return Ok(Swap::Moved);
         }
         writeln!(lock, "{new}")?;
-        if self.must_fsync("reference") {
+        if self.must_fsync_refs() {
             lock.with_mut(|file| file.sync_all())?;
         }
         self.append_to_reflog(name, old, new, why)?;
@@ -134,7 +147,7 @@ impl Repo {
             return log.lines().filter_map(|id| id.parse().ok()).collect();
         }
         let mut buffer = Vec::new();
-        let lines = self.gix.refs.reflog_iter(name, &mut buffer).ok().flatten().into_iter().flatten();
+        let Ok(Some(lines)) = self.gix.refs.reflog_iter(name, &mut buffer) else { return Vec::new() };
         let mut ids: Vec<_> = lines.filter_map(|line| Some(line.ok()?.new_oid())).collect();
         ids.reverse();
         ids

@@ -12,6 +12,7 @@ use gix::bstr::BString;
 use gix::objs::tree::EntryMode;
 
 use super::{Error, Git, Kind, ObjectId, Result};
+use crate::model::limits;
 
 /// The entries of a parsed tree, by name.
 pub(super) type Tree = BTreeMap<BString, (EntryMode, ObjectId)>;
@@ -35,7 +36,7 @@ impl Repo {
     /// Opens the repository that git would, from `folder` and the `GIT_*` variables.
     pub fn discover(folder: &Path) -> Result<Self> {
         // Under this cap an object can be read at once, without first asking for its size.
-        let cap = format!("gitoxide.objects.allocLimit={}", crate::model::limits::RECORD.most);
+        let cap = format!("gitoxide.objects.allocLimit={}", limits::RECORD.most);
         let capped = |options: gix::open::Options, _| options.config_overrides([cap]);
         let mut gix = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
             folder,
@@ -53,7 +54,7 @@ impl Repo {
             reftable: gix
                 .config_snapshot()
                 .string("extensions.refStorage")
-                .is_some_and(|it| it == "reftable"),
+                .is_some_and(|storage| storage == "reftable"),
             quarantine: None,
             staged: RefCell::default(),
             trees: RefCell::default(),
@@ -63,7 +64,7 @@ impl Repo {
 
     pub fn read_quarantine(&mut self, objects: &Path) -> Result<()> {
         let options = gix::odb::store::init::Options {
-            alloc_limit_bytes: Some(crate::model::limits::RECORD.most),
+            alloc_limit_bytes: Some(limits::RECORD.most),
             ..Default::default()
         };
         self.quarantine = Some(gix::odb::at_opts(objects, self.hash_kind(), [], options)?);
@@ -102,9 +103,11 @@ impl Repo {
         let path = self.local_path(name);
         std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
         let draft = path.with_extension(format!("{:x}", fastrand::u64(..)));
-        std::fs::write(&draft, content).and_then(|()| std::fs::rename(&draft, path)).inspect_err(|_| {
+        let written = std::fs::write(&draft, content).and_then(|()| std::fs::rename(&draft, path));
+        if written.is_err() {
             let _ = std::fs::remove_file(&draft);
-        })
+        }
+        written
     }
 
     /// Whether the repository belongs to the user, or is listed in `safe.directory`.
@@ -139,15 +142,21 @@ impl Repo {
         Ok(self.gix.shallow_commits()?.map(|commits| commits.iter().copied().collect()).unwrap_or_default())
     }
 
-    /// Whether `core.fsync` covers `component`, which is `loose-object` or `reference`.
-    pub(super) fn must_fsync(&self, component: &str) -> bool {
-        let covers = |word: &str| {
-            [component, "committed", "added", "all"].contains(&word)
-                || (word, component) == ("objects", "loose-object")
-        };
+    /// Whether `core.fsync` asks that loose objects be synced.
+    pub(super) fn must_fsync_objects(&self) -> bool {
+        self.fsync_names(&["loose-object", "objects"]) || self.config_flag("core.fsyncObjectFiles")
+    }
+
+    /// Whether `core.fsync` asks that refs be synced.
+    pub(super) fn must_fsync_refs(&self) -> bool {
+        self.fsync_names(&["reference"])
+    }
+
+    /// Whether `core.fsync` names one of `components`, or a group that holds both objects and refs.
+    fn fsync_names(&self, components: &[&str]) -> bool {
+        let Some(words) = self.config("core.fsync") else { return false };
         // As in git, a word with a minus only takes away from the default, which holds neither of ours.
-        let asked =
-            self.config("core.fsync").is_some_and(|words| words.split(',').map(str::trim).any(covers));
-        asked || (component == "loose-object" && self.config_flag("core.fsyncObjectFiles"))
+        let mut words = words.split(',').map(str::trim);
+        words.any(|word| components.contains(&word) || ["committed", "added", "all"].contains(&word))
     }
 }

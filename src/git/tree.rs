@@ -57,18 +57,25 @@ impl Repo {
             }
             let [old, new] = sides.map(|id| id.map(|id| self.tree(id)).transpose());
             let trees = [old?.unwrap_or_default(), new?.unwrap_or_default()];
-            for name in trees[0].keys().chain(trees[1].keys().filter(|name| !trees[0].contains_key(*name))) {
+            let added = trees[1].keys().filter(|name| !trees[0].contains_key(*name));
+            for name in trees[0].keys().chain(added) {
                 let entries = trees.each_ref().map(|tree| tree.get(name));
                 if entries[0] == entries[1] {
                     continue;
                 }
-                let side =
-                    |folders| entries.map(|it| it.filter(|it| it.0.is_tree() == folders).map(|it| it.1));
+                let files = entries.map(|entry| match entry {
+                    Some((mode, id)) if !mode.is_tree() => Some(*id),
+                    _ => None,
+                });
+                let folders = entries.map(|entry| match entry {
+                    Some((mode, id)) if mode.is_tree() => Some(*id),
+                    _ => None,
+                });
                 let path = if folder.is_empty() { name.to_string() } else { format!("{folder}/{name}") };
-                if side(false) != [None, None] {
-                    visit(&path, side(false));
+                if files != [None, None] {
+                    visit(&path, files);
                 }
-                pending.push((path, side(true), depth + 1));
+                pending.push((path, folders, depth + 1));
             }
         }
         Ok(())

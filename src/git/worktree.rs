@@ -29,23 +29,39 @@ pub struct Change {
     pub is_new: bool,
 }
 
+impl Change {
+    fn tracked(raw: BString) -> Self {
+        Self { path: raw.to_string(), raw, tracked: true, is_new: false }
+    }
+
+    fn untracked(raw: BString) -> Self {
+        Self { path: raw.to_string(), raw, tracked: false, is_new: true }
+    }
+}
+
 impl Status {
     fn parse(porcelain: &[u8]) -> Self {
         let mut status = Self::default();
         for line in porcelain.split_str("\0") {
-            let change = |columns: usize, tracked: bool, is_new: bool| {
-                let raw = BString::from(line.splitn_str(columns + 1, " ").last().unwrap_or_default());
-                Change { path: raw.to_string(), raw, tracked, is_new }
-            };
+            // The path follows so many other columns, and may hold spaces itself.
+            let path_after =
+                |columns: usize| BString::from(line.splitn_str(columns + 1, " ").last().unwrap_or_default());
             match line.to_str_lossy().splitn(3, ' ').collect::<Vec<_>>()[..] {
-                ["1", sides, _] => status.changes.push(change(8, true, sides.contains('A'))),
-                ["u", sides, _] => status.changes.push(change(10, true, sides.starts_with('A'))),
-                ["?", ..] => status.changes.push(change(1, false, true)),
+                ["1", sides, _] => {
+                    let is_new = sides.contains('A');
+                    status.changes.push(Change { is_new, ..Change::tracked(path_after(8)) });
+                }
+                ["u", sides, _] => {
+                    let is_new = sides.starts_with('A');
+                    status.changes.push(Change { is_new, ..Change::tracked(path_after(10)) });
+                }
+                ["?", ..] => status.changes.push(Change::untracked(path_after(1))),
                 ["#", "branch.oid", id] => status.head = id.parse().ok(),
                 ["#", "branch.head", name] if name != "(detached)" => status.branch = name.parse().ok(),
                 ["#", "branch.ab", counts] => {
                     let counts = counts.split_once(" -");
-                    status.divergence = counts.and_then(|(a, b)| Some((a.parse().ok()?, b.parse().ok()?)));
+                    status.divergence =
+                        counts.and_then(|(ahead, behind)| Some((ahead.parse().ok()?, behind.parse().ok()?)));
                 }
                 _ => {}
             }
@@ -63,7 +79,7 @@ impl Repo {
     /// Starts `git status` and returns a function that waits for it, so that other work can go on meanwhile.
     pub fn start_status(&self) -> Result<impl FnOnce() -> Result<Status> + use<>> {
         let mut git = self.git(STATUS);
-        let child = self.work_dir.as_ref().map(|_| git.spawn()).transpose()?;
+        let child = if self.work_dir.is_some() { Some(git.spawn()?) } else { None };
         Ok(move || match child {
             Some(child) => Ok(Status::parse(&git.finish(child)?)),
             None => Ok(Status::default()),
@@ -116,9 +132,11 @@ impl Repo {
         on_untracked(&["add", "--intent-to-add"])?;
         let commit = self.literal(["commit", "--quiet", "--only", "--file=-", "--trailer", trailer, "--"]);
         // Our own hooks have nothing to add.
-        commit.args(paths).env("HANDOFF_HOOKS", "0").stdin(message).check().inspect_err(|_| {
+        let committed = commit.args(paths).env("HANDOFF_HOOKS", "0").stdin(message).check();
+        if committed.is_err() {
             let _ = on_untracked(&["rm", "--cached", "--quiet"]);
-        })
+        }
+        committed
     }
 
     /// Leaves what `commit` changes since `base`, which is HEAD, in the work tree as changes that are not staged.
@@ -135,7 +153,7 @@ impl Repo {
 
     /// The top of the first work tree, which a bare repository lacks.
     pub fn main_work_dir(&self) -> Option<&Path> {
-        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git"))
+        if self.common_dir.ends_with(".git") { self.common_dir.parent() } else { None }
     }
 
     /// The top of each work tree, found without running git.
@@ -207,7 +225,10 @@ impl Worktree<'_> {
             commit = commit.env(&format!("GIT_{role}_NAME"), "git-handoff");
             commit = commit.env(&format!("GIT_{role}_EMAIL"), "snapshot");
         }
-        let id = commit.args(parent.iter().flat_map(|parent| ["-p", parent])).text()?;
+        if let Some(parent) = &parent {
+            commit = commit.args(["-p", parent]);
+        }
+        let id = commit.text()?;
         id.parse().map_err(|_| Error::Command { command: "commit-tree".to_owned(), said: id })
     }
 }
