@@ -74,12 +74,15 @@ pub fn name_of_client(client: &str) -> Option<Name> {
 
 /// Every variable that says who is calling.
 pub fn identifying_variables() -> impl Iterator<Item = &'static str> {
-    let markers = HARNESSES.iter().flat_map(|harness| harness.markers.iter().copied().chain(harness.session));
-    markers.filter_map(|marker| marker.split('=').next()).chain([
-        "HANDOFF_AGENT",
-        "HANDOFF_SESSION",
-        "HANDOFF_HARNESS",
-    ])
+    let mut names = Vec::new();
+    for harness in &HARNESSES {
+        for &marker in harness.markers {
+            names.push(marker.split_once('=').map_or(marker, |(name, _)| name));
+        }
+        names.extend(harness.session);
+    }
+    names.extend(["HANDOFF_AGENT", "HANDOFF_SESSION", "HANDOFF_HARNESS"]);
+    names.into_iter()
 }
 
 /// What the environment says of who is calling.
@@ -95,7 +98,7 @@ impl Environment {
     /// `variable` gives a variable's value, unless that is unset or empty.
     pub fn detect(variable: impl Fn(&str) -> Option<String>) -> Self {
         let is_set = |marker: &&str| match marker.split_once('=') {
-            Some((name, value)) => variable(name).is_some_and(|it| it == value),
+            Some((name, value)) => variable(name).is_some_and(|actual| actual == value),
             None => variable(marker).is_some(),
         };
         let mut found = Self::default();
@@ -115,6 +118,9 @@ impl Environment {
 
     /// The key for a session id that a hook was given: the one that the session's shell will arrive at.
     pub fn session_of(&self, id: &str) -> Digest {
-        self.session().filter(|_| self.parts.iter().any(|part| part == id)).unwrap_or_else(|| Digest::of(id))
+        match self.session() {
+            Some(session) if self.parts.iter().any(|part| part == id) => session,
+            _ => Digest::of(id),
+        }
     }
 }

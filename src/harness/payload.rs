@@ -10,13 +10,11 @@ pub struct Payload(Value);
 impl Payload {
     /// Reads one JSON value, without waiting for the end of the input.
     pub fn read(input: impl std::io::Read) -> Self {
-        Self(
-            serde_json::Deserializer::from_reader(input)
-                .into_iter()
-                .next()
-                .and_then(Result::ok)
-                .unwrap_or_default(),
-        )
+        let mut values = serde_json::Deserializer::from_reader(input).into_iter();
+        match values.next() {
+            Some(Ok(value)) => Self(value),
+            _ => Self::default(),
+        }
     }
 
     /// The first of these fields that holds text, in snake case or camel case.
@@ -38,20 +36,21 @@ impl Payload {
     pub fn edited_files(&self) -> Vec<&str> {
         let input = member(&self.0, "tool_input").unwrap_or(&self.0);
         let text = |name| member(input, name)?.as_str();
-        let named = ["file_path", "notebook_path", "target_file", "path"].into_iter().filter_map(text);
+        let mut files: Vec<_> =
+            ["file_path", "notebook_path", "target_file", "path"].into_iter().filter_map(text).collect();
         // Codex gives no path, only a patch.
-        let patch = ["command", "patch", "input"]
-            .into_iter()
-            .filter_map(text)
-            .chain(input.as_str())
-            .flat_map(str::lines);
-        let verbs = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-        named
-            .chain(
-                patch.filter_map(|line| verbs.iter().find_map(|verb| line.strip_prefix(verb))).map(str::trim),
-            )
-            .collect()
+        let patches = ["command", "patch", "input"].into_iter().filter_map(text);
+        for patch in patches.chain(input.as_str()) {
+            files.extend(patch.lines().filter_map(patched_file));
+        }
+        files
     }
+}
+
+/// The file that a line of one of Codex's patches names.
+fn patched_file(line: &str) -> Option<&str> {
+    let verbs = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+    verbs.iter().find_map(|verb| line.strip_prefix(verb)).map(str::trim)
 }
 
 fn member<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {

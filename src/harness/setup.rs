@@ -21,46 +21,64 @@ const TMUX: &str = "set -g status-right-length 120\n\
     set -ga status-right ' #(git -C #{q:pane_current_path} handoff statusline </dev/null)'\n\
     bind-key H new-window -c '#{pane_current_path}' -n handoff 'git handoff board'\n";
 
+/// One of a harness's events, and our hook for it.
+#[derive(Clone, Copy)]
+struct Hook {
+    event: &'static str,
+    /// The tools that matter at this event, if not all do.
+    matcher: Option<&'static str>,
+    /// What follows `git-handoff hook`.
+    name: &'static str,
+}
+
+impl Hook {
+    fn on(event: &'static str, name: &'static str) -> Self {
+        Self { event, matcher: None, name }
+    }
+
+    fn matching(self, tools: &'static str) -> Self {
+        Self { matcher: Some(tools), ..self }
+    }
+}
+
 impl Harness {
     /// The word by which a hook's command line names it.
     fn word(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 
-    /// Each event that it has, the tools or errors that matter there, and our hook for it.
-    fn events(self) -> Vec<(&'static str, Option<&'static str>, &'static str)> {
-        let usual = |edits| {
-            vec![
-                ("SessionStart", None, "session-start"),
-                ("UserPromptSubmit", None, "prompt"),
-                ("PreToolUse", Some(edits), "pre-edit"),
-            ]
-        };
-        let ends = [("SubagentStop", None, "subagent-stop"), ("SessionEnd", None, "session-end")];
+    fn events(self) -> Vec<Hook> {
+        let start = Hook::on("SessionStart", "session-start");
+        let prompt = Hook::on("UserPromptSubmit", "prompt");
+        let pre_edit = Hook::on("PreToolUse", "pre-edit");
+        let subagent_stop = Hook::on("SubagentStop", "subagent-stop");
         match self {
-            Self::Claude => [
-                &usual("Edit|MultiEdit|Write|NotebookEdit")[..],
-                &ends,
-                &[("StopFailure", None, "stop-failure")],
-            ]
-            .concat(),
+            Self::Claude => vec![
+                start,
+                prompt,
+                pre_edit.matching("Edit|MultiEdit|Write|NotebookEdit"),
+                subagent_stop,
+                Hook::on("SessionEnd", "session-end"),
+                Hook::on("StopFailure", "stop-failure"),
+            ],
             // Its SessionEnd also fires when a live session has been idle, and allows one second.
-            Self::Codex => [&usual("apply_patch|Edit|Write")[..], &ends[..1]].concat(),
-            Self::Grok | Self::Kimi => usual("Edit|Write"),
-            Self::Vscode => usual("")[..2].to_vec(),
-            Self::Cursor => vec![("sessionStart", None, "session-start")],
+            Self::Codex => vec![start, prompt, pre_edit.matching("apply_patch|Edit|Write"), subagent_stop],
+            Self::Grok | Self::Kimi => vec![start, prompt, pre_edit.matching("Edit|Write")],
+            Self::Vscode => vec![start, prompt],
+            Self::Cursor => vec![Hook::on("sessionStart", "session-start")],
             Self::Gemini => vec![
-                ("SessionStart", None, "session-start"),
-                ("BeforeAgent", None, "prompt"),
-                ("BeforeTool", Some("write_file|replace"), "pre-edit"),
+                start,
+                Hook::on("BeforeAgent", "prompt"),
+                Hook::on("BeforeTool", "pre-edit").matching("write_file|replace"),
             ],
         }
     }
 
     /// The command lines never change, because Codex distrusts a hook again after any edit.
     fn hooks(self) -> Vec<Setting> {
-        let hook = |(event, matcher, hook): (&'static str, Option<&str>, &str)| {
-            let command = format!("git-handoff hook {hook} --harness {}", self.word());
+        let mut settings = Vec::new();
+        for Hook { event, matcher, name } in self.events() {
+            let command = format!("git-handoff hook {name} --harness {}", self.word());
             // Gemini counts in milliseconds.
             let timeout = if self == Self::Gemini { 10_000 } else { 10 };
             let handler = json!({ "type": "command", "command": command, "timeout": timeout });
@@ -73,9 +91,9 @@ impl Harness {
             if let Some(matcher) = matcher {
                 value["matcher"] = matcher.into();
             }
-            Setting::Item(path, value)
-        };
-        self.events().into_iter().map(hook).collect()
+            settings.push(Setting::Item(path, value));
+        }
+        settings
     }
 }
 
@@ -103,19 +121,20 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
     let toml = Content::Toml;
     match harness {
         Harness::Claude => {
-            let own = places.claude.as_ref().filter(|_| for_user);
-            let folder = own.cloned().unwrap_or_else(|| root.join(".claude"));
-            let servers =
-                if for_user { own.unwrap_or(home).join(".claude.json") } else { root.join(".mcp.json") };
+            let (folder, servers) = match (&places.project, &places.claude) {
+                (Some(top), _) => (top.join(".claude"), top.join(".mcp.json")),
+                (None, Some(own)) => (own.clone(), own.join(".claude.json")),
+                (None, None) => (home.join(".claude"), home.join(".claude.json")),
+            };
             let settings = [hooks, vec![entry(&["statusLine"], status_line)]].concat();
             let mut files = vec![
                 (servers, json(vec![standard()])),
                 (folder.join("settings.json"), json(settings)),
                 skill(&folder),
             ];
-            files.extend(COMMANDS.map(|(name, text)| {
-                (folder.join(format!("commands/handoff/{name}.md")), Content::Editable(text))
-            }));
+            for (name, text) in COMMANDS {
+                files.push((folder.join(format!("commands/handoff/{name}.md")), Content::Editable(text)));
+            }
             files
         }
         Harness::Codex => {
@@ -158,10 +177,10 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
             let status_line = entry(&["ui", "status_line"], status_line);
             let mut files = vec![(root.join(".grok/hooks/handoff.json"), json(hooks)), shared_skill];
             match &places.project {
-                Some(top) => files.extend(
-                    [(top, server), (home, status_line)]
-                        .map(|(at, it)| (at.join(".grok/config.toml"), toml(vec![it]))),
-                ),
+                Some(top) => {
+                    files.push((top.join(".grok/config.toml"), toml(vec![server])));
+                    files.push((home.join(".grok/config.toml"), toml(vec![status_line])));
+                }
                 None => files.push((home.join(".grok/config.toml"), toml(vec![server, status_line]))),
             }
             files
@@ -179,6 +198,8 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
 }
 
 pub fn tmux(home: &Path) -> (PathBuf, Content) {
-    let files = [".tmux.conf", ".config/tmux/tmux.conf"].map(|file| home.join(file));
-    (files.iter().find(|file| file.exists()).unwrap_or(&files[0]).clone(), Content::Block(TMUX))
+    let usual = home.join(".tmux.conf");
+    let xdg = home.join(".config/tmux/tmux.conf");
+    let file = if !usual.exists() && xdg.exists() { xdg } else { usual };
+    (file, Content::Block(TMUX))
 }

@@ -99,10 +99,9 @@ impl Transcript {
             if !line.ends_with(b"\n") {
                 reader.skip_until(b'\n')?;
             }
+            let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
             // A torn or foreign row is no JSON of this shape, and is skipped.
-            if let Ok(row) =
-                serde_json::from_slice::<Row>(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
-            {
+            if let Ok(row) = serde_json::from_slice::<Row>(json) {
                 let at = row.timestamp.as_deref().and_then(|time| time.parse().ok());
                 transcript.take(row, at, previous);
                 previous = at.or(previous);
@@ -120,14 +119,16 @@ impl Transcript {
         let codex = &mut self.codex;
         match (row.kind.as_deref(), row.message.or(row.payload)) {
             (Some("assistant"), Some(Body { id: Some(id), usage: Some(counts), model, .. })) => {
-                self.agent = self.agent.take().or_else(|| row.agent.or(row.session)?.parse().ok());
+                if self.agent.is_none() {
+                    self.agent = row.agent.or(row.session).and_then(|id| id.parse().ok());
+                }
                 if model.as_deref() != Some("<synthetic>") {
                     self.count(Sum::derived(&[&id]), counts.into(), model, at, after);
                 }
             }
             (Some("session_meta"), Some(meta)) if codex.thread.is_none() => {
                 codex.forked = meta.forked_from_id.is_some()
-                    || meta.source.is_some_and(|it| it.get("subagent").is_some());
+                    || meta.source.is_some_and(|source| source.get("subagent").is_some());
                 self.agent = meta.id.as_deref().and_then(|id| id.parse().ok());
                 codex.thread = meta.id;
                 codex.started = at;
@@ -145,7 +146,8 @@ impl Transcript {
                     _ => last.unwrap_or_default(),
                 };
                 // The parent's rows are copied at the moment of the fork, or keep their older times.
-                if !(codex.forked && at.is_some() && at <= codex.started) && spent != Usage::default() {
+                let is_parents = codex.forked && at.is_some() && at <= codex.started;
+                if !is_parents && spent != Usage::default() {
                     let id = Sum::derived(&[
                         codex.thread.as_deref().unwrap_or_default(),
                         &serde_json::json!(total).to_string(),
@@ -168,15 +170,20 @@ impl Transcript {
         at: Option<Timestamp>,
         after: Option<Timestamp>,
     ) {
-        let model = model.and_then(|model| model.parse::<Name>().ok()).map(|model| {
-            self.models.iter().position(|known| *known == model).unwrap_or_else(|| {
-                self.models.push(model);
-                self.models.len() - 1
-            })
-        });
+        let model = model.and_then(|model| model.parse::<Name>().ok());
+        let model = model.map(|model| self.index_of_model(model));
         let response = self.responses.entry(id).or_insert(Response { usage, at, after, model });
         response.usage = response.usage.zip(usage, u64::max);
         response.at = at.or(response.at);
+    }
+
+    /// The model's place in `models`, to which it is added if it is new.
+    fn index_of_model(&mut self, model: Name) -> usize {
+        if let Some(at) = self.models.iter().position(|known| *known == model) {
+            return at;
+        }
+        self.models.push(model);
+        self.models.len() - 1
     }
 }
 
@@ -204,8 +211,8 @@ mod tests {
             let torn = &text[..(text.len() as f64 * cut) as usize];
             let whole = torn.lines().filter(|row| row.ends_with("}}}")).count();
             let transcript = Transcript::read(torn.as_bytes()).unwrap();
-            let usage: Usage = transcript.responses.values().map(|it| it.usage).sum();
-            prop_assert_eq!(usage.total(), counts[..whole].iter().map(|it| Tokens(*it)).sum());
+            let usage: Usage = transcript.responses.values().map(|response| response.usage).sum();
+            prop_assert_eq!(usage.total(), counts[..whole].iter().map(|count| Tokens(*count)).sum());
         }
     }
 }

@@ -6,39 +6,54 @@ use serde_json::{Value, json};
 
 use super::setting::{Merged, Setting, is_ours};
 
-pub fn merge(old: &str, settings: &[Setting], remove: bool) -> Result<Merged, String> {
-    let original = if old.trim().is_empty() {
-        json!({})
-    } else {
-        serde_json::from_str(old).map_err(|error| error.to_string())?
-    };
+pub fn add(old: &str, settings: &[Setting]) -> Result<Merged, String> {
+    let original = parse(old)?;
     let mut document = original.clone();
     let mut kept = Vec::new();
-    if remove {
-        for setting in settings.iter().rev() {
-            match setting {
-                Setting::Entry(path, _) | Setting::Item(path, _) => take_out(&mut document, path),
-                Setting::Preamble(key, value) if document == json!({ *key: value }) => document = json!({}),
-                Setting::Preamble(..) => {}
-            }
-        }
-    } else {
-        for setting in settings {
-            kept.extend(put_in(&mut document, setting)?);
+    for setting in settings {
+        kept.extend(put_in(&mut document, setting)?);
+    }
+    Ok(Merged { text: new_text(old, &original, &document), kept })
+}
+
+pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
+    let original = parse(old)?;
+    let mut document = original.clone();
+    for setting in settings.iter().rev() {
+        match setting {
+            Setting::Entry(path, _) | Setting::Item(path, _) => take_out(&mut document, path),
+            Setting::Preamble(key, value) if document == json!({ *key: value }) => document = json!({}),
+            Setting::Preamble(..) => {}
         }
     }
-    let text = match document {
-        document if document == original => old.to_owned(),
-        document if document == json!({}) => String::new(),
-        document => indented_like(old, &document),
-    };
-    Ok(Merged { text, kept })
+    Ok(Merged::new(new_text(old, &original, &document)))
+}
+
+fn parse(text: &str) -> Result<Value, String> {
+    if text.trim().is_empty() {
+        return Ok(json!({}));
+    }
+    serde_json::from_str(text).map_err(|error| error.to_string())
+}
+
+/// The text of `document`. It is `old`, byte for byte, if nothing has changed since `original`.
+fn new_text(old: &str, original: &Value, document: &Value) -> String {
+    if document == original {
+        old.to_owned()
+    } else if *document == json!({}) {
+        String::new()
+    } else {
+        indented_like(old, document)
+    }
 }
 
 /// Returns the setting's name if the user has a value of their own for it.
 fn put_in(document: &mut Value, setting: &Setting) -> Result<Option<String>, String> {
     match setting {
-        Setting::Preamble(key, value) => slot(document, &[key], value.clone()).map(|_| None),
+        Setting::Preamble(key, value) => {
+            slot(document, &[key], value.clone())?;
+            Ok(None)
+        }
         Setting::Entry(path, value) => {
             let present = slot(document, path, value.clone())?;
             Ok((!is_ours(&present.to_string())).then(|| path.join(".")))
@@ -76,11 +91,10 @@ fn slot<'v>(mut at: &'v mut Value, path: &[&str], absent: Value) -> Result<&'v m
 
 /// Removes what is ours at `path`, and whatever that leaves empty.
 fn take_out(parent: &mut Value, path: &[&str]) {
-    let Some(value) =
-        path.first().and_then(|key| parent.get_mut(key)).filter(|value| is_ours(&value.to_string()))
-    else {
+    let Some(value) = path.first().and_then(|key| parent.get_mut(key)) else { return };
+    if !is_ours(&value.to_string()) {
         return;
-    };
+    }
     match value {
         Value::Object(_) if path.len() > 1 => take_out(value, &path[1..]),
         Value::Array(items) => {
@@ -90,7 +104,7 @@ fn take_out(parent: &mut Value, path: &[&str]) {
             }
             items.retain(|item| {
                 !is_ours(&item.to_string())
-                    && item.as_object().is_none_or(|it| it.keys().any(|key| key != "matcher"))
+                    && item.as_object().is_none_or(|group| group.keys().any(|key| key != "matcher"))
             });
         }
         _ => *value = json!({}),

@@ -23,33 +23,58 @@ pub enum Content {
 impl Content {
     /// The file's new text, or why its old one cannot be parsed.
     pub fn merge(&self, old: &str, remove: bool) -> Result<Merged, String> {
-        let text = match self {
-            Self::Json(settings) => return json::merge(old, settings, remove),
-            Self::Toml(settings) => return toml::merge(old, settings, remove),
-            Self::Whole(_) if !old.is_empty() && !old.contains("handoff") => {
-                return Err("it is not ours".to_owned());
-            }
-            Self::Editable(text) if !old.is_empty() && old != *text => {
-                return Ok(Merged {
-                    text: old.to_owned(),
-                    kept: vec!["a text other than this release's".to_owned()],
-                });
-            }
-            Self::Whole(_) | Self::Editable(_) if remove => String::new(),
-            Self::Editable(text) => (*text).to_owned(),
-            Self::Whole(text) => text.clone(),
-            Self::Block(lines) => {
-                let around =
-                    old.split_once(BEGIN).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
-                let (before, after) = around.unwrap_or((old, ""));
-                let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
-                if remove {
-                    [before, after].concat()
-                } else {
-                    [before, gap, BEGIN, lines, END, after].concat()
-                }
-            }
-        };
-        Ok(Merged { text, kept: Vec::new() })
+        if remove { self.remove_from(old) } else { self.add_to(old) }
     }
+
+    fn add_to(&self, old: &str) -> Result<Merged, String> {
+        match self {
+            Self::Json(settings) => json::add(old, settings),
+            Self::Toml(settings) => toml::add(old, settings),
+            Self::Block(lines) => {
+                let (before, after) = around_block(old);
+                let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
+                Ok(Merged::new([before, gap, BEGIN, lines, END, after].concat()))
+            }
+            Self::Whole(text) => replace_whole(old, text),
+            Self::Editable(text) => Ok(replace_unedited(old, text, text)),
+        }
+    }
+
+    fn remove_from(&self, old: &str) -> Result<Merged, String> {
+        match self {
+            Self::Json(settings) => json::remove(old, settings),
+            Self::Toml(settings) => toml::remove(old, settings),
+            Self::Block(_) => {
+                let (before, after) = around_block(old);
+                Ok(Merged::new([before, after].concat()))
+            }
+            Self::Whole(_) => replace_whole(old, ""),
+            Self::Editable(text) => Ok(replace_unedited(old, text, "")),
+        }
+    }
+}
+
+/// What stands before our block and after it. A text without the block is all before.
+fn around_block(text: &str) -> (&str, &str) {
+    if let Some((before, rest)) = text.split_once(BEGIN)
+        && let Some((_, after)) = rest.split_once(END)
+    {
+        return (before, after);
+    }
+    (text, "")
+}
+
+fn replace_whole(old: &str, new: &str) -> Result<Merged, String> {
+    if !old.is_empty() && !old.contains("handoff") {
+        return Err("it is not ours".to_owned());
+    }
+    Ok(Merged::new(new.to_owned()))
+}
+
+/// Replaces a file only if it is absent or holds `shipped`, the text of this release.
+fn replace_unedited(old: &str, shipped: &str, new: &str) -> Merged {
+    if old.is_empty() || old == shipped {
+        return Merged::new(new.to_owned());
+    }
+    Merged { text: old.to_owned(), kept: vec!["a text other than this release's".to_owned()] }
 }

@@ -20,6 +20,13 @@ pub struct Merged {
     pub kept: Vec<String>,
 }
 
+impl Merged {
+    /// A text for which none of the user's values had to be kept.
+    pub(super) fn new(text: String) -> Self {
+        Self { text, kept: Vec::new() }
+    }
+}
+
 /// Whether a setting's text runs this program the way that `setup` has it do.
 pub fn is_ours(text: &str) -> bool {
     text.contains("\"git-handoff")

@@ -5,50 +5,68 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::setting::{Merged, Setting, is_ours};
 
-pub fn merge(old: &str, settings: &[Setting], remove: bool) -> Result<Merged, String> {
-    let mut document: DocumentMut =
-        old.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
+pub fn add(old: &str, settings: &[Setting]) -> Result<Merged, String> {
+    let mut document = parse(old)?;
     let original = document.to_string();
     let mut kept = Vec::new();
     for setting in settings {
-        let (Setting::Entry(path, value) | Setting::Item(path, value)) = setting else { continue };
-        if remove {
-            take_out(document.as_table_mut(), path);
-            continue;
-        }
-        let (key, parents) = path.split_last().expect("a setting has a path");
-        let mut table: &mut dyn TableLike = document.as_table_mut();
-        for parent in parents {
-            let mut implicit = Table::new();
-            implicit.set_implicit(true);
-            table = table
-                .entry(parent)
-                .or_insert(Item::Table(implicit))
-                .as_table_like_mut()
-                .ok_or_else(|| format!("{parent} is not a table"))?;
-        }
-        if let (Setting::Item(..), Item::Table(new)) = (setting, to_toml(value)) {
-            let items = table
-                .entry(key)
-                .or_insert(toml_edit::array())
-                .as_array_of_tables_mut()
-                .ok_or_else(|| format!("{key} is not a list of tables"))?;
-            if !items
-                .iter()
-                .any(|item| item.get("command").and_then(Item::as_str) == value["command"].as_str())
-            {
-                items.push(new);
-            }
-        } else if !is_ours(&table.entry(key).or_insert(to_toml(value)).to_string()) {
-            kept.push(path.join("."));
-        }
+        kept.extend(put_in(&mut document, setting)?);
     }
-    Ok(Merged {
-        text: Some(document.to_string()).filter(|text| *text != original).unwrap_or_else(|| old.to_owned()),
-        kept,
-    })
+    Ok(Merged { text: new_text(old, &original, &document), kept })
 }
 
+pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
+    let mut document = parse(old)?;
+    let original = document.to_string();
+    for setting in settings {
+        if let Setting::Entry(path, _) | Setting::Item(path, _) = setting {
+            take_out(document.as_table_mut(), path);
+        }
+    }
+    Ok(Merged::new(new_text(old, &original, &document)))
+}
+
+fn parse(text: &str) -> Result<DocumentMut, String> {
+    text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())
+}
+
+/// The text of `document`. It is `old`, byte for byte, if that still prints as `original`.
+fn new_text(old: &str, original: &str, document: &DocumentMut) -> String {
+    let text = document.to_string();
+    if text == original { old.to_owned() } else { text }
+}
+
+/// Returns the setting's name if the user has a value of their own for it.
+fn put_in(document: &mut DocumentMut, setting: &Setting) -> Result<Option<String>, String> {
+    let (Setting::Entry(path, value) | Setting::Item(path, value)) = setting else { return Ok(None) };
+    let (key, parents) = path.split_last().expect("a setting has a path");
+    let table = table_at(document, parents)?;
+    if let (Setting::Item(..), Item::Table(new)) = (setting, to_toml(value)) {
+        let items = table.entry(key).or_insert(toml_edit::array()).as_array_of_tables_mut();
+        let items = items.ok_or_else(|| format!("{key} is not a list of tables"))?;
+        let command = value["command"].as_str();
+        if !items.iter().any(|item| item.get("command").and_then(Item::as_str) == command) {
+            items.push(new);
+        }
+        return Ok(None);
+    }
+    let present = table.entry(key).or_insert(to_toml(value));
+    Ok((!is_ours(&present.to_string())).then(|| path.join(".")))
+}
+
+/// The table at `path`, which is made if it is missing.
+fn table_at<'d>(document: &'d mut DocumentMut, path: &[&str]) -> Result<&'d mut dyn TableLike, String> {
+    let mut table: &mut dyn TableLike = document.as_table_mut();
+    for key in path {
+        let mut implicit = Table::new();
+        implicit.set_implicit(true);
+        let item = table.entry(key).or_insert(Item::Table(implicit));
+        table = item.as_table_like_mut().ok_or_else(|| format!("{key} is not a table"))?;
+    }
+    Ok(table)
+}
+
+/// Removes what is ours at `path`, and whatever that leaves empty.
 fn take_out(table: &mut dyn TableLike, path: &[&str]) {
     let Some(item) = table.get_mut(path[0]) else { return };
     let is_gone = match item {
@@ -56,12 +74,13 @@ fn take_out(table: &mut dyn TableLike, path: &[&str]) {
             items.retain(|item| !is_ours(&item.to_string()));
             items.is_empty()
         }
-        item if path.len() > 1 => {
-            item.as_table_like_mut().filter(|inner| !inner.is_empty()).is_some_and(|inner| {
+        item if path.len() > 1 => match item.as_table_like_mut() {
+            Some(inner) if !inner.is_empty() => {
                 take_out(inner, &path[1..]);
                 inner.is_empty()
-            })
-        }
+            }
+            _ => false,
+        },
         item => is_ours(&item.to_string()),
     };
     if is_gone {
