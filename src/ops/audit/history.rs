@@ -58,6 +58,7 @@ impl Commit {
             is_revert,
         }
     }
+
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
     }
@@ -85,8 +86,10 @@ pub struct History<'r> {
 impl<'r> History<'r> {
     pub fn read(repo: &'r Repo, tasks: &[&Task], progress: &dyn Fn(usize)) -> Result<Self> {
         let main = repo.main_branch();
-        let main_tips =
-            main.as_ref().map_or_else(|| Vec::from_iter(repo.head()), |main| repo.branch_tips(main));
+        let main_tips = match &main {
+            Some(main) => repo.branch_tips(main),
+            None => Vec::from_iter(repo.head()),
+        };
         let main = main.as_deref().unwrap_or("HEAD").to_owned();
         let is_shallow = !repo.shallow_commits()?.is_empty();
         let mut history =
@@ -107,7 +110,9 @@ impl<'r> History<'r> {
             if merged {
                 on_main.extend(&logged.parents);
             }
-            earlier += usize::from(logged.committed < oldest);
+            if logged.committed < oldest {
+                earlier += 1;
+            }
             self.positions.insert(logged.id, self.commits.len());
             self.commits.push(Commit::new(logged, self.commits.len(), merged));
             progress(self.commits.len());
@@ -122,27 +127,37 @@ impl<'r> History<'r> {
             if !revert.is_revert || revert.reverted_by.is_some() {
                 continue;
             }
-            let named = revert.message.split(REVERTS).skip(1);
-            let named = named.filter_map(|rest| {
-                self.positions.get(&rest.split(|c: char| !c.is_ascii_hexdigit()).next()?.parse().ok()?)
-            });
-            let mut undone: Vec<_> = named.copied().collect();
-            if undone.is_empty() {
-                let subject = revert
-                    .subject()
-                    .strip_prefix("Revert \"")
-                    .and_then(|rest| Some(rest.rsplit_once('"')?.0));
-                undone.extend(
-                    self.commits[at..].iter().find(|it| Some(it.subject()) == subject).map(|it| it.position),
-                );
-            }
-            let by = revert.id;
-            let merged = revert.merged;
-            for position in undone {
+            let Commit { id, merged, .. } = *revert;
+            for position in self.undone_by(revert) {
                 let commit = &mut self.commits[position];
-                commit.reverted_by = commit.reverted_by.or((merged || !commit.merged).then_some(by));
+                // A revert that is only on a branch leaves the main branch as it was.
+                if commit.reverted_by.is_none() && (merged || !commit.merged) {
+                    commit.reverted_by = Some(id);
+                }
             }
         }
+    }
+
+    /// The positions of the commits that a revert names by their ids or, failing that, by a subject.
+    fn undone_by(&self, revert: &Commit) -> Vec<usize> {
+        let mut undone = Vec::new();
+        for rest in revert.message.split(REVERTS).skip(1) {
+            let hex = rest.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap_or_default();
+            if let Ok(id) = hex.parse()
+                && let Some(commit) = self.get(id)
+            {
+                undone.push(commit.position);
+            }
+        }
+        if undone.is_empty()
+            && let Some(quoted) = revert.subject().strip_prefix("Revert \"")
+            && let Some((subject, _)) = quoted.rsplit_once('"')
+            && let Some(commit) =
+                self.commits[revert.position..].iter().find(|commit| commit.subject() == subject)
+        {
+            undone.push(commit.position);
+        }
+        undone
     }
 
     /// The commit that backed out `commit` without saying so: it put its files back as they were.
@@ -150,8 +165,9 @@ impl<'r> History<'r> {
     /// One that touches more than the `work` of the task has probably moved the code, not removed it.
     pub fn backed_out_by(&self, commit: &Commit, work: &HashSet<&String>) -> Option<&Commit> {
         let files_of =
-            |commit: Option<CommitId>| Files::new(self.repo, commit.and_then(|it| self.repo.tree_of(it)));
-        let touches = |it: &&Commit| it.merged && it.paths.iter().any(|path| commit.paths.contains(path));
+            |commit: Option<CommitId>| Files::new(self.repo, commit.and_then(|id| self.repo.tree_of(id)));
+        let touches =
+            |later: &&Commit| later.merged && later.paths.iter().any(|path| commit.paths.contains(path));
         let last = self.commits[..commit.position].iter().find(touches)?;
         let before = files_of(commit.parent);
         let after = files_of(Some(last.id));
@@ -188,23 +204,36 @@ impl<'r> History<'r> {
         if own.is_some_and(|(commit, _)| commit.merged) {
             return own;
         }
-        let later =
-            || self.commits.iter().rev().filter(|commit| commit.time >= link.authored && !commit.is_revert);
-        let touches = |commit: &&Commit| commit.paths.iter().any(|path| link.lines.contains_key(path));
-        let is_copy = |commit: &&Commit| commit.authored == link.authored && commit.subject() == link.subject;
-        let is_listed = |commit: &Commit| {
-            commit.message.lines().any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject)
-        };
-        let holder = |merged: bool| {
-            let candidates = || later().filter(|commit| commit.merged == merged);
-            if let Some(copy) = candidates().find(is_copy) {
-                return Some((copy, Fate::Rewritten));
+        let mut merged = Vec::new();
+        let mut unmerged = Vec::new();
+        for commit in self.commits.iter().rev() {
+            if commit.time < link.authored || commit.is_revert {
+                continue;
             }
-            let squash =
-                candidates().filter(touches).take(50).find(|it| is_listed(it) || self.holds_lines(it, link));
-            squash.map(|commit| (commit, Fate::Squashed))
-        };
-        holder(true).or(own).or_else(|| holder(false))
+            if commit.merged {
+                merged.push(commit);
+            } else {
+                unmerged.push(commit);
+            }
+        }
+        self.find_rewritten(link, &merged).or(own).or_else(|| self.find_rewritten(link, &unmerged))
+    }
+
+    /// The first of `commits` that is a copy of the linked commit or, failing that, a squash of it.
+    fn find_rewritten<'c>(&self, link: &Link, commits: &[&'c Commit]) -> Option<(&'c Commit, Fate)> {
+        let is_copy = |commit: &Commit| commit.authored == link.authored && commit.subject() == link.subject;
+        if let Some(copy) = commits.iter().find(|commit| is_copy(commit)) {
+            return Some((copy, Fate::Rewritten));
+        }
+        let touches = |commit: &Commit| commit.paths.iter().any(|path| link.lines.contains_key(path));
+        for commit in commits.iter().filter(|commit| touches(commit)).take(50) {
+            let mut lines = commit.message.lines();
+            let lists_subject = lines.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject);
+            if lists_subject || self.holds_lines(commit, link) {
+                return Some((commit, Fate::Squashed));
+            }
+        }
+        None
     }
 
     /// Whether most of the lines that the link sampled are in the commit's files.

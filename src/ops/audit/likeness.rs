@@ -13,12 +13,16 @@ use super::terms::{Term, Vector, Vocabulary};
 use crate::model::Task;
 use crate::ops::commits::TRAILER;
 
+/// A commit that is no more like a task than this is not a match at all.
+const LEAST_COSINE: f32 = 0.02;
 /// For a commit that touches the task's own paths.
 const ON_PATH: f32 = 1.5;
 /// The share of tasks whose best score by chance stays under the bar.
 const QUANTILE: f32 = 0.955;
-/// The bar where there is too little history to measure one, and how many tasks' worth of weight that has.
-const USUAL_BAR: (f32, f32) = (0.22, 30.0);
+/// The bar where there is too little history to measure one.
+const USUAL_BAR: f32 = 0.22;
+/// How many measured tasks the usual bar counts for.
+const USUAL_BAR_WEIGHT: f32 = 30.0;
 /// How many of its best matches are kept for each task, on each side of it in time.
 const KEPT: usize = 20;
 const SHOWN: usize = 3;
@@ -45,21 +49,24 @@ struct Matches {
 /// The likeness of each of `tasks`. Commits that belong to any of `all` are nobody's candidates.
 pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Likeness> {
     let linked: HashSet<_> = all.iter().flat_map(|task| &task.commits).map(|link| link.commit).collect();
-    let is_free = |it: &&Commit| {
-        !it.is_revert && it.reverted_by.is_none() && !linked.contains(&it.id) && !it.message.contains(TRAILER)
+    let is_free = |commit: &&Commit| {
+        !commit.is_revert
+            && commit.reverted_by.is_none()
+            && !linked.contains(&commit.id)
+            && !commit.message.contains(TRAILER)
     };
     let commits: Vec<_> = history.commits.iter().filter(is_free).collect();
     let matches = best_matches(tasks, &commits, history);
 
     let measured = matches.iter().filter(|matches| matches.earlier.len() == KEPT);
     let bar = bar(measured.map(|matches| matches.earlier[0].score).collect());
-    let candidate = |it: &Match| Candidate {
-        commit: commits[it.commit].id,
-        score: (f64::from(it.score.min(1.0)) * 1000.0).round() / 1000.0,
-        subject: commits[it.commit].subject().to_owned(),
+    let candidate = |found: &Match| Candidate {
+        commit: commits[found.commit].id,
+        score: (f64::from(found.score.min(1.0)) * 1000.0).round() / 1000.0,
+        subject: commits[found.commit].subject().to_owned(),
     };
     let likeness = |Matches { later, .. }: &Matches| Likeness {
-        candidates: later.iter().take(SHOWN).filter(|it| it.score > bar / 2.0).map(candidate).collect(),
+        candidates: later.iter().take(SHOWN).filter(|found| found.score > bar / 2.0).map(candidate).collect(),
         is_telling: later.first().is_some_and(|best| best.score > bar),
     };
     matches.iter().map(likeness).collect()
@@ -72,17 +79,25 @@ fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> 
     let mut best = Vec::new();
     for (task, query) in tasks.iter().zip(&index.queries) {
         let since = history.since(task);
-        let all = index.cosines(query).into_iter().enumerate().filter(|(_, cosine)| *cosine > 0.02);
-        let all = all.map(|(at, cosine)| Match { commit: at, score: cosine * nearness(task, commits[at]) });
-        let (later, earlier): (Vec<_>, Vec<_>) = all.partition(|it| since(commits[it.commit]));
-        for it in &later {
-            claimed[it.commit] = claimed[it.commit].max(it.score);
+        let mut later = Vec::new();
+        let mut earlier = Vec::new();
+        for (at, cosine) in index.cosines(query).into_iter().enumerate() {
+            if cosine <= LEAST_COSINE {
+                continue;
+            }
+            let score = cosine * nearness(task, commits[at]);
+            if since(commits[at]) {
+                claimed[at] = claimed[at].max(score);
+                later.push(Match { commit: at, score });
+            } else {
+                earlier.push(Match { commit: at, score });
+            }
         }
         best.push(Matches { later: top(later), earlier: top(earlier) });
     }
     for side in best.iter_mut().flat_map(|matches| [&mut matches.later, &mut matches.earlier]) {
-        for it in side.iter_mut() {
-            it.score *= (it.score / claimed[it.commit]).min(1.0);
+        for found in side.iter_mut() {
+            found.score *= (found.score / claimed[found.commit]).min(1.0);
         }
         side.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.commit.cmp(&b.commit)));
     }
@@ -133,7 +148,9 @@ impl Index {
             queries.iter().flatten().map(|(term, _)| (*term, Vec::new())).collect();
         for (at, document) in documents.into_iter().enumerate() {
             for (term, weight) in document {
-                postings.entry(term).and_modify(|holders| holders.push((at, weight)));
+                if let Some(holders) = postings.get_mut(&term) {
+                    holders.push((at, weight));
+                }
             }
         }
         Self { queries, postings, commits: commits.len() }
@@ -154,8 +171,7 @@ impl Index {
 /// The score that chance seldom reaches, from the best score of each task among the commits before it.
 fn bar(mut by_chance: Vec<f32>) -> f32 {
     by_chance.sort_by(f32::total_cmp);
-    let (usual, weight) = USUAL_BAR;
     let tasks = by_chance.len() as f32;
-    let measured = by_chance.get((tasks * QUANTILE) as usize).copied().unwrap_or(usual);
-    (measured * tasks + usual * weight) / (tasks + weight)
+    let measured = by_chance.get((tasks * QUANTILE) as usize).copied().unwrap_or(USUAL_BAR);
+    (measured * tasks + USUAL_BAR * USUAL_BAR_WEIGHT) / (tasks + USUAL_BAR_WEIGHT)
 }

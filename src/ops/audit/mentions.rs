@@ -49,20 +49,24 @@ impl Names {
     }
 
     /// Each task that `text` names. The word before a name, or before a list of them, tells what is said.
-    pub fn find(&self, text: &str) -> impl Iterator<Item = (TaskId, Says)> {
+    pub fn find(&self, text: &str) -> Vec<(TaskId, Says)> {
         let words = text.split(|c: char| !(c.is_alphanumeric() || "-_#./".contains(c)));
         let mut adverb = "";
         let mut verb = "";
-        words.filter(|word| !word.is_empty()).filter_map(move |word| {
+        let mut found = Vec::new();
+        for word in words.filter(|word| !word.is_empty()) {
             let name = word.trim_end_matches('.').trim_start_matches('#').to_lowercase();
-            let task =
-                self.0.get(&name).filter(|_| word.starts_with('#') || is_no_word(&name) || points_at(verb));
-            if task.is_none() && word != "and" {
+            if let Some(task) = self.0.get(&name)
+                && (word.starts_with('#') || is_no_word(&name) || points_at(verb))
+            {
+                let says = if is_among(DENIES, adverb) { Says::Nothing } else { Says::by(verb) };
+                found.push((*task, says));
+            } else if word != "and" {
                 adverb = verb;
                 verb = word;
             }
-            task.map(|task| (*task, if is_among(DENIES, adverb) { Says::Nothing } else { Says::by(verb) }))
-        })
+        }
+        found
     }
 }
 

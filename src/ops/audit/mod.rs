@@ -30,7 +30,7 @@ pub fn audit(
     let history = History::read(&cx.repo, &open, progress)?;
     let likeness = likeness::rank(&open, &history, &all);
     let source = source::Source::read(&cx.repo, &history, &open);
-    let scales = weigh::Scales::new(cx, &all, &history, &source);
+    let scales = weigh::Scales::new(cx.now(), &all, &history, &source);
     let wanted =
         open.into_iter().zip(likeness).filter(|(task, _)| only.is_none_or(|only| only.id == task.id));
     Ok(wanted.map(|(task, likeness)| scales.weigh(task, likeness)).collect())

@@ -28,21 +28,28 @@ pub struct Named {
     pub absent: Vec<String>,
 }
 
-fn targets(task: &Task) -> impl Iterator<Item = Target> {
-    let open = task.steps.iter().filter(|step| !step.done).flat_map(|step| references::find(&step.text));
-    let paths = task
-        .paths
-        .iter()
-        .filter(|path| !path.contains(['*', '?']) && &***path != ".")
-        .cloned()
-        .map(Target::Path);
-    open.map(|reference| reference.target).chain(paths)
+/// What the task's open steps mention, and those of its paths that name one file or folder.
+fn targets(task: &Task) -> Vec<Target> {
+    let mut targets = Vec::new();
+    for step in task.steps.iter().filter(|step| !step.done) {
+        targets.extend(references::find(&step.text).into_iter().map(|reference| reference.target));
+    }
+    for path in &task.paths {
+        if !path.contains(['*', '?']) && &**path != "." {
+            targets.push(Target::Path(path.clone()));
+        }
+    }
+    targets
 }
 
 impl<'a> Source<'a> {
     pub fn read(repo: &'a Repo, history: &'a History<'a>, tasks: &[&Task]) -> Self {
-        let symbol = |target| if let Target::Symbol(symbol) = target { Some(symbol) } else { None };
-        let wanted = tasks.iter().flat_map(|task| targets(task)).filter_map(symbol).collect();
+        let mut wanted = Vec::new();
+        for target in tasks.iter().flat_map(|task| targets(task)) {
+            if let Target::Symbol(symbol) = target {
+                wanted.push(symbol);
+            }
+        }
         Self { repo, history, head: repo.head(), symbols: RefCell::default(), wanted }
     }
 

@@ -40,12 +40,13 @@ impl Vocabulary {
             return *term;
         }
         let lower = word.to_lowercase();
-        let term = (word.len() > 1 && !COMMON.split_whitespace().any(|common| common == lower)).then(|| {
-            *self
-                .stems
-                .entry(self.stemmer.stem(&lower).into_owned())
-                .or_insert_with(|| new_term(&mut self.frequency))
-        });
+        let is_common = COMMON.split_whitespace().any(|common| common == lower);
+        let term = if word.len() > 1 && !is_common {
+            let stem = self.stemmer.stem(&lower).into_owned();
+            Some(*self.stems.entry(stem).or_insert_with(|| new_term(&mut self.frequency)))
+        } else {
+            None
+        };
         self.words.insert(word.to_owned(), term);
         term
     }
@@ -64,10 +65,12 @@ impl Vocabulary {
             let mut terms = Vector::new();
             for text in texts {
                 let words: Vec<_> = words(text).filter_map(|word| self.term(word)).collect();
-                let pairs = words.windows(2).map(|it| {
-                    *self.pairs.entry((it[0], it[1])).or_insert_with(|| new_term(&mut self.frequency))
-                });
-                terms.extend(pairs.map(|pair| (pair, PAIR)).chain(words.iter().map(|word| (*word, 1.0))));
+                for pair in words.windows(2) {
+                    let entry = self.pairs.entry((pair[0], pair[1]));
+                    let term = *entry.or_insert_with(|| new_term(&mut self.frequency));
+                    terms.push((term, PAIR));
+                }
+                terms.extend(words.iter().map(|word| (*word, 1.0)));
             }
             vector.extend(merged(terms, |same| weight * same[0].1 * (1.0 + (same.len() as f32).ln())));
         }
@@ -80,8 +83,8 @@ impl Vocabulary {
 
     /// Weighs a vector's terms by their rarity among `texts` texts, and gives it length 1.
     pub fn normalize(&self, vector: &mut Vector, texts: usize) {
-        for (term, it) in vector.iter_mut() {
-            *it *= (1.0 + texts as f32 / self.frequency[*term as usize] as f32).ln();
+        for (term, weight) in vector.iter_mut() {
+            *weight *= (1.0 + texts as f32 / self.frequency[*term as usize] as f32).ln();
         }
         let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
         for (_, weight) in vector.iter_mut() {
@@ -95,6 +98,7 @@ fn new_term(frequency: &mut Vec<u32>) -> Term {
     frequency.len() as Term - 1
 }
 
+/// Each term once, with the weight that `weight` gives all of its occurrences.
 fn merged(mut terms: Vector, weight: impl Fn(&[(Term, f32)]) -> f32) -> Vector {
     terms.sort_unstable_by_key(|(term, _)| *term);
     terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, weight(same))).collect()
@@ -102,18 +106,27 @@ fn merged(mut terms: Vector, weight: impl Fn(&[(Term, f32)]) -> f32) -> Vector {
 
 /// Splits at punctuation and at the humps of camel case. Scripts without spaces go a character at a time.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let is_ideograph = |c: char| ('\u{2e80}'..'\u{a000}').contains(&c);
     let mut rest = text;
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
-        let mut previous = rest.chars().next()?;
-        let ends = |&(_, c): &(usize, char)| {
-            let before = std::mem::replace(&mut previous, c);
-            let changes = before.is_lowercase() && c.is_uppercase() || before.is_numeric() != c.is_numeric();
-            !c.is_alphanumeric() || changes || is_ideograph(before) || is_ideograph(c)
-        };
-        let word;
-        (word, rest) = rest.split_at(rest.char_indices().skip(1).find(ends).map_or(rest.len(), |(at, _)| at));
+        let (word, after) = rest.split_at(first_word_len(rest)?);
+        rest = after;
         Some(word)
     })
+}
+
+/// The length in bytes of the word with which `text` begins, unless that is empty.
+fn first_word_len(text: &str) -> Option<usize> {
+    let is_ideograph = |c: char| ('\u{2e80}'..'\u{a000}').contains(&c);
+    let mut chars = text.char_indices();
+    let (_, mut previous) = chars.next()?;
+    for (at, c) in chars {
+        let is_hump = previous.is_lowercase() && c.is_uppercase();
+        let is_digit_edge = previous.is_numeric() != c.is_numeric();
+        if !c.is_alphanumeric() || is_hump || is_digit_edge || is_ideograph(previous) || is_ideograph(c) {
+            return Some(at);
+        }
+        previous = c;
+    }
+    Some(text.len())
 }

@@ -8,8 +8,7 @@ use super::mentions::{Names, Says};
 use super::outcome::Audit;
 use super::source::Source;
 use crate::model::text::{clip, listed, slug};
-use crate::model::{CommitId, Link, Note, Progress, Task, TaskId, TaskState, Timestamp, Verdict};
-use crate::ops::Context;
+use crate::model::{CommitId, Finding, Link, Note, Progress, Task, TaskId, TaskState, Timestamp, Verdict};
 
 /// How a commit is tied to a task, weakest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -26,7 +25,11 @@ struct Tied<'a> {
     reverted_by: Option<CommitId>,
 }
 
-impl Tied<'_> {
+impl<'a> Tied<'a> {
+    fn new(commit: &'a Commit, tie: Tie, how: String) -> Self {
+        Self { commit, tie, how, reverted_by: commit.reverted_by }
+    }
+
     fn describe(&self, main: &str) -> String {
         let Self { commit, how, .. } = self;
         let fate = match self.reverted_by {
@@ -36,6 +39,20 @@ impl Tied<'_> {
         };
         format!("{} ({}) {how}, {fate}", commit.id.short(), clip(commit.subject(), 60))
     }
+}
+
+/// What the commits that are tied to a task say of it.
+struct ByCommits {
+    verdict: Option<Verdict>,
+    /// A merged commit says that it closes the task.
+    is_declared: bool,
+}
+
+/// What the present source says of a task.
+struct BySource {
+    verdict: Option<Verdict>,
+    /// The source lacks something that the task names.
+    is_contradicted: bool,
 }
 
 pub struct Scales<'a> {
@@ -48,7 +65,7 @@ pub struct Scales<'a> {
 }
 
 impl<'a> Scales<'a> {
-    pub fn new(cx: &Context, all: &'a [Task], history: &'a History<'a>, source: &'a Source<'a>) -> Self {
+    pub fn new(now: Timestamp, all: &'a [Task], history: &'a History<'a>, source: &'a Source<'a>) -> Self {
         let names = Names::of(all.iter().filter(|task| task.state != TaskState::Completed));
         let mut named_in_commits: HashMap<_, Vec<_>> = HashMap::new();
         for commit in history.commits.iter().rev().filter(|commit| !commit.is_revert) {
@@ -73,24 +90,17 @@ impl<'a> Scales<'a> {
             .iter()
             .filter(|task| task.state == TaskState::Completed && task.superseded.is_none())
             .collect();
-        Self { now: cx.now(), history, source, completed, named_in_commits, replaced_by }
+        Self { now, history, source, completed, named_in_commits, replaced_by }
     }
 
     pub fn weigh(&self, task: &Task, likeness: Likeness) -> Audit {
         let mut evidence = Vec::new();
         let by_ledger = self.ledger(task, &mut evidence);
-        let (by_commits, is_declared) = self.commits(task, &mut evidence);
+        let ByCommits { verdict: by_commits, is_declared } = self.commits(task, &mut evidence);
         // A commit that is tied to the task speaks for itself.
         let by_likeness =
-            likeness.candidates.first().filter(|_| likeness.is_telling && by_commits.is_none()).map(|best| {
-                evidence.push(format!(
-                    "{} ({}) resembles it, and nobody linked it",
-                    best.commit.short(),
-                    clip(&best.subject, 60)
-                ));
-                Verdict::Unknown
-            });
-        let (by_source, is_contradicted) = self.source(task, &mut evidence);
+            if by_commits.is_none() { verdict_by_likeness(&likeness, &mut evidence) } else { None };
+        let BySource { verdict: by_source, is_contradicted } = self.source(task, &mut evidence);
         let is_underway = self.ownership(task, &mut evidence);
         let Progress { done, total } = task.progress();
         if total > 0 {
@@ -108,15 +118,7 @@ impl<'a> Scales<'a> {
             Some(Verdict::Partial | Verdict::Unknown) if by_source == Some(Verdict::Complete) => by_source,
             verdict => verdict,
         };
-        let unseen = self.history.is_shallow
-            && self.history.start_of(task).is_none_or(|start| Some(start) != task.head);
-        let by_depth = (unseen && by_commits.is_none()).then(|| {
-            evidence.push(
-                "the history is shallow, so it cannot tell what was done; run `git fetch --unshallow`"
-                    .to_owned(),
-            );
-            Verdict::Unknown
-        });
+        let by_depth = if by_commits.is_none() { self.verdict_by_depth(task, &mut evidence) } else { None };
         let by_boxes = if done == 0 {
             Verdict::Unfinished
         } else if done < total {
@@ -132,47 +134,48 @@ impl<'a> Scales<'a> {
     }
 
     fn ledger(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
-        let resembles = task.title.resembles();
-        let twin = || {
-            self.completed
-                .iter()
-                .find(|it| (it.created, it.number) > (task.created, task.number) && resembles(&it.title))
-        };
-        let says_so = |note: &&Note| {
-            ["superseded", "replaced-by", "obsolete"].iter().any(|it| slug(&note.text).starts_with(it))
-        };
         let (verdict, why) = if task.state == TaskState::Completed {
-            (
-                if task.superseded.is_some() { Verdict::Superseded } else { Verdict::Complete },
-                "the ledger has it as completed".to_owned(),
-            )
-        } else if let Some(own) = task
-            .audits
-            .iter()
-            .rfind(|it| it.judged)
-            .filter(|it| it.scope == task.scope() && !self.has_work_since(task, it.at))
-        {
+            let verdict = if task.superseded.is_some() { Verdict::Superseded } else { Verdict::Complete };
+            (verdict, "the ledger has it as completed".to_owned())
+        } else if let Some(own) = self.standing_judgement(task) {
             (own.verdict, format!("{} judged it {} on {}", own.by.name, own.verdict, own.at.date()))
         } else if let Some(other) = self.replaced_by.get(&task.id) {
             (Verdict::Superseded, format!("{} ({}) says that it supersedes this", other.id, other.title))
-        } else if let Some(note) = task.notes.iter().rfind(says_so) {
+        } else if let Some(note) = task.notes.iter().rfind(|note| says_superseded(note)) {
             (Verdict::Superseded, format!("{} noted: {}", note.by.name, clip(&note.text, 80)))
         } else {
-            twin().map(|twin| {
-                (Verdict::Superseded, format!("the later task {} ({}) is completed", twin.id, twin.title))
-            })?
+            let twin = self.completed_duplicate(task)?;
+            (Verdict::Superseded, format!("the later task {} ({}) is completed", twin.id, twin.title))
         };
         evidence.push(why);
         Some(verdict)
     }
 
-    fn has_work_since(&self, task: &Task, time: Timestamp) -> bool {
-        let named = self.named_in_commits.get(&task.id).into_iter().flatten().map(|(commit, _)| commit.time);
-        named.chain(task.commits.iter().map(|link| link.authored)).any(|at| at > time)
+    /// The last verdict that someone gave, unless the task has changed or been worked on since.
+    fn standing_judgement<'t>(&self, task: &'t Task) -> Option<&'t Finding> {
+        let finding = task.audits.iter().rfind(|finding| finding.judged)?;
+        let stands = finding.scope == task.scope() && !self.has_work_since(task, finding.at);
+        stands.then_some(finding)
     }
 
-    /// The verdict of the commits, and whether one of them declares the task closed.
-    fn commits(&self, task: &Task, evidence: &mut Vec<String>) -> (Option<Verdict>, bool) {
+    /// A completed task that was added later under much the same title.
+    fn completed_duplicate(&self, task: &Task) -> Option<&'a Task> {
+        let resembles = task.title.resembles();
+        let is_later = |other: &Task| (other.created, other.number) > (task.created, task.number);
+        self.completed.iter().copied().find(|other| is_later(other) && resembles(&other.title))
+    }
+
+    /// The commits whose messages name the task, oldest first.
+    fn commits_naming(&self, task: &Task) -> &[(&'a Commit, Tie)] {
+        self.named_in_commits.get(&task.id).map_or(&[], Vec::as_slice)
+    }
+
+    fn has_work_since(&self, task: &Task, time: Timestamp) -> bool {
+        self.commits_naming(task).iter().any(|(commit, _)| commit.time > time)
+            || task.commits.iter().any(|link| link.authored > time)
+    }
+
+    fn commits(&self, task: &Task, evidence: &mut Vec<String>) -> ByCommits {
         let found: Vec<_> = task.commits.iter().map(|link| (link, self.history.find(link))).collect();
         let tied = self.tied(task, &found);
         evidence.extend(tied.iter().map(|tied| tied.describe(&self.history.main)));
@@ -198,39 +201,35 @@ impl<'a> Scales<'a> {
             Some(Verdict::Partial)
         } else if !tied.is_empty() {
             Some(Verdict::Unfinished)
+        } else if last_link.is_some() {
+            Some(Verdict::Unknown)
         } else {
-            last_link.map(|_| Verdict::Unknown)
+            None
         };
-        (verdict, is_declared)
+        ByCommits { verdict, is_declared }
     }
 
     /// Each commit that is tied to the task, by its strongest tie.
     fn tied(&self, task: &Task, links: &[(&Link, Option<(&'a Commit, Fate)>)]) -> Vec<Tied<'a>> {
-        let linked = links.iter().filter_map(|(link, found)| {
-            let (commit, fate) = (*found)?;
+        let mut tied = Vec::new();
+        for (link, found) in links {
+            let Some((commit, fate)) = *found else { continue };
             let how = match fate {
                 Fate::Kept => "is linked to it".to_owned(),
                 Fate::Rewritten => format!("is its commit {}, rewritten", link.commit.short()),
                 Fate::Squashed => format!("is its commit {}, squashed or amended", link.commit.short()),
             };
-            Some(Tied { commit, tie: Tie::Link, how, reverted_by: commit.reverted_by })
-        });
-        let named = self.named_in_commits.get(&task.id).into_iter().flatten().map(|&(commit, tie)| {
+            keep_strongest(&mut tied, Tied::new(commit, Tie::Link, how));
+        }
+        for &(commit, tie) in self.commits_naming(task) {
             let how = match tie {
                 Tie::Closes => "says that it closes it",
                 Tie::Link => "names it in a trailer",
                 Tie::Mention => "mentions it",
             };
-            Tied { commit, tie, how: how.to_owned(), reverted_by: commit.reverted_by }
-        });
-        let mut tied: Vec<Tied<'a>> = Vec::new();
-        for new in linked.chain(named) {
-            match tied.iter_mut().find(|old| old.commit.id == new.commit.id) {
-                Some(old) if old.tie < new.tie => *old = new,
-                Some(_) => {}
-                None => tied.push(new),
-            }
+            keep_strongest(&mut tied, Tied::new(commit, tie, how.to_owned()));
         }
+
         let commits: Vec<_> = tied.iter().map(|tied| tied.commit).collect();
         let work = commits.iter().flat_map(|commit| &commit.paths).collect();
         for tied in tied.iter_mut().filter(|tied| tied.reverted_by.is_none()) {
@@ -241,38 +240,53 @@ impl<'a> Scales<'a> {
         tied
     }
 
-    /// The verdict of the source, and whether it lacks something that the task names.
-    fn source(&self, task: &Task, evidence: &mut Vec<String>) -> (Option<Verdict>, bool) {
+    fn source(&self, task: &Task, evidence: &mut Vec<String>) -> BySource {
         let named = self.source.named(task);
-        let verified = task.verifications.last().map(|run| {
-            let at = run.commit.map_or_else(|| run.at.date().to_string(), CommitId::short);
-            let (verdict, result) = match run.commit.and_then(|commit| self.source.is_unchanged(task, commit))
-            {
-                Some(true) if !run.passed => (Some(Verdict::Unfinished), "failed"),
-                _ if !run.passed => (None, "failed, and the code has changed since"),
-                Some(true) if !run.dirty => {
-                    (Some(Verdict::Complete), "passed, and its code has not changed since")
-                }
-                Some(true) => (Some(Verdict::Partial), "passed on uncommitted changes"),
-                _ => (Some(Verdict::Unknown), "passed, but its code has changed since"),
-            };
-            evidence.push(format!("the verification at {at} {result}"));
-            verdict.map(|it| {
-                if it == Verdict::Unfinished && task.progress().done > 0 { Verdict::Partial } else { it }
-            })
-        });
+        let verified = self.verdict_by_verification(task, evidence);
         if !named.appeared.is_empty() {
             evidence.push(format!("the source has gained {}", listed(&named.appeared)));
         }
         if !named.absent.is_empty() {
             evidence.push(format!("the source lacks {}", listed(&named.absent)));
         }
-        let gained = (!named.appeared.is_empty()).then_some(if named.absent.is_empty() {
-            Verdict::Unknown
+        let gained = if named.appeared.is_empty() {
+            None
+        } else if named.absent.is_empty() {
+            Some(Verdict::Unknown)
         } else {
-            Verdict::Partial
-        });
-        (verified.flatten().or(gained), !named.absent.is_empty())
+            Some(Verdict::Partial)
+        };
+        BySource { verdict: verified.or(gained), is_contradicted: !named.absent.is_empty() }
+    }
+
+    fn verdict_by_verification(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
+        let run = task.verifications.last()?;
+        let is_current = run.commit.and_then(|commit| self.source.is_unchanged(task, commit)) == Some(true);
+        let (verdict, result) = match (run.passed, is_current) {
+            (false, true) if task.progress().done > 0 => (Some(Verdict::Partial), "failed"),
+            (false, true) => (Some(Verdict::Unfinished), "failed"),
+            (false, false) => (None, "failed, and the code has changed since"),
+            (true, true) if run.dirty => (Some(Verdict::Partial), "passed on uncommitted changes"),
+            (true, true) => (Some(Verdict::Complete), "passed, and its code has not changed since"),
+            (true, false) => (Some(Verdict::Unknown), "passed, but its code has changed since"),
+        };
+        let at = run.commit.map_or_else(|| run.at.date().to_string(), CommitId::short);
+        evidence.push(format!("the verification at {at} {result}"));
+        verdict
+    }
+
+    /// A shallow history that does not reach back to where the task began proves nothing.
+    fn verdict_by_depth(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
+        if !self.history.is_shallow {
+            return None;
+        }
+        if task.head.is_some() && self.history.start_of(task) == task.head {
+            return None;
+        }
+        evidence.push(
+            "the history is shallow, so it cannot tell what was done; run `git fetch --unshallow`".to_owned(),
+        );
+        Some(Verdict::Unknown)
     }
 
     /// Whether an owner is still at work, with steps to go.
@@ -286,7 +300,31 @@ impl<'a> Scales<'a> {
         ));
         let Progress { done, total } = task.progress();
         // The hooks link every commit that an owner makes, the first as much as the last.
-        let mut named = self.named_in_commits.get(&task.id).into_iter().flatten();
-        !expired && done < total && (done > 0 || named.any(|(_, tie)| *tie == Tie::Link))
+        let has_linked_commit = self.commits_naming(task).iter().any(|(_, tie)| *tie == Tie::Link);
+        !expired && done < total && (done > 0 || has_linked_commit)
+    }
+}
+
+fn verdict_by_likeness(likeness: &Likeness, evidence: &mut Vec<String>) -> Option<Verdict> {
+    if !likeness.is_telling {
+        return None;
+    }
+    let best = likeness.candidates.first()?;
+    let subject = clip(&best.subject, 60);
+    evidence.push(format!("{} ({subject}) resembles it, and nobody linked it", best.commit.short()));
+    Some(Verdict::Unknown)
+}
+
+fn says_superseded(note: &Note) -> bool {
+    let text = slug(&note.text);
+    ["superseded", "replaced-by", "obsolete"].iter().any(|word| text.starts_with(word))
+}
+
+/// Adds `new`, unless its commit is already there with a tie at least as strong.
+fn keep_strongest<'a>(tied: &mut Vec<Tied<'a>>, new: Tied<'a>) {
+    match tied.iter_mut().find(|old| old.commit.id == new.commit.id) {
+        Some(old) if old.tie < new.tie => *old = new,
+        Some(_) => {}
+        None => tied.push(new),
     }
 }
