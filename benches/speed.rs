@@ -18,8 +18,8 @@ struct Repo {
 impl Repo {
     fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
-        let config =
-            "[user]\nname = Bench\nemail = b@example.invalid\n[gc]\nauto = 0\n[init]\ndefaultBranch = main\n";
+        let config = "[user]\nname = Bench\nemail = b@example.invalid\n\
+            [gc]\nauto = 0\n[init]\ndefaultBranch = main\n";
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         let repo = Self { path: home.path().join("project"), home };
         std::fs::create_dir(&repo.path).unwrap();
@@ -82,31 +82,28 @@ impl Repo {
     fn fast_import(&self, stream: &str) {
         let file = self.home.path().join("stream");
         std::fs::write(&file, stream).unwrap();
-        assert!(
-            self.command("git", "fast-import --quiet --force")
-                .stdin(std::fs::File::open(file).unwrap())
-                .status()
-                .unwrap()
-                .success()
-        );
+        let mut import = self.command("git", "fast-import --quiet --force");
+        import.stdin(std::fs::File::open(file).unwrap());
+        assert!(import.status().unwrap().success());
     }
 
     /// Peak memory in MB, where GNU time is installed.
     fn memory(&self, args: &str) -> Option<u64> {
         let output = self.command("/usr/bin/time", &format!("-f %M {BINARY} {args}")).output().ok()?;
-        Some(String::from_utf8(output.stderr).ok()?.lines().last()?.parse::<u64>().ok()? / 1024)
+        let report = String::from_utf8(output.stderr).ok()?;
+        let kilobytes: u64 = report.lines().last()?.parse().ok()?;
+        Some(kilobytes / 1024)
     }
 }
 
 /// Made-up words, of which a few are common and most are rare.
 fn words(random: &mut fastrand::Rng, count: usize) -> String {
-    let word = |_| {
-        format!("{:x}", 4096 + 20_000_f64.powf(random.f64()) as u32)
-            .bytes()
-            .map(|c| char::from(b'a' + c % 26))
-            .collect()
-    };
-    (0..count).map(word).collect::<Vec<String>>().join(" ")
+    let mut words: Vec<String> = Vec::new();
+    for _ in 0..count {
+        let hex = format!("{:x}", 4096 + 20_000_f64.powf(random.f64()) as u32);
+        words.push(hex.bytes().map(|c| char::from(b'a' + c % 26)).collect());
+    }
+    words.join(" ")
 }
 
 fn median(mut times: Vec<f64>) -> f64 {
@@ -147,8 +144,8 @@ fn daily() {
             let commit = |n| {
                 let from = if n == 0 { "from refs/handoff/ledger^0\n" } else { "" };
                 format!(
-                    "commit refs/handoff/ledger\ncommitter B <b> 1 +0000\ndata 0\n{from}M 100644 inline \
-                     change.yaml\ndata 9\n# {n:06}\n\n"
+                    "commit refs/handoff/ledger\ncommitter B <b> 1 +0000\ndata 0\n{from}\
+                     M 100644 inline change.yaml\ndata 9\n# {n:06}\n\n"
                 )
             };
             repo.fast_import(&(0..history).map(commit).collect::<String>());
@@ -175,9 +172,9 @@ fn writers() {
         std::thread::scope(|scope| {
             for writer in 0..writers {
                 scope.spawn(move || {
-                    (0..640 / writers)
-                        .map(|n| repo.run(BINARY, &format!("note item-{} Hello", writer * 20 + n)))
-                        .sum::<f64>()
+                    for n in 0..640 / writers {
+                        repo.run(BINARY, &format!("note item-{} Hello", writer * 20 + n));
+                    }
                 });
             }
         });
@@ -237,17 +234,14 @@ fn audit() {
         let commit = |n: usize| {
             let message = format!("{}\n\n{}", words(&mut random, 7), words(&mut random, 30));
             let time = 1_577_000_000 + n * 3000;
-            let files: String = (0..3)
-                .map(|_| {
-                    format!(
-                        "M 100644 inline src/{}/{}.rs\ndata 6\n{n:06}\n",
-                        random.u8(..40),
-                        random.u8(..50)
-                    )
-                })
-                .collect();
+            let mut files = String::new();
+            for _ in 0..3 {
+                let path = format!("src/{}/{}.rs", random.u8(..40), random.u8(..50));
+                writeln!(files, "M 100644 inline {path}\ndata 6\n{n:06}").unwrap();
+            }
             format!(
-                "commit refs/heads/main\ncommitter B <b> {time} +0000\ndata {}\n{message}\n{files}\n",
+                "commit refs/heads/main\ncommitter B <b> {time} +0000\n\
+                 data {}\n{message}\n{files}\n",
                 message.len()
             )
         };
@@ -266,8 +260,10 @@ fn peers() {
     time(&Repo::with_ledger(1000, 1000), BINARY, ["show item-500", "add New", "list"].map(String::from));
     let repo = Repo::new();
     if repo.command("grite", "init --no-daemon").output().is_ok() {
-        let create = |n| repo.output("grite", &format!("issue create --title Task-{n} --no-daemon --json"));
-        let created = (0..1000).map(create).fold(String::new(), |_, last| last);
+        let mut created = String::new();
+        for n in 0..1000 {
+            created = repo.output("grite", &format!("issue create --title Task-{n} --no-daemon --json"));
+        }
         let id = created.split('"').find(|word| word.len() == 32).unwrap();
         let commands = [format!("issue show {id}"), "issue create --title New".into(), "issue list".into()];
         time(&repo, "grite", commands.map(|args| args + " --no-daemon"));
@@ -276,7 +272,8 @@ fn peers() {
     if repo.command("backlog", "init bench --defaults --integration-mode none").output().is_ok() {
         for n in 1..=1000 {
             let task = format!(
-                "---\nid: TASK-{n}\ntitle: Task {n}\nstatus: To Do\ncreated_date: '2020-01-05'\n---\n"
+                "---\nid: TASK-{n}\ntitle: Task {n}\nstatus: To Do\n\
+                 created_date: '2020-01-05'\n---\n"
             );
             std::fs::write(repo.path.join(format!("backlog/tasks/task-{n} - Task-{n}.md")), task).unwrap();
         }
@@ -299,7 +296,7 @@ fn main() {
         ("peers", peers),
     ];
     for (name, part) in parts {
-        if asked.is_empty() || asked.iter().any(|it| it == name) {
+        if asked.is_empty() || asked.iter().any(|word| word == name) {
             part();
         }
     }
