@@ -9,12 +9,12 @@ use crate::model::{CommitId, Link, Task, Timestamp, limits};
 use crate::ops::commits::line_sum;
 
 /// This many commits from before the oldest task are read too. They show how alike unrelated work can be.
-const EARLIER: usize = 1000;
+const EARLIER_COMMITS: usize = 1000;
 /// Past these, a commit's text and paths say little more and cost much.
-const MESSAGE: usize = 8000;
-const PATHS: usize = 200;
+const MAX_MESSAGE_BYTES: usize = 8000;
+const MAX_PATHS: usize = 200;
 /// The ledger and its snapshots may be branches, and are no evidence.
-const HIDDEN: [&str; 2] = ["handoff-ledger", "handoff-wip/*"];
+const HIDDEN_BRANCHES: [&str; 2] = ["handoff-ledger", "handoff-wip/*"];
 const REVERTS: &str = "This reverts commit ";
 
 pub struct Commit {
@@ -35,14 +35,14 @@ pub struct Commit {
 impl Commit {
     fn new(logged: Logged, position: usize, merged: bool) -> Self {
         let Logged { id, committed, authored, parents, mut message, mut paths } = logged;
-        if message.len() > MESSAGE {
+        if message.len() > MAX_MESSAGE_BYTES {
             // The middle goes, since trailers stand at the end.
-            let [start, end] =
-                [MESSAGE / 2, message.len() - MESSAGE / 2].map(|at| message.floor_char_boundary(at));
+            let [start, end] = [MAX_MESSAGE_BYTES / 2, message.len() - MAX_MESSAGE_BYTES / 2]
+                .map(|at| message.floor_char_boundary(at));
             message.replace_range(start..end, "\n");
             message.shrink_to_fit();
         }
-        paths.truncate(PATHS);
+        paths.truncate(MAX_PATHS);
         let is_revert = message.starts_with("Revert \"") || message.contains(REVERTS);
         let parent = parents.first().copied();
         Self {
@@ -66,7 +66,7 @@ impl Commit {
 
 /// What became of a linked commit.
 #[derive(Clone, Copy)]
-pub enum Fate {
+pub enum LinkState {
     Kept,
     /// Rebased or picked, with its subject and its author's date.
     Rewritten,
@@ -105,7 +105,7 @@ impl<'r> History<'r> {
         // The commits of the main branch that are next to come.
         let mut on_main: HashSet<_> = self.main_tips.iter().copied().collect();
         let mut earlier = 0;
-        Ok(self.repo.log(&HIDDEN, |logged| {
+        Ok(self.repo.log(&HIDDEN_BRANCHES, |logged| {
             let merged = on_main.remove(&logged.id);
             if merged {
                 on_main.extend(&logged.parents);
@@ -116,7 +116,7 @@ impl<'r> History<'r> {
             self.positions.insert(logged.id, self.commits.len());
             self.commits.push(Commit::new(logged, self.commits.len(), merged));
             progress(self.commits.len());
-            if earlier > EARLIER { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if earlier > EARLIER_COMMITS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?)
     }
 
@@ -199,8 +199,8 @@ impl<'r> History<'r> {
     }
 
     /// The commit that holds a link's work today, a merged one if there is any, and how it got there.
-    pub fn find(&self, link: &Link) -> Option<(&Commit, Fate)> {
-        let own = self.get(link.commit).map(|commit| (commit, Fate::Kept));
+    pub fn find(&self, link: &Link) -> Option<(&Commit, LinkState)> {
+        let own = self.get(link.commit).map(|commit| (commit, LinkState::Kept));
         if own.is_some_and(|(commit, _)| commit.merged) {
             return own;
         }
@@ -220,17 +220,17 @@ impl<'r> History<'r> {
     }
 
     /// The first of `commits` that is a copy of the linked commit or, failing that, a squash of it.
-    fn find_rewritten<'c>(&self, link: &Link, commits: &[&'c Commit]) -> Option<(&'c Commit, Fate)> {
+    fn find_rewritten<'c>(&self, link: &Link, commits: &[&'c Commit]) -> Option<(&'c Commit, LinkState)> {
         let is_copy = |commit: &Commit| commit.authored == link.authored && commit.subject() == link.subject;
         if let Some(copy) = commits.iter().find(|commit| is_copy(commit)) {
-            return Some((copy, Fate::Rewritten));
+            return Some((copy, LinkState::Rewritten));
         }
         let touches = |commit: &Commit| commit.paths.iter().any(|path| link.lines.contains_key(path));
         for commit in commits.iter().filter(|commit| touches(commit)).take(50) {
             let mut lines = commit.message.lines();
             let lists_subject = lines.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject);
             if lists_subject || self.holds_lines(commit, link) {
-                return Some((commit, Fate::Squashed));
+                return Some((commit, LinkState::Squashed));
             }
         }
         None

@@ -12,21 +12,21 @@ const REPLACES: &str = "supersedes supersede replaces obsoletes superseding repl
 const DENIES: &str = "not partly partially t";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Says {
-    Nothing,
+pub enum MentionKind {
+    Plain,
     /// It is the value of our trailer.
     Trailer,
     Closes,
     Replaces,
 }
 
-impl Says {
-    fn by(verb: &str) -> Self {
+impl MentionKind {
+    fn after(verb: &str) -> Self {
         match verb {
             verb if is_among(CLOSES, verb) => Self::Closes,
             verb if is_among(REPLACES, verb) => Self::Replaces,
             verb if verb.eq_ignore_ascii_case(TRAILER) => Self::Trailer,
-            _ => Self::Nothing,
+            _ => Self::Plain,
         }
     }
 }
@@ -36,9 +36,9 @@ fn is_among(list: &str, word: &str) -> bool {
 }
 
 /// Tasks by their ids and aliases, in lower case.
-pub struct Names(HashMap<String, TaskId>);
+pub struct TaskNames(HashMap<String, TaskId>);
 
-impl Names {
+impl TaskNames {
     pub fn of<'t>(tasks: impl Iterator<Item = &'t Task>) -> Self {
         let mut names = HashMap::new();
         for task in tasks {
@@ -49,7 +49,7 @@ impl Names {
     }
 
     /// Each task that `text` names. The word before a name, or before a list of them, tells what is said.
-    pub fn find(&self, text: &str) -> Vec<(TaskId, Says)> {
+    pub fn find(&self, text: &str) -> Vec<(TaskId, MentionKind)> {
         let words = text.split(|c: char| !(c.is_alphanumeric() || "-_#./".contains(c)));
         let mut adverb = "";
         let mut verb = "";
@@ -57,10 +57,11 @@ impl Names {
         for word in words.filter(|word| !word.is_empty()) {
             let name = word.trim_end_matches('.').trim_start_matches('#').to_lowercase();
             if let Some(task) = self.0.get(&name)
-                && (word.starts_with('#') || is_no_word(&name) || points_at(verb))
+                && (word.starts_with('#') || looks_like_id(&name) || points_at(verb))
             {
-                let says = if is_among(DENIES, adverb) { Says::Nothing } else { Says::by(verb) };
-                found.push((*task, says));
+                let kind =
+                    if is_among(DENIES, adverb) { MentionKind::Plain } else { MentionKind::after(verb) };
+                found.push((*task, kind));
             } else if word != "and" {
                 adverb = verb;
                 verb = word;
@@ -71,12 +72,12 @@ impl Names {
 }
 
 /// An alias such as `auth` or `42` is also a plain word, and counts only where it is pointed at.
-fn is_no_word(name: &str) -> bool {
+fn looks_like_id(name: &str) -> bool {
     name.contains(['-', '_']) || (name.contains(char::is_numeric) && name.contains(char::is_alphabetic))
 }
 
 /// "Fixes auth" names a task, where "Fix auth" only says what was done.
 fn points_at(verb: &str) -> bool {
     let verb = verb.to_lowercase();
-    verb.ends_with("task") || (verb.ends_with(['s', 'd']) && Says::by(&verb) != Says::Nothing)
+    verb.ends_with("task") || (verb.ends_with(['s', 'd']) && MentionKind::after(&verb) != MentionKind::Plain)
 }

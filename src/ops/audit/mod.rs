@@ -1,12 +1,12 @@
 //! What is really left to do, from the ledger, the commits and the source. It runs none of a task's commands.
 
+mod auditor;
 mod history;
-mod likeness;
 mod mentions;
 mod outcome;
+mod similarity;
 mod source;
 mod terms;
-mod weigh;
 
 use self::history::History;
 pub use self::outcome::Audit;
@@ -28,12 +28,12 @@ pub fn audit(
         all.iter().filter(|it| it.state.is_open() || only.is_some_and(|only| only.id == it.id)).collect();
     open.sort_by_key(|task| (task.priority, task.number));
     let history = History::read(&cx.repo, &open, progress)?;
-    let likeness = likeness::rank(&open, &history, &all);
+    let similarity = similarity::rank(&open, &history, &all);
     let source = source::Source::read(&cx.repo, &history, &open);
-    let scales = weigh::Scales::new(cx.now(), &all, &history, &source);
+    let auditor = auditor::Auditor::new(cx.now(), &all, &history, &source);
     let wanted =
-        open.into_iter().zip(likeness).filter(|(task, _)| only.is_none_or(|only| only.id == task.id));
-    Ok(wanted.map(|(task, likeness)| scales.weigh(task, likeness)).collect())
+        open.into_iter().zip(similarity).filter(|(task, _)| only.is_none_or(|only| only.id == task.id));
+    Ok(wanted.map(|(task, similarity)| auditor.audit(task, similarity)).collect())
 }
 
 /// Annotates the tasks with their audits, or with the caller's own verdict. Nothing else about them changes.

@@ -9,7 +9,7 @@ use crate::git::{Files, Repo};
 use crate::model::{CommitId, Task};
 
 /// Each search of an old commit is a `git grep`, so an audit makes only this many.
-const SEARCHES: usize = 25;
+const MAX_SEARCHES: usize = 25;
 
 pub struct Source<'a> {
     repo: &'a Repo,
@@ -22,7 +22,7 @@ pub struct Source<'a> {
 
 /// The things that a task's open steps name.
 #[derive(Default)]
-pub struct Named {
+pub struct NamedTargets {
     /// There now, and not when the task was added.
     pub appeared: Vec<String>,
     pub absent: Vec<String>,
@@ -61,7 +61,7 @@ impl<'a> Source<'a> {
             }
             Target::Symbol(symbol) => {
                 let mut searched = self.symbols.borrow_mut();
-                if !searched.contains_key(&commit) && searched.len() < SEARCHES {
+                if !searched.contains_key(&commit) && searched.len() < MAX_SEARCHES {
                     searched.insert(commit, self.repo.grep(commit, &self.wanted).into_iter().collect());
                 }
                 searched.get(&commit).map(|found| found.contains(symbol))
@@ -70,8 +70,8 @@ impl<'a> Source<'a> {
         }
     }
 
-    pub fn named(&self, task: &Task) -> Named {
-        let mut named = Named::default();
+    pub fn named(&self, task: &Task) -> NamedTargets {
+        let mut named = NamedTargets::default();
         for target in targets(task) {
             let name = match &target {
                 Target::Path(path) => path.to_string(),

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// The weights of a word in a title or subject, and of a pair, where any other word has 1.
-const HEADLINE: f32 = 3.0;
-const PAIR: f32 = 0.5;
-const COMMON: &str = "a an the and or of to in on for with is are be it this that as at by from when not \
+const HEADLINE_WEIGHT: f32 = 3.0;
+const PAIR_WEIGHT: f32 = 0.5;
+const STOP_WORDS: &str = "a an the and or of to in on for with is are be it this that as at by from when not \
     no should can will we you if so but has have was were do does into than then also";
 
 /// A word, or a pair of them.
@@ -40,7 +40,7 @@ impl Vocabulary {
             return *term;
         }
         let lower = word.to_lowercase();
-        let is_common = COMMON.split_whitespace().any(|common| common == lower);
+        let is_common = STOP_WORDS.split_whitespace().any(|common| common == lower);
         let term = if word.len() > 1 && !is_common {
             let stem = self.stemmer.stem(&lower).into_owned();
             Some(*self.stems.entry(stem).or_insert_with(|| new_term(&mut self.frequency)))
@@ -59,7 +59,7 @@ impl Vocabulary {
         paths: impl Iterator<Item = &'t str>,
     ) -> Vector {
         let parts: [(Vec<&str>, f32); 3] =
-            [(vec![headline], HEADLINE), (body.collect(), 1.0), (paths.collect(), 1.0)];
+            [(vec![headline], HEADLINE_WEIGHT), (body.collect(), 1.0), (paths.collect(), 1.0)];
         let mut vector = Vector::new();
         for (texts, weight) in parts {
             let mut terms = Vector::new();
@@ -68,7 +68,7 @@ impl Vocabulary {
                 for pair in words.windows(2) {
                     let entry = self.pairs.entry((pair[0], pair[1]));
                     let term = *entry.or_insert_with(|| new_term(&mut self.frequency));
-                    terms.push((term, PAIR));
+                    terms.push((term, PAIR_WEIGHT));
                 }
                 terms.extend(words.iter().map(|word| (*word, 1.0)));
             }

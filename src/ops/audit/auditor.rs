@@ -2,32 +2,32 @@
 
 use std::collections::HashMap;
 
-use super::history::{Commit, Fate, History};
-use super::likeness::Likeness;
-use super::mentions::{Names, Says};
+use super::history::{Commit, History, LinkState};
+use super::mentions::{MentionKind, TaskNames};
 use super::outcome::Audit;
+use super::similarity::Similarity;
 use super::source::Source;
 use crate::model::text::{clip, listed, slug};
 use crate::model::{CommitId, Finding, Link, Note, Progress, Task, TaskId, TaskState, Timestamp, Verdict};
 
-/// How a commit is tied to a task, weakest first.
+/// How a commit is related to a task, weakest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Tie {
+enum Relation {
     Mention,
     Link,
     Closes,
 }
 
-struct Tied<'a> {
+struct RelatedCommit<'a> {
     commit: &'a Commit,
-    tie: Tie,
+    relation: Relation,
     how: String,
     reverted_by: Option<CommitId>,
 }
 
-impl<'a> Tied<'a> {
-    fn new(commit: &'a Commit, tie: Tie, how: String) -> Self {
-        Self { commit, tie, how, reverted_by: commit.reverted_by }
+impl<'a> RelatedCommit<'a> {
+    fn new(commit: &'a Commit, relation: Relation, how: String) -> Self {
+        Self { commit, relation, how, reverted_by: commit.reverted_by }
     }
 
     fn describe(&self, main: &str) -> String {
@@ -41,7 +41,7 @@ impl<'a> Tied<'a> {
     }
 }
 
-/// What the commits that are tied to a task say of it.
+/// What the commits that are related to a task say of it.
 struct ByCommits {
     verdict: Option<Verdict>,
     /// A merged commit says that it closes the task.
@@ -55,33 +55,33 @@ struct BySource {
     is_contradicted: bool,
 }
 
-pub struct Scales<'a> {
+pub struct Auditor<'a> {
     now: Timestamp,
     history: &'a History<'a>,
     source: &'a Source<'a>,
     completed: Vec<&'a Task>,
-    named_in_commits: HashMap<TaskId, Vec<(&'a Commit, Tie)>>,
+    named_in_commits: HashMap<TaskId, Vec<(&'a Commit, Relation)>>,
     replaced_by: HashMap<TaskId, &'a Task>,
 }
 
-impl<'a> Scales<'a> {
+impl<'a> Auditor<'a> {
     pub fn new(now: Timestamp, all: &'a [Task], history: &'a History<'a>, source: &'a Source<'a>) -> Self {
-        let names = Names::of(all.iter().filter(|task| task.state != TaskState::Completed));
+        let names = TaskNames::of(all.iter().filter(|task| task.state != TaskState::Completed));
         let mut named_in_commits: HashMap<_, Vec<_>> = HashMap::new();
         for commit in history.commits.iter().rev().filter(|commit| !commit.is_revert) {
-            for (task, says) in names.find(&commit.message) {
-                let tie = match says {
-                    Says::Closes => Tie::Closes,
-                    Says::Trailer => Tie::Link,
-                    Says::Nothing | Says::Replaces => Tie::Mention,
+            for (task, kind) in names.find(&commit.message) {
+                let relation = match kind {
+                    MentionKind::Closes => Relation::Closes,
+                    MentionKind::Trailer => Relation::Link,
+                    MentionKind::Plain | MentionKind::Replaces => Relation::Mention,
                 };
-                named_in_commits.entry(task).or_default().push((commit, tie));
+                named_in_commits.entry(task).or_default().push((commit, relation));
             }
         }
         let mut replaced_by = HashMap::new();
         for task in all {
-            for (named, says) in task.texts().flat_map(|text| names.find(text)) {
-                if says == Says::Replaces && named != task.id {
+            for (named, kind) in task.texts().flat_map(|text| names.find(text)) {
+                if kind == MentionKind::Replaces && named != task.id {
                     replaced_by.insert(named, task);
                 }
             }
@@ -93,15 +93,15 @@ impl<'a> Scales<'a> {
         Self { now, history, source, completed, named_in_commits, replaced_by }
     }
 
-    pub fn weigh(&self, task: &Task, likeness: Likeness) -> Audit {
+    pub fn audit(&self, task: &Task, similarity: Similarity) -> Audit {
         let mut evidence = Vec::new();
-        let by_ledger = self.ledger(task, &mut evidence);
-        let ByCommits { verdict: by_commits, is_declared } = self.commits(task, &mut evidence);
-        // A commit that is tied to the task speaks for itself.
-        let by_likeness =
-            if by_commits.is_none() { verdict_by_likeness(&likeness, &mut evidence) } else { None };
-        let BySource { verdict: by_source, is_contradicted } = self.source(task, &mut evidence);
-        let is_underway = self.ownership(task, &mut evidence);
+        let by_ledger = self.verdict_by_ledger(task, &mut evidence);
+        let ByCommits { verdict: by_commits, is_declared } = self.verdict_by_commits(task, &mut evidence);
+        // A commit that is related to the task speaks for itself.
+        let by_similarity =
+            if by_commits.is_none() { verdict_by_similarity(&similarity, &mut evidence) } else { None };
+        let BySource { verdict: by_source, is_contradicted } = self.verdict_by_source(task, &mut evidence);
+        let is_underway = self.is_underway(task, &mut evidence);
         let Progress { done, total } = task.progress();
         if total > 0 {
             evidence.push(format!("{done} of {total} steps are checked"));
@@ -126,14 +126,15 @@ impl<'a> Scales<'a> {
         } else {
             Verdict::Unknown
         };
-        let verdict = by_ledger.or(by_commits).or(by_source).or(by_likeness).or(by_depth).unwrap_or(by_boxes);
+        let verdict =
+            by_ledger.or(by_commits).or(by_source).or(by_similarity).or(by_depth).unwrap_or(by_boxes);
         if verdict == Verdict::Unfinished && by_commits.is_none() && by_ledger.is_none() {
             evidence.insert(0, "no unreverted commit since it was added names it or resembles it".to_owned());
         }
-        Audit { id: task.id, title: task.title.clone(), verdict, evidence, candidates: likeness.candidates }
+        Audit { id: task.id, title: task.title.clone(), verdict, evidence, candidates: similarity.candidates }
     }
 
-    fn ledger(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
+    fn verdict_by_ledger(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
         let (verdict, why) = if task.state == TaskState::Completed {
             let verdict = if task.superseded.is_some() { Verdict::Superseded } else { Verdict::Complete };
             (verdict, "the ledger has it as completed".to_owned())
@@ -166,7 +167,7 @@ impl<'a> Scales<'a> {
     }
 
     /// The commits whose messages name the task, oldest first.
-    fn commits_naming(&self, task: &Task) -> &[(&'a Commit, Tie)] {
+    fn commits_naming(&self, task: &Task) -> &[(&'a Commit, Relation)] {
         self.named_in_commits.get(&task.id).map_or(&[], Vec::as_slice)
     }
 
@@ -175,31 +176,33 @@ impl<'a> Scales<'a> {
             || task.commits.iter().any(|link| link.authored > time)
     }
 
-    fn commits(&self, task: &Task, evidence: &mut Vec<String>) -> ByCommits {
+    fn verdict_by_commits(&self, task: &Task, evidence: &mut Vec<String>) -> ByCommits {
         let found: Vec<_> = task.commits.iter().map(|link| (link, self.history.find(link))).collect();
-        let tied = self.tied(task, &found);
-        evidence.extend(tied.iter().map(|tied| tied.describe(&self.history.main)));
+        let related = self.related_commits(task, &found);
+        evidence.extend(related.iter().map(|entry| entry.describe(&self.history.main)));
         let last_link = found.last();
         if let Some((link, None)) = last_link {
             evidence.push(format!("its commit {} is on no branch that this clone has", link.commit.short()));
         }
 
-        let standing: Vec<_> = tied.iter().filter(|tied| tied.reverted_by.is_none()).collect();
-        let none_reverted = standing.len() == tied.len();
-        let is_declared = standing.iter().any(|tied| tied.tie == Tie::Closes && tied.commit.merged);
+        let standing: Vec<_> = related.iter().filter(|entry| entry.reverted_by.is_none()).collect();
+        let none_reverted = standing.len() == related.len();
+        let is_declared =
+            standing.iter().any(|entry| entry.relation == Relation::Closes && entry.commit.merged);
         // The latest linked work has to have landed. Earlier commits may have been squashed past recognition.
         let latest = match last_link {
             Some((_, found)) => found.map(|(commit, _)| commit),
             None => {
-                let by_trailer = tied.iter().filter(|tied| tied.tie == Tie::Link).map(|tied| tied.commit);
+                let by_trailer =
+                    related.iter().filter(|entry| entry.relation == Relation::Link).map(|entry| entry.commit);
                 by_trailer.max_by_key(|commit| (commit.time, commit.merged))
             }
         };
         let verdict = if is_declared || (none_reverted && latest.is_some_and(|commit| commit.merged)) {
             Some(Verdict::Complete)
-        } else if standing.iter().any(|tied| tied.commit.merged || none_reverted) {
+        } else if standing.iter().any(|entry| entry.commit.merged || none_reverted) {
             Some(Verdict::Partial)
-        } else if !tied.is_empty() {
+        } else if !related.is_empty() {
             Some(Verdict::Unfinished)
         } else if last_link.is_some() {
             Some(Verdict::Unknown)
@@ -209,38 +212,42 @@ impl<'a> Scales<'a> {
         ByCommits { verdict, is_declared }
     }
 
-    /// Each commit that is tied to the task, by its strongest tie.
-    fn tied(&self, task: &Task, links: &[(&Link, Option<(&'a Commit, Fate)>)]) -> Vec<Tied<'a>> {
-        let mut tied = Vec::new();
+    /// Each commit that is related to the task, by its strongest relation.
+    fn related_commits(
+        &self,
+        task: &Task,
+        links: &[(&Link, Option<(&'a Commit, LinkState)>)],
+    ) -> Vec<RelatedCommit<'a>> {
+        let mut related = Vec::new();
         for (link, found) in links {
-            let Some((commit, fate)) = *found else { continue };
-            let how = match fate {
-                Fate::Kept => "is linked to it".to_owned(),
-                Fate::Rewritten => format!("is its commit {}, rewritten", link.commit.short()),
-                Fate::Squashed => format!("is its commit {}, squashed or amended", link.commit.short()),
+            let Some((commit, state)) = *found else { continue };
+            let how = match state {
+                LinkState::Kept => "is linked to it".to_owned(),
+                LinkState::Rewritten => format!("is its commit {}, rewritten", link.commit.short()),
+                LinkState::Squashed => format!("is its commit {}, squashed or amended", link.commit.short()),
             };
-            keep_strongest(&mut tied, Tied::new(commit, Tie::Link, how));
+            keep_strongest(&mut related, RelatedCommit::new(commit, Relation::Link, how));
         }
-        for &(commit, tie) in self.commits_naming(task) {
-            let how = match tie {
-                Tie::Closes => "says that it closes it",
-                Tie::Link => "names it in a trailer",
-                Tie::Mention => "mentions it",
+        for &(commit, relation) in self.commits_naming(task) {
+            let how = match relation {
+                Relation::Closes => "says that it closes it",
+                Relation::Link => "names it in a trailer",
+                Relation::Mention => "mentions it",
             };
-            keep_strongest(&mut tied, Tied::new(commit, tie, how.to_owned()));
+            keep_strongest(&mut related, RelatedCommit::new(commit, relation, how.to_owned()));
         }
 
-        let commits: Vec<_> = tied.iter().map(|tied| tied.commit).collect();
+        let commits: Vec<_> = related.iter().map(|entry| entry.commit).collect();
         let work = commits.iter().flat_map(|commit| &commit.paths).collect();
-        for tied in tied.iter_mut().filter(|tied| tied.reverted_by.is_none()) {
+        for entry in related.iter_mut().filter(|entry| entry.reverted_by.is_none()) {
             // Taking back a commit of one's own is part of the work.
-            let undoing = self.history.backed_out_by(tied.commit, &work).map(|commit| commit.id);
-            tied.reverted_by = undoing.filter(|id| commits.iter().all(|own| own.id != *id));
+            let undoing = self.history.backed_out_by(entry.commit, &work).map(|commit| commit.id);
+            entry.reverted_by = undoing.filter(|id| commits.iter().all(|own| own.id != *id));
         }
-        tied
+        related
     }
 
-    fn source(&self, task: &Task, evidence: &mut Vec<String>) -> BySource {
+    fn verdict_by_source(&self, task: &Task, evidence: &mut Vec<String>) -> BySource {
         let named = self.source.named(task);
         let verified = self.verdict_by_verification(task, evidence);
         if !named.appeared.is_empty() {
@@ -290,7 +297,7 @@ impl<'a> Scales<'a> {
     }
 
     /// Whether an owner is still at work, with steps to go.
-    fn ownership(&self, task: &Task, evidence: &mut Vec<String>) -> bool {
+    fn is_underway(&self, task: &Task, evidence: &mut Vec<String>) -> bool {
         let Some(holder) = task.holder() else { return false };
         let expired = task.lease().is_some_and(|lease| lease.has_expired(self.now));
         evidence.push(format!(
@@ -300,16 +307,17 @@ impl<'a> Scales<'a> {
         ));
         let Progress { done, total } = task.progress();
         // The hooks link every commit that an owner makes, the first as much as the last.
-        let has_linked_commit = self.commits_naming(task).iter().any(|(_, tie)| *tie == Tie::Link);
+        let has_linked_commit =
+            self.commits_naming(task).iter().any(|(_, relation)| *relation == Relation::Link);
         !expired && done < total && (done > 0 || has_linked_commit)
     }
 }
 
-fn verdict_by_likeness(likeness: &Likeness, evidence: &mut Vec<String>) -> Option<Verdict> {
-    if !likeness.is_telling {
+fn verdict_by_similarity(similarity: &Similarity, evidence: &mut Vec<String>) -> Option<Verdict> {
+    if !similarity.is_significant {
         return None;
     }
-    let best = likeness.candidates.first()?;
+    let best = similarity.candidates.first()?;
     let subject = clip(&best.subject, 60);
     evidence.push(format!("{} ({subject}) resembles it, and nobody linked it", best.commit.short()));
     Some(Verdict::Unknown)
@@ -320,11 +328,11 @@ fn says_superseded(note: &Note) -> bool {
     ["superseded", "replaced-by", "obsolete"].iter().any(|word| text.starts_with(word))
 }
 
-/// Adds `new`, unless its commit is already there with a tie at least as strong.
-fn keep_strongest<'a>(tied: &mut Vec<Tied<'a>>, new: Tied<'a>) {
-    match tied.iter_mut().find(|old| old.commit.id == new.commit.id) {
-        Some(old) if old.tie < new.tie => *old = new,
+/// Adds `new`, unless its commit is already there with a relation at least as strong.
+fn keep_strongest<'a>(related: &mut Vec<RelatedCommit<'a>>, new: RelatedCommit<'a>) {
+    match related.iter_mut().find(|old| old.commit.id == new.commit.id) {
+        Some(old) if old.relation < new.relation => *old = new,
         Some(_) => {}
-        None => tied.push(new),
+        None => related.push(new),
     }
 }

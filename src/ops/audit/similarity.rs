@@ -3,7 +3,7 @@
 //! The measure is the cosine of TF-IDF vectors over stemmed words and word pairs. Three things sharpen it:
 //! work tends to follow its task soon; a commit that fits another task better is probably that task's; and
 //! commits from *before* a task cannot be its work, so their scores show what chance gives in this repository.
-//! The bar is set from those, which is why it needs no tuning for another project.
+//! The threshold is set from those, which is why it needs no tuning for another project.
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,20 +17,20 @@ use crate::ops::commits::TRAILER;
 const LEAST_COSINE: f32 = 0.02;
 /// For a commit that touches the task's own paths.
 const ON_PATH: f32 = 1.5;
-/// The share of tasks whose best score by chance stays under the bar.
+/// The share of tasks whose best score by chance stays under the threshold.
 const QUANTILE: f32 = 0.955;
-/// The bar where there is too little history to measure one.
-const USUAL_BAR: f32 = 0.22;
-/// How many measured tasks the usual bar counts for.
-const USUAL_BAR_WEIGHT: f32 = 30.0;
+/// The threshold where there is too little history to measure one.
+const DEFAULT_THRESHOLD: f32 = 0.22;
+/// How many measured tasks the default threshold counts for.
+const DEFAULT_THRESHOLD_WEIGHT: f32 = 30.0;
 /// How many of its best matches are kept for each task, on each side of it in time.
 const KEPT: usize = 20;
 const SHOWN: usize = 3;
 
-pub struct Likeness {
+pub struct Similarity {
     pub candidates: Vec<Candidate>,
     /// The first candidate is more alike than chance explains.
-    pub is_telling: bool,
+    pub is_significant: bool,
 }
 
 /// A commit, by its place among those ranked, and how well it fits a task.
@@ -46,8 +46,8 @@ struct Matches {
     earlier: Vec<Match>,
 }
 
-/// The likeness of each of `tasks`. Commits that belong to any of `all` are nobody's candidates.
-pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Likeness> {
+/// The similarity of each of `tasks`. Commits that belong to any of `all` are nobody's candidates.
+pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Similarity> {
     let linked: HashSet<_> = all.iter().flat_map(|task| &task.commits).map(|link| link.commit).collect();
     let is_free = |commit: &&Commit| {
         !commit.is_revert
@@ -59,17 +59,22 @@ pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Likenes
     let matches = best_matches(tasks, &commits, history);
 
     let measured = matches.iter().filter(|matches| matches.earlier.len() == KEPT);
-    let bar = bar(measured.map(|matches| matches.earlier[0].score).collect());
+    let threshold = threshold(measured.map(|matches| matches.earlier[0].score).collect());
     let candidate = |found: &Match| Candidate {
         commit: commits[found.commit].id,
         score: (f64::from(found.score.min(1.0)) * 1000.0).round() / 1000.0,
         subject: commits[found.commit].subject().to_owned(),
     };
-    let likeness = |Matches { later, .. }: &Matches| Likeness {
-        candidates: later.iter().take(SHOWN).filter(|found| found.score > bar / 2.0).map(candidate).collect(),
-        is_telling: later.first().is_some_and(|best| best.score > bar),
+    let similarity = |Matches { later, .. }: &Matches| Similarity {
+        candidates: later
+            .iter()
+            .take(SHOWN)
+            .filter(|found| found.score > threshold / 2.0)
+            .map(candidate)
+            .collect(),
+        is_significant: later.first().is_some_and(|best| best.score > threshold),
     };
-    matches.iter().map(likeness).collect()
+    matches.iter().map(similarity).collect()
 }
 
 fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> Vec<Matches> {
@@ -85,7 +90,7 @@ fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> 
             if cosine <= LEAST_COSINE {
                 continue;
             }
-            let score = cosine * nearness(task, commits[at]);
+            let score = cosine * proximity(task, commits[at]);
             if since(commits[at]) {
                 claimed[at] = claimed[at].max(score);
                 later.push(Match { commit: at, score });
@@ -105,7 +110,7 @@ fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> 
 }
 
 /// How near a commit lies to a task, in time and in the tree.
-fn nearness(task: &Task, commit: &Commit) -> f32 {
+fn proximity(task: &Task, commit: &Commit) -> f32 {
     let weeks = (commit.time.unix() - task.created.unix()).abs() as f32 / (7.0 * 86_400.0);
     let on_path = task.paths.iter().any(|path| commit.paths.iter().any(|file| path.covers(file)));
     (1.0 + weeks).powf(-0.15) * if on_path { ON_PATH } else { 1.0 }
@@ -169,9 +174,9 @@ impl Index {
 }
 
 /// The score that chance seldom reaches, from the best score of each task among the commits before it.
-fn bar(mut by_chance: Vec<f32>) -> f32 {
+fn threshold(mut by_chance: Vec<f32>) -> f32 {
     by_chance.sort_by(f32::total_cmp);
     let tasks = by_chance.len() as f32;
-    let measured = by_chance.get((tasks * QUANTILE) as usize).copied().unwrap_or(USUAL_BAR);
-    (measured * tasks + USUAL_BAR * USUAL_BAR_WEIGHT) / (tasks + USUAL_BAR_WEIGHT)
+    let measured = by_chance.get((tasks * QUANTILE) as usize).copied().unwrap_or(DEFAULT_THRESHOLD);
+    (measured * tasks + DEFAULT_THRESHOLD * DEFAULT_THRESHOLD_WEIGHT) / (tasks + DEFAULT_THRESHOLD_WEIGHT)
 }
