@@ -4,7 +4,7 @@ use saphyr_parser::{Event, Parser};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -12,19 +12,19 @@ pub struct Error(String);
 
 pub fn encode(value: &impl Serialize) -> Result<String, Error> {
     let text = serde_yaml::to_string(value).map_err(|error| Error(error.to_string()))?;
-    screen(&text)?;
+    refuse_unbounded(&text)?;
     Ok(text)
 }
 
 pub fn decode<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
-    screen(text)?;
+    refuse_unbounded(text)?;
     serde_yaml::from_str(text).map_err(|error| Error(error.to_string()))
 }
 
 /// Refuses aliases and deep nesting, on which serde_yaml spends memory and time without bound.
 ///
 /// Only text with the characters that either needs is looked at, by a parser that streams.
-fn screen(text: &str) -> Result<(), Error> {
+fn refuse_unbounded(text: &str) -> Result<(), Error> {
     let brackets = text.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count();
     if brackets <= 1000 && !(text.contains('&') && text.contains('*')) {
         return Ok(());
@@ -38,8 +38,8 @@ fn screen(text: &str) -> Result<(), Error> {
             Event::SequenceEnd | Event::MappingEnd => depth -= 1,
             _ => {}
         }
-        if depth > DEEPEST {
-            return Err(Error(format!("it nests more than {DEEPEST} levels deep")));
+        if depth > MAX_DEPTH {
+            return Err(Error(format!("it nests more than {MAX_DEPTH} levels deep")));
         }
     }
     Ok(())
@@ -58,7 +58,7 @@ mod tests {
         fn any_text_comes_back_as_it_was(
             text in r"([ \n\t#:&*'|>\[\]{}\\\x22\x{85}\x{2028}\x{feff}a1.-]|---|.){0,60}",
         ) {
-            // The second entry makes the screen run.
+            // The second entry makes `refuse_unbounded` parse the text.
             let value = BTreeMap::from([("text".to_owned(), vec![text, "& *".to_owned()])]);
             let encoded = super::encode(&value).unwrap();
             prop_assert!(!encoded.contains("\n---\n"), "events are split at that line");

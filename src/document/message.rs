@@ -137,7 +137,7 @@ impl<'a> Outline<'a> {
             let source = &self.text[marker.end..start_of(n + 1)];
             let skipped = source.len() - source.trim_start().len();
             let line = self.lines.line(marker.end + skipped) + 1;
-            draft.put(label, &format!("{value}\n{}", tidy(source)), Some(line))?;
+            draft.put(label, &format!("{value}\n{}", strip_layout(source)), Some(line))?;
         }
         draft.intro = self.text[..start_of(0)].parse::<Text>()?.filled();
         Ok(draft)
@@ -202,7 +202,7 @@ fn is_about_handoff(text: &str) -> bool {
 }
 
 /// A field's text without the indentation and the closing rule that belong to the layout.
-fn tidy(source: &str) -> String {
+fn strip_layout(source: &str) -> String {
     let source = source.trim_end();
     let is_rule =
         |line: &str| line.trim().len() >= 3 && line.trim().bytes().all(|c| matches!(c, b'-' | b'*' | b'_'));

@@ -123,8 +123,8 @@ impl Git {
         }
     }
 
-    /// Runs a command that talks to a remote, and stops it once it has been silent for `patience`.
-    pub fn over_network(mut self, patience: Duration, may_prompt: bool) -> Result<Output> {
+    /// Runs a command that talks to a remote, and stops it once it has been silent for `idle_timeout`.
+    pub fn over_network(mut self, idle_timeout: Duration, may_prompt: bool) -> Result<Output> {
         self.command.env("LC_ALL", "C");
         if !may_prompt {
             self.command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
@@ -138,7 +138,7 @@ impl Git {
         forward(child.stderr.take(), Stream::Stderr, sender);
         let mut stdout = Vec::new();
         let mut stderr = Vec::new();
-        let mut heard = Instant::now();
+        let mut last_output = Instant::now();
         loop {
             match chunks.recv_timeout(Duration::from_millis(100)) {
                 Ok((stream, chunk)) => {
@@ -146,15 +146,15 @@ impl Git {
                         Stream::Stdout => stdout.extend(chunk),
                         Stream::Stderr => stderr.extend(chunk),
                     }
-                    heard = Instant::now();
+                    last_output = Instant::now();
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
                 // An ssh master or a credential daemon may keep the pipes open after git has gone.
                 Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => break,
-                Err(RecvTimeoutError::Timeout) if heard.elapsed() < patience => {}
+                Err(RecvTimeoutError::Timeout) if last_output.elapsed() < idle_timeout => {}
                 Err(RecvTimeoutError::Timeout) => {
                     stop(&mut child);
-                    return Err(Error::TimedOut { command: self.name, seconds: patience.as_secs() });
+                    return Err(Error::TimedOut { command: self.name, seconds: idle_timeout.as_secs() });
                 }
             }
         }

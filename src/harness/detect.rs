@@ -4,8 +4,8 @@ use super::Harness;
 use crate::model::text::slug;
 use crate::model::{Digest, Name};
 
-/// What gives a harness away.
-struct Signs {
+/// How a harness is recognised.
+struct HarnessMarkers {
     name: &'static str,
     /// Variables that it sets for an agent's commands: `NAME`, or `NAME=value`.
     markers: &'static [&'static str],
@@ -16,48 +16,48 @@ struct Signs {
 }
 
 /// Markers are inherited, so the harnesses that mostly launch or host others come last.
-const HARNESSES: [Signs; 10] = [
-    Signs {
+const HARNESSES: [HarnessMarkers; 10] = [
+    HarnessMarkers {
         name: Harness::Codex.name(),
         markers: &["CODEX_THREAD_ID"],
         session: Some("CODEX_THREAD_ID"),
         client: "codex",
     },
-    Signs {
+    HarnessMarkers {
         name: Harness::Gemini.name(),
         markers: &["GEMINI_CLI"],
         session: Some("GEMINI_SESSION_ID"),
         client: "gemini",
     },
-    Signs {
+    HarnessMarkers {
         name: Harness::Grok.name(),
         markers: &["GROK_AGENT=1", "GROK_SESSION_ID"],
         session: Some("GROK_SESSION_ID"),
         client: "grok",
     },
-    Signs { name: Harness::Kimi.name(), markers: &[], session: None, client: "kimi" },
-    Signs {
+    HarnessMarkers { name: Harness::Kimi.name(), markers: &[], session: None, client: "kimi" },
+    HarnessMarkers {
         name: "Pi",
         markers: &["PI_CODING_AGENT", "AI_AGENT=pi"],
         session: Some("PI_SESSION_ID"),
         client: "pi",
     },
-    Signs { name: "OpenCode", markers: &["OPENCODE"], session: None, client: "opencode" },
-    Signs { name: "Copilot CLI", markers: &["COPILOT_CLI"], session: None, client: "copilot" },
+    HarnessMarkers { name: "OpenCode", markers: &["OPENCODE"], session: None, client: "opencode" },
+    HarnessMarkers { name: "Copilot CLI", markers: &["COPILOT_CLI"], session: None, client: "copilot" },
     // Not CLAUDECODE, which its IDE extensions also set in the human's terminal.
-    Signs {
+    HarnessMarkers {
         name: Harness::Claude.name(),
         markers: &["CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"],
         session: Some("CLAUDE_CODE_SESSION_ID"),
         client: "claude-code",
     },
-    Signs {
+    HarnessMarkers {
         name: Harness::Cursor.name(),
         markers: &["CURSOR_AGENT"],
         session: Some("CURSOR_CONVERSATION_ID"),
         client: "cursor",
     },
-    Signs {
+    HarnessMarkers {
         name: Harness::Vscode.name(),
         markers: &["COPILOT_AGENT", "AI_AGENT=github_copilot_vscode_agent"],
         session: None,

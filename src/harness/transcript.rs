@@ -103,7 +103,7 @@ impl Transcript {
             // A torn or foreign row is no JSON of this shape, and is skipped.
             if let Ok(row) = serde_json::from_slice::<Row>(json) {
                 let at = row.timestamp.as_deref().and_then(|time| time.parse().ok());
-                transcript.take(row, at, previous);
+                transcript.read_row(row, at, previous);
                 previous = at.or(previous);
             }
             line.clear();
@@ -115,7 +115,7 @@ impl Transcript {
         self.models.get(response.model?)
     }
 
-    fn take(&mut self, row: Row, at: Option<Timestamp>, after: Option<Timestamp>) {
+    fn read_row(&mut self, row: Row, at: Option<Timestamp>, after: Option<Timestamp>) {
         let codex = &mut self.codex;
         match (row.kind.as_deref(), row.message.or(row.payload)) {
             (Some("assistant"), Some(Body { id: Some(id), usage: Some(counts), model, .. })) => {

@@ -54,7 +54,7 @@ pub fn prose(text: &str) -> String {
     escaped
 }
 
-pub fn undo(text: &str) -> String {
+pub fn unescape(text: &str) -> String {
     let mut parts = text.split('&');
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {

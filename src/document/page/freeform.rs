@@ -15,7 +15,7 @@ use crate::model::{TaskState, Timestamp};
 
 /// The tasks in `text`, with their lines counted from 0, and the paragraphs that are left.
 pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
-    let mut finder = Finder::new(text);
+    let mut finder = TaskFinder::new(text);
     let mut events =
         Parser::new_ext(text, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES).into_offset_iter();
     while let Some((event, range)) = events.next() {
@@ -38,7 +38,7 @@ struct Found {
     taken: Option<Range<usize>>,
 }
 
-struct Finder<'a> {
+struct TaskFinder<'a> {
     text: &'a str,
     lines: LineIndex,
     /// What the headings above say.
@@ -51,7 +51,7 @@ struct Finder<'a> {
 }
 
 /// An item's text without its bullet, and what its checkbox says.
-fn unbulleted(line: &str) -> (&str, Option<bool>) {
+fn strip_bullet(line: &str) -> (&str, Option<bool>) {
     let text = line.trim().split_once([' ', '\t']).map_or("", |(_, text)| text.trim_start());
     match text.get(..3) {
         Some("[ ]") => (text[3..].trim_start(), Some(false)),
@@ -60,7 +60,7 @@ fn unbulleted(line: &str) -> (&str, Option<bool>) {
     }
 }
 
-impl<'a> Finder<'a> {
+impl<'a> TaskFinder<'a> {
     fn new(text: &'a str) -> Self {
         let lines = LineIndex::new(text);
         Self { text, lines, date: None, state: None, topics: Vec::new(), label: None, found: Vec::new() }
@@ -96,7 +96,7 @@ impl<'a> Finder<'a> {
             return;
         }
         let mut lines = self.text[range.clone()].lines();
-        let (title, checked) = unbulleted(lines.next().unwrap_or_default());
+        let (title, checked) = strip_bullet(lines.next().unwrap_or_default());
         let listed_as = self.label.or(self.state);
         if checked.is_none() && listed_as.is_none() {
             return;
@@ -116,7 +116,7 @@ impl<'a> Finder<'a> {
         }
         let mut entry = Entry { body: format!("{remark}\n"), ..self.entry(title, state, range.start) };
         for line in lines {
-            match unbulleted(line) {
+            match strip_bullet(line) {
                 (step, Some(done)) if !step.is_empty() && line.trim_start().starts_with(['-', '*', '+']) => {
                     entry.steps.push((step.to_owned(), done));
                 }

@@ -14,7 +14,7 @@ pub fn read(heading: &str, line: usize) -> Entry {
     for (open, _) in heading.trim().rmatch_indices('(').take(20) {
         let Some((tag, after)) = untagged[open + 1..].split_once(')') else { continue };
         let Some((label, name)) = tag.split_once(':') else { continue };
-        let name = escape::undo(name.trim());
+        let name = escape::unescape(name.trim());
         let name = names_someone(&name).then_some(name);
         match label.trim().to_lowercase().as_str() {
             "owner" | "agent" => entry.owner = entry.owner.or(name),
@@ -41,7 +41,7 @@ pub fn read(heading: &str, line: usize) -> Entry {
             ));
         }
     }
-    entry.title = escape::undo(rest);
+    entry.title = escape::unescape(rest);
     entry
 }
 
@@ -49,7 +49,7 @@ pub fn read(heading: &str, line: usize) -> Entry {
 fn leading_date(text: &str) -> Option<(usize, Vec<Date>)> {
     let breaks = text.match_indices([' ', ':', '—', '–']).map(|(at, _)| at);
     for end in breaks.take(4).chain([text.len()]) {
-        let dates = readings(&text[..end]);
+        let dates = possible_dates(&text[..end]);
         if !dates.is_empty() {
             return Some((end, dates));
         }
@@ -58,7 +58,7 @@ fn leading_date(text: &str) -> Option<(usize, Vec<Date>)> {
 }
 
 /// Each date that `text` could mean.
-fn readings(text: &str) -> Vec<Date> {
+fn possible_dates(text: &str) -> Vec<Date> {
     if text.len() > 30 || !text.contains(|c: char| c.is_ascii_digit()) {
         return Vec::new();
     }

@@ -176,7 +176,7 @@ impl<'a> Line<'a> {
 
 /// Where the next line of prose goes.
 #[derive(Clone, Copy, PartialEq)]
-enum Sink {
+enum Destination {
     Boxes,
     Steps,
     Summary,
@@ -190,7 +190,7 @@ enum Sink {
 struct Reader<'a> {
     entry: Entry,
     stamp: HashMap<&'a str, &'a str>,
-    sink: Sink,
+    destination: Destination,
     seen: Vec<String>,
     /// What the In progress and Completed boxes say.
     boxes: [Option<bool>; 2],
@@ -200,7 +200,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(entry: Entry, section: &[Line<'a>]) -> Self {
         let stamp = section.iter().rev().find_map(Line::stamp).unwrap_or_default();
-        Self { entry, stamp, sink: Sink::Body, seen: Vec::new(), boxes: [None; 2], lease: None }
+        Self { entry, stamp, destination: Destination::Body, seen: Vec::new(), boxes: [None; 2], lease: None }
     }
 
     fn read(mut self, lines: &[Line<'a>]) -> Entry {
@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
                 self.fault(line.number, "a code fence is never closed");
             }
             if line.stamp().is_some() {
-                self.sink = Sink::Body;
+                self.destination = Destination::Body;
             } else if !self.read_label(line) && !self.read_checkbox(line) {
                 self.read_prose(line);
             }
@@ -228,19 +228,19 @@ impl<'a> Reader<'a> {
             && let Some((at, by)) = who.split_once(' ')
             && let Ok(at) = at.parse()
         {
-            self.entry.notes.push((escape::undo(by), at, text.to_owned()));
-            self.sink = Sink::Note;
+            self.entry.notes.push((escape::unescape(by), at, text.to_owned()));
+            self.destination = Destination::Note;
             return true;
         }
         let Some((label, rest)) = line.labelled() else { return false };
         let entry = &mut self.entry;
         let ours = !self.stamp.is_empty();
-        let mut sink = Sink::Body;
+        let mut destination = Destination::Body;
         match (label.as_str(), rest) {
-            ("state", "") => sink = Sink::Boxes,
-            ("steps", "") => sink = Sink::Steps,
-            ("status", _) => sink = Sink::Summary,
-            ("next-action", _) => sink = Sink::NextAction,
+            ("state", "") => destination = Destination::Boxes,
+            ("steps", "") => destination = Destination::Steps,
+            ("status", _) => destination = Destination::Summary,
+            ("next-action", _) => destination = Destination::NextAction,
             ("task", _) if entry.label.is_none() && pair(rest, "id").is_some_and(|id| !id.contains(' ')) => {
                 entry.label = pair(rest, "id").map(str::to_owned);
             }
@@ -250,21 +250,23 @@ impl<'a> Reader<'a> {
                 entry.needs.extend(list(rest, "needs"));
                 self.keep(line);
             }
-            ("superseded", _) if ours => sink = Sink::Superseded,
+            ("superseded", _) if ours => destination = Destination::Superseded,
             ("verify", _) if ours => {
                 entry.verify.push(String::new());
-                sink = Sink::Verify;
+                destination = Destination::Verify;
             }
-            ("alias", _) if ours => entry.label = Some(escape::undo(rest)),
-            ("branch", _) if ours => entry.branch = Some(escape::undo(rest)),
-            ("criterion", _) if ours => entry.criteria.push(escape::undo(rest)),
-            ("path", _) if ours => entry.paths.push(escape::undo(rest)),
-            ("needs", _) if ours => entry.needs.push(escape::undo(rest)),
+            ("alias", _) if ours => entry.label = Some(escape::unescape(rest)),
+            ("branch", _) if ours => entry.branch = Some(escape::unescape(rest)),
+            ("criterion", _) if ours => entry.criteria.push(escape::unescape(rest)),
+            ("path", _) if ours => entry.paths.push(escape::unescape(rest)),
+            ("needs", _) if ours => entry.needs.push(escape::unescape(rest)),
             ("details" | "commit", _) if ours => {}
             _ => return false,
         }
-        self.sink = sink;
-        if !matches!(sink, Sink::Body | Sink::Boxes | Sink::Steps) || label == "details" {
+        self.destination = destination;
+        if !matches!(destination, Destination::Body | Destination::Boxes | Destination::Steps)
+            || label == "details"
+        {
             self.append(rest);
         }
         self.seen.push(label);
@@ -282,7 +284,7 @@ impl<'a> Reader<'a> {
         let owner = owner.or(pair(rest, "owner"));
         let expires = pair(rest, "expires").and_then(|time| time.parse::<Timestamp>().ok());
         if let (Some(owner), Some(expires)) = (owner, expires) {
-            self.lease = Some((line.number, escape::undo(owner)));
+            self.lease = Some((line.number, escape::unescape(owner)));
             self.entry.lease = Some(expires);
         } else {
             self.fault(line.number, "the lease is malformed");
@@ -295,21 +297,21 @@ impl<'a> Reader<'a> {
             return false;
         };
         let which = ["in-progress", "completed"].iter().position(|name| slug(text) == *name);
-        match (self.sink, which) {
-            (Sink::Boxes, Some(which)) => {
+        match (self.destination, which) {
+            (Destination::Boxes, Some(which)) => {
                 if let Some(earlier) = self.boxes[which].replace(checked) {
                     let how = if earlier == checked { "is repeated" } else { "contradicts an earlier one" };
                     self.fault(line.number, &format!("the {text} box {how}"));
                 }
             }
-            (Sink::Steps, _) => {
+            (Destination::Steps, _) => {
                 let struck = text.strip_prefix("~~").and_then(|rest| rest.strip_suffix("~~"));
                 // On our own pages, a step is struck out if its task was completed without it.
                 let (text, done) = match struck {
                     Some(struck) if !self.stamp.is_empty() => (struck, false),
                     _ => (text, checked),
                 };
-                self.entry.steps.push((escape::undo(text), done));
+                self.entry.steps.push((escape::unescape(text), done));
             }
             _ => return false,
         }
@@ -318,30 +320,32 @@ impl<'a> Reader<'a> {
 
     fn read_prose(&mut self, line: &Line<'a>) {
         let text = line.text.trim_end();
-        match (self.sink, self.entry.steps.last_mut()) {
-            (Sink::Steps, Some((step, _))) if text.starts_with([' ', '\t']) && line.role == Role::Text => {
+        match (self.destination, self.entry.steps.last_mut()) {
+            (Destination::Steps, Some((step, _)))
+                if text.starts_with([' ', '\t']) && line.role == Role::Text =>
+            {
                 step.extend([" ", text.trim_start()]);
             }
-            (Sink::Boxes | Sink::Steps, _) if text.is_empty() => {}
+            (Destination::Boxes | Destination::Steps, _) if text.is_empty() => {}
             _ if self.stamp.is_empty() => self.append(text),
             _ => self.append(text.strip_prefix("> ").unwrap_or(text)),
         }
     }
 
     fn keep(&mut self, line: &Line<'a>) {
-        self.sink = Sink::Body;
+        self.destination = Destination::Body;
         self.append(line.text.trim());
     }
 
     fn append(&mut self, line: &str) {
         let entry = &mut self.entry;
-        let text = match self.sink {
-            Sink::Summary => Some(&mut entry.summary),
-            Sink::NextAction => Some(&mut entry.next_action),
-            Sink::Superseded => Some(entry.superseded.get_or_insert_default()),
-            Sink::Verify => entry.verify.last_mut(),
-            Sink::Note => entry.notes.last_mut().map(|(_, _, text)| text),
-            Sink::Boxes | Sink::Steps | Sink::Body => None,
+        let text = match self.destination {
+            Destination::Summary => Some(&mut entry.summary),
+            Destination::NextAction => Some(&mut entry.next_action),
+            Destination::Superseded => Some(entry.superseded.get_or_insert_default()),
+            Destination::Verify => entry.verify.last_mut(),
+            Destination::Note => entry.notes.last_mut().map(|(_, _, text)| text),
+            Destination::Boxes | Destination::Steps | Destination::Body => None,
         };
         let text = text.unwrap_or(&mut entry.body);
         if !text.is_empty() {
@@ -412,7 +416,7 @@ impl<'a> Reader<'a> {
         let notes = entry.notes.iter_mut().map(|(_, _, text)| text);
         let texts = [&mut entry.summary, &mut entry.next_action, &mut entry.body].into_iter().chain(notes);
         for text in texts.chain(&mut entry.verify).chain(&mut entry.superseded) {
-            *text = escape::undo(text.trim());
+            *text = escape::unescape(text.trim());
         }
         if stamped_state.is_some_and(|state| entry.summary == plain_status(state)) {
             entry.summary.clear();

@@ -11,7 +11,7 @@ pub fn add(old: &str, settings: &[Setting]) -> Result<Merged, String> {
     let mut document = original.clone();
     let mut kept = Vec::new();
     for setting in settings {
-        kept.extend(put_in(&mut document, setting)?);
+        kept.extend(add_setting(&mut document, setting)?);
     }
     Ok(Merged { text: new_text(old, &original, &document), kept })
 }
@@ -21,7 +21,7 @@ pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
     let mut document = original.clone();
     for setting in settings.iter().rev() {
         match setting {
-            Setting::Entry(path, _) | Setting::Item(path, _) => take_out(&mut document, path),
+            Setting::Entry(path, _) | Setting::Item(path, _) => remove_ours(&mut document, path),
             Setting::Preamble(key, value) if document == json!({ *key: value }) => document = json!({}),
             Setting::Preamble(..) => {}
         }
@@ -48,18 +48,18 @@ fn new_text(old: &str, original: &Value, document: &Value) -> String {
 }
 
 /// Returns the setting's name if the user has a value of their own for it.
-fn put_in(document: &mut Value, setting: &Setting) -> Result<Option<String>, String> {
+fn add_setting(document: &mut Value, setting: &Setting) -> Result<Option<String>, String> {
     match setting {
         Setting::Preamble(key, value) => {
-            slot(document, &[key], value.clone())?;
+            value_at(document, &[key], value.clone())?;
             Ok(None)
         }
         Setting::Entry(path, value) => {
-            let present = slot(document, path, value.clone())?;
+            let present = value_at(document, path, value.clone())?;
             Ok((!is_ours(&present.to_string())).then(|| path.join(".")))
         }
         Setting::Item(path, value) => {
-            let items = slot(document, path, json!([]))?.as_array_mut();
+            let items = value_at(document, path, json!([]))?.as_array_mut();
             let items = items.ok_or_else(|| format!("{} is not a list", path.join(".")))?;
             if !items.iter().any(|item| is_ours(&item.to_string())) {
                 items.push(value.clone());
@@ -79,7 +79,7 @@ fn indented_like(old: &str, document: &Value) -> String {
 }
 
 /// The value at `path`, which is `absent` if there was none.
-fn slot<'v>(mut at: &'v mut Value, path: &[&str], absent: Value) -> Result<&'v mut Value, String> {
+fn value_at<'v>(mut at: &'v mut Value, path: &[&str], absent: Value) -> Result<&'v mut Value, String> {
     for (depth, key) in path.iter().enumerate() {
         let object = at.as_object_mut().ok_or_else(|| format!("what should hold {key} is not an object"))?;
         at = object
@@ -90,17 +90,17 @@ fn slot<'v>(mut at: &'v mut Value, path: &[&str], absent: Value) -> Result<&'v m
 }
 
 /// Removes what is ours at `path`, and whatever that leaves empty.
-fn take_out(parent: &mut Value, path: &[&str]) {
+fn remove_ours(parent: &mut Value, path: &[&str]) {
     let Some(value) = path.first().and_then(|key| parent.get_mut(key)) else { return };
     if !is_ours(&value.to_string()) {
         return;
     }
     match value {
-        Value::Object(_) if path.len() > 1 => take_out(value, &path[1..]),
+        Value::Object(_) if path.len() > 1 => remove_ours(value, &path[1..]),
         Value::Array(items) => {
             // The user may have added a handler of their own to our group.
             for item in items.iter_mut() {
-                take_out(item, &["hooks"]);
+                remove_ours(item, &["hooks"]);
             }
             items.retain(|item| {
                 !is_ours(&item.to_string())

@@ -10,7 +10,7 @@ pub fn add(old: &str, settings: &[Setting]) -> Result<Merged, String> {
     let original = document.to_string();
     let mut kept = Vec::new();
     for setting in settings {
-        kept.extend(put_in(&mut document, setting)?);
+        kept.extend(add_setting(&mut document, setting)?);
     }
     Ok(Merged { text: new_text(old, &original, &document), kept })
 }
@@ -20,7 +20,7 @@ pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
     let original = document.to_string();
     for setting in settings {
         if let Setting::Entry(path, _) | Setting::Item(path, _) = setting {
-            take_out(document.as_table_mut(), path);
+            remove_ours(document.as_table_mut(), path);
         }
     }
     Ok(Merged::new(new_text(old, &original, &document)))
@@ -37,7 +37,7 @@ fn new_text(old: &str, original: &str, document: &DocumentMut) -> String {
 }
 
 /// Returns the setting's name if the user has a value of their own for it.
-fn put_in(document: &mut DocumentMut, setting: &Setting) -> Result<Option<String>, String> {
+fn add_setting(document: &mut DocumentMut, setting: &Setting) -> Result<Option<String>, String> {
     let (Setting::Entry(path, value) | Setting::Item(path, value)) = setting else { return Ok(None) };
     let (key, parents) = path.split_last().expect("a setting has a path");
     let table = table_at(document, parents)?;
@@ -67,7 +67,7 @@ fn table_at<'d>(document: &'d mut DocumentMut, path: &[&str]) -> Result<&'d mut 
 }
 
 /// Removes what is ours at `path`, and whatever that leaves empty.
-fn take_out(table: &mut dyn TableLike, path: &[&str]) {
+fn remove_ours(table: &mut dyn TableLike, path: &[&str]) {
     let Some(item) = table.get_mut(path[0]) else { return };
     let is_gone = match item {
         Item::ArrayOfTables(items) => {
@@ -76,7 +76,7 @@ fn take_out(table: &mut dyn TableLike, path: &[&str]) {
         }
         item if path.len() > 1 => match item.as_table_like_mut() {
             Some(inner) if !inner.is_empty() => {
-                take_out(inner, &path[1..]);
+                remove_ours(inner, &path[1..]);
                 inner.is_empty()
             }
             _ => false,
