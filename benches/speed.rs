@@ -1,4 +1,5 @@
-//! Times whole processes. `cargo bench` runs every part, and `cargo bench -- daily audit` only those.
+//! Times whole processes. `cargo bench` runs every part, and `cargo bench -- daily audit` only
+//! those.
 //!
 //! `docs/performance.md` has the figures and says how to read them.
 
@@ -206,7 +207,8 @@ fn clones() {
         });
         let confirmed = outcomes.iter().filter(|(confirmed, _)| *confirmed).count();
         println!(
-            "{count} clones: {confirmed} of {WRITES} confirmed, {:.1} a second, the slowest in {:.1?}",
+            "{count} clones: {confirmed} of {WRITES} confirmed, {:.1} a second, \
+             the slowest in {:.1?}",
             confirmed as f64 / started.elapsed().as_secs_f64(),
             outcomes.iter().map(|(_, time)| time).max().unwrap()
         );

@@ -1,4 +1,5 @@
-//! The only module that names the YAML library. What it writes is plain: no tags, anchors or aliases.
+//! The only module that names the YAML library. What it writes is plain: no tags, anchors or
+//! aliases.
 
 use saphyr_parser::{Event, Parser};
 use serde::Serialize;
@@ -62,7 +63,8 @@ mod tests {
             let value = BTreeMap::from([("text".to_owned(), vec![text, "& *".to_owned()])]);
             let encoded = super::encode(&value).unwrap();
             prop_assert!(!encoded.contains("\n---\n"), "events are split at that line");
-            prop_assert_eq!(super::decode::<BTreeMap<String, Vec<String>>>(&encoded).unwrap(), value);
+            let decoded: BTreeMap<String, Vec<String>> = super::decode(&encoded).unwrap();
+            prop_assert_eq!(decoded, value);
         }
     }
 

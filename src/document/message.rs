@@ -55,12 +55,14 @@ struct Marker<'a> {
 }
 
 impl<'a> Marker<'a> {
-    /// The marker that a heading or a bold label at `range` makes, on the line that begins at `start`.
+    /// The marker that a heading or a bold label at `range` makes, on the line that begins at
+    /// `start`.
     fn of(event: &Event<'_>, text: &'a str, start: usize, range: Range<usize>) -> Option<Self> {
         let source = &text[range.clone()];
         match event {
             Event::Start(Tag::Heading { level, .. }) => {
-                // A rule right below bold labels makes a heading of them, which is not what was meant.
+                // A rule right below bold labels makes a heading of them, which is not what was
+                // meant.
                 if !source.starts_with('#') && source.contains(":*") {
                     return None;
                 }
@@ -146,7 +148,8 @@ impl<'a> Outline<'a> {
     /// Picks the markers that begin a field, and adds a fault to `repeated` for each given twice.
     fn sections<'s>(&'s self, template: &'s Template, repeated: &mut Vec<String>) -> Vec<Section<'s>> {
         let known: Vec<_> = self.markers.iter().map(|marker| marker.known_section(template)).collect();
-        // A label that stands twice is a field where it ranks higher, and part of some text elsewhere.
+        // A label that stands twice is a field where it ranks higher, and part of some text
+        // elsewhere.
         let mut best: HashMap<&str, &Marker<'_>> = HashMap::new();
         for section in known.iter().flatten() {
             let holder = best.entry(section.label).or_insert(section.marker);
@@ -172,7 +175,8 @@ impl<'a> Outline<'a> {
                 }
             }
             let begins_section = match sections.last().map(|section| section.marker) {
-                // Above the first field stand a title and, it may be, sections that the template lacks.
+                // Above the first field stand a title and, it may be, sections that the template
+                // lacks.
                 None => {
                     let next = self.markers.get(n + 1).map_or(self.text.len(), |next| next.start);
                     let is_title =
@@ -261,7 +265,8 @@ impl Draft {
         faults.chain(self.repeated.clone()).collect()
     }
 
-    /// The title that was written above the fields, unless it only names the sender and the receiver.
+    /// The title that was written above the fields, unless it only names the sender and the
+    /// receiver.
     pub fn title(&self) -> Option<Title> {
         let heading = self.intro.as_deref()?.lines().find_map(|line| line.strip_prefix("# "))?;
         let title = match heading.split_once(':') {
@@ -276,7 +281,8 @@ impl Draft {
     }
 }
 
-/// The template that `labels` fit best: the most of them known, then the fewest required fields missing.
+/// The template that `labels` fit best: the most of them known, then the fewest required fields
+/// missing.
 pub fn recognise<'t>(templates: &'t [Template], labels: &[&str]) -> Option<&'t Template> {
     let fit = |template: &&Template| {
         let given: Vec<_> = labels.iter().filter_map(|label| template.rule(label)).collect();
@@ -293,7 +299,8 @@ pub fn blank(template: &Template) -> String {
     let mut text = String::new();
     for rule in &template.fields {
         text += &format!("## {}\n\n", rule.label);
-        // An optional field is left empty, so that the message is sound once the required ones are filled.
+        // An optional field is left empty, so that the message is sound once the required ones are
+        // filled.
         if !rule.required && rule.required_if.is_empty() {
             continue;
         }

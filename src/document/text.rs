@@ -8,7 +8,8 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     (!malformed).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// Markdown without what copying from a web page or a terminal leaves in it: no-break spaces and colour codes.
+/// Markdown without what copying from a web page or a terminal leaves in it: no-break spaces and
+/// colour codes.
 pub fn plain(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string().replace('\u{a0}', " ")
 }

@@ -18,7 +18,8 @@ impl Repo {
         if self.contains(target, tip) {
             return true;
         }
-        // Later commits may have changed the same lines again, so each recent state of the target is tried.
+        // Later commits may have changed the same lines again, so each recent state of the target
+        // is tried.
         let recent = self.git(["rev-list", "--first-parent", "-30", &format!("{tip}..{target}")]);
         let states = ids(&recent.text().unwrap_or_default());
         states.into_iter().any(|state| self.merged_tree(state, tip) == self.tree_of(state))

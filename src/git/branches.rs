@@ -64,7 +64,8 @@ impl Repo {
         self.git(["branch", "--no-track", name, &start.to_string()]).check()
     }
 
-    /// Moves HEAD to `commit`: on the first of `branches` that is free and would lose nothing, or else detached.
+    /// Moves HEAD to `commit`: on the first of `branches` that is free and would lose nothing, or
+    /// else detached.
     pub fn switch(&self, branches: &[&Branch], commit: CommitId) -> Result<()> {
         let in_use = self.git(["worktree", "list", "--porcelain", "-z"]).items()?;
         let current = self.current_branch();

@@ -123,7 +123,8 @@ impl Git {
         }
     }
 
-    /// Runs a command that talks to a remote, and stops it once it has been silent for `idle_timeout`.
+    /// Runs a command that talks to a remote, and stops it once it has been silent for
+    /// `idle_timeout`.
     pub fn over_network(mut self, idle_timeout: Duration, may_prompt: bool) -> Result<Output> {
         self.command.env("LC_ALL", "C");
         if !may_prompt {

@@ -18,7 +18,8 @@ impl Patch {
         self.text.split("\ndiff --git ").skip(1).filter_map(|diff| {
             let (_, rest) = diff.split_once("\n+++ ")?;
             let (path, hunks) = rest.split_once('\n')?;
-            // Git quotes a path with control characters in it, and ends one that has a space with a tab.
+            // Git quotes a path with control characters in it, and ends one that has a space with a
+            // tab.
             if path.starts_with('"') {
                 return None;
             }
@@ -71,8 +72,8 @@ impl Repo {
             .collect())
     }
 
-    /// Those of `words` that stand in some file of a commit, but for Markdown, where a page of tasks names
-    /// them all.
+    /// Those of `words` that stand in some file of a commit, but for Markdown, where a page of
+    /// tasks names them all.
     pub fn grep(&self, commit: CommitId, words: &[String]) -> Vec<String> {
         let grep = self
             .git(["grep", "-I", "-h", "-o", "-w", "-F", "--no-color", "--no-line-number", "--no-column"])

@@ -30,7 +30,8 @@ impl Logged {
 }
 
 impl Repo {
-    /// Visits the commits of HEAD and of every branch but the `hidden` ones, each after all of its children.
+    /// Visits the commits of HEAD and of every branch but the `hidden` ones, each after all of its
+    /// children.
     pub fn log(&self, hidden: &[&str], mut visit: impl FnMut(Logged) -> ControlFlow<()>) -> Result<()> {
         let mut log = self
             .git(["log", "-z", "--name-only", "--no-renames", "--no-notes", "--no-show-signature"])

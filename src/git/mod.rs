@@ -1,4 +1,5 @@
-//! The repository. Objects and refs go through gix, in process; transport and work trees go through `git`.
+//! The repository. Objects and refs go through gix, in process; transport and work trees go through
+//! `git`.
 
 mod ancestry;
 mod branches;

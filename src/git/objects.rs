@@ -9,7 +9,8 @@ use gix::odb::pack::data::{Version, entry::Header, header};
 use super::{Error, Kind, ObjectId, Repo, Result, Swap};
 use crate::model::limits::Limit;
 
-/// From this many objects on, one pack is faster and smaller than loose files. It is git's `unpackLimit`.
+/// From this many objects on, one pack is faster and smaller than loose files. It is git's
+/// `unpackLimit`.
 const PACK_FROM: usize = 100;
 
 type Object = (ObjectId, Kind, Vec<u8>);
@@ -31,7 +32,8 @@ impl Repo {
         Ok(header.map(|header| (header.kind, header.size)))
     }
 
-    /// Reads an object that may come from another clone. A large one has its size checked before it is inflated.
+    /// Reads an object that may come from another clone. A large one has its size checked before it
+    /// is inflated.
     pub fn read(&self, id: ObjectId, kind: Kind, limit: Limit) -> Result<Vec<u8>> {
         let take = |found: Kind, data: &[u8]| {
             check_fit(id, (found, data.len() as u64), kind, limit)?;
@@ -46,7 +48,8 @@ impl Repo {
                 return take(object.kind, object.data);
             }
         }
-        // It is over the cap, or `git repack` moved it while we looked. A fresh view of the packs finds it.
+        // It is over the cap, or `git repack` moved it while we looked. A fresh view of the packs
+        // finds it.
         let mut outcome = Err(Error::Missing(id));
         for (pause, objects) in [0, 0, 2, 10, 50].into_iter().zip(self.object_stores().cycle()) {
             std::thread::sleep(std::time::Duration::from_millis(pause));
@@ -96,7 +99,8 @@ impl Repo {
         self.flush_for(tip, || Ok(Swap::Done)).map(drop)
     }
 
-    /// Writes the staged objects that `tip` reaches, then runs `swap`. Unless that is done, they stay staged.
+    /// Writes the staged objects that `tip` reaches, then runs `swap`. Unless that is done, they
+    /// stay staged.
     pub(super) fn flush_for(&self, tip: ObjectId, swap: impl FnOnce() -> Result<Swap>) -> Result<Swap> {
         let objects = self.take_staged(tip);
         let is_loose = objects.len() < PACK_FROM;
@@ -112,8 +116,8 @@ impl Repo {
         if !matches!(swapped, Ok(Swap::Done)) {
             self.staged.borrow_mut().extend(objects.into_iter().map(|(id, kind, data)| (id, (kind, data))));
         } else if is_loose {
-            // Before the ref moved, `git gc` may have swept them into a pack of unreachable objects, which a
-            // `git repack -ad` that is already running would delete.
+            // Before the ref moved, `git gc` may have swept them into a pack of unreachable
+            // objects, which a `git repack -ad` that is already running would delete.
             let swept = objects.iter().filter(|(id, ..)| !self.loose_path(id).exists());
             for object in swept {
                 self.write_loose(object)?;

@@ -1,8 +1,9 @@
 //! Reading a ref afresh, and the compare-and-swap that everything else rests on.
 //!
-//! The swap takes the ref's own lock, as git does, and reads the ref with that held. gix's transaction is not
-//! used: it compares with a `packed-refs` that it may have read earlier, which loses writes while
-//! `git pack-refs` runs, and it locks `packed-refs` too, which a killed writer would leave in git's way.
+//! The swap takes the ref's own lock, as git does, and reads the ref with that held. gix's
+//! transaction is not used: it compares with a `packed-refs` that it may have read earlier, which
+//! loses writes while `git pack-refs` runs, and it locks `packed-refs` too, which a killed writer
+//! would leave in git's way.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -12,7 +13,8 @@ use gix::lock::acquire::Fail;
 use super::{Error, ObjectId, Repo, Result, Swap};
 
 impl Repo {
-    /// The ref's present value. The loose file comes first, because packing writes the pack before it prunes.
+    /// The ref's present value. The loose file comes first, because packing writes the pack before
+    /// it prunes.
     pub fn read_ref(&self, name: &str) -> Result<Option<ObjectId>> {
         if self.reftable {
             return Ok(self.list_refs(name)?.into_iter().find(|(found, _)| found == name).map(|(_, id)| id));
@@ -140,7 +142,8 @@ impl Repo {
         self.common_dir.join(format!("{}.lock", if self.reftable { "reftable/tables.list" } else { name }))
     }
 
-    /// The values that the ref has held, newest first. It works on a ref too damaged for `git reflog`.
+    /// The values that the ref has held, newest first. It works on a ref too damaged for
+    /// `git reflog`.
     pub fn reflog(&self, name: &str) -> Vec<ObjectId> {
         if self.reftable {
             let log = self.git(["reflog", "show", "--format=%H", name, "--"]).text().unwrap_or_default();

@@ -93,7 +93,8 @@ impl Repo {
         self.work_dir.as_deref().ok_or(Error::Bare)
     }
 
-    /// Where this clone keeps what is its own and can be deleted: the cache, trusted commands, times.
+    /// Where this clone keeps what is its own and can be deleted: the cache, trusted commands,
+    /// times.
     pub fn local_path(&self, name: &str) -> PathBuf {
         self.common_dir.join("handoff").join(name)
     }
@@ -155,7 +156,8 @@ impl Repo {
     /// Whether `core.fsync` names one of `components`, or a group that holds both objects and refs.
     fn fsync_names(&self, components: &[&str]) -> bool {
         let Some(words) = self.config("core.fsync") else { return false };
-        // As in git, a word with a minus only takes away from the default, which holds neither of ours.
+        // As in git, a word with a minus only takes away from the default, which holds neither of
+        // ours.
         let mut words = words.split(',').map(str::trim);
         words.any(|word| components.contains(&word) || ["committed", "added", "all"].contains(&word))
     }

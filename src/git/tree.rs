@@ -1,6 +1,7 @@
 //! A git tree as files that can be read, changed in memory, and staged as a new tree.
 //!
-//! Trees are loaded only along the paths that are asked for. Entries that were not changed survive, known or not.
+//! Trees are loaded only along the paths that are asked for. Entries that were not changed survive,
+//! known or not.
 
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;

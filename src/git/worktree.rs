@@ -76,7 +76,8 @@ fn path_list<'c>(changes: impl IntoIterator<Item = &'c Change>) -> Vec<u8> {
 }
 
 impl Repo {
-    /// Starts `git status` and returns a function that waits for it, so that other work can go on meanwhile.
+    /// Starts `git status` and returns a function that waits for it, so that other work can go on
+    /// meanwhile.
     pub fn start_status(&self) -> Result<impl FnOnce() -> Result<Status> + use<>> {
         let mut git = self.git(STATUS);
         let child = if self.work_dir.is_some() { Some(git.spawn()?) } else { None };
@@ -117,7 +118,8 @@ impl Repo {
         self.is_rebasing() || marks.iter().any(|mark| self.git_dir.join(mark).exists())
     }
 
-    /// Commits the changes under `paths`, new files too, and leaves whatever else is staged as it is.
+    /// Commits the changes under `paths`, new files too, and leaves whatever else is staged as it
+    /// is.
     pub fn commit_only(&self, paths: &[String], message: &str, trailer: &str) -> Result<()> {
         let untracked = path_list(self.changes_in(paths)?.iter().filter(|change| !change.tracked));
         let on_untracked = |command: &[&str]| {
@@ -139,7 +141,8 @@ impl Repo {
         committed
     }
 
-    /// Leaves what `commit` changes since `base`, which is HEAD, in the work tree as changes that are not staged.
+    /// Leaves what `commit` changes since `base`, which is HEAD, in the work tree as changes that
+    /// are not staged.
     pub fn unpack(&self, base: Option<CommitId>, commit: CommitId) -> Result<()> {
         let trees = base.into_iter().chain([commit]).map(|commit| commit.to_string());
         self.git(["read-tree", "-m", "-u"]).args(trees).check()?;
@@ -193,7 +196,8 @@ impl Worktree<'_> {
         Ok(Status::parse(&self.git(STATUS).run()?))
     }
 
-    /// The status without submodules and other repositories, which a commit of this one cannot hold.
+    /// The status without submodules and other repositories, which a commit of this one cannot
+    /// hold.
     pub fn own_status(self) -> Result<Status> {
         let mut status = Status::parse(&self.git(STATUS).args(["--ignore-submodules=all"]).run()?);
         status.changes.retain(|change| !change.path.ends_with('/'));
@@ -209,7 +213,8 @@ impl Worktree<'_> {
         self.git(["ls-files", "-z", "--", &format!(":(icase){folder}")]).items()
     }
 
-    /// Commits `changes` on top of `base` through an index of its own, so that nothing of the user's moves.
+    /// Commits `changes` on top of `base` through an index of its own, so that nothing of the
+    /// user's moves.
     pub fn commit_aside(self, base: Option<CommitId>, changes: &[Change], message: &str) -> Result<CommitId> {
         let scratch = tempfile::tempdir()?;
         let staging = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));

@@ -65,7 +65,8 @@ const HARNESSES: [HarnessMarkers; 10] = [
     },
 ];
 
-/// The harness behind an MCP client such as `codex-mcp-client`. One that is not known keeps its own name.
+/// The harness behind an MCP client such as `codex-mcp-client`. One that is not known keeps its own
+/// name.
 pub fn name_of_client(client: &str) -> Option<Name> {
     let words = format!("-{}-", slug(client));
     let known = HARNESSES.iter().find(|harness| words.contains(&format!("-{}-", harness.client)));
@@ -111,12 +112,14 @@ impl Environment {
         found
     }
 
-    /// The session's key. It is made of every harness's part, so an agent that another launched is not its parent.
+    /// The session's key. It is made of every harness's part, so an agent that another launched is
+    /// not its parent.
     pub fn session(&self) -> Option<Digest> {
         self.has_session.then(|| Digest::of(self.parts.join("\n")))
     }
 
-    /// The key for a session id that a hook was given: the one that the session's shell will arrive at.
+    /// The key for a session id that a hook was given: the one that the session's shell will arrive
+    /// at.
     pub fn session_of(&self, id: &str) -> Digest {
         match self.session() {
             Some(session) if self.parts.iter().any(|part| part == id) => session,

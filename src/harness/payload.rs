@@ -1,4 +1,5 @@
-//! What a harness writes to a hook's or a status line's stdin. Every field is optional, in any spelling met.
+//! What a harness writes to a hook's or a status line's stdin. Every field is optional, in any
+//! spelling met.
 
 use std::path::PathBuf;
 
@@ -66,8 +67,11 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_field_of_the_wrong_type_is_an_absent_field(value in r#"null|1|\[\]|\{\}|\[\[1\]\]|true|"""#) {
-            let fields = ["sessionId", "cwd", "workspace", "tool_input"].map(|key| format!("{key:?}:{value}"));
+        fn a_field_of_the_wrong_type_is_an_absent_field(
+            value in r#"null|1|\[\]|\{\}|\[\[1\]\]|true|"""#,
+        ) {
+            let keys = ["sessionId", "cwd", "workspace", "tool_input"];
+            let fields = keys.map(|key| format!("{key:?}:{value}"));
             let payload = super::Payload::read(format!("{{{}}}", fields.join(",")).as_bytes());
             prop_assert!(payload.session().is_none() && payload.cwd().is_none());
             prop_assert!(payload.edited_files().is_empty());

@@ -138,7 +138,8 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
             files
         }
         Harness::Codex => {
-            // Codex gives a server almost no environment, and a push over ssh needs the agent's socket.
+            // Codex gives a server almost no environment, and a push over ssh needs the agent's
+            // socket.
             let server = json!({ "command": "git-handoff", "args": ["mcp"], "env_vars": ["SSH_AUTH_SOCK"] });
             let servers = toml(vec![entry(&["mcp_servers", "handoff"], server)]);
             vec![

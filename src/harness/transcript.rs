@@ -1,4 +1,5 @@
-//! Token counts from a Claude Code or Codex transcript, read as a stream. Nothing but numbers comes out.
+//! Token counts from a Claude Code or Codex transcript, read as a stream. Nothing but numbers comes
+//! out.
 
 use std::io::{self, BufRead, Read};
 
@@ -7,7 +8,8 @@ use serde::Deserialize;
 
 use crate::model::{Name, Sum, Timestamp, Tokens, Usage};
 
-/// A row longer than this is a tool's output or an image, never a response, and is passed over unread.
+/// A row longer than this is a tool's output or an image, never a response, and is passed over
+/// unread.
 const LONGEST_ROW: u64 = 16 << 20;
 
 #[derive(Debug, Default)]
@@ -145,7 +147,8 @@ impl Transcript {
                     None if !codex.forked => total,
                     _ => last.unwrap_or_default(),
                 };
-                // The parent's rows are copied at the moment of the fork, or keep their older times.
+                // The parent's rows are copied at the moment of the fork, or keep their older
+                // times.
                 let is_parents = codex.forked && at.is_some() && at <= codex.started;
                 if !is_parents && spent != Usage::default() {
                     let id = Sum::derived(&[
@@ -160,8 +163,8 @@ impl Transcript {
         }
     }
 
-    /// Claude Code repeats a response for each of its blocks, at first with a partial count, so the largest
-    /// stands.
+    /// Claude Code repeats a response for each of its blocks, at first with a partial count, so the
+    /// largest stands.
     fn count(
         &mut self,
         id: Sum,
@@ -212,7 +215,8 @@ mod tests {
             let whole = torn.lines().filter(|row| row.ends_with("}}}")).count();
             let transcript = Transcript::read(torn.as_bytes()).unwrap();
             let usage: Usage = transcript.responses.values().map(|response| response.usage).sum();
-            prop_assert_eq!(usage.total(), counts[..whole].iter().map(|count| Tokens(*count)).sum());
+            let expected: Tokens = counts[..whole].iter().map(|count| Tokens(*count)).sum();
+            prop_assert_eq!(usage.total(), expected);
         }
     }
 }

@@ -29,7 +29,8 @@ pub struct Entry {
     /// Author, time and text.
     pub notes: Vec<(String, Timestamp, String)>,
     pub stamp: Option<Stamp>,
-    /// For an item of a file that follows no grammar: the headings above it, but for dates and states.
+    /// For an item of a file that follows no grammar: the headings above it, but for dates and
+    /// states.
     pub topic: Option<String>,
     /// Where it breaks the grammar, each with its line.
     pub faults: Vec<String>,

@@ -39,7 +39,8 @@ pub fn name(text: &str) -> String {
     inline(text).replace('(', "&#40;").replace(')', "&#41;")
 }
 
-/// Text for use after a label. Each further line that Markdown or the grammar could read into is quoted.
+/// Text for use after a label. Each further line that Markdown or the grammar could read into is
+/// quoted.
 pub fn prose(text: &str) -> String {
     let text = inline(text);
     let mut lines = text.lines();

@@ -1,6 +1,8 @@
-//! A file that follows no grammar. What is clearly a task becomes one, and every other word is kept.
+//! A file that follows no grammar. What is clearly a task becomes one, and every other word is
+//! kept.
 //!
-//! Clearly a task: a checkbox, an item under a heading such as "To do", a row of a table with a status column.
+//! Clearly a task: a checkbox, an item under a heading such as "To do", a row of a table with a
+//! status column.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -155,7 +157,8 @@ impl<'a> TaskFinder<'a> {
         }
     }
 
-    /// A dated log repeats an item from day to day. The latest is the task, and the others stay as text.
+    /// A dated log repeats an item from day to day. The latest is the task, and the others stay as
+    /// text.
     fn merge_carried_over(&mut self) {
         let key = |entry: &Entry| (entry.title.clone(), entry.topic.clone());
         let mut latest: HashMap<_, Option<Timestamp>> = HashMap::new();

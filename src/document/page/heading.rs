@@ -10,7 +10,8 @@ use crate::model::Timestamp;
 pub fn read(heading: &str, line: usize) -> Entry {
     let mut entry = Entry { line, ..Entry::default() };
     let mut untagged = heading.trim().to_owned();
-    // From the end, so that of two owners the last counts, and what follows a tag stays in the title.
+    // From the end, so that of two owners the last counts, and what follows a tag stays in the
+    // title.
     for (open, _) in heading.trim().rmatch_indices('(').take(20) {
         let Some((tag, after)) = untagged[open + 1..].split_once(')') else { continue };
         let Some((label, name)) = tag.split_once(':') else { continue };

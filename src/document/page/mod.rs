@@ -20,7 +20,8 @@ mod tests {
     use crate::model::{Step, StepId, Task, TaskId, Text, Timestamp};
 
     const HOSTILE: &str = concat!(
-        r"(\n|\n\n|## |- \[x\] |State:|Steps:|Status: |Next action: |\(owner: X\)|\(agent:|```|~~|<!--|-->|",
+        r"(\n|\n\n|## |- \[x\] |State:|Steps:|Status: |Next action: |\(owner: X\)|",
+        r"\(agent:|```|~~|<!--|-->|",
         r"<b>|&#58;|&lt;|&amp;|> |    |\t|---|===|2026-01-01 - |#|\\|é|word| ){0,14}"
     );
 
@@ -43,10 +44,12 @@ mod tests {
 
         #[test]
         fn no_word_of_any_file_is_lost(parts in prop::collection::vec(HOSTILE, 0..8)) {
-            let text: String = parts.iter().enumerate().map(|(n, part)| format!("{part} mark{n} ")).collect();
+            let text: String =
+                parts.iter().enumerate().map(|(n, part)| format!("{part} mark{n} ")).collect();
             let page = format!("{:?}", read(&text));
             for n in 0..parts.len() {
-                prop_assert!(page.contains(&format!("mark{n}")), "mark{} is not in {}", n, page);
+                let mark = format!("mark{n}");
+                prop_assert!(page.contains(&mark), "{} is not in {}", mark, page);
             }
         }
     }

@@ -50,7 +50,8 @@ pub fn read(text: &str) -> Page {
         let first = section[0];
         if level.is_some() && first.heading_level() == level {
             let entry = heading::read(first.heading(), first.number);
-            // In a ledger a dated heading is an entry even with nothing below it. In a log it is only a day.
+            // In a ledger a dated heading is an entry even with nothing below it. In a log it is
+            // only a day.
             let is_entry = section.iter().any(Line::is_marker) || (has_state && entry.date.is_some());
             if is_entry && !entry.title.is_empty() {
                 page.entries.push(Reader::new(entry, section).read(&section[1..]));
@@ -69,13 +70,15 @@ pub fn read(text: &str) -> Page {
     page
 }
 
-/// The level of the headings that begin entries: that of the one above the first `State:` or `Steps:`.
+/// The level of the headings that begin entries: that of the one above the first `State:` or
+/// `Steps:`.
 fn entry_level(lines: &[Line<'_>]) -> Option<HeadingLevel> {
     let first = lines.iter().position(Line::is_marker)?;
     lines[..first].iter().rev().find_map(Line::heading_level)
 }
 
-/// Marks headings and code. A fence that is never closed is marked as such, and hides nothing after it.
+/// Marks headings and code. A fence that is never closed is marked as such, and hides nothing after
+/// it.
 fn classify(text: &str) -> Vec<Line<'_>> {
     let mut lines: Vec<_> =
         (1..).zip(text.lines()).map(|(number, text)| Line { number, text, role: Role::Text }).collect();
@@ -395,7 +398,8 @@ impl<'a> Reader<'a> {
         let stamped = |key: &str| self.stamp.get(key).copied();
         let entry = &mut self.entry;
         let [begun, completed] = self.boxes.map(|checked| checked == Some(true));
-        // The boxes cannot show testing or deferred, so those stand as long as the boxes are as written.
+        // The boxes cannot show testing or deferred, so those stand as long as the boxes are as
+        // written.
         let stamped_state = stamped("state").and_then(|state| state.parse().ok());
         let state = match stamped_state {
             _ if completed => TaskState::Completed,

@@ -1,4 +1,5 @@
-//! The ways in which people say how far a task is: in a heading, in a table's cell, or with a mark on an item.
+//! The ways in which people say how far a task is: in a heading, in a table's cell, or with a mark
+//! on an item.
 
 use crate::model::TaskState;
 use crate::model::text::slug;
@@ -31,7 +32,8 @@ const PENDING: &[&str] = &[
 ];
 const IN_PROGRESS: &[&str] = &["in-progress", "doing", "wip", "in-review", "ongoing", "started", "partial"];
 const COMPLETED: &[&str] = &["done", "complete", "completed", "finished", "merged", "shipped"];
-/// Words that a heading has around those that tell, as in "What's left" or "Work done this session".
+/// Words that a heading has around those that tell, as in "What's left" or "Work done this
+/// session".
 const FILLER: &[&str] = &[
     "what",
     "whats",
@@ -93,7 +95,8 @@ fn of_sign(sign: char) -> Option<TaskState> {
     SIGNS.iter().find(|(_, signs)| signs.contains(&sign)).map(|(state, _)| *state)
 }
 
-/// An item whose first line says its own state: by a sign, by a word such as `DONE:`, or by being struck out.
+/// An item whose first line says its own state: by a sign, by a word such as `DONE:`, or by being
+/// struck out.
 pub struct Marked<'a> {
     pub state: TaskState,
     /// Without the mark, so that it stays the same when the item is marked.

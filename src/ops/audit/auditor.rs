@@ -1,4 +1,5 @@
-//! From evidence to a verdict. The first kind of evidence that decides has the last word; all are shown.
+//! From evidence to a verdict. The first kind of evidence that decides has the last word; all are
+//! shown.
 
 use std::collections::HashMap;
 
@@ -189,7 +190,8 @@ impl<'a> Auditor<'a> {
         let none_reverted = standing.len() == related.len();
         let is_declared =
             standing.iter().any(|entry| entry.relation == Relation::Closes && entry.commit.merged);
-        // The latest linked work has to have landed. Earlier commits may have been squashed past recognition.
+        // The latest linked work has to have landed. Earlier commits may have been squashed past
+        // recognition.
         let latest = match last_link {
             Some((_, found)) => found.map(|(commit, _)| commit),
             None => {
@@ -290,9 +292,9 @@ impl<'a> Auditor<'a> {
         if task.head.is_some() && self.history.start_of(task) == task.head {
             return None;
         }
-        evidence.push(
-            "the history is shallow, so it cannot tell what was done; run `git fetch --unshallow`".to_owned(),
-        );
+        let why = "the history is shallow, so it cannot tell what was done; \
+            run `git fetch --unshallow`";
+        evidence.push(why.to_owned());
         Some(Verdict::Unknown)
     }
 

@@ -1,4 +1,5 @@
-//! The project's commits since the oldest task, and a linked commit among them however it was rewritten.
+//! The project's commits since the oldest task, and a linked commit among them however it was
+//! rewritten.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
@@ -8,7 +9,8 @@ use crate::git::{Files, Logged, Repo};
 use crate::model::{CommitId, Link, Task, Timestamp, limits};
 use crate::ops::commits::line_sum;
 
-/// This many commits from before the oldest task are read too. They show how alike unrelated work can be.
+/// This many commits from before the oldest task are read too. They show how alike unrelated work
+/// can be.
 const EARLIER_COMMITS: usize = 1000;
 /// Past these, a commit's text and paths say little more and cost much.
 const MAX_MESSAGE_BYTES: usize = 8000;
@@ -138,7 +140,8 @@ impl<'r> History<'r> {
         }
     }
 
-    /// The positions of the commits that a revert names by their ids or, failing that, by a subject.
+    /// The positions of the commits that a revert names by their ids or, failing that, by a
+    /// subject.
     fn undone_by(&self, revert: &Commit) -> Vec<usize> {
         let mut undone = Vec::new();
         for rest in revert.message.split(REVERTS).skip(1) {
@@ -162,7 +165,8 @@ impl<'r> History<'r> {
 
     /// The commit that backed out `commit` without saying so: it put its files back as they were.
     ///
-    /// One that touches more than the `work` of the task has probably moved the code, not removed it.
+    /// One that touches more than the `work` of the task has probably moved the code, not removed
+    /// it.
     pub fn backed_out_by(&self, commit: &Commit, work: &HashSet<&String>) -> Option<&Commit> {
         let files_of =
             |commit: Option<CommitId>| Files::new(self.repo, commit.and_then(|id| self.repo.tree_of(id)));
@@ -198,7 +202,8 @@ impl<'r> History<'r> {
         })
     }
 
-    /// The commit that holds a link's work today, a merged one if there is any, and how it got there.
+    /// The commit that holds a link's work today, a merged one if there is any, and how it got
+    /// there.
     pub fn find(&self, link: &Link) -> Option<(&Commit, LinkState)> {
         let own = self.get(link.commit).map(|commit| (commit, LinkState::Kept));
         if own.is_some_and(|(commit, _)| commit.merged) {

@@ -48,7 +48,8 @@ impl TaskNames {
         Self(names)
     }
 
-    /// Each task that `text` names. The word before a name, or before a list of them, tells what is said.
+    /// Each task that `text` names. The word before a name, or before a list of them, tells what is
+    /// said.
     pub fn find(&self, text: &str) -> Vec<(TaskId, MentionKind)> {
         let words = text.split(|c: char| !(c.is_alphanumeric() || "-_#./".contains(c)));
         let mut adverb = "";

@@ -1,9 +1,10 @@
 //! Finding work that nobody linked, by how much a commit's words and paths resemble a task's.
 //!
-//! The measure is the cosine of TF-IDF vectors over stemmed words and word pairs. Three things sharpen it:
-//! work tends to follow its task soon; a commit that fits another task better is probably that task's; and
-//! commits from *before* a task cannot be its work, so their scores show what chance gives in this repository.
-//! The threshold is set from those, which is why it needs no tuning for another project.
+//! The measure is the cosine of TF-IDF vectors over stemmed words and word pairs. Three things
+//! sharpen it: work tends to follow its task soon; a commit that fits another task better is
+//! probably that task's; and commits from *before* a task cannot be its work, so their scores show
+//! what chance gives in this repository. The threshold is set from those, which is why it needs no
+//! tuning for another project.
 
 use std::collections::{HashMap, HashSet};
 
@@ -173,7 +174,8 @@ impl Index {
     }
 }
 
-/// The score that chance seldom reaches, from the best score of each task among the commits before it.
+/// The score that chance seldom reaches, from the best score of each task among the commits before
+/// it.
 fn threshold(mut by_chance: Vec<f32>) -> f32 {
     by_chance.sort_by(f32::total_cmp);
     let tasks = by_chance.len() as f32;

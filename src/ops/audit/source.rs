@@ -1,4 +1,5 @@
-//! What the present source says of a task: the files and symbols that its steps name, and its verifications.
+//! What the present source says of a task: the files and symbols that its steps name, and its
+//! verifications.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};

@@ -104,7 +104,8 @@ fn merged(mut terms: Vector, weight: impl Fn(&[(Term, f32)]) -> f32) -> Vector {
     terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, weight(same))).collect()
 }
 
-/// Splits at punctuation and at the humps of camel case. Scripts without spaces go a character at a time.
+/// Splits at punctuation and at the humps of camel case. Scripts without spaces go a character at a
+/// time.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
