@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::git;
-use crate::model::Refusal;
+use crate::model::{self, InvalidInput, Refusal};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -49,6 +49,24 @@ pub enum Code {
 impl Code {
     pub fn error(self, message: impl Into<String>, hint: impl Into<String>) -> Error {
         Error::Stated { code: self, message: message.into(), hint: hint.into() }
+    }
+}
+
+impl From<InvalidInput> for Error {
+    fn from(invalid: InvalidInput) -> Self {
+        Self::Refused(invalid.into())
+    }
+}
+
+impl From<model::Error> for Error {
+    fn from(error: model::Error) -> Self {
+        match error {
+            model::Error::Refused(refusal) => Self::Refused(refusal),
+            model::Error::Storage(cause) => match cause.downcast() {
+                Ok(cause) => Self::Git(*cause),
+                Err(other) => Self::Git(git::Error::Storage(other.to_string())),
+            },
+        }
     }
 }
 

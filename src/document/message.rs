@@ -230,11 +230,11 @@ impl Draft {
             self.lines.remove(at);
         }
         self.put(label, text, None)?;
-        limits::TEXT.check(self.fields.iter().map(|field| field.text.len()).sum())
+        Ok(limits::TEXT.check(self.fields.iter().map(|field| field.text.len()).sum())?)
     }
 
     fn put(&mut self, label: &str, text: &str, line: Option<usize>) -> Result<(), Refusal> {
-        let field = Field { name: label.parse()?, label: label.parse()?, text: text.trim().parse()? };
+        let field = Field::new(label.parse()?, label.parse()?, text.trim().parse()?);
         match self.fields.iter_mut().find(|old| old.name == field.name) {
             Some(old) => old.text = format!("{}\n\n{}", old.text, field.text).parse()?,
             None => {

@@ -4,7 +4,7 @@ use std::error::Error as _;
 
 use crate::error::{Code, Error};
 use crate::git;
-use crate::model::Refusal;
+use crate::model::{InvalidInput, Refusal};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Failure {
@@ -60,8 +60,8 @@ impl From<Error> for Failure {
 impl From<clap::Error> for Failure {
     fn from(error: clap::Error) -> Self {
         // Clap would repeat the whole value, and call a limit a matter of usage.
-        if let Some(refusal) = error.source().and_then(|source| source.downcast_ref::<Refusal>()) {
-            return Error::Refused(refusal.clone()).into();
+        if let Some(refusal) = error.source().and_then(|source| source.downcast_ref::<InvalidInput>()) {
+            return Error::from(refusal.clone()).into();
         }
         let text = error.render().to_string();
         let usage = text.lines().find_map(|line| line.strip_prefix("Usage: "));
@@ -90,9 +90,11 @@ fn advise(refusal: &Refusal) -> (Code, String) {
     use Refusal::*;
     let see = |command: String| format!("see `git handoff {command}`");
     match refusal {
-        Malformed { .. } => (Code::Usage, "correct it and run the command again".into()),
-        OverLimit(_) => (Code::OverLimit, "shorten it, or keep it in a file and name that".into()),
-        Gone(_) => (Code::NotFound, see("log".into())),
+        Input(InvalidInput::Malformed { .. }) => (Code::Usage, "correct it and run the command again".into()),
+        Input(InvalidInput::OverLimit(_)) => {
+            (Code::OverLimit, "shorten it, or keep it in a file and name that".into())
+        }
+        Gone(_) | StepGone(_) => (Code::NotFound, see("log".into())),
         Unreadable { .. } => {
             (Code::Damaged, "upgrade git-handoff if others have, or run `git handoff doctor`".into())
         }
@@ -123,12 +125,12 @@ fn advise(refusal: &Refusal) -> (Code, String) {
         }
         Closed { task, .. } => (Code::Refused, format!("run `git handoff reopen {task}`")),
         BadState { task, .. } => (Code::Refused, see(format!("show {task}"))),
-        Cycle(_) => {
+        Cycle { .. } => {
             (Code::Refused, "take one of them out with `git handoff update TASK --drop-need TASK`".into())
         }
         Answered { handoff, .. } => (Code::Refused, see(format!("show {handoff}"))),
         Challenge(_) => (Code::Refused, "ask for a new `git handoff agent challenge`".into()),
-        AlreadyApplied(_) => (Code::Refused, see("conflicts".into())),
+        AlreadyApplied(_) | CauseSetAside(_) => (Code::Refused, see("conflicts".into())),
         Invalid { .. } => (Code::Invalid, "mend each fault and run the command again".into()),
         Incomplete { template, .. } => {
             (Code::Invalid, see(format!("template show {template}")) + " for a message to fill in")
@@ -137,6 +139,18 @@ fn advise(refusal: &Refusal) -> (Code, String) {
 
         InFlow { task, .. } | WrongMove { task, .. } => (Code::Refused, see(format!("flow next {task}"))),
         NoFlow(task) => (Code::Refused, format!("start one with `git handoff flow start {task}`")),
-        Sprint { .. } => (Code::Refused, see("sprint list".into())),
+        SprintExists(_) | SprintClosed(_) | SprintUnfinished { .. } => {
+            (Code::Refused, see("sprint list".into()))
+        }
+        Redefined(_) => (Code::Stale, see("conflicts".into())),
+        Invariant(_) => (Code::Refused, "run `git handoff doctor`".into()),
+        NotTheUser { relay: true, .. } => {
+            (Code::Refused, "ask the user, or relay their words with --quote".into())
+        }
+        NotTheUser { .. } => (Code::Refused, "ask the user to approve in their own terminal".into()),
+        Roles { .. } => (Code::Invalid, "give each role with --role ROLE=NAME".into()),
+        NoPlan { task, .. } => {
+            (Code::Invalid, format!("run `git handoff update {task} --body TEXT --criterion TEXT`"))
+        }
     }
 }

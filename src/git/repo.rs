@@ -12,7 +12,7 @@ use gix::bstr::BString;
 use gix::objs::tree::EntryMode;
 
 use super::{Error, Git, Kind, ObjectId, Result};
-use crate::model::limits;
+use crate::model::{Case, limits};
 
 /// The entries of a parsed tree, by name.
 pub(super) type Tree = BTreeMap<BString, (EntryMode, ObjectId)>;
@@ -127,6 +127,11 @@ impl Repo {
 
     pub fn config_flag(&self, key: &str) -> bool {
         self.gix.config_snapshot().boolean(key).unwrap_or(false)
+    }
+
+    /// Whether paths in this work tree differ by letter case.
+    pub fn case(&self) -> Case {
+        Case::ignored_if(self.config_flag("core.ignoreCase"))
     }
 
     /// Runs `git config` on this repository's own file.

@@ -35,13 +35,6 @@ impl Repo {
         Ok(tree)
     }
 
-    /// The names and ids of the folders in a tree, or else of its files.
-    pub fn entries(&self, tree: ObjectId, folders: bool) -> Result<Vec<(String, ObjectId)>> {
-        let tree = self.tree(tree)?;
-        let wanted = tree.iter().filter(|(_, (mode, _))| mode.is_tree() == folders);
-        Ok(wanted.map(|(name, (_, id))| (name.to_string(), *id)).collect())
-    }
-
     /// Calls `visit` with the path, old id and new id of each file that differs between two trees.
     pub fn diff_trees(
         &self,
@@ -87,13 +80,11 @@ pub struct Files<'r> {
     repo: &'r Repo,
     root: Option<ObjectId>,
     edits: BTreeMap<String, Content>,
-    /// What each edit replaced in `edits`, oldest first.
-    undo: Vec<(String, Option<Content>)>,
 }
 
 impl<'r> Files<'r> {
     pub fn new(repo: &'r Repo, root: Option<ObjectId>) -> Self {
-        Self { repo, root, edits: BTreeMap::new(), undo: Vec::new() }
+        Self { repo, root, edits: BTreeMap::new() }
     }
 
     /// The object at `path` before any edit.
@@ -106,6 +97,26 @@ impl<'r> Files<'r> {
             found = self.repo.tree(tree)?.get(BStr::new(part)).copied();
         }
         Ok(found.map(|(_, id)| id))
+    }
+
+    /// The files as they were before any edit.
+    pub fn unedited(&self) -> Self {
+        Self::new(self.repo, self.root)
+    }
+
+    /// The names and ids of the folders in `folder`, before any edit.
+    pub fn folders(&self, folder: &str) -> Result<Vec<(String, ObjectId)>> {
+        let Some(tree) = self.original(folder)? else { return Ok(Vec::new()) };
+        let tree = self.repo.tree(tree)?;
+        let folders = tree.iter().filter(|(_, (mode, _))| mode.is_tree());
+        Ok(folders.map(|(name, (_, id))| (name.to_string(), *id)).collect())
+    }
+
+    pub fn exists(&self, path: &str) -> Result<bool> {
+        match self.edits.get(path) {
+            Some(content) => Ok(content.is_some()),
+            None => Ok(self.original(path)?.is_some()),
+        }
     }
 
     pub fn read(&self, path: &str, limit: Limit) -> Result<Content> {
@@ -129,30 +140,14 @@ impl<'r> Files<'r> {
     }
 
     /// The edited paths under `folder`, each with whether it still exists.
-    pub fn edited(&self, folder: &str) -> impl Iterator<Item = (&str, bool)> {
+    pub fn edited(&self, folder: &str) -> impl Iterator<Item = (&str, bool)> + use<'_> {
         // `0` is the character after `/`.
         let range = self.edits.range(format!("{folder}/")..format!("{folder}0"));
         range.map(|(path, content)| (path.as_str(), content.is_some()))
     }
 
     pub fn write(&mut self, path: String, content: Content) {
-        let replaced = self.edits.insert(path.clone(), content);
-        self.undo.push((path, replaced));
-    }
-
-    /// Makes the edits so far final, as far as [`Self::undo`] is concerned.
-    pub fn keep(&mut self) {
-        self.undo.clear();
-    }
-
-    /// Takes back the edits since [`Self::keep`].
-    pub fn undo(&mut self) {
-        for (path, replaced) in self.undo.drain(..).rev() {
-            match replaced {
-                Some(content) => self.edits.insert(path, content),
-                None => self.edits.remove(&path),
-            };
-        }
+        self.edits.insert(path, content);
     }
 
     /// Stages the edited tree and returns its id.

@@ -1,223 +1,168 @@
-//! What can be done to a ledger, and what follows from the kind of deed alone.
+//! What follows from the kind of an action alone.
+//!
+//! No match here has a catch-all arm, so a new action does not compile until each question has been
+//! answered for it.
 
 use std::collections::BTreeMap;
 
-use macro_rules_attribute::apply;
+use super::{Action, Edit, Event, HandoffId, Link, Record, Ruling, TaskId, TaskState, Urgency};
 
-use super::template::Template;
-use super::workflow::{Advance, Flow, Workflow};
-use super::*;
-
-#[apply(stored)]
-#[serde(tag = "op", rename_all = "kebab-case")]
-pub enum Action {
-    Join {
-        session: Option<Digest>,
-        place: Option<Place>,
-    },
-    Report {
-        availability: Availability,
-        note: Option<Text>,
-    },
-
-    Add {
-        task: TaskId,
-        title: Title,
-        head: Option<CommitId>,
-        with: Box<Edit>,
-    },
-    Edit {
-        task: TaskId,
-        set: Box<Edit>,
-        replaces: BTreeMap<Prose, Sum>,
-    },
-    Note {
-        task: TaskId,
-        text: Text,
-    },
-    Check {
-        task: TaskId,
-        steps: Vec<StepId>,
-    },
-    Uncheck {
-        task: TaskId,
-        steps: Vec<StepId>,
-    },
-    DropSteps {
-        task: TaskId,
-        steps: Vec<StepId>,
-    },
-    MoveStep {
-        task: TaskId,
-        step: StepId,
-        before: Option<StepId>,
-    },
-    Done {
-        task: TaskId,
-        superseded: Option<Text>,
-    },
-    Defer {
-        task: TaskId,
-        reason: Option<Text>,
-    },
-    Reopen {
-        task: TaskId,
-    },
-    SetState {
-        task: TaskId,
-        state: TaskState,
-    },
-
-    Claim {
-        task: TaskId,
-        lease: Option<Span>,
-    },
-    Release {
-        task: TaskId,
-    },
-    Assign {
-        task: TaskId,
-        to: Actor,
-    },
-    Renew {
-        task: TaskId,
-        lease: Span,
-    },
-    Order {
-        order: Order,
-    },
-
-    Link {
-        task: TaskId,
-        link: Link,
-        replaces: Vec<CommitId>,
-    },
-    LinkUrl {
-        task: TaskId,
-        url: Line,
-    },
-    Verify {
-        task: TaskId,
-        run: Verification,
-    },
-    Audit {
-        task: TaskId,
-        finding: Finding,
-    },
-    Snapshot {
-        task: TaskId,
-        snapshot: Snapshot,
-    },
-
-    Send {
-        handoff: Box<Handoff>,
-    },
-    Accept {
-        handoff: HandoffId,
-        task: Option<TaskId>,
-        place: Option<Place>,
-    },
-    Reject {
-        handoff: HandoffId,
-        task: Option<TaskId>,
-        place: Option<Place>,
-        reason: Text,
-    },
-    Withdraw {
-        handoff: HandoffId,
-        task: Option<TaskId>,
-    },
-    Complete {
-        handoff: HandoffId,
-        task: Option<TaskId>,
-        place: Option<Place>,
-        to: Option<Actor>,
-        answer: Vec<Field>,
-    },
-    AckHandoff {
-        handoff: HandoffId,
-    },
-
-    Tell {
-        message: Box<Message>,
-    },
-    Ack {
-        message: MessageId,
-    },
-    Attest {
-        message: MessageId,
-    },
-
-    AddTemplate {
-        template: Box<Template>,
-    },
-    AddWorkflow {
-        workflow: Box<Workflow>,
-    },
-    OpenSprint {
-        sprint: Box<Sprint>,
-    },
-    CloseSprint {
-        sprint: Name,
-        retrospective: Text,
-    },
-    StartFlow {
-        task: TaskId,
-        flow: Box<Flow>,
-        workflow: Box<Workflow>,
-    },
-    Advance {
-        task: TaskId,
-        by: Box<Advance>,
-    },
-    Approve {
-        task: TaskId,
-        commit: Option<CommitId>,
-        quote: Option<Text>,
-    },
-    Deny {
-        task: TaskId,
-        reason: Text,
-        quote: Option<Text>,
-    },
-    RecordEffort {
-        effort: Box<Effort>,
-    },
-    LabelEffort {
-        effort: EffortId,
-        label: EffortLabel,
-    },
-
-    /// Adds a record unless the ledger has it.
-    Import {
-        content: Record,
-    },
-    /// Puts a record back, over whatever is there.
-    Restore {
-        content: Record,
-    },
-    /// Names what it clears, so that a replay spares the work that its author never saw.
-    Purge {
-        records: Box<Purged>,
-    },
-    DropConflict {
-        conflict: EventId,
-    },
+/// The answers for one action.
+#[derive(Default)]
+struct Traits {
+    task: Option<TaskId>,
+    handoff: Option<HandoffId>,
+    needs_ownership: bool,
+    may_move_task: bool,
+    /// An outbox, which anything in the work tree can write, must not carry it.
+    privileged: bool,
+    whole_record: bool,
+    incidental: bool,
 }
 
-#[apply(stored)]
-#[derive(Default)]
-pub struct Purged {
-    /// Each task with the revision that was seen.
-    pub tasks: BTreeMap<TaskId, EventId>,
-    pub handoffs: Vec<HandoffId>,
-    pub messages: Vec<MessageId>,
-    pub efforts: Vec<EffortId>,
-    pub sprints: Vec<Name>,
+impl Traits {
+    fn on(task: TaskId) -> Self {
+        Self { task: Some(task), ..Self::default() }
+    }
+
+    fn owners_only(task: TaskId) -> Self {
+        Self { needs_ownership: true, ..Self::on(task) }
+    }
+
+    fn of_record(record: &Record) -> Self {
+        let mut traits = Self { whole_record: true, may_move_task: true, ..Self::default() };
+        match record {
+            Record::Task(task) => {
+                traits.task = Some(task.id);
+                traits.privileged = task.flow.is_some();
+            }
+            Record::Handoff(handoff) => traits.handoff = Some(handoff.id),
+            Record::Gate(gate) => {
+                traits.task = Some(gate.task);
+                traits.privileged = true;
+            }
+            Record::Message(_)
+            | Record::Agent(_)
+            | Record::Effort(_)
+            | Record::Sprint(_)
+            | Record::Template(_)
+            | Record::Workflow(_)
+            | Record::Definition(_)
+            | Record::Conflict(_)
+            | Record::Order(_) => {}
+        }
+        traits
+    }
 }
 
 impl Action {
-    /// An edit that has yet to be [made against](Event::made_against) the task.
+    fn traits(&self) -> Traits {
+        match self {
+            Self::Add { task, .. }
+            | Self::Note { task, .. }
+            | Self::Link { task, .. }
+            | Self::LinkUrl { task, .. }
+            | Self::Verify { task, .. }
+            | Self::Audit { task, .. }
+            | Self::Snapshot { task, .. } => Traits::on(*task),
+
+            Self::Edit { task, .. }
+            | Self::Check { task, .. }
+            | Self::Uncheck { task, .. }
+            | Self::DropSteps { task, .. }
+            | Self::MoveStep { task, .. }
+            | Self::Defer { task, .. }
+            | Self::SetState { task, .. }
+            | Self::Renew { task, .. } => Traits::owners_only(*task),
+
+            Self::Claim { task, .. }
+            | Self::Release { task }
+            | Self::Assign { task, .. }
+            | Self::Done { task, .. }
+            | Self::StartFlow { task, .. } => Traits { may_move_task: true, ..Traits::owners_only(*task) },
+
+            Self::Reopen { task } => Traits { may_move_task: true, ..Traits::on(*task) },
+            Self::Advance { task, by } => Traits {
+                handoff: by.handoff.as_ref().map(|handoff| handoff.id),
+                may_move_task: true,
+                ..Traits::on(*task)
+            },
+            Self::Approve { task, .. } | Self::Deny { task, .. } => {
+                Traits { may_move_task: true, privileged: true, ..Traits::on(*task) }
+            }
+
+            Self::Send { handoff } => Traits {
+                task: handoff.task,
+                handoff: Some(handoff.id),
+                needs_ownership: handoff.moves || handoff.urgency == Urgency::Blocking,
+                ..Traits::default()
+            },
+            Self::Accept { handoff, task, .. }
+            | Self::Reject { handoff, task, .. }
+            | Self::Complete { handoff, task, .. } => {
+                Traits { task: *task, handoff: Some(*handoff), may_move_task: true, ..Traits::default() }
+            }
+            Self::Withdraw { handoff, task } => {
+                Traits { task: *task, handoff: Some(*handoff), ..Traits::default() }
+            }
+            Self::AckHandoff { handoff } => Traits { handoff: Some(*handoff), ..Traits::default() },
+
+            Self::RecordEffort { effort } => Traits { task: effort.label.task, ..Traits::default() },
+            Self::Import { content } => Traits::of_record(content),
+            Self::Restore { content } => {
+                Traits { needs_ownership: true, privileged: true, ..Traits::of_record(content) }
+            }
+            Self::Purge { .. } => Traits { privileged: true, whole_record: true, ..Traits::default() },
+
+            Self::Join { .. } | Self::DropConflict { .. } => Traits { incidental: true, ..Traits::default() },
+            Self::Report { .. }
+            | Self::Order { .. }
+            | Self::Tell { .. }
+            | Self::Ack { .. }
+            | Self::Attest { .. }
+            | Self::AddTemplate { .. }
+            | Self::AddWorkflow { .. }
+            | Self::OpenSprint { .. }
+            | Self::CloseSprint { .. }
+            | Self::LabelEffort { .. } => Traits::default(),
+        }
+    }
+
+    pub fn task(&self) -> Option<TaskId> {
+        self.traits().task
+    }
+
+    pub fn handoff(&self) -> Option<HandoffId> {
+        self.traits().handoff
+    }
+
+    /// Whether it is refused on a task that someone else holds.
+    pub fn needs_ownership(&self) -> bool {
+        self.traits().needs_ownership
+    }
+
+    /// Whether it can leave its task, or its handoff's, with another owner or with none.
+    pub fn may_move_task(&self) -> bool {
+        self.traits().may_move_task
+    }
+
+    /// Whether an outbox may carry it.
+    pub fn may_be_queued(&self) -> bool {
+        !self.traits().privileged
+    }
+
+    /// Whether it brings in or clears whole records. Those refer to one another, so a run of such
+    /// events is judged as one change.
+    pub fn moves_whole_records(&self) -> bool {
+        self.traits().whole_record
+    }
+
+    /// Whether it is bookkeeping that rides along with what the caller asked for.
+    pub fn is_incidental(&self) -> bool {
+        self.traits().incidental
+    }
+
+    /// An edit that has yet to learn which texts it replaces.
     pub fn edit(task: TaskId, set: Edit) -> Self {
         Self::Edit { task, set: Box::new(set), replaces: BTreeMap::new() }
     }
@@ -231,101 +176,14 @@ impl Action {
         match state {
             TaskState::Completed => Self::Done { task, superseded: None },
             TaskState::Deferred => Self::Defer { task, reason: None },
-            state => Self::SetState { task, state },
+            TaskState::Pending | TaskState::InProgress | TaskState::Testing => Self::SetState { task, state },
         }
     }
+}
 
-    pub fn task(&self) -> Option<TaskId> {
-        use Action::*;
-        match self {
-            Add { task, .. }
-            | Edit { task, .. }
-            | Note { task, .. }
-            | Check { task, .. }
-            | Uncheck { task, .. }
-            | DropSteps { task, .. }
-            | MoveStep { task, .. }
-            | Done { task, .. }
-            | Defer { task, .. }
-            | Reopen { task }
-            | SetState { task, .. }
-            | Claim { task, .. }
-            | Release { task }
-            | Assign { task, .. }
-            | Renew { task, .. }
-            | Link { task, .. }
-            | LinkUrl { task, .. }
-            | Verify { task, .. }
-            | Audit { task, .. }
-            | Snapshot { task, .. }
-            | StartFlow { task, .. }
-            | Advance { task, .. }
-            | Approve { task, .. }
-            | Deny { task, .. } => Some(*task),
-            Accept { task, .. } | Reject { task, .. } | Withdraw { task, .. } | Complete { task, .. } => {
-                *task
-            }
-            Send { handoff } => handoff.task,
-            RecordEffort { effort } => effort.label.task,
-            Import { content: Record::Task(task) } | Restore { content: Record::Task(task) } => Some(task.id),
-            _ => None,
-        }
-    }
-
-    pub fn handoff(&self) -> Option<HandoffId> {
-        use Action::*;
-        match self {
-            Accept { handoff, .. }
-            | Reject { handoff, .. }
-            | Withdraw { handoff, .. }
-            | Complete { handoff, .. }
-            | AckHandoff { handoff } => Some(*handoff),
-            Send { handoff } | Restore { content: Record::Handoff(handoff) } => Some(handoff.id),
-            Advance { by, .. } => by.handoff.as_ref().map(|handoff| handoff.id),
-            _ => None,
-        }
-    }
-
-    /// Whether it is refused on a task that someone else holds.
-    pub fn needs_ownership(&self) -> bool {
-        use Action::*;
-        match self {
-            Edit { .. } | Check { .. } | Uncheck { .. } | DropSteps { .. } | MoveStep { .. } => true,
-            Done { .. } | Defer { .. } | SetState { .. } | StartFlow { .. } | Restore { .. } => true,
-            Claim { .. } | Release { .. } | Assign { .. } | Renew { .. } => true,
-            Send { handoff } => handoff.moves || handoff.urgency == Urgency::Blocking,
-            _ => false,
-        }
-    }
-
-    /// Whether it can leave its task with another owner, or with none.
-    pub fn may_move_task(&self) -> bool {
-        use Action::*;
-        matches!(
-            self,
-            Claim { .. }
-                | Release { .. }
-                | Assign { .. }
-                | Done { .. }
-                | Reopen { .. }
-                | Accept { .. }
-                | Reject { .. }
-                | Complete { .. }
-                | Import { .. }
-                | Restore { .. }
-                | StartFlow { .. }
-                | Advance { .. }
-                | Approve { .. }
-                | Deny { .. }
-        )
-    }
-
-    /// Whether an outbox, which anything in the work tree can write, may carry it.
-    pub fn may_be_queued(&self) -> bool {
-        match self {
-            Self::Approve { .. } | Self::Deny { .. } | Self::Purge { .. } | Self::Restore { .. } => false,
-            Self::Import { content: Record::Task(task) } => task.flow.is_none(),
-            _ => true,
-        }
+impl Event {
+    /// This event as a ruling at a gate, which quotes the user or does not.
+    pub fn ruling(&self, quoted: bool) -> Ruling {
+        Ruling { by: self.actor.clone(), from_agent: self.harness.is_some() || self.in_session, quoted }
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use macro_rules_attribute::apply;
 
-use super::{AgentId, MessageId, Name, Refusal, Span, TaskId, Text, Timestamp, Unknown};
+use super::{AgentId, InvalidInput, MessageId, Name, Span, TaskId, Text, Timestamp, Unknown};
 
 /// An agent with the name it went by, stored as `Name <a-0123456789>`.
 #[derive(Clone, Debug)]
@@ -35,11 +35,12 @@ impl fmt::Display for Actor {
 }
 
 impl FromStr for Actor {
-    type Err = Refusal;
+    type Err = InvalidInput;
 
-    fn from_str(text: &str) -> Result<Self, Refusal> {
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
         let parts = text.strip_suffix('>').and_then(|text| text.rsplit_once('<'));
-        let (name, id) = parts.ok_or_else(|| Refusal::malformed("actor", text, "write it as Name <id>"))?;
+        let (name, id) =
+            parts.ok_or_else(|| InvalidInput::malformed("actor", text, "write it as Name <id>"))?;
         Ok(Self { id: id.parse()?, name: name.parse()? })
     }
 }
@@ -47,10 +48,18 @@ impl FromStr for Actor {
 stored_as_text!(Actor);
 
 /// A worktree on a machine.
-#[apply(stored)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Place {
     pub machine: String,
     pub worktree: String,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        self.machine == other.machine && self.worktree == other.worktree
+    }
 }
 
 impl Place {
@@ -65,10 +74,12 @@ words! {
 }
 
 #[apply(stored)]
-pub struct Report {
+pub struct AvailabilityReport {
     pub availability: Availability,
     pub at: Timestamp,
     pub note: Option<Text>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
 }
 
 #[apply(stored)]
@@ -79,7 +90,7 @@ pub struct Agent {
     pub place: Option<Place>,
     /// When it last wrote, to within [`Agent::SEEN_GRAIN`]. Absent if others only ever named it.
     pub seen: Option<Timestamp>,
-    pub report: Option<Report>,
+    pub report: Option<AvailabilityReport>,
     /// The tasks it has held under a lease, which each of its writes renews.
     pub leased: Vec<TaskId>,
     /// The last nudge that it sent to each agent.
@@ -120,11 +131,11 @@ impl Agent {
 
     /// Whether it wrote in the last day and has not said since that it is unavailable.
     pub fn is_present(&self, now: Timestamp) -> bool {
-        let gone = |seen| {
-            self.report
-                .as_ref()
-                .is_some_and(|it| it.availability == Availability::Unavailable && it.at >= seen)
-        };
-        self.seen.is_some_and(|seen| now.since(seen) <= Self::PRESENCE && !gone(seen))
+        let Some(seen) = self.seen else { return false };
+        let has_left = self
+            .report
+            .as_ref()
+            .is_some_and(|report| report.availability == Availability::Unavailable && report.at >= seen);
+        now.since(seen) <= Self::PRESENCE && !has_left
     }
 }

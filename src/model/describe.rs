@@ -1,7 +1,7 @@
 //! An event in a few words, for commit subjects, `log` and conflicts.
 
 use super::text::{clip, count, listed, printable};
-use super::*;
+use super::{Action, Edit, Record};
 
 impl Action {
     /// One line, safe to print.
@@ -10,71 +10,74 @@ impl Action {
     }
 
     fn words(&self) -> String {
-        use Action::*;
         match self {
-            Join { place: Some(place), .. } => format!("join in {}", place.worktree),
-            Join { .. } => "join".to_owned(),
-            Report { availability, .. } => format!("report {availability}"),
-            Add { task, title, .. } => format!("add {task}: {title}"),
-            Edit { task, set, .. } => format!("update {task}: {}", changed_fields(set)),
-            Note { task, text } => format!("note {task}: {text}"),
-            Check { task, steps } => format!("check {} of {task}", count(steps.len(), "step")),
-            Uncheck { task, steps } => format!("uncheck {} of {task}", count(steps.len(), "step")),
-            DropSteps { task, steps } => format!("drop {} of {task}", count(steps.len(), "step")),
-            MoveStep { task, .. } => format!("move a step of {task}"),
-            Done { task, superseded: Some(reason) } => format!("supersede {task}: {reason}"),
-            Done { task, .. } => format!("done {task}"),
-            Defer { task, .. } => format!("defer {task}"),
-            Reopen { task } => format!("reopen {task}"),
-            SetState { task, state } => format!("mark {task} {state}"),
-            Claim { task, lease: Some(lease) } => format!("claim {task} for {lease}"),
-            Claim { task, .. } => format!("claim {task}"),
-            Release { task } => format!("release {task}"),
-            Assign { task, to } => format!("assign {task} to {}", to.name),
-            Renew { task, lease } => format!("renew {task} for {lease}"),
-            Order { order } => format!("order {}", listed(order.first.iter().chain(&order.leave))),
-            Link { task, link, .. } => format!("link {task} to {}", link.commit.short()),
-            LinkUrl { task, url } => format!("link {task} to {url}"),
-            Verify { task, run } => {
+            Self::Join { place: Some(place), .. } => format!("join in {}", place.worktree),
+            Self::Join { .. } => "join".to_owned(),
+            Self::Report { availability, .. } => format!("report {availability}"),
+            Self::Add { task, title, .. } => format!("add {task}: {title}"),
+            Self::Edit { task, set, .. } => format!("update {task}: {}", changed_fields(set)),
+            Self::Note { task, text } => format!("note {task}: {text}"),
+            Self::Check { task, steps } => format!("check {} of {task}", count(steps.len(), "step")),
+            Self::Uncheck { task, steps } => format!("uncheck {} of {task}", count(steps.len(), "step")),
+            Self::DropSteps { task, steps } => format!("drop {} of {task}", count(steps.len(), "step")),
+            Self::MoveStep { task, .. } => format!("move a step of {task}"),
+            Self::Done { task, superseded: Some(reason) } => format!("supersede {task}: {reason}"),
+            Self::Done { task, .. } => format!("done {task}"),
+            Self::Defer { task, .. } => format!("defer {task}"),
+            Self::Reopen { task } => format!("reopen {task}"),
+            Self::SetState { task, state } => format!("mark {task} {state}"),
+            Self::Claim { task, lease: Some(lease) } => format!("claim {task} for {lease}"),
+            Self::Claim { task, .. } => format!("claim {task}"),
+            Self::Release { task } => format!("release {task}"),
+            Self::Assign { task, to } => format!("assign {task} to {}", to.name),
+            Self::Renew { task, lease } => format!("renew {task} for {lease}"),
+            Self::Order { order } => format!("order {}", listed(order.first.iter().chain(&order.leave))),
+            Self::Link { task, link, .. } => format!("link {task} to {}", link.commit.short()),
+            Self::LinkUrl { task, url } => format!("link {task} to {url}"),
+            Self::Verify { task, run } => {
                 format!("verify {task}: {}", if run.passed { "passed" } else { "failed" })
             }
-            Audit { task, finding } => format!("audit {task}: {}", finding.verdict),
-            Snapshot { task, snapshot } => {
+            Self::Audit { task, finding } => format!("audit {task}: {}", finding.verdict),
+            Self::Snapshot { task, snapshot } => {
                 format!("snapshot {task}: {}", count(snapshot.files.len(), "file"))
             }
-            Send { handoff } => format!("send {} to {}: {}", handoff.id, handoff.addressee(), handoff.title),
-            Accept { handoff, .. } => format!("accept {handoff}"),
-            Reject { handoff, reason, .. } => format!("reject {handoff}: {reason}"),
-            Withdraw { handoff, .. } => format!("withdraw {handoff}"),
-            Complete { handoff, .. } => format!("complete {handoff}"),
-            AckHandoff { handoff } => format!("ack {handoff}"),
-            Tell { message } => {
+            Self::Send { handoff } => {
+                format!("send {} to {}: {}", handoff.id, handoff.addressee(), handoff.title)
+            }
+            Self::Accept { handoff, .. } => format!("accept {handoff}"),
+            Self::Reject { handoff, reason, .. } => format!("reject {handoff}: {reason}"),
+            Self::Withdraw { handoff, .. } => format!("withdraw {handoff}"),
+            Self::Complete { handoff, .. } => format!("complete {handoff}"),
+            Self::AckHandoff { handoff } => format!("ack {handoff}"),
+            Self::Tell { message } => {
                 format!("tell {}: {}", message.to.as_ref().map_or("everyone", |to| &to.name), message.text)
             }
-            Ack { message } => format!("ack {message}"),
-            Attest { message } => format!("attest {message}"),
-            AddTemplate { template } => format!("add template {}", template.name),
-            AddWorkflow { workflow } => format!("add workflow {}", workflow.name),
-            OpenSprint { sprint } => format!("open sprint {}", sprint.name),
-            CloseSprint { sprint, .. } => format!("close sprint {sprint}"),
-            StartFlow { task, flow, .. } => format!("start {task} on {}", flow.workflow),
-            Advance { task, by } => format!("advance {task} from step {}: {}", by.from, by.outcome),
-            Approve { task, quote: Some(_), .. } => format!("approve {task}, relaying the user"),
-            Approve { task, .. } => format!("approve {task}"),
-            Deny { task, reason, .. } => format!("deny {task}: {reason}"),
-            RecordEffort { effort } => format!("record {} tokens as {}", effort.usage.total(), effort.id),
-            LabelEffort { effort, .. } => format!("label {effort}"),
-            Import { content } => format!("import {}", content.describe()),
-            Restore { content } => format!("restore {}", content.describe()),
-            Purge { records } => format!("purge {}", count(records.tasks.len(), "task")),
-            DropConflict { conflict } => format!("drop conflict {conflict}"),
+            Self::Ack { message } => format!("ack {message}"),
+            Self::Attest { message } => format!("attest {message}"),
+            Self::AddTemplate { template, .. } => format!("add template {}", template.name),
+            Self::AddWorkflow { workflow, .. } => format!("add workflow {}", workflow.name),
+            Self::OpenSprint { sprint } => format!("open sprint {}", sprint.name),
+            Self::CloseSprint { sprint, .. } => format!("close sprint {sprint}"),
+            Self::StartFlow { task, flow, .. } => format!("start {task} on {}", flow.workflow),
+            Self::Advance { task, by } => format!("advance {task} from step {}: {}", by.from, by.outcome),
+            Self::Approve { task, quote: Some(_), .. } => format!("approve {task}, relaying the user"),
+            Self::Approve { task, .. } => format!("approve {task}"),
+            Self::Deny { task, reason, .. } => format!("deny {task}: {reason}"),
+            Self::RecordEffort { effort } => {
+                format!("record {} tokens as {}", effort.usage.total(), effort.id)
+            }
+            Self::LabelEffort { effort, .. } => format!("label {effort}"),
+            Self::Import { content } => format!("import {}", content.describe()),
+            Self::Restore { content } => format!("restore {}", content.describe()),
+            Self::Purge { records } => format!("purge {}", count(records.tasks.len(), "task")),
+            Self::DropConflict { conflict } => format!("drop conflict {conflict}"),
         }
     }
 }
 
 fn changed_fields(edit: &Edit) -> String {
     match serde_json::to_value(edit) {
-        Ok(serde_json::Value::Object(fields)) => listed(fields.keys()),
+        Ok(serde_json::Value::Object(fields)) => listed(fields.keys().filter(|key| *key != "path_kinds")),
         _ => String::new(),
     }
 }
@@ -87,6 +90,7 @@ impl Record {
             Self::Message(message) => message.id.to_string(),
             Self::Agent(agent) => format!("agent {}", agent.name),
             Self::Conflict(conflict) => format!("conflict {}", conflict.event.id),
+            Self::Gate(gate) => format!("the gate of {}", gate.task),
             Self::Order(_) => "the order of tasks".to_owned(),
             Self::Effort(effort) => effort.id.to_string(),
             Self::Sprint(sprint) => format!("sprint {}", sprint.name),

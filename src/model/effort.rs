@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use macro_rules_attribute::apply;
 
-use super::*;
+use super::{Actor, EffortId, InvalidInput, Name, Slug, Span, Sum, TaskId, Timestamp, Unknown, WithUnknown};
 
 /// A number of tokens, which people type as `45000`, `45,000`, `~45K` or `1.2M tokens`.
 #[derive(
@@ -14,10 +14,11 @@ use super::*;
 pub struct Tokens(pub u64);
 
 impl FromStr for Tokens {
-    type Err = Refusal;
+    type Err = InvalidInput;
 
-    fn from_str(typed: &str) -> Result<Self, Refusal> {
-        let malformed = || Refusal::malformed("token count", typed, "write it like 45000, 45,000 or ~45K");
+    fn from_str(typed: &str) -> Result<Self, InvalidInput> {
+        let malformed =
+            || InvalidInput::malformed("token count", typed, "write it like 45000, 45,000 or ~45K");
         let text = typed.to_lowercase();
         let text = text.trim().trim_start_matches(['~', '≈']).trim_end_matches("tokens").trim();
         let (number, scale) = match (text.strip_suffix('k'), text.strip_suffix('m')) {
@@ -30,8 +31,10 @@ impl FromStr for Tokens {
             number.trim().split(',').skip(1).all(|group| group.split('.').next().map(str::len) == Some(3));
         let digits = number.replace([',', '_', ' '], "");
         let plain = digits.bytes().all(|c| c.is_ascii_digit() || (c == b'.' && scale > 1.0));
-        let value = digits.parse::<f64>().ok().map(|value| value * scale).filter(|value| *value < 1e15);
-        value.filter(|_| grouped && plain).map(|value| Self(value.round() as u64)).ok_or_else(malformed)
+        match digits.parse::<f64>() {
+            Ok(value) if grouped && plain && value * scale < 1e15 => Ok(Self((value * scale).round() as u64)),
+            _ => Err(malformed()),
+        }
     }
 }
 
@@ -96,7 +99,7 @@ pub struct Effort {
     /// The harness's id for the agent that did the work.
     pub agent: Option<Name>,
     pub model: Option<Name>,
-    pub usage: Usage,
+    pub usage: WithUnknown<Usage>,
     pub duration: Option<Span>,
     /// A handoff stated these figures. A transcript of the same agent and task replaces them.
     pub stated: bool,
@@ -129,7 +132,7 @@ impl Effort {
             label: EffortLabel::default(),
             agent: None,
             model: None,
-            usage,
+            usage: usage.into(),
             duration: None,
             stated: false,
             responses: None,

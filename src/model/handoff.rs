@@ -2,7 +2,10 @@
 
 use macro_rules_attribute::apply;
 
-use super::*;
+use super::{
+    Actor, AgentId, Branch, CommitId, EventId, HandoffId, Place, RepoPath, Slug, Snapshot, Sum, TaskId, Text,
+    Timestamp, Title, Unknown,
+};
 
 words! {
     HandoffState("state") {
@@ -29,6 +32,14 @@ pub struct Field {
     pub name: Slug,
     pub label: Title,
     pub text: Text,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl Field {
+    pub fn new(name: Slug, label: Title, text: Text) -> Self {
+        Self { name, label, text, unknown: Unknown::new() }
+    }
 }
 
 /// The text of the field called `name`.
@@ -46,6 +57,8 @@ pub struct GitState {
     pub changed: Vec<String>,
     /// Files and folders that the text names and that existed.
     pub referenced: Vec<RepoPath>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
 }
 
 #[apply(stored)]
@@ -59,7 +72,7 @@ pub struct Handoff {
     pub to: Option<Actor>,
     pub worktree: Option<Place>,
     pub task: Option<TaskId>,
-    /// The task's [`Task::scope`] when this was sent.
+    /// The task's scope when this was sent.
     pub scope: Option<Sum>,
     pub urgency: Urgency,
     /// Accepting makes the receiver the task's owner.
@@ -102,6 +115,11 @@ impl Handoff {
         self.to.as_ref() == Some(actor)
     }
 
+    /// Whether it waits for its receiver to take its task over.
+    pub fn is_offer(&self) -> bool {
+        self.moves && self.state == HandoffState::Sent
+    }
+
     /// Whether it holds its task up. Once a task has moved, its receiver no longer waits for anything.
     pub fn blocks(&self) -> bool {
         self.urgency == Urgency::Blocking
@@ -116,7 +134,8 @@ impl Handoff {
     pub fn inbox(&self) -> Option<AgentId> {
         match self.state {
             HandoffState::Sent => self.inbox_of_receiver(),
-            HandoffState::Accepted => self.inbox_of_receiver().filter(|_| !self.moves),
+            HandoffState::Accepted if self.moves => None,
+            HandoffState::Accepted => self.inbox_of_receiver(),
             _ => self.notify.as_ref().map(|actor| actor.id),
         }
     }

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use gix::ObjectId;
 use sha2::{Digest as _, Sha256};
 
-use super::Refusal;
-use super::text::Parsed;
+use super::InvalidInput;
+use super::serial::Parsed;
 
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
@@ -74,12 +74,13 @@ impl<const KIND: char> fmt::Debug for Id<KIND> {
 }
 
 impl<const KIND: char> FromStr for Id<KIND> {
-    type Err = Refusal;
+    type Err = InvalidInput;
 
-    fn from_str(text: &str) -> Result<Self, Refusal> {
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
         let body = text.strip_prefix(KIND).and_then(|rest| rest.strip_prefix('-'));
-        body.and_then(Self::from_body)
-            .ok_or_else(|| Refusal::malformed("id", text, "an id is a letter, a hyphen and ten characters"))
+        body.and_then(Self::from_body).ok_or_else(|| {
+            InvalidInput::malformed("id", text, "an id is a letter, a hyphen and ten characters")
+        })
     }
 }
 
@@ -96,7 +97,7 @@ impl<'de, const KIND: char> serde::Deserialize<'de> for Id<KIND> {
 }
 
 /// A SHA-256, which stands in for text that must not be stored or cannot be a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 32]);
 
 impl Digest {
@@ -112,12 +113,12 @@ impl fmt::Display for Digest {
 }
 
 impl FromStr for Digest {
-    type Err = Refusal;
+    type Err = InvalidInput;
 
-    fn from_str(text: &str) -> Result<Self, Refusal> {
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
         match ObjectId::from_hex(text.as_bytes()) {
             Ok(ObjectId::Sha256(bytes)) => Ok(Self(bytes)),
-            _ => Err(Refusal::malformed("digest", text, "a digest is 64 hexadecimal digits")),
+            _ => Err(InvalidInput::malformed("digest", text, "a digest is 64 hexadecimal digits")),
         }
     }
 }
@@ -141,12 +142,12 @@ impl fmt::Display for CommitId {
 }
 
 impl FromStr for CommitId {
-    type Err = Refusal;
+    type Err = InvalidInput;
 
-    fn from_str(text: &str) -> Result<Self, Refusal> {
-        ObjectId::from_hex(text.as_bytes())
-            .map(Self)
-            .map_err(|_| Refusal::malformed("commit", text, "a commit id is 40 or 64 hexadecimal digits"))
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
+        ObjectId::from_hex(text.as_bytes()).map(Self).map_err(|_| {
+            InvalidInput::malformed("commit", text, "a commit id is 40 or 64 hexadecimal digits")
+        })
     }
 }
 

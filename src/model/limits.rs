@@ -1,30 +1,58 @@
 //! The sizes past which input is refused. Fetched records are held to them too.
 
-use super::Refusal;
-
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
 
+/// What a limit applies to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    Title,
+    Name,
+    Path,
+    Text,
+    Steps,
+    Record,
+    Import,
+    Write,
+    Snapshot,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limit {
-    pub what: &'static str,
+    pub subject: Subject,
     pub most: usize,
     /// The limit as the manual states it.
     pub stated: &'static str,
 }
 
-pub const TITLE: Limit = Limit { what: "a title", most: 500, stated: "500 characters" };
-pub const NAME: Limit = Limit { what: "a name", most: 80, stated: "80 characters" };
-pub const PATH: Limit = Limit { what: "a path", most: 4 * KIB, stated: "4 KiB" };
-pub const TEXT: Limit = Limit { what: "a text or handoff", most: 256 * KIB, stated: "256 KiB" };
-pub const STEPS: Limit = Limit { what: "a task", most: 1000, stated: "1,000 steps" };
-pub const RECORD: Limit = Limit { what: "a stored record", most: 4 * MIB, stated: "4 MiB" };
-pub const IMPORT: Limit = Limit { what: "an imported file", most: 64 * MIB, stated: "64 MiB" };
-pub const CHANGE: Limit = Limit { what: "the events of one write", most: 256 * MIB, stated: "256 MiB" };
-pub const SNAPSHOT: Limit = Limit { what: "a snapshot", most: 50 * MIB, stated: "50 MiB" };
+pub const TITLE: Limit = Limit::new(Subject::Title, 500, "500 characters");
+pub const NAME: Limit = Limit::new(Subject::Name, 80, "80 characters");
+pub const PATH: Limit = Limit::new(Subject::Path, 4 * KIB, "4 KiB");
+pub const TEXT: Limit = Limit::new(Subject::Text, 256 * KIB, "256 KiB");
+pub const STEPS: Limit = Limit::new(Subject::Steps, 1000, "1,000 steps");
+pub const RECORD: Limit = Limit::new(Subject::Record, 4 * MIB, "4 MiB");
+/// Room for the largest event, indented.
+pub const CONFLICT: Limit = Limit::new(Subject::Record, 16 * MIB, "16 MiB");
+pub const IMPORT: Limit = Limit::new(Subject::Import, 64 * MIB, "64 MiB");
+pub const CHANGE: Limit = Limit::new(Subject::Write, 256 * MIB, "256 MiB");
+pub const SNAPSHOT: Limit = Limit::new(Subject::Snapshot, 50 * MIB, "50 MiB");
 
 impl Limit {
-    pub fn check(self, size: usize) -> Result<(), Refusal> {
-        if size > self.most { Err(Refusal::OverLimit(self)) } else { Ok(()) }
+    const fn new(subject: Subject, most: usize, stated: &'static str) -> Self {
+        Self { subject, most, stated }
+    }
+
+    pub fn what(self) -> &'static str {
+        match self.subject {
+            Subject::Title => "a title",
+            Subject::Name => "a name",
+            Subject::Path => "a path",
+            Subject::Text => "a text or handoff",
+            Subject::Steps => "a task",
+            Subject::Record => "a stored record",
+            Subject::Import => "an imported file",
+            Subject::Write => "the events of one write",
+            Subject::Snapshot => "a snapshot",
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::*;
+use super::{Actor, MessageId, Span, Text, Timestamp, Unknown};
 
 words! {
     MessageKind("kind of message") {

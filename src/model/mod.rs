@@ -1,118 +1,86 @@
-//! What the ledger means: ids, records, events and the rules that connect them.
+//! What the ledger means: ids, records, events, the rules that connect them, and the invariants
+//! that hold whatever the rules do.
 //!
-//! Nothing here reads a clock, a file or a repository. Whatever a rule needs from outside travels in the
-//! event, so the same events on the same state give the same result in every clone.
+//! Nothing here reads a clock, a file or a repository. Whatever a rule needs from outside travels
+//! in the event, so the same events on the same state give the same result in every clone.
 
-/// Derives what a stored type needs, and leaves absent, empty and false fields out of its encoding.
-macro_rules! stored {
-    ($($item:tt)*) => {
-        #[serde_with::apply(
-            Option => #[serde(default, skip_serializing_if = "Option::is_none")],
-            Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
-            BTreeMap => #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")],
-            IndexMap => #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")],
-            bool => #[serde(default, skip_serializing_if = "std::ops::Not::not")],
-        )]
-        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-        $($item)*
-    };
-}
-
-/// Defines an enum of plain words, each with the one spelling that is stored, printed and typed.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident($what:literal) { $($variant:ident = $word:literal),+ $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        pub enum $name { $(#[serde(rename = $word)] $variant),+ }
-
-        impl $name {
-            pub fn as_str(self) -> &'static str {
-                match self { $(Self::$variant => $word),+ }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = $crate::model::Refusal;
-
-            fn from_str(typed: &str) -> Result<Self, Self::Err> {
-                let slug = $crate::model::text::slug;
-                [$(Self::$variant),+].into_iter().find(|word| slug(word.as_str()) == slug(typed)).ok_or_else(|| {
-                    $crate::model::Refusal::malformed($what, typed, concat!("use one of:" $(, " ", $word)+))
-                })
-            }
-        }
-    };
-}
-
-pub(crate) use words;
-
-/// Stores a type as the text that its `Display` writes and its `FromStr` reads.
-macro_rules! stored_as_text {
-    ($name:ty) => {
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str($crate::model::text::Parsed::default())
-            }
-        }
-    };
-}
+#[macro_use]
+mod macros;
 
 mod action;
 mod agent;
 mod backlog;
-mod conflict;
+mod brief;
+mod checked;
+pub mod derived;
 mod describe;
+mod draft;
+mod edit;
 mod effort;
 mod event;
 mod evidence;
+mod flow;
+mod gate;
 mod handoff;
+mod holdings;
 mod id;
+mod invalid;
+pub mod invariants;
+mod keys;
 pub mod limits;
+mod memory;
 mod message;
+mod order;
 mod path;
+mod record;
 mod refusal;
 pub mod roster;
 pub mod rules;
 pub mod secret;
+mod serial;
 mod sprint;
 mod state;
+mod status;
 mod task;
 pub mod template;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod time;
 mod totals;
 pub mod workflow;
 
+pub use self::agent::{Actor, Agent, Availability, AvailabilityReport, Place};
+pub use self::backlog::Backlog;
+pub use self::brief::Brief;
+pub use self::checked::{Alias, Branch, Line, Name, Slug, Text, Title};
+pub use self::draft::Draft;
+pub use self::edit::Edit;
+pub use self::effort::{Effort, EffortLabel, Tokens, Usage};
+pub use self::event::{Action, Conflict, ConflictState, Event, Override, Purged, Receipt, Record};
+pub use self::evidence::{Finding, Link, Snapshot, Verdict, Verification};
+pub use self::flow::{ActiveFlow, Advance, Approval, Flow, Move, Turn};
+pub use self::gate::{Gate, Ruling};
+pub use self::handoff::{Field, GitState, Handoff, HandoffState, Urgency, field};
+pub use self::holdings::{Holding, Holdings};
+pub use self::id::{
+    AgentId, CommitId, Digest, EffortId, EventId, HandoffId, Id, MessageId, StepId, Sum, TaskId,
+};
+pub use self::invalid::InvalidInput;
+pub use self::keys::{
+    AliasKey, DefinitionKey, GateKey, InboxItem, InboxKey, Mailbox, NameKey, NoteKey, OrderKey, ReceiptKey,
+    RecordId, SessionKey, SprintKey, TakenKey, TemplateKey, TotalsKey, WorkflowKey,
+};
+pub(crate) use self::macros::words;
+pub use self::memory::Memory;
+pub use self::message::{Message, MessageKind};
+pub use self::order::Order;
+pub use self::path::{Case, PathKind, RepoPath, Reservation, ReservedPath};
+pub use self::refusal::{ChallengeFault, Edge, Refusal, WrongMove};
+pub use self::serial::{Unknown, WithUnknown};
+pub use self::sprint::Sprint;
+pub use self::state::{Changes, CommitNote, Error, Key, Records, Result, State, Table};
+pub use self::status::{Priority, Progress, Prose, TaskState};
+pub use self::task::{Claim, HandoffRef, Imported, Lease, Note, Origin, Step, Task};
 pub use self::time::{Span, Timestamp};
-pub use action::*;
-pub use agent::*;
-pub use backlog::*;
-pub use conflict::*;
-pub use effort::*;
-pub use event::*;
-pub use evidence::*;
-pub use handoff::*;
-pub use id::*;
-pub use message::*;
-pub use path::RepoPath;
-pub use refusal::*;
-pub use sprint::*;
-pub use state::*;
-pub use task::*;
-pub use text::{Alias, Branch, Line, Name, Slug, Text, Title};
-pub use totals::Totals;
-
-/// The fields of a record that a later release added. They survive a rewrite by this one.
-pub type Unknown = serde_json::Map<String, serde_json::Value>;
+pub use self::totals::Totals;

@@ -1,17 +1,20 @@
-//! Why the rules said no. A local write shows a refusal as an error; a merge stores it as a conflict.
+//! Why the rules said no. A local write shows a refusal as an error, and a merge stores it as a
+//! conflict. Each states a fact; what to do about it is for a front end to say.
 
-use super::limits::Limit;
-use super::text::{clip, listed};
-use super::*;
+use super::text::listed;
+use super::{
+    Alias, EventId, HandoffId, HandoffState, InvalidInput, Name, Prose, RecordId, Reservation, Slug, TaskId,
+    TaskState,
+};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
-    #[error("'{value}' is not a valid {what}: {advice}")]
-    Malformed { what: &'static str, value: String, advice: &'static str },
-    #[error("{} is limited to {}", .0.what, .0.stated)]
-    OverLimit(Limit),
+    #[error(transparent)]
+    Input(#[from] InvalidInput),
     #[error("{0} is not in the ledger")]
-    Gone(String),
+    Gone(RecordId),
+    #[error("that step of {0} is not in the ledger")]
+    StepGone(TaskId),
     #[error("the ledger's {path} cannot be read: {cause}")]
     Unreadable { path: String, cause: String },
 
@@ -24,11 +27,13 @@ pub enum Refusal {
     #[error("{} is reserved by {} for {}", .0.path, .0.by, .0.task)]
     Reserved(Reservation),
     #[error("{0} has changed since the expected version")]
-    Stale(String),
+    Stale(RecordId),
     #[error("the {field} of {task} was edited by someone else in the meantime")]
     Overwrites { task: TaskId, field: Prose },
+    #[error("{0} was changed by someone else in the meantime")]
+    Redefined(RecordId),
     #[error("{item} is addressed to {to}")]
-    NotAddressee { item: String, to: String },
+    NotAddressee { item: RecordId, to: String },
     #[error("{handoff} was sent by {from}")]
     NotSender { handoff: HandoffId, from: Name },
 
@@ -44,36 +49,93 @@ pub enum Refusal {
     Closed { task: TaskId, state: TaskState },
     #[error("{task} cannot be {state}: {why}")]
     BadState { task: TaskId, state: TaskState, why: &'static str },
-    #[error("that would make a cycle: {}", .0.iter().map(TaskId::to_string).collect::<Vec<_>>().join(" -> "))]
-    Cycle(Vec<TaskId>),
+    #[error("that would make a cycle: {}", arrows(.tasks))]
+    Cycle { edge: Edge, tasks: Vec<TaskId> },
     #[error("{handoff} is already {state}")]
     Answered { handoff: HandoffId, state: HandoffState },
     #[error("the challenge {0}")]
-    Challenge(&'static str),
+    Challenge(ChallengeFault),
     #[error("{0} has already been applied")]
     AlreadyApplied(EventId),
+    #[error("it follows from {0}, which was set aside")]
+    CauseSetAside(EventId),
     #[error("{what} is not valid:{}", indented(.faults))]
     Invalid { what: String, faults: Vec<String> },
     #[error("the {template} handoff is not valid:{}", indented(.faults))]
     Incomplete { template: Slug, faults: Vec<String> },
     #[error("the text holds what looks like {0}, and the ledger's history can never forget it")]
     Secret(&'static str),
+    /// An invariant for which no refusal above stands.
+    #[error("{0}")]
+    Invariant(String),
 
     #[error("{task} is at step {step} of a workflow, and only the workflow moves it")]
     InFlow { task: TaskId, step: Slug },
     #[error("{0} is not in a running workflow")]
     NoFlow(TaskId),
-    #[error("step {step} of {task} {expected}")]
-    WrongMove { task: TaskId, step: Slug, expected: String },
-    #[error("sprint {name} {why}")]
-    Sprint { name: Name, why: String },
+    #[error("step {step} of {task} {fault}")]
+    WrongMove { task: TaskId, step: Slug, fault: WrongMove },
+    #[error("{task} is the user's to approve, and {}", if *.relay {
+        "an agent can only relay the user's own words"
+    } else {
+        "its workflow lets no agent relay that"
+    })]
+    NotTheUser { task: TaskId, relay: bool },
+    #[error("the list of roles is not valid:{}", indented(.faults))]
+    Roles { missing: Vec<Slug>, faults: Vec<String> },
+    #[error("the plan of {task} is not valid: it has no {}", .missing.join(" and no "))]
+    NoPlan { task: TaskId, missing: Vec<&'static str> },
+    #[error("sprint {0} already exists")]
+    SprintExists(Name),
+    #[error("sprint {0} is closed")]
+    SprintClosed(Name),
+    #[error("sprint {name} still has open tasks: {}", listed(.tasks))]
+    SprintUnfinished { name: Name, tasks: Vec<TaskId> },
+}
+
+/// A way in which one task points at another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Edge {
+    Needs,
+    Parent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum ChallengeFault {
+    #[error("does not exist")]
+    Missing,
+    #[error("has already been answered")]
+    Answered,
+    #[error("is more than 15 minutes old")]
+    Expired,
+}
+
+/// Why a step of a workflow cannot be left like this.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum WrongMove {
+    #[error("belongs to the {role}, {holder}")]
+    OtherRole { role: Slug, holder: Name },
+    #[error("waits for the user's approval")]
+    AwaitsUser,
+    #[error("is not one that the user approves")]
+    NotAGate,
+    #[error("is yours, but you have yet to accept its handoff")]
+    NotAccepted,
+    #[error("is not where the flow stood when this was written")]
+    Overtaken,
+    #[error("needs an outcome, one of: {}", listed(.0))]
+    NoOutcome(Vec<Slug>),
+    #[error("ends in one of: {}; not in {given}", listed(.allowed))]
+    UnknownOutcome { given: Slug, allowed: Vec<Slug> },
+    #[error("has the outcome {outcome} but the Status {status}; give one")]
+    TwoOutcomes { outcome: Slug, status: Slug },
+    #[error("needs a sprint handoff for {0}")]
+    NoHandoff(Name),
+    #[error("needs an Effort section with Agent ID, Total Tokens and Duration")]
+    NoEffort,
 }
 
 impl Refusal {
-    pub fn malformed(what: &'static str, value: &str, advice: &'static str) -> Self {
-        Self::Malformed { what, value: clip(value, 60).into_owned(), advice }
-    }
-
     pub fn invalid(what: impl Into<String>, fault: impl ToString) -> Self {
         Self::Invalid { what: what.into(), faults: vec![fault.to_string()] }
     }
@@ -82,6 +144,10 @@ impl Refusal {
     pub fn unless_sound(what: impl Into<String>, faults: Vec<String>) -> Result<(), Self> {
         if faults.is_empty() { Ok(()) } else { Err(Self::Invalid { what: what.into(), faults }) }
     }
+}
+
+pub(super) fn arrows(tasks: &[TaskId]) -> String {
+    tasks.iter().map(TaskId::to_string).collect::<Vec<_>>().join(" -> ")
 }
 
 fn indented(faults: &[String]) -> String {

@@ -36,7 +36,7 @@ pub fn find(text: &str) -> Option<&'static str> {
         };
         SHAPES
             .iter()
-            .find(|(_, prefixes, least)| prefixes.iter().any(|it| fits(it, *least)))
+            .find(|(_, prefixes, least)| prefixes.iter().any(|prefix| fits(prefix, *least)))
             .map(|shape| shape.0)
     })
 }
@@ -57,9 +57,9 @@ pub fn is_credential_file(path: &str) -> bool {
     let is_sample =
         [".example", ".sample", ".template", ".dist", ".pub"].iter().any(|end| name.ends_with(end));
     let by_start =
-        [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|it| name.starts_with(it));
+        [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|start| name.starts_with(start));
     let by_end =
-        [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore"].iter().any(|it| name.ends_with(it));
+        [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore"].iter().any(|end| name.ends_with(end));
     let by_name =
         [".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials", "credentials.json"]
             .contains(&name.as_str());

@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::*;
+use super::{Branch, Effort, Name, TaskId, Text, Timestamp, Unknown};
 
 #[apply(stored)]
 pub struct Sprint {

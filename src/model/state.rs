@@ -1,106 +1,123 @@
-//! The narrow view that rules have of a ledger: records loaded on demand, by key.
+//! The view that the model has of a ledger: tables of records, loaded on demand by key.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-
-use macro_rules_attribute::apply;
 
 use super::template::Template;
 use super::workflow::Workflow;
-use super::*;
+use super::{
+    Agent, AgentId, AliasKey, Backlog, Brief, Conflict, DefinitionKey, Effort, EffortId, EventId, Gate,
+    GateKey, Handoff, HandoffId, InboxKey, InvalidInput, Message, MessageId, NameKey, NoteKey, Order,
+    OrderKey, Receipt, ReceiptKey, Refusal, SessionKey, Sprint, SprintKey, TakenKey, Task, TaskId,
+    TemplateKey, Timestamp, Totals, TotalsKey, WorkflowKey,
+};
 
-/// Something under which a ledger files one kind of record.
-pub trait Key {
-    type Record: Clone;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// Whatever holds the records has failed. That says nothing about the event at hand.
+    #[error(transparent)]
+    Storage(Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// The key of the record of which there is only one.
-pub struct The<R>(std::marker::PhantomData<R>);
-pub const TOTALS: The<Totals> = The(std::marker::PhantomData);
-pub const ORDER: The<Order> = The(std::marker::PhantomData);
+impl From<InvalidInput> for Error {
+    fn from(invalid: InvalidInput) -> Self {
+        Self::Refused(invalid.into())
+    }
+}
 
-pub struct SessionKey(pub Digest);
-pub struct ReceiptKey(pub Digest);
-/// Marks an event that came through an outbox, the one way in which an event can arrive twice.
-pub struct TakenKey(pub EventId);
-pub struct SprintKey(pub Name);
-pub struct TemplateKey(pub Slug);
-pub struct WorkflowKey(pub Slug);
-/// A workflow as it was when a task started on it.
-pub struct DefinitionKey(pub Sum);
+/// The lines of a commit's git note.
+pub type CommitNote = BTreeSet<String>;
+
+/// New records by key. `None` removes one.
+type Changed<K> = BTreeMap<K, Option<<K as Key>::Record>>;
+
+/// Something under which a ledger files one kind of record.
+pub trait Key: Copy + Ord + 'static {
+    type Record: Clone + PartialEq;
+
+    fn table(records: &dyn Records) -> &dyn Table<Self>;
+    fn changed(changes: &Changes) -> &Changed<Self>;
+    fn changed_mut(changes: &mut Changes) -> &mut Changed<Self>;
+}
+
+pub trait Table<K: Key> {
+    fn get(&self, key: &K) -> Result<Option<K::Record>>;
+
+    /// Whether anything is filed under `key`, readable or not.
+    fn contains(&self, key: &K) -> Result<bool>;
+
+    fn keys(&self) -> Result<Vec<K>>;
+}
 
 macro_rules! tables {
-    ($($key:ty => $record:ty,)+) => {
-        $(impl Key for $key { type Record = $record; })+
-
-        /// A ledger that rules can read and change.
-        pub trait State: $(Table<$key> +)+ {
-            fn backlog(&self) -> Result<Rc<Backlog>, Self::Error>;
-
-            /// Runs `change`, and undoes whatever it wrote if it fails.
-            fn atomically<T>(
-                &mut self,
-                change: impl FnOnce(&mut Self) -> Result<T, Self::Error>,
-            ) -> Result<T, Self::Error>;
+    ($($(#[$doc:meta])* $name:ident: $key:ty => $record:ty,)+) => {
+        /// A ledger that can be read.
+        pub trait Records: $(Table<$key> +)+ {
+            fn backlog(&self) -> Result<Rc<Backlog>>;
+            fn completed(&self) -> Result<Vec<Brief>>;
         }
+
+        /// Records to file and to remove, table by table.
+        #[derive(Clone, Debug, Default, PartialEq)]
+        pub struct Changes {
+            $($(#[$doc])* pub $name: Changed<$key>,)+
+        }
+
+        impl Changes {
+            /// Adds `later`, which wins where both have a key.
+            pub fn append(&mut self, later: Self) {
+                $(self.$name.extend(later.$name);)+
+            }
+        }
+
+        $(impl Key for $key {
+            type Record = $record;
+
+            fn table(records: &dyn Records) -> &dyn Table<Self> {
+                records
+            }
+
+            fn changed(changes: &Changes) -> &Changed<Self> {
+                &changes.$name
+            }
+
+            fn changed_mut(changes: &mut Changes) -> &mut Changed<Self> {
+                &mut changes.$name
+            }
+        })+
     };
 }
 
 tables! {
-    TaskId => Task,
-    HandoffId => Handoff,
-    MessageId => Message,
-    AgentId => Agent,
-    EffortId => Effort,
-    EventId => Conflict,
-    Alias => TaskId,
-    Name => AgentId,
-    SessionKey => AgentId,
-    ReceiptKey => Receipt,
-    TakenKey => Timestamp,
-    SprintKey => Sprint,
-    TemplateKey => Template,
-    WorkflowKey => Workflow,
-    DefinitionKey => Workflow,
-    The<Totals> => Totals,
-    The<Order> => Order,
+    tasks: TaskId => Task,
+    handoffs: HandoffId => Handoff,
+    messages: MessageId => Message,
+    agents: AgentId => Agent,
+    efforts: EffortId => Effort,
+    conflicts: EventId => Conflict,
+    gates: GateKey => Gate,
+    sprints: SprintKey => Sprint,
+    templates: TemplateKey => Template,
+    workflows: WorkflowKey => Workflow,
+    definitions: DefinitionKey => Workflow,
+    order: OrderKey => Order,
+    sessions: SessionKey => AgentId,
+    receipts: ReceiptKey => Receipt,
+    taken: TakenKey => Timestamp,
+    /// This table and those below it are derived from the others.
+    totals: TotalsKey => Totals,
+    aliases: AliasKey => TaskId,
+    names: NameKey => AgentId,
+    inboxes: InboxKey => (),
+    notes: NoteKey => CommitNote,
 }
 
-pub trait Fallible {
-    /// A refusal, or a failure of whatever holds the records.
-    type Error: From<Refusal>;
-}
-
-pub trait Table<K: Key>: Fallible {
-    fn get(&self, key: &K) -> Result<Option<K::Record>, Self::Error>;
-
-    /// Files `record` under `key`, or with `None` removes what is there.
-    fn set(&mut self, key: &K, record: Option<&K::Record>) -> Result<(), Self::Error>;
-
-    fn put(&mut self, key: &K, record: &K::Record) -> Result<(), Self::Error> {
-        self.set(key, Some(record))
-    }
-
-    fn require(&self, key: &K) -> Result<K::Record, Self::Error>
-    where
-        K: std::fmt::Display,
-    {
-        Ok(self.get(key)?.ok_or_else(|| Refusal::Gone(key.to_string()))?)
-    }
-}
-
-/// A record that can be exported, imported, purged and restored.
-#[apply(stored)]
-#[serde(tag = "record", rename_all = "kebab-case")]
-pub enum Record {
-    Task(Box<Task>),
-    Handoff(Box<Handoff>),
-    Message(Box<Message>),
-    Agent(Box<Agent>),
-    Effort(Box<Effort>),
-    Sprint(Box<Sprint>),
-    Template(Box<Template>),
-    Workflow(Box<Workflow>),
-    Definition(Box<Workflow>),
-    Conflict(Box<Conflict>),
-    Order(Box<Order>),
+/// A ledger that can be changed.
+pub trait State: Records {
+    /// Files all of the changes, or fails and files none.
+    fn save(&mut self, changes: Changes) -> Result<()>;
 }

@@ -1,35 +1,14 @@
-//! A task, and the edits that can be made to one.
+//! A task, and its parts.
+
+use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
 
-use super::workflow::Flow;
-use super::*;
-
-words! {
-    TaskState("state") {
-        Pending = "pending",
-        InProgress = "in_progress",
-        Testing = "testing",
-        Completed = "completed",
-        Deferred = "deferred",
-    }
-}
-
-impl TaskState {
-    pub fn is_open(self) -> bool {
-        !matches!(self, Self::Completed | Self::Deferred)
-    }
-}
-
-/// Lower is more urgent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub struct Priority(pub u16);
-
-impl Default for Priority {
-    fn default() -> Self {
-        Self(2)
-    }
-}
+use super::{
+    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Line, Link, Name, PathKind,
+    Priority, Progress, Prose, Refusal, RepoPath, ReservedPath, Snapshot, Span, StepId, Sum, TaskId,
+    TaskState, Text, Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
+};
 
 #[apply(stored)]
 pub struct Task {
@@ -58,6 +37,8 @@ pub struct Task {
     pub criteria: Vec<Line>,
     pub verify: Vec<Text>,
     pub paths: Vec<RepoPath>,
+    /// The paths that are not what their names suggest, such as the folder `app.core`.
+    pub path_kinds: BTreeMap<RepoPath, PathKind>,
     pub needs: Vec<TaskId>,
     pub parent: Option<TaskId>,
     pub estimate: Option<Tokens>,
@@ -84,9 +65,23 @@ pub struct Claim {
     pub id: EventId,
     pub at: Timestamp,
     pub harness: Option<Name>,
-    pub lease: Option<Lease>,
+    pub lease: Option<WithUnknown<Lease>>,
+    /// When the owner last took hold of a path, if that was after the claim.
+    pub paths_since: Option<Timestamp>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Claim {
+    pub fn new(by: Actor, id: EventId, at: Timestamp, harness: Option<Name>) -> Self {
+        Self { by, id, at, harness, lease: None, paths_since: None, unknown: Unknown::new() }
+    }
+
+    /// Lets the lease run for `duration` from `at`.
+    pub fn start_lease(&mut self, at: Timestamp, duration: Span) {
+        let unknown = self.lease.take().map(|old| old.unknown).unwrap_or_default();
+        self.lease = Some(WithUnknown { known: Lease::starting(at, duration), unknown });
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -136,6 +131,20 @@ pub struct HandoffRef {
     pub open: bool,
     pub moves: bool,
     pub blocking: bool,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl From<&Handoff> for HandoffRef {
+    fn from(handoff: &Handoff) -> Self {
+        Self {
+            id: handoff.id,
+            open: handoff.state.is_open(),
+            moves: handoff.is_offer(),
+            blocking: handoff.blocks(),
+            unknown: Unknown::new(),
+        }
+    }
 }
 
 /// What the last import saw of a task's entry.
@@ -150,7 +159,9 @@ pub struct Imported {
     /// Where the entry broke the grammar.
     pub flags: Vec<Line>,
     /// For an item of a free-form file, what tells it from another with its title.
-    pub origin: Option<Origin>,
+    pub origin: Option<WithUnknown<Origin>>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
 }
 
 /// The digests of a file's name, and of the headings above an item.
@@ -182,6 +193,7 @@ impl Task {
             criteria: Vec::new(),
             verify: Vec::new(),
             paths: Vec::new(),
+            path_kinds: BTreeMap::new(),
             needs: Vec::new(),
             parent: None,
             estimate: None,
@@ -205,7 +217,12 @@ impl Task {
     }
 
     pub fn lease(&self) -> Option<Lease> {
-        self.owner.as_ref().and_then(|claim| claim.lease)
+        Some(self.owner.as_ref()?.lease.as_ref()?.known)
+    }
+
+    pub fn reserved_paths(&self) -> Vec<ReservedPath> {
+        let with_kind = |path: &RepoPath| ReservedPath::new(path.clone(), self.path_kinds.get(path).copied());
+        self.paths.iter().map(with_kind).collect()
     }
 
     pub fn progress(&self) -> Progress {
@@ -227,6 +244,46 @@ impl Task {
         self.flow.as_ref().filter(|flow| flow.ended.is_none())
     }
 
+    /// Its workflow, running or ended, if that has a step at which the user approves.
+    pub fn gated_flow(&self) -> Option<&Flow> {
+        self.flow.as_ref().filter(|flow| flow.gated)
+    }
+
+    pub fn check_open(&self) -> Result<(), Refusal> {
+        if self.state.is_open() { Ok(()) } else { Err(Refusal::Closed { task: self.id, state: self.state }) }
+    }
+
+    pub fn check_not_completed(&self) -> Result<(), Refusal> {
+        if self.state == TaskState::Completed { self.check_open() } else { Ok(()) }
+    }
+
+    pub fn check_outside_flow(&self) -> Result<(), Refusal> {
+        match self.running_flow() {
+            Some(flow) => Err(Refusal::InFlow { task: self.id, step: flow.step.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    /// Marks it as begun, now that someone has taken it up. A workflow sets its task's state itself.
+    pub(super) fn begin(&mut self) {
+        if self.state == TaskState::Pending && self.running_flow().is_none() {
+            self.state = TaskState::InProgress;
+        }
+    }
+
+    /// Leaves it without an owner, and with its progress.
+    pub(super) fn disown(&mut self) {
+        let Some(claim) = self.owner.take() else { return };
+        self.former = Some(claim.by);
+        if self.state == TaskState::InProgress && self.running_flow().is_none() {
+            self.state = self.state_without_owner();
+        }
+    }
+
+    pub(super) fn state_without_owner(&self) -> TaskState {
+        if self.progress().done > 0 { TaskState::InProgress } else { TaskState::Pending }
+    }
+
     /// Changes when what the task asks for changes, but not when its owner or its progress does.
     pub fn scope(&self) -> Sum {
         let mut parts = vec![&*self.title, self.body.as_deref().unwrap_or_default()];
@@ -240,7 +297,7 @@ impl Task {
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let prose =
             [Prose::Title, Prose::Body, Prose::Summary, Prose::NextAction].map(|field| self.prose(field));
-        let steps = self.steps.iter().map(|step| &*step.text).chain(self.criteria.iter().map(|it| &**it));
+        let steps = self.steps.iter().map(|step| &*step.text).chain(self.criteria.iter().map(|line| &**line));
         prose
             .into_iter()
             .chain(self.alias.as_deref())
@@ -256,61 +313,5 @@ impl Task {
             Prose::NextAction => self.next_action.as_deref(),
         }
         .unwrap_or_default()
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Progress {
-    pub done: usize,
-    pub total: usize,
-}
-
-impl std::fmt::Display for Progress {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}/{}", self.done, self.total)
-    }
-}
-
-words! {
-    /// The fields in which one edit would silently erase another.
-    Prose("field") { Title = "title", Body = "body", Summary = "summary", NextAction = "next_action" }
-}
-
-/// A change to some of a task's fields. Lists are added to and dropped from, so concurrent edits combine.
-#[apply(stored)]
-#[derive(Default)]
-pub struct Edit {
-    pub title: Option<Title>,
-    pub alias: Option<Alias>,
-    pub body: Option<Text>,
-    pub summary: Option<Text>,
-    pub next_action: Option<Text>,
-    pub priority: Option<Priority>,
-    pub parent: Option<TaskId>,
-    pub estimate: Option<Tokens>,
-    pub branch: Option<Branch>,
-    pub steps: Vec<Step>,
-    pub criteria: Vec<Line>,
-    pub verify: Vec<Text>,
-    pub paths: Vec<RepoPath>,
-    pub needs: Vec<TaskId>,
-    pub drop_criteria: Vec<Line>,
-    pub drop_verify: Vec<Text>,
-    pub drop_paths: Vec<RepoPath>,
-    pub drop_needs: Vec<TaskId>,
-    pub imported: Option<Imported>,
-}
-
-impl Edit {
-    /// The texts that this edit writes.
-    pub fn prose(&self) -> impl Iterator<Item = (Prose, &str)> {
-        [
-            (Prose::Title, self.title.as_deref()),
-            (Prose::Body, self.body.as_deref()),
-            (Prose::Summary, self.summary.as_deref()),
-            (Prose::NextAction, self.next_action.as_deref()),
-        ]
-        .into_iter()
-        .filter_map(|(field, text)| Some((field, text?)))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use macro_rules_attribute::apply;
 
 use super::text::{listed, slug};
-use super::{Field, Refusal, Slug, Text, Title, Unknown};
+use super::{Field, Refusal, Slug, Text, Title, Unknown, field};
 
 pub const BUILT_IN: [&str; 5] = [
     include_str!("builtin/brief.yaml"),
@@ -93,12 +93,12 @@ impl Template {
 
     /// The allowed value that the field called `name` was given.
     pub fn value(&self, fields: &[Field], name: &str) -> Option<&Slug> {
-        self.rule(name)?.value(super::field(fields, name)?)
+        self.rule(name)?.value(field(fields, name)?)
     }
 
     pub fn text_for<'a>(&self, purpose: Purpose, fields: &'a [Field]) -> Option<&'a str> {
         let mut rules = self.fields.iter().filter(|rule| rule.purpose == Some(purpose));
-        rules.find_map(|rule| super::field(fields, &rule.name()))
+        rules.find_map(|rule| field(fields, &rule.name()))
     }
 
     /// This template with `base`'s fields before its own.
@@ -141,11 +141,11 @@ impl Template {
         let holds = |condition: &BTreeMap<Slug, Vec<Slug>>| {
             condition
                 .iter()
-                .any(|(name, values)| self.value(fields, name).is_some_and(|it| values.contains(it)))
+                .any(|(name, values)| self.value(fields, name).is_some_and(|value| values.contains(value)))
         };
         let fault = |rule: &FieldRule| {
             let required = rule.required || holds(&rule.required_if);
-            let problem = match super::field(fields, &rule.name()) {
+            let problem = match field(fields, &rule.name()) {
                 None if required => "is missing".to_owned(),
                 Some(text) if required && !text.contains(char::is_alphanumeric) => "is empty".to_owned(),
                 None | Some("") => return None,

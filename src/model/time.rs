@@ -7,7 +7,7 @@ use std::time::Duration;
 use time::format_description::well_known::Rfc3339;
 use time::{Date, OffsetDateTime};
 
-use super::Refusal;
+use super::InvalidInput;
 
 /// Whole seconds in UTC, between the years 1970 and 9999.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,12 +63,12 @@ impl fmt::Display for Timestamp {
 }
 
 impl FromStr for Timestamp {
-    type Err = Refusal;
+    type Err = InvalidInput;
 
-    fn from_str(text: &str) -> Result<Self, Refusal> {
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
         OffsetDateTime::parse(text, &Rfc3339)
             .map(|time| Self::from_unix(time.unix_timestamp()))
-            .map_err(|_| Refusal::malformed("time", text, "write it like 2026-09-11T18:00:00Z"))
+            .map_err(|_| InvalidInput::malformed("time", text, "write it like 2026-09-11T18:00:00Z"))
     }
 }
 
@@ -109,13 +109,13 @@ impl fmt::Display for Span {
 }
 
 impl FromStr for Span {
-    type Err = Refusal;
+    type Err = InvalidInput;
 
-    fn from_str(text: &str) -> Result<Self, Refusal> {
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
         // In lower case, because humantime reads `30M` as months.
         humantime::parse_duration(text.to_lowercase().trim_start_matches(['~', '≈', ' ']))
             .map(|duration| Self(duration.as_secs()))
-            .map_err(|_| Refusal::malformed("duration", text, "write it like 90s, 30m, 6h or 2d"))
+            .map_err(|_| InvalidInput::malformed("duration", text, "write it like 90s, 30m, 6h or 2d"))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
 
-use super::{Progress, Task, TaskId, TaskState, Unknown};
+use super::{Brief, Progress, TaskId, TaskState, Unknown, WithUnknown};
 
 #[apply(stored)]
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub struct Totals {
     pub told: u64,
     pub states: BTreeMap<TaskState, usize>,
     /// The steps of all tasks that are not deferred.
-    pub steps: Progress,
+    pub steps: WithUnknown<Progress>,
     /// The tasks completed last, newest first.
     pub recent: Vec<TaskId>,
     #[serde(flatten)]
@@ -44,26 +44,37 @@ impl Totals {
         }
     }
 
+    /// Whether the two count the same tasks and steps. The rest depends on the order of events.
+    pub fn counts_the_same(&self, other: &Self) -> bool {
+        self.states == other.states && self.steps.known == other.steps.known
+    }
+
     /// Accounts for a task that was `old` and is now `new`.
-    pub fn replace(&mut self, old: Option<&Task>, new: Option<&Task>) {
-        for (task, sign) in [(old, -1), (new, 1)] {
-            let Some(task) = task else { continue };
-            let adjust =
-                |sum: &mut usize, by: usize| *sum = sum.saturating_add_signed(sign * by.cast_signed());
-            adjust(self.states.entry(task.state).or_default(), 1);
-            if task.state != TaskState::Deferred {
-                adjust(&mut self.steps.done, task.progress().done);
-                adjust(&mut self.steps.total, task.progress().total);
-            }
+    pub fn replace(&mut self, old: Option<&Brief>, new: Option<&Brief>) {
+        if let Some(old) = old {
+            self.count(old, usize::saturating_sub);
+        }
+        if let Some(new) = new {
+            self.count(new, usize::saturating_add);
+            self.added = self.added.max(new.number);
         }
         self.states.retain(|_, count| *count > 0);
-        let completed =
-            |task: Option<&Task>| task.filter(|it| it.state == TaskState::Completed).map(|it| it.id);
-        match (completed(old), completed(new)) {
-            (Some(id), None) => self.recent.retain(|recent| *recent != id),
-            (None, Some(id)) => self.recent.insert(0, id),
-            _ => {}
+
+        let is_completed = |task: &&Brief| task.state == TaskState::Completed;
+        match (old.filter(is_completed), new.filter(is_completed)) {
+            (Some(old), None) => self.recent.retain(|recent| *recent != old.id),
+            (None, Some(new)) => self.recent.insert(0, new.id),
+            (Some(_), Some(_)) | (None, None) => {}
         }
         self.recent.truncate(Self::RECENT);
+    }
+
+    fn count(&mut self, task: &Brief, adjust: fn(usize, usize) -> usize) {
+        let in_state = self.states.entry(task.state).or_default();
+        *in_state = adjust(*in_state, 1);
+        if task.state != TaskState::Deferred {
+            self.steps.done = adjust(self.steps.done, task.steps.done);
+            self.steps.total = adjust(self.steps.total, task.steps.total);
+        }
     }
 }

@@ -1,12 +1,12 @@
-//! Workflows, which are data, and a task's progress through one.
+//! Workflows, which are data: steps, the roles that take them, and where each outcome leads.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use macro_rules_attribute::apply;
 
 use super::text::listed;
-use super::*;
+use super::{Refusal, Slug, Sum, TaskState, Text, Unknown};
 
 pub const BUILT_IN: [&str; 2] =
     [include_str!("builtin/sprint-flow.yaml"), include_str!("builtin/review-flow.yaml")];
@@ -50,7 +50,7 @@ pub struct FlowStep {
     pub role: Slug,
     pub work: Text,
     pub chores: Vec<Chore>,
-    /// The state that the task and its parent take as the step is left for another.
+    /// The state that the task takes as the step is left for another. Its parent may follow.
     pub sets: Option<TaskState>,
     /// The outcomes that need an Effort section.
     pub effort: Vec<Slug>,
@@ -70,8 +70,10 @@ impl FlowStep {
     /// Every way out, as the outcome before (if it matters), this step's outcome, and where it leads.
     pub fn edges(&self) -> impl Iterator<Item = (Option<&Slug>, &Slug, &Slug)> {
         let plain = self.then.iter().map(|(outcome, to)| (None, outcome, to));
-        let after =
-            self.after.iter().flat_map(|(last, then)| then.iter().map(move |(it, to)| (Some(last), it, to)));
+        let after = self
+            .after
+            .iter()
+            .flat_map(|(last, then)| then.iter().map(move |(outcome, to)| (Some(last), outcome, to)));
         plain.chain(after)
     }
 }
@@ -112,7 +114,8 @@ impl Workflow {
             if !step.is_gate() && !self.roles.contains(&step.role) {
                 fault(format!("has the unknown role {}; the roles are {}", step.role, listed(&self.roles)));
             }
-            if step.is_gate() && ![APPROVED, DENIED].iter().all(|it| step.then.contains_key(&Slug::known(it)))
+            if step.is_gate()
+                && ![APPROVED, DENIED].iter().all(|ruling| step.then.contains_key(&Slug::known(ruling)))
             {
                 fault(format!("is the user's, so it needs the outcomes {APPROVED} and {DENIED}"));
             }
@@ -143,137 +146,5 @@ impl Workflow {
             }
         }
         seen
-    }
-}
-
-/// Where a task stands in its workflow.
-#[apply(stored)]
-pub struct Flow {
-    pub workflow: Slug,
-    /// The definition that it started with, and keeps.
-    pub definition: Sum,
-    pub sprint: Option<Name>,
-    pub step: Slug,
-    pub role: Slug,
-    pub roles: BTreeMap<Slug, Actor>,
-    /// The branch that the task's branch starts from and is merged into.
-    pub base: Option<Branch>,
-    /// The workflow has a step at which the user approves.
-    pub gated: bool,
-    pub wants_worktree: bool,
-    pub worktree: Option<Place>,
-    /// Where the task's branch stood when it was made.
-    pub start: Option<CommitId>,
-    pub approval: Option<Approval>,
-    pub started: Timestamp,
-    pub ended: Option<Timestamp>,
-    pub moves: Vec<Move>,
-    #[serde(flatten)]
-    pub unknown: Unknown,
-}
-
-#[apply(stored)]
-pub struct Move {
-    pub from: Slug,
-    pub outcome: Slug,
-    pub by: Actor,
-    pub at: Timestamp,
-}
-
-#[apply(stored)]
-pub struct Approval {
-    pub by: Actor,
-    pub at: Timestamp,
-    pub commit: Option<CommitId>,
-    /// The user's words, if an agent relayed them.
-    pub quote: Option<Text>,
-}
-
-/// Whose move it is.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Turn {
-    pub sprint: Option<Name>,
-    pub step: Slug,
-    pub role: Slug,
-    /// Absent at a gate.
-    pub holder: Option<Actor>,
-    /// The step follows the user's approval, which new work would void.
-    pub approved: bool,
-}
-
-/// The content of an `advance` event.
-#[apply(stored)]
-pub struct Advance {
-    pub from: Slug,
-    /// How many moves its author had seen, so that a step that came round again is not taken for the same.
-    pub turn: usize,
-    pub outcome: Slug,
-    pub handoff: Option<Handoff>,
-    pub effort: Option<Effort>,
-    /// What the step's chores made.
-    pub branch: Option<Branch>,
-    pub start: Option<CommitId>,
-    pub worktree: Option<Place>,
-}
-
-impl Flow {
-    pub fn turn(&self) -> Turn {
-        Turn {
-            sprint: self.sprint.clone(),
-            step: self.step.clone(),
-            role: self.role.clone(),
-            holder: self.roles.get(&self.role).cloned(),
-            approved: self.fresh_approval().is_some(),
-        }
-    }
-
-    pub fn base(&self) -> &str {
-        self.base.as_deref().unwrap_or("main")
-    }
-
-    /// The move by which the present step was reached.
-    pub fn arrival(&self) -> Option<&Move> {
-        self.moves.iter().rfind(|it| &*it.outcome != BLOCKED)
-    }
-
-    /// The user's approval, until the step after it is taken.
-    pub fn fresh_approval(&self) -> Option<&Approval> {
-        let arrival = self.arrival()?;
-        self.approval.as_ref().filter(|approval| (&approval.by, approval.at) == (&arrival.by, arrival.at))
-    }
-
-    /// The outcomes that `step` allows, given how it was reached.
-    pub fn outcomes<'a>(&self, step: &'a FlowStep) -> &'a IndexMap<Slug, Slug> {
-        self.arrival().and_then(|arrival| step.after.get(&arrival.outcome)).unwrap_or(&step.then)
-    }
-
-    /// The agent who takes over if the flow goes to `target`, unless that is `actor`, the user or nobody.
-    pub fn receiver(&self, workflow: &Workflow, target: &Slug, actor: &Actor) -> Option<&Actor> {
-        self.roles.get(&workflow.step(target)?.role).filter(|holder| *holder != actor)
-    }
-
-    pub fn wrong_move(&self, task: TaskId, expected: impl Into<String>) -> Refusal {
-        Refusal::WrongMove { task, step: self.step.clone(), expected: expected.into() }
-    }
-
-    /// Checks that it is `actor`'s turn.
-    pub fn check_turn(&self, task: TaskId, actor: &Actor) -> Result<(), Refusal> {
-        match self.roles.get(&self.role) {
-            Some(holder) if holder == actor => Ok(()),
-            Some(holder) => {
-                Err(self.wrong_move(task, format!("belongs to the {}, {}", self.role, holder.name)))
-            }
-            None => {
-                Err(self.wrong_move(task, "waits for the user, who passes it with `git handoff approve`"))
-            }
-        }
-    }
-
-    /// Where `outcome` leads from `step`.
-    pub fn target<'a>(&self, task: TaskId, step: &'a FlowStep, outcome: &Slug) -> Result<&'a Slug, Refusal> {
-        let outcomes = self.outcomes(step);
-        outcomes.get(outcome).or((&**outcome == BLOCKED).then_some(&step.id)).ok_or_else(|| {
-            self.wrong_move(task, format!("ends in one of: {}; not in {outcome}", listed(outcomes.keys())))
-        })
     }
 }

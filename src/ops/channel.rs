@@ -7,7 +7,7 @@ use super::tasks::filled;
 use super::{Context, Reach, Standing, Tx, View, Written, fresh, gate};
 use crate::error::Result;
 use crate::model::*;
-use crate::store::{Ledger, layout};
+use crate::store::Ledger;
 
 #[derive(Default)]
 pub struct Inbox {
@@ -26,32 +26,42 @@ impl Inbox {
     pub fn read(cx: &Context, ledger: &Ledger<'_>, me: Option<&Actor>) -> Result<Self> {
         let mut inbox = Self::default();
         let now = cx.now();
-        let own = me.map(|me| layout::inbox(me.id));
-        for folder in own.iter().cloned().chain(cx.place().map(|place| layout::inbox(place.inbox()))) {
-            for id in ledger.ids_in::<'h'>(&folder)? {
-                let handoff = ledger.find(&id)?.filter(|it| it.to.is_some() || Some(&it.from) != me);
-                let is_owed = handoff.as_ref().is_some_and(|it| it.state == HandoffState::Accepted);
-                if is_owed { inbox.owed.extend(handoff) } else { inbox.handoffs.extend(handoff) }
+        // From tomorrow, in case the sender's clock is ahead.
+        let days = (0..=Message::BROADCAST_LIFE.0 / Span::days(1).0 + 1)
+            .map(|ago| now.after(Span::days(1)).before(Span::days(ago)).date());
+        let mut mailboxes = Vec::from_iter(cx.place().map(|place| Mailbox::Of(place.inbox())));
+        if let Some(me) = me {
+            mailboxes.insert(0, Mailbox::Of(me.id));
+            mailboxes.extend(days.map(Mailbox::Everyone));
+        }
+        for mailbox in mailboxes {
+            for item in ledger.inbox(mailbox)? {
+                inbox.add(ledger, item, me)?;
             }
         }
         inbox.handoffs.sort_by_key(|handoff| (handoff.urgency, handoff.sent));
         if let Standing::Human(_) = cx.standing(ledger)? {
             inbox.approvals = gate::waiting(ledger)?;
         }
-        let (Some(me), Some(own)) = (me, own) else { return Ok(inbox) };
-        // From tomorrow, in case the sender's clock is ahead.
-        let days = (0..=Message::BROADCAST_LIFE.0 / Span::days(1).0 + 1)
-            .map(|ago| now.after(Span::days(1)).before(Span::days(ago)));
-        for folder in days.map(layout::broadcasts).chain([own.clone()]) {
-            for id in ledger.ids_in::<'m'>(&folder)? {
-                inbox.messages.extend(ledger.find(&id)?.filter(|message| message.waits_for(me)));
-            }
-        }
         inbox.messages.sort_by_key(|message| (message.at, message.number));
-        for id in ledger.ids_in::<'e'>(&own)? {
-            inbox.conflicts.extend(ledger.find(&id)?);
-        }
         Ok(inbox)
+    }
+
+    fn add(&mut self, ledger: &Ledger<'_>, item: InboxItem, me: Option<&Actor>) -> Result<()> {
+        match item {
+            InboxItem::Handoff(id) => match ledger.find(&id)? {
+                // What one has left in a worktree is for the next agent there.
+                Some(handoff) if handoff.to.is_none() && Some(&handoff.from) == me => {}
+                Some(handoff) if handoff.state == HandoffState::Accepted => self.owed.push(handoff),
+                handoff => self.handoffs.extend(handoff),
+            },
+            InboxItem::Message(id) => {
+                let waits = |message: &Message| me.is_some_and(|me| message.waits_for(me));
+                self.messages.extend(ledger.find(&id)?.filter(waits));
+            }
+            InboxItem::Conflict(id) => self.conflicts.extend(ledger.find(&id)?),
+        }
+        Ok(())
     }
 
     /// How many items have had no answer yet.
@@ -118,7 +128,8 @@ pub fn ack<'r>(cx: &'r Context, items: &[String]) -> Result<Written<'r, Vec<Stri
         for item in items {
             let found = match names::anything(&tx.ledger, item)? {
                 Found::Task(task) => {
-                    let mut waiting = tx.ledger.find_each(task.handoffs.iter().rev().map(|it| it.id));
+                    let mut waiting =
+                        tx.ledger.find_all(task.handoffs.iter().rev().map(|it| it.id))?.into_iter();
                     let last = waiting.find(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
                     Found::Handoff(Box::new(last.ok_or_else(|| names::FINISHED_HANDOFF.not_found(item))?))
                 }

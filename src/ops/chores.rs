@@ -6,7 +6,7 @@ use super::context::place_of;
 use super::{Context, gate};
 use crate::error::{Code, Error, Result};
 use crate::git::Worktree;
-use crate::model::workflow::{Advance, Chore, Flow};
+use crate::model::workflow::Chore;
 use crate::model::*;
 use crate::store::outbox;
 
@@ -23,7 +23,10 @@ impl<'a> Chores<'a> {
     }
 
     fn refuse(&self, expected: String) -> Error {
-        self.flow.wrong_move(self.task.id, expected).into()
+        Code::Refused.error(
+            format!("step {} of {} {expected}", self.flow.step, self.task.id),
+            format!("see `git handoff flow next {}`", self.task.id),
+        )
     }
 
     fn tip(&self, branch: &str) -> Result<CommitId> {

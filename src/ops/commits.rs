@@ -54,9 +54,9 @@ pub fn link<'r>(cx: &'r Context, name: &str, target: &str) -> Result<Written<'r,
 /// The first of `files` that someone other than the caller has reserved.
 pub fn reserved(cx: &Context, ledger: &Ledger<'_>, files: &[String]) -> Result<Option<Reservation>> {
     let me = cx.me(ledger)?;
-    let backlog = ledger.backlog()?;
-    let mut taken = backlog.reserved(me.as_ref(), cx.now());
-    Ok(taken.find(|taken| files.iter().any(|file| taken.path.covers(file))))
+    let holdings = ledger.backlog()?.holdings(cx.now(), cx.repo.case());
+    let mut holders = files.iter().filter_map(|file| holdings.holder_of(file));
+    Ok(holders.find(|holding| Some(&holding.holder) != me.as_ref()).map(Holding::reservation))
 }
 
 /// Commits the named paths and nothing else, whatever is staged, and links the commit.

@@ -7,7 +7,7 @@ use crate::model::*;
 use crate::store::Ledger;
 
 pub fn open(ledger: &Ledger<'_>) -> Result<Vec<Conflict>> {
-    let mut conflicts = ledger.open::<EventId>()?;
+    let mut conflicts = ledger.find_all(ledger.open_keys::<EventId>()?)?;
     conflicts.sort_by_key(|conflict| (conflict.event.at, conflict.event.id));
     Ok(conflicts)
 }
@@ -34,8 +34,9 @@ pub fn retry<'r>(cx: &'r Context, name: &str) -> Result<Written<'r, EventId>> {
             );
             return Err(Code::Refused.error(format!("the change applied, except that {reason}"), hint));
         }
-        tx.emit_retry(event.action, event.retries.into_iter().chain([event.id]).collect())?;
-        Ok(event.id)
+        let id = event.id;
+        tx.retry(event)?;
+        Ok(id)
     })
 }
 

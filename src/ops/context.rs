@@ -102,15 +102,16 @@ impl Context {
             gix::path::realpath(Path::new(typed).parent().map_or(self.cwd.clone(), |it| self.cwd.join(it)));
         let real = real.map_err(crate::git::Error::from)?.join(typed_name(typed));
         let inside = real.strip_prefix(top).ok().filter(|_| !typed.is_empty());
-        let inside =
-            inside.ok_or_else(|| Refusal::malformed("path", typed, "give a path inside the work tree"))?;
+        let inside = inside.ok_or_else(|| {
+            crate::model::InvalidInput::malformed("path", typed, "give a path inside the work tree")
+        })?;
         Ok(format!("./{}", inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).parse()?)
     }
 
     pub fn standing(&self, ledger: &Ledger<'_>) -> Result<Standing> {
         let Caller { name, session, harness, login } = &self.caller;
         if let Some(name) = name {
-            return rules::find_actor(ledger, name).map(Standing::Agent);
+            return Ok(Standing::Agent(rules::find_actor(ledger, name)?));
         }
         if let Some(session) = *session {
             let bound = ledger.get(&SessionKey(session))?.map(|id| ledger.get(&id)).transpose()?.flatten();
@@ -120,7 +121,7 @@ impl Context {
             return Ok(Standing::Anonymous);
         }
         let name = self.repo.config("user.name").and_then(|name| name.parse().ok()).or(login.clone());
-        rules::find_actor(ledger, &name.unwrap_or_else(|| Name::known("user"))).map(Standing::Human)
+        Ok(Standing::Human(rules::find_actor(ledger, &name.unwrap_or_else(|| Name::known("user")))?))
     }
 
     /// The caller, if the ledger can say who that is.
@@ -160,7 +161,7 @@ fn typed_name(typed: &str) -> &std::ffi::OsStr {
 
 pub fn place_of(worktree: &Path) -> Place {
     let machine = gethostname::gethostname().to_string_lossy().into_owned();
-    Place { machine, worktree: worktree.to_string_lossy().into_owned() }
+    Place { machine, worktree: worktree.to_string_lossy().into_owned(), unknown: Unknown::new() }
 }
 
 pub fn timestamp(time: SystemTime) -> Timestamp {

@@ -76,7 +76,7 @@ impl Doctor<'_> {
 
     fn check_locks(&mut self) {
         let refs = self.repo.common_dir().join("refs");
-        let mut locks = vec![self.repo.lock_path(LEDGER), self.repo.lock_path(notes::NOTES)];
+        let mut locks = vec![self.repo.lock_path(LEDGER), self.repo.lock_path(crate::store::NOTES)];
         for folder in ["handoff", "handoff-remotes"] {
             locks_under(&refs.join(folder), &mut locks);
         }
@@ -229,7 +229,7 @@ impl Doctor<'_> {
         for ignored in outbox::pending(repo).1 {
             self.report(Check::Outbox, ignored);
         }
-        ledger.get(&TOTALS).map(drop)
+        ledger.get(&TotalsKey).map(drop)
     }
 }
 

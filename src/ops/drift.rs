@@ -50,7 +50,9 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
             }
         }
         for file in cx.repo.changed_files(then, tip)? {
-            if watched.iter().any(|path| path.covers(&file.path)) && !drift.paths.contains(&file.path) {
+            if watched.iter().any(|path| path.covers(&file.path, cx.repo.case()))
+                && !drift.paths.contains(&file.path)
+            {
                 if file.is_gone {
                     drift.gone.push(file.path.clone());
                 }

@@ -131,7 +131,7 @@ pub fn record_transcript<'r>(
 fn fuller(effort: &Effort, transcript: &Transcript) -> Option<Effort> {
     let usage: Usage =
         effort.responses().map(|id| Some(transcript.responses.get(&id)?.usage)).sum::<Option<_>>()?;
-    (usage.total() > effort.usage.total()).then(|| Effort { usage, ..effort.clone() })
+    (usage.total() > effort.usage.total()).then(|| Effort { usage: usage.into(), ..effort.clone() })
 }
 
 /// Labels the effort with this id or of this agent or, with no name, all that has no task yet.
@@ -151,7 +151,7 @@ pub fn label<'r>(cx: &'r Context, name: Option<&str>, label: &Label) -> Result<W
         }
         let label = EffortLabel { role: label.role.clone(), ..label.resolve(tx)? };
         for effort in &ids {
-            tx.emit(Action::LabelEffort { effort: *effort, label: label.clone() })?;
+            tx.emit(Action::LabelEffort { effort: *effort, label: label.clone().into() })?;
         }
         Ok(ids)
     })
@@ -183,7 +183,7 @@ pub struct Spent {
 
 impl Spent {
     pub fn of<'e>(efforts: impl Iterator<Item = &'e Effort> + Clone) -> Self {
-        let usage: Usage = efforts.clone().map(|effort| effort.usage).sum();
+        let usage: Usage = efforts.clone().map(|effort| effort.usage.known).sum();
         Self {
             total_tokens: usage.total(),
             billable_tokens: usage.billable(),

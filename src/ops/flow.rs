@@ -8,8 +8,9 @@ use super::tasks::act;
 use super::{Context, Reach, Tx, Written, fresh, gate, retrospective, sprint, templates};
 use crate::document::message::Draft;
 use crate::error::Result;
-use crate::model::text::listed;
-use crate::model::workflow::{self, Advance, BLOCKED, Chore, Flow, FlowStep, Workflow};
+use crate::model::Draft as LedgerDraft;
+
+use crate::model::workflow::{self, BLOCKED, Chore};
 use crate::model::*;
 use crate::store::Ledger;
 
@@ -26,24 +27,11 @@ pub fn start<'r>(cx: &'r Context, name: &str, start: &Start) -> Result<Written<'
         let workflow = templates::workflow(&tx.ledger, &start.workflow)?;
         let sprint = start.sprint.as_ref().map(|name| sprint::find(&tx.ledger, name)).transpose()?;
         let roles = start.roles.iter().map(|(role, name)| Ok((role.clone(), tx.actor_named(name)?)));
-        // The rules put it at the first step.
         let flow = Flow {
-            workflow: workflow.name.clone(),
-            definition: workflow.sum(),
-            step: workflow.name.clone(),
-            role: workflow.name.clone(),
-            roles: roles.collect::<Result<_>>()?,
             base: sprint.as_ref().map(|sprint| sprint.branch.clone()).or_else(|| cx.repo.main_branch()),
             sprint: sprint.map(|sprint| sprint.name),
-            gated: false,
             wants_worktree: start.worktree,
-            worktree: None,
-            start: None,
-            approval: None,
-            started: tx.now,
-            ended: None,
-            moves: Vec::new(),
-            unknown: Unknown::new(),
+            ..Flow::new(&workflow, roles.collect::<Result<_>>()?, tx.now)
         };
         Ok(Action::StartFlow { task: task.id, flow: Box::new(flow), workflow: Box::new(workflow) })
     })
@@ -83,14 +71,13 @@ pub struct Way {
 }
 
 pub fn guidance(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
-    let (flow, workflow, step) = rules::running(ledger, task)?;
+    let active = LedgerDraft::new(ledger).active_flow(task)?;
+    let ActiveFlow { flow, step, .. } = &active;
     let me = cx.me(ledger)?;
     let holder = flow.turn().holder;
     let way = |(outcome, then): (&Slug, &Slug)| {
-        let receiver = holder
-            .as_ref()
-            .and_then(|holder| flow.receiver(&workflow, then, holder))
-            .map(|it| it.name.clone());
+        let receiver =
+            holder.as_ref().and_then(|holder| active.receiver(then, holder)).map(|it| it.name.clone());
         let needs_effort = step.effort.contains(outcome);
         let mut command = match &**outcome {
             workflow::APPROVED if step.is_gate() => format!("git handoff approve {}", task.id),
@@ -114,7 +101,7 @@ pub fn guidance(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidan
             &body,
         )
     });
-    let first = if gate::is_void(&cx.repo, task) {
+    let first = if gate::is_void(ledger, task)? {
         Some(("New work has voided the approval, so the user has to approve again", "approve"))
     } else {
         let is_offered = task.holder() != holder.as_ref() && task.open_handoffs().any(|it| it.moves);
@@ -133,7 +120,7 @@ pub fn guidance(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidan
         your_turn: holder.is_some() && holder == me,
         holder: holder.as_ref().map(|holder| holder.name.clone()),
         work: step.work.clone(),
-        outcomes: flow.outcomes(&step).iter().map(way).collect(),
+        outcomes: active.outcomes().iter().map(way).collect(),
         pull_request,
     })
 }
@@ -150,15 +137,17 @@ pub struct Step {
 pub fn advance<'r>(cx: &'r Context, name: &str, request: &Step) -> Result<Written<'r, TaskId>> {
     let written = cx.write(Reach::Shared, &("flow advance", name, request), |tx| {
         let task = tx.task(name)?;
-        let (flow, workflow, step) = rules::running(&tx.ledger, &task)?;
-        flow.check_turn(task.id, &tx.actor)?;
-        let (mut advance, urls) = prepare(tx, &task, (&flow, &workflow, &step), request)?;
+        let active = LedgerDraft::new(&tx.ledger).active_flow(&task)?;
+        active.check_turn(&tx.actor)?;
+        let ActiveFlow { flow, step, .. } = &active;
+        let (mut advance, urls) = prepare(tx, &task, &active, request)?;
         let leaves = &*advance.outcome != BLOCKED;
-        let chores = Chores::new(cx, &task, &flow);
+        let chores = Chores::new(cx, &task, flow);
         for chore in step.chores.iter().filter(|_| leaves) {
             chores.plan(*chore, &mut advance)?;
         }
         tx.emit(Action::Advance { task: task.id, by: Box::new(advance.clone()) })?;
+        tx.let_parent_follow()?;
         for url in urls {
             tx.emit(Action::LinkUrl { task: task.id, url })?;
         }
@@ -172,47 +161,29 @@ pub fn advance<'r>(cx: &'r Context, name: &str, request: &Step) -> Result<Writte
 }
 
 /// The event's content from what was typed, and the pull requests that it names.
-fn prepare(
-    tx: &Tx<'_>,
-    task: &Task,
-    at: (&Flow, &Workflow, &FlowStep),
-    request: &Step,
-) -> Result<(Advance, Vec<Line>)> {
-    let (flow, workflow, step) = at;
+fn prepare(tx: &Tx<'_>, task: &Task, active: &ActiveFlow, request: &Step) -> Result<(Advance, Vec<Line>)> {
+    let ActiveFlow { flow, workflow, step, .. } = active;
     let (template, mut draft) = request.input.read(tx.cx, &tx.ledger, Some("sprint"))?;
     let status = template.value(&draft.fields, "status");
     if let (Some(status), Some(outcome)) = (status, &request.outcome)
         && status != outcome
     {
-        return Err(flow
-            .wrong_move(task.id, format!("has the outcome {outcome} but the Status {status}; give one"))
-            .into());
+        let fault = WrongMove::TwoOutcomes { outcome: outcome.clone(), status: status.clone() };
+        return Err(active.wrong_move(fault).into());
     }
-    let outcomes = flow.outcomes(step);
+    let outcomes = active.outcomes();
     let only = outcomes
         .first()
         .filter(|(_, first)| outcomes.values().all(|then| then == *first))
         .map(|(outcome, _)| outcome);
     let outcome = request.outcome.as_ref().or(status).or(only).cloned();
-    let outcome = outcome.ok_or_else(|| {
-        flow.wrong_move(task.id, format!("needs --outcome, one of: {}", listed(outcomes.keys())))
-    })?;
-    let target = flow.target(task.id, step, &outcome)?;
-    let from = step.id.clone();
-    let turn = flow.moves.len();
-    let mut advance = Advance {
-        from,
-        turn,
-        outcome,
-        handoff: None,
-        effort: None,
-        branch: None,
-        start: None,
-        worktree: None,
-    };
+    let outcome =
+        outcome.ok_or_else(|| active.wrong_move(WrongMove::NoOutcome(outcomes.keys().cloned().collect())))?;
+    let target = active.target(&outcome)?;
+    let mut advance = Advance::new(flow, outcome);
     let mut urls = Vec::from_iter(request.url.clone());
 
-    let receiver = flow.receiver(workflow, target, &tx.actor);
+    let receiver = active.receiver(target, &tx.actor);
     if request.input.is_empty() && receiver.is_none() {
         return Ok((advance, urls));
     }
@@ -254,7 +225,7 @@ fn stated_effort(tx: &Tx<'_>, task: &Task, flow: &Flow, draft: &Draft) -> Result
     // People add remarks: `~45K (mostly tests)`.
     let figure =
         |text: &'_ str| text.split('(').next().unwrap_or_default().trim().trim_matches('`').to_owned();
-    let invalid = |fault: Refusal| Refusal::invalid("the Effort section", fault);
+    let invalid = |fault: InvalidInput| Refusal::invalid("the Effort section", fault);
     let usage = Usage { unsplit: figure(tokens).parse().map_err(invalid)?, ..Usage::default() };
     Ok(Some(Effort {
         label: EffortLabel {

@@ -143,7 +143,13 @@ pub fn has_arrived(cx: &Context, sent: &Written<'_, HandoffId>) -> bool {
 
 pub(super) fn git_state(status: &Status, lint: Lint) -> GitState {
     let changed = status.changes.iter().take(LISTED).map(|change| change.path.clone()).collect();
-    GitState { branch: status.branch.clone(), commit: status.head, changed, referenced: lint.referenced }
+    GitState {
+        branch: status.branch.clone(),
+        commit: status.head,
+        changed,
+        referenced: lint.referenced,
+        unknown: Unknown::new(),
+    }
 }
 
 /// A handoff from the caller, not yet addressed.
@@ -227,7 +233,7 @@ fn address(tx: &Tx<'_>, to: &Addressee) -> Result<(Option<Actor>, Option<Place>)
 /// Work is not ready to implement until what it needs is finished and merged.
 fn check_blockers(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<()> {
     let mut faults = Vec::new();
-    for need in ledger.find_each(task.needs.iter().copied()) {
+    for need in ledger.find_all(task.needs.iter().copied())?.into_iter() {
         if need.state != TaskState::Completed {
             faults.push(format!("its blocker {} is {}, and so not merged", need.id, need.state));
         } else if !super::audit::is_merged(cx, &need)? {

@@ -8,7 +8,7 @@ use super::Context;
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::*;
-use crate::store::layout::{self, Filed};
+use crate::store::layout::Filed;
 use crate::store::{Ledger, history};
 
 pub struct Logged {
@@ -92,7 +92,7 @@ where
     Id<KIND>: Filed,
 {
     let mut differences = Vec::new();
-    for id in paths.iter().filter_map(|path| layout::id_at::<KIND>(path)).collect::<BTreeSet<_>>() {
+    for id in paths.iter().filter_map(|path| Id::<KIND>::at(path)).collect::<BTreeSet<_>>() {
         let records = [ledgers[0].find(&id)?, ledgers[1].find(&id)?];
         let sides = records.each_ref().map(|record| Id::<KIND>::encode(record.as_ref()?).ok());
         if let Some(record) = records.iter().flatten().next_back().filter(|_| sides[0] != sides[1]) {

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::model::EventId;
 use crate::store::Ledger;
-use crate::store::layout::Filed;
+
 use crate::sync::{self, Remote, Synced};
 
 pub struct Outcome<'r> {
@@ -62,7 +62,7 @@ pub fn sync<'r>(cx: &'r Context, name: Option<&str>) -> Result<Outcome<'r>> {
 }
 
 fn exchange(cx: &Context, remote: Remote) -> Result<Outcome<'_>> {
-    let open_conflicts = |ledger: &Ledger<'_>| ledger.ids_in::<'e'>(EventId::FOLDER);
+    let open_conflicts = |ledger: &Ledger<'_>| ledger.open_keys::<EventId>();
     let before = open_conflicts(&Ledger::stored(&cx.repo)?)?;
     let mut synced = Synced::default();
     let mut ledger = cx.read()?.ledger;

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use crate::error::Result;
 use crate::model::*;
 use crate::store::Ledger;
-use crate::store::layout::{Filed, Shelf};
 
 #[derive(Default)]
 pub struct Filter {
@@ -29,9 +28,7 @@ impl Listing {
     pub fn read(ledger: &Ledger<'_>, filter: &Filter) -> Result<Self> {
         let mut completed = Vec::new();
         if filter.state.map_or(filter.all, |state| state == TaskState::Completed) && !filter.ready {
-            for id in ledger.ids_in::<'t'>(&TaskId::folder(Shelf::Closed))? {
-                completed.extend(ledger.find_once(&id)?.as_ref().map(Brief::from));
-            }
+            completed = ledger.completed()?;
             completed.sort_by_key(|task| Reverse(task.number));
         }
         let owner = filter.owner.as_ref().map(|name| rules::find_actor(ledger, name)).transpose()?;

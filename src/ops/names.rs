@@ -62,7 +62,8 @@ impl Noun {
 }
 
 fn task_ids(ledger: &Ledger<'_>, typed: &str) -> Result<Vec<TaskId>> {
-    let aliased = typed.parse::<Alias>().ok().map(|alias| ledger.get(&alias)).transpose()?.flatten();
+    let aliased =
+        typed.parse::<Alias>().ok().map(|alias| ledger.find(&AliasKey::of(&alias))).transpose()?.flatten();
     aliased.map_or_else(|| matching(ledger, typed), |id| Ok(vec![id]))
 }
 

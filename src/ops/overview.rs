@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{channel, conflicts, gate};
 use crate::error::Result;
 use crate::model::*;
-use crate::store::{Ledger, layout};
+use crate::store::Ledger;
 
 /// Something that only the human can move along.
 #[derive(Clone)]
@@ -34,11 +34,16 @@ impl Overview {
     pub fn read(ledger: &Ledger<'_>, now: Timestamp) -> Result<Self> {
         let backlog = ledger.backlog()?;
         let totals = ledger.totals()?;
-        let briefs =
-            |ids: &[TaskId]| ledger.find_each(ids.iter().copied()).map(|task| Brief::from(&task)).collect();
-        let mut handoffs = ledger.open::<HandoffId>()?;
+        let briefs = |ids: &[TaskId]| -> Result<_> {
+            Ok(ledger.find_all(ids.iter().copied())?.iter().map(Brief::from).collect())
+        };
+        let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
         handoffs.sort_by_key(|handoff| std::cmp::Reverse((handoff.sent, handoff.id)));
-        let waiting = ledger.find_each(ledger.ids_in::<'m'>(layout::INBOXES)?);
+        let waiting = ledger.keys::<InboxKey>()?.into_iter().filter_map(|key| match key.item {
+            InboxItem::Message(id) => Some(id),
+            InboxItem::Handoff(_) | InboxItem::Conflict(_) => None,
+        });
+        let waiting = ledger.find_all(waiting)?.into_iter();
         let mut messages: Vec<_> =
             waiting.filter(|it| it.to.is_some() || now.since(it.at) < Message::BROADCAST_LIFE).collect();
         messages.sort_by_key(|message| std::cmp::Reverse(message.number));
@@ -56,12 +61,12 @@ impl Overview {
         let sprints = sprints
             .into_iter()
             .map(|sprint| {
-                let tasks = briefs(&sprint.tasks);
-                (sprint, tasks)
+                let tasks = briefs(&sprint.tasks)?;
+                Ok((sprint, tasks))
             })
-            .collect();
+            .collect::<Result<_>>()?;
         Ok(Self {
-            recent: briefs(&totals.recent),
+            recent: briefs(&totals.recent)?,
             totals,
             backlog,
             attention,

@@ -52,8 +52,10 @@ pub fn claim<'r>(
 }
 
 fn next(ledger: &Ledger<'_>, actor: &Actor, now: Timestamp) -> Result<TaskId> {
-    let next =
-        ledger.backlog()?.next(actor, &ledger.get(&ORDER)?.unwrap_or_default(), now).map(|task| task.id);
+    let next = ledger
+        .backlog()?
+        .next(actor, &ledger.get(&OrderKey)?.unwrap_or_default(), now, ledger.repo().case())
+        .map(|task| task.id);
     next.ok_or_else(|| Code::NothingReady.error("no task is ready to be claimed", "see `git handoff list`"))
 }
 
@@ -65,7 +67,7 @@ pub fn undecided(
     now: Timestamp,
 ) -> Result<Vec<Brief>> {
     let backlog = ledger.backlog()?;
-    let order = ledger.get(&ORDER)?.unwrap_or_default();
+    let order = ledger.get(&OrderKey)?.unwrap_or_default();
     if starting.is_some_and(|task| order.first.contains(&task)) {
         return Ok(Vec::new());
     }
@@ -106,7 +108,7 @@ pub fn assign_step<'r>(cx: &'r Context, id: TaskId, step: StepId, to: &Name) -> 
     cx.write(Reach::Shared, &("assign step", id, step, to), |tx| {
         let old = tx.ledger.require(&id)?;
         let task = super::fresh();
-        let step = old.steps.iter().find(|it| it.id == step).ok_or_else(|| Refusal::Stale(id.to_string()))?;
+        let step = old.steps.iter().find(|it| it.id == step).ok_or_else(|| Refusal::Stale(id.into()))?;
         let with = Edit {
             steps: vec![step.clone()],
             parent: Some(id),
@@ -142,7 +144,7 @@ pub fn renew<'r>(
         let renewals: Vec<_> = durations.collect();
         // A lease that was taken over is the very thing that its holder wants to hear of.
         let leased = tx.ledger.get(&tx.actor.id)?.map(|agent| agent.leased).unwrap_or_default();
-        for task in tx.ledger.find_each(leased.iter().copied()).filter(|_| name.is_none()) {
+        for task in tx.ledger.find_all(leased.iter().copied())?.into_iter().filter(|_| name.is_none()) {
             if let Some(holder) =
                 task.holder().filter(|it| **it != tx.actor && task.former.as_ref() == Some(&tx.actor))
             {
@@ -175,7 +177,7 @@ pub fn order<'r>(cx: &'r Context, first: &[String], leave: &[String]) -> Result<
         }
         let asked = undecided(&tx.ledger, &tx.actor, None, tx.now)?.into_iter().map(|task| task.id);
         let settled = asked.filter(|task| !first.contains(task) && !leave.contains(task)).collect();
-        let order = Order { first, leave, settled };
+        let order = Order { first, leave, settled, unknown: Unknown::new() };
         tx.emit(Action::Order { order: order.clone() })?;
         Ok(order)
     })

@@ -86,7 +86,8 @@ pub fn preflight(cx: &Context, everything: bool) -> Result<Preflight<'_>> {
             mine.push((task, guidance));
         }
     }
-    let recent = ledger.find_each(totals.recent.iter().copied()).map(|task| Brief::from(&task)).collect();
+    let recent =
+        ledger.find_all(totals.recent.iter().copied())?.into_iter().map(|task| Brief::from(&task)).collect();
     let inbox = Inbox::read(cx, ledger, me.as_ref())?;
     let ask =
         me.as_ref().map(|me| ownership::undecided(ledger, me, None, now)).transpose()?.unwrap_or_default();
@@ -102,7 +103,7 @@ pub fn preflight(cx: &Context, everything: bool) -> Result<Preflight<'_>> {
     let mut problems = Vec::from_iter(
         matches!(cx.standing(ledger)?, Standing::Anonymous).then(|| cx.ask_for_name().to_string()),
     );
-    problems.extend(ledger.unreadable());
+    problems.extend(ledger.unreadable().iter().map(ToString::to_string));
     for (n, brief) in backlog.open().filter(|task| task.flagged).enumerate() {
         let task = (everything || n < DETAILED).then(|| ledger.find(&brief.id)).transpose()?.flatten();
         let flags =

@@ -93,11 +93,10 @@ impl Context {
         if !queued.is_empty() {
             let mut ledger = Ledger::at(&self.repo, settled)?;
             let mut events = Vec::new();
-            for event in queued.iter().flat_map(|file| &file.events) {
-                if !replay::is_taken(&ledger, event)? {
-                    replay::apply_or_set_aside(&mut ledger, event)?;
-                    events.push(event.clone());
-                }
+            for file in &queued {
+                let untaken = replay::untaken(&ledger, file.events.clone())?;
+                rules::apply_or_set_aside(&mut ledger, &untaken)?;
+                events.extend(untaken);
             }
             if !events.is_empty() {
                 tip = Some(ledger.stage(&events, None, base)?);

@@ -27,7 +27,7 @@ pub fn export(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
         of::<SprintKey>(ledger, Record::Sprint)?,
         of::<EffortId>(ledger, Record::Effort)?,
         of::<EventId>(ledger, Record::Conflict)?,
-        Vec::from_iter(ledger.get(&ORDER)?.map(|order| Record::Order(Box::new(order)))),
+        Vec::from_iter(ledger.get(&OrderKey)?.map(|order| Record::Order(Box::new(order)))),
     ];
     Ok(kinds.into_iter().flatten().collect())
 }
@@ -36,6 +36,7 @@ pub fn export(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
 pub fn purge(cx: &Context) -> Result<Written<'_, usize>> {
     cx.write(Reach::Local, &"purge", |tx| {
         let records = export(&tx.ledger)?;
+        let mut actions = Vec::new();
         for chunk in records.chunks(PER_EVENT) {
             let mut purged = Purged::default();
             for record in chunk {
@@ -52,9 +53,10 @@ pub fn purge(cx: &Context) -> Result<Written<'_, usize>> {
                 }
             }
             if purged != Purged::default() {
-                tx.emit(Action::Purge { records: Box::new(purged) })?;
+                actions.push(Action::Purge { records: Box::new(purged) });
             }
         }
+        tx.emit_records(actions)?;
         Ok(records.iter().filter(|record| matches!(record, Record::Task(_))).count())
     })
 }
@@ -69,30 +71,33 @@ pub fn restore<'r>(
     let task = name.map(|name| names::task(&old, name)).transpose()?;
     let records = match &task {
         Some(task) => {
-            let handoffs =
-                old.find_each(task.handoffs.iter().map(|it| it.id)).map(|it| Record::Handoff(Box::new(it)));
+            let handoffs = old
+                .find_all(task.handoffs.iter().map(|it| it.id))?
+                .into_iter()
+                .map(|it| Record::Handoff(Box::new(it)));
             [Record::Task(Box::new(task.clone()))].into_iter().chain(handoffs).collect()
         }
         None => export(&old)?,
     };
     cx.write(Reach::Local, &("restore", version, name), |tx| {
-        let mut restored = 0;
+        let mut actions = Vec::new();
         for record in &records {
             let differs = match record {
                 Record::Task(old) => {
-                    tx.ledger.get(&old.id)?.is_none_or(|now| Task { rev: old.rev, ..now } != **old)
+                    tx.ledger.find(&old.id)?.is_none_or(|now| Task { rev: old.rev, ..now } != **old)
                 }
-                Record::Handoff(old) => tx.ledger.get(&old.id)?.as_ref() != Some(old),
-                Record::Message(old) => tx.ledger.get(&old.id)?.is_none(),
-                Record::Effort(old) => tx.ledger.get(&old.id)?.is_none(),
-                Record::Sprint(old) => tx.ledger.get(&SprintKey(old.name.clone()))?.as_ref() != Some(old),
+                Record::Handoff(old) => tx.ledger.find(&old.id)?.as_ref() != Some(old),
+                Record::Message(old) => tx.ledger.find(&old.id)?.is_none(),
+                Record::Effort(old) => tx.ledger.find(&old.id)?.is_none(),
+                Record::Sprint(old) => tx.ledger.get(&SprintKey::of(&old.name))?.as_ref() != Some(old),
                 _ => false,
             };
             if differs {
-                tx.emit(Action::Restore { content: record.clone() })?;
-                restored += 1;
+                actions.push(Action::Restore { content: record.clone() });
             }
         }
+        let restored = actions.len();
+        cx.warn_all(tx.emit_records(actions)?.iter().map(ToString::to_string));
         Ok((restored, task.as_ref().map(|task| task.id)))
     })
 }

@@ -57,13 +57,14 @@ fn issue(handoff: &Handoff) -> Option<Issue> {
     (!lines.is_empty()).then(|| Issue { from: handoff.from.name.clone(), text: lines.join("\n") })
 }
 
-fn task_report(ledger: &Ledger<'_>, task: &Task, efforts: &[Effort]) -> TaskReport {
-    let handoffs: Vec<_> = ledger.find_each(task.handoffs.iter().map(|handoff| handoff.id)).collect();
+fn task_report(ledger: &Ledger<'_>, task: &Task, efforts: &[Effort]) -> Result<TaskReport> {
+    let handoffs: Vec<_> =
+        ledger.find_all(task.handoffs.iter().map(|handoff| handoff.id))?.into_iter().collect();
     let planned =
         || handoffs.iter().find_map(|handoff| field(&handoff.fields, "task-estimate")?.parse().ok());
     let estimate = task.estimate.or_else(planned);
     let spent = effort::Spent::of(efforts.iter().filter(|effort| effort.label.task == Some(task.id)));
-    TaskReport {
+    Ok(TaskReport {
         id: task.id,
         alias: task.alias.clone(),
         title: task.title.clone(),
@@ -73,7 +74,7 @@ fn task_report(ledger: &Ledger<'_>, task: &Task, efforts: &[Effort]) -> TaskRepo
         variance: variance(estimate, spent.billable_tokens),
         spent,
         issues: handoffs.iter().filter_map(issue).collect(),
-    }
+    })
 }
 
 fn variance(estimate: Option<Tokens>, actual: Tokens) -> Option<i64> {
@@ -83,8 +84,8 @@ fn variance(estimate: Option<Tokens>, actual: Tokens) -> Option<i64> {
 
 pub fn report(ledger: &Ledger<'_>, sprint: &Sprint, now: Timestamp) -> Result<Report> {
     let efforts = effort::counted(ledger)?;
-    let tasks = ledger.find_each(sprint.tasks.iter().copied());
-    let tasks: Vec<_> = tasks.map(|task| task_report(ledger, &task, &efforts)).collect();
+    let tasks = ledger.find_all(sprint.tasks.iter().copied())?.into_iter();
+    let tasks: Vec<_> = tasks.map(|task| task_report(ledger, &task, &efforts)).collect::<Result<_>>()?;
     let spent = effort::Spent::of(efforts.iter().filter(|effort| sprint.includes(effort)));
     let estimate = tasks.iter().filter_map(|task| task.estimate).sum();
     let body = body(&tasks, Some(estimate), &spent);
@@ -101,7 +102,7 @@ pub fn report(ledger: &Ledger<'_>, sprint: &Sprint, now: Timestamp) -> Result<Re
 
 /// The Markdown of one task's pull request.
 pub(super) fn task_body(ledger: &Ledger<'_>, task: &Task) -> Result<String> {
-    let report = task_report(ledger, task, &effort::counted(ledger)?);
+    let report = task_report(ledger, task, &effort::counted(ledger)?)?;
     let estimate = report.estimate;
     let spent = report.spent.clone();
     Ok(body(&[report], estimate, &spent))

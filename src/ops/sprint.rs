@@ -7,12 +7,18 @@ use crate::model::*;
 use crate::store::Ledger;
 
 pub fn find(ledger: &Ledger<'_>, name: &Name) -> Result<Sprint> {
-    ledger.get(&SprintKey(name.clone()))?.ok_or_else(|| names::SPRINT.not_found(name))
+    ledger.get(&SprintKey::of(name))?.ok_or_else(|| names::SPRINT.not_found(name))
 }
 
 /// Records a sprint and makes its integration branch.
 pub fn open<'r>(cx: &'r Context, name: &Name, base: Option<&str>) -> Result<Written<'r, Name>> {
-    let unfit = || Refusal::malformed("sprint name", name, "it needs letters or digits to name a branch by");
+    let unfit = || {
+        crate::model::InvalidInput::malformed(
+            "sprint name",
+            name,
+            "it needs letters or digits to name a branch by",
+        )
+    };
     let branch =
         Branch::plain("int", name).or_else(|| Branch::plain("int", &slug(name))).ok_or_else(unfit)?;
     let main = cx.repo.main_branch();
@@ -47,15 +53,15 @@ pub fn close<'r>(cx: &'r Context, name: &Name, lessons: Option<&Text>) -> Result
             Text::clipped(format!("{}\n\n{}", lessons.map_or("", |it| it), report.body).trim_start());
         tx.emit(Action::CloseSprint { sprint: name.clone(), retrospective }).map(|()| name.clone())
     })?;
-    warn_of_leftovers(cx, &written.ledger, &find(&written.ledger, name)?);
+    warn_of_leftovers(cx, &written.ledger, &find(&written.ledger, name)?)?;
     Ok(written)
 }
 
 /// A deferred task never reaches the steps that complete its parent and remove its worktree.
-fn warn_of_leftovers(cx: &Context, ledger: &Ledger<'_>, sprint: &Sprint) {
+fn warn_of_leftovers(cx: &Context, ledger: &Ledger<'_>, sprint: &Sprint) -> Result<()> {
     let worktrees = cx.repo.work_dirs();
-    for task in ledger.find_each(sprint.tasks.iter().copied()) {
-        for parent in ledger.find_each(task.parent).filter(|parent| parent.state.is_open()) {
+    for task in ledger.find_all(sprint.tasks.iter().copied())?.into_iter() {
+        for parent in ledger.find_all(task.parent)?.into_iter().filter(|parent| parent.state.is_open()) {
             cx.warn(format!("the parent {} ({}) is still open", parent.id, parent.title));
         }
         let worktree = task.flow.and_then(|flow| flow.worktree).map(|place| place.worktree);
@@ -63,4 +69,5 @@ fn warn_of_leftovers(cx: &Context, ledger: &Ledger<'_>, sprint: &Sprint) {
             cx.warn(format!("the worktree {path} is left; remove it with `git worktree remove`"));
         }
     }
+    Ok(())
 }

@@ -120,8 +120,10 @@ pub fn note<'r>(cx: &'r Context, name: &str, text: &Text) -> Result<Written<'r, 
     })
 }
 
-pub(super) fn filled(what: &'static str, text: &Text) -> Result<Text, Refusal> {
-    text.clone().filled().ok_or_else(|| Refusal::malformed(what, text, "it must not be empty"))
+pub(super) fn filled(what: &'static str, text: &Text) -> Result<Text, InvalidInput> {
+    text.clone()
+        .filled()
+        .ok_or_else(|| crate::model::InvalidInput::malformed(what, text, "it must not be empty"))
 }
 
 /// A change to steps, which users name by their position from 1.
@@ -179,8 +181,15 @@ pub fn done<'r>(cx: &'r Context, name: &str, done: &Done) -> Result<Written<'r, 
             tx.emit(Action::link(task, link.clone()))?;
         }
         if let Some(text) = done.verified.clone() {
-            let run =
-                Verification { by: tx.actor.clone(), at: tx.now, text, passed: true, commit, dirty: false };
+            let run = Verification {
+                by: tx.actor.clone(),
+                at: tx.now,
+                text,
+                passed: true,
+                commit,
+                dirty: false,
+                unknown: Unknown::new(),
+            };
             tx.emit(Action::Verify { task, run })?;
         }
         tx.emit(Action::Done { task, superseded: done.superseded.clone() })?;

@@ -84,7 +84,7 @@ pub fn template(cx: &Context, ledger: &Ledger<'_>, name: &Slug) -> Result<Templa
 pub fn add_template<'r>(cx: &'r Context, text: &str) -> Result<Written<'r, Template>> {
     cx.write(Reach::Local, &("template", text), |tx| {
         let template = read_template(text, &templates(cx, &tx.ledger)?)?;
-        tx.emit(Action::AddTemplate { template: Box::new(template.clone()) })?;
+        tx.emit(Action::AddTemplate { template: Box::new(template.clone()), replaces: None })?;
         Ok(template)
     })
 }
@@ -106,7 +106,7 @@ pub fn add_workflow<'r>(cx: &'r Context, text: &str) -> Result<Written<'r, Workf
     let workflow: Workflow = parse("workflow", text)?;
     workflow.check()?;
     cx.write(Reach::Local, &("workflow", text), |tx| {
-        tx.emit(Action::AddWorkflow { workflow: Box::new(workflow.clone()) })?;
+        tx.emit(Action::AddWorkflow { workflow: Box::new(workflow.clone()), replaces: None })?;
         Ok(workflow.clone())
     })
 }

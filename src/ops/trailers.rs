@@ -45,7 +45,7 @@ fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
     let Some(me) = cx.me(&ledger)? else { return Ok(None) };
     let backlog = ledger.backlog()?;
     let held = backlog.open().filter(|task| task.is_up_to(&me));
-    let held: Vec<_> = ledger.find_each(held.map(|task| task.id)).collect();
+    let held: Vec<_> = ledger.find_all(held.map(|task| task.id))?.into_iter().collect();
     let only =
         |fits: &dyn Fn(&Task) -> bool| match held.iter().filter(|task| fits(task)).collect::<Vec<_>>()[..] {
             [task] => Some(task.id),
@@ -57,7 +57,9 @@ fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
     };
     let by_files = || {
         let staged = cx.repo.staged_files().ok()?;
-        only(&|task| task.paths.iter().any(|path| staged.iter().any(|file| path.covers(file))))
+        only(&|task| {
+            task.paths.iter().any(|path| staged.iter().any(|file| path.covers(file, cx.repo.case())))
+        })
     };
     Ok(only(&|_| true).or_else(by_branch).or_else(by_files))
 }
@@ -77,7 +79,10 @@ pub fn follow(cx: &Context, rewritten: &[(CommitId, CommitId)]) -> Result<()> {
     for &(old, new) in rewritten {
         let named =
             cx.repo.trailers(new, TRAILER)?.into_iter().filter_map(|name| names::task(&ledger, &name).ok());
-        let noted = ledger.find_each(ledger.tasks_noted_on(old)?);
+        let note = ledger.find(&NoteKey(old))?.unwrap_or_default();
+        let noted = ledger
+            .find_all(note.iter().filter_map(|line| line.split(' ').next()?.parse::<TaskId>().ok()))?
+            .into_iter();
         let linked = noted.filter(|task| task.commits.iter().any(|link| link.commit == old));
         for task in linked.chain(named).map(|task| task.id).collect::<BTreeSet<_>>() {
             let replaces = if old == new { Vec::new() } else { vec![old] };

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Context, Standing, fresh, names};
 use crate::error::Result;
 use crate::git::ObjectId;
+use crate::model::rules::{Omission, Outcome};
 use crate::model::*;
 use crate::store::{Ledger, layout};
 
@@ -66,39 +67,82 @@ impl<'r> Tx<'r> {
     }
 
     pub fn actor_named(&self, name: &Name) -> Result<Actor> {
-        rules::find_actor(&self.ledger, name)
+        Ok(rules::find_actor(&self.ledger, name)?)
     }
 
     pub fn emit(&mut self, action: Action) -> Result<()> {
-        self.emit_retry(action, Vec::new())
+        let event = self.event(action)?;
+        self.apply_whole(event)
     }
 
-    pub(super) fn emit_retry(&mut self, action: Action, retries: Vec<EventId>) -> Result<()> {
-        let mut event = Event { retries, ..Event::new(fresh(), self.now, self.actor.clone(), action) };
+    /// Emits a run of imports, restores or purges, and returns what their records came without.
+    pub fn emit_records(&mut self, actions: Vec<Action>) -> Result<Vec<Omission>> {
+        let events = actions.into_iter().map(|action| self.event(action)).collect::<Result<_>>()?;
+        self.apply(events)
+    }
+
+    /// Makes the change of a conflict again.
+    pub(super) fn retry(&mut self, original: Event) -> Result<()> {
+        let event = Event {
+            retries: original.retries.into_iter().chain([original.id]).collect(),
+            receipt: original.receipt,
+            unknown: original.unknown,
+            ..self.event(original.action)?
+        };
+        self.apply_whole(event)
+    }
+
+    /// Emits what the last event, which moved a task's flow, means for the task's parent.
+    pub(super) fn let_parent_follow(&mut self) -> Result<()> {
+        let Some(moved) = self.events.last() else { return Ok(()) };
+        let Some(action) = rules::follow_up_for_parent(&self.ledger, moved)? else { return Ok(()) };
+        let event = Event { follows: Some(moved.id), expects_task: None, ..self.event(action)? };
+        self.apply_whole(event)
+    }
+
+    fn event(&self, action: Action) -> Result<Event> {
+        let mut event = Event::new(fresh(), self.now, self.actor.clone(), action);
         event.harness = self.cx.caller.harness.clone();
+        event.in_session = self.cx.caller.session.is_some();
+        event.ignore_case = self.cx.repo.case() == Case::Ignored;
         event.forced = self.force.clone().filter(|_| !matches!(event.action, Action::Join { .. }));
-        if let Some(task) = event.action.task().map(|id| self.ledger.get(&id)).transpose()?.flatten() {
-            event.made_against(&task);
+        rules::prepare(&self.ledger, &mut event)?;
+        if let Some(task) = event.action.task().map(|id| self.ledger.find(&id)).transpose()?.flatten() {
             event.expects_task = self.expectation(&task.id, task.rev, |task| task.rev)?;
         }
-        if let Some(handoff) = event.action.handoff().map(|id| self.ledger.get(&id)).transpose()?.flatten() {
+        if let Some(handoff) = event.action.handoff().map(|id| self.ledger.find(&id)).transpose()?.flatten() {
             event.expects_handoff = self.expectation(&handoff.id, handoff.rev, |handoff| handoff.rev)?;
         }
         if !matches!(event.action, Action::Restore { .. }) {
             self.cx.check_secrets(&json!(event))?;
         }
-        if let Some(taken) = rules::apply(&mut self.ledger, &event)?.into_iter().next() {
-            return Err(taken.into());
+        Ok(event)
+    }
+
+    fn apply_whole(&mut self, event: Event) -> Result<()> {
+        match self.apply(vec![event])?.into_iter().next() {
+            Some(omission) => Err(omission.cause.into()),
+            None => Ok(()),
         }
-        self.events.push(event);
-        Ok(())
+    }
+
+    fn apply(&mut self, events: Vec<Event>) -> Result<Vec<Omission>> {
+        let mut omissions = Vec::new();
+        for outcome in rules::apply(&mut self.ledger, &events)? {
+            match outcome {
+                Outcome::Applied(omitted) => omissions.extend(omitted),
+                Outcome::Refused(refusal) => return Err(refusal.into()),
+            }
+        }
+        self.events.extend(events);
+        Ok(omissions)
     }
 
     /// Refuses a task that has changed since `--expect`.
     pub(super) fn check_expected(&self, task: &Task) -> Result<()> {
         let expected = self.expectation(&task.id, task.rev, |task| task.rev)?;
         if expected.is_some_and(|rev| rev != task.rev) {
-            return Err(Refusal::Stale(task.id.to_string()).into());
+            return Err(Refusal::Stale(task.id.into()).into());
         }
         Ok(())
     }
@@ -107,7 +151,7 @@ impl<'r> Tx<'r> {
     pub(super) fn check_edit(&self, task: &Task, text: &str) -> Result<()> {
         let edit = Event::new(task.rev, self.now, self.actor.clone(), Action::edit(task.id, Edit::default()));
         let mut edit = Event { forced: self.force.clone(), ..edit };
-        edit.made_against(task);
+        rules::prepare(&self.ledger, &mut edit)?;
         if task.state.is_open() {
             rules::check_standing(&edit, task)?;
         }
@@ -123,13 +167,13 @@ impl<'r> Tx<'r> {
         revision: fn(<Id<KIND> as Key>::Record) -> EventId,
     ) -> Result<Option<EventId>>
     where
-        Id<KIND>: layout::Filed,
+        Id<KIND>: layout::Filed + Into<RecordId>,
     {
         let Some(expected) = self.expected.as_ref().filter(|_| self.events.iter().all(|it| it.id != present))
         else {
             return Ok(None);
         };
-        Ok(Some(expected.get(id)?.map(revision).ok_or_else(|| Refusal::Stale(id.to_string()))?))
+        Ok(Some(expected.get(id)?.map(revision).ok_or_else(|| Refusal::Stale((*id).into()))?))
     }
 
     /// What `--key` will remember of this request, still without its result.
@@ -137,7 +181,13 @@ impl<'r> Tx<'r> {
         let key = Digest::of(self.cx.options.key.as_ref()?);
         let mut parts = vec![self.actor.id.to_string()];
         essence(&json!(request), "", &mut parts);
-        Some(Receipt { key, request: Sum::derived(&[&parts.join("\n")]), result: Value::Null })
+        Some(Receipt {
+            key,
+            request: Sum::derived(&[&parts.join("\n")]),
+            result: Value::Null,
+            events: Vec::new(),
+            unknown: Unknown::new(),
+        })
     }
 
     /// The events to store. There are none if all that happened is that the caller was introduced.
@@ -146,18 +196,25 @@ impl<'r> Tx<'r> {
         if events.len() == self.introductions {
             events.clear();
         }
-        if let Some(last) = events.last_mut() {
-            last.receipt = receipt;
-            rules::file_receipt(&mut self.ledger, last)?;
+        let own = events.iter().filter(|event| !event.action.is_incidental()).map(|event| event.id).collect();
+        if let (Some(last), Some(receipt)) = (events.last_mut(), receipt) {
+            rules::file_receipt(&mut self.ledger, last.receipt.insert(Receipt { events: own, ..receipt }))?;
         }
         Ok(events)
     }
 
-    /// The first result, if the key has been used for this same request.
-    pub(super) fn recall<T: DeserializeOwned>(&self, asked: &Receipt) -> Result<Option<T>> {
+    /// The first result, if the key has been used for this same request. Any part of that write
+    /// which was set aside is made again.
+    pub(super) fn recall<T: DeserializeOwned>(&mut self, asked: &Receipt) -> Result<Option<T>> {
         let Some(receipt) = self.ledger.get(&ReceiptKey(asked.key))? else { return Ok(None) };
         let result = serde_json::from_value(receipt.result).ok().filter(|_| receipt.request == asked.request);
-        Ok(Some(result.ok_or(Refusal::KeyTaken)?))
+        let result = result.ok_or(Refusal::KeyTaken)?;
+        for conflict in self.ledger.find_all(receipt.events)? {
+            if conflict.is_unapplied() {
+                self.retry(conflict.event)?;
+            }
+        }
+        Ok(Some(result))
     }
 }
 

@@ -81,6 +81,7 @@ pub fn verify<'r>(cx: &'r Context, name: &str, trust: bool) -> Result<Written<'r
             passed,
             commit: status.head,
             dirty,
+            unknown: Unknown::new(),
         };
         Ok(Action::Verify { task: task.id, run })
     })

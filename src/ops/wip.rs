@@ -74,6 +74,7 @@ impl Work {
             at: tx.now,
             files,
             left_out,
+            unknown: Unknown::new(),
         }
     }
 

@@ -9,7 +9,7 @@ use super::{Context, Tx};
 use crate::error::{Code, Error, Result};
 use crate::git::ObjectId;
 use crate::model::*;
-use crate::store::{self, LEDGER, Ledger, Staged, history, layout, outbox};
+use crate::store::{self, LEDGER, Ledger, Staged, history, outbox};
 use crate::sync::{self, Remote, Synced};
 
 /// How much a write matters to other clones, which decides whether it syncs at once.
@@ -74,7 +74,12 @@ impl Context {
             self.warn_all(synced.warnings);
             self.confirm(&mut written, &remote, pushed, reach)?;
         }
-        let waiting = written.ledger.ids_in::<'e'>(&layout::inbox(written.actor.id))?.len();
+        let waiting = written
+            .ledger
+            .inbox(Mailbox::Of(written.actor.id))?
+            .iter()
+            .filter(|item| matches!(item, InboxItem::Conflict(_)))
+            .count();
         if waiting > 0 {
             self.warn(format!(
                 "{} of yours did not apply; see `git handoff conflicts`",
@@ -91,9 +96,12 @@ impl Context {
             Some("shared" | "true") | None => Some(Reach::Shared),
             Some("off" | "false") => None,
             Some(other) => {
-                return Err(
-                    Refusal::malformed("handoff.autoSync", other, "set it to shared, all or off").into()
-                );
+                return Err(crate::model::InvalidInput::malformed(
+                    "handoff.autoSync",
+                    other,
+                    "set it to shared, all or off",
+                )
+                .into());
             }
         };
         Ok(least.filter(|_| Remote::configured(&self.repo).is_some()))
@@ -127,7 +135,10 @@ impl Context {
                 written.ledger.stage(&written.events, None, arrived.base)?;
             }
             let tip = if written.events.is_empty() { arrived.tip } else { written.ledger.version() };
-            let staged = tip.map(|tip| Staged { tip, why: history::subject(&written.events, 2) });
+            let staged = tip.map(|tip| Staged {
+                tip,
+                why: history::subject(&written.events).unwrap_or_else(|| "merge".to_owned()),
+            });
             last = Some((written, arrived, stored, tip));
             Ok((staged.filter(|_| !self.options.dry_run), ()))
         });
@@ -169,7 +180,11 @@ impl Context {
             Some(value) => value,
             None => decide(&mut tx)?,
         };
-        let events = tx.finish(asked.map(|asked| Receipt { result: json!(value), ..asked }))?;
+        let events = tx.finish(if repeated {
+            None
+        } else {
+            asked.map(|asked| Receipt { result: json!(value), ..asked })
+        })?;
         Ok(Written {
             value,
             ledger: tx.ledger,

@@ -1,99 +1,124 @@
-//! A cache of the unfinished tasks' briefs, since parsing a thousand YAML files takes longer than a command may.
+//! A cache of the tasks' briefs, since parsing a thousand YAML files takes longer than a command
+//! may.
 //!
-//! Entries are keyed by object id, so none can be out of date. A cache that is missing, damaged, written by
-//! another release or unwritable costs time and changes no answer.
+//! Entries are keyed by object id, so none can be out of date. A cache that is missing, damaged,
+//! written by another release or unwritable costs time and changes no answer.
+
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::layout;
-use crate::error::Result;
-use crate::git::{ObjectId, Repo};
-use crate::model::{Brief, TaskId};
+use super::layout::{Filed, Shelf};
+use super::tables::{self, storage_error};
+use crate::git::{Files, ObjectId, Repo};
+use crate::model::{self, Brief, Refusal, TaskId};
 
-const FILE: &str = "cache/briefs";
 /// Raise the last part whenever [`Brief`] changes within a release.
-const STAMP: &str = concat!("git-handoff ", env!("CARGO_PKG_VERSION"), " briefs 2\n");
+const STAMP: &str = concat!("git-handoff ", env!("CARGO_PKG_VERSION"), " briefs 3\n");
 /// Writing the cache costs about as much as parsing this many tasks that it lacks.
 const REWRITE_AT: usize = 4;
 
-/// A task's brief, or why it cannot be read.
-pub type Summary = Result<Brief, String>;
+/// The path of a file that cannot be read, and the cause.
+type Unreadable = (String, String);
+type Summary = Result<Brief, Unreadable>;
 
-/// One fan-out folder of `tasks/`.
+/// The first 128 bits of an object id.
+type ShortId = [u8; 16];
+
+/// One folder at the top of a shelf.
 #[derive(Serialize, Deserialize)]
 struct Folder {
     name: String,
-    tree: Key,
-    entries: Vec<(Key, Summary)>,
+    tree: ShortId,
+    entries: Vec<(ShortId, Summary)>,
 }
 
-/// The first 128 bits of an object id.
-type Key = [u8; 16];
-
-fn key(id: ObjectId) -> Key {
+fn short(id: ObjectId) -> ShortId {
     std::array::from_fn(|n| id.as_bytes()[n])
 }
 
-/// The briefs of the tasks in the tree `tasks`, and the faults of those that cannot be read.
-pub fn briefs(
-    repo: &Repo,
-    tasks: Option<ObjectId>,
-    summarize: impl Fn(TaskId) -> Result<Option<Summary>>,
-) -> Result<(Vec<Brief>, Vec<String>)> {
-    let Some(tasks) = tasks else { return Ok(Default::default()) };
-    let mut cached = load(repo).unwrap_or_default();
+/// The briefs of the tasks on a shelf, and the files there that cannot be read.
+pub fn briefs(repo: &Repo, files: &Files<'_>, shelf: Shelf) -> model::Result<(Vec<Brief>, Vec<Unreadable>)> {
+    let cache_file = match shelf {
+        Shelf::Open => "cache/briefs",
+        Shelf::Closed => "cache/completed",
+    };
+    let top = TaskId::folder(shelf);
+    let mut cached = load(repo, cache_file).unwrap_or_default();
     let mut folders = Vec::new();
     let mut parsed = 0;
-    for (name, tree) in repo.entries(tasks, true)?.into_iter().filter(|(name, _)| name.len() == 1) {
+    for (name, tree) in files.folders(&top).map_err(storage_error)? {
         let old = cached.iter().position(|folder| folder.name == name).map(|at| cached.swap_remove(at));
-        let mut known = match old {
-            Some(folder) if folder.tree == key(tree) => {
+        let known = match old {
+            Some(folder) if folder.tree == short(tree) => {
                 folders.push(folder);
                 continue;
             }
-            old => {
-                old.into_iter().flat_map(|folder| folder.entries).collect::<std::collections::HashMap<_, _>>()
-            }
+            old => old.into_iter().flat_map(|folder| folder.entries).collect(),
         };
-        let mut entries = Vec::new();
-        for (file, blob) in repo.entries(tree, false)? {
-            let Some(id) = layout::id_at(&file).filter(|id: &TaskId| id.body().starts_with(&name)) else {
-                continue;
-            };
-            let summary = match known.remove(&key(blob)).filter(|it| it.as_ref().is_ok_and(|it| it.id == id))
-            {
-                Some(summary) => Some(summary),
-                None => summarize(id).inspect(|_| parsed += 1)?,
-            };
-            entries.extend(summary.map(|summary| (key(blob), summary)));
-        }
-        folders.push(Folder { name, tree: key(tree), entries });
+        let mut blobs = Vec::new();
+        let mut add = |path: &str, [_, blob]: [Option<ObjectId>; 2]| {
+            blobs.extend(blob.map(|blob| (path.to_owned(), blob)))
+        };
+        repo.diff_trees(&format!("{top}/{name}"), [None, Some(tree)], &mut add).map_err(storage_error)?;
+        let entries = summarize(files, blobs, known, &mut parsed)?;
+        folders.push(Folder { name, tree: short(tree), entries });
     }
     if parsed >= REWRITE_AT {
-        save(repo, &folders);
+        save(repo, cache_file, &folders);
     }
+
     let mut briefs = Vec::with_capacity(folders.iter().map(|folder| folder.entries.len()).sum());
-    let mut faults = Vec::new();
+    let mut unreadable = Vec::new();
     for (_, summary) in folders.into_iter().flat_map(|folder| folder.entries) {
         match summary {
             Ok(brief) => briefs.push(brief),
-            Err(fault) => faults.push(fault),
+            Err(file) => unreadable.push(file),
         }
     }
-    Ok((briefs, faults))
+    Ok((briefs, unreadable))
 }
 
-fn load(repo: &Repo) -> Option<Vec<Folder>> {
-    let file = std::fs::read(repo.local_path(FILE)).ok()?;
+/// Summarizes each file that `known` lacks, and adds their number to `parsed`.
+fn summarize(
+    files: &Files<'_>,
+    blobs: Vec<(String, ObjectId)>,
+    mut known: HashMap<ShortId, Summary>,
+    parsed: &mut usize,
+) -> model::Result<Vec<(ShortId, Summary)>> {
+    let mut entries = Vec::new();
+    for (path, blob) in blobs {
+        let Some(id) = TaskId::at(&path) else { continue };
+        if let Some(Ok(brief)) = known.remove(&short(blob))
+            && brief.id == id
+        {
+            entries.push((short(blob), Ok(brief)));
+            continue;
+        }
+        *parsed += 1;
+        match tables::load(files, &id, &path) {
+            Ok(task) => entries.extend(task.map(|task| (short(blob), Ok(Brief::from(&task))))),
+            Err(model::Error::Refused(Refusal::Unreadable { path, cause })) => {
+                entries.push((short(blob), Err((path, cause))));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(entries)
+}
+
+fn load(repo: &Repo, name: &str) -> Option<Vec<Folder>> {
+    let file = std::fs::read(repo.local_path(name)).ok()?;
     let (checksum, content) = file.strip_prefix(STAMP.as_bytes())?.split_first_chunk()?;
-    (crc32fast::hash(content).to_le_bytes() == *checksum).then(|| postcard::from_bytes(content).ok())?
+    if crc32fast::hash(content).to_le_bytes() != *checksum {
+        return None;
+    }
+    postcard::from_bytes(content).ok()
 }
 
-fn save(repo: &Repo, folders: &[Folder]) {
+fn save(repo: &Repo, name: &str, folders: &[Folder]) {
     if let Ok(content) = postcard::to_allocvec(folders) {
-        let _ = repo.write_local(
-            FILE,
-            &[STAMP.as_bytes(), &crc32fast::hash(&content).to_le_bytes(), &content].concat(),
-        );
+        let checksum = crc32fast::hash(&content).to_le_bytes();
+        let _ = repo.write_local(name, &[STAMP.as_bytes(), &checksum, &content].concat());
     }
 }

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Field, Handoff, Slug, Title};
+use crate::model::{Field, Handoff, Slug, Title, Unknown};
 use crate::yaml;
 
 #[derive(Serialize, Deserialize)]
@@ -21,6 +21,8 @@ struct Section {
     lines: usize,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     answer: bool,
+    #[serde(flatten)]
+    unknown: Unknown,
 }
 
 pub fn encode(handoff: &Handoff) -> Result<String, yaml::Error> {
@@ -29,9 +31,9 @@ pub fn encode(handoff: &Handoff) -> Result<String, yaml::Error> {
     let answer = std::mem::take(&mut handoff.answer).into_iter().map(|field| (field, true));
     let mut body = String::new();
     let mut sections = Vec::new();
-    for (Field { name, label, text }, answer) in fields.chain(answer) {
+    for (Field { name, label, text, unknown }, answer) in fields.chain(answer) {
         body += &format!("\n## {label}\n\n{text}\n");
-        sections.push(Section { name, lines: text.split('\n').count(), answer });
+        sections.push(Section { name, lines: text.split('\n').count(), answer, unknown });
     }
     Ok(format!("---\n{}---\n{body}", yaml::encode(&FrontMatter { sections, handoff })?))
 }
@@ -45,8 +47,8 @@ pub fn decode(text: &str) -> Result<Handoff, String> {
         let label = lines.nth(1).and_then(|heading| heading.strip_prefix("## ")?.parse::<Title>().ok());
         let label = label.ok_or_else(|| format!("the section {} is missing", section.name))?;
         let text = lines.by_ref().skip(1).take(section.lines).collect::<Vec<_>>().join("\n");
-        let field =
-            Field { name: section.name, label, text: text.parse().map_err(|error| format!("{error}"))? };
+        let text = text.parse().map_err(|error| format!("{error}"))?;
+        let field = Field { name: section.name, label, text, unknown: section.unknown };
         if section.answer { handoff.answer.push(field) } else { handoff.fields.push(field) }
     }
     Ok(handoff)

@@ -11,7 +11,7 @@ use gix::objs::CommitRef;
 use super::layout;
 use crate::error::{Code, Error, Result};
 use crate::git::{Files, Kind, ObjectId, Repo};
-use crate::model::{Event, Refusal, limits};
+use crate::model::{Action, Event, Refusal, Timestamp, limits};
 use crate::yaml;
 
 const DEPTH: &str = "handoff-depth";
@@ -46,8 +46,8 @@ impl Commit {
         })
     }
 
-    pub fn time(&self) -> crate::model::Timestamp {
-        crate::model::Timestamp::from_unix(self.time)
+    pub fn time(&self) -> Timestamp {
+        Timestamp::from_unix(self.time)
     }
 
     pub fn is_ledgers(&self) -> bool {
@@ -61,6 +61,7 @@ impl Commit {
         parents: &[Commit],
         base: Option<ObjectId>,
         events: &[Event],
+        subject: &str,
     ) -> Result<Self> {
         let mut history = History::new(repo);
         let mut depth = 1;
@@ -71,8 +72,9 @@ impl Commit {
         }
         let parents: Vec<_> = parents.iter().map(|parent| parent.id).collect();
         let first = events.first();
-        let name =
-            first.map(|event| event.actor.name.replace(['<', '>'], "")).filter(|it| !it.trim().is_empty());
+        let name = first
+            .map(|event| event.actor.name.replace(['<', '>'], ""))
+            .filter(|name| !name.trim().is_empty());
         let author = gix::actor::Signature {
             name: name.unwrap_or_else(|| "git-handoff".to_owned()).into(),
             email: first.map(|event| event.actor.id.to_string()).unwrap_or_default().into(),
@@ -86,10 +88,10 @@ impl Commit {
             committer: author.clone(),
             author,
             encoding: None,
-            message: format!("{}\n", subject(events, parents.len())).into(),
+            message: format!("{subject}\n").into(),
             extra_headers: headers
                 .into_iter()
-                .filter_map(|(name, it)| Some((name.into(), it?.into())))
+                .filter_map(|(name, value)| Some((name.into(), value?.into())))
                 .collect(),
         })?;
         Ok(Self { id, tree, parents, stated_depth: Some(depth), base, time })
@@ -97,9 +99,11 @@ impl Commit {
 
     /// The text of the commit's events. A commit made by hand keeps its parent's file, and has none.
     pub fn change(&self, repo: &Repo) -> Result<String> {
-        let file =
-            self.is_ledgers().then(|| Files::new(repo, Some(self.tree)).read(layout::CHANGE, limits::CHANGE));
-        Ok(String::from_utf8_lossy(&file.transpose()?.flatten().unwrap_or_default()).into_owned())
+        if !self.is_ledgers() {
+            return Ok(String::new());
+        }
+        let file = Files::new(repo, Some(self.tree)).read(layout::CHANGE, limits::CHANGE)?;
+        Ok(String::from_utf8_lossy(&file.unwrap_or_default()).into_owned())
     }
 
     /// The commit's events. One that this release does not know is an error, since it cannot be replayed.
@@ -112,17 +116,15 @@ impl Commit {
     }
 }
 
-/// The commit's subject: what its main event did.
-pub fn subject(events: &[Event], parents: usize) -> String {
-    let mut deeds = events
-        .iter()
-        .filter(|it| events.len() == 1 || !matches!(it.action, crate::model::Action::Join { .. }));
-    match (deeds.next(), deeds.count()) {
-        (None, _) if parents > 1 => "merge".to_owned(),
-        (None, _) => "moved to the branch handoff-ledger".to_owned(),
-        (Some(event), 0) => event.action.describe(),
-        (Some(event), more) => format!("{} (and {more} more)", event.action.describe()),
-    }
+/// What the main one of a commit's events did, if it has any.
+pub fn subject(events: &[Event]) -> Option<String> {
+    let is_main = |event: &&Event| events.len() == 1 || !matches!(event.action, Action::Join { .. });
+    let mut main = events.iter().filter(is_main);
+    let first = main.next()?.action.describe();
+    Some(match main.count() {
+        0 => first,
+        more => format!("{first} (and {more} more)"),
+    })
 }
 
 /// One YAML document an event, so that each can be found, limited and parsed by itself.
@@ -139,10 +141,12 @@ pub fn encode_events(events: &[Event]) -> Result<String> {
 
 pub fn documents(change: &str) -> impl Iterator<Item = &str> {
     // Each keeps its last line end, which may be part of a text.
-    let documents = change.strip_prefix("---\n").unwrap_or(change).split_inclusive(SEPARATOR);
-    documents
-        .map(|it| it.strip_suffix("---\n").filter(|it| it.ends_with('\n')).unwrap_or(it))
-        .filter(|it| !it.is_empty())
+    let pieces = change.strip_prefix("---\n").unwrap_or(change).split_inclusive(SEPARATOR);
+    let documents = pieces.map(|piece| match piece.strip_suffix("---\n") {
+        Some(document) if document.ends_with('\n') => document,
+        _ => piece,
+    });
+    documents.filter(|document| !document.is_empty())
 }
 
 pub fn decode_event<T: serde::de::DeserializeOwned>(document: &str) -> Result<T, String> {

@@ -1,21 +1,23 @@
 //! Where each record lives in the ledger's tree. `docs/format.md` describes the same for people.
 //!
-//! Open work lies apart from closed, and both fan out by id, so no daily command reads more as history grows.
-//! Users' text reaches a path only as a digest.
+//! Open work lies apart from closed, and both fan out by id, so no daily command reads more as
+//! history grows.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::handoff_file;
 use crate::model::limits::{self, Limit};
-use crate::model::*;
+use crate::model::{
+    AgentId, AliasKey, CommitNote, Conflict, ConflictState, DefinitionKey, EffortId, EventId, GateKey,
+    Handoff, HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, MessageId, NameKey, NoteKey, OrderKey,
+    ReceiptKey, SessionKey, SprintKey, Sum, TakenKey, Task, TaskId, TaskState, TemplateKey, Timestamp,
+    TotalsKey, WorkflowKey,
+};
 use crate::yaml;
 
 pub const FORMAT: &str = "format";
 pub const CHANGE: &str = "change.yaml";
-pub const TASKS: &str = "tasks";
-pub const NOTES: &str = "notes";
-pub const INBOXES: &str = "inbox";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shelf {
@@ -27,10 +29,6 @@ pub enum Shelf {
 impl Shelf {
     const BOTH: &[Self] = &[Self::Open, Self::Closed];
 
-    fn of(is_open: bool) -> Self {
-        if is_open { Self::Open } else { Self::Closed }
-    }
-
     fn levels(self) -> usize {
         match self {
             Self::Open => 1,
@@ -41,6 +39,7 @@ impl Shelf {
 
 /// A key whose records are files.
 pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
+    /// Empty for a file at the top of the tree.
     const FOLDER: &str;
     const SHELVES: &[Shelf] = &[Shelf::Open];
     const LIMIT: Limit = limits::RECORD;
@@ -48,22 +47,16 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
     /// The file's path within its shelf's folder.
     fn file(&self, shelf: Shelf) -> String;
 
-    fn shelf(_: &Self::Record) -> Shelf {
-        Shelf::Open
+    /// The key that such a path seems to be for.
+    fn from_file(file: &str) -> Option<Self>;
+
+    fn is_closed(_: &Self::Record) -> bool {
+        false
     }
 
     /// Whether a record that was found under this key says the same of itself.
     fn names(&self, _: &Self::Record) -> bool {
         true
-    }
-
-    /// The empty file that points at the record from an inbox.
-    fn pointer(_: &Self::Record) -> Option<String> {
-        None
-    }
-
-    fn annotations(_: &Self::Record) -> Vec<(CommitId, String)> {
-        Vec::new()
     }
 
     fn encode(record: &Self::Record) -> Result<String, String> {
@@ -72,6 +65,10 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
 
     fn decode(text: &str) -> Result<Self::Record, String> {
         yaml::decode(text).map_err(|error| error.to_string())
+    }
+
+    fn shelf(record: &Self::Record) -> Shelf {
+        if Self::is_closed(record) { Shelf::Closed } else { Shelf::Open }
     }
 
     fn folder(shelf: Shelf) -> String {
@@ -88,9 +85,16 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
         }
     }
 
-    /// Whether `path` lies among the records of this kind.
-    fn files(path: &str) -> bool {
-        Self::SHELVES.iter().any(|shelf| path.starts_with(&format!("{}/", Self::folder(*shelf))))
+    /// Every path at which its record may be.
+    fn paths(&self) -> impl Iterator<Item = String> {
+        Self::SHELVES.iter().map(|shelf| self.path(*shelf))
+    }
+
+    /// The key whose record belongs at `path`, if that is one of this kind.
+    fn at(path: &str) -> Option<Self> {
+        let file = path.trim_start_matches("closed/").strip_prefix(Self::FOLDER)?;
+        let key = Self::from_file(file.trim_start_matches('/'))?;
+        key.paths().any(|own| own == path).then_some(key)
     }
 }
 
@@ -100,49 +104,47 @@ fn fanned<const KIND: char>(id: Id<KIND>, levels: usize, extension: &str) -> Str
     format!("{folders}{id}{extension}")
 }
 
-fn hashed(digest: Digest) -> String {
-    let hex = digest.to_string();
+fn id_in<const KIND: char>(file: &str) -> Option<Id<KIND>> {
+    file.rsplit('/').next()?.split('.').next()?.parse().ok()
+}
+
+/// `ab/cdef…`, as git files objects and notes.
+fn hashed(hash: impl ToString) -> String {
+    let hex = hash.to_string();
     format!("{}/{}", &hex[..2], &hex[2..])
 }
 
-/// The id in the name of the file at `path`.
-pub fn id_at<const KIND: char>(path: &str) -> Option<Id<KIND>> {
-    path.rsplit('/').next()?.split('.').next()?.parse().ok()
+fn hash_in<Hash: std::str::FromStr>(file: &str) -> Option<Hash> {
+    file.replace('/', "").parse().ok()
 }
 
-pub fn inbox(agent: AgentId) -> String {
-    format!("{INBOXES}/{agent}")
+fn summed(sum: Sum) -> String {
+    format!("{}.yaml", sum.body())
 }
 
-/// Messages to everyone are filed by day, so that readers can leave the old ones unread.
-pub fn broadcasts(day: Timestamp) -> String {
-    format!("{INBOXES}/all/{}", day.date())
-}
-
-pub fn note(commit: CommitId) -> String {
-    let hex = commit.to_string();
-    format!("{NOTES}/{}/{}", &hex[..2], &hex[2..])
+fn sum_in(file: &str) -> Option<Sum> {
+    Sum::from_body(file.strip_suffix(".yaml")?)
 }
 
 impl Filed for TaskId {
-    const FOLDER: &str = TASKS;
+    const FOLDER: &str = "tasks";
     const SHELVES: &[Shelf] = Shelf::BOTH;
 
     fn file(&self, shelf: Shelf) -> String {
         fanned(*self, shelf.levels(), ".yaml")
     }
 
+    fn from_file(file: &str) -> Option<Self> {
+        id_in(file)
+    }
+
     /// A deferred task stays with the open ones, because it still blocks those that need it.
-    fn shelf(task: &Task) -> Shelf {
-        Shelf::of(task.state != TaskState::Completed)
+    fn is_closed(task: &Task) -> bool {
+        task.state == TaskState::Completed
     }
 
     fn names(&self, task: &Task) -> bool {
         task.id == *self && task.steps.len() <= limits::STEPS.most
-    }
-
-    fn annotations(task: &Task) -> Vec<(CommitId, String)> {
-        task.annotations()
     }
 }
 
@@ -154,20 +156,16 @@ impl Filed for HandoffId {
         fanned(*self, shelf.levels(), ".md")
     }
 
-    fn shelf(handoff: &Handoff) -> Shelf {
-        Shelf::of(handoff.state.is_open())
+    fn from_file(file: &str) -> Option<Self> {
+        id_in(file)
+    }
+
+    fn is_closed(handoff: &Handoff) -> bool {
+        !handoff.state.is_open()
     }
 
     fn names(&self, handoff: &Handoff) -> bool {
         handoff.id == *self
-    }
-
-    fn pointer(handoff: &Handoff) -> Option<String> {
-        handoff.inbox().map(|agent| format!("{}/{}", inbox(agent), handoff.id))
-    }
-
-    fn annotations(handoff: &Handoff) -> Vec<(CommitId, String)> {
-        handoff.annotations()
     }
 
     fn encode(handoff: &Handoff) -> Result<String, String> {
@@ -179,70 +177,134 @@ impl Filed for HandoffId {
     }
 }
 
-impl Filed for MessageId {
-    const FOLDER: &str = "messages";
-
-    fn file(&self, _: Shelf) -> String {
-        fanned(*self, 2, ".yaml")
-    }
-
-    fn pointer(message: &Message) -> Option<String> {
-        let folder = match &message.to {
-            Some(to) => message.waits_for(to).then(|| inbox(to.id))?,
-            None => broadcasts(message.at),
-        };
-        Some(format!("{folder}/{}", message.id))
-    }
-}
-
 impl Filed for EventId {
     const FOLDER: &str = "conflicts";
     const SHELVES: &[Shelf] = Shelf::BOTH;
-    /// Room for the largest event, indented.
-    const LIMIT: Limit = Limit { what: "a conflict", most: 4 * limits::RECORD.most, stated: "16 MiB" };
+    const LIMIT: Limit = limits::CONFLICT;
 
     fn file(&self, shelf: Shelf) -> String {
         fanned(*self, shelf.levels(), ".yaml")
     }
 
-    fn shelf(conflict: &Conflict) -> Shelf {
-        Shelf::of(conflict.state == ConflictState::Open)
+    fn from_file(file: &str) -> Option<Self> {
+        id_in(file)
     }
 
-    fn pointer(Conflict { state, event, .. }: &Conflict) -> Option<String> {
-        (*state == ConflictState::Open).then(|| format!("{}/{}", inbox(event.actor.id), event.id))
+    fn is_closed(conflict: &Conflict) -> bool {
+        conflict.state != ConflictState::Open
+    }
+
+    fn names(&self, conflict: &Conflict) -> bool {
+        conflict.event.id == *self
     }
 }
 
+/// The folder of a mailbox, within that of all inboxes.
+pub(super) fn mailbox_folder(mailbox: Mailbox) -> String {
+    match mailbox {
+        Mailbox::Of(agent) => agent.to_string(),
+        Mailbox::Everyone(day) => format!("all/{day}"),
+    }
+}
+
+impl Filed for InboxKey {
+    const FOLDER: &str = "inbox";
+
+    fn file(&self, _: Shelf) -> String {
+        let item = match self.item {
+            InboxItem::Handoff(id) => id.to_string(),
+            InboxItem::Message(id) => id.to_string(),
+            InboxItem::Conflict(id) => id.to_string(),
+        };
+        format!("{}/{item}", mailbox_folder(self.mailbox))
+    }
+
+    fn from_file(file: &str) -> Option<Self> {
+        let (folder, name) = file.rsplit_once('/')?;
+        let mailbox = match folder.strip_prefix("all/") {
+            Some(day) => Mailbox::Everyone(format!("{day}T00:00:00Z").parse::<Timestamp>().ok()?.date()),
+            None => Mailbox::Of(folder.parse().ok()?),
+        };
+        let item = match name.chars().next()? {
+            'h' => InboxItem::Handoff(name.parse().ok()?),
+            'm' => InboxItem::Message(name.parse().ok()?),
+            _ => InboxItem::Conflict(name.parse().ok()?),
+        };
+        Some(Self { mailbox, item })
+    }
+
+    fn encode((): &()) -> Result<String, String> {
+        Ok(String::new())
+    }
+
+    fn decode(_: &str) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+impl Filed for NoteKey {
+    const FOLDER: &str = "notes";
+
+    fn file(&self, _: Shelf) -> String {
+        hashed(self.0)
+    }
+
+    fn from_file(file: &str) -> Option<Self> {
+        hash_in(file).map(Self)
+    }
+
+    fn encode(note: &CommitNote) -> Result<String, String> {
+        Ok(note.iter().flat_map(|line| [line, "\n"]).collect())
+    }
+
+    fn decode(text: &str) -> Result<CommitNote, String> {
+        Ok(text.lines().map(str::to_owned).collect())
+    }
+}
+
+/// Files each kind as one YAML file, given its folder, its key's file, the key of a file and, for
+/// a record that holds its own key, that key.
 macro_rules! plainly_filed {
-    ($($key:ty, $folder:literal, |$it:pat_param| $file:expr;)+) => {$(
+    ($($key:ty: $folder:literal, $to_file:expr, $from_file:expr $(, $key_of:expr)?;)+) => {$(
         impl Filed for $key {
             const FOLDER: &str = $folder;
 
             fn file(&self, _: Shelf) -> String {
-                let $it = self;
-                $file
+                let to_file: fn(Self) -> String = $to_file;
+                to_file(*self)
             }
+
+            fn from_file(file: &str) -> Option<Self> {
+                let from_file: fn(&str) -> Option<Self> = $from_file;
+                from_file(file)
+            }
+
+            $(fn names(&self, record: &Self::Record) -> bool {
+                let key_of: fn(&Self::Record) -> Self = $key_of;
+                key_of(record) == *self
+            })?
         }
     )+};
 }
 
-fn by_name(name: &str) -> String {
-    format!("{}.yaml", Sum::derived(&[name]).body())
-}
-
 plainly_filed! {
-    AgentId, "agents", |id| fanned(*id, 1, ".yaml");
-    EffortId, "efforts", |id| fanned(*id, 2, ".yaml");
-    Alias, "aliases", |alias| hashed(Digest::of(alias.to_lowercase()));
-    Name, "names", |name| hashed(Digest::of(name.folded()));
-    SessionKey, "sessions", |key| hashed(key.0);
-    ReceiptKey, "keys", |key| hashed(key.0);
-    TakenKey, "taken", |key| fanned(key.0, 2, "");
-    SprintKey, "sprints", |key| by_name(&key.0.folded());
-    TemplateKey, "templates", |key| by_name(&key.0);
-    WorkflowKey, "workflows", |key| by_name(&key.0);
-    DefinitionKey, "definitions", |key| format!("{}.yaml", key.0.body());
-    The<Totals>, "", |_| "totals.yaml".to_owned();
-    The<Order>, "", |_| "order.yaml".to_owned();
+    MessageId: "messages", |id| fanned(id, 2, ".yaml"), id_in, |message| message.id;
+    AgentId: "agents", |id| fanned(id, 1, ".yaml"), id_in, |agent| agent.id;
+    EffortId: "efforts", |id| fanned(id, 2, ".yaml"), id_in, |effort| effort.id;
+    GateKey: "gates", |key| fanned(key.0, 1, ".yaml"), |file| id_in(file).map(Self),
+        |gate| Self(gate.task);
+    SprintKey: "sprints", |key| summed(key.0), |file| sum_in(file).map(Self),
+        |sprint| Self::of(&sprint.name);
+    TemplateKey: "templates", |key| summed(key.0), |file| sum_in(file).map(Self),
+        |template| Self::of(&template.name);
+    WorkflowKey: "workflows", |key| summed(key.0), |file| sum_in(file).map(Self),
+        |workflow| Self::of(&workflow.name);
+    DefinitionKey: "definitions", |key| summed(key.0), |file| sum_in(file).map(Self);
+    AliasKey: "aliases", |key| hashed(key.0), |file| hash_in(file).map(Self);
+    NameKey: "names", |key| hashed(key.0), |file| hash_in(file).map(Self);
+    SessionKey: "sessions", |key| hashed(key.0), |file| hash_in(file).map(Self);
+    ReceiptKey: "keys", |key| hashed(key.0), |file| hash_in(file).map(Self);
+    TakenKey: "taken", |key| fanned(key.0, 2, ""), |file| id_in(file).map(Self);
+    TotalsKey: "", |_| "totals.yaml".to_owned(), |_| Some(Self);
+    OrderKey: "", |_| "order.yaml".to_owned(), |_| Some(Self);
 }

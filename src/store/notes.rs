@@ -3,17 +3,20 @@
 use std::time::Duration;
 
 use super::history::Commit;
-use super::{Ledger, layout};
+use super::layout::Filed;
+use super::{Backoff, Ledger, NOTES};
 use crate::error::{Code, Result};
-use crate::git::{Files, Kind, ObjectId, Repo};
-
-pub const NOTES: &str = "refs/notes/handoff";
+use crate::git::{Files, Kind, ObjectId, Repo, Swap};
+use crate::model::NoteKey;
 
 /// The tree that the notes should have, unless there have never been any.
 fn wanted(ledger: &Ledger<'_>, present: Option<ObjectId>) -> Result<Option<ObjectId>> {
     let tree =
-        Files::new(ledger.repo(), ledger.commit().map(|commit| commit.tree)).original(layout::NOTES)?;
-    Ok(tree.map(Ok).or_else(|| present.map(|_| ledger.repo().stage(Kind::Tree, Vec::new()))).transpose()?)
+        Files::new(ledger.repo(), ledger.commit().map(|commit| commit.tree)).original(NoteKey::FOLDER)?;
+    if tree.is_none() && present.is_some() {
+        return Ok(Some(ledger.repo().stage(Kind::Tree, Vec::new())?));
+    }
+    Ok(tree)
 }
 
 fn tree(repo: &Repo, notes: Option<ObjectId>) -> Option<ObjectId> {
@@ -28,13 +31,13 @@ pub fn are_current(ledger: &Ledger<'_>) -> Result<bool> {
 /// Brings the notes in line with the ledger as it now stands.
 pub fn refresh(repo: &Repo) -> Result<()> {
     // The ledger is read again after each move, in case a racer's newer notes were overwritten.
-    let mut backoff = super::Backoff::new(Duration::from_millis(1), Duration::from_millis(50));
+    let mut backoff = Backoff::new(Duration::from_millis(1), Duration::from_millis(50));
     for _ in 0..12 {
         let ledger = Ledger::stored(repo)?;
         let present = repo.read_ref(NOTES)?;
         match on_top_of(&ledger, present)? {
             Some(notes) if Some(notes) != present => {
-                if !matches!(repo.swap(NOTES, present, notes, "regenerate")?, crate::git::Swap::Done) {
+                if !matches!(repo.swap(NOTES, present, notes, "regenerate")?, Swap::Done) {
                     backoff.pause();
                 }
             }
@@ -56,7 +59,8 @@ pub fn on_top_of(ledger: &Ledger<'_>, parent: Option<ObjectId>) -> Result<Option
     };
     Ok(Some(repo.stage_object(&gix::objs::Commit {
         tree,
-        parents: parent.filter(|_| old.is_some()).into_iter().collect(),
+        // A parent that cannot be read is left behind.
+        parents: old.and(parent).into_iter().collect(),
         committer: author.clone(),
         author,
         encoding: None,

@@ -56,8 +56,10 @@ pub fn files(top: &Path) -> Vec<PathBuf> {
         return Vec::new();
     }
     let plain = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
-    let mut files: Vec<_> =
-        plain.map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "yaml")).collect();
+    let mut files: Vec<_> = plain
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_some_and(|end| end == "yaml"))
+        .collect();
     files.sort();
     files
 }
@@ -74,7 +76,7 @@ pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<String>) {
         let tracked = Worktree(&top).tracked(".handoff");
         for path in files {
             let events = match &tracked {
-                Ok(tracked) if tracked.iter().any(|it| covers(&top.join(it), &path)) => {
+                Ok(tracked) if tracked.iter().any(|file| covers(&top.join(file), &path)) => {
                     Err("git tracks it".to_owned())
                 }
                 Ok(_) => read(&path),

@@ -149,8 +149,8 @@ fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Resul
             return notes::refresh(repo);
         }
         let Some(wanted) = notes::on_top_of(&ledger, tips.notes)? else { return Ok(()) };
-        if repo.read_ref(notes::NOTES)? != Some(wanted) {
-            repo.set_ref(notes::NOTES, wanted, "sync")?;
+        if repo.read_ref(crate::store::NOTES)? != Some(wanted) {
+            repo.set_ref(crate::store::NOTES, wanted, "sync")?;
         }
         if Some(wanted) == tips.notes { Ok(()) } else { remote.push_notes(repo, wanted) }
     };

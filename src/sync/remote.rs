@@ -3,7 +3,7 @@
 use crate::error::{Code, Result};
 use crate::git::Repo;
 use crate::model::{Branch, Sum};
-use crate::store::notes::NOTES;
+use crate::store::NOTES;
 use crate::store::{LEDGER, WIP};
 
 /// Where hosts that take only branches keep the ledger, and its snapshots.

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::git::{ObjectId, Repo};
-use crate::model::{Event, Refusal, Table, TakenKey, rules, text};
+use crate::model::{Event, TakenKey, rules};
 use crate::store::Ledger;
 use crate::store::history::{Commit, History};
 
@@ -69,15 +69,9 @@ fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>
     source.format().check_writable()?;
     let mut replayed = HashSet::new();
     for commit in &commits {
-        for event in commit.events(repo)? {
-            if !is_taken(&ledger, &event)? && replayed.insert(event.id) {
-                // What was set aside once stays aside, even if it would apply now.
-                match source.find(&event.id)?.filter(|conflict| !conflict.label_only) {
-                    Some(conflict) => rules::set_aside(&mut ledger, &event, conflict.reason, false)?,
-                    None => apply_or_set_aside(&mut ledger, &event)?,
-                }
-            }
-        }
+        let mut events = untaken(&ledger, commit.events(repo)?)?;
+        events.retain(|event| replayed.insert(event.id));
+        replay_events(&mut ledger, &source, events)?;
     }
     if replayed.is_empty() {
         return Ok(Merge::NothingNew(first));
@@ -85,19 +79,26 @@ fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>
     ledger.stage(&[], source.commit(), base).map(Merge::Made)
 }
 
-/// Whether the event has already come in through an outbox.
-pub fn is_taken(ledger: &Ledger<'_>, event: &Event) -> Result<bool> {
-    Ok(event.queued && ledger.get(&TakenKey(event.id))?.is_some())
+/// Applies the events of one commit. What `source` has set aside stays aside, even if it would
+/// apply now.
+fn replay_events(ledger: &mut Ledger<'_>, source: &Ledger<'_>, events: Vec<Event>) -> Result<()> {
+    let mut live = Vec::new();
+    for event in events {
+        match source.find(&event.id)?.filter(|conflict| !conflict.label_only) {
+            Some(conflict) => rules::set_aside(ledger, &event, conflict.reason)?,
+            None => live.push(event),
+        }
+    }
+    Ok(rules::apply_or_set_aside(ledger, &live)?)
 }
 
-/// Applies an event whose author is no longer there to be refused.
-pub fn apply_or_set_aside(ledger: &mut Ledger<'_>, event: &Event) -> Result<()> {
-    match rules::apply(ledger, event) {
-        Ok(taken) if taken.is_empty() => Ok(()),
-        Ok(taken) => {
-            rules::set_aside(ledger, event, text::listed(taken.iter().map(Refusal::to_string)), true)
+/// Those of the events that have not already come in through an outbox.
+pub fn untaken(ledger: &Ledger<'_>, events: Vec<Event>) -> Result<Vec<Event>> {
+    let mut untaken = Vec::new();
+    for event in events {
+        if !(event.queued && ledger.contains(&TakenKey(event.id))?) {
+            untaken.push(event);
         }
-        Err(Error::Refused(refusal)) => rules::set_aside(ledger, event, refusal.to_string(), false),
-        Err(error) => Err(error),
     }
+    Ok(untaken)
 }

@@ -3,8 +3,8 @@
 use super::remote::{BRANCH, Remote, WIP_BRANCHES};
 use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
+use crate::store::NOTES;
 use crate::store::history::Commit;
-use crate::store::notes::NOTES;
 use crate::store::{LEDGER, WIP, layout};
 
 /// The file in the custom ref's last commit that sends clones to the branch.
@@ -73,7 +73,8 @@ pub(super) fn forwarding_commit(repo: &Repo, custom: ObjectId) -> Result<ObjectI
     let mut files = Files::new(repo, Some(last.tree));
     files.write(MOVED.to_owned(), Some(format!("{BRANCH}\n").into()));
     files.write(layout::CHANGE.to_owned(), Some(Vec::new()));
-    let moved = Commit::stage(repo, files.stage()?, &[last], None, &[])?.id;
+    let moved =
+        Commit::stage(repo, files.stage()?, &[last], None, &[], "moved to the branch handoff-ledger")?.id;
     repo.flush(moved)?;
     Ok(moved)
 }

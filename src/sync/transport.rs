@@ -6,8 +6,8 @@ use super::remote::{BRANCH, Remote};
 use super::tips::{Tips, forwarding_commit};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Git, ObjectId, Output, Repo};
+use crate::store::NOTES;
 use crate::store::history::Commit;
-use crate::store::notes::NOTES;
 use crate::store::{Backoff, LEDGER};
 
 const PATIENCE: Duration = Duration::from_secs(20);

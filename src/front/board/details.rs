@@ -6,7 +6,6 @@ use super::rows::Target;
 use crate::error::Result;
 use crate::front::screen::{Screen, Tone};
 use crate::front::view;
-use crate::model::Table as _;
 use crate::model::{Task, rules};
 use crate::ops::{Context, Options, audit, drift, history, retrospective, sprint};
 use crate::store::Ledger;
@@ -96,7 +95,7 @@ fn describe(cx: &Context, ledger: &Ledger<'_>, target: &Target, screen: &mut Scr
 }
 
 fn investigate(cx: &Context, ledger: &Ledger<'_>, task: &Task, screen: &mut Screen) -> Result<()> {
-    for handoff in ledger.find_each(task.open_handoffs().map(|open| open.id)) {
+    for handoff in ledger.find_all(task.open_handoffs().map(|open| open.id))?.into_iter() {
         screen.heading(format!("Handoff to {}", handoff.addressee()));
         view::handoff::drift(screen, &drift::drift(cx, ledger, &handoff)?);
     }

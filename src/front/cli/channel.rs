@@ -10,7 +10,7 @@ use crate::error::{Code, Result};
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::{input, view};
-use crate::model::{Availability, MessageId, Name, Table as _, Text, text::listed};
+use crate::model::{Availability, MessageId, Name, Text, text::listed};
 use crate::ops::{Context, Written, channel};
 
 #[derive(Args)]
@@ -36,7 +36,7 @@ impl Run for Inbox {
         if out.screen.lines().is_empty() {
             out.screen.say("Nothing waits for you.");
         }
-        cx.warn_all(view.ledger.unreadable());
+        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
         Ok(())
     }
 }

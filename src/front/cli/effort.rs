@@ -9,7 +9,7 @@ use super::Run;
 use crate::error::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
-use crate::model::{self, EffortId, Name, Slug, Span, Table as _, Tokens, Usage};
+use crate::model::{self, EffortId, Name, Slug, Span, Tokens, Usage};
 use crate::ops::{Context, Written, effort};
 
 #[derive(Args)]

@@ -53,7 +53,7 @@ impl Run for Audit {
         for audit in &audits {
             view::task::audit(&mut out.screen, audit);
         }
-        cx.warn_all(view.ledger.unreadable());
+        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use clap::Args;
 use crate::error::{Error, Result};
 use crate::front::input;
 use crate::front::report::Report;
-use crate::model::{Name, Refusal, Text};
+use crate::model::{Name, Text};
 use crate::ops::{Caller, Context, Options};
 
 pub const COMMON: &str = "Common options";
@@ -59,7 +59,7 @@ impl<C: Args + Run, F: Args + Into<Options>> Standalone for With<C, F> {
     fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
         let options: Options = self.flags.into();
         if options.force && options.reason.as_ref().is_some_and(|reason| reason.is_empty()) {
-            return Err(Refusal::malformed("reason", "", "it must not be empty").into());
+            return Err(crate::model::InvalidInput::malformed("reason", "", "it must not be empty").into());
         }
         let mut cx = front.open(None, options)?;
         cx.caller.name = self.command.sender().or(cx.caller.name.take());
@@ -160,12 +160,13 @@ pub fn reason<'c>(cx: &'c Context, command: &str) -> Result<&'c Text> {
 }
 
 /// Parses `NAME=VALUE`.
-pub fn pair<K, V>(text: &str) -> Result<(K, V), Refusal>
+pub fn pair<K, V>(text: &str) -> Result<(K, V), crate::model::InvalidInput>
 where
-    K: std::str::FromStr<Err = Refusal>,
-    V: std::str::FromStr<Err = Refusal>,
+    K: std::str::FromStr<Err = crate::model::InvalidInput>,
+    V: std::str::FromStr<Err = crate::model::InvalidInput>,
 {
-    let (name, value) =
-        text.split_once('=').ok_or_else(|| Refusal::malformed("pair", text, "write it as NAME=VALUE"))?;
+    let (name, value) = text
+        .split_once('=')
+        .ok_or_else(|| crate::model::InvalidInput::malformed("pair", text, "write it as NAME=VALUE"))?;
     Ok((name.parse()?, value.parse()?))
 }

@@ -11,7 +11,7 @@ use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::{html, input};
 use crate::model::text::count;
-use crate::model::{Table as _, TaskId, limits};
+use crate::model::{TaskId, limits};
 use crate::ops::{Context, import};
 use crate::store::Ledger;
 
@@ -68,7 +68,7 @@ impl Run for Render {
         let format = self.format.or(self.output.as_deref().map(format_of)).unwrap_or(Format::Md);
         let page = render(&view.ledger, format)?;
         out.version(view.version);
-        cx.warn_all(view.ledger.unreadable());
+        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
         let file = match self.output.filter(|file| file != Path::new("-")) {
             Some(file) => file,
             None if self.check => {

@@ -73,7 +73,7 @@ impl Run for List {
         if rows.len() < tasks.len() {
             out.screen.line([Tone::Faint.of(format!("and {} more", tasks.len() - rows.len()))]);
         }
-        cx.warn_all(view.ledger.unreadable());
+        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
         Ok(())
     }
 }

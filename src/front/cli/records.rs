@@ -21,7 +21,7 @@ impl Run for Export {
         out.document = out
             .wants_text()
             .then(|| records.iter().map(|record| format!("{}\n", serde_json::json!(record))).collect());
-        cx.warn_all(view.ledger.unreadable());
+        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::{input, view};
 use crate::model::text::count;
-use crate::model::{self, Name, Refusal, SprintKey, Text, Timestamp};
+use crate::model::{self, Name, SprintKey, Text, Timestamp};
 use crate::ops::{Context, metrics, retrospective, sprint};
 use crate::store::Ledger;
 
@@ -135,14 +135,14 @@ pub struct Metrics {
     csv: bool,
 }
 
-fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, Refusal> {
+fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, crate::model::InvalidInput> {
     let date = || format!("{typed}T00:00:00Z").parse();
     let ago = || typed.trim_end_matches("ago").parse().map(|span| now.before(span));
     typed
         .parse()
         .or_else(|_| date())
         .or_else(|_| ago())
-        .map_err(|_| Refusal::malformed("time", typed, "write it like 2026-09-11 or 7d"))
+        .map_err(|_| crate::model::InvalidInput::malformed("time", typed, "write it like 2026-09-11 or 7d"))
 }
 
 impl Run for Metrics {

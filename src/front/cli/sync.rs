@@ -14,13 +14,13 @@ fn synced(
     cx: &Context,
     out: &mut Report,
     init::Outcome { remote, synced, ledger, conflicts }: &init::Outcome<'_>,
-) {
+) -> Result<()> {
     out.version(ledger.version());
     out.set("confirmed", remote.is_authority && !cx.options.dry_run);
     out.set("remote", &remote.name);
     out.set("received", synced.received);
     out.set("sent", synced.sent);
-    let conflicts: Vec<_> = ledger.find_each(conflicts.iter().copied()).collect();
+    let conflicts: Vec<_> = ledger.find_all(conflicts.iter().copied())?.into_iter().collect();
     out.list("conflicts", conflicts.iter().map(|it| view::channel::conflict_json(ledger, it)));
     out.screen.say(match (synced.received, synced.sent) {
         (_, sent) if cx.options.dry_run => {
@@ -37,6 +37,7 @@ fn synced(
     if !conflicts.is_empty() {
         cx.warn(format!("{} set aside; see `git handoff conflicts`", count(conflicts.len(), "change")));
     }
+    Ok(())
 }
 
 #[derive(Args)]
@@ -51,8 +52,7 @@ pub struct Init {
 
 impl Run for Init {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        synced(cx, out, &init::init(cx, self.remote.as_deref(), self.branch)?);
-        Ok(())
+        synced(cx, out, &init::init(cx, self.remote.as_deref(), self.branch)?)
     }
 }
 
@@ -64,8 +64,7 @@ pub struct Sync {
 
 impl Run for Sync {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        synced(cx, out, &init::sync(cx, self.remote.as_deref())?);
-        Ok(())
+        synced(cx, out, &init::sync(cx, self.remote.as_deref())?)
     }
 }
 

@@ -60,7 +60,7 @@ impl Statusline {
         let waiting = Inbox::read(&cx, &view.ledger, me.as_ref())?.unanswered();
         let name = me.map(|me| me.name);
         out.set("tasks", totals.tasks());
-        out.set("steps", totals.steps);
+        out.set("steps", totals.steps.known);
         out.set("name", &name);
         out.set("waiting", waiting);
 

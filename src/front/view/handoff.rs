@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::{count, listed};
-use crate::model::{Field, Handoff, HandoffId, HandoffState, Table as _, Timestamp};
+use crate::model::{Field, Handoff, HandoffId, HandoffState, Timestamp};
 use crate::ops::Written;
 use crate::ops::drift::Drift;
 

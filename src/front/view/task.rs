@@ -8,11 +8,11 @@ use crate::error::Result;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::{clip, count, listed};
-use crate::model::workflow::{Approval, Flow};
 use crate::model::{
-    Alias, Brief, Finding, Lease, Name, Priority, Progress, Snapshot, Table as _, Task, TaskId, TaskState,
-    Timestamp, Title, Verdict, Verification,
+    Alias, Brief, Finding, Lease, Name, Priority, Progress, Snapshot, Task, TaskId, TaskState, Timestamp,
+    Title, Verdict, Verification,
 };
+use crate::model::{Approval, Flow};
 use crate::ops::audit::Audit;
 use crate::ops::{Written, listing};
 use crate::store::Ledger;

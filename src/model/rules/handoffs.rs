@@ -1,99 +1,106 @@
 //! The life of a handoff, and what each stage does to its task.
 
-use super::ownership::begin;
-use super::tasks::still_open;
-use super::*;
+use super::acting::Acting;
+use crate::model::edit::add_new;
+use crate::model::{
+    Actor, Edit, Field, Handoff, HandoffId, HandoffState, Place, Refusal, Result, Task, TaskId, TaskState,
+    Text,
+};
 
-impl<S: State> Rules<'_, S> {
-    pub(super) fn send(&mut self, handoff: &Handoff) -> Outcome<S> {
-        match handoff.task {
-            Some(task) => self.change(task, |rules, task| {
-                if handoff.moves {
-                    still_open(task)?;
-                    tasks::outside_flow(task)?;
-                }
-                rules.post(handoff, Some(task))
-            }),
-            None => self.post(handoff, None),
-        }
+impl Acting<'_, '_> {
+    pub(super) fn send(&mut self, handoff: &Handoff) -> Result<()> {
+        let Some(task) = handoff.task else { return self.post(handoff, None) };
+        self.change(task, |acting, task| {
+            if handoff.moves {
+                task.check_open()?;
+                task.check_outside_flow()?;
+            }
+            acting.post(handoff, Some(task))
+        })
     }
 
-    pub(super) fn post(&mut self, handoff: &Handoff, mut task: Option<&mut Task>) -> Outcome<S> {
-        if self.state.get(&handoff.id)?.is_some() {
+    pub(super) fn post(&mut self, handoff: &Handoff, task: Option<&mut Task>) -> Result<()> {
+        if self.draft.contains(&handoff.id)? {
             return Ok(());
         }
         let to = handoff.to.as_ref().map(|to| self.enrol(to)).transpose()?;
         let handoff = Handoff { from: self.actor.clone(), to, state: HandoffState::Sent, ..handoff.clone() };
-        if let Some(task) = task.as_deref_mut() {
+        if let Some(task) = task {
             for older in self.open_handoffs(task)? {
-                if older.from == self.actor && older.inbox_of_receiver() == handoff.inbox_of_receiver() {
-                    let reason = Text::clipped(&format!("replaced by {}", handoff.id));
-                    self.end(Handoff { reason: Some(reason), ..older }, HandoffState::Withdrawn, Some(task))?;
+                if replaces(&handoff, &older) {
+                    let reason = Some(Text::clipped(&format!("replaced by {}", handoff.id)));
+                    self.end(Handoff { reason, ..older }, HandoffState::Withdrawn);
                 } else if handoff.moves && older.is_to(&self.actor) {
-                    self.end(older, HandoffState::Completed, Some(task))?;
+                    self.end(older, HandoffState::Completed);
                 }
             }
             task.snapshots.extend(handoff.snapshot.clone());
         }
-        self.file(handoff, task)
+        self.file(handoff);
+        Ok(())
     }
 
     pub(super) fn accept(
         &mut self,
         id: HandoffId,
-        task: Option<TaskId>,
+        new_task: Option<TaskId>,
         place: Option<&Place>,
-    ) -> Outcome<S> {
+    ) -> Result<()> {
         let mut handoff = self.received(id, place)?;
-        if handoff.accepted.is_some()
-            && (handoff.state.is_open() || handoff.one_way && handoff.reason.is_none())
-        {
+        let stands = handoff.state.is_open() || (handoff.one_way && handoff.reason.is_none());
+        if handoff.accepted.is_some() && stands {
             return Ok(());
         }
-        unanswered(&handoff)?;
-        if let (None, Some(id)) = (handoff.task, task) {
-            let body = handoff.fields.iter().map(|field| format!("## {}\n\n{}\n\n", field.label, field.text));
-            let body = Text::clipped(&body.collect::<String>());
-            let task =
-                Task { head: handoff.git.commit, ..Task::new(id, handoff.title.clone(), self.event.at) };
-            self.add(task, &Edit { body: Some(body), ..Edit::default() })?;
-            handoff.task = Some(id);
-            handoff.made_task = true;
+        check_unanswered(&handoff)?;
+        if let (None, Some(task)) = (handoff.task, new_task) {
+            self.make_task(task, &mut handoff)?;
         }
-        self.with_task(handoff, |rules, mut handoff, mut task| {
-            if let Some(task) = task.as_deref_mut().filter(|_| handoff.moves || handoff.made_task) {
-                still_open(task)?;
-                match task.holder() {
-                    Some(holder) if *holder != handoff.from && *holder != rules.actor => {
-                        return Err(Refusal::Owned { task: task.id, by: holder.name.clone() }.into());
-                    }
-                    Some(_) => {}
-                    None => rules.check_paths(task.id, &task.paths, &rules.actor)?,
-                }
-                tasks::add_new(&mut task.snapshots, &handoff.snapshot);
-                rules.give(task, &rules.actor.clone())?;
-                begin(task);
-            }
-            handoff.state = HandoffState::Accepted;
-            handoff.accepted = Some(rules.event.at);
-            if handoff.one_way {
-                rules.end(handoff, HandoffState::Completed, task)
-            } else {
-                rules.file(handoff, task)
-            }
-        })
+        if let Some(task) = handoff.task
+            && (handoff.moves || handoff.made_task)
+        {
+            self.change(task, |acting, task| acting.take_over(task, &handoff))?;
+        }
+        handoff.state = HandoffState::Accepted;
+        handoff.accepted = Some(self.now());
+        if handoff.one_way {
+            self.end(handoff, HandoffState::Completed);
+        } else {
+            self.file(handoff);
+        }
+        Ok(())
     }
 
-    pub(super) fn reject(&mut self, id: HandoffId, place: Option<&Place>, reason: &Text) -> Outcome<S> {
+    fn make_task(&mut self, id: TaskId, handoff: &mut Handoff) -> Result<()> {
+        let sections = handoff.fields.iter().map(|field| format!("## {}\n\n{}\n\n", field.label, field.text));
+        let body = Text::clipped(&sections.collect::<String>());
+        let task = Task { head: handoff.git.commit, ..Task::new(id, handoff.title.clone(), self.now()) };
+        handoff.task = Some(id);
+        handoff.made_task = true;
+        self.add(task, &Edit { body: Some(body), ..Edit::default() })
+    }
+
+    fn take_over(&mut self, task: &mut Task, handoff: &Handoff) -> Result<()> {
+        task.check_open()?;
+        if let Some(holder) = task.holder()
+            && ![&handoff.from, &self.actor].contains(&holder)
+        {
+            return Err(Refusal::Owned { task: task.id, by: holder.name.clone() }.into());
+        }
+        add_new(&mut task.snapshots, &handoff.snapshot);
+        self.give(task, &self.actor.clone())?;
+        task.begin();
+        Ok(())
+    }
+
+    pub(super) fn reject(&mut self, id: HandoffId, place: Option<&Place>, reason: &Text) -> Result<()> {
         let handoff = self.received(id, place)?;
         // Accepting completed a one-way handover, and its receiver may still turn it down.
-        if !(handoff.one_way && handoff.state == HandoffState::Completed && handoff.answer.is_empty()) {
-            unanswered(&handoff)?;
+        if !(handoff.one_way && awaits_only_its_answer(&handoff)) {
+            check_unanswered(&handoff)?;
         }
-        self.with_task(handoff, |rules, handoff, mut task| {
-            rules.hand_back(&handoff, task.as_deref_mut(), &handoff.from)?;
-            rules.end(Handoff { reason: Some(reason.clone()), ..handoff }, HandoffState::Rejected, task)
-        })
+        self.hand_back(&handoff, &handoff.from)?;
+        self.end(Handoff { reason: Some(reason.clone()), ..handoff }, HandoffState::Rejected);
+        Ok(())
     }
 
     pub(super) fn complete(
@@ -102,121 +109,122 @@ impl<S: State> Rules<'_, S> {
         place: Option<&Place>,
         to: Option<&Actor>,
         answer: &[Field],
-    ) -> Outcome<S> {
+    ) -> Result<()> {
         let handoff = self.received(id, place)?;
-        // One that `done`, an onward `send` or `accept` completed can still be given its answer.
-        if !(handoff.state == HandoffState::Completed && handoff.answer.is_empty()) {
-            unanswered(&handoff)?;
+        if !awaits_only_its_answer(&handoff) {
+            check_unanswered(&handoff)?;
         }
         let to = self.enrol(to.unwrap_or(&handoff.from))?;
-        self.with_task(handoff, |rules, handoff, mut task| {
-            rules.hand_back(&handoff, task.as_deref_mut(), &to)?;
-            let handoff = Handoff { answer: answer.to_vec(), notify: Some(to), ..handoff };
-            rules.end(handoff, HandoffState::Completed, task)
-        })
+        self.hand_back(&handoff, &to)?;
+        self.end(Handoff { answer: answer.to_vec(), notify: Some(to), ..handoff }, HandoffState::Completed);
+        Ok(())
     }
 
-    pub(super) fn withdraw(&mut self, id: HandoffId) -> Outcome<S> {
-        let handoff = self.state.require(&id)?;
-        if handoff.from != self.actor && self.event.forced.is_none() {
+    pub(super) fn withdraw(&mut self, id: HandoffId) -> Result<()> {
+        let handoff = self.draft.require(&id)?;
+        if handoff.from != self.actor && !self.is_forced() {
             return Err(Refusal::NotSender { handoff: id, from: handoff.from.name }.into());
         }
-        if handoff.state != HandoffState::Sent && (handoff.moves || !handoff.state.is_open()) {
+        check_unanswered(&handoff)?;
+        if handoff.moves && handoff.state == HandoffState::Accepted {
             return Err(Refusal::Answered { handoff: id, state: handoff.state }.into());
         }
-        self.with_task(handoff, |rules, handoff, task| rules.end(handoff, HandoffState::Withdrawn, task))
+        self.end(handoff, HandoffState::Withdrawn);
+        Ok(())
     }
 
-    pub(super) fn ack_handoff(&mut self, id: HandoffId) -> Outcome<S> {
-        let handoff = self.state.require(&id)?;
+    pub(super) fn ack_handoff(&mut self, id: HandoffId) -> Result<()> {
+        let handoff = self.draft.require(&id)?;
         match &handoff.notify {
             Some(to) if *to != self.actor => {
-                Err(Refusal::NotAddressee { item: id.to_string(), to: to.name.to_string() }.into())
+                return Err(Refusal::NotAddressee { item: id.into(), to: to.name.to_string() }.into());
             }
-            Some(_) => self.file(Handoff { notify: None, ..handoff }, None),
-            None => Ok(()),
+            Some(_) => self.file(Handoff { notify: None, ..handoff }),
+            None => {}
         }
+        Ok(())
     }
 
     /// Ends the handoffs that a task no longer needs, now that it is closed.
-    pub(super) fn settle_handoffs(&mut self, task: &mut Task) -> Outcome<S> {
+    pub(super) fn end_handoffs_of_closed(&mut self, task: &Task) -> Result<()> {
         for handoff in self.open_handoffs(task)? {
             if task.state == TaskState::Completed && handoff.is_to(&self.actor) {
-                self.end(handoff, HandoffState::Completed, Some(task))?;
+                self.end(handoff, HandoffState::Completed);
             } else if (handoff.moves || handoff.blocks()) && handoff.state == HandoffState::Sent {
                 let reason = Some(Text::clipped(&format!("the task is {}", task.state)));
-                self.end(Handoff { reason, ..handoff }, HandoffState::Withdrawn, Some(task))?;
+                self.end(Handoff { reason, ..handoff }, HandoffState::Withdrawn);
             }
         }
         Ok(())
     }
 
-    /// The handoff, if it is addressed to the event's author or waits in the worktree where they are.
-    fn received(&self, id: HandoffId, place: Option<&Place>) -> Outcome<S, Handoff> {
-        let handoff = self.state.require(&id)?;
+    /// The handoff, if it is addressed to the event's author or waits in their worktree.
+    fn received(&self, id: HandoffId, place: Option<&Place>) -> Result<Handoff> {
+        let handoff = self.draft.require(&id)?;
         let waits_here = handoff.to.is_none() && handoff.worktree.as_ref() == place;
-        if handoff.is_to(&self.actor) || waits_here || self.event.forced.is_some() {
+        if handoff.is_to(&self.actor) || waits_here || self.is_forced() {
             return Ok(Handoff { to: Some(self.actor.clone()), ..handoff });
         }
-        Err(Refusal::NotAddressee { item: id.to_string(), to: handoff.addressee().to_owned() }.into())
+        Err(Refusal::NotAddressee { item: id.into(), to: handoff.addressee().to_owned() }.into())
     }
 
-    /// Returns a task that had moved, if it is still open and still with the receiver.
-    fn hand_back(&mut self, handoff: &Handoff, task: Option<&mut Task>, to: &Actor) -> Outcome<S> {
-        let moved = (handoff.moves || handoff.made_task) && handoff.accepted.is_some();
-        match task.filter(|task| moved && task.state.is_open() && task.holder() == Some(&self.actor)) {
-            Some(task) => self.give(task, to),
-            None => Ok(()),
+    /// Returns a task that had moved, if it is still open and still with the receiver. While
+    /// another task holds one of its paths, it is left without an owner instead.
+    fn hand_back(&mut self, handoff: &Handoff, to: &Actor) -> Result<()> {
+        let has_moved = (handoff.moves || handoff.made_task) && handoff.accepted.is_some();
+        let Some(id) = handoff.task else { return Ok(()) };
+        let Some(mut task) = self.draft.get(&id)? else { return Ok(()) };
+        if has_moved && task.state.is_open() && task.holder() == Some(&self.actor) && *to != self.actor {
+            if self.paths_are_free(&task, to)? {
+                self.give(&mut task, to)?;
+            } else {
+                task.disown();
+            }
+            self.draft.put(id, task);
         }
+        Ok(())
     }
 
-    fn with_task(
-        &mut self,
-        handoff: Handoff,
-        change: impl FnOnce(&mut Self, Handoff, Option<&mut Task>) -> Outcome<S>,
-    ) -> Outcome<S> {
-        match handoff.task {
-            Some(id) => self.change(id, |rules, task| change(rules, handoff, Some(task))),
-            None => change(self, handoff, None),
+    pub(super) fn open_handoffs(&self, task: &Task) -> Result<Vec<Handoff>> {
+        let mut open = Vec::new();
+        for known in task.open_handoffs() {
+            // The task's own list is brought up to date only once the event has done its work.
+            open.extend(self.draft.find(&known.id)?.filter(|handoff| handoff.state.is_open()));
         }
+        Ok(open)
     }
 
-    pub(super) fn open_handoffs(&self, task: &Task) -> Outcome<S, Vec<Handoff>> {
-        task.open_handoffs().filter_map(|open| self.state.get(&open.id).transpose()).collect()
-    }
-
-    pub(super) fn end(
-        &mut self,
-        mut handoff: Handoff,
-        state: HandoffState,
-        task: Option<&mut Task>,
-    ) -> Outcome<S> {
+    pub(super) fn end(&mut self, mut handoff: Handoff, state: HandoffState) {
         let silent = state == HandoffState::Completed && (handoff.one_way || handoff.in_flow);
         if state != HandoffState::Withdrawn && !silent {
             handoff.notify.get_or_insert_with(|| handoff.from.clone());
         }
         if state == HandoffState::Completed {
-            handoff.accepted.get_or_insert(self.event.at);
+            handoff.accepted.get_or_insert(self.now());
         }
-        self.file(Handoff { state, closed: Some(self.event.at), ..handoff }, task)
+        self.file(Handoff { state, closed: Some(self.now()), ..handoff });
     }
 
-    /// Stores a handoff, and keeps what its task knows of it in step.
-    fn file(&mut self, handoff: Handoff, task: Option<&mut Task>) -> Outcome<S> {
-        if let Some(task) = task {
-            let Handoff { id, state, .. } = handoff;
-            let moves = handoff.moves && state == HandoffState::Sent;
-            let known = HandoffRef { id, open: state.is_open(), moves, blocking: handoff.blocks() };
-            match task.handoffs.iter_mut().find(|old| old.id == id) {
-                Some(old) => *old = known,
-                None => task.handoffs.push(known),
-            }
-        }
-        self.state.put(&handoff.id.clone(), &Handoff { rev: self.event.id, ..handoff })
+    fn file(&mut self, handoff: Handoff) {
+        self.draft.put(handoff.id, Handoff { rev: self.event.id, ..handoff });
     }
 }
 
-fn unanswered(handoff: &Handoff) -> Result<(), Refusal> {
+/// Whether a handoff takes the place of an older, open one about the same task.
+///
+/// It has to go between the same two agents. A request never takes back a task that was offered or
+/// has moved, and nothing takes back a request that is being worked on.
+fn replaces(new: &Handoff, older: &Handoff) -> bool {
+    let same_route = older.from == new.from && older.inbox_of_receiver() == new.inbox_of_receiver();
+    same_route && if older.moves { new.moves } else { older.state == HandoffState::Sent }
+}
+
+/// Whether `done`, an onward `send` or `accept` completed it, so that it still has no answer.
+fn awaits_only_its_answer(handoff: &Handoff) -> bool {
+    handoff.state == HandoffState::Completed && handoff.answer.is_empty()
+}
+
+fn check_unanswered(handoff: &Handoff) -> Result<(), Refusal> {
     let Handoff { id, state, .. } = *handoff;
     if state.is_open() { Ok(()) } else { Err(Refusal::Answered { handoff: id, state }) }
 }

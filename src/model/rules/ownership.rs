@@ -1,7 +1,12 @@
 //! Who holds a task, and who may change that.
 
-use super::tasks::{add_new, still_open, unowned_state};
-use super::*;
+use super::acting::Acting;
+use crate::model::edit::add_new;
+use crate::model::invariants;
+use crate::model::{
+    Action, Actor, Brief, Claim, Event, InvalidInput, Order, OrderKey, Override, Refusal, Result, Span, Task,
+    TaskId, TaskState, WrongMove,
+};
 
 /// Checks that the event's author stands towards the task as they did when they made the event.
 pub fn check_standing(event: &Event, task: &Task) -> Result<(), Refusal> {
@@ -13,143 +18,177 @@ pub fn check_standing(event: &Event, task: &Task) -> Result<(), Refusal> {
         }
         return Ok(());
     };
-    let names_this_claim = |named: &Override| {
-        named.claim == claim.id
-            && named.expired.is_none_or(|at| task.lease().map(|it| it.expires) == Some(at))
-    };
+    let expires = task.lease().map(|lease| lease.expires);
+    let names_this_claim =
+        |named: &Override| named.claim == claim.id && (named.expired.is_none() || named.expired == expires);
     if claim.by == event.actor || event.overrides.as_ref().is_some_and(names_this_claim) {
         return Ok(());
     }
-    if let Some(flow) = task.running_flow().filter(|flow| flow.check_turn(task.id, &event.actor).is_ok()) {
-        return Err(flow.wrong_move(task.id, "is yours, but you have yet to accept its handoff"));
+    if let Some(flow) = task.running_flow()
+        && flow.holder() == Some(&event.actor)
+    {
+        return Err(flow.wrong_move(task.id, WrongMove::NotAccepted));
     }
-    let id = task.id;
     let by = claim.by.name.clone();
-    Err(match &task.former {
-        Some(former) if *former == event.actor => Refusal::TakenOver { task: id, by },
-        _ => Refusal::Owned { task: id, by },
-    })
+    if task.former.as_ref() == Some(&event.actor) {
+        Err(Refusal::TakenOver { task: task.id, by })
+    } else {
+        Err(Refusal::Owned { task: task.id, by })
+    }
 }
 
-impl<S: State> Rules<'_, S> {
-    pub(super) fn check_paths(&self, task: TaskId, paths: &[RepoPath], holder: &Actor) -> Outcome<S> {
-        if paths.is_empty() || self.event.forced.is_some() {
-            return Ok(());
+impl Acting<'_, '_> {
+    /// Changes a task, if the event's author may.
+    pub(super) fn change(
+        &mut self,
+        id: TaskId,
+        change: impl FnOnce(&mut Self, &mut Task) -> Result<()>,
+    ) -> Result<()> {
+        let old = self.draft.require(&id)?;
+        if self.event.action.needs_ownership() {
+            check_standing(self.event, &old)?;
         }
-        let clash = self.state.backlog()?.clash(task, paths, holder, self.event.at);
-        clash.map_or(Ok(()), |taken| Err(Refusal::Reserved(taken).into()))
+        let mut task = old.clone();
+        change(self, &mut task)?;
+        if task != old {
+            self.draft.put(id, task);
+        }
+        Ok(())
     }
 
-    pub(super) fn claim(&mut self, task: &mut Task, lease: Option<Span>) -> Outcome<S> {
+    pub(super) fn claim(&mut self, task: &mut Task, lease: Option<Span>) -> Result<()> {
         self.assign(task, &self.actor.clone())?;
-        begin(task);
-        lease.map_or(Ok(()), |lease| self.lease(task, lease))
+        task.begin();
+        // Claiming one's own task again asks for its paths back, which a lapsed lease let go.
+        let lapsed = task.lease().filter(|lease| lease.has_expired(self.now()));
+        match lease.or(lapsed.map(|lease| lease.duration)) {
+            Some(duration) => self.lease(task, duration),
+            None => Ok(()),
+        }
     }
 
-    pub(super) fn assign(&mut self, task: &mut Task, to: &Actor) -> Outcome<S> {
-        still_open(task)?;
-        if task.holder() == Some(to) {
-            return Ok(());
+    pub(super) fn assign(&mut self, task: &mut Task, to: &Actor) -> Result<()> {
+        task.check_open()?;
+        let has_role = task.running_flow().is_some_and(|flow| flow.roles.values().any(|holder| holder == to));
+        if task.holder() != Some(to) && !has_role && !self.is_forced() {
+            task.check_outside_flow()?;
         }
-        let has_role = |flow: &workflow::Flow| flow.roles.values().any(|holder| holder == to);
-        if self.event.forced.is_none() && !task.running_flow().is_some_and(has_role) {
-            tasks::outside_flow(task)?;
-        }
-        self.check_paths(task.id, &task.paths, to)?;
-        self.tell_displaced(task)?;
         self.give(task, to)
     }
 
-    /// Makes `to` the owner, with no questions asked.
-    pub(super) fn give(&mut self, task: &mut Task, to: &Actor) -> Outcome<S> {
+    /// Makes `to` the owner.
+    pub(super) fn give(&mut self, task: &mut Task, to: &Actor) -> Result<()> {
         if task.holder() == Some(to) {
             return Ok(());
         }
         let by = self.enrol(to)?;
-        let harness =
-            if by == self.actor { self.event.harness.clone() } else { self.state.require(&by.id)?.harness };
-        let id = self.event.id;
-        let at = self.event.at;
-        let claim = Claim { by, id, at, harness, lease: None, unknown: Unknown::new() };
+        let harness = if by == self.actor {
+            self.event.harness.clone()
+        } else {
+            self.draft.find(&by.id)?.and_then(|agent| agent.harness)
+        };
+        let claim = Claim::new(by, self.event.id, self.now(), harness);
         task.former = task.owner.replace(claim).map(|old| old.by);
         Ok(())
     }
 
-    pub(super) fn release(&mut self, task: &mut Task) -> Outcome<S> {
-        still_open(task)?;
-        self.tell_displaced(task)?;
-        if let Some(claim) = task.owner.take() {
-            task.former = Some(claim.by);
-            if task.state == TaskState::InProgress && task.running_flow().is_none() {
-                task.state = unowned_state(task);
-            }
-        }
+    /// Whether `to` could own the task without sharing a path. An action that passes a task on
+    /// only in passing asks first, since it must not be refused over that.
+    pub(super) fn paths_are_free(&self, task: &Task, to: &Actor) -> Result<bool> {
+        Ok(task.paths.is_empty()
+            || self.draft.holdings(self.now(), self.case())?.allow(&Brief::from(task), to))
+    }
+
+    pub(super) fn release(&mut self, task: &mut Task) -> Result<()> {
+        task.check_open()?;
+        task.disown();
         Ok(())
     }
 
-    /// Nobody loses a task without being told.
-    fn tell_displaced(&mut self, task: &Task) -> Outcome<S> {
-        let Some(holder) = task.holder().filter(|holder| **holder != self.actor) else { return Ok(()) };
-        let why = self.event.forced.as_deref().unwrap_or("your lease had expired");
-        self.notify(holder, &format!("{} ({}) is no longer yours: {why}", task.id, task.title))
-    }
-
-    pub(super) fn lease(&mut self, task: &mut Task, duration: Span) -> Outcome<S> {
+    pub(super) fn lease(&mut self, task: &mut Task, duration: Span) -> Result<()> {
         if duration == Span(0) {
-            return Err(Refusal::malformed("lease", "0s", "it must last at least a second").into());
+            return Err(InvalidInput::malformed("lease", "0s", "it must last at least a second").into());
         }
-        still_open(task)?;
+        task.check_open()?;
         let Some(claim) = &mut task.owner else {
             return Err(Refusal::NotOwner { task: task.id, actor: self.actor.name.clone() }.into());
         };
-        claim.lease = Some(Lease::starting(self.event.at, duration));
-        self.track_lease(task)
+        claim.start_lease(self.now(), duration);
+        Ok(())
     }
 
-    /// Lets the owner's later writes find the task, to renew its lease.
-    pub(super) fn track_lease(&mut self, task: &Task) -> Outcome<S> {
-        let Some(holder) = task.holder().filter(|_| task.lease().is_some()) else { return Ok(()) };
-        let mut agent = self.state.require(&holder.id)?;
-        add_new(&mut agent.leased, [&task.id]);
-        self.state.put(&agent.id, &agent)
-    }
+    /// Renews the leases of the event's author, but none whose paths someone else has taken since.
+    pub(super) fn renew_leases(&mut self) -> Result<()> {
+        let Some(agent) = self.draft.find(&self.actor.id)? else { return Ok(()) };
+        let now = self.now();
+        let mut still_leased = Vec::new();
+        let mut renewed = Vec::new();
+        for id in agent.leased {
+            let Some(old) = self.draft.find(&id)? else {
+                // It may be mended later, and its lease with it.
+                if self.draft.contains(&id)? {
+                    still_leased.push(id);
+                }
+                continue;
+            };
+            let (Some(lease), Some(mut claim)) = (old.lease(), old.owner.clone()) else { continue };
+            if claim.by != self.actor {
+                continue;
+            }
+            still_leased.push(id);
+            if now.after(lease.duration) > lease.expires {
+                claim.start_lease(now, lease.duration);
+                self.draft.put(id, Task { owner: Some(claim), ..old.clone() });
+                renewed.push(old);
+            }
+        }
+        self.draft.update(agent.id, |agent| agent.leased = still_leased)?;
 
-    /// Renews the leases of `agent`, who has just written, and forgets those that it no longer holds.
-    pub(super) fn renew_leases(&mut self, agent: &mut Agent) -> Outcome<S> {
-        for id in std::mem::take(&mut agent.leased) {
-            let Some(mut task) = self.state.get(&id)? else { continue };
-            let claim = task.owner.as_mut().filter(|claim| claim.by.id == agent.id);
-            let Some(lease) = claim.and_then(|claim| claim.lease.as_mut()) else { continue };
-            agent.leased.push(id);
-            let renewed = Lease::starting(self.event.at, lease.duration);
-            if renewed.expires > lease.expires {
-                *lease = renewed;
-                // Not through `save`: a renewal is no change that `--expect` should trip over.
-                self.state.put(&id, &task)?;
+        if renewed.iter().any(|task| !task.paths.is_empty()) {
+            self.date_new_holdings()?;
+            let clashes = invariants::clashes(self.draft, now, self.case())?;
+            for old in renewed {
+                if clashes.iter().any(|clash| [clash.new.task, clash.other.task].contains(&old.id)) {
+                    self.draft.put(old.id, old);
+                }
             }
         }
         Ok(())
     }
 
-    pub(super) fn order(&mut self, answer: &Order) -> Outcome<S> {
-        let old = self.state.get(&ORDER)?.unwrap_or_default();
-        let backlog = self.state.backlog()?;
+    pub(super) fn order(&mut self, answer: &Order) -> Result<()> {
+        let old = self.draft.find(&OrderKey)?.unwrap_or_default();
+        let backlog = self.draft.base().backlog()?;
         let stands = |id: &&TaskId| {
             !answer.first.contains(id)
                 && !answer.leave.contains(id)
                 && backlog.open().any(|task| task.id == **id)
         };
-        let mut order = answer.clone();
+        let mut order = Order { unknown: old.unknown, ..answer.clone() };
+        order.unknown.extend(answer.unknown.clone());
         add_new(&mut order.first, old.first.iter().filter(stands));
         add_new(&mut order.leave, old.leave.iter().filter(stands));
         add_new(&mut order.settled, old.settled.iter().filter(stands));
-        self.state.put(&ORDER, &order)
+        self.draft.put(OrderKey, order);
+        Ok(())
     }
-}
 
-/// Marks a task that someone has taken up as begun. A workflow sets its task's state itself.
-pub(super) fn begin(task: &mut Task) {
-    if task.state == TaskState::Pending && task.running_flow().is_none() {
-        task.state = TaskState::InProgress;
+    /// Anyone may reopen a task. It stays with its last owner only if that is who reopens it.
+    pub(super) fn reopen(&mut self, task: &mut Task) {
+        if task.state.is_open() {
+            return;
+        }
+        if task.state == TaskState::Completed {
+            // Their refs were deleted when it was completed.
+            task.snapshots.clear();
+        }
+        task.closed = None;
+        task.superseded = None;
+        if task.holder() == Some(&self.actor) {
+            task.state = TaskState::InProgress;
+        } else {
+            task.owner = None;
+            task.state = task.state_without_owner();
+        }
     }
 }

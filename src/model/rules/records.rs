@@ -1,82 +1,114 @@
 //! Whole records coming and going: import, restore and purge.
 
-use super::*;
+use std::collections::HashSet;
 
-/// Whether the ledger has a record under this one's key.
-pub fn holds<S: State>(state: &S, record: &Record) -> Outcome<S, bool> {
-    Ok(match record {
-        Record::Task(task) => state.get(&task.id)?.is_some(),
-        Record::Agent(agent) => state.get(&agent.id)?.is_some(),
-        Record::Handoff(handoff) => state.get(&handoff.id)?.is_some(),
-        Record::Message(message) => state.get(&message.id)?.is_some(),
-        Record::Effort(effort) => state.get(&effort.id)?.is_some(),
-        Record::Sprint(sprint) => state.get(&SprintKey(sprint.name.clone()))?.is_some(),
-        Record::Template(template) => state.get(&TemplateKey(template.name.clone()))?.is_some(),
-        Record::Workflow(workflow) => state.get(&WorkflowKey(workflow.name.clone()))?.is_some(),
-        Record::Conflict(conflict) => state.get(&conflict.event.id)?.is_some(),
-        Record::Order(_) => state.get(&ORDER)?.is_some(),
-        Record::Definition(workflow) => state.get(&DefinitionKey(workflow.sum()))?.is_some(),
-    })
-}
+use super::acting::Acting;
+use super::{Part, check_standing};
+use crate::model::invariants;
 
-impl<S: State> Rules<'_, S> {
-    pub(super) fn bring_in(&mut self, record: &Record, overwrite: bool) -> Outcome<S> {
-        if !overwrite && holds(self.state, record)? {
-            return Ok(());
-        }
-        match record {
-            Record::Task(task) => self.bring_in_task((**task).clone()),
-            Record::Agent(agent) => {
-                let name = self.enrol(&agent.actor())?.name;
-                self.state.put(&agent.id, &Agent { name, ..(**agent).clone() })
-            }
-            Record::Handoff(handoff) => self.state.put(&handoff.id, handoff),
-            Record::Message(message) => self.state.put(&message.id, message),
-            Record::Effort(effort) => self.state.put(&effort.id, effort),
-            Record::Sprint(sprint) => self.state.put(&SprintKey(sprint.name.clone()), sprint),
-            Record::Template(template) => self.state.put(&TemplateKey(template.name.clone()), template),
-            Record::Workflow(workflow) => self.state.put(&WorkflowKey(workflow.name.clone()), workflow),
-            Record::Conflict(conflict) => self.state.put(&conflict.event.id, conflict),
-            Record::Order(order) => self.state.put(&ORDER, order),
-            Record::Definition(workflow) => self.state.put(&DefinitionKey(workflow.sum()), workflow),
-        }
+use crate::model::{Agent, DefinitionKey, Purged, Record, RecordId, Refusal, Result, SprintKey, Task};
+
+impl Acting<'_, '_> {
+    pub(super) fn import(&mut self, record: &Record) -> Result<()> {
+        if self.draft.has_record(&record.id())? { Ok(()) } else { self.restore(record) }
     }
 
-    fn bring_in_task(&mut self, mut task: Task) -> Outcome<S> {
-        let old = self.state.get(&task.id)?;
-        for old in old.iter().filter(|old| old.state.is_open()) {
-            check_standing(self.event, old)?;
+    pub(super) fn restore(&mut self, record: &Record) -> Result<()> {
+        if let Record::Task(task) = record {
+            return self.restore_task((**task).clone());
+        }
+        if let Record::Agent(agent) = record {
+            let name = self.enrol(&agent.actor())?.name;
+            self.draft.put(agent.id, Agent { name, ..(**agent).clone() });
+            return Ok(());
+        }
+        if let Record::Gate(gate) = record
+            && self.draft.before().gate(gate.task)?.is_some()
+        {
+            return Ok(());
+        }
+        self.draft.put_record(record.clone());
+        Ok(())
+    }
+
+    fn restore_task(&mut self, mut task: Task) -> Result<()> {
+        if let Some(present) = self.draft.find(&task.id)?
+            && present.state.is_open()
+        {
+            check_standing(self.event, &present)?;
         }
         if let Some(claim) = &mut task.owner {
             claim.by = self.enrol(&claim.by)?;
         }
-        self.track_lease(&task)?;
-        self.label(old.as_ref().and_then(|old| old.alias.clone()), &mut task)?;
-        self.save(old.as_ref(), task)
+        self.drop_overtaken_approval(&mut task)?;
+        self.draft.put(task.id, task);
+        Ok(())
     }
 
-    pub(super) fn purge(&mut self, records: &Purged) -> Outcome<S> {
-        let mut totals = self.state.get(&TOTALS)?.unwrap_or_default();
+    /// An approval that the gate no longer holds does not come back, and the flow waits there again.
+    fn drop_overtaken_approval(&mut self, task: &mut Task) -> Result<()> {
+        let Some(gate) = self.draft.before().gate(task.id)? else { return Ok(()) };
+        let Some(flow) = &mut task.flow else { return Ok(()) };
+        if flow.approval.is_none() || flow.approval == gate.approval {
+            return Ok(());
+        }
+        flow.approval = None;
+        self.omit(task.id, Part::Approval, Refusal::NotTheUser { task: task.id, relay: gate.relay });
+
+        let Some(workflow) = self.draft.find(&DefinitionKey(flow.definition))? else { return Ok(()) };
+        let gates = flow.moves.iter().enumerate().rev();
+        let mut gates = gates.filter_map(|(at, made)| Some((at, workflow.step(&made.from)?)));
+        if let Some((at, step)) = gates.find(|(_, step)| step.is_gate())
+            && flow.ended.is_none()
+        {
+            flow.step = step.id.clone();
+            flow.role = step.role.clone();
+            flow.moves.truncate(at);
+        }
+        Ok(())
+    }
+
+    pub(super) fn purge(&mut self, records: &Purged) -> Result<()> {
         for (id, rev) in &records.tasks {
-            let Some(task) = self.state.get(id)?.filter(|task| task.rev == *rev) else { continue };
-            if let Some(alias) = &task.alias {
-                self.state.set(alias, None)?;
+            if self.draft.find(id)?.is_some_and(|task| task.rev == *rev) {
+                self.draft.set(*id, None);
             }
-            totals.replace(Some(&task), None);
-            self.state.set(id, None)?;
         }
         for id in &records.handoffs {
-            self.state.set(id, None)?;
+            self.draft.set(*id, None);
         }
         for id in &records.messages {
-            self.state.set(id, None)?;
+            self.draft.set(*id, None);
         }
         for id in &records.efforts {
-            self.state.set(id, None)?;
+            self.draft.set(*id, None);
         }
         for name in &records.sprints {
-            self.state.set(&SprintKey(name.clone()), None)?;
+            self.draft.set(SprintKey::of(name), None);
         }
-        self.state.put(&TOTALS, &totals)
+        Ok(())
+    }
+
+    /// A replayed purge spares the work that its author never saw, and so all that this work needs.
+    pub(super) fn spare_what_is_still_needed(&mut self) -> Result<()> {
+        let mut needed: Vec<RecordId> = Vec::new();
+        for reference in invariants::dangling(self.draft)? {
+            if self.draft.record(&reference.from)?.is_some_and(|record| !record.is_a_list()) {
+                needed.push(reference.to);
+            }
+        }
+        let mut seen = HashSet::new();
+        while let Some(id) = needed.pop() {
+            if seen.insert(id.clone())
+                && !self.draft.has_record(&id)?
+                && let Some(record) = self.draft.before().record(&id)?
+            {
+                if !record.is_a_list() {
+                    needed.extend(record.references());
+                }
+                self.draft.put_record(record);
+            }
+        }
+        Ok(())
     }
 }

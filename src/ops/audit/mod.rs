@@ -44,8 +44,15 @@ pub fn record<'r>(cx: &'r Context, audits: &[Audit], own: Option<Verdict>) -> Re
             let by = tx.actor.clone();
             let verdict = own.unwrap_or(audit.verdict);
             let evidence = audit.evidence.clone();
-            let finding =
-                Finding { by, at: tx.now, verdict, judged: own.is_some(), scope: task.scope(), evidence };
+            let finding = Finding {
+                by,
+                at: tx.now,
+                verdict,
+                judged: own.is_some(),
+                scope: task.scope(),
+                evidence,
+                unknown: Unknown::new(),
+            };
             if task.audits.last().is_none_or(|last| Finding { at: finding.at, ..last.clone() } != finding) {
                 tx.emit(Action::Audit { task: task.id, finding })?;
             }

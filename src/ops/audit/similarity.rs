@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use super::history::{Commit, History};
 use super::outcome::Candidate;
 use super::terms::{Term, Vector, Vocabulary};
-use crate::model::Task;
+use crate::model::{Case, Task};
 use crate::ops::commits::TRAILER;
 
 /// A commit that is no more like a task than this is not a match at all.
@@ -113,7 +113,8 @@ fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> 
 /// How near a commit lies to a task, in time and in the tree.
 fn proximity(task: &Task, commit: &Commit) -> f32 {
     let weeks = (commit.time.unix() - task.created.unix()).abs() as f32 / (7.0 * 86_400.0);
-    let on_path = task.paths.iter().any(|path| commit.paths.iter().any(|file| path.covers(file)));
+    let on_path =
+        task.paths.iter().any(|path| commit.paths.iter().any(|file| path.covers(file, Case::Sensitive)));
     (1.0 + weeks).powf(-0.15) * if on_path { ON_PATH } else { 1.0 }
 }
 

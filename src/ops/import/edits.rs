@@ -104,9 +104,9 @@ impl<'a> Edits<'a> {
         label: &str,
         written: &[String],
         present: &[String],
-    ) -> Result<(Vec<T>, Vec<T>), Refusal>
+    ) -> Result<(Vec<T>, Vec<T>), InvalidInput>
     where
-        T: FromStr<Err = Refusal>,
+        T: FromStr<Err = crate::model::InvalidInput>,
     {
         let only_in = |these: &[String], those: &[String], is_new: bool| {
             let only =

@@ -17,29 +17,29 @@ pub fn read(text: &str) -> Result<Vec<Record>, Refusal> {
 
 pub fn take_in(tx: &mut Tx<'_>, records: &[Record], unowned: bool) -> Result<Summary> {
     let mut summary = Summary::default();
+    let mut actions = Vec::new();
     for mut content in records.iter().cloned() {
-        let name_is_taken = matches!(&content, Record::Agent(agent) if tx.ledger.get(&agent.name)?.is_some());
-        if rules::holds(&tx.ledger, &content)? || name_is_taken {
+        let name_is_taken =
+            matches!(&content, Record::Agent(agent) if tx.ledger.get(&NameKey::of(&agent.name))?.is_some());
+        if Draft::new(&tx.ledger).has_record(&content.id())? || name_is_taken {
             summary.unchanged += 1;
             continue;
         }
         if let Record::Task(task) = &mut content {
-            task.owner.take_if(|_| unowned);
+            if unowned {
+                task.owner = None;
+            }
             if let Some(claim) = &mut task.owner
                 && tx.ledger.get(&claim.by.id)?.is_none()
             {
                 claim.by = tx.actor_named(&claim.by.name)?;
             }
-            if let Some(alias) =
-                task.alias.take_if(|alias| tx.ledger.find(alias).is_ok_and(|taken| taken.is_some()))
-            {
-                summary.problems.push(format!("{} comes without its alias {alias}, which is taken", task.id));
-            }
             summary.added.push(task.id);
         } else {
             summary.other_records += 1;
         }
-        tx.emit(Action::Import { content })?;
+        actions.push(Action::Import { content });
     }
+    summary.problems.extend(tx.emit_records(actions)?.iter().map(ToString::to_string));
     Ok(summary)
 }

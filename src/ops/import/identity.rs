@@ -35,7 +35,12 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
         for fits in [same_topic, same_file] {
             for at in &places {
                 let origin = origin(file, &entries[*at]);
-                let is_it = |task: &&Task| fits(origin, task.imported.as_ref().and_then(|it| it.origin));
+                let is_it = |task: &&Task| {
+                    fits(
+                        origin,
+                        task.imported.as_ref().and_then(|imported| Some(imported.origin.as_ref()?.known)),
+                    )
+                };
                 ids[*at] =
                     ids[*at].or_else(|| free.iter().position(is_it).map(|found| free.remove(found).id));
             }
@@ -73,7 +78,11 @@ fn named(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
         return Ok(Some(id));
     }
     let Some(alias) = label.and_then(|label| label.parse::<Alias>().ok()) else { return Ok(None) };
-    Ok(Some(ledger.get(&alias)?.unwrap_or_else(|| TaskId::derived(&["alias", &alias.to_lowercase()]))))
+    Ok(Some(
+        ledger
+            .find(&AliasKey::of(&alias))?
+            .unwrap_or_else(|| TaskId::derived(&["alias", &alias.to_lowercase()])),
+    ))
 }
 
 /// An entry's date and the texts of its steps.
@@ -87,7 +96,8 @@ fn retitled(ledger: &Ledger<'_>, entries: &[Entry]) -> Result<HashMap<Outline, T
     let titles: HashSet<_> = entries.iter().map(|entry| entry.title.as_str()).collect();
     let missing =
         backlog.open().filter(|it| it.alias.is_none() && it.steps.total > 0 && !titles.contains(&*it.title));
-    let imported = ledger.find_each(missing.map(|it| it.id)).filter(|task| task.imported.is_some());
+    let imported =
+        ledger.find_all(missing.map(|it| it.id))?.into_iter().filter(|task| task.imported.is_some());
     let outline =
         |task: &Task| (Some(task.created), task.steps.iter().map(|it| it.text.to_string()).collect());
     Ok(imported.map(|task| (outline(&task), task.id)).collect())

@@ -5,6 +5,8 @@ mod export;
 mod identity;
 mod prose;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use self::edits::Edits;
@@ -76,26 +78,55 @@ struct Importer<'a, 'r> {
 impl Importer<'_, '_> {
     fn run(mut self, page: &Page) -> Result<Summary> {
         let ids = identity::assign(&self.tx.ledger, self.name, &page.entries)?;
-        let mut dependants = Vec::new();
+        let mut new = Vec::new();
+        let mut known = Vec::new();
         for (entry, id) in page.entries.iter().zip(ids).rev() {
-            let imported = match self.tx.ledger.get(&id)? {
-                Some(task) => self.update(&task, entry),
-                None => self.add(id, entry).inspect(|()| dependants.push((id, entry))),
-            };
-            imported.map_err(|error| match error {
-                Error::Refused(fault @ (Refusal::OverLimit(_) | Refusal::Malformed { .. })) => {
-                    Refusal::invalid(self.name, format!("line {}: {fault}", entry.line)).into()
-                }
-                error => error,
-            })?;
+            match self.tx.ledger.get(&id)? {
+                Some(task) => known.push((task, entry)),
+                None => new.push((id, entry)),
+            }
         }
-        for (id, entry) in dependants {
+        self.add_all(&new)?;
+        for (task, entry) in known {
+            self.update(&task, entry).map_err(|error| self.located(error, entry))?;
+        }
+        // Dependencies come last, since an entry may need one that stands above it.
+        for (id, entry) in new {
             self.add_needs(id, entry)?;
         }
         prose::keep(self.tx, self.name, &page.prose, &mut self.summary)?;
         self.summary.problems.splice(..0, page.entries.iter().flat_map(|entry| entry.faults.clone()));
         self.summary.added.reverse();
         Ok(self.summary)
+    }
+
+    /// Says where in the file an invalid value stands.
+    fn located(&self, error: Error, entry: &Entry) -> Error {
+        match error {
+            Error::Refused(Refusal::Input(fault)) => {
+                Refusal::invalid(self.name, format!("line {}: {fault}", entry.line)).into()
+            }
+            error => error,
+        }
+    }
+
+    fn add_all(&mut self, entries: &[(TaskId, &Entry)]) -> Result<()> {
+        let mut actions = Vec::new();
+        let mut aliases = BTreeSet::new();
+        for (id, entry) in entries {
+            let mut task = self.new_task(*id, entry).map_err(|error| self.located(error, entry))?;
+            // The first entry with a label is the one that it names.
+            if let Some(key) = task.alias.as_ref().map(AliasKey::of)
+                && (!aliases.insert(key) || self.tx.ledger.contains(&key)?)
+            {
+                task.alias = None;
+            }
+            self.summary.added.push(*id);
+            actions.push(Action::Import { content: Record::Task(Box::new(task)) });
+        }
+        let omissions = self.tx.emit_records(actions)?;
+        self.summary.problems.extend(omissions.iter().map(ToString::to_string));
+        Ok(())
     }
 
     fn owner(&self, entry: &Entry) -> Result<Option<Actor>> {
@@ -107,7 +138,7 @@ impl Importer<'_, '_> {
             .transpose()
     }
 
-    fn add(&mut self, id: TaskId, entry: &Entry) -> Result<()> {
+    fn new_task(&self, id: TaskId, entry: &Entry) -> Result<Task> {
         limits::STEPS.check(entry.steps.len())?;
         let created = entry.date.unwrap_or(self.tx.now);
         let text = |text: &str| text.parse::<Text>().map(Text::filled);
@@ -124,7 +155,7 @@ impl Importer<'_, '_> {
         task.next_action = text(&entry.next_action)?;
         task.closed = (!task.state.is_open()).then_some(created);
         task.alias = entry.label.as_ref().and_then(|label| label.parse().ok());
-        task.alias.take_if(|alias| self.tx.ledger.find(alias).is_ok_and(|taken| taken.is_some()));
+
         task.superseded = entry.superseded.as_deref().map(str::parse).transpose()?;
         task.branch = entry.branch.as_deref().and_then(|branch| branch.parse().ok());
         task.criteria = entry.criteria.iter().filter_map(|it| it.parse().ok()).collect();
@@ -146,9 +177,8 @@ impl Importer<'_, '_> {
         }
         if let Some(by) = self.owner(entry)? {
             let harness = entry.harness.as_deref().map(str::parse).transpose()?;
-            let lease = entry.lease.map(|expires| Lease { duration: RENEWED_FOR, expires });
-            task.owner =
-                Some(Claim { by, id: id.cast(), at: created, harness, lease, unknown: Unknown::new() });
+            let lease = entry.lease.map(|expires| Lease { duration: RENEWED_FOR, expires }.into());
+            task.owner = Some(Claim { lease, ..Claim::new(by, id.cast(), created, harness) });
         }
         if let Some(stamp) = &entry.stamp {
             task.priority = stamp.priority;
@@ -156,11 +186,9 @@ impl Importer<'_, '_> {
             task.estimate = stamp.estimate;
         }
         task.imported = Some(seen(self.name, entry));
-        self.summary.added.push(id);
-        self.tx.emit(Action::Import { content: Record::Task(Box::new(task)) })
+        Ok(task)
     }
 
-    /// Dependencies come last, since an entry may need one that stands above it.
     fn add_needs(&mut self, task: TaskId, entry: &Entry) -> Result<()> {
         for name in &entry.needs {
             let needs = self.tx.task(name).map(|need| Edit { needs: vec![need.id], ..Edit::default() });
@@ -193,7 +221,10 @@ impl Importer<'_, '_> {
         for action in actions.into_iter().chain([Action::edit(id, Edit { imported, ..Edit::default() })]) {
             match self.force(action) {
                 Err(Error::Refused(refusal))
-                    if !matches!(refusal, Refusal::Secret(_) | Refusal::OverLimit(_) | Refusal::Stale(_)) =>
+                    if !matches!(
+                        refusal,
+                        Refusal::Secret(_) | Refusal::Input(InvalidInput::OverLimit(_)) | Refusal::Stale(_)
+                    ) =>
                 {
                     self.summary
                         .problems
@@ -215,6 +246,7 @@ fn seen(file: &str, entry: &Entry) -> Imported {
         page: stamp.map(Stamp::sum),
         edits: stamp.and_then(|it| it.edits),
         flags,
-        origin: identity::origin(file, entry),
+        origin: identity::origin(file, entry).map(Into::into),
+        unknown: Unknown::new(),
     }
 }

@@ -19,7 +19,7 @@ pub fn keep(tx: &mut Tx<'_>, name: &str, paragraphs: &[String], summary: &mut Su
     let backlog = tx.ledger.backlog()?;
     let earlier =
         backlog.unfinished().iter().filter(|task| task.title.starts_with(TITLE)).map(|task| task.id);
-    let earlier: Vec<_> = tx.ledger.find_each(earlier).filter_map(|task| task.body).collect();
+    let earlier: Vec<_> = tx.ledger.find_all(earlier)?.into_iter().filter_map(|task| task.body).collect();
     let known: HashSet<_> = earlier.iter().flat_map(|body| body.split("\n\n")).map(str::trim).collect();
 
     let mut bodies: Vec<String> = Vec::new();

@@ -1,0 +1,92 @@
+//! The part of a task that listings need. It is derived, and cached, so it carries no long text.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Actor, Alias, HandoffId, HandoffRef, Lease, Name, Priority, Progress, ReservedPath, Task, TaskId,
+    TaskState, Timestamp, Title, Turn,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Brief {
+    pub id: TaskId,
+    pub alias: Option<Alias>,
+    pub title: Title,
+    pub state: TaskState,
+    pub owner: Option<Actor>,
+    pub harness: Option<Name>,
+    pub lease: Option<Lease>,
+    pub priority: Priority,
+    pub number: u64,
+    pub steps: Progress,
+    pub paths: Vec<ReservedPath>,
+    /// Since when its owner has held its paths, if it has both.
+    pub held_since: Option<Timestamp>,
+    pub needs: Vec<TaskId>,
+    pub parent: Option<TaskId>,
+    /// The step of its running workflow, and whose turn that is.
+    pub flow: Option<Box<Turn>>,
+    /// It is or was in a workflow with a gate.
+    pub gated: bool,
+    /// The blocking handoffs that are unanswered.
+    pub blockers: Vec<HandoffId>,
+    /// The handoffs that would move it and wait to be accepted.
+    pub offers: Vec<HandoffId>,
+    pub released: bool,
+    pub flagged: bool,
+}
+
+impl From<&Task> for Brief {
+    fn from(task: &Task) -> Self {
+        let handoffs = |wanted: fn(&&HandoffRef) -> bool| {
+            task.open_handoffs().filter(wanted).map(|handoff| handoff.id).collect()
+        };
+        let held_since = match &task.owner {
+            Some(claim) if !task.paths.is_empty() => Some(claim.paths_since.unwrap_or(claim.at)),
+            _ => None,
+        };
+        Self {
+            id: task.id,
+            alias: task.alias.clone(),
+            title: task.title.clone(),
+            state: task.state,
+            owner: task.holder().cloned(),
+            harness: task.owner.as_ref().and_then(|claim| claim.harness.clone()),
+            lease: task.lease(),
+            priority: task.priority,
+            number: task.number,
+            steps: task.progress(),
+            paths: task.reserved_paths(),
+            held_since,
+            needs: task.needs.clone(),
+            parent: task.parent,
+            flow: task.running_flow().map(|flow| Box::new(flow.turn())),
+            gated: task.gated_flow().is_some(),
+            blockers: handoffs(|handoff| handoff.blocking),
+            offers: handoffs(|handoff| handoff.moves),
+            released: task.owner.is_none() && task.former.is_some(),
+            flagged: task.imported.as_ref().is_some_and(|imported| !imported.flags.is_empty()),
+        }
+    }
+}
+
+impl Brief {
+    pub fn is_held_by(&self, actor: &Actor) -> bool {
+        self.owner.as_ref() == Some(actor)
+    }
+
+    /// Whether `actor` holds it, or its workflow waits for them.
+    pub fn is_up_to(&self, actor: &Actor) -> bool {
+        let is_their_turn = self.flow.as_ref().is_some_and(|turn| turn.holder.as_ref() == Some(actor));
+        self.is_held_by(actor) || is_their_turn
+    }
+
+    pub fn is_blocked(&self, is_unfinished: impl Fn(&TaskId) -> bool) -> bool {
+        self.state != TaskState::Completed
+            && (!self.blockers.is_empty() || self.needs.iter().any(is_unfinished))
+    }
+
+    pub fn lease_expired(&self, now: Timestamp) -> bool {
+        self.lease.is_some_and(|lease| lease.has_expired(now))
+    }
+}

@@ -1,0 +1,173 @@
+//! A ledger with changes that are not saved yet. Rules write to one, and invariants compare its
+//! two sides, before and after.
+
+use std::collections::BTreeSet;
+
+use super::{
+    ActiveFlow, Brief, Case, Changes, DefinitionKey, Error, Gate, GateKey, Holdings, Key, RecordId, Records,
+    Refusal, Result, Task, TaskId, Timestamp,
+};
+
+pub struct Draft<'a> {
+    before: &'a dyn Records,
+    changes: Changes,
+    /// The changes of the event at hand, which may yet be refused.
+    pending: Changes,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(before: &'a dyn Records) -> Self {
+        Self::with(before, Changes::default())
+    }
+
+    pub fn with(before: &'a dyn Records, changes: Changes) -> Self {
+        Self { before, changes, pending: Changes::default() }
+    }
+
+    /// The ledger without the changes.
+    pub fn before(&self) -> Draft<'a> {
+        Self::new(self.before)
+    }
+
+    pub fn base(&self) -> &'a dyn Records {
+        self.before
+    }
+
+    fn change_of<K: Key>(&self, key: &K) -> Option<&Option<K::Record>> {
+        K::changed(&self.pending).get(key).or(K::changed(&self.changes).get(key))
+    }
+
+    pub fn get<K: Key>(&self, key: &K) -> Result<Option<K::Record>> {
+        match self.change_of(key) {
+            Some(record) => Ok(record.clone()),
+            None => K::table(self.before).get(key),
+        }
+    }
+
+    /// Like [`Self::get`], but a record that cannot be read is passed over.
+    pub fn find<K: Key>(&self, key: &K) -> Result<Option<K::Record>> {
+        match self.get(key) {
+            Err(Error::Refused(Refusal::Unreadable { .. })) => Ok(None),
+            found => found,
+        }
+    }
+
+    pub fn require<K: Key + Into<RecordId>>(&self, key: &K) -> Result<K::Record> {
+        Ok(self.get(key)?.ok_or_else(|| Refusal::Gone((*key).into()))?)
+    }
+
+    pub fn contains<K: Key>(&self, key: &K) -> Result<bool> {
+        match self.change_of(key) {
+            Some(record) => Ok(record.is_some()),
+            None => K::table(self.before).contains(key),
+        }
+    }
+
+    pub fn is_unreadable<K: Key>(&self, key: &K) -> Result<bool> {
+        Ok(self.find(key)?.is_none() && self.contains(key)?)
+    }
+
+    /// Every readable record of a kind.
+    pub fn all<K: Key>(&self) -> Result<Vec<(K, K::Record)>> {
+        let mut keys = BTreeSet::from_iter(K::table(self.before).keys()?);
+        keys.extend(self.changed::<K>());
+        let mut records = Vec::new();
+        for key in keys {
+            records.extend(self.find(&key)?.map(|record| (key, record)));
+        }
+        Ok(records)
+    }
+
+    pub fn put<K: Key>(&mut self, key: K, record: K::Record) {
+        self.set(key, Some(record));
+    }
+
+    pub fn set<K: Key>(&mut self, key: K, record: Option<K::Record>) {
+        K::changed_mut(&mut self.pending).insert(key, record);
+    }
+
+    /// Changes a record, if there is one that can be read.
+    pub fn update<K: Key>(&mut self, key: K, change: impl FnOnce(&mut K::Record)) -> Result<()> {
+        if let Some(old) = self.find(&key)? {
+            let mut new = old.clone();
+            change(&mut new);
+            if new != old {
+                self.put(key, new);
+            }
+        }
+        Ok(())
+    }
+
+    /// The keys under which something has been filed or removed.
+    pub fn changed<K: Key>(&self) -> BTreeSet<K> {
+        K::changed(&self.changes).keys().chain(K::changed(&self.pending).keys()).copied().collect()
+    }
+
+    /// Each changed record of a kind, as it was and as it is.
+    pub fn differences<K: Key>(&self) -> Result<Vec<Difference<K>>> {
+        let mut differences = Vec::new();
+        for key in self.changed::<K>() {
+            differences.push(Difference { key, old: self.before().find(&key)?, new: self.find(&key)? });
+        }
+        Ok(differences)
+    }
+
+    pub(super) fn pending_mut(&mut self) -> &mut Changes {
+        &mut self.pending
+    }
+
+    /// Makes the changes so far safe from [`Self::discard_pending`].
+    pub(super) fn keep_pending(&mut self) {
+        self.changes.append(std::mem::take(&mut self.pending));
+    }
+
+    pub(super) fn discard_pending(&mut self) {
+        self.pending = Changes::default();
+    }
+
+    pub fn into_changes(mut self) -> Changes {
+        self.keep_pending();
+        self.changes
+    }
+
+    pub fn holdings(&self, now: Timestamp, case: Case) -> Result<Holdings> {
+        let changed = self.changed::<TaskId>();
+        let mut briefs = Vec::new();
+        for id in &changed {
+            briefs.extend(self.find(id)?.as_ref().map(Brief::from));
+        }
+        let backlog = self.before.backlog()?;
+        let unchanged = backlog.open().filter(|task| !changed.contains(&task.id));
+        Ok(Holdings::new(unchanged.chain(&briefs), now, case))
+    }
+
+    pub fn active_flow(&self, task: &Task) -> Result<ActiveFlow> {
+        let flow = task.running_flow().ok_or(Refusal::NoFlow(task.id))?.clone();
+        let gone = || Refusal::Gone(RecordId::Definition(flow.definition));
+        let workflow = self.get(&DefinitionKey(flow.definition))?.ok_or_else(gone)?;
+        let step = workflow.step(&flow.step).ok_or_else(gone)?.clone();
+        Ok(ActiveFlow { task: task.id, flow, workflow, step })
+    }
+
+    /// The gate of a task, which may have been purged.
+    pub fn gate(&self, id: TaskId) -> Result<Option<Gate>> {
+        self.gate_from(self.find(&GateKey(id))?, id)
+    }
+
+    /// `stored`, brought up to date with the task.
+    pub(super) fn gate_from(&self, stored: Option<Gate>, id: TaskId) -> Result<Option<Gate>> {
+        let Some(task) = self.find(&id)? else { return Ok(stored) };
+        let workflow = match task.gated_flow() {
+            Some(flow) => self.find(&DefinitionKey(flow.definition))?,
+            None => None,
+        };
+        Ok(Gate::of(stored, &task, workflow.as_ref()))
+    }
+}
+
+/// A record before and after a change. A side is absent if there is none, or none that is readable.
+pub struct Difference<K: Key> {
+    pub key: K,
+    pub old: Option<K::Record>,
+    pub new: Option<K::Record>,
+}

@@ -1,0 +1,161 @@
+//! The only way in which an event reaches a ledger.
+
+use std::collections::HashMap;
+
+use super::acting::Acting;
+use super::{Omission, Outcome, receipts};
+use crate::model::invariants::{self, Accounts};
+use crate::model::text::listed;
+use crate::model::{
+    Action, Case, Changes, Conflict, ConflictState, Draft, Error, Event, Refusal, Result, State, TakenKey,
+    Unknown, derived,
+};
+
+/// Applies each event whole or refuses it, and returns what became of each.
+///
+/// It fails only if the storage does.
+pub fn apply(state: &mut impl State, events: &[Event]) -> Result<Vec<Outcome>> {
+    let mut outcomes = Vec::new();
+    for unit in units(events) {
+        let applied = decide(Draft::new(state), unit).and_then(|(changes, outcomes)| {
+            state.save(changes)?;
+            Ok(outcomes)
+        });
+        match applied {
+            Ok(applied) => outcomes.extend(applied),
+            Err(Error::Refused(refusal)) => outcomes.extend(vec![Outcome::Refused(refusal); unit.len()]),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(outcomes)
+}
+
+/// Applies events whose author is no longer there to be refused. What does not apply, in whole or
+/// in part, becomes a conflict.
+pub fn apply_or_set_aside(state: &mut impl State, events: &[Event]) -> Result<()> {
+    for unit in units(events) {
+        for (event, outcome) in unit.iter().zip(apply(state, unit)?) {
+            match outcome {
+                Outcome::Applied(omissions) if omissions.is_empty() => {}
+                Outcome::Applied(omissions) => {
+                    let conflict = Conflict { label_only: true, ..conflict(event, listed(omissions)) };
+                    file_conflict(state, conflict)?;
+                }
+                Outcome::Refused(refusal) => set_aside(state, event, refusal.to_string())?,
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Keeps an event that did not apply in its author's inbox.
+pub fn set_aside(state: &mut impl State, event: &Event, reason: String) -> Result<()> {
+    file_conflict(state, conflict(event, reason))
+}
+
+fn conflict(event: &Event, reason: String) -> Conflict {
+    Conflict {
+        state: ConflictState::Open,
+        reason,
+        label_only: false,
+        event: event.clone(),
+        unknown: Unknown::new(),
+    }
+}
+
+fn file_conflict(state: &mut impl State, conflict: Conflict) -> Result<()> {
+    let mut draft = Draft::new(state);
+    let event = &conflict.event;
+    if event.queued {
+        draft.put(TakenKey(event.id), event.at);
+    }
+    receipts::file_for_the_rest(&mut draft, event)?;
+    draft.put(event.id, conflict);
+    let changes = with_derived(draft)?.into_changes();
+    state.save(changes)
+}
+
+/// The runs of events that are judged as one change. Most are a single event.
+fn units(events: &[Event]) -> impl Iterator<Item = &[Event]> {
+    events.chunk_by(|one, next| {
+        one.action.moves_whole_records()
+            && std::mem::discriminant(&one.action) == std::mem::discriminant(&next.action)
+            && one.actor == next.actor
+    })
+}
+
+fn decide(mut draft: Draft<'_>, unit: &[Event]) -> Result<(Changes, Vec<Outcome>)> {
+    let mut outcomes = Vec::new();
+    let mut applied = Vec::new();
+    let mut accounts = Accounts::default();
+    let mut notices = Default::default();
+    for event in unit {
+        let mut acting = Acting::new(&mut draft, event);
+        match acting.act() {
+            Ok(()) => {
+                outcomes.push(Outcome::Applied(acting.omissions));
+                // Only an action that is a unit by itself has notices of its own.
+                notices = acting.notices;
+                accounts.add(event);
+                applied.push(event);
+                keep(&mut draft, event);
+            }
+            Err(Error::Refused(refusal)) => {
+                outcomes.push(Outcome::Refused(refusal));
+                draft.discard_pending();
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    let Some(last) = applied.last() else { return Ok((Changes::default(), outcomes)) };
+
+    let mut acting = Acting { notices, ..Acting::new(&mut draft, last) };
+    acting.settle(&applied)?;
+    attribute(acting.omissions, unit, &mut outcomes);
+    keep(&mut draft, last);
+    // After the revisions are given: a renewal is no change that an expectation should trip over.
+    Acting::new(&mut draft, last).note_presence()?;
+
+    let draft = with_derived(draft)?;
+    let case = Case::ignored_if(last.ignore_case);
+    match invariants::check_change(&draft, &accounts, last.at, case)?.into_iter().next() {
+        Some(violation) => Err(Refusal::from(violation).into()),
+        None => Ok((draft.into_changes(), outcomes)),
+    }
+}
+
+/// Keeps the pending changes, and makes `event` the revision of each task among them.
+fn keep(draft: &mut Draft<'_>, event: &Event) {
+    for task in draft.pending_mut().tasks.values_mut().flatten() {
+        task.rev = event.id;
+    }
+    draft.keep_pending();
+}
+
+fn with_derived(draft: Draft<'_>) -> Result<Draft<'_>> {
+    let base = draft.base();
+    let derived = derived::changes_for(&draft)?;
+    let mut changes = draft.into_changes();
+    changes.append(derived);
+    Ok(Draft::with(base, changes))
+}
+
+/// Puts each omission down to the event that brought its record, or else to the last that applied.
+fn attribute(omissions: Vec<Omission>, unit: &[Event], outcomes: &mut [Outcome]) {
+    let mut bringers = HashMap::new();
+    let mut last = 0;
+    for (at, event) in unit.iter().enumerate() {
+        if let Outcome::Applied(_) = outcomes[at] {
+            last = at;
+            if let Action::Import { content } | Action::Restore { content } = &event.action {
+                bringers.insert(content.id(), at);
+            }
+        }
+    }
+    for omission in omissions {
+        let at = bringers.get(&omission.record).copied().unwrap_or(last);
+        if let Outcome::Applied(omitted) = &mut outcomes[at] {
+            omitted.push(omission);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The channel between agents.
+
+use super::acting::Acting;
+use crate::model::edit::add_new;
+use crate::model::{ChallengeFault, Message, MessageId, MessageKind, Refusal, Result, derived};
+
+impl Acting<'_, '_> {
+    pub(super) fn tell(&mut self, message: &Message) -> Result<()> {
+        let to = message.to.as_ref().map(|to| self.enrol(to)).transpose()?;
+        if let (MessageKind::Nudge, Some(to)) = (message.kind, &to) {
+            self.draft.update(self.actor.id, |agent| {
+                agent.nudged.insert(to.id, message.id);
+            })?;
+        }
+        // A reply shows that the message was read.
+        if let Some(asked) = message.reply_to
+            && self.draft.find(&asked)?.is_some_and(|asked| asked.waits_for(&self.actor))
+        {
+            self.ack(asked)?;
+        }
+        if !self.draft.contains(&message.id)? {
+            let number = self.next_message_number()?;
+            self.draft.put(message.id, Message { from: self.actor.clone(), to, number, ..message.clone() });
+        }
+        Ok(())
+    }
+
+    fn next_message_number(&self) -> Result<u64> {
+        let mut highest = derived::totals(self.draft.base())?.told;
+        for id in self.draft.changed::<MessageId>() {
+            highest = highest.max(self.draft.get(&id)?.map_or(0, |message| message.number));
+        }
+        Ok(highest.saturating_add(1))
+    }
+
+    pub(super) fn send_notices(&mut self) -> Result<()> {
+        for (to, text) in std::mem::take(&mut self.notices).into_texts() {
+            let id = MessageId::derived(&[self.event.id.body(), to.id.body()]);
+            let from = self.actor.clone();
+            self.tell(&Message::new(id, MessageKind::Notice, from, Some(to), self.now(), text))?;
+        }
+        Ok(())
+    }
+
+    fn message_to_me(&self, id: MessageId) -> Result<Message> {
+        let message = self.draft.require(&id)?;
+        match &message.to {
+            Some(to) if *to != self.actor => {
+                Err(Refusal::NotAddressee { item: id.into(), to: to.name.to_string() }.into())
+            }
+            _ => Ok(message),
+        }
+    }
+
+    pub(super) fn ack(&mut self, id: MessageId) -> Result<()> {
+        let mut message = self.message_to_me(id)?;
+        add_new(&mut message.acked, [&self.actor]);
+        self.draft.put(id, message);
+        Ok(())
+    }
+
+    pub(super) fn attest(&mut self, id: MessageId) -> Result<()> {
+        let mut challenge = self.message_to_me(id)?;
+        let refuse = |fault| Err(Refusal::Challenge(fault).into());
+        if challenge.kind != MessageKind::Challenge {
+            return refuse(ChallengeFault::Missing);
+        }
+        if challenge.attested.is_some() {
+            return refuse(ChallengeFault::Answered);
+        }
+        if self.now().since(challenge.at) > Message::CHALLENGE_LIFE {
+            return refuse(ChallengeFault::Expired);
+        }
+        let line = format!("{} answered the challenge {}", self.actor.name, id.body());
+        self.notices.add(&challenge.from, id, line);
+        challenge.attested = Some(self.now());
+        add_new(&mut challenge.acked, [&self.actor]);
+        self.draft.put(id, challenge);
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+//! What operations ask of a ledger.
+//!
+//! A record that cannot be read is an error where it was asked for by name, and is passed over in
+//! a list. The ledger remembers those, so that a command can warn of them. Any other failure is
+//! always an error.
+
+use std::rc::Rc;
+
+use super::layout::{self, Filed, Shelf};
+use super::ledger::Ledger;
+use crate::error::Result;
+use crate::model::{
+    self, Backlog, Brief, Draft, Id, InboxItem, InboxKey, Mailbox, RecordId, Records, Refusal, Table, Totals,
+    derived,
+};
+
+fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
+    match found {
+        Err(model::Error::Refused(Refusal::Unreadable { .. })) => Ok(None),
+        found => Ok(found?),
+    }
+}
+
+impl Ledger<'_> {
+    pub fn get<K: Filed>(&self, key: &K) -> Result<Option<K::Record>> {
+        Ok(Table::get(self, key)?)
+    }
+
+    pub fn require<K: Filed + Into<RecordId>>(&self, key: &K) -> Result<K::Record> {
+        Ok(Draft::new(self).require(key)?)
+    }
+
+    pub fn contains<K: Filed>(&self, key: &K) -> Result<bool> {
+        Ok(Table::contains(self, key)?)
+    }
+
+    /// Like [`Self::get`], but a record that cannot be read is passed over.
+    pub fn find<K: Filed>(&self, key: &K) -> Result<Option<K::Record>> {
+        unless_unreadable(Table::get(self, key))
+    }
+
+    /// The readable records under these keys.
+    pub fn find_all<K: Filed>(&self, keys: impl IntoIterator<Item = K>) -> Result<Vec<K::Record>> {
+        keys.into_iter().filter_map(|key| self.find(&key).transpose()).collect()
+    }
+
+    /// Like [`Self::find`], for a pass over many records: the record is not kept in memory.
+    pub fn find_once<K: Filed>(&self, key: &K) -> Result<Option<K::Record>> {
+        for path in key.paths() {
+            if let Some(record) = unless_unreadable(self.load(key, &path))? {
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn keys<K: Filed>(&self) -> Result<Vec<K>> {
+        Ok(Table::keys(self)?)
+    }
+
+    /// The keys of the records that are not closed.
+    pub fn open_keys<K: Filed>(&self) -> Result<Vec<K>> {
+        Ok(self.keys_in(&K::folder(Shelf::Open))?)
+    }
+
+    /// Every readable record of a kind.
+    pub fn all<K: Filed>(&self) -> Result<Vec<K::Record>> {
+        self.keys::<K>()?.iter().filter_map(|key| self.find_once(key).transpose()).collect()
+    }
+
+    pub fn backlog(&self) -> Result<Rc<Backlog>> {
+        Ok(Records::backlog(self)?)
+    }
+
+    pub fn completed(&self) -> Result<Vec<Brief>> {
+        Ok(Records::completed(self)?)
+    }
+
+    pub fn totals(&self) -> Result<Totals> {
+        Ok(derived::totals(self)?)
+    }
+
+    /// What waits in one mailbox.
+    pub fn inbox(&self, mailbox: Mailbox) -> Result<Vec<InboxItem>> {
+        let folder = format!("{}/{}", InboxKey::FOLDER, layout::mailbox_folder(mailbox));
+        Ok(self.keys_in::<InboxKey>(&folder)?.into_iter().map(|key| key.item).collect())
+    }
+
+    /// The ids whose bodies begin with `prefix`, from the one or two folders that can hold them.
+    pub fn ids_beginning<const KIND: char>(&self, prefix: &str) -> Result<Vec<Id<KIND>>>
+    where
+        Id<KIND>: Filed,
+    {
+        let Some(lowest) = Id::<KIND>::from_body(&format!("{prefix:0<10}")) else { return Ok(Vec::new()) };
+        let mut ids = Vec::new();
+        for &shelf in Id::<KIND>::SHELVES {
+            let file = lowest.file(shelf);
+            let fan_out = file.split('/').take_while(|part| part.len() == 1).take(prefix.len());
+            let folder = fan_out.fold(Id::<KIND>::folder(shelf), |folder, part| folder + "/" + part);
+            ids.extend(self.keys_in::<Id<KIND>>(&folder)?);
+        }
+        ids.retain(|id| id.body().starts_with(prefix));
+        Ok(ids)
+    }
+}
