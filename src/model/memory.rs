@@ -10,6 +10,12 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// Every record, as the changes that would make this ledger out of an empty one.
+    #[cfg(test)]
+    pub fn everything(&self) -> Changes {
+        self.records.clone()
+    }
+
     fn briefs(&self) -> impl Iterator<Item = Brief> {
         self.records.tasks.values().flatten().map(Brief::from)
     }

@@ -1,1 +1,17 @@
+//! The model's tests. Each rule has a small one, and `properties` tries random sequences of all.
 
+mod agents;
+mod flows;
+mod gates;
+mod handoffs;
+mod ownership;
+mod paths;
+mod properties;
+mod pushes;
+mod random;
+mod records;
+mod repairs;
+mod replay;
+mod tasks;
+mod unknown_fields;
+mod world;
