@@ -1,9 +1,12 @@
-//! The error that every layer above the model returns. The front ends print it and choose the exit code.
+//! What can go wrong above the model. Each error states a fact. A front end adds the advice and
+//! chooses the exit code, so nothing here names a flag.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::git;
-use crate::model::{self, InvalidInput, Refusal};
+use crate::git::{self, ObjectId};
+use crate::model::text::{count, listed};
+use crate::model::{self, Branch, CommitId, EventId, InvalidInput, Name, Refusal, Slug, TaskId, Text};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,41 +18,190 @@ pub enum Error {
     Git(#[from] git::Error),
     #[error("{}: {source}", .path.display())]
     File { path: PathBuf, source: std::io::Error },
-    /// A fault that only the operation at hand can put into words, with what to type next.
-    #[error("{message}")]
-    Stated { code: Code, message: String, hint: String },
-}
+    #[error("{} is not UTF-8 text", .0.display())]
+    NotText(PathBuf),
 
-/// What went wrong, for programs. It is `error.code` in JSON, and decides the exit code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Code {
-    Failed,
-    Damaged,
-    Locked,
-    Unreachable,
-    Upgrade,
+    // The stored ledger.
+    #[error(transparent)]
+    Damaged(#[from] Damage),
+    #[error("{0}: upgrade git-handoff")]
+    TooNew(#[from] TooNew),
+    #[error("other writers kept the ledger busy")]
+    Busy,
+    #[error("the ledger is locked by {}, perhaps left by a killed process", .0.display())]
+    Locked(PathBuf),
+    #[error("cannot move the ledger's ref: {0}")]
+    CannotMove(String),
+    #[error("{} is reached through a symbolic link", .0.display())]
+    LinkedOutbox(PathBuf),
 
-    Usage,
-    NotFound,
-    Ambiguous,
+    // Remotes.
+    #[error("there is no remote to sync with")]
+    NoRemote,
+    #[error("there is no remote '{0}'")]
+    UnknownRemote(String),
+    #[error("cannot reach {remote}: {said}")]
+    Unreachable { remote: String, said: String },
+    /// `is_first` says that the remote has never had the ledger's custom ref.
+    #[error("{remote} did not take the ledger: {said}")]
+    PushRefused { remote: String, said: String, is_first: bool },
+    #[error("other clones kept {0} busy")]
+    RemoteBusy(String),
+    #[error("{0}")]
+    FetchLocked(String),
+    #[error("the fetch left out part of the ledger")]
+    FetchIncomplete,
+    #[error("the two ledgers are of different epochs, so one was rewritten to erase something")]
+    DifferentEpochs,
+    #[error("another clone got to {remote} first: {reason}")]
+    Lost { remote: String, reason: String },
+    /// The server refused this very write, which is now a conflict.
+    #[error("{0}")]
+    Declined(String),
 
-    Owned,
-    Reserved,
-    Stale,
-    Lost,
+    // Names that the caller typed.
+    #[error("no {noun} matches '{typed}'")]
+    NotFound { noun: Noun, typed: String },
+    #[error("'{typed}' matches several {noun}s:\n  {}", .candidates.join("\n  "))]
+    Ambiguous { noun: Noun, typed: String, candidates: Vec<String> },
+    #[error("{0} has no open handoff")]
+    NoOpenHandoff(TaskId),
+    #[error("{task} has no step {position}; it has {}", count(*.steps, "step"))]
+    NoSuchStep { task: TaskId, position: usize, steps: usize },
+    #[error("'{0}' is not a version of the ledger")]
+    NotAVersion(String),
+    #[error("'{0}' is not a commit")]
+    NotACommit(String),
+    #[error("{} is not a worktree of this repository", .0.display())]
+    NotAWorktree(PathBuf),
+    #[error("there is no branch {0} to start from")]
+    NoBase(String),
+    #[error("several agents work in {worktree}: {}", listed(.names))]
+    SeveralAgents { worktree: String, names: Vec<Name> },
+
+    // Requests that cannot be met.
+    #[error("{} gives no session id, so this agent cannot be told from another", .0.as_deref().unwrap_or("this harness"))]
+    Anonymous(Option<Name>),
+    #[error("an earlier version can only be read, and this writes")]
+    WriteToThePast,
+    #[error("there is nothing to update")]
+    NothingToUpdate,
+    #[error("no task is ready to be claimed")]
     NothingReady,
+    #[error("{0} holds no lease to renew")]
+    NoLease(Name),
+    #[error("{0} cannot both come first and be left")]
+    OrderedTwice(TaskId),
+    #[error("a {0} answers a handoff and cannot begin one")]
+    NotAnOpening(Slug),
+    #[error("handoff.start does not name the command that launches an agent")]
+    NoStartCommand,
+    #[error("the change applied, except that {reason}")]
+    NothingToRetry { conflict: EventId, reason: String },
+    #[error("{} holds no token counts", .0.display())]
+    NoTokenCounts(PathBuf),
+    #[error("{0} has no verify command")]
+    NoVerifyCommand(TaskId),
+    #[error("these commands were not written in this clone:{}", indented_lines(.commands))]
+    Untrusted { task: TaskId, commands: Vec<Text> },
 
-    Refused,
-    Invalid,
-    OverLimit,
-    Untrusted,
+    // The user's branches and files.
+    #[error("there is nothing to commit in {}", .0.join(" "))]
+    NothingToCommit(Vec<String>),
+    #[error("the work tree is not clean: it has {}, such as {first}", count(*.changes, "uncommitted change"))]
+    NotClean { changes: usize, first: String },
+    #[error("the task is yours, but its commit {} is not in this clone", .0.short())]
+    CommitMissing(CommitId),
+    #[error("the branch {0} is not in this clone")]
+    BranchMissing(String),
+    #[error("the branch {0} is not in this clone, so there is no commit to approve")]
+    NothingToApprove(Branch),
+    #[error("step {step} of {task} {fault}")]
+    Chore { task: TaskId, step: Slug, fault: ChoreFault },
+    #[error("both {} and {} are someone else's", .hook.display(), .kept.display())]
+    TwoForeignHooks { hook: PathBuf, kept: PathBuf },
+    #[error("{} holds edits that were not imported", .0.display())]
+    UnimportedEdits(PathBuf),
+    #[error("{} is not a page that git-handoff rendered", .0.display())]
+    ForeignFile(PathBuf),
 }
 
-impl Code {
-    pub fn error(self, message: impl Into<String>, hint: impl Into<String>) -> Error {
-        Error::Stated { code: self, message: message.into(), hint: hint.into() }
+#[derive(Debug, thiserror::Error)]
+pub enum Damage {
+    #[error("{0} is not a ledger: it has no readable format file")]
+    NoFormat(ObjectId),
+    #[error("{0} is not a well-formed commit")]
+    BadCommit(ObjectId),
+    #[error("{0} states a depth that its parents contradict")]
+    BadDepth(ObjectId),
+    #[error("neither the reflog nor a remote has a sound version")]
+    NoSoundVersion,
+}
+
+/// What a later release wrote, and this one cannot handle.
+#[derive(Debug, thiserror::Error)]
+pub enum TooNew {
+    #[error("it takes format {needed} to {to} this ledger, and this release knows {known}")]
+    Format { needed: u32, known: u32, to: &'static str },
+    #[error("{commit} holds an event that this release cannot read ({cause})")]
+    Event { commit: ObjectId, cause: String },
+}
+
+/// Why the git work of a workflow's step cannot be done.
+#[derive(Debug, thiserror::Error)]
+pub enum ChoreFault {
+    #[error("changes a work tree, so it has to be run from a shell")]
+    Confined,
+    #[error("is for planning only, but {0} has new commits; move them off it")]
+    HasCommits(Branch),
+    #[error("is void of approval: {0} has new work, so the user has to approve again")]
+    Outgrown(Branch),
+    #[error("needs {branch} merged into {base}; merge it, or fetch if the host has")]
+    NotMerged { branch: Branch, base: String },
+    #[error("removes {0}, which holds changes or an outbox; save or discard them")]
+    WorktreeNotClean(String),
+}
+
+/// A kind of thing that callers name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Noun {
+    Task,
+    Handoff,
+    FinishedHandoff,
+    Message,
+    Challenge,
+    Conflict,
+    Template,
+    Workflow,
+    Sprint,
+    Effort,
+}
+
+impl Noun {
+    pub fn not_found(self, typed: &str) -> Error {
+        Error::NotFound { noun: self, typed: model::text::clip(typed, 80).into_owned() }
     }
+}
+
+impl fmt::Display for Noun {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Task => "task",
+            Self::Handoff => "handoff",
+            Self::FinishedHandoff => "finished handoff",
+            Self::Message => "message",
+            Self::Challenge => "challenge",
+            Self::Conflict => "conflict",
+            Self::Template => "template",
+            Self::Workflow => "workflow",
+            Self::Sprint => "sprint",
+            Self::Effort => "effort",
+        })
+    }
+}
+
+fn indented_lines(texts: &[Text]) -> String {
+    texts.iter().flat_map(|text| text.lines()).flat_map(|line| ["\n  ", line]).collect()
 }
 
 impl From<InvalidInput> for Error {
@@ -74,10 +226,6 @@ impl Error {
     /// For `map_err`: an I/O error at `path`.
     pub fn at(path: impl AsRef<Path>) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::File { path: path.as_ref().to_owned(), source }
-    }
-
-    pub fn damaged(message: impl Into<String>) -> Self {
-        Code::Damaged.error(message, "run `git handoff doctor --fix`")
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -4,6 +4,7 @@
 //! entry point. `docs/architecture.md` is the map of what lies behind it.
 
 mod document;
+mod engine;
 mod error;
 mod front;
 mod git;
@@ -12,6 +13,7 @@ mod model;
 mod ops;
 mod store;
 mod sync;
+mod warning;
 mod yaml;
 
 pub use front::main;

@@ -13,7 +13,7 @@ use crate::model::{Field, Name, Refusal, Text, Title, limits};
 
 /// A handoff's fields before they are checked.
 #[derive(Debug, Default)]
-pub struct Draft {
+pub struct MessageDraft {
     pub intro: Option<Text>,
     pub fields: Vec<Field>,
     /// The line on which each field's text begins, if it came from a file.
@@ -130,9 +130,9 @@ impl<'a> Outline<'a> {
         self.markers.iter().map(|marker| marker.label.split(':').next().unwrap_or_default()).collect()
     }
 
-    pub fn read(&self, template: &Template) -> Result<Draft, Refusal> {
+    pub fn read(&self, template: &Template) -> Result<MessageDraft, Refusal> {
         limits::TEXT.check(self.text.len())?;
-        let mut draft = Draft::default();
+        let mut draft = MessageDraft::default();
         let sections = self.sections(template, &mut draft.repeated);
         let start_of = |n: usize| sections.get(n).map_or(self.text.len(), |section| section.marker.start);
         for (n, Section { marker, label, value }) in sections.iter().enumerate() {
@@ -221,7 +221,7 @@ fn strip_layout(source: &str) -> String {
     textwrap::dedent(&lines).lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
-impl Draft {
+impl MessageDraft {
     /// Sets a field, which `label` may spell in any way that `template` knows.
     pub fn set(&mut self, template: &Template, label: &str, text: &str) -> Result<(), Refusal> {
         let label = template.rule(label).map_or(label, |rule| &rule.label);

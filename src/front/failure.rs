@@ -1,156 +1,203 @@
-//! An error as a user meets it: what happened, what to type next, and the exit code.
+//! Why a command failed, and the code by which a program tells failures apart.
 
 use std::error::Error as _;
 
-use crate::error::{Code, Error};
+use serde::Serialize;
+
+use crate::error::Error;
 use crate::git;
+use crate::model::text::clip;
 use crate::model::{InvalidInput, Refusal};
 
-#[derive(Debug, serde::Serialize)]
-pub struct Failure {
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// An operation's error, to which the front end has yet to add its advice.
+    Operation(Box<Error>),
+    /// A fault that the front end found itself.
+    Worded(Worded),
+}
+
+/// A failure as the caller meets it.
+#[derive(Debug, Serialize)]
+pub struct Worded {
     pub code: Code,
     pub message: String,
     pub hint: String,
 }
 
+/// `error.code` in JSON. It also decides the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Failed,
+    Damaged,
+    Locked,
+    Unreachable,
+    Upgrade,
+
+    Usage,
+    NotFound,
+    Ambiguous,
+
+    Owned,
+    Reserved,
+    Stale,
+    Lost,
+    NothingReady,
+
+    Refused,
+    Invalid,
+    OverLimit,
+    Untrusted,
+}
+
+impl Code {
+    pub fn failure(self, message: impl Into<String>, hint: impl Into<String>) -> Failure {
+        Failure::Worded(Worded { code: self, message: message.into(), hint: hint.into() })
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Failed | Self::Damaged | Self::Locked | Self::Unreachable | Self::Upgrade => 1,
+            Self::Usage | Self::NotFound | Self::Ambiguous => 2,
+            Self::Owned | Self::Reserved | Self::Stale | Self::Lost | Self::NothingReady => 3,
+            Self::Refused | Self::Invalid | Self::OverLimit | Self::Untrusted => 4,
+        }
+    }
+
+    pub fn of(error: &Error) -> Self {
+        match error {
+            Error::Refused(refusal) => Self::of_refusal(refusal),
+            Error::Git(git::Error::Bare) => Self::Usage,
+            Error::Git(git::Error::Missing(_) | git::Error::Unfit { .. }) | Error::Damaged(_) => {
+                Self::Damaged
+            }
+            Error::Git(_)
+            | Error::File { .. }
+            | Error::CannotMove(_)
+            | Error::LinkedOutbox(_)
+            | Error::FetchIncomplete
+            | Error::DifferentEpochs
+            | Error::CommitMissing(_)
+            | Error::TwoForeignHooks { .. } => Self::Failed,
+            Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
+            Error::Unreachable { .. } | Error::PushRefused { .. } | Error::RemoteBusy(_) => Self::Unreachable,
+            Error::TooNew(_) => Self::Upgrade,
+            Error::NoRemote
+            | Error::Anonymous(_)
+            | Error::WriteToThePast
+            | Error::NothingToUpdate
+            | Error::OrderedTwice(_)
+            | Error::NotAnOpening(_)
+            | Error::NoStartCommand
+            | Error::NoVerifyCommand(_)
+            | Error::NothingToCommit(_) => Self::Usage,
+            Error::UnknownRemote(_)
+            | Error::NotFound { .. }
+            | Error::NoOpenHandoff(_)
+            | Error::NoSuchStep { .. }
+            | Error::NotAVersion(_)
+            | Error::NotACommit(_)
+            | Error::NotAWorktree(_)
+            | Error::NoBase(_) => Self::NotFound,
+            Error::Ambiguous { .. } | Error::SeveralAgents { .. } => Self::Ambiguous,
+            Error::NoLease(_) => Self::Owned,
+            Error::Lost { .. } | Error::Declined(_) => Self::Lost,
+            Error::NothingReady => Self::NothingReady,
+            Error::NothingToRetry { .. }
+            | Error::NotClean { .. }
+            | Error::BranchMissing(_)
+            | Error::NothingToApprove(_)
+            | Error::Chore { .. }
+            | Error::UnimportedEdits(_)
+            | Error::ForeignFile(_) => Self::Refused,
+            Error::NotText(_) | Error::NoTokenCounts(_) => Self::Invalid,
+            Error::Untrusted { .. } => Self::Untrusted,
+        }
+    }
+
+    fn of_refusal(refusal: &Refusal) -> Self {
+        match refusal {
+            Refusal::Input(InvalidInput::Malformed { .. }) => Self::Usage,
+            Refusal::Input(InvalidInput::OverLimit(_)) => Self::OverLimit,
+            Refusal::Gone(_) | Refusal::StepGone(_) => Self::NotFound,
+            Refusal::Unreadable { .. } => Self::Damaged,
+            Refusal::Owned { .. }
+            | Refusal::TakenOver { .. }
+            | Refusal::NotOwner { .. }
+            | Refusal::NotAddressee { .. }
+            | Refusal::NotSender { .. } => Self::Owned,
+            Refusal::Reserved(_) => Self::Reserved,
+            Refusal::Stale(_) | Refusal::Overwrites { .. } | Refusal::Redefined(_) => Self::Stale,
+            Refusal::Invalid { .. }
+            | Refusal::Incomplete { .. }
+            | Refusal::Roles { .. }
+            | Refusal::NoPlan { .. } => Self::Invalid,
+            Refusal::AliasTaken { .. }
+            | Refusal::NameTaken { .. }
+            | Refusal::KeyTaken
+            | Refusal::Unchecked { .. }
+            | Refusal::Closed { .. }
+            | Refusal::BadState { .. }
+            | Refusal::Cycle { .. }
+            | Refusal::Answered { .. }
+            | Refusal::Challenge(_)
+            | Refusal::AlreadyApplied(_)
+            | Refusal::CauseSetAside(_)
+            | Refusal::Secret(_)
+            | Refusal::Invariant(_)
+            | Refusal::InFlow { .. }
+            | Refusal::NoFlow(_)
+            | Refusal::WrongMove { .. }
+            | Refusal::NotTheUser { .. }
+            | Refusal::SprintExists(_)
+            | Refusal::SprintClosed(_)
+            | Refusal::SprintUnfinished { .. } => Self::Refused,
+        }
+    }
+}
+
 impl Failure {
-    pub fn exit_code(&self) -> u8 {
-        match self.code {
-            Code::Failed | Code::Damaged | Code::Locked | Code::Unreachable | Code::Upgrade => 1,
-            Code::Usage | Code::NotFound | Code::Ambiguous => 2,
-            Code::Owned | Code::Reserved | Code::Stale | Code::Lost | Code::NothingReady => 3,
-            Code::Refused | Code::Invalid | Code::OverLimit | Code::Untrusted => 4,
+    pub fn message(&self) -> String {
+        match self {
+            Self::Operation(error) => error.to_string(),
+            Self::Worded(worded) => worded.message.clone(),
         }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let message = error.to_string();
-        let (code, hint) = match error {
-            Error::Stated { code, hint, .. } => (code, hint),
-            Error::Refused(refusal) => advise(&refusal),
-            Error::File { source, .. } if source.kind() == std::io::ErrorKind::NotFound => {
-                (Code::Failed, "check the path".into())
-            }
-            Error::File { .. } => {
-                (Code::Failed, "check the path, its permissions and the disk's free space".into())
-            }
-            Error::Git(git::Error::NoRepository(_)) => {
-                (Code::Failed, "run it in a repository, or make one with `git init`".into())
-            }
-            Error::Git(git::Error::Bare) => (Code::Usage, "run it in a clone or a worktree".into()),
-            Error::Git(git::Error::ReadOnly(_)) => {
-                (Code::Failed, "run it where .git can be written, outside any sandbox".into())
-            }
-            Error::Git(git::Error::Missing(_) | git::Error::Unfit { .. }) => {
-                (Code::Damaged, "run `git handoff doctor --fix`".into())
-            }
-            Error::Git(git::Error::Storage(_)) => {
-                (Code::Failed, "check the disk's free space, then run `git handoff doctor`".into())
-            }
-            Error::Git(git::Error::Command { .. } | git::Error::TimedOut { .. }) => {
-                (Code::Failed, "mend that, then run it again".into())
-            }
-        };
-        Self { code, message, hint }
+        Self::Operation(Box::new(error))
+    }
+}
+
+impl From<InvalidInput> for Failure {
+    fn from(invalid: InvalidInput) -> Self {
+        Error::from(invalid).into()
+    }
+}
+
+impl From<git::Error> for Failure {
+    fn from(error: git::Error) -> Self {
+        Error::from(error).into()
     }
 }
 
 impl From<clap::Error> for Failure {
     fn from(error: clap::Error) -> Self {
         // Clap would repeat the whole value, and call a limit a matter of usage.
-        if let Some(refusal) = error.source().and_then(|source| source.downcast_ref::<InvalidInput>()) {
-            return Error::from(refusal.clone()).into();
+        if let Some(invalid) = error.source().and_then(|source| source.downcast_ref::<InvalidInput>()) {
+            return invalid.clone().into();
         }
         let text = error.render().to_string();
-        let usage = text.lines().find_map(|line| line.strip_prefix("Usage: "));
-        let command = usage.map(|it| {
-            it.split(' ')
-                .take_while(|word| word.starts_with(char::is_lowercase))
-                .collect::<Vec<_>>()
-                .join(" ")
-        });
-        let message = text
-            .split("\nUsage: ")
-            .next()
-            .and_then(|it| it.split("\nFor more information").next())
-            .unwrap_or_default();
-        let message = crate::model::text::clip(message.trim().trim_start_matches("error: "), 2000)
-            .replace("\n\n", "\n");
-        Self {
-            code: Code::Usage,
-            message,
-            hint: format!("see `{} -h`", command.as_deref().unwrap_or("git handoff")),
-        }
-    }
-}
-
-fn advise(refusal: &Refusal) -> (Code, String) {
-    use Refusal::*;
-    let see = |command: String| format!("see `git handoff {command}`");
-    match refusal {
-        Input(InvalidInput::Malformed { .. }) => (Code::Usage, "correct it and run the command again".into()),
-        Input(InvalidInput::OverLimit(_)) => {
-            (Code::OverLimit, "shorten it, or keep it in a file and name that".into())
-        }
-        Gone(_) | StepGone(_) => (Code::NotFound, see("log".into())),
-        Unreadable { .. } => {
-            (Code::Damaged, "upgrade git-handoff if others have, or run `git handoff doctor`".into())
-        }
-
-        Owned { by, .. } | TakenOver { by, .. } => {
-            (Code::Owned, format!("ask {by} to hand it over, or add --force --reason TEXT"))
-        }
-        NotOwner { task, .. } => (Code::Owned, format!("run `git handoff claim {task}`")),
-        Reserved(taken) => {
-            (Code::Reserved, format!("ask {} to release it, or add --force --reason TEXT", taken.by))
-        }
-        Stale(id) => (Code::Stale, see(format!("show {id}")) + ", then decide again"),
-        Overwrites { task, .. } => (Code::Stale, see(format!("show {task}"))),
-        NotAddressee { .. } => (Code::Owned, see("inbox".into()) + " for what is yours"),
-        NotSender { handoff, .. } => {
-            (Code::Owned, format!("its receiver can run `git handoff reject {handoff} --reason TEXT`"))
-        }
-
-        AliasTaken { .. } | NameTaken { .. } => (Code::Refused, "choose another".into()),
-        KeyTaken => (Code::Refused, "give each write a key of its own".into()),
-        Unchecked { task, positions } => {
-            let positions: String =
-                positions.iter().take(20).map(|position| format!(" {position}")).collect();
-            (
-                Code::Refused,
-                format!("run `git handoff step check {task}{positions}`, or add --superseded --reason TEXT"),
-            )
-        }
-        Closed { task, .. } => (Code::Refused, format!("run `git handoff reopen {task}`")),
-        BadState { task, .. } => (Code::Refused, see(format!("show {task}"))),
-        Cycle { .. } => {
-            (Code::Refused, "take one of them out with `git handoff update TASK --drop-need TASK`".into())
-        }
-        Answered { handoff, .. } => (Code::Refused, see(format!("show {handoff}"))),
-        Challenge(_) => (Code::Refused, "ask for a new `git handoff agent challenge`".into()),
-        AlreadyApplied(_) | CauseSetAside(_) => (Code::Refused, see("conflicts".into())),
-        Invalid { .. } => (Code::Invalid, "mend each fault and run the command again".into()),
-        Incomplete { template, .. } => {
-            (Code::Invalid, see(format!("template show {template}")) + " for a message to fill in")
-        }
-        Secret(_) => (Code::Refused, "take it out, or add --allow-secret if it is harmless".into()),
-
-        InFlow { task, .. } | WrongMove { task, .. } => (Code::Refused, see(format!("flow next {task}"))),
-        NoFlow(task) => (Code::Refused, format!("start one with `git handoff flow start {task}`")),
-        SprintExists(_) | SprintClosed(_) | SprintUnfinished { .. } => {
-            (Code::Refused, see("sprint list".into()))
-        }
-        Redefined(_) => (Code::Stale, see("conflicts".into())),
-        Invariant(_) => (Code::Refused, "run `git handoff doctor`".into()),
-        NotTheUser { relay: true, .. } => {
-            (Code::Refused, "ask the user, or relay their words with --quote".into())
-        }
-        NotTheUser { .. } => (Code::Refused, "ask the user to approve in their own terminal".into()),
-        Roles { .. } => (Code::Invalid, "give each role with --role ROLE=NAME".into()),
-        NoPlan { task, .. } => {
-            (Code::Invalid, format!("run `git handoff update {task} --body TEXT --criterion TEXT`"))
-        }
+        let (fault, usage) = text.split_once("\nUsage: ").unwrap_or((&text, "git handoff"));
+        let fault = fault.split("\nFor more information").next().unwrap_or_default();
+        let message = clip(fault.trim().trim_start_matches("error: "), 2000).replace("\n\n", "\n");
+        let words = usage.lines().next().unwrap_or_default().split(' ');
+        let command: Vec<_> = words.take_while(|word| word.starts_with(char::is_lowercase)).collect();
+        Code::Usage.failure(message, format!("see `{} -h`", command.join(" ")))
     }
 }

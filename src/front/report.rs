@@ -3,14 +3,15 @@
 use std::io::{self, IsTerminal, Write};
 
 use anstream::{AutoStream, ColorChoice};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::failure::Failure;
+use super::advice::Adviser;
+use super::failure::{Failure, Worded};
 use super::screen::{Screen, Tone};
+use crate::engine::{Answer, Context, Delivery, Written};
 use crate::git::ObjectId;
-use crate::ops::{Delivery, Written};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -22,23 +23,25 @@ pub enum Format {
 
 pub struct Report {
     format: Format,
+    pub adviser: &'static dyn Adviser,
     json: IndexMap<&'static str, Box<RawValue>>,
     pub screen: Screen,
     /// A file's content, which goes to stdout as it is.
     pub document: Option<String>,
-    pub warnings: Vec<String>,
+    warnings: IndexSet<String>,
     /// For a command that ran and has bad news.
     pub exit_code: u8,
 }
 
 impl Report {
-    pub fn new(format: Format) -> Self {
+    pub fn new(format: Format, adviser: &'static dyn Adviser) -> Self {
         let mut report = Self {
             format,
+            adviser,
             json: IndexMap::new(),
             screen: Screen::default(),
             document: None,
-            warnings: Vec::new(),
+            warnings: IndexSet::new(),
             exit_code: 0,
         };
         report.version(None);
@@ -70,8 +73,25 @@ impl Report {
         self.set("version", version.map(|version| version.to_string()));
     }
 
-    /// Sets what every write reports.
-    pub fn written<T>(&mut self, written: &Written<'_, T>) {
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.insert(warning);
+    }
+
+    /// Takes over the warnings of the operations that have run in `cx`.
+    pub fn take_warnings(&mut self, cx: &Context) {
+        for warning in cx.take_warnings() {
+            self.warn(self.adviser.word_warning(&warning));
+        }
+    }
+
+    /// Sets what every read reports, and returns the rest.
+    pub fn answered<T>(&mut self, answer: Answer<T>) -> T {
+        self.version(answer.version);
+        answer.value
+    }
+
+    /// Sets what every write reports, and returns the rest.
+    pub fn written<T>(&mut self, written: Written<T>) -> T {
         self.version(written.version);
         self.set("confirmed", written.delivery == Delivery::Confirmed);
         self.set("queued", written.delivery == Delivery::Queued);
@@ -82,9 +102,10 @@ impl Report {
             Delivery::DryRun => self.screen.line([Tone::Faint.of("Dry run: nothing is written.")]),
             Delivery::Confirmed | Delivery::Kept => {}
         }
+        written.value
     }
 
-    pub fn json(&mut self, failure: Option<&Failure>) -> String {
+    pub fn json(&mut self, failure: Option<&Worded>) -> String {
         if let Some(failure) = failure {
             self.json.clear();
             self.set("error", failure);
@@ -94,7 +115,7 @@ impl Report {
     }
 
     /// The warnings and the failure, as they go to stderr.
-    pub fn notices(&self, failure: Option<&Failure>) -> Screen {
+    pub fn notices(&self, failure: Option<&Worded>) -> Screen {
         let warnings = self.warnings.iter().map(|warning| (Tone::Id, "warning:", warning));
         let failure = failure
             .into_iter()
@@ -112,6 +133,7 @@ impl Report {
 
     /// Prints the result, and returns the exit code.
     pub fn print(mut self, failure: Option<Failure>) -> u8 {
+        let failure = failure.map(|failure| self.adviser.word_failure(failure));
         let stdout = io::stdout();
         let stderr = io::stderr();
         let text = match self.document.take() {
@@ -133,7 +155,7 @@ impl Report {
                 let _ = writeln!(stderr.lock(), "error: cannot write the output: {error}");
                 1
             }
-            _ => failure.map_or(self.exit_code, |failure| failure.exit_code()),
+            _ => failure.map_or(self.exit_code, |failure| failure.code.exit_code()),
         }
     }
 }

@@ -33,7 +33,9 @@ impl Output {
             line.is_empty() || meter || line.starts_with("hint:") || line.starts_with("Delta compression")
         };
         let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !noise(line));
-        lines.map(|line| line.trim_start_matches("fatal: ")).take(12).collect::<Vec<_>>().join("\n")
+        // Git's verdict on a push comes after all that the server's hook has to say.
+        let kept = lines.enumerate().filter(|(position, line)| *position < 12 || line.starts_with("! ["));
+        kept.map(|(_, line)| line.trim_start_matches("fatal: ")).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -161,6 +161,11 @@ impl Text {
         Self(text[..text.floor_char_boundary(limits::TEXT.most)].trim_end().to_owned())
     }
 
+    /// Refuses an empty text. `what` is what the error calls it.
+    pub fn check_filled(&self, what: &'static str) -> Result<(), InvalidInput> {
+        if self.is_empty() { Err(InvalidInput::malformed(what, "", "it must not be empty")) } else { Ok(()) }
+    }
+
     pub fn filled(self) -> Option<Self> {
         (!self.is_empty()).then_some(self)
     }

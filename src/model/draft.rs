@@ -155,7 +155,7 @@ impl<'a> Draft<'a> {
     }
 
     /// `stored`, brought up to date with the task.
-    pub(super) fn gate_from(&self, stored: Option<Gate>, id: TaskId) -> Result<Option<Gate>> {
+    pub fn gate_from(&self, stored: Option<Gate>, id: TaskId) -> Result<Option<Gate>> {
         let Some(task) = self.find(&id)? else { return Ok(stored) };
         let workflow = match task.gated_flow() {
             Some(flow) => self.find(&DefinitionKey(flow.definition))?,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::layout;
-use crate::error::{Code, Error, Result};
+use crate::error::{Damage, Result, TooNew};
 use crate::git::{Files, ObjectId};
 use crate::model::limits;
 use crate::yaml;
@@ -28,9 +28,8 @@ impl Format {
     /// The format of the ledger at `version`, if this release can read that.
     pub(super) fn read(files: &Files<'_>, version: ObjectId) -> Result<Self> {
         let file = files.read(layout::FORMAT, limits::TEXT)?.unwrap_or_default();
-        let format: Self = yaml::decode(&String::from_utf8_lossy(&file)).map_err(|_| {
-            Error::damaged(format!("{version} is not a ledger: it has no readable format file"))
-        })?;
+        let format: Self =
+            yaml::decode(&String::from_utf8_lossy(&file)).map_err(|_| Damage::NoFormat(version))?;
         check_version(format.min_read, "read")?;
         Ok(format)
     }
@@ -40,10 +39,9 @@ impl Format {
     }
 }
 
-fn check_version(needed: u32, to: &str) -> Result<()> {
+fn check_version(needed: u32, to: &'static str) -> Result<()> {
     if needed <= VERSION {
         return Ok(());
     }
-    let message = format!("it takes format {needed} to {to} this ledger, and this release knows {VERSION}");
-    Err(Code::Upgrade.error(format!("{message}: upgrade git-handoff"), "install the latest release"))
+    Err(TooNew::Format { needed, known: VERSION, to }.into())
 }

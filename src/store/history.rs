@@ -9,7 +9,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 use gix::objs::CommitRef;
 
 use super::layout;
-use crate::error::{Code, Error, Result};
+use crate::error::{Damage, Result, TooNew};
 use crate::git::{Files, Kind, ObjectId, Repo};
 use crate::model::{Action, Event, Refusal, Timestamp, limits};
 use crate::yaml;
@@ -33,8 +33,7 @@ pub struct Commit {
 impl Commit {
     pub fn read(repo: &Repo, id: ObjectId) -> Result<Self> {
         let data = repo.read(id, Kind::Commit, limits::RECORD)?;
-        let commit = CommitRef::from_bytes(&data, repo.hash_kind())
-            .map_err(|_| Error::damaged(format!("{id} is not a well-formed commit")))?;
+        let commit = CommitRef::from_bytes(&data, repo.hash_kind()).map_err(|_| Damage::BadCommit(id))?;
         let header = |name| commit.extra_headers().find(name).map(ToString::to_string);
         Ok(Self {
             id,
@@ -52,6 +51,10 @@ impl Commit {
 
     pub fn is_ledgers(&self) -> bool {
         self.stated_depth.is_some()
+    }
+
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
     }
 
     /// A commit without events depends on its parents alone, so one made in memory can be made again.
@@ -108,10 +111,7 @@ impl Commit {
 
     /// The commit's events. One that this release does not know is an error, since it cannot be replayed.
     pub fn events(&self, repo: &Repo) -> Result<Vec<Event>> {
-        let unknown = |error| {
-            let message = format!("{} holds an event that this release cannot read ({error})", self.id);
-            Code::Upgrade.error(format!("{message}: upgrade git-handoff"), "install the latest release")
-        };
+        let unknown = |cause| TooNew::Event { commit: self.id, cause }.into();
         documents(&self.change(repo)?).map(|document| decode_event(document).map_err(unknown)).collect()
     }
 }
@@ -237,7 +237,7 @@ impl<'r> History<'r> {
             for parent in self.commit(id)?.parents.clone() {
                 let parent_depth = self.depth(parent)?;
                 if parent_depth >= depth {
-                    return Err(Error::damaged(format!("{id} states a depth that its parents contradict")));
+                    return Err(Damage::BadDepth(id).into());
                 }
                 if !shared.contains(&parent) && !undecided.contains(&parent) {
                     queue.push((parent_depth, parent));

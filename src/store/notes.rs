@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use super::history::Commit;
 use super::layout::Filed;
-use super::{Backoff, Ledger, NOTES};
-use crate::error::{Code, Result};
+use super::ledger::Ledger;
+use super::refs::NOTES;
+use super::transact::Backoff;
+use crate::error::{Error, Result};
 use crate::git::{Files, Kind, ObjectId, Repo, Swap};
 use crate::model::NoteKey;
 
@@ -44,7 +46,7 @@ pub fn refresh(repo: &Repo) -> Result<()> {
             _ => return Ok(()),
         }
     }
-    Err(Code::Locked.error(format!("{NOTES} is locked"), "run `git handoff doctor --fix`"))
+    Err(Error::Locked(repo.lock_path(NOTES)))
 }
 
 /// A notes commit for `ledger` that follows `parent`, or `parent` itself if that is already right.

@@ -8,9 +8,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::history;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::git::{Repo, Worktree};
 use crate::model::{Event, limits};
+use crate::warning::Warning;
 
 pub const FOLDER: &str = ".handoff/outbox";
 
@@ -24,8 +25,7 @@ pub fn save(repo: &Repo, events: &[Event]) -> Result<PathBuf> {
     let top = repo.work_dir()?;
     let folder = top.join(FOLDER);
     if top.join(".handoff").is_symlink() || folder.is_symlink() {
-        let message = format!("{} is reached through a symbolic link", folder.display());
-        return Err(Code::Failed.error(message, "remove the link"));
+        return Err(Error::LinkedOutbox(folder));
     }
     fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
     // Numbered after the last file, so that the order of writes never rests on a clock.
@@ -64,8 +64,8 @@ pub fn files(top: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// What waits in every work tree, and a line on each file that will not be taken in.
-pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<String>) {
+/// What waits in every work tree, and a warning for each file that will not be taken in.
+pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<Warning>) {
     let mut queued = Vec::new();
     let mut ignored = Vec::new();
     for top in repo.work_dirs() {
@@ -84,10 +84,9 @@ pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<String>) {
             };
             match events {
                 Ok(events) => queued.push(Queued { path, events }),
-                // Another process may have taken it in since it was listed.
-                Err(why) => {
-                    ignored.extend(path.exists().then(|| format!("ignoring {}: {why}", path.display())))
-                }
+                Err(why) if path.exists() => ignored.push(Warning::FileIgnored { path, why }),
+                // Another process has taken it in since it was listed.
+                Err(_) => {}
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::refs::LEDGER;
-use crate::error::{Code, Result};
+use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo, Swap};
 
 /// A writer holds the lock for microseconds, so one that stays this long with no write was left behind.
@@ -45,22 +45,16 @@ pub fn transact<T>(
                 Swap::Done => return Ok(result),
                 Swap::Moved if started.elapsed() < GIVE_UP => break backoff.pause(),
                 Swap::Busy(_) if decided.elapsed() < STUCK => backoff.pause(),
-                Swap::Moved => {
-                    return Err(Code::Locked.error("other writers kept the ledger busy", "try again"));
-                }
-                Swap::Busy(said) => return Err(stuck(repo, &said)),
+                Swap::Moved => return Err(Error::Busy),
+                Swap::Busy(said) => return Err(stuck(repo, said)),
             }
         }
     }
 }
 
-fn stuck(repo: &Repo, said: &str) -> crate::error::Error {
+fn stuck(repo: &Repo, said: String) -> Error {
     let lock = repo.lock_path(LEDGER);
-    if !lock.exists() {
-        return Code::Failed.error(format!("cannot move {LEDGER}: {said}"), "check that the disk has room");
-    }
-    let message = format!("the ledger is locked by {}, perhaps left by a killed process", lock.display());
-    Code::Locked.error(message, "run `git handoff doctor --fix`")
+    if lock.exists() { Error::Locked(lock) } else { Error::CannotMove(said) }
 }
 
 /// Pauses of random, growing length, so that racers fall out of step.

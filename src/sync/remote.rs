@@ -1,6 +1,6 @@
 //! Which remote is meant, and where this clone keeps its copies of that remote's refs.
 
-use crate::error::{Code, Result};
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::{Branch, Sum};
 use crate::store::NOTES;
@@ -55,15 +55,11 @@ impl Remote {
             (_, Some(authority)) => authority,
             (Some(name), None) if repo.remotes().iter().any(|it| it == name) => Self::authority(repo, name),
             (Some(name), None) => Self::peer(name),
-            (None, None) => {
-                let hint = "add a remote, then run `git handoff init --remote NAME`";
-                return Err(Code::Usage.error("there is no remote to sync with", hint));
-            }
+            (None, None) => return Err(Error::NoRemote),
         };
         let is_address = remote.name.contains(':') || std::path::Path::new(&remote.name).exists();
         if remote.name.starts_with('-') || !(is_address || repo.remotes().contains(&remote.name)) {
-            let hint = "see `git remote -v`, then run `git handoff init --remote NAME`";
-            return Err(Code::NotFound.error(format!("there is no remote '{}'", remote.name), hint));
+            return Err(Error::UnknownRemote(remote.name));
         }
         Ok(remote)
     }

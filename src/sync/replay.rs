@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::error::{Code, Result};
+use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{Event, TakenKey, rules};
 use crate::store::Ledger;
@@ -52,15 +52,11 @@ fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>
     let mut ledger = Ledger::at(repo, Some(first))?;
     let source = Ledger::at(repo, Some(second))?;
     if ledger.format().epoch != source.format().epoch {
-        let message = "the two ledgers are of different epochs, so one was rewritten to erase something";
-        return Err(
-            Code::Failed.error(message, "save your tasks with `git handoff export`, and clone afresh")
-        );
+        return Err(Error::DifferentEpochs);
     }
     let mut history = History::new(repo);
     let commits = history.only_in(second, Some(first))?;
-    let is_merge = |commit: &Commit| commit.parents.len() > 1;
-    if commits.iter().all(is_merge) {
+    if commits.iter().all(Commit::is_merge) {
         return Ok(Merge::NothingNew(first));
     }
     if history.descends_by_first_parents(second, first)? {
@@ -81,7 +77,7 @@ fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>
 
 /// Applies the events of one commit. What `source` has set aside stays aside, even if it would
 /// apply now.
-fn replay_events(ledger: &mut Ledger<'_>, source: &Ledger<'_>, events: Vec<Event>) -> Result<()> {
+pub(super) fn replay_events(ledger: &mut Ledger<'_>, source: &Ledger<'_>, events: Vec<Event>) -> Result<()> {
     let mut live = Vec::new();
     for event in events {
         match source.find(&event.id)?.filter(|conflict| !conflict.label_only) {

@@ -1,13 +1,15 @@
 //! The refs of work in progress, which travel ahead of the ledger and go once their task is completed.
 
-use super::{Remote, Tips};
+use super::remote::Remote;
+use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
+use crate::model::RecordId;
 use crate::model::{CommitId, HandoffId, TaskId, TaskState};
 use crate::store::{Ledger, WIP};
 
 /// Each snapshot has a ref of its own, so that two clones never race for one.
-pub fn snapshot_ref(subject: &str, commit: CommitId) -> String {
+pub fn snapshot_ref(subject: &RecordId, commit: CommitId) -> String {
     format!("{WIP}{subject}-{}", commit.short())
 }
 
@@ -26,25 +28,19 @@ fn local(repo: &Repo) -> Result<impl Iterator<Item = (String, ObjectId)>> {
 }
 
 /// Pushes the snapshots that the remote lacks. One that it refuses must not hold the ledger back for good.
-pub fn push(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Option<String> {
-    let push = || {
-        let there = remote.snapshots(repo, tips)?;
-        let wanted = local(repo)?
-            .filter(|(name, _)| !there.contains(name) && is_finished(ledger, name) == Some(false));
-        remote.push_snapshots(repo, tips, &wanted.map(|(name, id)| (name, Some(id))).collect::<Vec<_>>())
-    };
-    push().err().map(|error| format!("work in progress was not pushed: {error}"))
+pub fn push(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Result<()> {
+    let there = remote.snapshots(repo, tips)?;
+    let wanted =
+        local(repo)?.filter(|(name, _)| !there.contains(name) && is_finished(ledger, name) == Some(false));
+    remote.push_snapshots(repo, tips, &wanted.map(|(name, id)| (name, Some(id))).collect::<Vec<_>>())
 }
 
 /// Deletes the snapshots of completed tasks on both sides.
-pub fn prune(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Option<String> {
-    let prune = || {
-        drop_finished(ledger)?;
-        let finished =
-            remote.snapshots(repo, tips)?.into_iter().filter(|name| is_finished(ledger, name) == Some(true));
-        remote.push_snapshots(repo, tips, &finished.map(|name| (name, None)).collect::<Vec<_>>())
-    };
-    prune().err().map(|error| format!("finished snapshots were not deleted: {error}"))
+pub fn prune(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Result<()> {
+    drop_finished(ledger)?;
+    let mut finished = remote.snapshots(repo, tips)?;
+    finished.retain(|name| is_finished(ledger, name) == Some(true));
+    remote.push_snapshots(repo, tips, &finished.into_iter().map(|name| (name, None)).collect::<Vec<_>>())
 }
 
 /// Deletes this clone's snapshots of completed tasks.

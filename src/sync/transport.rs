@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::remote::{BRANCH, Remote};
 use super::tips::{Tips, forwarding_commit};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::git::{self, Git, ObjectId, Output, Repo};
 use crate::store::NOTES;
 use crate::store::history::Commit;
@@ -86,7 +86,7 @@ impl Remote {
             {
                 collisions += 1;
                 if collisions > COLLISIONS {
-                    return Err(Code::Locked.error(said, "run `git handoff doctor --fix`"));
+                    return Err(Error::FetchLocked(said));
                 }
             } else if sources.len() > 1 {
                 sources.remove(0);
@@ -199,17 +199,12 @@ impl Remote {
     }
 
     fn unreachable(&self, said: &str) -> Error {
-        Code::Unreachable
-            .error(format!("cannot reach {}: {said}", self.name), "run `git handoff sync` once it answers")
+        Error::Unreachable { remote: self.name.clone(), said: said.to_owned() }
     }
 
-    pub fn refused(&self, tips: &Tips, said: &str) -> Error {
-        let hint = if tips.on_branch {
-            "check your right to push, then run `git handoff sync`"
-        } else {
-            "if the host takes only branches, run `git handoff init --branch`"
-        };
-        Code::Unreachable.error(format!("{} did not take the ledger: {said}", self.name), hint)
+    pub fn refused(&self, tips: &Tips, said: String) -> Error {
+        let is_first = !tips.on_branch && tips.target().is_none();
+        Error::PushRefused { remote: self.name.clone(), said, is_first }
     }
 }
 

@@ -2,21 +2,22 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::deed::Deed;
+use super::action::BoardAction;
 use super::rows::{self, Row, Tab, Target};
-use crate::error::{Error, Result};
-use crate::front::cli::Front;
-use crate::front::failure::Failure;
-use crate::front::screen::{Screen, Span, Tone};
+use crate::engine::{Answer, Context};
+use crate::front::failure::{Failure, Result};
+use crate::front::invocation::Invocation;
+use crate::front::screen::Span;
+use crate::front::screen::{Screen, Tone};
 use crate::git::ObjectId;
 use crate::model::{MessageId, Name, Task, TaskId, Timestamp};
-use crate::ops::Context;
-use crate::ops::overview::Overview;
+use crate::ops::admin::show::{self, Shown};
+use crate::ops::agents::overview::{self, Overview};
 
 pub enum Effect {
     Quit,
     Unfold(TaskId),
-    Write(Deed),
+    Write(BoardAction),
 }
 
 /// A line that is being typed, and what it is for.
@@ -51,13 +52,12 @@ pub struct App {
 
 impl App {
     pub fn new(cx: &Context, read_only: bool) -> Result<Self> {
-        let view = cx.peek()?;
+        let Answer { value: overview, version } = overview::overview(cx)?;
         let now = cx.now();
-        let overview = Overview::read(&view.ledger, now)?;
         let tab = if overview.attention.is_empty() { Tab::Tasks } else { Tab::Attention };
         let mut app = Self {
             overview,
-            version: view.version,
+            version,
             now,
             read_only,
             tab,
@@ -79,11 +79,9 @@ impl App {
     }
 
     pub fn reload(&mut self, cx: &Context) -> Result<()> {
-        let view = cx.peek()?;
+        Answer { value: self.overview, version: self.version } = overview::overview(cx)?;
         self.now = cx.now();
-        self.version = view.version;
-        self.overview = Overview::read(&view.ledger, self.now)?;
-        self.unfolded = self.unfolded.take().and_then(|task| view.ledger.find(&task.id).ok()?);
+        self.unfolded = self.unfolded.take().and_then(|task| read_task(cx, task.id).ok()?);
         self.list();
         Ok(())
     }
@@ -112,8 +110,8 @@ impl App {
         self.rows.get(self.selected).map(|row| &row.target)
     }
 
-    pub fn fail(&mut self, error: Error) {
-        self.status = Some(Tone::Bad.of(Failure::from(error).message));
+    pub fn fail(&mut self, failure: Failure) {
+        self.status = Some(Tone::Bad.of(failure.message()));
     }
 
     fn go(&mut self, rows: isize) {
@@ -172,23 +170,25 @@ impl App {
         None
     }
 
-    fn act(&mut self, key: KeyCode) -> Option<Deed> {
+    fn act(&mut self, key: KeyCode) -> Option<BoardAction> {
         let Row { target, person, .. } = self.rows.get(self.selected)?.clone();
         let mut ask = |prompt| self.prompt = Some((prompt, String::new()));
         match (key, target, person) {
             (KeyCode::Char(' '), Target::Step { task, position, done, .. }, _) => {
-                return Some(Deed::Tick { task, position, done });
+                return Some(BoardAction::Tick { task, position, done });
             }
             (KeyCode::Char('x'), target @ (Target::Task(_) | Target::Step { .. }), _) => {
                 self.cut = Some((target, self.version))
             }
             (KeyCode::Char('p'), _, Some(to)) if self.cut.is_some() => {
-                return self.cut.take().map(|(what, seen)| Deed::Move { what, seen, to });
+                return self.cut.take().map(|(what, seen)| BoardAction::Move { what, seen, to });
             }
             (KeyCode::Char('p' | 'P'), ..) if self.cut.is_some() => ask(Prompt::Owner),
-            (KeyCode::Char('a'), Target::Task(task), _) => return Some(Deed::Rule { task, denial: None }),
+            (KeyCode::Char('a'), Target::Task(task), _) => {
+                return Some(BoardAction::Rule { task, denial: None });
+            }
             (KeyCode::Char('d'), Target::Task(task), _) => ask(Prompt::Denial(task)),
-            (KeyCode::Char('n'), _, Some(name)) => return Some(Deed::Nudge(name)),
+            (KeyCode::Char('n'), _, Some(name)) => return Some(BoardAction::Nudge(name)),
             (KeyCode::Char('r'), Target::Message(message), Some(name)) => {
                 ask(Prompt::Reply(name, Some(message)))
             }
@@ -198,7 +198,7 @@ impl App {
         None
     }
 
-    fn type_in(&mut self, key: KeyCode) -> Option<Deed> {
+    fn type_in(&mut self, key: KeyCode) -> Option<BoardAction> {
         let (prompt, mut text) = self.prompt.take()?;
         match key {
             KeyCode::Char(c) => text.push(c),
@@ -214,11 +214,13 @@ impl App {
         }
         match (key, prompt) {
             (KeyCode::Esc, _) | (KeyCode::Enter, Prompt::Search) => None,
-            (KeyCode::Enter, Prompt::Owner) => {
-                text.parse().ok().zip(self.cut.take()).map(|(to, (what, seen))| Deed::Move { what, seen, to })
-            }
-            (KeyCode::Enter, Prompt::Denial(task)) => Some(Deed::Rule { task, denial: Some(text) }),
-            (KeyCode::Enter, Prompt::Reply(to, message)) => Some(Deed::Reply { to, message, text }),
+            (KeyCode::Enter, Prompt::Owner) => text
+                .parse()
+                .ok()
+                .zip(self.cut.take())
+                .map(|(to, (what, seen))| BoardAction::Move { what, seen, to }),
+            (KeyCode::Enter, Prompt::Denial(task)) => Some(BoardAction::Rule { task, denial: Some(text) }),
+            (KeyCode::Enter, Prompt::Reply(to, message)) => Some(BoardAction::Reply { to, message, text }),
             (_, prompt) => {
                 self.prompt = Some((prompt, text));
                 None
@@ -229,17 +231,24 @@ impl App {
     /// Shows a task's steps, or hides them again.
     pub fn unfold(&mut self, cx: &Context, id: TaskId) -> Result<()> {
         let was_open = self.unfolded.take().is_some_and(|task| task.id == id);
-        self.unfolded = if was_open { None } else { cx.peek()?.ledger.find(&id)? };
+        self.unfolded = if was_open { None } else { read_task(cx, id)? };
         self.list();
         Ok(())
     }
 
-    pub fn perform(&mut self, front: &Front<'_>, deed: &Deed) -> Result<()> {
-        let mut cx = front.open(None, deed.options(self.version))?;
-        cx.options.may_prompt = false;
-        let said = deed.carry_out(&cx)?;
+    pub fn perform(&mut self, invocation: &Invocation, action: &BoardAction) -> Result<()> {
+        let cx = invocation.open(action.options(self.version))?;
+
+        let said = action.carry_out(&cx)?;
         let warning = cx.take_warnings().pop();
         self.status = warning.map(|warning| Tone::Id.of(warning)).or(said.map(|said| Tone::Good.of(said)));
         self.reload(&cx)
+    }
+}
+
+fn read_task(cx: &Context, id: TaskId) -> Result<Option<Task>> {
+    match show::show(cx, &id.into())?.value {
+        Shown::Task { task: details, .. } => Ok(Some(details.task)),
+        _ => Ok(None),
     }
 }

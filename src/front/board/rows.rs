@@ -7,7 +7,8 @@ use crate::model::{
     Backlog, Brief, EventId, Handoff, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId, TaskState,
     Timestamp, Totals,
 };
-use crate::ops::overview::{Attention, Overview};
+use crate::ops::agents::overview::{Attention, Overview};
+use crate::ops::agents::presence::AgentDetails;
 
 pub const BEGIN: &str =
     "The ledger is empty. Begin with\n  git handoff add \"Your first task\"\n  git handoff import HANDOFF.md";
@@ -56,7 +57,7 @@ pub struct Row {
 
 pub fn totals(totals: &Totals) -> Vec<Span> {
     vec![
-        Tone::Good.of(view::bar(totals.tasks(), 10, ["█", "░"])),
+        Tone::Good.of(view::format::bar(totals.tasks(), 10, ["█", "░"])),
         Tone::Strong.of(format!("{} tasks", totals.tasks())),
         Tone::Busy.of(format!(" {} in progress", totals.underway())),
         Tone::Plain.of(format!(" {} pending", totals.of(TaskState::Pending))),
@@ -119,12 +120,12 @@ fn attention(item: &Attention) -> Row {
 
 fn agents(overview: &Overview, now: Timestamp) -> Vec<Row> {
     let mut rows = Vec::new();
-    for (agent, tasks) in &overview.agents {
+    for AgentDetails { agent, tasks } in &overview.agents {
         let progress = Progress {
             done: tasks.iter().map(|task| task.steps.done).sum(),
             total: tasks.iter().map(|task| task.steps.total).sum(),
         };
-        let bar = Tone::Good.maybe((progress.total > 0).then(|| view::bar(progress, 6, ["█", "░"])));
+        let bar = Tone::Good.maybe((progress.total > 0).then(|| view::format::bar(progress, 6, ["█", "░"])));
         let worktree = agent.place.as_ref().and_then(|place| place.worktree.rsplit(['/', '\\']).next());
         let about = agent.harness.as_deref().into_iter().chain(worktree).collect::<Vec<_>>().join(" in ");
         let cells = vec![name(&agent.name), channel::availability(agent, now), bar, Tone::Faint.of(about)];

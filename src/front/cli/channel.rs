@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 
-use super::Run;
-use crate::error::{Code, Result};
+use super::run::Run;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::{Code, Result};
 use crate::front::report::Report;
-use crate::front::screen::Tone;
+use crate::front::view::channel::told;
 use crate::front::{input, view};
-use crate::model::{Availability, MessageId, Name, Text, text::listed};
-use crate::ops::{Context, Written, channel};
+use crate::model::{Availability, Name, Text};
+use crate::ops::agents::presence::{self, ReportAvailability};
+use crate::ops::agents::{inbox, messages};
 
 #[derive(Args)]
 pub struct Inbox {
@@ -22,41 +24,9 @@ pub struct Inbox {
 
 impl Run for Inbox {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let (view, inbox) = channel::inbox(cx, Duration::from_secs(self.wait))?;
-        out.version(view.version);
-        out.list("handoffs", inbox.handoffs.iter().map(view::handoff::json));
-        out.list("messages", inbox.messages.iter().map(view::channel::message_json));
-        out.list(
-            "conflicts",
-            inbox.conflicts.iter().map(|it| view::channel::conflict_json(&view.ledger, it)),
-        );
-        out.list("approvals", inbox.approvals.iter().map(|task| task.id));
-        out.list("accepted", inbox.owed.iter().map(view::handoff::json));
-        view::channel::inbox(&mut out.screen, &view.ledger, &inbox, cx.now());
-        if out.screen.lines().is_empty() {
-            out.screen.say("Nothing waits for you.");
-        }
-        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
+        view::inbox::report(out, inbox::inbox(cx, Duration::from_secs(self.wait))?, cx.now());
         Ok(())
     }
-}
-
-fn told(out: &mut Report, written: &Written<'_, MessageId>, verb: &str) -> Result<()> {
-    let message = written.ledger.require(&written.value)?;
-    out.written(written);
-    out.set("message", view::channel::message_json(&message));
-    let nonce = message.nonce();
-    if let Some(nonce) = &nonce {
-        out.set("nonce", nonce);
-    }
-    let to = Tone::Name.of(message.to.as_ref().map_or("everyone", |to| &to.name));
-    out.screen.line([
-        Tone::Plain.of(verb),
-        to,
-        Tone::Id.of(message.id),
-        Tone::Faint.maybe(nonce.map(|it| format!("(nonce {it})"))),
-    ]);
-    Ok(())
 }
 
 #[derive(Args)]
@@ -76,21 +46,24 @@ pub struct Tell {
     question: bool,
     /// The message that it answers
     #[arg(long, value_name = "ID")]
-    reply_to: Option<String>,
+    reply_to: Option<RecordName>,
 }
 
 impl Run for Tell {
-    fn run(mut self, cx: &Context, out: &mut Report) -> Result<()> {
-        self.words.extend(input::text(None, self.file.as_deref())?);
-        let (to, text) = match (self.all, &self.words[..]) {
-            (true, [text]) => (None, text),
-            (false, [to, text]) => (Some(to.parse::<Name>()?), text),
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let mut words = self.words;
+        words.extend(input::text(None, self.file.as_deref())?);
+        let (to, text) = match (self.all, &words[..]) {
+            (true, [text]) => (None, text.clone()),
+            (false, [to, text]) => (Some(to.parse()?), text.clone()),
             _ => {
-                return Err(Code::Usage
-                    .error("tell takes a name or --all, and one text", "see `git handoff tell -h`"));
+                let message = "tell takes a name or --all, and one text";
+                return Err(Code::Usage.failure(message, "see `git handoff tell -h`"));
             }
         };
-        told(out, &channel::tell(cx, to.as_ref(), text, self.question, self.reply_to.as_deref())?, "Told")
+        let request = messages::Tell { to, text, question: self.question, reply_to: self.reply_to };
+        told(out, messages::tell(cx, &request)?, "Told");
+        Ok(())
     }
 }
 
@@ -98,15 +71,12 @@ impl Run for Tell {
 pub struct Ack {
     /// Messages, and handoffs that were completed or rejected
     #[arg(required = true, value_name = "ID")]
-    ids: Vec<String>,
+    ids: Vec<RecordName>,
 }
 
 impl Run for Ack {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = channel::ack(cx, &self.ids)?;
-        out.written(&written);
-        out.set("acked", &written.value);
-        out.screen.say(format!("Acknowledged {}", listed(&written.value)));
+        view::inbox::acknowledged(out, inbox::ack(cx, &self.ids)?);
         Ok(())
     }
 }
@@ -149,36 +119,18 @@ enum AgentAction {
 
 impl Run for Agent {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let now = cx.now();
         match self.action {
-            AgentAction::List => {
-                let view = cx.read()?;
-                let agents = channel::agents(&view.ledger)?;
-                out.version(view.version);
-                out.list(
-                    "agents",
-                    agents.iter().map(|(agent, tasks)| view::channel::agent_json(agent, tasks, now)),
-                );
-                out.screen.table(
-                    "",
-                    agents.iter().map(|(agent, tasks)| view::channel::agent_cells(agent, tasks, now)),
-                );
-                Ok(())
-            }
+            AgentAction::List => view::channel::agents(out, presence::list(cx)?, cx.now()),
             AgentAction::Report { availability, note } => {
-                let written = channel::report(cx, availability, note.as_ref())?;
-                out.written(&written);
-                out.set(
-                    "agent",
-                    serde_json::json!({ "name": written.actor.name, "availability": availability }),
+                view::channel::reported(
+                    out,
+                    presence::report(cx, &ReportAvailability { availability, note })?,
                 );
-                out.screen
-                    .line([Tone::Name.of(&written.actor.name), Tone::Plain.of(format!("is {availability}"))]);
-                Ok(())
             }
-            AgentAction::Nudge { to } => told(out, &channel::nudge(cx, &to)?, "Nudged"),
-            AgentAction::Challenge { to } => told(out, &channel::challenge(cx, &to)?, "Challenged"),
-            AgentAction::Attest { nonce } => told(out, &channel::attest(cx, &nonce)?, "Attested as"),
+            AgentAction::Nudge { to } => told(out, messages::nudge(cx, &to)?, "Nudged"),
+            AgentAction::Challenge { to } => told(out, messages::challenge(cx, &to)?, "Challenged"),
+            AgentAction::Attest { nonce } => told(out, messages::attest(cx, &nonce)?, "Attested as"),
         }
+        Ok(())
     }
 }

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::Run;
-use crate::error::Result;
+use super::run::Run;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
-use crate::model::{self, EffortId, Name, Slug, Span, Tokens, Usage};
-use crate::ops::{Context, Written, effort};
+use crate::model;
+use crate::model::{Name, Slug, Span, Tokens, Usage};
+use crate::ops::workflow::effort::{self, Figures, LabelEffort, RecordFigures, RecordTranscript};
 
 #[derive(Args)]
 pub struct Effort {
@@ -23,7 +25,7 @@ pub struct Effort {
 struct Label {
     /// The task that it was spent on
     #[arg(long)]
-    task: Option<String>,
+    task: Option<RecordName>,
     /// [default: the task's]
     #[arg(long, value_name = "NAME")]
     sprint: Option<Name>,
@@ -33,7 +35,7 @@ struct Label {
 }
 
 impl Label {
-    fn or_task(self, task: Option<String>) -> effort::Label {
+    fn or_task(self, task: Option<RecordName>) -> effort::Label {
         effort::Label { task: self.task.or(task), sprint: self.sprint, role: self.role }
     }
 }
@@ -62,6 +64,18 @@ struct Source {
     cache_read: Option<Tokens>,
 }
 
+impl Source {
+    fn usage(self) -> Usage {
+        Usage {
+            input: self.input.unwrap_or_default(),
+            output: self.output.unwrap_or_default(),
+            cache_creation: self.cache_creation.unwrap_or_default(),
+            cache_read: self.cache_read.unwrap_or_default(),
+            unsplit: self.tokens.unwrap_or_default(),
+        }
+    }
+}
+
 #[derive(Subcommand)]
 enum EffortAction {
     /// Record figures, or what a transcript holds and the ledger has not counted
@@ -69,7 +83,7 @@ enum EffortAction {
     Record {
         /// The same as --task
         #[arg(value_name = "TASK")]
-        on: Option<String>,
+        on: Option<RecordName>,
         #[command(flatten)]
         source: Source,
         #[command(flatten)]
@@ -91,7 +105,7 @@ enum EffortAction {
         id: Option<String>,
         /// The same as --task
         #[arg(value_name = "TASK")]
-        on: Option<String>,
+        on: Option<RecordName>,
         #[command(flatten)]
         label: Label,
     },
@@ -136,30 +150,23 @@ fn list_efforts(out: &mut Report, efforts: &[model::Effort]) {
 
 impl Run for Effort {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written: Written<'_, Vec<EffortId>> = match self.action {
+        let efforts = match self.action {
             EffortAction::Record {
-                on, source: Source { transcript: Some(file), .. }, label, agent, ..
-            } => effort::record_transcript(cx, &label.or_task(on), &file, agent.as_ref())?,
+                on, source: Source { transcript: Some(path), .. }, label, agent, ..
+            } => {
+                let request = RecordTranscript { label: label.or_task(on), path, agent };
+                out.written(effort::record_transcript(cx, &request)?)
+            }
             EffortAction::Record { on, source, label, duration, agent, model } => {
-                let [unsplit, input, output, cache_creation, cache_read] =
-                    [source.tokens, source.input, source.output, source.cache_creation, source.cache_read]
-                        .map(Option::unwrap_or_default);
-                let usage = Usage { input, output, cache_creation, cache_read, unsplit };
-                effort::record(cx, &label.or_task(on), &effort::Figures { usage, duration, agent, model })?
+                let figures = Figures { usage: source.usage(), duration, agent, model };
+                out.written(effort::record(cx, &RecordFigures { label: label.or_task(on), figures })?)
             }
-            EffortAction::Label { id, on, label } => effort::label(cx, id.as_deref(), &label.or_task(on))?,
-            EffortAction::List => {
-                let view = cx.read()?;
-                out.version(view.version);
-                list_efforts(out, &effort::counted(&view.ledger)?);
-                return Ok(());
+            EffortAction::Label { id, on, label } => {
+                out.written(effort::label(cx, &LabelEffort { name: id, label: label.or_task(on) })?)
             }
+            EffortAction::List => out.answered(effort::list(cx)?),
         };
-        out.written(&written);
-        list_efforts(
-            out,
-            &written.value.iter().map(|id| written.ledger.require(id)).collect::<Result<Vec<_>>>()?,
-        );
+        list_efforts(out, &efforts);
         Ok(())
     }
 }

@@ -5,18 +5,22 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::ProgressBar;
 
-use super::Run;
-use crate::error::Result;
+use super::run::Run;
+use crate::engine::{Context, Delivery, RecordName};
+use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
+use crate::front::view::task_outcomes;
 use crate::front::{input, view};
 use crate::model::{Text, Verdict};
-use crate::ops::{Context, audit, commits, names, verify};
+use crate::ops::evidence::audit::{self, RecordAudits};
+use crate::ops::evidence::commits::{self, CommitPaths, LinkTask};
+use crate::ops::evidence::verify::{self, Verified, VerifyTask};
 
 #[derive(Args)]
 pub struct Audit {
     /// [default: every open task]
-    task: Option<String>,
+    task: Option<RecordName>,
     /// Add the verdict to the task. Nothing else about it changes
     #[arg(long)]
     record: bool,
@@ -27,8 +31,6 @@ pub struct Audit {
 
 impl Run for Audit {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let view = cx.read()?;
-        let task = self.task.map(|name| names::task(&view.ledger, &name)).transpose()?;
         // It draws only on a terminal.
         let spinner = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
         let progress = |read: usize| {
@@ -37,30 +39,21 @@ impl Run for Audit {
                 spinner.tick();
             }
         };
-        let mut audits = audit::audit(cx, &view.ledger, task.as_ref(), &progress)?;
-        drop(spinner);
-        out.version(view.version);
-        if self.record {
-            if let (Some(audit), Some(verdict)) = (audits.first_mut(), self.verdict) {
-                let reason =
-                    cx.options.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-                audit.evidence.insert(0, format!("judged {verdict}{reason}"));
-                audit.verdict = verdict;
-            }
-            out.written(&audit::record(cx, &audits, self.verdict)?);
-        }
-        out.set("tasks", &audits);
-        for audit in &audits {
-            view::task::audit(&mut out.screen, audit);
-        }
-        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
+        let audits = if self.record {
+            let request =
+                RecordAudits { task: self.task, verdict: self.verdict, reason: cx.reason().cloned() };
+            out.written(audit::record(cx, &request, &progress)?)
+        } else {
+            out.answered(audit::audit(cx, self.task.as_ref(), &progress)?)
+        };
+        view::audit::report(out, &audits);
         Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Verify {
-    task: String,
+    task: RecordName,
     /// Trust, from now on, its commands that were written elsewhere
     #[arg(long)]
     trust: bool,
@@ -68,17 +61,17 @@ pub struct Verify {
 
 impl Run for Verify {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = verify::verify(cx, &self.task, self.trust)?;
-        let task = view::task::changed(out, &written, "")?;
-        if let Some(run) = task.verifications.last().filter(|_| !cx.options.dry_run) {
-            out.set("passed", run.passed);
-            if run.passed {
-                out.screen.line([Tone::Good.of("passed")]);
-            } else {
-                out.screen
-                    .line([Tone::Bad.of(format!("failed: {}", run.text.lines().last().unwrap_or_default()))]);
-                out.exit_code = 1;
-            }
+        let request = VerifyTask { task: self.task, trust: self.trust };
+        let Verified { task, run } = out.written(verify::verify(cx, &request)?);
+        task_outcomes::headline(out, &task, "");
+        let Some(run) = run else { return Ok(()) };
+        out.set("passed", run.passed);
+        if run.passed {
+            out.screen.line([Tone::Good.of("passed")]);
+        } else {
+            let failed = run.text.lines().last().unwrap_or_default();
+            out.screen.line([Tone::Bad.of(format!("failed: {failed}"))]);
+            out.exit_code = 1;
         }
         Ok(())
     }
@@ -86,7 +79,7 @@ impl Run for Verify {
 
 #[derive(Args)]
 pub struct Commit {
-    task: String,
+    task: RecordName,
     /// The commit's message
     #[arg(short, long, value_name = "TEXT", required_unless_present = "file", allow_hyphen_values = true)]
     message: Option<Text>,
@@ -101,9 +94,10 @@ pub struct Commit {
 impl Run for Commit {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let message = input::text(self.message, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
-        let written = commits::commit(cx, &self.task, &message, &self.paths)?;
-        let task = view::task::changed(out, &written, "Committed for")?;
-        if let Some(link) = task.commits.last().filter(|_| !cx.options.dry_run) {
+        let written = commits::commit(cx, &CommitPaths { task: self.task, message, paths: self.paths })?;
+        let is_dry_run = written.delivery == Delivery::DryRun;
+        let task = task_outcomes::changed(out, written, "Committed for");
+        if !is_dry_run && let Some(link) = task.commits.last() {
             out.set("commit", link.commit);
             out.screen.line([Tone::Id.of(link.commit.short()), Tone::Plain.of(&link.subject)]);
         }
@@ -113,14 +107,15 @@ impl Run for Commit {
 
 #[derive(Args)]
 pub struct Link {
-    task: String,
+    task: RecordName,
     #[arg(value_name = "REV|URL")]
     target: String,
 }
 
 impl Run for Link {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = commits::link(cx, &self.task, &self.target)?;
-        view::task::changed(out, &written, &format!("Linked {} to", self.target)).map(drop)
+        let request = LinkTask { task: self.task, target: self.target };
+        task_outcomes::changed(out, commits::link(cx, &request)?, &format!("Linked {} to", request.target));
+        Ok(())
     }
 }

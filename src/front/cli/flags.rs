@@ -1,73 +1,12 @@
-//! The flags that commands share, and how a command gets from them to a context.
-
-use std::io::IsTerminal;
-use std::path::Path;
+//! The flags that commands share.
 
 use clap::Args;
 
-use crate::error::{Error, Result};
-use crate::front::input;
-use crate::front::report::Report;
-use crate::model::{Name, Text};
-use crate::ops::{Caller, Context, Options};
+use crate::engine::{Context, Options, SyncChoice};
+use crate::front::failure::{Code, Result};
+use crate::model::{InvalidInput, Text};
 
 pub const COMMON: &str = "Common options";
-
-/// Who the command line says is calling.
-pub struct Front<'a> {
-    pub name: Option<Name>,
-    pub session: Option<String>,
-    pub adjust: &'a dyn Fn(&mut Caller, &mut Options),
-}
-
-impl Front<'_> {
-    /// Opens the repository at `folder`, or at the current one.
-    pub fn open(&self, folder: Option<&Path>, mut options: Options) -> Result<Context> {
-        let mut caller = input::caller(self.name.clone(), self.session.as_deref())?;
-        options.now = input::variable("HANDOFF_NOW").map(|time| time.parse()).transpose()?;
-        options.may_prompt = caller.harness.is_none() && std::io::stderr().is_terminal();
-        (self.adjust)(&mut caller, &mut options);
-        let cwd = std::path::absolute(folder.unwrap_or(Path::new("."))).map_err(Error::at("."))?;
-        Context::open(&cwd, caller, options)
-    }
-}
-
-/// A command that works on the repository of the current folder.
-pub trait Run {
-    fn run(self, cx: &Context, out: &mut Report) -> Result<()>;
-
-    /// The name given with `--from`.
-    fn sender(&self) -> Option<Name> {
-        None
-    }
-}
-
-/// A command that finds its repository itself, or needs none.
-pub trait Standalone {
-    fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()>;
-}
-
-#[derive(Args)]
-pub struct With<C: Args, F: Args> {
-    #[command(flatten)]
-    command: C,
-    #[command(flatten)]
-    flags: F,
-}
-
-impl<C: Args + Run, F: Args + Into<Options>> Standalone for With<C, F> {
-    fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
-        let options: Options = self.flags.into();
-        if options.force && options.reason.as_ref().is_some_and(|reason| reason.is_empty()) {
-            return Err(crate::model::InvalidInput::malformed("reason", "", "it must not be empty").into());
-        }
-        let mut cx = front.open(None, options)?;
-        cx.caller.name = self.command.sender().or(cx.caller.name.take());
-        let outcome = self.command.run(&cx, out);
-        out.warnings.extend(cx.take_warnings());
-        outcome
-    }
-}
 
 #[derive(Args)]
 #[command(next_help_heading = COMMON)]
@@ -129,13 +68,17 @@ pub struct Local {
 
 impl From<Reads> for Options {
     fn from(Reads { at, sync }: Reads) -> Self {
-        Self { at, sync: sync.then_some(true), ..Self::default() }
+        Self { at, sync: if sync { SyncChoice::Always } else { SyncChoice::Auto }, ..Self::default() }
     }
 }
 
 impl From<Writes> for Options {
     fn from(Writes { expect, key, sync, no_sync, dry_run, force, reason, allow_secret }: Writes) -> Self {
-        let sync = (sync || no_sync).then_some(sync);
+        let sync = match (sync, no_sync) {
+            (true, _) => SyncChoice::Always,
+            (_, true) => SyncChoice::Never,
+            _ => SyncChoice::Auto,
+        };
         Self { expect, key, sync, dry_run, force, reason, allow_secret, ..Self::default() }
     }
 }
@@ -153,20 +96,19 @@ impl From<Local> for Options {
 }
 
 /// The reason that a command cannot do without.
-pub fn reason<'c>(cx: &'c Context, command: &str) -> Result<&'c Text> {
-    let missing =
-        || crate::error::Code::Usage.error(format!("{command} needs a reason"), "add --reason TEXT");
-    cx.options.reason.as_ref().filter(|reason| !reason.is_empty()).ok_or_else(missing)
+pub fn reason(cx: &Context, command: &str) -> Result<Text> {
+    let missing = || Code::Usage.failure(format!("{command} needs a reason"), "add --reason TEXT");
+    cx.reason().cloned().and_then(Text::filled).ok_or_else(missing)
 }
 
 /// Parses `NAME=VALUE`.
-pub fn pair<K, V>(text: &str) -> Result<(K, V), crate::model::InvalidInput>
+pub fn pair<K, V>(text: &str) -> Result<(K, V), InvalidInput>
 where
-    K: std::str::FromStr<Err = crate::model::InvalidInput>,
-    V: std::str::FromStr<Err = crate::model::InvalidInput>,
+    K: std::str::FromStr<Err = InvalidInput>,
+    V: std::str::FromStr<Err = InvalidInput>,
 {
     let (name, value) = text
         .split_once('=')
-        .ok_or_else(|| crate::model::InvalidInput::malformed("pair", text, "write it as NAME=VALUE"))?;
+        .ok_or_else(|| InvalidInput::malformed("pair", text, "write it as NAME=VALUE"))?;
     Ok((name.parse()?, value.parse()?))
 }

@@ -3,16 +3,21 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
+use serde_json::Value;
 
+use super::flags;
 use super::handoffs::Message;
-use super::template::list_definitions;
-use super::{Run, flags};
-use crate::error::Result;
+use super::run::Run;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::Result;
 use crate::front::report::Report;
+use crate::front::screen::Tone;
 use crate::front::{input, view};
-use crate::model::{Line, Name, Slug, Task, TaskId, Text, limits};
-use crate::ops::{Context, Written, flow, gate, names, templates};
-use crate::store::Ledger;
+use crate::model::{Line, Name, Slug, Text, limits};
+use crate::ops::workflow::advance::{self, AdvanceFlow};
+use crate::ops::workflow::gate::{self, RuleAtGate, Ruled};
+use crate::ops::workflow::start::{self, StartFlow};
+use crate::ops::workflow::{definitions, guidance};
 
 #[derive(Args)]
 pub struct Flow {
@@ -33,7 +38,7 @@ enum Action {
     #[command(after_help = example!("flow start TASK --workflow review --role author=Enki --role \
          reviewer=Thoth"))]
     Start {
-        task: String,
+        task: RecordName,
         /// The sprint that it belongs to
         #[arg(long, value_name = "NAME")]
         sprint: Option<Name>,
@@ -49,11 +54,11 @@ enum Action {
     },
     /// Say whose turn it is, what to do, and the exact command
     #[command(after_help = example!("flow next TASK"))]
-    Next { task: String },
+    Next { task: RecordName },
     /// Finish your step
     #[command(after_help = example!("flow advance TASK --outcome approved --file handoff.md"))]
     Advance {
-        task: String,
+        task: RecordName,
         /// How the step ended [default: the message's Status, or the step's one outcome]
         #[arg(long)]
         outcome: Option<Slug>,
@@ -80,56 +85,23 @@ enum Action {
     Add { file: PathBuf },
 }
 
-fn guide(cx: &Context, out: &mut Report, ledger: &Ledger<'_>, task: &Task) -> Result<()> {
-    if task.flow.as_ref().is_some_and(|flow| flow.ended.is_some()) {
-        out.set("next", ());
-        out.screen.say(format!("Its workflow has ended, and it is {}.", task.state));
-        return Ok(());
-    }
-    let guidance = flow::guidance(cx, ledger, task)?;
-    view::flow::guidance(&mut out.screen, &guidance);
-    out.set("next", guidance);
-    Ok(())
-}
-
-fn moved(cx: &Context, out: &mut Report, written: &Written<'_, TaskId>, verb: &str) -> Result<()> {
-    let task = view::task::changed(out, written, verb)?;
-    guide(cx, out, &written.ledger, &task)
-}
-
 impl Run for Flow {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         match self.action {
             Action::Start { task, sprint, workflow, roles, worktree } => {
-                let written = flow::start(cx, &task, &flow::Start { workflow, sprint, roles, worktree })?;
-                moved(cx, out, &written, "Started")
+                let request = StartFlow { task, workflow, sprint, roles, worktree };
+                let position = out.written(start::start(cx, &request)?);
+                view::flow::moved(out, &position, "Started");
             }
             Action::Advance { task, outcome, url, message } => {
-                let written = flow::advance(cx, &task, &flow::Step { outcome, url, input: message.read()? })?;
-                moved(cx, out, &written, "Advanced")
+                let request = AdvanceFlow { task, outcome, input: message.read()?, url };
+                let position = out.written(advance::advance(cx, &request)?);
+                view::flow::moved(out, &position, "Advanced");
             }
-            Action::Next { task } => {
-                let view = cx.read()?;
-                let task = names::task(&view.ledger, &task)?;
-                out.version(view.version);
-                out.set("task", view::task::json(&view.ledger, &task));
-                guide(cx, out, &view.ledger, &task)
-            }
-            Action::List => {
-                let view = cx.read()?;
-                out.version(view.version);
-                let all = templates::workflows(&view.ledger)?;
-                list_definitions(
-                    out,
-                    "workflows",
-                    all.iter().map(|(it, source)| (&it.name, *source, &it.about)),
-                );
-                Ok(())
-            }
+            Action::Next { task } => view::flow::next(out, guidance::next(cx, &task)?),
+            Action::List => view::definitions::workflows(out, definitions::list(cx)?),
             Action::Show { workflow, format } => {
-                let view = cx.read()?;
-                let workflow = templates::workflow(&view.ledger, &workflow)?;
-                out.version(view.version);
+                let workflow = out.answered(definitions::show(cx, &workflow)?);
                 out.set("workflow", &workflow);
                 out.set("mermaid", view::flow::mermaid(&workflow));
                 match format {
@@ -137,22 +109,20 @@ impl Run for Flow {
                     Drawing::Mermaid => out.document = Some(view::flow::mermaid(&workflow)),
                     Drawing::Yaml => out.document = crate::yaml::encode(&workflow).ok(),
                 }
-                Ok(())
             }
             Action::Add { file } => {
-                let written = templates::add_workflow(cx, &input::file(&file, limits::TEXT)?)?;
-                out.written(&written);
-                out.set("workflow", &written.value);
-                out.screen.say(format!("Added the workflow {}", written.value.name));
-                Ok(())
+                let workflow = out.written(definitions::add(cx, &input::file(&file, limits::TEXT)?)?);
+                out.set("workflow", &workflow);
+                out.screen.say(format!("Added the workflow {}", workflow.name));
             }
         }
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Approve {
-    task: String,
+    task: RecordName,
     /// Send it back, with --reason
     #[arg(long)]
     deny: bool,
@@ -164,7 +134,16 @@ pub struct Approve {
 impl Run for Approve {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let denial = self.deny.then(|| flags::reason(cx, "--deny")).transpose()?;
-        let written = gate::rule(cx, &self.task, denial, self.quote.as_ref())?;
-        moved(cx, out, &written, if self.deny { "Denied" } else { "Approved" })
+        let request = RuleAtGate { task: self.task, denial, quote: self.quote };
+        let verb = if self.deny { "Denied" } else { "Approved" };
+        match out.written(gate::rule(cx, &request)?) {
+            Ruled::Task(position) => view::flow::moved(out, &position, verb),
+            Ruled::Purged(task) => {
+                out.set("task", Value::Null);
+                out.set("next", Value::Null);
+                out.screen.line([Tone::Plain.of(verb), Tone::Id.of(task), Tone::Faint.of("(purged)")]);
+            }
+        }
+        Ok(())
     }
 }

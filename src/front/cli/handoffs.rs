@@ -4,16 +4,18 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Run, flags, ownership};
-
-use crate::error::Result;
+use super::flags;
+use super::run::Run;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::Result;
 use crate::front::report::Report;
-use crate::front::screen::Tone;
+use crate::front::view::handoff_outcomes;
 use crate::front::{input, view};
 use crate::model::text::count;
-use crate::model::{Actor, Name, Slug, Text, Title, Urgency, limits};
-use crate::ops::handoffs::{self, Addressee, Input};
-use crate::ops::{Context, drift, launch};
+use crate::model::{Name, Slug, Text, Title, Urgency, limits};
+use crate::ops::handoffs::answer::{self, AcceptHandoff, CompleteHandoff, RejectHandoff};
+use crate::ops::handoffs::compose::{self, MessageInput, Validated};
+use crate::ops::handoffs::send::{self, Addressee, SendHandoff};
 
 #[derive(Args)]
 pub struct Message {
@@ -35,21 +37,19 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn read(self) -> Result<Input> {
-        let text = self
-            .file
-            .map(|file| input::file(&file, limits::TEXT))
-            .transpose()?
-            .or(self.message.map(|it| it.to_string()));
-        let fields = self.fields.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect();
-        Ok(Input { text, fields, template: self.template, strict: self.strict })
+    pub fn read(self) -> Result<MessageInput> {
+        let text = match self.file {
+            Some(file) => Some(input::file(&file, limits::TEXT)?),
+            None => self.message.map(|message| message.to_string()),
+        };
+        Ok(MessageInput { text, fields: self.fields, template: self.template, strict: self.strict })
     }
 }
 
 #[derive(Args)]
 pub struct Send {
     /// The task that it is about. With none, accepting makes one
-    task: Option<String>,
+    task: Option<RecordName>,
     /// The receiver
     #[arg(long, value_name = "NAME", required_unless_present = "to_worktree")]
     to: Option<Name>,
@@ -78,42 +78,13 @@ impl Run for Send {
     }
 
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        if self.start {
-            launch::start_command(cx)?;
-        }
-        let to = self
-            .to
-            .map_or_else(|| Addressee::Worktree(self.to_worktree.unwrap_or_default()), Addressee::Agent);
-        let send = handoffs::Send {
-            task: self.task,
-            to,
-            input: self.message.read()?,
-            urgency: self.urgency,
-            wip: self.wip,
+        let Self { task, urgency, wip, start, .. } = self;
+        let to = match self.to {
+            Some(name) => Addressee::Agent(name),
+            None => Addressee::Worktree(self.to_worktree.unwrap_or_default()),
         };
-        let written = handoffs::send(cx, &send)?;
-        let handoff = view::handoff::changed(out, &written, "Sent")?;
-        // Queued means that it is where the receiver will look.
-        let is_there = handoffs::has_arrived(cx, &written);
-        out.set("result", if is_there { "queued" } else { "unknown" });
-        let vacant = handoff.worktree.as_ref().filter(|_| handoff.to.is_none());
-        let started = vacant.filter(|_| self.start && written.is_stored() && !written.repeated);
-        if let Some(place) = &started {
-            launch::start(cx, &handoff, place)?;
-        }
-        out.set("started", started.is_some());
-        let is_stranger =
-            |to: &Actor| written.ledger.find(&to.id).is_ok_and(|it| it.is_some_and(|it| it.seen.is_none()));
-        let fate = match &handoff.to {
-            _ if started.is_some() => "It is queued, and an agent has been started there.",
-            _ if !is_there => {
-                "Whether it has reached the receiver is unknown. Do not send it again: a sync will carry it."
-            }
-            None => "It is queued for the next agent in that worktree.",
-            Some(to) if is_stranger(to) => "It is queued, though nobody has worked here under that name yet.",
-            Some(_) => "It is queued in the receiver's inbox.",
-        };
-        out.screen.line([Tone::Faint.of(fate)]);
+        let request = SendHandoff { task, to, input: self.message.read()?, urgency, wip, start };
+        handoff_outcomes::sent(out, send::send(cx, &request)?);
         Ok(())
     }
 }
@@ -132,18 +103,12 @@ pub struct Validate {
 
 impl Run for Validate {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let view = cx.read()?;
         let text = Some(input::file(&self.file, limits::TEXT)?);
-        let input = Input { text, fields: Vec::new(), template: self.template, strict: self.strict };
-        let (template, draft) = handoffs::validate(cx, &view.ledger, &input)?;
-        out.version(view.version);
-        out.set("template", &template.name);
-        out.set("fields", view::handoff::fields_json(&draft.fields));
-        out.screen.say(format!(
-            "A complete {} handoff, with {}.",
-            template.name,
-            count(draft.fields.len(), "field")
-        ));
+        let input = MessageInput { text, fields: Vec::new(), template: self.template, strict: self.strict };
+        let Validated { template, fields } = out.answered(compose::validate(cx, &input)?);
+        out.set("template", &template);
+        out.set("fields", view::handoff::fields_json(&fields));
+        out.screen.say(format!("A complete {template} handoff, with {}.", count(fields.len(), "field")));
         Ok(())
     }
 }
@@ -151,7 +116,7 @@ impl Run for Validate {
 #[derive(Args)]
 pub struct Accept {
     /// A handoff, or a task that has one open
-    id: String,
+    id: RecordName,
     /// Restore the sender's branch and work in progress in this worktree
     #[arg(long)]
     checkout: bool,
@@ -159,19 +124,8 @@ pub struct Accept {
 
 impl Run for Accept {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = handoffs::accept(cx, &self.id, self.checkout)?;
-        let handoff = view::handoff::changed(out, &written, "Accepted")?;
-        let task = handoff.task.map(|id| written.ledger.find(&id)).transpose()?.flatten();
-        out.set("task", task.as_ref().map(|task| view::task::json(&written.ledger, task)));
-        if let Some(task) = task.as_ref().filter(|task| task.holder() == Some(&written.actor)) {
-            out.screen.line([Tone::Id.of(task.id), Tone::Plain.of("is yours.")]);
-        }
-        let drift = drift::drift(cx, &written.ledger, &handoff)?;
-        view::handoff::set_with_drift(out, &handoff, &drift);
-        if self.checkout && written.is_stored() {
-            ownership::check_out(cx, out, task.as_ref(), Some(&handoff))?;
-        }
-        view::handoff::drift(&mut out.screen, &drift);
+        let request = AcceptHandoff { handoff: self.id, checkout: self.checkout };
+        handoff_outcomes::accepted(out, answer::accept(cx, &request)?);
         Ok(())
     }
 }
@@ -179,33 +133,34 @@ impl Run for Accept {
 #[derive(Args)]
 pub struct Reject {
     /// A handoff, or a task that has one open
-    id: String,
+    id: RecordName,
 }
 
 impl Run for Reject {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = handoffs::reject(cx, &self.id, flags::reason(cx, "reject")?)?;
-        view::handoff::changed(out, &written, "Rejected").map(drop)
+        let request = RejectHandoff { handoff: self.id, reason: flags::reason(cx, "reject")? };
+        handoff_outcomes::changed(out, answer::reject(cx, &request)?, "Rejected");
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Withdraw {
     /// A handoff, or a task that has one open
-    id: String,
+    id: RecordName,
 }
 
 impl Run for Withdraw {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = handoffs::withdraw(cx, &self.id)?;
-        view::handoff::changed(out, &written, "Withdrew").map(drop)
+        handoff_outcomes::changed(out, answer::withdraw(cx, &self.id)?, "Withdrew");
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Complete {
     /// A handoff, or a task that has one open
-    id: String,
+    id: RecordName,
     /// Who gets the answer, and the task if it had moved [default: the sender]
     #[arg(long, value_name = "NAME")]
     to: Option<Name>,
@@ -222,7 +177,8 @@ impl Run for Complete {
     }
 
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = handoffs::complete(cx, &self.id, self.to.as_ref(), &self.message.read()?)?;
-        view::handoff::changed(out, &written, "Completed").map(drop)
+        let request = CompleteHandoff { handoff: self.id, to: self.to, input: self.message.read()? };
+        handoff_outcomes::changed(out, answer::complete(cx, &request)?, "Completed");
+        Ok(())
     }
 }

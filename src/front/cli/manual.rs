@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
 
-use super::Cli;
-use crate::error::{Error, Result};
+use crate::error::Error;
+use crate::front::failure::Result;
 use crate::front::input;
 use crate::harness::settings::Content;
 
@@ -26,8 +26,8 @@ pub fn man_folder() -> Result<PathBuf> {
     Ok(binary.ancestors().nth(2).unwrap_or(&binary).join("share/man/man1"))
 }
 
-pub fn man_pages(folder: &Path) -> Vec<(PathBuf, Content)> {
-    let mut top = Cli::command().disable_help_subcommand(true);
+pub fn man_pages(top: Command, folder: &Path) -> Vec<(PathBuf, Content)> {
+    let mut top = top.disable_help_subcommand(true);
     top.build();
     let mut pending = vec![top];
     let mut pages = Vec::new();
@@ -44,14 +44,14 @@ pub fn man_pages(folder: &Path) -> Vec<(PathBuf, Content)> {
     pages
 }
 
-pub fn completions(shell: Shell) -> String {
+pub fn completions(mut top: Command, shell: Shell) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "git-handoff", &mut script);
+    clap_complete::generate(shell, &mut top, "git-handoff", &mut script);
     String::from_utf8_lossy(&script).into_owned() + if shell == Shell::Bash { BASH_GLUE } else { "" }
 }
 
 /// Where each shell looks for a user's completions, and what goes there.
-pub fn completion_files(home: &Path) -> Vec<(PathBuf, Content)> {
+pub fn completion_files(top: &Command, home: &Path) -> Vec<(PathBuf, Content)> {
     let within = |variable, usual| input::variable(variable).map_or_else(|| home.join(usual), PathBuf::from);
     let data = within("XDG_DATA_HOME", ".local/share");
     let config = within("XDG_CONFIG_HOME", ".config");
@@ -60,5 +60,5 @@ pub fn completion_files(home: &Path) -> Vec<(PathBuf, Content)> {
         (data.join("zsh/site-functions/_git-handoff"), Shell::Zsh),
         (config.join("fish/completions/git-handoff.fish"), Shell::Fish),
     ];
-    files.map(|(path, shell)| (path, Content::Whole(completions(shell)))).into()
+    files.map(|(path, shell)| (path, Content::Whole(completions(top.clone(), shell)))).into()
 }

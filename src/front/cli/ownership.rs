@@ -4,18 +4,20 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Run;
-use crate::error::Result;
+use super::run::Run;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::Result;
 use crate::front::report::Report;
-use crate::front::view;
-use crate::model::text::{count, listed};
-use crate::model::{Handoff, Name, Span, Task};
-use crate::ops::{Context, checkout, ownership, wip};
+use crate::front::view::task_outcomes;
+use crate::model::{Name, Span};
+use crate::ops::tasks::order::{self, SetOrder};
+use crate::ops::tasks::ownership::{self, AssignTask, ClaimTask, ReleaseTasks, RenewLeases};
+use crate::ops::workspace::snapshot::{self, SaveWork};
 
 #[derive(Args)]
 pub struct Claim {
     #[arg(required_unless_present = "next")]
-    task: Option<String>,
+    task: Option<RecordName>,
     /// Take the most urgent task that is ready
     #[arg(long, conflicts_with = "task")]
     next: bool,
@@ -29,37 +31,16 @@ pub struct Claim {
 
 impl Run for Claim {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = ownership::claim(cx, self.task.as_deref(), self.lease, self.checkout)?;
-        let task = view::task::changed(out, &written, "Claimed")?;
-        if self.checkout && written.is_stored() {
-            check_out(cx, out, Some(&task), None)?;
-        }
-        view::ask::after_starting(out, &written, cx.now())
+        let request = ClaimTask { task: self.task, lease: self.lease, checkout: self.checkout };
+        task_outcomes::claimed(out, ownership::claim(cx, &request)?);
+        Ok(())
     }
-}
-
-pub(super) fn check_out(
-    cx: &Context,
-    out: &mut Report,
-    task: Option<&Task>,
-    handoff: Option<&Handoff>,
-) -> Result<()> {
-    let checkout = checkout::checkout(cx, task, handoff)?;
-    match &checkout {
-        Some(done) => {
-            let branch = done.branch.as_deref().unwrap_or("a detached HEAD");
-            out.screen.say(format!("Checked out {branch}, with {}", count(done.files, "uncommitted file")));
-        }
-        None => cx.warn("there is no branch or snapshot to check out"),
-    }
-    out.set("checkout", checkout);
-    Ok(())
 }
 
 #[derive(Args)]
 pub struct Release {
     #[arg(required_unless_present = "all")]
-    task: Option<String>,
+    task: Option<RecordName>,
     /// Give up all of your unfinished tasks
     #[arg(long, conflicts_with = "task")]
     all: bool,
@@ -70,28 +51,35 @@ pub struct Release {
 
 impl Run for Release {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::task::all_changed(out, &ownership::release(cx, self.task.as_deref(), self.wip)?, "Released")
+        let request = ReleaseTasks { task: self.task, wip: self.wip };
+        task_outcomes::all_changed(out, ownership::release(cx, &request)?, "Released");
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Assign {
-    task: String,
+    task: RecordName,
     #[arg(value_name = "NAME")]
     to: Name,
 }
 
 impl Run for Assign {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = ownership::assign(cx, &self.task, &self.to)?;
-        view::task::changed(out, &written, &format!("Assigned to {}:", self.to)).map(drop)
+        let request = AssignTask { task: self.task, to: self.to };
+        task_outcomes::changed(
+            out,
+            ownership::assign(cx, &request)?,
+            &format!("Assigned to {}:", request.to),
+        );
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Renew {
     /// Only this task
-    task: Option<String>,
+    task: Option<RecordName>,
     /// The new length, which also starts a lease where there is none
     #[arg(long, value_name = "DURATION")]
     lease: Option<Span>,
@@ -99,13 +87,15 @@ pub struct Renew {
 
 impl Run for Renew {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::task::all_changed(out, &ownership::renew(cx, self.task.as_deref(), self.lease)?, "Renewed")
+        let request = RenewLeases { task: self.task, lease: self.lease };
+        task_outcomes::all_changed(out, ownership::renew(cx, &request)?, "Renewed");
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Snapshot {
-    task: String,
+    task: RecordName,
     /// Take the work from here [default: this worktree or, if that is clean, the owner's]
     #[arg(long, value_name = "PATH")]
     worktree: Option<PathBuf>,
@@ -113,8 +103,8 @@ pub struct Snapshot {
 
 impl Run for Snapshot {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = wip::snapshot(cx, &self.task, self.worktree.as_deref())?;
-        let task = view::task::changed(out, &written, "Saved the work on")?;
+        let request = SaveWork { task: self.task, worktree: self.worktree };
+        let task = task_outcomes::changed(out, snapshot::save(cx, &request)?, "Saved the work on");
         for file in task.snapshots.last().iter().flat_map(|snapshot| &snapshot.files) {
             out.screen.say(format!("  {file}"));
         }
@@ -126,22 +116,16 @@ impl Run for Snapshot {
 pub struct Order {
     /// The tasks to do first, in order
     #[arg(required_unless_present = "leave", value_name = "TASK")]
-    first: Vec<String>,
+    first: Vec<RecordName>,
     /// Leave a task with its owner
     #[arg(long, value_name = "TASK")]
-    leave: Vec<String>,
+    leave: Vec<RecordName>,
 }
 
 impl Run for Order {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = ownership::order(cx, &self.first, &self.leave)?;
-        out.written(&written);
-        out.set("order", serde_json::json!({ "first": written.value.first, "leave": written.value.leave }));
-        for (label, tasks) in [("First", &written.value.first), ("Left alone", &written.value.leave)] {
-            if !tasks.is_empty() {
-                out.screen.say(format!("{label}: {}", listed(tasks)));
-            }
-        }
+        let request = SetOrder { first: self.first, leave: self.leave };
+        task_outcomes::ordered(out, order::set_order(cx, &request)?);
         Ok(())
     }
 }

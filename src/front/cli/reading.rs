@@ -3,27 +3,31 @@
 use clap::Args;
 use serde_json::json;
 
-use super::Run;
+use super::run::Run;
 use crate::document::unified_diff;
-use crate::error::Result;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
-use crate::front::view::{self, task::Row};
+use crate::front::view;
 use crate::model::{Name, TaskState};
-use crate::ops::listing::{Filter, Listing};
-use crate::ops::names::{self, Found};
-use crate::ops::{Context, drift, history, preflight};
+use crate::ops::admin::history::{self, CompareVersions, Differences, ReadLog};
+use crate::ops::admin::show;
+use crate::ops::agents::preflight::{self, Detail};
+use crate::ops::tasks::list::{self, ListTasks};
 
 #[derive(Args)]
 pub struct Preflight {
     /// The most characters to print, at least 1000; 0 prints everything
-    #[arg(long, value_name = "CHARS", default_value_t = 8000)]
+    #[arg(long, value_name = "CHARS", default_value_t = view::preflight::USUAL_BUDGET)]
     budget: usize,
 }
 
 impl Run for Preflight {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::preflight::show(out, &preflight::preflight(cx, self.budget == 0)?, self.budget, cx.now());
+        let detail = if self.budget == 0 { Detail::Everything } else { Detail::Enough };
+        let preflight = out.answered(preflight::preflight(cx, detail)?);
+        view::preflight::show(out, &preflight, self.budget, cx.now());
         Ok(())
     }
 }
@@ -52,28 +56,9 @@ pub struct List {
 
 impl Run for List {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let view = cx.read()?;
-        let filter = Filter {
-            all: self.all,
-            ready: self.ready,
-            owner: self.owner,
-            state: self.state,
-            grep: self.grep,
-        };
-        let listing = Listing::read(&view.ledger, &filter)?;
-        let tasks = listing.tasks(&view.ledger, &filter, cx.now());
-        let shown = tasks.iter().take(self.limit.unwrap_or(usize::MAX));
-        let rows: Vec<_> = shown.map(|task| Row::new(task, listing.backlog.is_blocked(task))).collect();
-        out.version(view.version);
-        out.set("tasks", &rows);
-        out.set("total", tasks.len());
-        if out.wants_text() {
-            out.screen.table("", rows.iter().map(Row::cells));
-        }
-        if rows.len() < tasks.len() {
-            out.screen.line([Tone::Faint.of(format!("and {} more", tasks.len() - rows.len()))]);
-        }
-        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
+        let Self { all, ready, owner, state, grep, limit } = self;
+        let request = ListTasks { all, ready, owner, state, grep, limit };
+        view::task_outcomes::listing(out, list::list(cx, &request)?);
         Ok(())
     }
 }
@@ -81,36 +66,12 @@ impl Run for List {
 #[derive(Args)]
 pub struct Show {
     /// An id, the beginning of one, or an alias
-    id: String,
+    id: RecordName,
 }
 
 impl Run for Show {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let view = cx.read()?;
-        let now = cx.now();
-        let ledger = &view.ledger;
-        out.version(view.version);
-        match names::anything(ledger, &self.id)? {
-            Found::Task(task) => {
-                out.set("task", out.wants_json().then(|| view::task::json(ledger, &task)));
-                out.set("queued", view.queued.iter().any(|event| event.action.task() == Some(task.id)));
-                view::task::show(&mut out.screen, ledger, &task, now);
-            }
-            Found::Handoff(handoff) => {
-                let drift = drift::drift(cx, ledger, &handoff)?;
-                view::handoff::set_with_drift(out, &handoff, &drift);
-                view::handoff::show(&mut out.screen, &handoff, now);
-                view::handoff::drift(&mut out.screen, &drift);
-            }
-            Found::Message(message) => {
-                out.set("message", view::channel::message_json(&message));
-                view::channel::message(&mut out.screen, &message, now);
-            }
-            Found::Conflict(conflict) => {
-                out.set("conflict", view::channel::conflict_json(ledger, &conflict));
-                view::channel::conflict(&mut out.screen, ledger, &conflict);
-            }
-        }
+        view::record::report(out, show::show(cx, &self.id)?, cx.now());
         Ok(())
     }
 }
@@ -118,7 +79,7 @@ impl Run for Show {
 #[derive(Args)]
 pub struct Log {
     /// Only what concerns this task, handoff or message
-    id: Option<String>,
+    id: Option<RecordName>,
     /// At most this many events
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
@@ -126,20 +87,7 @@ pub struct Log {
 
 impl Run for Log {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let view = cx.read()?;
-        let id = match &self.id {
-            // A purged task is no longer in the ledger, but is in its history.
-            Some(id) => Some(names::anything(&view.ledger, id).map(|found| found.id()).or_else(|error| {
-                let known = id.parse::<crate::model::TaskId>().is_ok()
-                    && !history::log(&view.ledger, Some(id), 1)?.is_empty();
-                if known { Ok(id.clone()) } else { Err(error) }
-            })?),
-            None => None,
-        };
-        let log = history::log(&view.ledger, id.as_deref(), self.limit.unwrap_or(usize::MAX))?;
-        out.version(view.version);
-        out.list("events", log.iter().map(view::channel::event_json));
-        out.screen.table("", log.iter().map(view::channel::event_cells));
+        view::history::log(out, history::log(cx, &ReadLog { about: self.id, limit: self.limit })?);
         Ok(())
     }
 }
@@ -154,23 +102,24 @@ pub struct Diff {
 
 impl Run for Diff {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let ([old, new], differences) = history::diff(cx, self.a.as_deref(), self.b.as_deref())?;
+        let request = CompareVersions { from: self.a, to: self.b };
+        let Differences { from, records } = out.answered(history::diff(cx, &request)?);
         let mut changes = Vec::new();
-        for it in &differences {
-            let [before, after] = it.sides.each_ref().map(Option::as_deref);
-            let change = match (before, after) {
-                (None, _) => "added",
-                (_, None) => "removed",
+        for record in records {
+            let id = record.id.to_string();
+            let change = match record.sides {
+                [None, _] => "added",
+                [_, None] => "removed",
                 _ => "changed",
             };
-            let diff = unified_diff(before.unwrap_or_default(), after.unwrap_or_default(), [&it.id, &it.id]);
+            let [before, after] = record.sides.map(Option::unwrap_or_default);
+            let diff = unified_diff(&before, &after, [&id, &id]);
             out.screen.gap();
-            out.screen.line([Tone::Strong.of(change), Tone::Id.of(&it.id), Tone::Strong.of(&it.title)]);
+            out.screen.line([Tone::Strong.of(change), Tone::Id.of(&id), Tone::Strong.of(&record.title)]);
             out.screen.diff(diff.splitn(3, '\n').last().unwrap_or_default());
-            changes.push(json!({ "id": it.id, "title": it.title, "change": change, "diff": diff }));
+            changes.push(json!({ "id": id, "title": record.title, "change": change, "diff": diff }));
         }
-        out.version(new.version());
-        out.set("from", old.version().map(|version| version.to_string()));
+        out.set("from", from.map(|version| version.to_string()));
         out.set("changes", changes);
         Ok(())
     }

@@ -1,27 +1,27 @@
 //! The ledger as a whole: `export`, `purge` and `restore`.
 
 use clap::Args;
+use serde_json::json;
 
-use super::Run;
-use crate::error::Result;
+use super::run::Run;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::view;
 use crate::model::text::count;
-use crate::ops::{Context, records};
+use crate::ops::admin::records::{self, Cleared, RestoreRecords, Restored};
+use crate::ops::exchange::export;
 
 #[derive(Args)]
 pub struct Export {}
 
 impl Run for Export {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let view = cx.read()?;
-        let records = records::export(&view.ledger)?;
-        out.version(view.version);
+        let records = out.answered(export::export(cx)?);
         out.set("records", &records);
-        out.document = out
-            .wants_text()
-            .then(|| records.iter().map(|record| format!("{}\n", serde_json::json!(record))).collect());
-        cx.warn_all(view.ledger.unreadable().iter().map(ToString::to_string));
+        if out.wants_text() {
+            out.document = Some(records.iter().map(|record| json!(record).to_string() + "\n").collect());
+        }
         Ok(())
     }
 }
@@ -35,17 +35,13 @@ pub struct Purge {
 
 impl Run for Purge {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let before = cx.read()?.version.map(|version| version.to_string());
-        let written = records::purge(cx)?;
-        out.written(&written);
-        out.set("purged", written.value);
-        out.set("previous", &before);
-        out.screen.say(format!("Cleared {}.", count(written.value, "task")));
-        if let Some(version) = before {
-            out.screen.say(format!(
-                "History keeps them: `git handoff restore {}` brings them back.",
-                &version[..12]
-            ));
+        let Cleared { tasks, previous } = out.written(records::purge(cx)?);
+        out.set("purged", tasks);
+        out.set("previous", previous.map(|version| version.to_string()));
+        out.screen.say(format!("Cleared {}.", count(tasks, "task")));
+        if let Some(version) = previous {
+            let version = version.to_hex_with_len(12);
+            out.screen.say(format!("History keeps them: `git handoff restore {version}` brings them back."));
         }
         Ok(())
     }
@@ -57,19 +53,18 @@ pub struct Restore {
     #[arg(value_name = "VERSION")]
     at: String,
     /// Only this task, with its handoffs
-    task: Option<String>,
+    task: Option<RecordName>,
 }
 
 impl Run for Restore {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = records::restore(cx, &self.at, self.task.as_deref())?;
-        let (restored, task) = written.value;
-        out.set("restored", restored);
-        if let Some(task) = task {
-            return view::task::changed(out, &written.map(|_| task), "Restored").map(drop);
+        let request = RestoreRecords { version: self.at, task: self.task };
+        let Restored { records, task } = out.written(records::restore(cx, &request)?);
+        out.set("restored", records);
+        match task {
+            Some(task) => view::task_outcomes::headline(out, &task, "Restored"),
+            None => out.screen.say(format!("Restored {}.", count(records, "record"))),
         }
-        out.written(&written);
-        out.screen.say(format!("Restored {}.", count(restored, "record")));
         Ok(())
     }
 }

@@ -8,16 +8,17 @@ use clap_complete::Shell;
 use directories::BaseDirs;
 use serde_json::json;
 
-use super::{Front, Standalone, manual};
+use super::manual;
 use crate::document::{self, unified_diff};
-use crate::error::{Code, Result};
+use crate::engine::Options;
+use crate::front::failure::{Code, Result};
 use crate::front::input;
+use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::harness::Harness;
 use crate::harness::settings::Content;
 use crate::harness::setup::{self, Places};
-use crate::ops::Options;
 
 #[derive(Clone, Copy)]
 enum Target {
@@ -59,21 +60,23 @@ pub struct Setup {
 }
 
 impl Standalone for Setup {
-    fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
+    fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         match (self.target, self.shell) {
             (Target::Completions, Some(shell)) => {
-                out.document = Some(manual::completions(shell));
+                out.document = Some(manual::completions((invocation.command_line)(), shell));
                 return Ok(());
             }
             (_, Some(_)) => {
-                return Err(Code::Usage.error("only completions takes a shell", "see `git handoff setup -h`"));
+                return Err(
+                    Code::Usage.failure("only completions takes a shell", "see `git handoff setup -h`")
+                );
             }
             (_, None) => {}
         }
         let mut done = Vec::new();
         let mut faults = Vec::new();
         let mut any_changed = false;
-        for (path, content) in self.files(front)? {
+        for (path, content) in self.files(invocation)? {
             match self.install(out, &path, &content) {
                 Ok(diff) => {
                     let changed = !diff.is_empty();
@@ -88,7 +91,7 @@ impl Standalone for Setup {
         out.set("files", done);
         if !faults.is_empty() {
             return Err(Code::Failed
-                .error(faults.join("\n"), "mend it and run setup again, or add the entries by hand"));
+                .failure(faults.join("\n"), "mend it and run setup again, or add the entries by hand"));
         }
         let advice = match self.target {
             _ if !any_changed => "Nothing to change.",
@@ -105,19 +108,22 @@ impl Standalone for Setup {
 }
 
 impl Setup {
-    fn files(&self, front: &Front<'_>) -> Result<Vec<(PathBuf, Content)>> {
+    fn files(&self, invocation: &Invocation) -> Result<Vec<(PathBuf, Content)>> {
         let folders =
-            BaseDirs::new().ok_or_else(|| Code::Failed.error("there is no home folder", "set HOME"))?;
+            BaseDirs::new().ok_or_else(|| Code::Failed.failure("there is no home folder", "set HOME"))?;
         let home = folders.home_dir();
         Ok(match self.target {
             Target::Harness(harness) => {
-                let project = if self.user { None } else { Some(project(front)?) };
+                let project = if self.user { None } else { Some(project(invocation)?) };
                 let claude = input::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
                 setup::files(harness, &Places { project, home: home.to_owned(), claude })
             }
             Target::Tmux => vec![setup::tmux(home)],
-            Target::Man => manual::man_pages(&self.into.clone().map_or_else(manual::man_folder, Ok)?),
-            Target::Completions => manual::completion_files(home),
+            Target::Man => manual::man_pages(
+                (invocation.command_line)(),
+                &self.into.clone().map_or_else(manual::man_folder, Ok)?,
+            ),
+            Target::Completions => manual::completion_files(&(invocation.command_line)(), home),
         })
     }
 
@@ -129,9 +135,9 @@ impl Setup {
             Err(error) => return Err(error.to_string()),
         };
         let merged = content.merge(&old, self.remove)?;
-        out.warnings.extend(
-            merged.kept.iter().map(|key| format!("{} already has {key}, which is kept", path.display())),
-        );
+        for key in &merged.kept {
+            out.warn(format!("{} already has {key}, which is kept", path.display()));
+        }
         let name = path.to_string_lossy();
         let diff = unified_diff(&old, &merged.text, [&name, &name]);
         if self.dry_run {
@@ -148,9 +154,9 @@ impl Setup {
     }
 }
 
-fn project(front: &Front<'_>) -> Result<PathBuf> {
-    let top = front.open(None, Options::default()).and_then(|cx| Ok(cx.repo.work_dir()?.to_owned()));
-    top.map_err(|error| Code::Usage.error(error.to_string(), "run it in a work tree, or add --user"))
+fn project(invocation: &Invocation) -> Result<PathBuf> {
+    let top = invocation.open(Options::default()).and_then(|cx| Ok(cx.repo.work_dir()?.to_owned()));
+    top.map_err(|error| Code::Usage.failure(error.message(), "run it in a work tree, or add --user"))
 }
 
 /// Writes a file in place, which keeps its mode and any link to it. With no text, removes it and the folders

@@ -5,15 +5,19 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::Run;
-use crate::error::Result;
+use super::run::Run;
+use crate::engine::Context;
+use crate::front::failure::Result;
 use crate::front::report::Report;
+use crate::front::screen::Span;
 use crate::front::screen::Tone;
 use crate::front::{input, view};
+use crate::model;
 use crate::model::text::count;
-use crate::model::{self, Name, SprintKey, Text, Timestamp};
-use crate::ops::{Context, metrics, retrospective, sprint};
-use crate::store::Ledger;
+use crate::model::{InvalidInput, Name, Text, Timestamp};
+use crate::ops::workflow::metrics::{self, ReadMetrics};
+use crate::ops::workflow::retrospective::SprintReport;
+use crate::ops::workflow::sprint::{self, CloseSprint, OpenSprint};
 
 #[derive(Args)]
 pub struct Sprint {
@@ -67,58 +71,46 @@ fn sprint_json(it: &model::Sprint) -> Value {
     })
 }
 
-fn report(cx: &Context, out: &mut Report, ledger: &Ledger<'_>, name: &Name) -> Result<()> {
-    let sprint = sprint::find(ledger, name)?;
-    let report = retrospective::report(ledger, &sprint, cx.now())?;
-    view::figures::sprint_report(&mut out.screen, &sprint, &report);
-    out.set("sprint", sprint_json(&sprint));
-    out.set("report", report);
-    Ok(())
+fn sprint_cells(sprint: &model::Sprint) -> Vec<Span> {
+    vec![
+        Tone::Id.of(&sprint.name),
+        if sprint.closed.is_some() { Tone::Faint.of("closed") } else { Tone::Busy.of("open") },
+        Tone::Plain.of(&sprint.branch),
+        Tone::Plain.of(count(sprint.tasks.len(), "task")),
+    ]
+}
+
+fn show_report(out: &mut Report, report: &SprintReport) {
+    view::figures::sprint_report(&mut out.screen, report);
+    out.set("sprint", sprint_json(&report.sprint));
+    out.set("report", view::figures::sprint_report_json(report));
 }
 
 impl Run for Sprint {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         match self.action {
-            SprintAction::Open { sprint, base } => {
-                let written = sprint::open(cx, &sprint, base.as_deref())?;
-                let sprint = sprint::find(&written.ledger, &sprint)?;
-                out.written(&written);
+            SprintAction::Open { sprint: name, base } => {
+                let sprint = out.written(sprint::open(cx, &OpenSprint { name, base })?);
                 out.set("sprint", sprint_json(&sprint));
-                out.screen
-                    .say(format!("Opened sprint {} on {}, from {}", sprint.name, sprint.branch, sprint.base));
-                Ok(())
+                let model::Sprint { name, branch, base, .. } = sprint;
+                out.screen.say(format!("Opened sprint {name} on {branch}, from {base}"));
             }
             SprintAction::List => {
-                let view = cx.read()?;
-                let mut sprints = view.ledger.all::<SprintKey>()?;
-                sprints.sort_by_key(|sprint| sprint.opened);
-                out.version(view.version);
+                let sprints = out.answered(sprint::list(cx)?);
                 out.list("sprints", sprints.iter().map(sprint_json));
-                let state = |it: &model::Sprint| {
-                    if it.closed.is_some() { Tone::Faint.of("closed") } else { Tone::Busy.of("open") }
-                };
-                let row = |it: &model::Sprint| {
-                    vec![
-                        Tone::Id.of(&it.name),
-                        state(it),
-                        Tone::Plain.of(&it.branch),
-                        Tone::Plain.of(count(it.tasks.len(), "task")),
-                    ]
-                };
-                out.screen.table("", sprints.iter().map(row));
-                Ok(())
+                out.screen.table("", sprints.iter().map(sprint_cells));
             }
-            SprintAction::Report { sprint } => {
-                let view = cx.read()?;
-                out.version(view.version);
-                report(cx, out, &view.ledger, &sprint)
+            SprintAction::Report { sprint: name } => {
+                let report = out.answered(sprint::report(cx, &name)?);
+                show_report(out, &report);
             }
-            SprintAction::Close { sprint, lessons, file } => {
-                let written = sprint::close(cx, &sprint, input::text(lessons, file.as_deref())?.as_ref())?;
-                out.written(&written);
-                report(cx, out, &written.ledger, &sprint)
+            SprintAction::Close { sprint: name, lessons, file } => {
+                let lessons = input::text(lessons, file.as_deref())?;
+                let report = out.written(sprint::close(cx, &CloseSprint { name, lessons })?);
+                show_report(out, &report);
             }
         }
+        Ok(())
     }
 }
 
@@ -135,25 +127,21 @@ pub struct Metrics {
     csv: bool,
 }
 
-fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, crate::model::InvalidInput> {
+fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, InvalidInput> {
     let date = || format!("{typed}T00:00:00Z").parse();
     let ago = || typed.trim_end_matches("ago").parse().map(|span| now.before(span));
     typed
         .parse()
         .or_else(|_| date())
         .or_else(|_| ago())
-        .map_err(|_| crate::model::InvalidInput::malformed("time", typed, "write it like 2026-09-11 or 7d"))
+        .map_err(|_| InvalidInput::malformed("time", typed, "write it like 2026-09-11 or 7d"))
 }
 
 impl Run for Metrics {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let view = cx.read()?;
-        let now = cx.now();
-        let sprint = self.sprint.map(|name| sprint::find(&view.ledger, &name)).transpose()?;
-        let since = self.since.map(|typed| moment(&typed, now)).transpose()?;
-        let metrics = metrics::metrics(&view.ledger, sprint.as_ref(), since, now)?;
-        out.version(view.version);
-        out.set("metrics", &metrics);
+        let since = self.since.map(|typed| moment(&typed, cx.now())).transpose()?;
+        let metrics = out.answered(metrics::metrics(cx, &ReadMetrics { sprint: self.sprint, since })?);
+        out.set("metrics", view::figures::metrics_json(&metrics));
         out.document = self.csv.then(|| view::figures::metrics_csv(&metrics));
         view::figures::metrics(&mut out.screen, &metrics);
         Ok(())

@@ -1,43 +1,55 @@
 //! `init`, `sync`, `conflicts` and `doctor`.
 
 use clap::{Args, Subcommand};
+use serde_json::json;
 
-use super::Run;
-use crate::error::Result;
+use super::run::Run;
+use crate::engine::{Answer, Context, Delivery, RecordName, Written};
+use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::view;
 use crate::model::text::count;
-use crate::ops::{Context, conflicts, doctor, init};
+use crate::ops::admin::doctor::{self, Mode, Problem};
+use crate::ops::exchange::conflicts::{self, ConflictDetails, Settled};
+use crate::ops::exchange::sync::{self, InitSync, SyncOutcome};
 
-fn synced(
-    cx: &Context,
-    out: &mut Report,
-    init::Outcome { remote, synced, ledger, conflicts }: &init::Outcome<'_>,
-) -> Result<()> {
-    out.version(ledger.version());
-    out.set("confirmed", remote.is_authority && !cx.options.dry_run);
-    out.set("remote", &remote.name);
-    out.set("received", synced.received);
-    out.set("sent", synced.sent);
-    let conflicts: Vec<_> = ledger.find_all(conflicts.iter().copied())?.into_iter().collect();
-    out.list("conflicts", conflicts.iter().map(|it| view::channel::conflict_json(ledger, it)));
-    out.screen.say(match (synced.received, synced.sent) {
-        (_, sent) if cx.options.dry_run => {
-            format!("Would send {} to {}.", count(sent, "commit"), remote.name)
-        }
-        (0, 0) => format!("Up to date with {}.", remote.name),
-        (received, sent) => {
-            format!("Synced with {}: received {}, sent {sent}.", remote.name, count(received, "commit"))
-        }
+fn synced(out: &mut Report, outcome: SyncOutcome) {
+    let SyncOutcome { remote, version, delivery, received, sent, conflicts } = outcome;
+    out.version(version);
+    out.set("confirmed", delivery == Delivery::Confirmed);
+    out.set("remote", &remote);
+    out.set("received", received);
+    out.set("sent", sent);
+    out.list("conflicts", conflicts.iter().map(view::channel::conflict_json));
+    out.screen.say(match (delivery, received, sent) {
+        (Delivery::DryRun, ..) => format!("Would send {} to {remote}.", count(sent, "commit")),
+        (_, 0, 0) => format!("Up to date with {remote}."),
+        _ => format!("Synced with {remote}: received {}, sent {sent}.", count(received, "commit")),
     });
-    for conflict in conflicts.iter() {
-        view::channel::conflict(&mut out.screen, ledger, conflict);
+    for conflict in &conflicts {
+        view::channel::conflict(&mut out.screen, conflict);
     }
-    if !conflicts.is_empty() {
-        cx.warn(format!("{} set aside; see `git handoff conflicts`", count(conflicts.len(), "change")));
+}
+
+fn settled(out: &mut Report, written: Written<Settled>, verb: &str) {
+    let Settled { conflict, still_open } = out.written(written);
+    out.screen.line([Tone::Plain.of(verb), Tone::Id.of(conflict)]);
+    out.list("conflicts", still_open.iter().map(view::channel::conflict_json));
+}
+
+fn list_conflicts(out: &mut Report, answer: Answer<Vec<ConflictDetails>>) {
+    let open = out.answered(answer);
+    out.list("conflicts", open.iter().map(view::channel::conflict_json));
+    for conflict in &open {
+        view::channel::conflict(&mut out.screen, conflict);
     }
-    Ok(())
+    let last_line = if open.is_empty() {
+        "There are no conflicts."
+    } else {
+        "Settle each with `git handoff conflicts retry ID` or `drop ID`."
+    };
+    out.screen.line([Tone::Faint.of(last_line)]);
 }
 
 #[derive(Args)]
@@ -52,7 +64,8 @@ pub struct Init {
 
 impl Run for Init {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        synced(cx, out, &init::init(cx, self.remote.as_deref(), self.branch)?)
+        synced(out, sync::init(cx, &InitSync { remote: self.remote, branch: self.branch })?);
+        Ok(())
     }
 }
 
@@ -64,7 +77,8 @@ pub struct Sync {
 
 impl Run for Sync {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        synced(cx, out, &init::sync(cx, self.remote.as_deref())?)
+        synced(out, sync::sync(cx, self.remote.as_deref())?);
+        Ok(())
     }
 }
 
@@ -78,39 +92,18 @@ pub struct Conflicts {
 enum Settle {
     /// Make the change again, on the ledger as it is now
     #[command(after_help = example!("conflicts retry ID"))]
-    Retry { id: String },
+    Retry { id: RecordName },
     /// Let the change go
     #[command(after_help = example!("conflicts drop ID"))]
-    Drop { id: String },
+    Drop { id: RecordName },
 }
 
 impl Run for Conflicts {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let (written, verb) = match &self.action {
-            Some(Settle::Retry { id }) => (Some(conflicts::retry(cx, id)?), "Applied"),
-            Some(Settle::Drop { id }) => (Some(conflicts::drop(cx, id)?), "Dropped"),
-            None => (None, ""),
-        };
-        let ledger = match written {
-            Some(written) => {
-                out.written(&written);
-                out.screen.line([Tone::Plain.of(verb), Tone::Id.of(written.value)]);
-                written.ledger
-            }
-            None => cx.read().inspect(|view| out.version(view.version))?.ledger,
-        };
-        let open = conflicts::open(&ledger)?;
-        out.list("conflicts", open.iter().map(|it| view::channel::conflict_json(&ledger, it)));
-        if self.action.is_none() {
-            for conflict in &open {
-                view::channel::conflict(&mut out.screen, &ledger, conflict);
-            }
-            let advice = "Settle each with `git handoff conflicts retry ID` or `drop ID`.";
-            out.screen.line([Tone::Faint.of(if open.is_empty() {
-                "There are no conflicts."
-            } else {
-                advice
-            })]);
+        match &self.action {
+            Some(Settle::Retry { id }) => settled(out, conflicts::retry(cx, id)?, "Applied"),
+            Some(Settle::Drop { id }) => settled(out, conflicts::drop(cx, id)?, "Dropped"),
+            None => list_conflicts(out, conflicts::list(cx)?),
         }
         Ok(())
     }
@@ -125,20 +118,17 @@ pub struct Doctor {
 
 impl Run for Doctor {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let problems = doctor::doctor(cx, self.fix)?;
-        out.version(cx.repo.read_ref(crate::store::LEDGER).ok().flatten());
-        out.set("problems", &problems);
-        let row = |it: &doctor::Problem| {
-            vec![
-                if it.fixed { Tone::Good.of("fixed") } else { Tone::Bad.of("problem") },
-                Tone::Faint.of(it.check),
-                Tone::Plain.of(&it.problem),
-            ]
+        let problems = out.answered(doctor::doctor(cx, if self.fix { Mode::Mend } else { Mode::Report }));
+        let json = |Problem { check, problem, fixable, fixed }: &Problem| json!({ "check": check, "problem": problem, "fixable": fixable, "fixed": fixed });
+        let row = |Problem { check, problem, fixed, .. }: &Problem| {
+            let state = if *fixed { Tone::Good.of("fixed") } else { Tone::Bad.of("problem") };
+            vec![state, Tone::Faint.of(check), Tone::Plain.of(problem)]
         };
+        out.list("problems", problems.iter().map(json));
         out.screen.table("", problems.iter().map(row));
         if problems.is_empty() {
             out.screen.say("Nothing is wrong.");
-        } else if problems.iter().any(|it| it.fixable && !it.fixed) {
+        } else if problems.iter().any(|problem| problem.fixable && !problem.fixed) {
             out.screen.say("Run `git handoff doctor --fix`.");
         }
         out.exit_code = u8::from(problems.iter().any(|problem| !problem.fixed));

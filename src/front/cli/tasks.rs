@@ -4,13 +4,18 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::{Run, flags};
-use crate::error::Result;
+use super::flags;
+use super::run::Run;
+use crate::engine::{Context, RecordName};
+use crate::front::failure::Result;
+use crate::front::input;
 use crate::front::report::Report;
-use crate::front::{input, view};
+use crate::front::view::task_outcomes;
 use crate::model::{Alias, Branch, Edit, Line, Priority, Span, TaskState, Text, Title, Tokens};
-use crate::ops::Context;
-use crate::ops::tasks::{self, StepChange};
+use crate::ops::tasks::add::{self, AddTask};
+use crate::ops::tasks::close::{self, DeferTask, FinishTask};
+use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTask};
+use crate::ops::tasks::fields;
 
 #[derive(Args)]
 struct Fields {
@@ -37,13 +42,13 @@ struct Fields {
     paths: Vec<String>,
     /// Add a task that has to be completed first
     #[arg(long, value_name = "TASK")]
-    needs: Vec<String>,
+    needs: Vec<RecordName>,
     /// 0 is the most urgent; a task begins at 2
     #[arg(long, value_name = "N")]
     priority: Option<u16>,
     /// The task that this one is part of
     #[arg(long, value_name = "TASK")]
-    parent: Option<String>,
+    parent: Option<RecordName>,
     /// The tokens that it should take, such as 45K
     #[arg(long, value_name = "TOKENS")]
     estimate: Option<Tokens>,
@@ -59,7 +64,7 @@ struct Fields {
 }
 
 impl Fields {
-    fn read(self) -> Result<tasks::Fields> {
+    fn read(self) -> Result<fields::Fields> {
         let edit = Edit {
             alias: self.alias,
             body: input::text(self.body, self.file.as_deref())?,
@@ -72,7 +77,7 @@ impl Fields {
             next_action: self.next_action,
             ..Edit::default()
         };
-        Ok(tasks::Fields {
+        Ok(fields::Fields {
             edit,
             steps: self.steps,
             paths: self.paths,
@@ -98,16 +103,16 @@ pub struct Add {
 
 impl Run for Add {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let claim = self.claim.then_some(tasks::Claiming { lease: self.lease });
-        let written = tasks::add(cx, &self.title, &self.fields.read()?, claim)?;
-        view::task::changed(out, &written, if self.claim { "Added and claimed" } else { "Added" })?;
-        if self.claim { view::ask::after_starting(out, &written, cx.now()) } else { Ok(()) }
+        let request =
+            AddTask { title: self.title, fields: self.fields.read()?, claim: self.claim, lease: self.lease };
+        task_outcomes::added(out, add::add(cx, &request)?);
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Update {
-    task: String,
+    task: RecordName,
     /// A new title
     #[arg(long, allow_hyphen_values = true)]
     title: Option<Title>,
@@ -127,27 +132,28 @@ pub struct Update {
     drop_path: Vec<String>,
     /// Remove a dependency
     #[arg(long, value_name = "TASK")]
-    drop_need: Vec<String>,
+    drop_need: Vec<RecordName>,
 }
 
 impl Run for Update {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let mut fields =
-            tasks::Fields { drop_paths: self.drop_path, drop_needs: self.drop_need, ..self.fields.read()? };
+            fields::Fields { drop_paths: self.drop_path, drop_needs: self.drop_need, ..self.fields.read()? };
         fields.edit = Edit {
             title: self.title,
             drop_criteria: self.drop_criterion,
             drop_verify: self.drop_verify,
             ..fields.edit
         };
-        let written = tasks::update(cx, &self.task, &fields, self.state)?;
-        view::task::changed(out, &written, "Updated").map(drop)
+        let request = UpdateTask { task: self.task, fields, state: self.state };
+        task_outcomes::changed(out, edit::update(cx, &request)?, "Updated");
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Note {
-    task: String,
+    task: RecordName,
     #[arg(required_unless_present = "file")]
     text: Option<Text>,
     /// Take the text from a file, or from stdin for -
@@ -158,8 +164,8 @@ pub struct Note {
 impl Run for Note {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let text = input::text(self.text, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
-        let written = tasks::note(cx, &self.task, &text)?;
-        view::task::changed(out, &written, "Noted on").map(drop)
+        task_outcomes::changed(out, edit::note(cx, &AddNote { task: self.task, text })?, "Noted on");
+        Ok(())
     }
 }
 
@@ -174,7 +180,7 @@ enum Change {
     /// Add steps at the end
     #[command(after_help = example!("step add TASK \"Give up after a day\""))]
     Add {
-        task: String,
+        task: RecordName,
         #[arg(required = true, value_name = "TEXT")]
         steps: Vec<Line>,
     },
@@ -189,12 +195,12 @@ enum Change {
     Drop(Positions),
     /// Move a step to another position
     #[command(after_help = example!("step move TASK 3 1"))]
-    Move { task: String, from: usize, to: usize },
+    Move { task: RecordName, from: usize, to: usize },
 }
 
 #[derive(Args)]
 struct Positions {
-    task: String,
+    task: RecordName,
     /// Counted from 1
     #[arg(required = true, value_name = "POSITION")]
     positions: Vec<usize>,
@@ -202,24 +208,25 @@ struct Positions {
 
 impl Run for Step {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let change = |task, change| edit::change_steps(cx, &ChangeSteps { task, change });
         let written = match self.change {
             Change::Add { task, steps } => {
-                tasks::update(cx, &task, &tasks::Fields { steps, ..Default::default() }, None)
+                let fields = fields::Fields { steps, ..Default::default() };
+                edit::update(cx, &UpdateTask { task, fields, state: None })
             }
-            Change::Check(it) => tasks::change_steps(cx, &it.task, &StepChange::Check(it.positions)),
-            Change::Uncheck(it) => tasks::change_steps(cx, &it.task, &StepChange::Uncheck(it.positions)),
-            Change::Drop(it) => tasks::change_steps(cx, &it.task, &StepChange::Drop(it.positions)),
-            Change::Move { task, from, to } => tasks::change_steps(cx, &task, &StepChange::Move { from, to }),
+            Change::Check(steps) => change(steps.task, StepChange::Check(steps.positions)),
+            Change::Uncheck(steps) => change(steps.task, StepChange::Uncheck(steps.positions)),
+            Change::Drop(steps) => change(steps.task, StepChange::Drop(steps.positions)),
+            Change::Move { task, from, to } => change(task, StepChange::Move { from, to }),
         };
-        let task = view::task::changed(out, &written?, "")?;
-        view::task::steps(&mut out.screen, &task);
+        task_outcomes::steps_changed(out, written?);
         Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Done {
-    task: String,
+    task: RecordName,
     /// Link a commit that did the work
     #[arg(long = "commit", value_name = "REV")]
     commits: Vec<String>,
@@ -233,36 +240,35 @@ pub struct Done {
 
 impl Run for Done {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let superseded = self.superseded.then(|| flags::reason(cx, "--superseded").cloned()).transpose()?;
-        let written = tasks::done(
-            cx,
-            &self.task,
-            &tasks::Done { commits: self.commits, verified: self.verified, superseded },
-        )?;
-        view::task::changed(out, &written, if self.superseded { "Superseded" } else { "Completed" }).map(drop)
+        let superseded = self.superseded.then(|| flags::reason(cx, "--superseded")).transpose()?;
+        let request =
+            FinishTask { task: self.task, commits: self.commits, verified: self.verified, superseded };
+        task_outcomes::finished(out, close::done(cx, &request)?);
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Defer {
-    task: String,
+    task: RecordName,
 }
 
 impl Run for Defer {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = tasks::defer(cx, &self.task, cx.options.reason.as_ref())?;
-        view::task::changed(out, &written, "Deferred").map(drop)
+        let request = DeferTask { task: self.task, reason: cx.reason().cloned() };
+        task_outcomes::changed(out, close::defer(cx, &request)?, "Deferred");
+        Ok(())
     }
 }
 
 #[derive(Args)]
 pub struct Reopen {
-    task: String,
+    task: RecordName,
 }
 
 impl Run for Reopen {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let written = tasks::reopen(cx, &self.task)?;
-        view::task::changed(out, &written, "Reopened").map(drop)
+        task_outcomes::changed(out, close::reopen(cx, &self.task)?, "Reopened");
+        Ok(())
     }
 }

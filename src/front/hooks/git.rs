@@ -2,18 +2,20 @@
 //! is a warning.
 
 use std::io::BufRead;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Subcommand;
 
-use crate::error::{Code, Error, Result};
-use crate::front::cli::{Front, Standalone, page_for};
-use crate::front::input;
+use crate::engine::{Context, Options, SyncChoice};
+use crate::front::failure::{Code, Result};
+use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
+use crate::front::{input, view};
 use crate::git::ObjectId;
-use crate::ops::policy::{Update, is_ledger, pre_push, pre_receive};
-use crate::ops::{Context, Options, commits, trailers};
-use crate::store::Ledger;
+use crate::model::{Refusal, Timestamp};
+use crate::ops::admin::push_policy::{self, Objection, Push, RefUpdate};
+use crate::ops::evidence::{commits, trailers};
+use crate::ops::exchange::render;
 
 #[derive(Subcommand)]
 pub enum Call {
@@ -34,28 +36,28 @@ pub enum Call {
 }
 
 impl Standalone for Call {
-    fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
+    fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         let is_server = matches!(self, Self::PreReceive);
         if !is_server && input::variable("HANDOFF_HOOKS").is_some_and(|value| value == "0") {
             return Ok(());
         }
         // A commit never waits for the network.
-        let options = Options {
-            sync: Some(false).filter(|_| !matches!(self, Self::PrePush { .. })),
-            ..Options::default()
-        };
-        let faults = front.open(None, options).and_then(|mut cx| {
-            let faults = self.faults(&mut cx);
-            out.warnings.extend(cx.take_warnings());
-            faults
-        });
+        let sync = if matches!(self, Self::PrePush { .. }) { SyncChoice::Auto } else { SyncChoice::Never };
+        let faults =
+            invocation.open(Options { sync, may_prompt: true, ..Options::default() }).and_then(|mut cx| {
+                let faults = self.faults(&mut cx);
+                out.take_warnings(&cx);
+                faults
+            });
         match faults {
             Ok(faults) if faults.is_empty() => Ok(()),
-            Ok(faults) => Err(Code::Refused
-                .error(faults.join("\n"), if is_server { "" } else { "git's --no-verify skips this check" })),
-            Err(error) if is_server => Err(error),
-            Err(error) => {
-                out.warnings.push(format!("git handoff: {error}"));
+            Ok(faults) => {
+                let hint = if is_server { "" } else { "git's --no-verify skips this check" };
+                Err(Code::Refused.failure(faults.join("\n"), hint))
+            }
+            Err(failure) if is_server => Err(failure),
+            Err(failure) => {
+                out.warn(format!("git handoff: {}", failure.message()));
                 Ok(())
             }
         }
@@ -73,65 +75,75 @@ fn stdin_lines<const WORDS: usize, T>(read: impl Fn([&str; WORDS]) -> Option<T>)
         .collect()
 }
 
-fn update(name: &str, old: &str, new: &str) -> Update {
+fn update(name: &str, old: &str, new: &str) -> RefUpdate {
     let id = |hex: &str| hex.parse::<ObjectId>().ok().filter(|id| !id.is_null());
-    Update { name: name.to_owned(), old: id(old), new: id(new) }
+    RefUpdate { name: name.to_owned(), old: id(old), new: id(new) }
 }
 
 /// The refs of a push, as a client's hook is told them.
-fn pushed() -> Vec<Update> {
+fn pushed() -> Vec<RefUpdate> {
     stdin_lines(|[_, new, name, old]| Some(update(name, old, new)))
 }
 
 /// The same for a server's hook.
-fn received() -> Vec<Update> {
+fn received() -> Vec<RefUpdate> {
     stdin_lines(|[old, new, name]| Some(update(name, old, new)))
 }
 
 impl Call {
     /// The reasons to stop what git is doing.
     fn faults(self, cx: &mut Context) -> Result<Vec<String>> {
-        let none = |()| Vec::new();
         match self {
-            Self::PrePush { remote, url } => pre_push(cx, [remote, url], &pushed()),
-            Self::PreCommit => {
-                let staged = cx.repo.staged_files()?;
-                let taken = commits::reserved(cx, &cx.peek()?.ledger, &staged)?;
-                Ok(Vec::from_iter(taken.map(|taken| crate::model::Refusal::Reserved(taken).to_string())))
-            }
-            Self::CommitMsg { file } => {
-                let authored = input::variable("GIT_AUTHOR_DATE")
-                    .and_then(|date| date.trim_start_matches('@').split(' ').next()?.parse().ok());
-                trailers::add(cx, &cx.cwd.join(file), authored.map(crate::model::Timestamp::from_unix))
-                    .map(none)
-            }
-            Self::PostCommit => trailers::link_head(cx).map(none),
-            Self::PostRewrite { .. } => {
-                let rewritten = stdin_lines(|[old, new]| old.parse().ok().zip(new.parse().ok()));
-                trailers::follow(cx, &rewritten).map(none)
+            Self::PrePush { remote, url } => {
+                let push = Push { target: remote.into_iter().chain(url).collect(), updates: pushed() };
+                return Ok(push_policy::pre_push(cx, &push)?.iter().map(describe).collect());
             }
             Self::PreReceive => {
-                if let Some(it) = input::variable("GIT_QUARANTINE_PATH") {
-                    cx.repo.read_quarantine(it.as_ref())?;
+                if let Some(objects) = input::variable("GIT_QUARANTINE_PATH") {
+                    cx.repo.read_quarantine(objects.as_ref())?;
                 }
-                pre_receive(cx, &received())
+                return Ok(push_policy::pre_receive(cx, &received())?.iter().map(describe).collect());
+            }
+            Self::PreCommit => {
+                let taken = commits::reserved(cx, &cx.repo.staged_files()?)?;
+                return Ok(Vec::from_iter(taken.map(|taken| Refusal::Reserved(taken).to_string())));
+            }
+            Self::CommitMsg { file } => trailers::add(cx, &cx.cwd.join(file), author_date())?,
+            Self::PostCommit => trailers::link_head(cx)?,
+            Self::PostRewrite { .. } => {
+                let rewritten = stdin_lines(|[old, new]| old.parse().ok().zip(new.parse().ok()));
+                trailers::follow(cx, &rewritten)?;
             }
             Self::PostReceive => {
-                match (cx.repo.config("handoff.publish"), received().iter().rfind(is_ledger)) {
-                    (Some(file), Some(update)) => {
-                        publish(&Ledger::at(&cx.repo, update.new)?, Path::new(&file)).map(none)
-                    }
-                    _ => Ok(Vec::new()),
+                if let Some(update) = received().iter().rfind(|update| update.is_ledger()) {
+                    render::publish(cx, update.new, &view::html::STYLE)?;
                 }
             }
         }
+        Ok(Vec::new())
     }
 }
 
-/// Replaces the page in one step, so that a web server never reads half of it.
-fn publish(ledger: &Ledger<'_>, file: &Path) -> Result<()> {
-    let draft = file.with_extension(format!("{}.tmp", std::process::id()));
-    std::fs::write(&draft, page_for(ledger, file)?)
-        .and_then(|()| std::fs::rename(&draft, file))
-        .map_err(Error::at(file))
+/// The author's date of the commit in the making, which git gives as `@SECONDS ZONE`.
+fn author_date() -> Option<Timestamp> {
+    let date = input::variable("GIT_AUTHOR_DATE")?;
+    date.trim_start_matches('@').split(' ').next()?.parse().ok().map(Timestamp::from_unix)
+}
+
+fn describe(objection: &Objection) -> String {
+    match objection {
+        Objection::Ledger(fault) => fault.to_string(),
+        Objection::Blocked { branch, task, handoff } => format!(
+            "{branch} belongs to {task}, whose blocking handoff {} waits for {}",
+            handoff.id,
+            handoff.addressee()
+        ),
+        Objection::Unapproved { base, task, has_approval } => {
+            let why = if *has_approval { "came after its approval" } else { "is not approved" };
+            format!(
+                "{base} would take in work of {task} that {why}; \
+    the user has to run `git handoff approve {task}`"
+            )
+        }
+    }
 }

@@ -6,20 +6,24 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use crate::error::Result;
-use crate::front::cli::{Front, Standalone};
+use crate::document;
+use crate::engine::{Context, Options, SyncChoice};
+use crate::front::advice::ShellAdviser;
+use crate::front::failure::Result;
+use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::{Format, Report};
-use crate::front::screen::{Screen, Span, Tone};
+use crate::front::screen::Span;
+use crate::front::screen::{Screen, Tone};
 use crate::front::{input, view};
-use crate::harness::Environment;
 use crate::harness::Harness;
 use crate::harness::payload::Payload;
 use crate::model::text::printable;
 use crate::model::{Name, Refusal, Timestamp};
-use crate::ops::channel::Inbox;
-use crate::ops::session::{self, Given, Heir};
-use crate::ops::{Context, Options, commits, effort, preflight};
-use crate::{document, store};
+use crate::ops::agents::inbox::Inbox;
+use crate::ops::agents::preflight::{self, Detail};
+use crate::ops::agents::session::{self, SavedName, ShownItems};
+use crate::ops::evidence::commits;
+use crate::ops::workflow::effort::{Label, RecordTranscript};
 
 /// With our own two lines, this much preflight stays within what every harness takes from a hook.
 const BUDGET: usize = 7700;
@@ -30,46 +34,35 @@ const NEWS: usize = 10;
 pub enum Call {
     /// For a harness: bind the session's name and give the preflight
     #[command(after_help = example!("hook session-start --harness claude"))]
-    SessionStart(Caller),
+    SessionStart(HookArgs),
     /// For a harness: give the inbox items that are new
     #[command(after_help = example!("hook prompt --harness claude"))]
-    Prompt(Caller),
+    Prompt(HookArgs),
     /// For a harness: warn of a path that someone else has reserved
     #[command(after_help = example!("hook pre-edit --harness claude"))]
-    PreEdit(Caller),
+    PreEdit(HookArgs),
     /// For a harness: on a rate limit, report unavailable and, with handoff.snapshotOnLimit, save the work
     #[command(after_help = example!("hook stop-failure --harness claude"))]
-    StopFailure(Caller),
+    StopFailure(HookArgs),
     /// For a harness: record a subagent's effort
     #[command(after_help = example!("hook subagent-stop --harness claude"))]
-    SubagentStop(Caller),
+    SubagentStop(HookArgs),
     /// For a harness: report that the agent has gone
     #[command(after_help = example!("hook session-end --harness claude"))]
-    SessionEnd(Caller),
+    SessionEnd(HookArgs),
 }
 
 #[derive(Args)]
-pub struct Caller {
+pub struct HookArgs {
     /// The harness whose settings hold this hook
     #[arg(long)]
     harness: Option<Harness>,
 }
 
-/// The context of the session that a payload comes from.
-pub fn context_of(front: &Front<'_>, payload: &Payload, options: Options) -> Result<Context> {
-    let mut cx = front.open(payload.cwd().filter(|folder| folder.is_dir()).as_deref(), options)?;
-    if let Some(id) =
-        payload.session().filter(|_| front.session.is_none() && input::variable("HANDOFF_SESSION").is_none())
-    {
-        cx.caller.session = Some(Environment::detect(input::variable).session_of(id));
-    }
-    Ok(cx)
-}
-
 type Handler = fn(&mut Context, &Payload) -> Result<Option<String>>;
 
 impl Standalone for Call {
-    fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
+    fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         let (caller, event, handler): (_, _, Handler) = match &self {
             Self::SessionStart(it) => (it, "SessionStart", session_start),
             Self::Prompt(it) => (it, "UserPromptSubmit", prompt),
@@ -80,26 +73,22 @@ impl Standalone for Call {
         };
         let payload = input::payload(Duration::from_secs(1));
         // Only an agent that has already stopped may be kept waiting for the network.
-        let options = Options { sync: (event != "StopFailure").then_some(false), ..Options::default() };
-        let Ok(mut cx) = context_of(front, &payload, options) else { return Ok(()) };
+        let sync = if matches!(self, Self::StopFailure(_)) { SyncChoice::Auto } else { SyncChoice::Never };
+        let options = Options { sync, ..Options::default() };
+        let Ok(mut cx) = invocation.open_for(&payload, options) else { return Ok(()) };
         // Cursor also runs the hooks in Claude Code's settings.
         let harness = payload.text(&["cursor_version"]).map(|_| Harness::Cursor).or(caller.harness);
         cx.caller.harness = cx.caller.harness.take().or(harness.map(|harness| Name::known(harness.name())));
-        if !has_ledger(&cx) {
+        if !session::has_ledger(&cx) {
             return Ok(());
         }
         let named = payload.text(&["hook_event_name"]).filter(|name| name.starts_with(char::is_uppercase));
         match handler(&mut cx, &payload) {
             Ok(context) => out.document = context.map(|it| reply(caller.harness, named.unwrap_or(event), it)),
-            Err(error) => out.warnings.push(error.to_string()),
+            Err(failure) => out.warn(failure.message()),
         }
         Ok(())
     }
-}
-
-fn has_ledger(cx: &Context) -> bool {
-    matches!(cx.repo.read_ref(store::LEDGER), Ok(Some(_)))
-        || cx.peek().is_ok_and(|view| view.ledger.version().is_some())
 }
 
 /// Text for the model, in the form in which a harness takes it.
@@ -112,23 +101,23 @@ fn reply(harness: Option<Harness>, event: &str, context: String) -> String {
     format!("{json}\n")
 }
 
-fn heir(cx: &Context) -> Heir {
-    Heir::of(cx, &input::variable("CLAUDE_PID").unwrap_or_default())
+fn saved_name(cx: &Context) -> SavedName {
+    SavedName::of(cx, &input::variable("CLAUDE_PID").unwrap_or_default())
 }
 
 fn session_start(cx: &mut Context, payload: &Payload) -> Result<Option<String>> {
-    if payload.text(&["source"]) == Some("clear") && cx.me(&cx.peek()?.ledger)?.is_none() {
-        cx.caller.name = heir(cx).name(cx);
+    if payload.text(&["source"]) == Some("clear") && session::me(cx)?.is_none() {
+        cx.caller.name = saved_name(cx).load(cx);
     }
-    let preflight = preflight::preflight(cx, false)?;
-    let mut report = Report::new(Format::Text);
+    let preflight = preflight::preflight(cx, Detail::Enough)?.value;
+    let mut report = Report::new(Format::Text, &ShellAdviser);
     view::preflight::show(&mut report, &preflight, BUDGET, cx.now());
     let shown = report.screen.render(false);
     let text = format!("This repository tracks work with `git handoff`. Its preflight:\n\n{shown}");
     let Some(me) = &preflight.me else { return Ok(Some(text)) };
 
-    heir(cx).bequeath(cx, &me.name);
-    let mut given = Given::read(cx, me);
+    saved_name(cx).save(cx, &me.name);
+    let mut given = ShownItems::read(cx, me);
     for item in items(&preflight.inbox, cx.now()) {
         if given.has(&item.key()) || shown.contains(&item.id) {
             given.keep(&item.key());
@@ -163,7 +152,7 @@ fn items(inbox: &Inbox, now: Timestamp) -> impl Iterator<Item = Item> {
         state: "sent",
         cells: view::channel::message_cells(it, now),
     });
-    let conflicts = inbox.conflicts.iter().map(|it| Item {
+    let conflicts = inbox.conflicts.iter().map(|details| &details.conflict).map(|it| Item {
         id: it.event.id.to_string(),
         state: "open",
         cells: vec![Tone::Plain.of(format!("{} conflict: {}", it.event.id, it.reason))],
@@ -172,11 +161,10 @@ fn items(inbox: &Inbox, now: Timestamp) -> impl Iterator<Item = Item> {
 }
 
 fn prompt(cx: &mut Context, _: &Payload) -> Result<Option<String>> {
-    let ledger = cx.peek()?.ledger;
-    let Some(me) = cx.me(&ledger)? else { return Ok(None) };
-    let mut given = Given::read(cx, &me);
+    let Some((me, inbox)) = session::own_inbox(cx)? else { return Ok(None) };
+    let mut given = ShownItems::read(cx, &me);
     let mut news = Screen::default();
-    for item in items(&Inbox::read(cx, &ledger, Some(&me))?, cx.now()) {
+    for item in items(&inbox, cx.now()) {
         if given.has(&item.key()) {
             given.keep(&item.key());
         } else if news.lines().len() < NEWS {
@@ -197,7 +185,7 @@ fn pre_edit(cx: &mut Context, payload: &Payload) -> Result<Option<String>> {
     if files.is_empty() {
         return Ok(None);
     }
-    let Some(taken) = commits::reserved(cx, &cx.peek()?.ledger, &files)? else { return Ok(None) };
+    let Some(taken) = commits::reserved(cx, &files)? else { return Ok(None) };
     let warning =
         format!("git handoff: {}. Editing it may collide with that work.", Refusal::Reserved(taken));
     Ok(Some(printable(&warning).into_owned()))
@@ -218,20 +206,20 @@ fn subagent_stop(cx: &mut Context, payload: &Payload) -> Result<Option<String>> 
     };
     let file = std::fs::read(project.join(".claude/.current-task")).unwrap_or_default();
     let current = Payload::read(document::decode(&file).unwrap_or_default().as_bytes());
-    let stated = effort::Label {
-        task: current.text(&["task_id"]).map(str::to_owned),
+    let label = Label {
+        task: current.text(&["task_id"]).map(|name| name.to_owned().into()),
         sprint: current.text(&["sprint_id"]).and_then(|name| name.parse().ok()),
         role: current.text(&["agent_type"]).and_then(|role| role.parse().ok()),
     };
-    let label = session::subagents_label(cx, stated)?;
+
     let agent = payload.text(&["agent_id"]).and_then(|id| id.parse().ok());
-    effort::record_transcript(cx, &label, &cx.cwd.join(transcript), agent.as_ref())?;
+    session::record_subagent(cx, RecordTranscript { label, path: cx.cwd.join(transcript), agent })?;
     Ok(None)
 }
 
 fn session_end(cx: &mut Context, payload: &Payload) -> Result<Option<String>> {
-    match cx.me(&cx.peek()?.ledger)? {
-        Some(me) if payload.text(&["reason"]) == Some("clear") => heir(cx).bequeath(cx, &me.name),
+    match session::me(cx)? {
+        Some(me) if payload.text(&["reason"]) == Some("clear") => saved_name(cx).save(cx, &me.name),
         Some(_) => session::leave(cx, "the session ended")?,
         None => {}
     }

@@ -6,13 +6,13 @@ mod harness;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use serde_json::json;
 
-pub use self::harness::context_of;
-use super::cli::{Front, Standalone};
-use super::report::Report;
-use crate::error::{Error, Result};
-use crate::ops::Options;
-use crate::ops::git_hooks::{self, Hook as GitHook};
+use crate::engine::Options;
+use crate::front::failure::Result;
+use crate::front::invocation::{Invocation, Standalone};
+use crate::front::report::Report;
+use crate::ops::admin::git_hooks::{self, InstallHooks, Installed};
 
 #[derive(Args)]
 pub struct Hook {
@@ -55,54 +55,43 @@ struct Install {
 }
 
 impl Standalone for Hook {
-    fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
+    fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         match self.action {
-            Action::Install(install) => install.start(front, out),
+            Action::Install(install) => install.start(invocation, out),
             Action::Uninstall { dry_run } => {
                 let removed =
-                    git_hooks::uninstall(&front.open(None, Options { dry_run, ..Options::default() })?)?;
+                    git_hooks::uninstall(&invocation.open(Options { dry_run, ..Options::default() })?)?;
                 for hook in &removed {
                     out.screen.say(format!("{} {hook}", if dry_run { "Would remove" } else { "Removed" }));
                 }
                 out.set("removed", removed);
                 Ok(())
             }
-            Action::Git(call) => call.start(front, out),
-            Action::Harness(call) => call.start(front, out),
+            Action::Git(call) => call.start(invocation, out),
+            Action::Harness(call) => call.start(invocation, out),
         }
     }
 }
 
 impl Standalone for Install {
-    fn start(self, front: &Front<'_>, out: &mut Report) -> Result<()> {
-        let cx = front.open(None, Options { dry_run: self.dry_run, ..Options::default() })?;
-        if let Some(file) = self.publish.as_ref().filter(|_| !self.dry_run) {
-            let file = std::path::absolute(file).map_err(Error::at(file))?;
-            cx.repo.configure(["handoff.publish".as_ref(), file.as_os_str()])?;
-        }
-        let mut hooks = if self.server {
-            vec![GitHook::PreReceive]
+    fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
+        let cx = invocation.open(Options { dry_run: self.dry_run, ..Options::default() })?;
+        let request = if self.server {
+            InstallHooks::Server { publish: self.publish }
         } else {
-            [GitHook::PrePush].into_iter().chain(GitHook::LINKING).collect()
+            InstallHooks::Client { guard: self.guard }
         };
-        if self.guard {
-            hooks.push(GitHook::PreCommit);
-        }
-        if self.server && (self.publish.is_some() || cx.repo.config("handoff.publish").is_some()) {
-            hooks.push(GitHook::PostReceive);
-        }
-        let installed = git_hooks::install(&cx, &hooks)?;
-        for it in &installed {
-            let verb = if !it.changed {
-                "Already has"
-            } else if self.dry_run {
-                "Would install"
-            } else {
-                "Installed"
+        let mut hooks = Vec::new();
+        for Installed { hook, changed, advice } in git_hooks::set_up(&cx, &request)? {
+            hooks.push(json!({ "hook": hook, "changed": changed, "advice": advice }));
+            let verb = match (changed, self.dry_run) {
+                (false, _) => "Already has",
+                (true, true) => "Would install",
+                (true, false) => "Installed",
             };
-            out.screen.say(it.advice.clone().unwrap_or_else(|| format!("{verb} {}", it.hook)));
+            out.screen.say(advice.unwrap_or_else(|| format!("{verb} {hook}")));
         }
-        out.set("hooks", installed);
+        out.set("hooks", hooks);
         Ok(())
     }
 }

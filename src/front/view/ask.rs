@@ -2,38 +2,44 @@
 
 use serde_json::{Value, json};
 
-use crate::error::Result;
+use crate::front::advice::{Adviser, Suggestion};
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
+use crate::model::Brief;
 use crate::model::text::clip;
-use crate::model::{Brief, TaskId, Timestamp};
-use crate::ops::{Written, ownership};
 
 /// The unfinished work. With none, there is no question.
-pub struct Ask<'a>(pub &'a [Brief]);
+pub struct Ask<'a> {
+    pub tasks: &'a [Brief],
+    /// How to record the answer.
+    command: Option<String>,
+}
 
-impl Ask<'_> {
+impl<'a> Ask<'a> {
     const SHOWN: usize = 3;
     const QUESTION: &'static str = "Finish this unfinished work first, or leave it with its owner?";
 
-    fn command(&self) -> Option<String> {
-        self.0
-            .first()
-            .map(|first| format!("git handoff order {0}, or git handoff order --leave {0}", first.id))
+    pub fn new(tasks: &'a [Brief], adviser: &dyn Adviser) -> Self {
+        Self { tasks, command: tasks.first().map(|first| adviser.suggest(Suggestion::Order(first.id))) }
+    }
+
+    pub fn report(&self, out: &mut Report) {
+        out.set("ask", self.json());
+        self.show(&mut out.screen);
     }
 
     pub fn json(&self) -> Value {
-        let Some(answer) = self.command() else { return Value::Null };
-        let tasks = self.0.iter().take(Self::SHOWN).map(|task| {
+        let Some(answer) = &self.command else { return Value::Null };
+        let tasks = self.tasks.iter().take(Self::SHOWN).map(|task| {
             let owner = task.owner.as_ref().map(|owner| &owner.name);
             json!({ "id": task.id, "title": clip(&task.title, 60), "owner": owner })
         });
         let tasks = Value::from_iter(tasks);
-        json!({ "question": Self::QUESTION, "tasks": tasks, "total": self.0.len(), "answer": answer })
+        json!({ "question": Self::QUESTION, "tasks": tasks, "total": self.tasks.len(), "answer": answer })
     }
 
     pub fn show(&self, screen: &mut Screen) {
-        let Some(command) = self.command() else { return };
+        let Some(command) = &self.command else { return };
         screen.heading(format!("Ask the user: {}", Self::QUESTION));
         let row = |it: &Brief| {
             vec![
@@ -42,19 +48,11 @@ impl Ask<'_> {
                 Tone::Plain.of(clip(&it.title, 60)),
             ]
         };
-        screen.table("  ", self.0.iter().take(Self::SHOWN).map(row));
-        let more = match self.0.len().saturating_sub(Self::SHOWN) {
+        screen.table("  ", self.tasks.iter().take(Self::SHOWN).map(row));
+        let more = match self.tasks.len().saturating_sub(Self::SHOWN) {
             0 => String::new(),
             more => format!("And {more} more. "),
         };
         screen.line([Tone::Faint.of(format!("  {more}Record the answer: {command}"))]);
     }
-}
-
-/// Adds the question to the result of starting a task.
-pub fn after_starting(out: &mut Report, written: &Written<'_, TaskId>, now: Timestamp) -> Result<()> {
-    let undecided = ownership::undecided(&written.ledger, &written.actor, Some(written.value), now)?;
-    out.set("ask", Ask(&undecided).json());
-    Ask(&undecided).show(&mut out.screen);
-    Ok(())
 }

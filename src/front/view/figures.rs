@@ -1,13 +1,84 @@
-//! A sprint's report and the metrics, as tables and as CSV.
+//! A sprint's report and the metrics, as JSON, as tables and as CSV.
 
 use serde_json::{Value, json};
 
-use crate::front::screen::{Screen, Span, Tone};
+use crate::front::screen::Span;
+use crate::front::screen::{Screen, Tone};
+use crate::model::Span as Duration;
 use crate::model::text::{listed, printable};
-use crate::model::{Span as Duration, Sprint};
-use crate::ops::effort::Spent;
-use crate::ops::metrics::{Counts, Metrics};
-use crate::ops::retrospective::Report;
+use crate::ops::workflow::metrics::{Cost, Counts, Metrics, Pair};
+use crate::ops::workflow::retrospective::{SprintReport, TaskReport};
+use crate::ops::workflow::spent::Spent;
+
+/// One object with the keys of all.
+fn joined<const N: usize>(objects: [Value; N]) -> Value {
+    objects.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect()
+}
+
+fn spent_json(spent: &Spent) -> Value {
+    json!({
+        "total_tokens": spent.total_tokens,
+        "billable_tokens": spent.billable_tokens,
+        "duration_seconds": spent.duration_seconds,
+        "agents": spent.agents,
+    })
+}
+
+fn task_report_json(task: &TaskReport) -> Value {
+    let issues = task.issues.iter().map(|issue| json!({ "from": issue.from, "text": issue.text }));
+    let about = json!({
+        "id": task.id,
+        "alias": task.alias,
+        "title": task.title,
+        "state": task.state,
+        "step": task.step,
+        "estimate": task.estimate,
+    });
+    let findings = json!({ "variance": task.variance, "issues": Value::from_iter(issues) });
+    joined([about, spent_json(&task.spent), findings])
+}
+
+pub fn sprint_report_json(report: &SprintReport) -> Value {
+    let tasks = Value::from_iter(report.tasks.iter().map(task_report_json));
+    let rollup = json!({
+        "elapsed_seconds": report.elapsed_seconds,
+        "body": report.body,
+        "pull_request": report.pull_request,
+    });
+    joined([json!({ "tasks": tasks, "estimate": report.estimate }), spent_json(&report.spent), rollup])
+}
+
+fn counts_json(counts: &Counts) -> Value {
+    json!({
+        "sent": counts.sent,
+        "accepted": counts.accepted,
+        "rejected": counts.rejected,
+        "completed": counts.completed,
+        "withdrawn": counts.withdrawn,
+        "unanswered": counts.unanswered,
+        "first_pass_yield": counts.first_pass_yield,
+    })
+}
+
+fn pair_json(pair: &Pair) -> Value {
+    joined([json!({ "from": pair.from, "to": pair.to }), counts_json(&pair.counts)])
+}
+
+fn cost_json(cost: &Cost) -> Value {
+    joined([json!({ "role": cost.role, "model": cost.model }), spent_json(&cost.spent)])
+}
+
+pub fn metrics_json(metrics: &Metrics) -> Value {
+    json!({
+        "handoffs": counts_json(&metrics.handoffs),
+        "pairs": Value::from_iter(metrics.pairs.iter().map(pair_json)),
+        "completed_tasks": metrics.completed_tasks,
+        "rework": metrics.rework,
+        "median_seconds_to_accept": metrics.median_seconds_to_accept,
+        "seconds_blocked": metrics.seconds_blocked,
+        "tokens": Value::from_iter(metrics.tokens.iter().map(cost_json)),
+    })
+}
 
 fn header(names: &[&str]) -> Vec<Span> {
     names.iter().map(|name| Tone::Faint.of(name)).collect()
@@ -22,7 +93,8 @@ fn spent_cells(spent: &Spent) -> [Span; 3] {
     [Tone::Plain.of(spent.billable_tokens), Tone::Plain.of(spent.total_tokens), Tone::Plain.of(duration)]
 }
 
-pub fn sprint_report(screen: &mut Screen, sprint: &Sprint, report: &Report) {
+pub fn sprint_report(screen: &mut Screen, report: &SprintReport) {
+    let sprint = &report.sprint;
     let state = if sprint.closed.is_some() { "closed after" } else { "open for" };
     screen.line([
         Tone::Strong.of(format!("Sprint {}", sprint.name)),
@@ -95,13 +167,17 @@ pub fn metrics_csv(metrics: &Metrics) -> String {
             write([group, subject, measure, &value.to_string()]);
         }
     };
-    add("all", "", json!(metrics.handoffs));
-    add("all", "", json!(metrics));
+    add("all", "", counts_json(&metrics.handoffs));
+    add("all", "", metrics_json(metrics));
     for pair in &metrics.pairs {
-        add("pair", &format!("{} -> {}", pair.from, pair.to), json!(pair));
+        add("pair", &format!("{} -> {}", pair.from, pair.to), pair_json(pair));
     }
     for cost in &metrics.tokens {
-        add("tokens", &listed(cost.role.as_deref().into_iter().chain(cost.model.as_deref())), json!(cost));
+        add(
+            "tokens",
+            &listed(cost.role.as_deref().into_iter().chain(cost.model.as_deref())),
+            cost_json(cost),
+        );
     }
     String::from_utf8_lossy(&csv.into_inner().unwrap_or_default()).into_owned()
 }

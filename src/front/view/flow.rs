@@ -1,12 +1,79 @@
 //! Workflows, and a task's place in one.
 
+use serde_json::{Value, json};
+
+use super::{task, task_outcomes};
+use crate::engine::Answer;
+use crate::front::advice::{Adviser, Suggestion};
+use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
 use crate::model::Slug;
 use crate::model::text::listed;
 use crate::model::workflow::Workflow;
-use crate::ops::flow::Guidance;
+use crate::ops::workflow::guidance::{Exit, FlowPosition, Guidance, Prerequisite};
 
-pub fn guidance(screen: &mut Screen, guidance: &Guidance) {
+pub fn next(out: &mut Report, answer: Answer<FlowPosition>) {
+    let position = out.answered(answer);
+    out.set("task", task::json(&position.task));
+    guide(out, &position);
+}
+
+/// Reports a write that moved a flow.
+pub fn moved(out: &mut Report, position: &FlowPosition, verb: &str) {
+    task_outcomes::headline(out, &position.task, verb);
+    guide(out, position);
+}
+
+fn guide(out: &mut Report, FlowPosition { task: details, next }: &FlowPosition) {
+    out.set("next", next.as_ref().map(|guidance| json(guidance, out.adviser)));
+    match next {
+        Some(guidance) => show(&mut out.screen, guidance, out.adviser),
+        None => out.screen.say(format!("Its workflow has ended, and it is {}.", details.task.state)),
+    }
+}
+
+fn why(first: Prerequisite) -> &'static str {
+    match first {
+        Prerequisite::Accept => "Read the handoff and take the task",
+        Prerequisite::ApproveAgain => "New work has voided the approval, so the user has to approve again",
+    }
+}
+
+fn command(guidance: &Guidance, exit: &Exit, adviser: &dyn Adviser) -> String {
+    adviser.suggest(match guidance.holder {
+        Some(_) => Suggestion::LeaveStep(guidance.task, exit),
+        None => Suggestion::LeaveGate(guidance.task, exit),
+    })
+}
+
+fn json(guidance: &Guidance, adviser: &dyn Adviser) -> Value {
+    let first = |first| {
+        let command = adviser.suggest(Suggestion::First(guidance.task, first));
+        json!({ "why": why(first), "command": command })
+    };
+    let outcome = |exit: &Exit| {
+        json!({
+            "outcome": exit.outcome,
+            "then": exit.then,
+            "receiver": exit.receiver,
+            "needs_effort": exit.needs_effort,
+            "command": command(guidance, exit, adviser),
+        })
+    };
+    json!({
+        "step": guidance.step,
+        "role": guidance.role,
+        "holder": guidance.holder,
+        "your_roles": guidance.your_roles,
+        "your_turn": guidance.your_turn,
+        "first": guidance.first.map(first),
+        "work": guidance.work,
+        "outcomes": Value::from_iter(guidance.exits.iter().map(outcome)),
+        "pull_request": guidance.pull_request,
+    })
+}
+
+fn show(screen: &mut Screen, guidance: &Guidance, adviser: &dyn Adviser) {
     let whose = match &guidance.holder {
         _ if guidance.your_turn => Tone::Good.of("your turn"),
         Some(holder) => Tone::Name.of(format!("waits for {holder}")),
@@ -16,19 +83,22 @@ pub fn guidance(screen: &mut Screen, guidance: &Guidance) {
     if !guidance.your_turn && !guidance.your_roles.is_empty() {
         screen.say(format!("  Your role is {}.", listed(&guidance.your_roles)));
     }
-    if let Some(first) = &guidance.first {
-        screen.say(format!("  {}:", first.why));
-        screen.line([Tone::Busy.of(format!("    {}", first.command))]);
+    if let Some(first) = guidance.first {
+        screen.say(format!("  {}:", why(first)));
+        screen.line([
+            Tone::Busy.of(format!("    {}", adviser.suggest(Suggestion::First(guidance.task, first))))
+        ]);
     }
     screen.block("  ", &guidance.work);
-    for way in &guidance.outcomes {
+    for exit in &guidance.exits {
         let receiver =
-            way.receiver.as_ref().map(|name| format!(", with a handoff to {name}")).unwrap_or_default();
-        screen.say(format!("  {} leads to {}{receiver}:", way.outcome, way.then));
-        screen.line([Tone::Busy.of(format!("    {}", way.command))]);
+            exit.receiver.as_ref().map(|name| format!(", with a handoff to {name}")).unwrap_or_default();
+        screen.say(format!("  {} leads to {}{receiver}:", exit.outcome, exit.then));
+        screen.line([Tone::Busy.of(format!("    {}", command(guidance, exit, adviser)))]);
     }
     if let Some(command) = &guidance.pull_request {
-        screen.heading("Open the pull request with this, and give its address to --url:");
+        let argument = adviser.suggest(Suggestion::UrlArgument);
+        screen.heading(format!("Open the pull request with this, and give its address to {argument}:"));
         screen.block("", command);
     }
 }

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::ago;
-use crate::error::Result;
+use super::format::ago;
+use crate::front::advice::{Adviser, Suggestion};
 use crate::front::report::Report;
-use crate::front::screen::{Screen, Span, Tone};
+use crate::front::screen::Span;
+use crate::front::screen::{Screen, Tone};
 use crate::model::text::{count, listed};
-use crate::model::{Field, Handoff, HandoffId, HandoffState, Timestamp};
-use crate::ops::Written;
-use crate::ops::drift::Drift;
+use crate::model::{Field, Handoff, HandoffState, Timestamp};
+use crate::ops::handoffs::drift::Drift;
 
 pub fn fields_json(fields: &[Field]) -> Value {
     fields.iter().map(|field| (field.name.to_string(), json!(field.text))).collect()
@@ -41,8 +41,15 @@ pub fn json(handoff: &Handoff) -> Value {
 
 /// Sets `handoff` with its drift, which also stands beside it.
 pub fn set_with_drift(out: &mut Report, handoff: &Handoff, drift: &Drift) {
+    let drift = json!({
+        "commits": Vec::from_iter(drift.commits.iter().map(|(commit, _)| commit)),
+        "paths": drift.paths,
+        "gone": drift.gone,
+        "task_edited": drift.task_edited,
+        "unknown": drift.unknown,
+    });
     let mut value = json(handoff);
-    value["drift"] = json!(drift);
+    value["drift"] = drift.clone();
     out.set("handoff", value);
     out.set("drift", drift);
 }
@@ -67,16 +74,15 @@ pub fn cells(handoff: &Handoff, now: Timestamp) -> Vec<Span> {
     ]
 }
 
-pub fn show(screen: &mut Screen, handoff: &Handoff, now: Timestamp) {
+pub fn show(screen: &mut Screen, handoff: &Handoff, adviser: &dyn Adviser, now: Timestamp) {
     screen.line([Tone::Id.of(handoff.id), Tone::Strong.of(&handoff.title)]);
     let git = &handoff.git;
     let commit = git
         .commit
         .map(|commit| format!("{} at {}", git.branch.as_deref().unwrap_or("detached"), commit.short()));
-    let snapshot = handoff
-        .snapshot
-        .as_ref()
-        .map(|it| format!("{}; `accept --checkout` restores it", count(it.files.len(), "file")));
+    let snapshot = handoff.snapshot.as_ref().map(|it| {
+        format!("{}; {}", count(it.files.len(), "file"), adviser.suggest(Suggestion::RestoreSnapshot))
+    });
     screen.facts([
         ("From:", Tone::Plain.of(format!("{}, {}", handoff.from.name, ago(handoff.sent, now)))),
         ("To:", Tone::Plain.of(handoff.addressee())),
@@ -101,7 +107,7 @@ pub fn show(screen: &mut Screen, handoff: &Handoff, now: Timestamp) {
 
 pub fn drift(screen: &mut Screen, drift: &Drift) {
     const SHOWN: usize = 10;
-    let commits = drift.commits.iter().zip(&drift.subjects).take(SHOWN);
+    let commits = drift.commits.iter().take(SHOWN);
     let mut lines: Vec<_> =
         commits.map(|(commit, subject)| format!("{} {subject}", commit.short())).collect();
     if drift.commits.len() > SHOWN {
@@ -126,14 +132,4 @@ pub fn drift(screen: &mut Screen, drift: &Drift) {
     for line in &lines {
         screen.say(format!("  {line}"));
     }
-}
-
-/// Reports a write to one handoff: `Sent h-… a -> b: Title`.
-pub fn changed(out: &mut Report, written: &Written<'_, HandoffId>, verb: &str) -> Result<Handoff> {
-    let handoff = written.ledger.require(&written.value)?;
-    out.written(written);
-    out.set("handoff", json(&handoff));
-    let route = Tone::Name.of(format!("{} -> {}:", handoff.from.name, handoff.addressee()));
-    out.screen.line([Tone::Plain.of(verb), Tone::Id.of(handoff.id), route, Tone::Plain.of(&handoff.title)]);
-    Ok(handoff)
 }

@@ -3,21 +3,17 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::ago;
-use crate::error::Result;
-use crate::front::report::Report;
-use crate::front::screen::{Screen, Span, Tone};
-use crate::model::text::{clip, count, listed};
+use super::format::ago;
+use crate::front::screen::Span;
+use crate::front::screen::{Screen, Tone};
+use crate::model::text::{count, listed};
 use crate::model::{
-    Alias, Brief, Finding, Lease, Name, Priority, Progress, Snapshot, Task, TaskId, TaskState, Timestamp,
-    Title, Verdict, Verification,
+    Alias, Approval, Brief, Finding, Flow, Lease, Name, Priority, Progress, Snapshot, Step, Task, TaskId,
+    TaskState, Timestamp, Title, Verification,
 };
-use crate::model::{Approval, Flow};
-use crate::ops::audit::Audit;
-use crate::ops::{Written, listing};
-use crate::store::Ledger;
+use crate::ops::tasks::details::TaskDetails;
 
-pub fn json(ledger: &Ledger<'_>, task: &Task) -> Value {
+pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
     let steps = task.steps.iter().map(|step| json!({ "text": step.text, "done": step.done }));
     let notes = task.notes.iter().map(|note| json!({ "by": note.by.name, "at": note.at, "text": note.text }));
     json!({
@@ -35,7 +31,7 @@ pub fn json(ledger: &Ledger<'_>, task: &Task) -> Value {
         "notes": Value::from_iter(notes),
         "paths": task.paths,
         "needs": task.needs,
-        "blocked": listing::is_blocked(ledger, task),
+        "blocked": blocked,
         "priority": task.priority,
         "lease": task.lease().map(lease_json),
         "branch": task.branch,
@@ -151,7 +147,7 @@ pub fn lease(lease: Lease, now: Timestamp) -> Span {
 }
 
 pub fn steps(screen: &mut Screen, task: &Task) {
-    let step = |(n, step): (usize, &crate::model::Step)| {
+    let step = |(n, step): (usize, &Step)| {
         vec![
             Tone::Faint.of(n),
             if step.done { Tone::Good.of("[x]") } else { Tone::Plain.of("[ ]") },
@@ -161,13 +157,14 @@ pub fn steps(screen: &mut Screen, task: &Task) {
     screen.table("  ", (1..).zip(&task.steps).map(step));
 }
 
-pub fn show(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestamp) {
+pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
+    let task = &details.task;
     screen.line([
         Tone::Id.of(task.id),
         Tone::Faint.maybe(task.alias.as_ref().map(|it| format!("({it})"))),
         Tone::Strong.of(&task.title),
     ]);
-    facts(screen, ledger, task, now);
+    facts(screen, details, now);
     if let Some(body) = &task.body {
         screen.gap();
         screen.block("    ", body);
@@ -198,15 +195,15 @@ pub fn show(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestam
     screen.section("Imported with faults", task.imported.iter().flat_map(|imported| &imported.flags));
 }
 
-fn facts(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestamp) {
-    let blocked = listing::is_blocked(ledger, task).then(|| Tone::Bad.of(format!("{}, blocked", task.state)));
+fn facts(screen: &mut Screen, TaskDetails { task, blocked, related }: &TaskDetails, now: Timestamp) {
+    let blocked = blocked.then(|| Tone::Bad.of(format!("{}, blocked", task.state)));
     let owner = task.owner.as_ref().map(|claim| match &claim.harness {
         Some(harness) => format!("{} ({harness})", claim.by.name),
         None => claim.by.name.to_string(),
     });
-    let with_state = |id: &TaskId| match ledger.find(id) {
-        Ok(Some(other)) => format!("{id} ({})", other.state),
-        _ => id.to_string(),
+    let with_state = |id: &TaskId| match related.get(id) {
+        Some(state) => format!("{id} ({state})"),
+        None => id.to_string(),
     };
     let flow =
         task.running_flow().map(|flow| format!("{}, step {} ({})", flow.workflow, flow.step, flow.role));
@@ -229,55 +226,4 @@ fn facts(screen: &mut Screen, ledger: &Ledger<'_>, task: &Task, now: Timestamp) 
         ("Snapshot:", Tone::Plain.maybe(snapshot)),
         ("Links:", Tone::Plain.of(listed(&task.urls))),
     ]);
-}
-
-/// Reports a write to one task: `Claimed t-… Title`.
-pub fn changed(out: &mut Report, written: &Written<'_, TaskId>, verb: &str) -> Result<Task> {
-    let task = written.ledger.require(&written.value)?;
-    out.written(written);
-    if out.wants_json() {
-        out.set("task", json(&written.ledger, &task));
-    }
-    out.screen.line([Tone::Plain.of(verb), Tone::Id.of(task.id), Tone::Plain.of(&task.title)]);
-    Ok(task)
-}
-
-/// Reports a write to several tasks.
-pub fn all_changed(out: &mut Report, written: &Written<'_, Vec<TaskId>>, verb: &str) -> Result<()> {
-    let tasks = written.value.iter().map(|id| written.ledger.require(id)).collect::<Result<Vec<_>>>()?;
-    let all: Vec<_> = tasks.iter().map(|task| json(&written.ledger, task)).collect();
-    out.written(written);
-    out.set("task", all.first());
-    out.set("tasks", &all);
-    for task in tasks.iter() {
-        out.screen.line([Tone::Plain.of(verb), Tone::Id.of(task.id), Tone::Plain.of(&task.title)]);
-    }
-    if tasks.is_empty() {
-        out.screen.say(format!("{} holds no tasks", written.actor.name));
-    }
-    Ok(())
-}
-
-pub fn audit(screen: &mut Screen, audit: &Audit) {
-    let tone = match audit.verdict {
-        Verdict::Complete | Verdict::Superseded => Tone::Good,
-        Verdict::Partial | Verdict::Unknown => Tone::Busy,
-        Verdict::Unfinished => Tone::Plain,
-    };
-    screen.line([
-        Tone::Id.of(audit.id),
-        tone.of(format!("{:10}", audit.verdict)),
-        Tone::Plain.of(&audit.title),
-    ]);
-    for reason in &audit.evidence {
-        screen.say(format!("    {reason}"));
-    }
-    for candidate in &audit.candidates {
-        screen.line([Tone::Faint.of(format!(
-            "    candidate {} {:.2} {}",
-            candidate.commit.short(),
-            candidate.score,
-            clip(&candidate.subject, 60)
-        ))]);
-    }
 }

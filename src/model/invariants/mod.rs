@@ -23,4 +23,6 @@ pub use self::cycles::cycles;
 pub use self::owners::{OwnersLoss, owners_losses};
 pub use self::paths::{Clash, clashes};
 pub use self::references::{Dangling, dangling};
-pub use self::violation::{Index, Violation};
+#[cfg(test)]
+pub use self::violation::Index;
+pub use self::violation::Violation;

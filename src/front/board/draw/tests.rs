@@ -4,8 +4,9 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
 
-use super::*;
-use crate::ops::{Caller, Context, Options};
+use super::draw;
+use crate::engine::{Caller, Context, Options};
+use crate::front::board::app::App;
 
 fn screens(keys: &[&str], width: u16, height: u16) -> String {
     let folder = tempfile::tempdir().unwrap();

@@ -5,15 +5,18 @@ use std::borrow::Cow;
 use serde_json::json;
 
 use super::budget::Item;
+use crate::front::advice::{Adviser, Suggestion};
 use crate::front::screen::Tone;
 use crate::front::view::{channel, handoff, task};
 use crate::model::text::clip;
 use crate::model::{Backlog, Brief, Conflict, Handoff, Message, Step, Task, Timestamp};
-use crate::ops::flow::Guidance;
+use crate::ops::workflow::guidance::Guidance;
+use crate::warning::Warning;
 
 #[derive(Clone, Copy)]
 pub struct Items<'a> {
     pub backlog: &'a Backlog,
+    pub adviser: &'a dyn Adviser,
     pub now: Timestamp,
     /// There is no budget, so nothing is clipped.
     pub whole: bool,
@@ -46,7 +49,7 @@ impl Items<'_> {
         let next = task.next_action.as_deref().map(|text| self.clip(text, (room / 4).clamp(40, 400)));
         if let Some(Guidance { step, role, work, .. }) = guidance {
             let work = self.clip(work, 120);
-            let ask = format!("git handoff flow next {}", task.id);
+            let ask = self.adviser.suggest(Suggestion::FlowNext(task.id));
             item.json["flow"] = json!({ "step": step, "role": role, "work": work, "next": ask });
             item.details.say(format!("    Step {step} ({role}): {work} See `{ask}`."));
         }
@@ -105,8 +108,9 @@ impl Items<'_> {
         Item::row(json!({ "id": it.event.id, "reason": reason }), cells)
     }
 
-    pub fn problem(self, problem: &str) -> Item {
-        let problem = self.clip(problem, 240);
+    pub fn problem(self, problem: &Warning) -> Item {
+        let problem = self.adviser.word_warning(problem);
+        let problem = self.clip(&problem, 240);
         Item::row(json!(problem), vec![Tone::Bad.of(problem)])
     }
 }

@@ -7,13 +7,14 @@ use serde_json::{Value, json};
 
 use self::budget::{Budget, Item};
 use self::items::Items;
-use super::ago;
 use super::ask::Ask;
+use super::format::ago;
+use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
 use crate::model::Timestamp;
 use crate::model::text::{clip, count, listed};
-use crate::ops::preflight::Preflight;
+use crate::ops::agents::preflight::Preflight;
 
 /// For the keys, the headings, the line on what was left out, and a warning or two.
 const FRAME: usize = 420;
@@ -24,6 +25,9 @@ const INBOX_ITEM: usize = 170;
 const INBOX: usize = 400;
 /// The question for the user does not fit in a smaller budget.
 const ASKS_FROM: usize = 2000;
+
+/// The budget of a caller who names none.
+pub const USUAL_BUDGET: usize = 8000;
 
 /// The items that fit.
 struct Chosen {
@@ -38,9 +42,15 @@ struct Chosen {
 }
 
 /// Shows the preflight in at most `characters`, or with 0 all of it.
-pub fn show(out: &mut Report, preflight: &Preflight<'_>, characters: usize, now: Timestamp) {
+pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Timestamp) {
     let Preflight { me, harness, totals, .. } = preflight;
-    let items = Items { backlog: &preflight.backlog, now, whole: characters == 0, as_json: out.wants_json() };
+    let items = Items {
+        backlog: &preflight.backlog,
+        adviser: out.adviser,
+        now,
+        whole: characters == 0,
+        as_json: out.wants_json(),
+    };
     let characters = if items.whole { usize::MAX } else { characters };
 
     let agent = json!({ "name": me.as_ref().map(|me| &me.name), "harness": harness });
@@ -53,7 +63,7 @@ pub fn show(out: &mut Report, preflight: &Preflight<'_>, characters: usize, now:
     ]);
     let mut tail = Screen::default();
     let (git, sync) = git_state(&mut tail, preflight, items.whole, now);
-    let ask = Ask(if characters >= ASKS_FROM { &preflight.ask } else { &[] });
+    let ask = Ask::new(if characters >= ASKS_FROM { &preflight.undecided } else { &[] }, out.adviser);
     ask.show(&mut tail);
 
     let fixed: usize = if items.as_json {
@@ -62,10 +72,9 @@ pub fn show(out: &mut Report, preflight: &Preflight<'_>, characters: usize, now:
         [&head, &tail].iter().map(|it| it.render(false).chars().count()).sum()
     };
     let mut budget = Budget::new(characters.saturating_sub(fixed + FRAME), items.as_json);
-    budget.omit("ask", preflight.ask.len() - ask.0.len());
+    budget.omit("ask", preflight.undecided.len() - ask.tasks.len());
     let chosen = Chosen::within(preflight, items, &mut budget);
 
-    out.version(preflight.view.version);
     out.set("agent", agent);
     chosen.set(out);
     out.set("git", git);
@@ -81,14 +90,14 @@ pub fn show(out: &mut Report, preflight: &Preflight<'_>, characters: usize, now:
     if !budget.omitted.is_empty() {
         let omitted = listed(budget.omitted.iter().map(|(kind, number)| format!("{number} {kind}")));
         screen.gap();
-        screen.say(format!("Omitted: {omitted}. See --budget 0."));
+        screen.say(format!("Omitted: {omitted}. See {}.", out.adviser.suggest(Suggestion::WholePreflight)));
     }
 }
 
 impl Chosen {
     /// A quarter goes to the caller's tasks and inbox, an eighth each to problems and finished work, and the
     /// rest to the other open tasks.
-    fn within(preflight: &Preflight<'_>, items: Items<'_>, budget: &mut Budget) -> Self {
+    fn within(preflight: &Preflight, items: Items<'_>, budget: &mut Budget) -> Self {
         let Preflight { me, mine, inbox, backlog, recent, problems, .. } = preflight;
         let all = budget.left;
         let own_share = (all / 4).max(OWN).min(all);
@@ -107,8 +116,11 @@ impl Chosen {
             budget.take("inbox", budget.left - floor, inbox.approvals.iter().map(|it| items.task(it)));
         let handoffs: Vec<_> = inbox.handoffs.iter().chain(&inbox.owed).collect();
         let handoffs = budget.take("inbox", budget.left - floor, handoffs.iter().map(|it| items.handoff(it)));
-        let conflicts =
-            budget.take("inbox", budget.left - floor, inbox.conflicts.iter().map(|it| items.conflict(it)));
+        let conflicts = budget.take(
+            "inbox",
+            budget.left - floor,
+            inbox.conflicts.iter().map(|it| items.conflict(&it.conflict)),
+        );
         let messages =
             budget.take("inbox", budget.left - floor, inbox.messages.iter().map(|it| items.message(it)));
         let problems = budget.take("problems", all / 8, problems.iter().map(|it| items.problem(it)));
@@ -163,7 +175,7 @@ impl Chosen {
     }
 }
 
-fn git_state(screen: &mut Screen, preflight: &Preflight<'_>, whole: bool, now: Timestamp) -> (Value, Value) {
+fn git_state(screen: &mut Screen, preflight: &Preflight, whole: bool, now: Timestamp) -> (Value, Value) {
     let git = &preflight.git;
     let (files, length) = if whole { (usize::MAX, usize::MAX) } else { (3, 50) };
     let changed: Vec<_> = git.changes.iter().take(files).map(|change| clip(&change.path, length)).collect();
@@ -196,5 +208,9 @@ fn git_state(screen: &mut Screen, preflight: &Preflight<'_>, whole: bool, now: T
         "changes": git.changes.len(),
         "changed": changed,
     });
-    (git, json!(preflight.sync))
+    let sync = preflight
+        .sync
+        .as_ref()
+        .map(|sync| json!({ "remote": sync.remote, "ahead": sync.ahead, "last_synced": sync.last_synced }));
+    (git, json!(sync))
 }

@@ -1,0 +1,200 @@
+//! What every operation starts from: the repository, who is calling, and how.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::model::{
+    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Text, Timestamp, Unknown, rules,
+    secret,
+};
+use crate::store::Ledger;
+use crate::sync::Remote;
+use crate::warning::Warning;
+
+/// What the front end could find out about who is calling.
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    /// The name that the caller chose.
+    pub name: Option<Name>,
+    pub session: Option<Digest>,
+    pub harness: Option<Name>,
+    pub login: Option<Name>,
+}
+
+/// The choices that mean the same for every operation.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The version since which the records that a write touches must be unchanged.
+    pub expect: Option<String>,
+    /// Makes a repeat of a write return the first result.
+    pub key: Option<String>,
+    /// The version to read in place of the newest.
+    pub at: Option<String>,
+    pub sync: SyncChoice,
+    pub dry_run: bool,
+    /// Reads keep nothing of what has arrived, and never reach the network.
+    pub passive: bool,
+    /// Ownership is overridden, for `reason`.
+    pub force: bool,
+    pub reason: Option<Text>,
+    pub allow_secret: bool,
+    /// A person is at the terminal, so git may ask for a password.
+    pub may_prompt: bool,
+    /// The caller may be in a sandbox that this process is not in, so no work tree is changed on
+    /// its behalf.
+    pub confined: bool,
+    /// Stands in for the clock.
+    pub now: Option<Timestamp>,
+}
+
+/// Whether to reach the remote.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum SyncChoice {
+    /// As `handoff.autoSync` says.
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+/// Who the caller is in a given ledger.
+pub enum Identity {
+    Agent(Actor),
+    Human(Actor),
+    /// A session that has no name yet.
+    New(Digest),
+    /// An agent that cannot be told from its neighbours.
+    Anonymous,
+}
+
+pub struct Context {
+    pub repo: Repo,
+    pub cwd: PathBuf,
+    pub caller: Caller,
+    pub(super) options: Options,
+    warnings: RefCell<Vec<Warning>>,
+}
+
+impl Context {
+    pub fn open(cwd: &Path, caller: Caller, options: Options) -> Result<Self> {
+        let repo = Repo::discover(cwd)?;
+        Ok(Self { repo, cwd: cwd.to_owned(), caller, options, warnings: RefCell::default() })
+    }
+
+    /// The same repository and clock, for another caller or with other options.
+    pub fn reopen(&self, caller: Caller, options: Options) -> Result<Self> {
+        Self::open(&self.cwd, caller, Options { now: self.options.now, ..options })
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.options.now.unwrap_or_else(|| timestamp(SystemTime::now()))
+    }
+
+    /// Why the caller says that they are doing this.
+    pub fn reason(&self) -> Option<&Text> {
+        self.options.reason.as_ref()
+    }
+
+    pub fn allows_secrets(&self) -> bool {
+        self.options.allow_secret
+    }
+
+    pub fn is_confined(&self) -> bool {
+        self.options.confined
+    }
+
+    pub fn warn(&self, warning: impl Into<Warning>) {
+        self.warnings.borrow_mut().push(warning.into());
+    }
+
+    pub fn warn_all(&self, warnings: impl IntoIterator<Item: Into<Warning>>) {
+        for warning in warnings {
+            self.warn(warning);
+        }
+    }
+
+    pub fn take_warnings(&self) -> Vec<Warning> {
+        self.warnings.take()
+    }
+
+    pub fn place(&self) -> Option<Place> {
+        self.repo.work_dir().ok().map(place_of)
+    }
+
+    /// A path that the user typed in the current folder.
+    pub fn repo_path(&self, typed: &str) -> Result<RepoPath> {
+        let Ok(top) = self.repo.work_dir() else { return Ok(typed.parse()?) };
+        // The last part is not resolved, so that a link is reserved as itself.
+        let folder = self.cwd.join(Path::new(typed).parent().unwrap_or(Path::new("")));
+        let name = Path::new(typed).components().next_back().map(|last| last.as_os_str());
+        let real = gix::path::realpath(folder).map_err(crate::git::Error::from)?;
+        match real.join(name.unwrap_or_default()).strip_prefix(top) {
+            Ok(inside) if !typed.is_empty() => {
+                let inside = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                Ok(format!("./{inside}").parse()?)
+            }
+            _ => Err(InvalidInput::malformed("path", typed, "give a path inside the work tree").into()),
+        }
+    }
+
+    pub fn identity(&self, ledger: &Ledger<'_>) -> Result<Identity> {
+        let Caller { name, session, harness, login } = &self.caller;
+        if let Some(name) = name {
+            return Ok(Identity::Agent(rules::find_actor(ledger, name)?));
+        }
+        if let Some(session) = *session {
+            let bound = ledger.get(&SessionKey(session))?.map(|id| ledger.get(&id)).transpose()?.flatten();
+            return Ok(bound.map_or(Identity::New(session), |agent| Identity::Agent(agent.actor())));
+        }
+        if harness.is_some() {
+            return Ok(Identity::Anonymous);
+        }
+        let name = self.repo.config("user.name").and_then(|name| name.parse().ok()).or(login.clone());
+        Ok(Identity::Human(rules::find_actor(ledger, &name.unwrap_or_else(|| Name::known("user")))?))
+    }
+
+    /// The caller, if the ledger can say who that is.
+    pub fn me(&self, ledger: &Ledger<'_>) -> Result<Option<Actor>> {
+        Ok(match self.identity(ledger)? {
+            Identity::Agent(actor) | Identity::Human(actor) => Some(actor),
+            Identity::New(_) | Identity::Anonymous => None,
+        })
+    }
+
+    pub fn anonymous(&self) -> Error {
+        Error::Anonymous(self.caller.harness.clone())
+    }
+
+    /// The remote called `name`, or the authority.
+    pub fn remote(&self, name: Option<&str>) -> Result<Remote> {
+        let mut remote = Remote::find(&self.repo, name)?;
+        remote.may_prompt = self.options.may_prompt;
+        Ok(remote)
+    }
+
+    pub fn check_secrets(&self, content: &impl Serialize) -> Result<(), Refusal> {
+        match secret::find_in(&json!(content)) {
+            Some(kind) if !self.options.allow_secret => Err(Refusal::Secret(kind)),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn place_of(worktree: &Path) -> Place {
+    Place {
+        machine: gethostname::gethostname().to_string_lossy().into_owned(),
+        worktree: worktree.to_string_lossy().into_owned(),
+        unknown: Unknown::new(),
+    }
+}
+
+pub fn timestamp(time: SystemTime) -> Timestamp {
+    let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    Timestamp::from_unix(since_1970.as_secs().cast_signed())
+}

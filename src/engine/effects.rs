@@ -1,0 +1,50 @@
+//! What an operation does outside the ledger.
+//!
+//! Deciding is retried when another writer gets in first, so it must have no side effects. An
+//! operation hands them to the engine instead, which is also the one place that knows of a dry run.
+
+use std::path::PathBuf;
+
+use super::context::Context;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::model::{Branch, CommitId};
+
+/// Git work that has to succeed before the ledger may speak of it. Each can be done again.
+pub enum Preparation {
+    SetRef {
+        name: String,
+        commit: CommitId,
+    },
+    /// Makes the branch unless there is one of that name.
+    MakeBranch {
+        branch: Branch,
+        start: CommitId,
+    },
+    AddWorktree {
+        top: PathBuf,
+        branch: Branch,
+    },
+    RemoveWorktree {
+        top: PathBuf,
+    },
+}
+
+impl Preparation {
+    pub(super) fn run(&self, repo: &Repo) -> Result<()> {
+        match self {
+            Self::SetRef { name, commit } => repo.set_ref(name, commit.0, "snapshot")?,
+            Self::MakeBranch { branch, start } => repo.ensure_branch(branch, *start)?,
+            Self::AddWorktree { top, branch } => repo.add_worktree(top, branch)?,
+            Self::RemoveWorktree { top } => repo.remove_worktree(top)?,
+        }
+        Ok(())
+    }
+}
+
+impl Context {
+    /// Runs an effect that belongs to no write, or whose result a write needs. A dry run skips it.
+    pub fn perform<T>(&self, effect: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        if self.options.dry_run { Ok(None) } else { effect().map(Some) }
+    }
+}

@@ -1,0 +1,19 @@
+//! What every operation runs on: the context, the path of a read and of a write, and the effects
+//! that go with a write.
+
+mod context;
+mod effects;
+mod key;
+pub mod lookup;
+mod outcome;
+mod read;
+mod transaction;
+mod write;
+
+pub use self::context::{Caller, Context, Identity, Options, SyncChoice, place_of, timestamp};
+pub use self::effects::Preparation;
+pub use self::lookup::RecordName;
+pub use self::outcome::{Answer, Delivery, Written};
+pub use self::read::View;
+pub use self::transaction::{Transaction, fresh};
+pub use self::write::{Reach, Saved};

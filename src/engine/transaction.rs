@@ -1,0 +1,230 @@
+//! Turning what an operation decides into events, each checked by the rules as it is emitted.
+
+use serde::de::DeserializeOwned;
+
+use super::context::{Context, Identity};
+use super::effects::Preparation;
+use super::lookup::{self, RecordName};
+use crate::error::Result;
+use crate::git::ObjectId;
+use crate::model::rules::{Omission, Outcome};
+use crate::model::{
+    Action, Actor, Case, Edit, Event, EventId, Id, Name, Receipt, ReceiptKey, RecordId, Refusal, Task,
+    TaskId, Text, Timestamp, rules,
+};
+use crate::store::Ledger;
+use crate::store::layout::Filed;
+
+/// A random id, from the system's generator: processes started together must not share a seed.
+pub fn fresh<const KIND: char>() -> Id<KIND> {
+    Id::from_bits(getrandom::u64().expect("std's hash maps need the system's randomness too"))
+}
+
+/// One attempt at a write. Events apply as they are emitted, so a later decision sees the earlier
+/// ones. Nothing leaves memory until the engine has accepted the attempt.
+pub struct Transaction<'r> {
+    pub cx: &'r Context,
+    pub ledger: Ledger<'r>,
+    pub actor: Actor,
+    pub now: Timestamp,
+    /// The reason that the next events give for overriding ownership.
+    pub force: Option<Text>,
+    /// The ledger at the version that the caller expects.
+    expected: Option<Ledger<'r>>,
+    pub(super) events: Vec<Event>,
+    /// How many of the events only introduce the caller.
+    introductions: usize,
+    pub(super) preparations: Vec<Preparation>,
+}
+
+impl<'r> Transaction<'r> {
+    pub(super) fn begin(cx: &'r Context, tip: Option<ObjectId>) -> Result<Self> {
+        let ledger = Ledger::at(&cx.repo, tip)?;
+        ledger.format().check_writable()?;
+        let place = cx.place();
+        let (actor, join) = match cx.identity(&ledger)? {
+            Identity::Human(actor) => (actor, None),
+            Identity::Agent(actor) => {
+                let has_moved = ledger.find(&actor.id)?.and_then(|agent| agent.place) != place;
+                (actor, has_moved.then_some(Action::Join { session: None, place }))
+            }
+            Identity::New(session) => {
+                let id = fresh();
+                let actor = Actor { id, name: rules::free_name(&ledger, id)? };
+                (actor, Some(Action::Join { session: Some(session), place }))
+            }
+            Identity::Anonymous => return Err(cx.anonymous()),
+        };
+        let expected = match &cx.options.expect {
+            Some(version) => Some(Ledger::at(&cx.repo, Some(cx.version(version)?))?),
+            None => None,
+        };
+        let mut tx = Self {
+            cx,
+            ledger,
+            actor,
+            now: cx.now(),
+            force: None,
+            expected,
+            events: Vec::new(),
+            introductions: 0,
+            preparations: Vec::new(),
+        };
+        if let Some(join) = join {
+            tx.emit(join)?;
+            tx.introductions = 1;
+        }
+        if cx.options.force {
+            tx.force.clone_from(&cx.options.reason);
+        }
+        Ok(tx)
+    }
+
+    /// Makes the caller's introduction worth a commit by itself. Returns whether there is one.
+    pub fn keep_introduction(&mut self) -> bool {
+        std::mem::take(&mut self.introductions) > 0
+    }
+
+    pub fn last_event(&self) -> Option<&Event> {
+        self.events.last()
+    }
+
+    pub fn task(&self, name: &RecordName) -> Result<Task> {
+        lookup::task(&self.ledger, name)
+    }
+
+    pub fn task_ids(&self, names: &[RecordName]) -> Result<Vec<TaskId>> {
+        names.iter().map(|name| Ok(self.task(name)?.id)).collect()
+    }
+
+    pub fn actor_named(&self, name: &Name) -> Result<Actor> {
+        Ok(rules::find_actor(&self.ledger, name)?)
+    }
+
+    /// Has the engine do some git work once the write is decided, and before it is saved.
+    pub fn prepare(&mut self, preparation: Preparation) {
+        self.preparations.push(preparation);
+    }
+
+    pub fn emit(&mut self, action: Action) -> Result<()> {
+        self.apply_whole(self.event(action)?)
+    }
+
+    /// Emits a run of imports, restores or purges, and returns what their records came without.
+    pub fn emit_records(&mut self, actions: Vec<Action>) -> Result<Vec<Omission>> {
+        self.apply(actions.into_iter().map(|action| self.event(action)).collect::<Result<_>>()?)
+    }
+
+    /// Emits an action that applies only where the event `cause` does.
+    pub fn emit_consequence(&mut self, cause: EventId, action: Action) -> Result<()> {
+        self.apply_whole(Event { follows: Some(cause), expects_task: None, ..self.event(action)? })
+    }
+
+    /// Makes the change of a conflict again, as the caller and against the ledger as it is now.
+    pub fn retry(&mut self, original: Event) -> Result<()> {
+        self.apply_whole(Event {
+            retries: original.retries.into_iter().chain([original.id]).collect(),
+            receipt: original.receipt,
+            unknown: original.unknown,
+            ..self.event(original.action)?
+        })
+    }
+
+    fn event(&self, action: Action) -> Result<Event> {
+        let mut event = Event {
+            harness: self.cx.caller.harness.clone(),
+            in_session: self.cx.caller.session.is_some(),
+            ignore_case: self.cx.repo.case() == Case::Ignored,
+            forced: self.force.clone(),
+            expects_task: self.expected_revision(action.task(), |task| task.rev)?,
+            expects_handoff: self.expected_revision(action.handoff(), |handoff| handoff.rev)?,
+            ..Event::new(fresh(), self.now, self.actor.clone(), action)
+        };
+        rules::prepare(&self.ledger, &mut event)?;
+        // What is restored is in the history already.
+        if !matches!(event.action, Action::Restore { .. }) {
+            self.cx.check_secrets(&event)?;
+        }
+        Ok(event)
+    }
+
+    /// The author is still there, so what a merge would leave out of the event refuses it.
+    fn apply_whole(&mut self, event: Event) -> Result<()> {
+        match self.apply(vec![event])?.into_iter().next() {
+            Some(omission) => Err(omission.cause.into()),
+            None => Ok(()),
+        }
+    }
+
+    fn apply(&mut self, events: Vec<Event>) -> Result<Vec<Omission>> {
+        let mut omissions = Vec::new();
+        for outcome in rules::apply(&mut self.ledger, &events)? {
+            match outcome {
+                Outcome::Applied(omitted) => omissions.extend(omitted),
+                Outcome::Refused(refusal) => return Err(refusal.into()),
+            }
+        }
+        self.events.extend(events);
+        Ok(omissions)
+    }
+
+    /// Refuses a task that has changed since the version that the caller expects.
+    pub fn check_expected(&self, task: &Task) -> Result<()> {
+        match self.expected_revision(Some(task.id), |task| task.rev)? {
+            Some(rev) if rev != task.rev => Err(Refusal::Stale(task.id.into()).into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses an open task that the caller could not edit.
+    pub fn check_may_edit(&self, task: &Task) -> Result<()> {
+        if task.state.is_open() {
+            rules::check_standing(&self.event(Action::edit(task.id, Edit::default()))?, task)?;
+        }
+        self.check_expected(task)
+    }
+
+    /// The revision that the caller expects of a record, unless this write has made or changed it.
+    fn expected_revision<K: Filed + Into<RecordId>>(
+        &self,
+        key: Option<K>,
+        revision: fn(K::Record) -> EventId,
+    ) -> Result<Option<EventId>> {
+        let (Some(expected), Some(key)) = (&self.expected, key) else { return Ok(None) };
+        let Some(present) = self.ledger.find(&key)?.map(revision) else { return Ok(None) };
+        if self.events.iter().any(|event| event.id == present) {
+            return Ok(None);
+        }
+        Ok(Some(expected.get(&key)?.map(revision).ok_or_else(|| Refusal::Stale(key.into()))?))
+    }
+
+    /// The first result, if the key has been used for this same request. Any part of that write
+    /// which was set aside is made again.
+    pub(super) fn recall<T: DeserializeOwned>(&mut self, asked: &Receipt) -> Result<Option<T>> {
+        let Some(receipt) = self.ledger.get(&ReceiptKey(asked.key))? else { return Ok(None) };
+        if receipt.request != asked.request {
+            return Err(Refusal::KeyTaken.into());
+        }
+        let result = serde_json::from_value(receipt.result).map_err(|_| Refusal::KeyTaken)?;
+        for conflict in self.ledger.find_all(receipt.events)? {
+            if conflict.is_unapplied() {
+                self.retry(conflict.event)?;
+            }
+        }
+        Ok(Some(result))
+    }
+
+    /// Drops the events if all that happened is that the caller was introduced. Otherwise the last
+    /// one carries the receipt.
+    pub(super) fn finish(&mut self, receipt: Option<Receipt>) -> Result<()> {
+        if self.events.len() == self.introductions {
+            self.events.clear();
+        }
+        let asked_for = self.events.iter().filter(|event| !event.action.is_incidental());
+        let events = asked_for.map(|event| event.id).collect();
+        if let (Some(last), Some(receipt)) = (self.events.last_mut(), receipt) {
+            rules::file_receipt(&mut self.ledger, last.receipt.insert(Receipt { events, ..receipt }))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,55 @@
+//! The hints that name no command of ours, and so read the same in every front end.
+
+use crate::error::Error;
+use crate::git;
+use crate::model::limits::Subject;
+use crate::model::{InvalidInput, Refusal};
+
+pub fn common_hint(error: &Error) -> Option<&'static str> {
+    Some(match error {
+        Error::Refused(Refusal::Input(InvalidInput::OverLimit(limit))) => over_limit(limit.subject),
+        Error::Refused(Refusal::Input(InvalidInput::Malformed { .. })) => "correct it and try again",
+        Error::Refused(Refusal::Invalid { .. }) => "mend each fault and try again",
+        Error::Refused(Refusal::AliasTaken { .. } | Refusal::NameTaken { .. }) => "choose another",
+        Error::Refused(Refusal::KeyTaken) => "give each write a key of its own",
+
+        Error::Git(git::Error::NoRepository(_)) => "run it in a repository, or make one with `git init`",
+        Error::Git(git::Error::Bare) => "run it in a clone or a worktree",
+        Error::Git(git::Error::ReadOnly(_)) => "run it where .git can be written, outside any sandbox",
+        Error::Git(git::Error::Command { .. } | git::Error::TimedOut { .. }) => "mend that, then try again",
+        Error::File { source, .. } if source.kind() == std::io::ErrorKind::NotFound => "check the path",
+        Error::File { .. } => "check the path, its permissions and the disk's free space",
+        Error::NotText(_) => "save it as UTF-8",
+
+        Error::TooNew(_) => "install the latest release",
+        Error::Busy => "try again",
+        Error::CannotMove(_) => "check that the disk has room",
+        Error::LinkedOutbox(_) => "remove the link",
+
+        Error::Ambiguous { .. } => "give the full id",
+        Error::OrderedTwice(_) => "name it once",
+        Error::NotACommit(_) => "see `git log`",
+        Error::NotAWorktree(_) => "see `git worktree list`",
+        Error::NothingToCommit(_) => "see `git status`",
+        Error::NotClean { .. } => "commit or stash them, or run this in a new worktree",
+        Error::CommitMissing(_) => "run `git fetch` once the sender has pushed, then this command again",
+        Error::BranchMissing(_) | Error::NothingToApprove(_) => {
+            "push it where it is, then run `git fetch` here"
+        }
+        _ => return None,
+    })
+}
+
+fn over_limit(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Title => "shorten it, and put the rest in the body",
+        Subject::Name => "choose a shorter one",
+        Subject::Path => "name a folder above it, or a glob",
+        Subject::Text => "shorten it, or keep it in a file and name that",
+        Subject::Steps => "split it into several tasks",
+        Subject::Record => "continue in a new task, or keep long texts in files and name those",
+        Subject::Import => "split the file, and import each part",
+        Subject::Write => "do it in several smaller parts",
+        Subject::Snapshot => "commit and push the large files, or list them in .gitignore",
+    }
+}

@@ -1,0 +1,43 @@
+//! The board once, as plain text or JSON.
+
+use serde_json::json;
+
+use super::rows::{self, Tab};
+use crate::engine::Context;
+use crate::front::failure::Result;
+use crate::front::report::Report;
+use crate::front::screen::Tone;
+use crate::front::view;
+use crate::ops::agents::overview;
+
+pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
+    /// `list` has the rest.
+    const SHOWN: usize = 200;
+    let answer = overview::overview(cx)?;
+    let is_empty = answer.version.is_none();
+    let now = cx.now();
+    let overview = out.answered(answer);
+
+    let totals = &overview.totals;
+    out.set("totals", json!({ "tasks": totals.tasks(), "states": totals.states, "steps": totals.steps }));
+    out.list("agents", overview.agents.iter().map(|agent| view::channel::agent_json(agent, now)));
+    out.list(
+        "tasks",
+        overview.backlog.open().map(|it| view::task::Row::new(it, overview.backlog.is_blocked(it))),
+    );
+    out.screen.line(rows::totals(&overview.totals));
+    if is_empty {
+        out.screen.block("", rows::BEGIN);
+    }
+    for tab in Tab::ALL {
+        let rows = rows::of(tab, &overview, now);
+        if !rows.is_empty() {
+            out.screen.heading(tab.title());
+            out.screen.table("  ", rows.iter().take(SHOWN).map(|row| row.cells.clone()));
+        }
+        if rows.len() > SHOWN {
+            out.screen.line([Tone::Faint.of(format!("  and {} more", rows.len() - SHOWN))]);
+        }
+    }
+    Ok(())
+}

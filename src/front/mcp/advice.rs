@@ -1,0 +1,115 @@
+//! Advice as tools to call. A caller here has no flags, and cannot override an owner.
+
+use crate::error::{Error, Noun};
+use crate::front::advice::{Adviser, Suggestion, common_hint};
+use crate::front::failure::Code;
+use crate::model::{Refusal, TaskId};
+use crate::ops::workflow::guidance::{Exit, Prerequisite};
+use crate::warning::Warning;
+
+pub struct ToolAdviser;
+
+fn ask_user(command: &str) -> String {
+    format!("ask the user to run `git handoff {command}`")
+}
+
+impl Adviser for ToolAdviser {
+    fn hint(&self, error: &Error) -> String {
+        if let Some(hint) = common_hint(error) {
+            return hint.to_owned();
+        }
+        match error {
+            Error::Refused(refusal) => refusal_hint(refusal),
+            Error::NotFound { noun: Noun::Task, .. } => "call list with all".into(),
+            Error::NotFound { noun: Noun::Template, .. } => "call list with the action templates".into(),
+            Error::NotFound { .. } | Error::NoOpenHandoff(_) => "call inbox".into(),
+            Error::NoSuchStep { task, .. } => format!("call show with the id {task}"),
+            Error::SeveralAgents { .. } => "ask the user which is meant, then pass that name as to".into(),
+            Error::Anonymous(_) => "call preflight, and pass the name that it gives as actor".into(),
+            Error::NothingToUpdate => "pass a field to change, or another action".into(),
+            Error::NothingReady => "call list".into(),
+            Error::NoLease(_) => "pass lease to start one".into(),
+            Error::NotAnOpening(_) => "call answer with the action complete and the same message".into(),
+            Error::Chore { task, .. } => format!("call flow for {task}, to see what the step needs"),
+            Error::Lost { .. } | Error::Declined(_) => "your change is kept; call inbox to see it".into(),
+            _ if Code::of(error) == Code::Unreachable => {
+                format!("a later sync will carry it, or {}", ask_user("sync"))
+            }
+            _ => ask_user("doctor"),
+        }
+    }
+
+    fn remedy(&self, warning: &Warning) -> Option<String> {
+        match warning {
+            Warning::SetAside(_) | Warning::ConflictsWait(_) | Warning::AppliedInPart(_) => {
+                Some("call inbox".into())
+            }
+            Warning::Unpushed { .. } => Some("push it".into()),
+            _ => None,
+        }
+    }
+
+    fn suggest(&self, suggestion: Suggestion<'_>) -> String {
+        match suggestion {
+            Suggestion::Order(task) => format!("claim with the action order, and {task} as task or in leave"),
+            Suggestion::WholePreflight => "the tools list and inbox".into(),
+            Suggestion::RestoreSnapshot => "`git handoff accept` in a shell can restore it".into(),
+            Suggestion::RuleAtGate => ask_user("approve"),
+            Suggestion::Reply => "tell with reply_to".into(),
+            Suggestion::FlowNext(task) => format!("flow with the task {task}"),
+            Suggestion::First(task, Prerequisite::Accept) => {
+                format!("answer with the action accept and the id {task}")
+            }
+            Suggestion::First(task, Prerequisite::ApproveAgain) => ask_user(&format!("approve {task}")),
+            Suggestion::LeaveStep(task, exit) => advance(task, exit),
+            Suggestion::LeaveGate(task, _) => {
+                format!("only the user can rule, with `git handoff approve {task}`")
+            }
+            Suggestion::UrlArgument => "the argument url".into(),
+        }
+    }
+}
+
+fn advance(task: TaskId, exit: &Exit) -> String {
+    let mut call = format!("flow with the action advance, the task {task} and the outcome {}", exit.outcome);
+    if exit.receiver.is_some() || exit.needs_effort {
+        call += ", and the fields next-action, context, issues-blockers";
+    }
+    if exit.needs_effort {
+        call += ", agent-id, total-tokens, duration";
+    }
+    call
+}
+
+fn refusal_hint(refusal: &Refusal) -> String {
+    let show = |id: &dyn std::fmt::Display| format!("call show with the id {id}");
+    match refusal {
+        Refusal::Owned { by, .. } | Refusal::TakenOver { by, .. } => {
+            format!("call tell to ask {by} to hand it over, or ask the user")
+        }
+        Refusal::Reserved(taken) => format!("call tell to ask {} to release it, or ask the user", taken.by),
+        Refusal::NotOwner { task, .. } => format!("call claim with the task {task}"),
+        Refusal::Gone(_) | Refusal::StepGone(_) => "call list with all".into(),
+        Refusal::Stale(id) => show(id),
+        Refusal::Overwrites { task, .. } | Refusal::BadState { task, .. } => show(task),
+        Refusal::Answered { handoff, .. } => show(handoff),
+        Refusal::NotAddressee { .. } => "call inbox for what is yours".into(),
+        Refusal::NotSender { .. } => "its receiver can reject it".into(),
+        Refusal::Unchecked { .. } => {
+            "call update with the action check, or pass superseded and a reason".into()
+        }
+        Refusal::Closed { .. } => "call update with the action reopen".into(),
+        Refusal::Cycle { .. } => "leave that task out of needs".into(),
+        Refusal::Challenge(_) => "call tell to ask for a new challenge".into(),
+        Refusal::Incomplete { template, .. } => {
+            format!("call show with the action template and the id {template}")
+        }
+        Refusal::Secret(_) => "take it out".into(),
+        Refusal::InFlow { task, .. } | Refusal::WrongMove { task, .. } => {
+            format!("call flow with the task {task}")
+        }
+        Refusal::NoFlow(task) => ask_user(&format!("flow start {task}")),
+        Refusal::NoPlan { .. } => "call update with a body and criteria".into(),
+        _ => ask_user("doctor"),
+    }
+}

@@ -1,0 +1,141 @@
+//! The calls that only read.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::parse;
+use crate::document::message;
+use crate::engine::Context;
+use crate::front::failure::Result;
+use crate::front::mcp::tool::Call;
+use crate::front::report::Report;
+use crate::front::view;
+use crate::ops::admin::history::{self, ReadLog};
+use crate::ops::admin::show;
+use crate::ops::agents::preflight::{self, Detail};
+use crate::ops::agents::{inbox, presence};
+use crate::ops::evidence::audit;
+use crate::ops::handoffs::templates;
+use crate::ops::tasks::list::{self, ListTasks};
+
+/// The most tasks and events that one result holds.
+const TASKS: usize = 100;
+const EVENTS: usize = 50;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Preflight {}
+
+impl Call for Preflight {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let preflight = out.answered(preflight::preflight(cx, Detail::Enough)?);
+        view::preflight::show(out, &preflight, view::preflight::USUAL_BUDGET, cx.now());
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Tasks {
+    /// Finished tasks too
+    #[serde(default)]
+    all: bool,
+    /// Only tasks that can be claimed now
+    #[serde(default)]
+    ready: bool,
+    /// Only this owner's
+    owner: Option<String>,
+    /// Only tasks with this text
+    grep: Option<String>,
+}
+
+impl Call for Tasks {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let Self { all, ready, owner, grep } = self;
+        let owner = parse::optional(owner)?;
+        let request = ListTasks { all, ready, owner, state: None, grep, limit: Some(TASKS) };
+        view::task_outcomes::listing(out, list::list(cx, &request)?);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Agents {}
+
+impl Call for Agents {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::channel::agents(out, presence::list(cx)?, cx.now());
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Templates {}
+
+impl Call for Templates {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::definitions::templates(out, templates::list(cx)?);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Show {
+    /// An id, an alias, or a template's name
+    id: String,
+}
+
+impl Call for Show {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::record::report(out, show::show(cx, &self.id.into())?, cx.now());
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Audit {
+    id: String,
+}
+
+impl Call for Audit {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let audits = out.answered(audit::audit(cx, Some(&self.id.into()), &|_| ())?);
+        view::audit::report(out, &audits);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct History {
+    id: String,
+}
+
+impl Call for History {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let request = ReadLog { about: Some(self.id.into()), limit: Some(EVENTS) };
+        view::history::log(out, history::log(cx, &request)?);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Template {
+    id: String,
+}
+
+impl Call for Template {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::definitions::template(out, templates::show(cx, &self.id.parse()?)?, message::blank);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Inbox {}
+
+impl Call for Inbox {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::inbox::report(out, inbox::inbox(cx, Duration::ZERO)?, cx.now());
+        Ok(())
+    }
+}

@@ -1,0 +1,228 @@
+//! The calls that add, edit and close tasks.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::parse;
+use crate::engine::Context;
+use crate::front::failure::Result;
+use crate::front::mcp::arguments::usage;
+use crate::front::mcp::tool::Call;
+use crate::front::report::Report;
+use crate::front::view::task_outcomes;
+use crate::model::{Edit, Priority, Text};
+use crate::ops::evidence::commits::{self, LinkTask};
+use crate::ops::tasks::add::{self, AddTask};
+use crate::ops::tasks::close::{self, DeferTask, FinishTask};
+use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTask};
+use crate::ops::tasks::fields::Fields;
+
+#[derive(Deserialize, JsonSchema)]
+struct Plan {
+    /// Steps to add
+    #[serde(default)]
+    steps: Vec<String>,
+    /// What the task is about
+    body: Option<String>,
+    /// Conditions for being done
+    #[serde(default)]
+    criteria: Vec<String>,
+    /// Files or folders to reserve for the owner
+    #[serde(default)]
+    paths: Vec<String>,
+    /// Tasks that must be completed first
+    #[serde(default)]
+    needs: Vec<String>,
+    /// 0 is the most urgent; the default is 2
+    priority: Option<u16>,
+}
+
+impl Plan {
+    /// The plan's fields, with the others that `rest` sets.
+    fn with(self, rest: Edit) -> Result<Fields> {
+        let edit = Edit {
+            body: parse::optional(self.body)?,
+            criteria: parse::each(&self.criteria)?,
+            priority: self.priority.map(Priority),
+            ..rest
+        };
+        Ok(Fields {
+            edit,
+            steps: parse::each(&self.steps)?,
+            paths: self.paths,
+            needs: parse::names(self.needs),
+            ..Fields::default()
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Add {
+    /// One line
+    title: String,
+    #[serde(flatten)]
+    plan: Plan,
+    /// A word to name it by
+    alias: Option<String>,
+    /// Take it
+    #[serde(default)]
+    claim: bool,
+}
+
+impl Call for Add {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let fields = self.plan.with(Edit { alias: parse::optional(self.alias)?, ..Edit::default() })?;
+        let request = AddTask { title: self.title.parse()?, fields, claim: self.claim, lease: None };
+        task_outcomes::added(out, add::add(cx, &request)?);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Update {
+    /// A task's id or alias
+    task: String,
+    /// Where it stands
+    summary: Option<String>,
+    /// What to do next
+    next_action: Option<String>,
+    /// A new title
+    title: Option<String>,
+    #[serde(flatten)]
+    plan: Plan,
+}
+
+impl Call for Update {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let fields = self.plan.with(Edit {
+            title: parse::optional(self.title)?,
+            summary: parse::optional(self.summary)?,
+            next_action: parse::optional(self.next_action)?,
+            ..Edit::default()
+        })?;
+        let request = UpdateTask { task: self.task.into(), fields, state: None };
+        task_outcomes::changed(out, edit::update(cx, &request)?, "Updated");
+        Ok(())
+    }
+}
+
+fn at_least_one(positions: Vec<usize>) -> Result<Vec<usize>> {
+    if positions.is_empty() { Err(usage("the argument positions is empty")) } else { Ok(positions) }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Check {
+    task: String,
+    /// Step numbers from 1
+    positions: Vec<usize>,
+}
+
+impl Call for Check {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let change = StepChange::Check(at_least_one(self.positions)?);
+        let request = ChangeSteps { task: self.task.into(), change };
+        task_outcomes::steps_changed(out, edit::change_steps(cx, &request)?);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Uncheck {
+    task: String,
+    positions: Vec<usize>,
+}
+
+impl Call for Uncheck {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let change = StepChange::Uncheck(at_least_one(self.positions)?);
+        let request = ChangeSteps { task: self.task.into(), change };
+        task_outcomes::steps_changed(out, edit::change_steps(cx, &request)?);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Note {
+    task: String,
+    /// The note, or a commit or URL
+    text: String,
+}
+
+impl Call for Note {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let request = AddNote { task: self.task.into(), text: self.text.parse()? };
+        task_outcomes::changed(out, edit::note(cx, &request)?, "Noted on");
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Link {
+    task: String,
+    text: String,
+}
+
+impl Call for Link {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let request = LinkTask { task: self.task.into(), target: self.text };
+        task_outcomes::changed(out, commits::link(cx, &request)?, &format!("Linked {} to", request.target));
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Done {
+    task: String,
+    /// The commits that did it
+    #[serde(default)]
+    commits: Vec<String>,
+    /// How you checked it
+    verified: Option<String>,
+    /// Close it undone, with a reason
+    #[serde(default)]
+    superseded: bool,
+}
+
+impl Call for Done {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let reason = || {
+            cx.reason()
+                .cloned()
+                .and_then(Text::filled)
+                .ok_or_else(|| usage("superseded needs the argument reason"))
+        };
+        let request = FinishTask {
+            task: self.task.into(),
+            commits: self.commits,
+            verified: parse::optional(self.verified)?,
+            superseded: self.superseded.then(reason).transpose()?,
+        };
+        task_outcomes::finished(out, close::done(cx, &request)?);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Defer {
+    task: String,
+}
+
+impl Call for Defer {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let request = DeferTask { task: self.task.into(), reason: cx.reason().cloned() };
+        task_outcomes::changed(out, close::defer(cx, &request)?, "Deferred");
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Reopen {
+    task: String,
+}
+
+impl Call for Reopen {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        task_outcomes::changed(out, close::reopen(cx, &self.task.into())?, "Reopened");
+        Ok(())
+    }
+}

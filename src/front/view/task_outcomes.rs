@@ -1,0 +1,108 @@
+//! The outcomes of the operations on tasks.
+
+use serde_json::{Value, json};
+
+use super::ask::Ask;
+use super::task::{self, Row};
+use crate::engine::{Answer, Written};
+use crate::front::report::Report;
+use crate::front::screen::{Screen, Tone};
+use crate::model::text::{count, listed};
+use crate::model::{Order, Task};
+use crate::ops::tasks::add::Added;
+use crate::ops::tasks::details::TaskDetails;
+use crate::ops::tasks::list::Listing;
+use crate::ops::tasks::ownership::Claimed;
+use crate::ops::workspace::checkout::Checkout;
+
+/// Sets `task`, and says `Claimed t-… Title`.
+pub fn headline(out: &mut Report, details: &TaskDetails, verb: &str) {
+    if out.wants_json() {
+        out.set("task", task::json(details));
+    }
+    say(&mut out.screen, &details.task, verb);
+}
+
+fn say(screen: &mut Screen, task: &Task, verb: &str) {
+    screen.line([Tone::Plain.of(verb), Tone::Id.of(task.id), Tone::Plain.of(&task.title)]);
+}
+
+/// Reports a write to one task, and returns the task.
+pub fn changed(out: &mut Report, written: Written<TaskDetails>, verb: &str) -> Task {
+    let details = out.written(written);
+    headline(out, &details, verb);
+    details.task
+}
+
+pub fn steps_changed(out: &mut Report, written: Written<TaskDetails>) {
+    let task = changed(out, written, "");
+    task::steps(&mut out.screen, &task);
+}
+
+pub fn finished(out: &mut Report, written: Written<TaskDetails>) {
+    let verb = if written.value.task.superseded.is_some() { "Superseded" } else { "Completed" };
+    changed(out, written, verb);
+}
+
+pub fn all_changed(out: &mut Report, written: Written<Vec<TaskDetails>>, verb: &str) {
+    let name = written.actor.name.clone();
+    let tasks = out.written(written);
+    out.set("task", tasks.first().map(task::json));
+    out.list("tasks", tasks.iter().map(task::json));
+    for details in &tasks {
+        say(&mut out.screen, &details.task, verb);
+    }
+    if tasks.is_empty() {
+        out.screen.say(format!("{name} holds no tasks"));
+    }
+}
+
+pub fn added(out: &mut Report, written: Written<Added>) {
+    let Added { task, undecided } = out.written(written);
+    headline(out, &task, if undecided.is_some() { "Added and claimed" } else { "Added" });
+    if let Some(undecided) = undecided {
+        Ask::new(&undecided, out.adviser).report(out);
+    }
+}
+
+pub fn claimed(out: &mut Report, written: Written<Claimed>) {
+    let Claimed { task, checkout, undecided } = out.written(written);
+    headline(out, &task, "Claimed");
+    checked_out(out, checkout);
+    Ask::new(&undecided, out.adviser).report(out);
+}
+
+pub fn checked_out(out: &mut Report, checkout: Option<Checkout>) {
+    match checkout {
+        Some(Checkout::Done { branch, commit, files }) => {
+            out.set("checkout", json!({ "branch": branch, "commit": commit, "files": files }));
+            let branch = branch.as_deref().unwrap_or("a detached HEAD");
+            out.screen.say(format!("Checked out {branch}, with {}", count(files, "uncommitted file")));
+        }
+        Some(Checkout::Nothing) => out.set("checkout", Value::Null),
+        None => {}
+    }
+}
+
+pub fn ordered(out: &mut Report, written: Written<Order>) {
+    let Order { first, leave, .. } = out.written(written);
+    out.set("order", json!({ "first": first, "leave": leave }));
+    for (label, tasks) in [("First", first), ("Left alone", leave)] {
+        if !tasks.is_empty() {
+            out.screen.say(format!("{label}: {}", listed(tasks)));
+        }
+    }
+}
+
+pub fn listing(out: &mut Report, answer: Answer<Listing>) {
+    let Listing { tasks, total } = out.answered(answer);
+    let rows: Vec<_> = tasks.iter().map(|(task, blocked)| Row::new(task, *blocked)).collect();
+    out.set("tasks", &rows);
+    out.set("total", total);
+    if out.wants_text() {
+        out.screen.table("", rows.iter().map(Row::cells));
+    }
+    if rows.len() < total {
+        out.screen.line([Tone::Faint.of(format!("and {} more", total - rows.len()))]);
+    }
+}

@@ -1,0 +1,11 @@
+//! Looking after a ledger: its history, its records as a whole, its hooks and its health.
+
+pub mod doctor;
+pub mod git_hooks;
+pub mod history;
+pub mod push_policy;
+pub mod records;
+mod repair;
+pub mod review;
+pub mod show;
+mod unapproved;

@@ -1,0 +1,120 @@
+//! Whether a push takes a task's work past its gate.
+
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+use crate::model::{Branch, CommitId, DefinitionKey, Draft, Gate, GateKey, Task, TaskState};
+use crate::store::Ledger;
+
+/// A branch that a push moves. `old` is absent if the push makes it.
+pub struct BranchUpdate<'a> {
+    pub name: &'a str,
+    pub old: Option<CommitId>,
+    pub new: CommitId,
+}
+
+/// The gates whose unapproved work the updates bring into a base, each with that base.
+pub fn breached_gates(ledger: &Ledger<'_>, updates: &[BranchUpdate<'_>]) -> Result<Vec<(Gate, Branch)>> {
+    let gates = gates(ledger)?;
+    let mut breached = Vec::new();
+    for gate in gates.iter().filter(|gate| !gate.branches.is_empty()) {
+        for base in &gate.bases {
+            if let Some(update) = updates.iter().find(|update| update.name == &**base)
+                && let Some(old) = update.old.or(gate.start)
+                && !is_superseded(ledger, gate, &gates)?
+                && brings_unapproved_work(ledger, gate, updates, old, update.new)?
+            {
+                breached.push((gate.clone(), base.clone()));
+            }
+        }
+    }
+    Ok(breached)
+}
+
+/// Every gate: those that are stored, and those that release 0.1 left only in a task's flow.
+fn gates(ledger: &Ledger<'_>) -> Result<Vec<Gate>> {
+    let mut tasks: BTreeSet<_> = ledger.keys::<GateKey>()?.into_iter().map(|key| key.0).collect();
+    let workflows = ledger.all::<DefinitionKey>()?;
+    if workflows.iter().flat_map(|workflow| &workflow.steps).any(|step| step.is_gate()) {
+        let backlog = ledger.backlog()?;
+        let completed = ledger.completed()?;
+        tasks.extend(
+            backlog.unfinished().iter().chain(&completed).filter(|task| task.gated).map(|task| task.id),
+        );
+    }
+    let mut gates = Vec::new();
+    for task in tasks {
+        // Not `find`: a gate that cannot be read must not stand open.
+        gates.extend(Draft::new(ledger).gate_from(ledger.get(&GateKey(task))?, task)?);
+    }
+    Ok(gates)
+}
+
+/// Whether the gate's task was purged, and a new task has its branch under a gate of its own.
+fn is_superseded(ledger: &Ledger<'_>, gate: &Gate, gates: &[Gate]) -> Result<bool> {
+    if ledger.contains(&gate.task)? {
+        return Ok(false);
+    }
+    for other in gates.iter().filter(|other| other.branches == gate.branches && other.bases == gate.bases) {
+        if ledger.contains(&other.task)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether moving a base from `old` to `new` brings in work that the user has not approved.
+fn brings_unapproved_work(
+    ledger: &Ledger<'_>,
+    gate: &Gate,
+    updates: &[BranchUpdate<'_>],
+    old: CommitId,
+    new: CommitId,
+) -> Result<bool> {
+    let repo = ledger.repo();
+    let task = ledger.find(&gate.task)?;
+    let approved = gate.approved_commit();
+    let mut tips = BTreeSet::new();
+    for branch in &gate.branches {
+        tips.extend(repo.branch_tips(branch));
+        tips.extend(updates.iter().filter(|update| update.name == &**branch).map(|update| update.new));
+    }
+
+    // A gate has done its job once its task is over and what the user approved has landed.
+    if let Some(approved) = approved
+        && task.as_ref().is_none_or(|task| task.state == TaskState::Completed)
+    {
+        let is_at_rest = tips.iter().all(|tip| *tip == approved) && !repo.contains(new, approved);
+        if is_at_rest || repo.has_landed(approved, old) {
+            return Ok(false);
+        }
+    }
+
+    // A server's copy of a branch may be stale or absent, so the ledger's word counts too.
+    if let Some(task) = &task {
+        tips.extend(recorded_commits(ledger, gate, task)?);
+    }
+    if let Some(approved) = approved.filter(|approved| !repo.contains(old, *approved)) {
+        tips.extend(repo.made_on_top_of(approved, new));
+    }
+    let arrives = |tip: CommitId| {
+        // Either some of its commits arrive as they are, or all of them squashed.
+        let as_they_are = repo.merge_base(tip, new).filter(|shared| !repo.contains(old, *shared));
+        let squashed = || (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
+        let Some(work) = as_they_are.or_else(squashed) else { return false };
+        approved.is_none_or(|approved| repo.has_new_work(approved, work, old))
+    };
+    Ok(tips.into_iter().any(arrives))
+}
+
+/// The commits that the task links or that its handoffs were sent at, as far as they are here.
+fn recorded_commits(ledger: &Ledger<'_>, gate: &Gate, task: &Task) -> Result<Vec<CommitId>> {
+    let mut commits: Vec<_> = task.commits.iter().map(|link| link.commit).collect();
+    for handoff in ledger.find_all(task.handoffs.iter().map(|handoff| handoff.id))? {
+        if handoff.git.branch.is_some_and(|branch| gate.branches.contains(&branch)) {
+            commits.extend(handoff.git.commit);
+        }
+    }
+    commits.retain(|commit| ledger.repo().tree_of(*commit).is_some());
+    Ok(commits)
+}

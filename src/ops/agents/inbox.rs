@@ -1,0 +1,125 @@
+//! What waits for an agent.
+
+use std::time::Duration;
+use std::time::Instant;
+
+use crate::engine::lookup::{self, Found};
+use crate::engine::{Answer, Context, Identity, Reach, RecordName, Written};
+use crate::error::{Noun, Result};
+use crate::model::{Action, Actor, Brief, Handoff, HandoffState, InboxItem, Mailbox, Message, Span};
+use crate::ops::exchange::conflicts::ConflictDetails;
+use crate::ops::workflow::gate;
+use crate::store::Ledger;
+use crate::warning::Warning;
+
+#[derive(Default)]
+pub struct Inbox {
+    /// Handoffs to answer, blocking ones first, and endings to acknowledge.
+    pub handoffs: Vec<Handoff>,
+    /// Requests that were accepted and are still to be completed.
+    pub owed: Vec<Handoff>,
+    pub messages: Vec<Message>,
+    pub conflicts: Vec<ConflictDetails>,
+    /// For the user alone: the tasks at a gate.
+    pub approvals: Vec<Brief>,
+}
+
+impl Inbox {
+    /// What waits for the caller, and for whoever works in this worktree.
+    pub(super) fn read(cx: &Context, ledger: &Ledger<'_>) -> Result<Self> {
+        let me = cx.me(ledger)?;
+        let mut mailboxes = Vec::from_iter(me.as_ref().map(|me| Mailbox::Of(me.id)));
+        mailboxes.extend(cx.place().map(|place| Mailbox::Of(place.inbox())));
+        if me.is_some() {
+            // From tomorrow, in case the sender's clock is ahead.
+            let tomorrow = cx.now().after(Span::days(1));
+            let days = 0..=Message::BROADCAST_LIFE.0 / Span::days(1).0 + 1;
+            mailboxes.extend(days.map(|ago| Mailbox::Everyone(tomorrow.before(Span::days(ago)).date())));
+        }
+
+        let mut inbox = Self::default();
+        for mailbox in mailboxes {
+            for item in ledger.inbox(mailbox)? {
+                inbox.add(ledger, item, me.as_ref())?;
+            }
+        }
+        inbox.handoffs.sort_by_key(|handoff| (handoff.urgency, handoff.sent));
+        inbox.messages.sort_by_key(|message| (message.at, message.number));
+        if let Identity::Human(_) = cx.identity(ledger)? {
+            inbox.approvals = gate::waiting(ledger)?;
+        }
+        Ok(inbox)
+    }
+
+    fn add(&mut self, ledger: &Ledger<'_>, item: InboxItem, me: Option<&Actor>) -> Result<()> {
+        match item {
+            InboxItem::Handoff(id) => match ledger.find(&id)? {
+                // What one has left in a worktree is for the next agent there.
+                Some(handoff) if handoff.to.is_none() && Some(&handoff.from) == me => {}
+                Some(handoff) if handoff.state == HandoffState::Accepted => self.owed.push(handoff),
+                handoff => self.handoffs.extend(handoff),
+            },
+            InboxItem::Message(id) => {
+                let waits = |message: &Message| me.is_some_and(|me| message.waits_for(me));
+                self.messages.extend(ledger.find(&id)?.filter(waits));
+            }
+            InboxItem::Conflict(id) => self.conflicts.extend(ConflictDetails::read_all(ledger, [id])?),
+        }
+        Ok(())
+    }
+
+    /// How many items have had no answer yet.
+    pub fn unanswered(&self) -> usize {
+        self.handoffs.len() + self.messages.len() + self.conflicts.len() + self.approvals.len()
+    }
+}
+
+/// The caller's inbox, once it holds something or `wait` has passed.
+pub fn inbox(cx: &Context, wait: Duration) -> Result<Answer<Inbox>> {
+    const POLL: Duration = Duration::from_millis(100);
+    const FETCH: Duration = Duration::from_secs(2);
+    let syncs = cx.syncs(Reach::Shared)?;
+    let started = Instant::now();
+    let mut fetched = None::<Instant>;
+    let mut view = cx.read()?;
+    if let Identity::Anonymous = cx.identity(&view.ledger)? {
+        return Err(cx.anonymous());
+    }
+    loop {
+        let inbox = Inbox::read(cx, &view.ledger)?;
+        if inbox.unanswered() > 0 || started.elapsed() >= wait {
+            return Ok(view.answer(inbox));
+        }
+        if syncs && fetched.is_none_or(|at| at.elapsed() >= FETCH) {
+            cx.warn_all(cx.pull().err().map(Warning::Failed));
+            fetched = Some(Instant::now());
+        } else {
+            std::thread::sleep(POLL);
+        }
+        view = cx.peek()?;
+    }
+}
+
+/// Takes messages and finished handoffs out of the caller's inbox, and returns their ids.
+pub fn ack(cx: &Context, items: &[RecordName]) -> Result<Written<Vec<RecordName>>> {
+    let saved = cx.write(Reach::Local, &("ack", items), |tx| {
+        let mut ids = Vec::new();
+        for name in items {
+            let (id, action) = match lookup::anything(&tx.ledger, name)? {
+                Found::Message(message) => (message.id.into(), Action::Ack { message: message.id }),
+                Found::Handoff(handoff) => (handoff.id.into(), Action::AckHandoff { handoff: handoff.id }),
+                Found::Task(task) => {
+                    let handoffs = tx.ledger.find_all(task.handoffs.iter().map(|handoff| handoff.id))?;
+                    let last = handoffs.iter().rfind(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
+                    let handoff = last.ok_or_else(|| Noun::FinishedHandoff.not_found(name))?.id;
+                    (handoff.into(), Action::AckHandoff { handoff })
+                }
+                Found::Conflict(_) => return Err(Noun::Message.not_found(name)),
+            };
+            tx.emit(action)?;
+            ids.push(id);
+        }
+        Ok::<Vec<RecordName>, _>(ids)
+    })?;
+    Ok(saved.outcome(saved.value.clone()))
+}

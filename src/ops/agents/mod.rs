@@ -1,0 +1,8 @@
+//! Agents: their sessions, their inboxes, the channel between them, and the view of them all.
+
+pub mod inbox;
+pub mod messages;
+pub mod overview;
+pub mod preflight;
+pub mod presence;
+pub mod session;

@@ -1,0 +1,94 @@
+//! The state of all work, for the person who runs the agents.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use super::presence::{self, AgentDetails};
+use crate::engine::{Answer, Context};
+use crate::error::Result;
+use crate::model::{
+    Backlog, Brief, Conflict, Handoff, HandoffId, InboxItem, InboxKey, Message, Sprint, SprintKey, TaskId,
+    Timestamp, Totals,
+};
+use crate::ops::exchange::conflicts;
+use crate::ops::workflow::gate;
+use crate::store::Ledger;
+
+/// Something that only the user can move along.
+#[derive(Clone)]
+pub enum Attention {
+    Approval(Brief),
+    Conflict(Box<Conflict>),
+    Blocking(Box<Handoff>),
+    Expired(Brief),
+}
+
+pub struct Overview {
+    pub totals: Totals,
+    pub backlog: Rc<Backlog>,
+    pub recent: Vec<Brief>,
+    pub attention: Vec<Attention>,
+    pub agents: Vec<AgentDetails>,
+    /// The handoffs and messages that wait for someone, newest first.
+    pub handoffs: Vec<Handoff>,
+    pub messages: Vec<Message>,
+    /// The open sprints, each with all of its tasks.
+    pub sprints: Vec<(Sprint, Vec<Brief>)>,
+}
+
+/// Reads no finished work beyond the last few tasks and those of open sprints, and never writes.
+pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
+    let view = cx.peek()?;
+    let ledger = &view.ledger;
+    let now = cx.now();
+    let backlog = ledger.backlog()?;
+    let totals = ledger.totals()?;
+    let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
+    handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
+
+    let mut attention: Vec<_> = gate::waiting(ledger)?.into_iter().map(Attention::Approval).collect();
+    attention.extend(
+        conflicts::open(ledger)?.into_iter().map(|open| Attention::Conflict(Box::new(open.conflict))),
+    );
+    for handoff in handoffs.iter().filter(|handoff| handoff.blocks()) {
+        attention.push(Attention::Blocking(Box::new(handoff.clone())));
+    }
+    attention.extend(backlog.open().filter(|task| task.lease_expired(now)).cloned().map(Attention::Expired));
+
+    Ok(view.answer(Overview {
+        recent: briefs(ledger, &totals.recent)?,
+        agents: presence::all(ledger)?,
+        messages: waiting_messages(ledger, now)?,
+        sprints: open_sprints(ledger)?,
+        totals,
+        backlog,
+        attention,
+        handoffs,
+    }))
+}
+
+fn briefs(ledger: &Ledger<'_>, ids: &[TaskId]) -> Result<Vec<Brief>> {
+    Ok(ledger.find_all(ids.iter().copied())?.iter().map(Brief::from).collect())
+}
+
+fn waiting_messages(ledger: &Ledger<'_>, now: Timestamp) -> Result<Vec<Message>> {
+    let mut messages = Vec::new();
+    for key in ledger.keys::<InboxKey>()? {
+        if let InboxItem::Message(id) = key.item {
+            messages.extend(ledger.find(&id)?);
+        }
+    }
+    messages.retain(|message| message.to.is_some() || now.since(message.at) < Message::BROADCAST_LIFE);
+    messages.sort_by_key(|message| Reverse(message.number));
+    Ok(messages)
+}
+
+fn open_sprints(ledger: &Ledger<'_>) -> Result<Vec<(Sprint, Vec<Brief>)>> {
+    let mut sprints = Vec::new();
+    for sprint in ledger.all::<SprintKey>()?.into_iter().filter(|sprint| sprint.closed.is_none()) {
+        let tasks = briefs(ledger, &sprint.tasks)?;
+        sprints.push((sprint, tasks));
+    }
+    sprints.sort_by_key(|(sprint, _)| (sprint.opened, sprint.name.clone()));
+    Ok(sprints)
+}

@@ -1,0 +1,157 @@
+//! Everything that a session needs before it starts, from one version of the ledger.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::inbox::Inbox;
+use crate::engine::timestamp;
+use crate::engine::{Answer, Context, Identity, Reach, View};
+use crate::error::Result;
+use crate::git::Status;
+use crate::git::{ObjectId, Repo};
+use crate::model::{Action, Actor, Agent, Backlog, Brief, Name, SessionKey, Task, Timestamp, Totals};
+use crate::ops::tasks::order;
+use crate::ops::workflow::guidance::{self, Guidance};
+use crate::store::Ledger;
+use crate::sync;
+use crate::sync::Remote;
+use crate::warning::Warning;
+
+/// How many tasks of a kind are read in full when the result has to fit a budget.
+const DETAILED: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Everything,
+    /// As much as could fit in a budget of characters.
+    Enough,
+}
+
+pub struct Preflight {
+    pub me: Option<Actor>,
+    pub harness: Option<Name>,
+    /// The tasks that the caller holds, or whose workflow waits for them.
+    pub mine: Vec<(Task, Option<Guidance>)>,
+    pub inbox: Inbox,
+    pub backlog: Rc<Backlog>,
+    pub recent: Vec<Brief>,
+    pub totals: Totals,
+    pub problems: Vec<Warning>,
+    pub git: Status,
+    pub sync: Option<SyncState>,
+    /// The unfinished work that the user should be asked about.
+    pub undecided: Vec<Brief>,
+}
+
+pub struct SyncState {
+    pub remote: String,
+    pub ahead: usize,
+    pub last_synced: Option<Timestamp>,
+}
+
+pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
+    let status = cx.repo.start_status()?;
+    let view = join(cx)?;
+    let ledger = &view.ledger;
+    let most = if detail == Detail::Everything { usize::MAX } else { DETAILED };
+    let me = cx.me(ledger)?;
+    let backlog = ledger.backlog()?;
+    let totals = ledger.totals()?;
+
+    let mut mine = Vec::new();
+    let mut undecided = Vec::new();
+    let mut harness = cx.caller.harness.clone();
+    if let Some(me) = &me {
+        let own = backlog.open().filter(|task| task.is_up_to(me)).take(most);
+        for task in ledger.find_all(own.map(|task| task.id))? {
+            // A flow whose definition is damaged must not hide the task.
+            let guidance = guidance::of(cx, ledger, &task).ok();
+            mine.push((task, guidance));
+        }
+        undecided = order::undecided(ledger, me, None, cx.now())?;
+        harness = harness.or(ledger.find(&me.id)?.and_then(|agent| agent.harness));
+    }
+    let preflight = Preflight {
+        inbox: Inbox::read(cx, ledger)?,
+        recent: ledger.find_all(totals.recent.iter().copied())?.iter().map(Brief::from).collect(),
+        problems: problems(cx, ledger, most)?,
+        sync: sync_state(&cx.repo, view.version),
+        git: status()?,
+        me,
+        harness,
+        mine,
+        backlog,
+        totals,
+        undecided,
+    };
+    // What cannot be read is among its problems, which keep to the budget as warnings would not.
+    Ok(Answer { value: preflight, version: view.version })
+}
+
+/// Gives a new session its name, binds it to the one it asked for, and records where it works.
+fn join(cx: &Context) -> Result<View<'_>> {
+    let view = cx.read()?;
+    let is_settled = match cx.identity(&view.ledger)? {
+        Identity::Human(_) | Identity::Anonymous => true,
+        Identity::New(_) => false,
+        Identity::Agent(me) => {
+            let is_here = |agent: Agent| agent.place == cx.place() && agent.is_present(cx.now());
+            is_bound_to(cx, &view.ledger, &me)? && view.ledger.find(&me.id)?.is_some_and(is_here)
+        }
+    };
+    if is_settled || cx.reads_the_past() || view.ledger.format().check_writable().is_err() {
+        return Ok(view);
+    }
+    let joined = cx.write(Reach::Local, &"join", |tx| {
+        if !tx.keep_introduction() || !is_bound_to(cx, &tx.ledger, &tx.actor)? {
+            tx.emit(Action::Join { session: cx.caller.session, place: cx.place() })?;
+        }
+        Ok(())
+    });
+    match joined {
+        Ok(joined) => Ok(joined.into_view()),
+        Err(error) if error.is_read_only() => Ok(view),
+        Err(error) => Err(error),
+    }
+}
+
+/// Whether the caller's session, if there is one, is known as `actor`.
+fn is_bound_to(cx: &Context, ledger: &Ledger<'_>, actor: &Actor) -> Result<bool> {
+    match cx.caller.session {
+        Some(session) => Ok(ledger.find(&SessionKey(session))? == Some(actor.id)),
+        None => Ok(true),
+    }
+}
+
+/// The faults of at most `most` imported tasks are spelled out.
+fn problems(cx: &Context, ledger: &Ledger<'_>, most: usize) -> Result<Vec<Warning>> {
+    let backlog = ledger.backlog()?;
+    let mut problems = Vec::new();
+    if let Identity::Anonymous = cx.identity(ledger)? {
+        problems.push(Warning::Failed(cx.anonymous()));
+    }
+    problems.extend(ledger.unreadable().into_iter().map(Warning::from));
+    for (position, task) in backlog.open().filter(|task| task.flagged).enumerate() {
+        let mut faults = Vec::new();
+        if position < most {
+            faults.extend(
+                ledger.find(&task.id)?.and_then(|task| task.imported).into_iter().flat_map(|seen| seen.flags),
+            );
+        }
+        problems.push(Warning::ImportedWithFaults { task: task.id, faults });
+    }
+    let deferred = backlog.unfinished().iter().filter(|task| !task.state.is_open());
+    let deferred: HashSet<_> = deferred.map(|task| task.id).collect();
+    for task in backlog.open() {
+        for need in task.needs.iter().filter(|need| deferred.contains(need)) {
+            problems.push(Warning::NeedsDeferred { task: task.id, need: *need });
+        }
+    }
+    Ok(problems)
+}
+
+fn sync_state(repo: &Repo, version: Option<ObjectId>) -> Option<SyncState> {
+    let remote = Remote::configured(repo)?;
+    let ahead = sync::ahead(repo, &remote, version).ok()?;
+    Some(SyncState { remote: remote.name, ahead, last_synced: sync::last_synced(repo).map(timestamp) })
+}

@@ -1,0 +1,147 @@
+//! The life of an agent's session, as its harness reports it. What is remembered here is this
+//! clone's own.
+
+use super::inbox::Inbox;
+use super::presence::{self, ReportAvailability};
+use crate::engine::{Answer, Context, RecordName, View, lookup};
+use crate::error::Result;
+use crate::model::{Actor, Availability, Digest, Name, SprintKey, Text, Totals};
+use crate::ops::workflow::effort::{self, Label, RecordTranscript};
+use crate::ops::workspace::snapshot::{self, SaveWork};
+use crate::store::LEDGER;
+
+/// Whether there is a ledger here at all. Hooks do nothing where there is none.
+pub fn has_ledger(cx: &Context) -> bool {
+    matches!(cx.repo.read_ref(LEDGER), Ok(Some(_)))
+        || cx.peek().is_ok_and(|view| view.ledger.version().is_some())
+}
+
+/// The caller, without writing or waiting.
+pub fn me(cx: &Context) -> Result<Option<Actor>> {
+    cx.me(&cx.peek()?.ledger)
+}
+
+/// The caller and their inbox, without writing or waiting.
+pub fn own_inbox(cx: &Context) -> Result<Option<(Actor, Inbox)>> {
+    let ledger = cx.peek()?.ledger;
+    let Some(me) = cx.me(&ledger)? else { return Ok(None) };
+    Ok(Some((me, Inbox::read(cx, &ledger)?)))
+}
+
+/// What a status line shows.
+pub struct Glance {
+    pub totals: Totals,
+    pub name: Option<Name>,
+    /// How many items wait in the caller's inbox, and how many events in an outbox.
+    pub waiting: usize,
+    pub queued: usize,
+}
+
+/// There is nothing to show where there is no ledger.
+pub fn glance(cx: &Context) -> Result<Answer<Option<Glance>>> {
+    let View { ledger, version, queued, .. } = cx.peek()?;
+    if ledger.version().is_none() {
+        return Ok(Answer { value: None, version });
+    }
+    let glance = Glance {
+        totals: ledger.totals()?,
+        name: cx.me(&ledger)?.map(|me| me.name),
+        waiting: Inbox::read(cx, &ledger)?.unanswered(),
+        queued: queued.len(),
+    };
+    Ok(Answer { value: Some(glance), version })
+}
+
+/// Where a name waits for the session that `/clear` is about to start in the same process and
+/// worktree.
+pub struct SavedName(String);
+
+impl SavedName {
+    pub fn of(cx: &Context, process: &str) -> Self {
+        let worktree = cx.place().map(|place| place.worktree).unwrap_or_default();
+        Self(format!("heirs/{}", Digest::of(worktree + process)))
+    }
+
+    pub fn save(&self, cx: &Context, name: &Name) {
+        // If this fails, the next session only gets another name.
+        let _ = cx.repo.write_local(&self.0, name.as_bytes());
+    }
+
+    pub fn load(&self, cx: &Context) -> Option<Name> {
+        std::fs::read_to_string(cx.repo.local_path(&self.0)).ok()?.parse().ok()
+    }
+}
+
+/// The inbox items that a hook has already shown to an agent.
+pub struct ShownItems {
+    file: String,
+    before: String,
+    now: String,
+}
+
+impl ShownItems {
+    pub fn read(cx: &Context, me: &Actor) -> Self {
+        let file = format!("shown/{}", me.id);
+        let before = std::fs::read_to_string(cx.repo.local_path(&file)).unwrap_or_default();
+        Self { file, before, now: String::new() }
+    }
+
+    pub fn has(&self, item: &str) -> bool {
+        self.before.lines().any(|line| line == item)
+    }
+
+    /// Remembers an item. Those that are not named again have left the inbox, and are forgotten.
+    pub fn keep(&mut self, item: &str) {
+        self.now.extend([item, "\n"]);
+    }
+
+    pub fn save(self, cx: &Context) {
+        if self.now != self.before {
+            // If this fails, the items are shown twice.
+            let _ = cx.repo.write_local(&self.file, self.now.as_bytes());
+        }
+    }
+}
+
+/// Reports that the caller has run out of quota and, if the user asked for that, saves the work on
+/// their tasks.
+pub fn hit_limit(cx: &Context, why: &str) -> Result<()> {
+    let ledger = cx.peek()?.ledger;
+    let Some(me) = cx.me(&ledger)? else { return Ok(()) };
+    leave(cx, why)?;
+    if cx.repo.config_flag("handoff.snapshotOnLimit") {
+        for task in ledger.backlog()?.held_by(&me) {
+            snapshot::save(cx, &SaveWork { task: task.id.into(), worktree: None })?;
+        }
+    }
+    Ok(())
+}
+
+pub fn leave(cx: &Context, why: &str) -> Result<()> {
+    let note = Some(Text::clipped(why));
+    presence::report(cx, &ReportAvailability { availability: Availability::Unavailable, note })?;
+    Ok(())
+}
+
+/// Records a subagent's effort under as much of its label as the ledger knows or, with nothing
+/// stated, under the caller's one task.
+pub fn record_subagent(cx: &Context, request: RecordTranscript) -> Result<()> {
+    let ledger = cx.peek()?.ledger;
+    let Label { task, mut sprint, role } = request.label;
+    let task = match (task, &sprint, cx.me(&ledger)?) {
+        (Some(name), ..) => lookup::task(&ledger, &name).ok().map(|task| task.id),
+        (None, None, Some(me)) => match ledger.backlog()?.held_by(&me).collect::<Vec<_>>()[..] {
+            [task] => Some(task.id),
+            _ => None,
+        },
+        (None, ..) => None,
+    };
+    if let Some(name) = &sprint
+        && !ledger.contains(&SprintKey::of(name))?
+    {
+        sprint = None;
+    }
+    let label = Label { task: task.map(RecordName::from), sprint, role };
+    effort::record_transcript(cx, &RecordTranscript { label, ..request })?;
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! What is really left to do, from the ledger, the commits and the source. It runs none of a task's
+//! commands.
+
+mod auditor;
+mod history;
+mod mentions;
+mod outcome;
+mod run;
+mod similarity;
+mod source;
+mod terms;
+
+pub use self::outcome::{Audit, Candidate};
+pub use self::run::{RecordAudits, audit, is_merged, record};

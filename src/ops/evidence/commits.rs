@@ -1,0 +1,109 @@
+//! Tying commits to tasks.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use crate::engine::{Context, Reach, RecordName, Transaction, Written};
+use crate::error::{Error, Result};
+use crate::model::text::clip;
+use crate::model::{Action, Holding, Link, Refusal, Reservation, Sum, TaskId, Text, Unknown};
+use crate::ops::tasks::details::{TaskDetails, changed, write_one};
+use crate::store::Ledger;
+
+pub const TRAILER: &str = "Handoff-Task";
+/// How much of a commit is kept to recognise it by.
+const FILES: usize = 20;
+const LINES: usize = 8;
+
+/// The digest by which a line is recognised, unless it is too short to tell anything.
+pub(super) fn line_sum(line: &str) -> Option<Sum> {
+    Some(line.trim())
+        .filter(|line| line.chars().filter(|c| c.is_alphanumeric()).count() >= 3)
+        .map(|line| Sum::derived(&[line]))
+}
+
+/// A link to the commit that `revision` names.
+pub fn describe(cx: &Context, revision: &str) -> Result<Link> {
+    let commit = cx.repo.commit(revision).ok_or_else(|| Error::NotACommit(revision.to_owned()))?;
+    let patch = cx.repo.patch(commit)?;
+    let mut lines = BTreeMap::new();
+    for (path, hunks) in patch.files().take(FILES) {
+        let sums = |sign| hunks.lines().filter_map(move |line| line_sum(line.strip_prefix(sign)?));
+        let removed: HashSet<_> = sums('-').collect();
+        // The lowest digests are a sample that does not favour any part of the file.
+        let added: BTreeSet<_> = sums('+').filter(|sum| !removed.contains(sum)).collect();
+        if !added.is_empty() {
+            lines.insert(path.to_owned(), added.into_iter().take(LINES).collect());
+        }
+    }
+    let subject = clip(&patch.subject, 200).into_owned();
+    Ok(Link { commit, subject, authored: patch.authored, lines, unknown: Unknown::new() })
+}
+
+pub struct LinkTask {
+    pub task: RecordName,
+    /// A revision, or a URL such as that of the task's pull request.
+    pub target: String,
+}
+
+pub fn link(cx: &Context, LinkTask { task, target }: &LinkTask) -> Result<Written<TaskDetails>> {
+    let is_url = target.starts_with("https://") || target.starts_with("http://");
+    let link = if is_url { None } else { Some(describe(cx, target)?) };
+    changed(&write_one(cx, Reach::Local, task, &("link", target), |_, task| match &link {
+        Some(link) => Ok(Action::link(task.id, link.clone())),
+        None => Ok(Action::LinkUrl { task: task.id, url: target.parse()? }),
+    })?)
+}
+
+/// The first of `files` that someone other than the caller has reserved.
+pub fn reserved(cx: &Context, files: &[String]) -> Result<Option<Reservation>> {
+    reserved_in(cx, &cx.peek()?.ledger, files)
+}
+
+fn reserved_in(cx: &Context, ledger: &Ledger<'_>, files: &[String]) -> Result<Option<Reservation>> {
+    let me = cx.me(ledger)?;
+    let holdings = ledger.backlog()?.holdings(cx.now(), cx.repo.case());
+    let mut holders = files.iter().filter_map(|file| holdings.holder_of(file));
+    Ok(holders.find(|holding| Some(&holding.holder) != me.as_ref()).map(Holding::reservation))
+}
+
+pub struct CommitPaths {
+    pub task: RecordName,
+    pub message: Text,
+    pub paths: Vec<String>,
+}
+
+/// Commits the named paths and nothing else, whatever is staged, and links the commit.
+pub fn commit(cx: &Context, request: &CommitPaths) -> Result<Written<TaskDetails>> {
+    let CommitPaths { task: name, message, paths } = request;
+    let paths = paths.iter().map(|path| Ok(cx.repo_path(path)?.to_string())).collect::<Result<Vec<_>>>()?;
+    let mut made = None;
+    if let Some(task) = cx.rehearse(|tx| check_commit(tx, request, &paths))? {
+        made = cx.perform(|| {
+            cx.repo.commit_only(&paths, message, &format!("{TRAILER}: {task}"))?;
+            describe(cx, "HEAD")
+        })?;
+    }
+    changed(&cx.write(Reach::Local, &("commit", name, message, &paths), |tx| {
+        let task = tx.task(name)?.id;
+        if let Some(link) = &made {
+            tx.emit(Action::link(task, link.clone()))?;
+        }
+        Ok(task)
+    })?)
+}
+
+fn check_commit(tx: &Transaction<'_>, request: &CommitPaths, paths: &[String]) -> Result<TaskId> {
+    let task = tx.task(&request.task)?;
+    tx.check_may_edit(&task)?;
+    tx.cx.check_secrets(&request.message)?;
+    let files: Vec<_> = tx.cx.repo.changes_in(paths)?.into_iter().map(|change| change.path).collect();
+    if tx.force.is_none()
+        && let Some(taken) = reserved_in(tx.cx, &tx.ledger, &files)?
+    {
+        return Err(Refusal::Reserved(taken).into());
+    }
+    if files.is_empty() {
+        return Err(Error::NothingToCommit(paths.to_vec()));
+    }
+    Ok(task.id)
+}

@@ -1,0 +1,6 @@
+//! What ties a task to the code: commits, verifications and audits.
+
+pub mod audit;
+pub mod commits;
+pub mod trailers;
+pub mod verify;

@@ -1,0 +1,99 @@
+//! What the git hooks do to tie a commit to its task, and to keep it tied through amend and rebase.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::commits::{TRAILER, describe};
+use crate::engine::{Context, Reach, lookup};
+use crate::error::{Error, Result};
+use crate::model::{Action, CommitId, NoteKey, Span, Task, TaskId, Timestamp};
+
+/// `commit-msg`: names the committer's task in a trailer. An amended commit keeps the task that it had.
+pub fn add(cx: &Context, file: &Path, authored: Option<Timestamp>) -> Result<()> {
+    let message = std::fs::read(file).map_err(Error::at(file))?;
+    // An empty message is how a commit is called off, and a trailer would fill it.
+    if cx.repo.is_replaying() || is_empty(&String::from_utf8_lossy(&message)) {
+        return Ok(());
+    }
+    let task = match authored.and_then(|authored| amended(cx, authored)) {
+        Some(head) => cx.repo.trailers(head, TRAILER)?.into_iter().next(),
+        None => committers_task(cx)?.map(|task| task.to_string()),
+    };
+    if let Some(task) = task {
+        cx.repo.add_trailer(file, &format!("{TRAILER}: {task}"))?;
+    }
+    Ok(())
+}
+
+/// Whether a commit message has only comments above its scissors line.
+fn is_empty(message: &str) -> bool {
+    let mut lines = message.lines().take_while(|line| !line.contains(" >8 "));
+    lines.all(|line| line.trim().is_empty() || line.starts_with('#'))
+}
+
+/// HEAD, if the commit in the making amends it. Git does not say so, but an amend keeps the author's date.
+fn amended(cx: &Context, authored: Timestamp) -> Option<CommitId> {
+    let head = describe(cx, "HEAD").ok().filter(|head| head.authored == authored)?;
+    // A new commit in the same second has that date too, and something staged.
+    let is_amend = cx.now().since(authored) > Span(1) || cx.repo.staged_files().ok()?.is_empty();
+    is_amend.then_some(head.commit)
+}
+
+/// The one task of the committer's that a commit belongs to: their only one, or by its branch, or by its files.
+fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
+    let ledger = cx.peek()?.ledger;
+    let Some(me) = cx.me(&ledger)? else { return Ok(None) };
+    let backlog = ledger.backlog()?;
+    let held = backlog.open().filter(|task| task.is_up_to(&me));
+    let held: Vec<_> = ledger.find_all(held.map(|task| task.id))?.into_iter().collect();
+    let only =
+        |fits: &dyn Fn(&Task) -> bool| match held.iter().filter(|task| fits(task)).collect::<Vec<_>>()[..] {
+            [task] => Some(task.id),
+            _ => None,
+        };
+    let by_branch = || {
+        let branch = cx.repo.current_branch()?;
+        only(&|task| task.branch.as_ref() == Some(&branch))
+    };
+    let by_files = || {
+        let staged = cx.repo.staged_files().ok()?;
+        only(&|task| {
+            task.paths.iter().any(|path| staged.iter().any(|file| path.covers(file, cx.repo.case())))
+        })
+    };
+    Ok(only(&|_| true).or_else(by_branch).or_else(by_files))
+}
+
+/// `post-commit`: links the new commit to the tasks that its trailers name. A rebase is left to `post-rewrite`.
+pub fn link_head(cx: &Context) -> Result<()> {
+    match cx.repo.head() {
+        Some(head) if !cx.repo.is_rebasing() => follow(cx, &[(head, head)]),
+        _ => Ok(()),
+    }
+}
+
+/// `post-rewrite`: moves links from old commits to the new ones that replace them.
+pub fn follow(cx: &Context, rewritten: &[(CommitId, CommitId)]) -> Result<()> {
+    let ledger = cx.peek()?.ledger;
+    let mut moves = Vec::new();
+    for &(old, new) in rewritten {
+        let named = cx
+            .repo
+            .trailers(new, TRAILER)?
+            .into_iter()
+            .filter_map(|name| lookup::task(&ledger, &name.into()).ok());
+        let note = ledger.find(&NoteKey(old))?.unwrap_or_default();
+        let noted = ledger
+            .find_all(note.iter().filter_map(|line| line.split(' ').next()?.parse::<TaskId>().ok()))?
+            .into_iter();
+        let linked = noted.filter(|task| task.commits.iter().any(|link| link.commit == old));
+        for task in linked.chain(named).map(|task| task.id).collect::<BTreeSet<_>>() {
+            let replaces = if old == new { Vec::new() } else { vec![old] };
+            moves.push(Action::Link { task, link: describe(cx, &new.to_string())?, replaces });
+        }
+    }
+    if !moves.is_empty() {
+        cx.write(Reach::Local, &"link", |tx| moves.iter().try_for_each(|action| tx.emit(action.clone())))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! Which task each entry of a file is. Ids are derived, so clones that import one file agree on them.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::document::page::Entry;
+use crate::error::Result;
+use crate::model::{Alias, AliasKey, Origin, Sum, Task, TaskId, Timestamp};
+use crate::store::Ledger;
+
+/// The id of each of the entries of the file called `file`.
+pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<TaskId>> {
+    let mut ids = vec![None; entries.len()];
+    let mut taken = HashSet::new();
+    let mut namesakes: IndexMap<_, Vec<usize>> = IndexMap::new();
+    // Oldest first, so that an entry added on top leaves the others their ids.
+    for (at, entry) in entries.iter().enumerate().rev() {
+        ids[at] = named(ledger, entry)?.filter(|id| taken.insert(*id));
+        if ids[at].is_none() {
+            // A free-form item moves from day to day, so its date is no part of its name.
+            let date = entry.date.filter(|_| entry.topic.is_none()).map(|date| date.date().to_string());
+            let title: String = entry.title.nfc().collect();
+            namesakes.entry((date.unwrap_or_default(), title)).or_default().push(at);
+        }
+    }
+
+    let mut retitled = retitled(ledger, entries)?;
+    for ((date, title), places) in namesakes {
+        let nth = |n: usize| TaskId::derived(&["entry", &date, &title, &n.to_string()]);
+        let known = (0..).map_while(|n| ledger.get(&nth(n)).transpose()).collect::<Result<Vec<Task>>>()?;
+        let mut unused = (known.len()..).map(nth);
+        let mut free: Vec<_> = known.iter().filter(|task| !taken.contains(&task.id)).collect();
+        for fits in [same_topic, same_file] {
+            for at in &places {
+                let origin = origin(file, &entries[*at]);
+                let is_it = |task: &&Task| {
+                    fits(
+                        origin,
+                        task.imported.as_ref().and_then(|imported| Some(imported.origin.as_ref()?.known)),
+                    )
+                };
+                ids[*at] =
+                    ids[*at].or_else(|| free.iter().position(is_it).map(|found| free.remove(found).id));
+            }
+        }
+        for at in places {
+            let Entry { date, steps, .. } = &entries[at];
+            let outline = (*date, steps.iter().map(|(text, _)| text.clone()).collect());
+            ids[at] = ids[at].or_else(|| retitled.remove(&outline).filter(|id| !taken.contains(id)));
+            ids[at] = ids[at].or_else(|| unused.find(|id| !taken.contains(id)));
+            taken.extend(ids[at]);
+        }
+    }
+    Ok(ids.into_iter().flatten().collect())
+}
+
+pub fn origin(file: &str, entry: &Entry) -> Option<Origin> {
+    Some(Origin { file: Sum::derived(&[file]), topic: Sum::derived(&[entry.topic.as_ref()?]) })
+}
+
+fn same_topic(one: Option<Origin>, other: Option<Origin>) -> bool {
+    one.map(|it| it.topic) == other.map(|it| it.topic)
+}
+
+/// The item was moved, or its heading reworded.
+fn same_file(one: Option<Origin>, other: Option<Origin>) -> bool {
+    one.zip(other).is_none_or(|(one, other)| one.file == other.file)
+}
+
+/// The task that an entry names, or the id that every clone gives one with its label.
+fn named(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
+    let label = entry.label.as_deref();
+    if let Some(id) =
+        entry.stamp.as_ref().map(|stamp| stamp.id).or(label.and_then(|label| label.parse().ok()))
+    {
+        return Ok(Some(id));
+    }
+    let Some(alias) = label.and_then(|label| label.parse::<Alias>().ok()) else { return Ok(None) };
+    Ok(Some(
+        ledger
+            .find(&AliasKey::of(&alias))?
+            .unwrap_or_else(|| TaskId::derived(&["alias", &alias.to_lowercase()])),
+    ))
+}
+
+/// An entry's date and the texts of its steps.
+type Outline = (Option<Timestamp>, Vec<String>);
+
+/// The open tasks that came from a file and whose titles this one lacks.
+///
+/// An entry with no id that has the outline of one is the same task under a new title.
+fn retitled(ledger: &Ledger<'_>, entries: &[Entry]) -> Result<HashMap<Outline, TaskId>> {
+    let backlog = ledger.backlog()?;
+    let titles: HashSet<_> = entries.iter().map(|entry| entry.title.as_str()).collect();
+    let missing =
+        backlog.open().filter(|it| it.alias.is_none() && it.steps.total > 0 && !titles.contains(&*it.title));
+    let imported =
+        ledger.find_all(missing.map(|it| it.id))?.into_iter().filter(|task| task.imported.is_some());
+    let outline =
+        |task: &Task| (Some(task.created), task.steps.iter().map(|it| it.text.to_string()).collect());
+    Ok(imported.map(|task| (outline(&task), task.id)).collect())
+}

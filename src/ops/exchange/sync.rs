@@ -1,0 +1,115 @@
+//! Turning sync on, and syncing by hand.
+
+use super::conflicts::ConflictDetails;
+use crate::engine::{Context, Delivery};
+use crate::error::Result;
+use crate::git::{ObjectId, Repo};
+use crate::model::EventId;
+use crate::ops::admin::git_hooks::{self, Hook};
+use crate::store::Ledger;
+use crate::sync::Remote;
+use crate::sync::{self, Synced};
+use crate::warning::Warning;
+
+pub struct SyncOutcome {
+    pub remote: String,
+    pub version: Option<ObjectId>,
+    /// A sync with a second remote or a bundle confirms nothing.
+    pub delivery: Delivery,
+    /// Commits taken in, and commits delivered.
+    pub received: usize,
+    pub sent: usize,
+    /// The changes that this sync set aside, or brought word of.
+    pub conflicts: Vec<ConflictDetails>,
+}
+
+pub struct InitSync {
+    pub remote: Option<String>,
+    /// Keep the remote's copy on a branch.
+    pub branch: bool,
+}
+
+/// Makes a remote the authority, lets plain fetch and push carry the ledger, and syncs.
+pub fn init(cx: &Context, request: &InitSync) -> Result<SyncOutcome> {
+    let found = cx.remote(request.remote.as_deref())?;
+    let mut remote = Remote::authority(&cx.repo, &found.name);
+    remote.wants_branch |= request.branch;
+    remote.may_prompt = found.may_prompt;
+    cx.perform(|| {
+        configure(&cx.repo, &remote)?;
+        match git_hooks::install(cx, &[Hook::PrePush]) {
+            Ok(hooks) => {
+                cx.warn_all(hooks.into_iter().filter_map(|hook| hook.advice).map(Warning::HookNotInstalled))
+            }
+            Err(error) => cx.warn(Warning::NoPushHook(error)),
+        }
+        Ok(())
+    })?;
+    exchange(cx, remote)
+}
+
+/// Writes the settings of `remote`, and removes the refspecs of any earlier authority.
+pub fn configure(repo: &Repo, remote: &Remote) -> Result<()> {
+    let config = |args: &[&str]| repo.configure(args);
+    config(&["handoff.remote", &remote.name])?;
+    if remote.wants_branch {
+        config(&["handoff.branch", "true"])?;
+    }
+    for name in repo.remotes() {
+        let key = format!("remote.{name}.fetch");
+        let present = repo.config_all(&key);
+        let wanted = if name == remote.name { remote.refspecs() } else { Vec::new() };
+        for stale in present.iter().filter(|spec| Remote::is_our_refspec(spec) && !wanted.contains(spec)) {
+            config(&["--fixed-value", "--unset-all", &key, stale])?;
+        }
+        // With no refspec at all, `git fetch` takes the remote's HEAD, and adding ours must not change that.
+        if present.is_empty() && !wanted.is_empty() {
+            config(&["--add", &key, "HEAD"])?;
+        }
+        for spec in wanted.iter().filter(|spec| !present.contains(spec)) {
+            config(&["--add", &key, spec])?;
+        }
+    }
+    Ok(())
+}
+
+/// Syncs with the remote called `name`, or with the authority.
+pub fn sync(cx: &Context, name: Option<&str>) -> Result<SyncOutcome> {
+    exchange(cx, cx.remote(name)?)
+}
+
+fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
+    let known = Ledger::stored(&cx.repo)?.open_keys::<EventId>()?;
+    // This takes in the outboxes. What it cannot show of a fetch is about to be fetched again.
+    let mut ledger = cx.read()?.ledger;
+    let warnings = cx.take_warnings().into_iter();
+    cx.warn_all(warnings.filter(|warning| !matches!(warning, Warning::FetchNotShown(_))));
+
+    let mut synced = Synced::default();
+    let exchanged = cx.perform(|| {
+        let tips = sync::pull(&cx.repo, &remote, &mut synced)?;
+        if !remote.is_bundle(&cx.repo) {
+            sync::push(&cx.repo, &remote, tips, &mut synced)?;
+        }
+        Ledger::stored(&cx.repo)
+    });
+    cx.warn_all(synced.warnings);
+    let delivery = match exchanged? {
+        Some(after) => {
+            ledger = after;
+            if remote.is_authority { Delivery::Confirmed } else { Delivery::Kept }
+        }
+        None => {
+            synced.sent = sync::ahead(&cx.repo, &remote, ledger.version())?;
+            Delivery::DryRun
+        }
+    };
+
+    let new = ledger.open_keys::<EventId>()?.into_iter().filter(|id| !known.contains(id));
+    let conflicts = ConflictDetails::read_all(&ledger, new)?;
+    if !conflicts.is_empty() {
+        cx.warn(Warning::SetAside(conflicts.len()));
+    }
+    let Synced { received, sent, .. } = synced;
+    Ok(SyncOutcome { remote: remote.name, version: ledger.version(), delivery, received, sent, conflicts })
+}

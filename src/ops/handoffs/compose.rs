@@ -1,0 +1,170 @@
+//! From the message that a caller gives to a handoff that can be sent.
+
+use serde::Serialize;
+
+use super::{lint, templates};
+use crate::document::message::{self, MessageDraft, Outline};
+use crate::engine::{Answer, Context, Transaction};
+use crate::error::Result;
+use crate::git::Status;
+use crate::model::template::Template;
+use crate::model::template::{OnAccept, Purpose};
+use crate::model::text::clip;
+use crate::model::{
+    Field, GitState, Handoff, HandoffId, HandoffState, Refusal, RepoPath, Slug, Task, Text, Title, Unknown,
+    Urgency, limits,
+};
+use crate::store::Ledger;
+use crate::warning::Warning;
+
+/// How many changed files a handoff lists.
+const LISTED: usize = 200;
+
+/// A message as it was given: a whole text, single fields, or both.
+#[derive(Default, Serialize)]
+pub struct MessageInput {
+    pub text: Option<String>,
+    pub fields: Vec<(Title, Text)>,
+    /// With none, the one that fits.
+    pub template: Option<Slug>,
+    /// Refuse it if it draws a warning.
+    pub strict: bool,
+}
+
+/// Whether a snapshot goes along, so that nothing has to be pushed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Code {
+    Carried,
+    LeftBehind,
+}
+
+/// A message that has been read by its template.
+pub struct Composed {
+    pub template: Template,
+    pub draft: MessageDraft,
+    /// What [`Self::check`] found: the paths that it names and that exist, and its warnings.
+    referenced: Vec<RepoPath>,
+    pub warnings: Vec<Warning>,
+}
+
+impl MessageInput {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_none() && self.fields.is_empty()
+    }
+
+    /// Reads it by the template that was named, or else `usual`, or else the one that fits best.
+    pub fn read(&self, cx: &Context, ledger: &Ledger<'_>, usual: Option<&'static str>) -> Result<Composed> {
+        limits::TEXT.check(self.text.as_ref().map_or(0, String::len))?;
+        let text = crate::document::plain(self.text.as_deref().unwrap_or_default());
+        let outline = Outline::new(&text);
+        let template = match self.template.clone().or(usual.map(Slug::known)) {
+            Some(name) => templates::find(cx, ledger, &name)?,
+            None => {
+                let all: Vec<_> =
+                    templates::on_offer(cx, ledger)?.into_iter().map(|(template, _)| template).collect();
+                let mut labels = outline.labels();
+                labels.extend(self.fields.iter().map(|(name, _)| &**name));
+                message::recognise(&all, &labels).expect("some templates are built in").clone()
+            }
+        };
+        let mut draft = outline.read(&template)?;
+        for (name, text) in &self.fields {
+            draft.set(&template, name, text)?;
+        }
+        Ok(Composed { template, draft, referenced: Vec::new(), warnings: Vec::new() })
+    }
+}
+
+impl Composed {
+    /// Refuses a message with faults, and one with warnings if the input was strict.
+    pub fn check(&mut self, cx: &Context, input: &MessageInput, code: Code) -> Result<()> {
+        let mut lint = lint::lint(cx, &self.template, &self.draft);
+        if code == Code::Carried {
+            lint.warnings.retain(|warning| !matches!(warning, Warning::Unpushed { .. }));
+        }
+        let mut faults = self.draft.faults(&self.template);
+        if input.strict {
+            faults.extend(lint.warnings.iter().map(ToString::to_string));
+        }
+        if !faults.is_empty() {
+            return Err(Refusal::Incomplete { template: self.template.name.clone(), faults }.into());
+        }
+        self.referenced = lint.referenced;
+        self.warnings = lint.warnings;
+        Ok(())
+    }
+
+    /// The allowed value that a field was given.
+    pub fn value(&self, name: &str) -> Option<&Slug> {
+        self.template.value(&self.draft.fields, name)
+    }
+
+    /// A handoff from the caller, not yet addressed.
+    pub fn handoff(
+        &self,
+        tx: &Transaction<'_>,
+        id: HandoffId,
+        task: Option<&Task>,
+        status: &Status,
+    ) -> Result<Handoff> {
+        let Self { template, draft, .. } = self;
+        let title = task.map(|task| task.title.clone()).or(draft.title()).or(self.first_sentence());
+        let urgency = self.value("urgency").and_then(|urgency| urgency.parse().ok());
+        Ok(Handoff {
+            id,
+            title: title.map_or_else(|| template.name.parse(), Ok)?,
+            template: template.name.clone(),
+            state: HandoffState::Sent,
+            from: tx.actor.clone(),
+            to: None,
+            worktree: None,
+            task: task.map(|task| task.id),
+            scope: task.map(Task::scope),
+            urgency: urgency.unwrap_or(Urgency::NonBlocking),
+            moves: template.on_accept() != OnAccept::Stays,
+            one_way: template.on_accept() == OnAccept::OneWay,
+            in_flow: false,
+            made_task: false,
+            sent: tx.now,
+            accepted: None,
+            closed: None,
+            reason: None,
+            sent_back: false,
+            notify: None,
+            rev: id.cast(),
+            git: GitState {
+                branch: status.branch.clone(),
+                commit: status.head,
+                changed: status.changes.iter().take(LISTED).map(|change| change.path.clone()).collect(),
+                referenced: self.referenced.clone(),
+                unknown: Unknown::new(),
+            },
+            snapshot: None,
+            intro: draft.intro.clone(),
+            fields: draft.fields.clone(),
+            answer: Vec::new(),
+            unknown: Unknown::new(),
+        })
+    }
+
+    fn first_sentence(&self) -> Option<Title> {
+        let fields = &self.draft.fields;
+        let summary = self.template.text_for(Purpose::Summary, fields).or(Some(&*fields.first()?.text))?;
+        Title::clipped(&clip(summary.split("\n\n").next()?.split(". ").next()?, 120))
+    }
+}
+
+pub struct Validated {
+    pub template: Slug,
+    pub fields: Vec<Field>,
+}
+
+/// Checks a message without sending it.
+pub fn validate(cx: &Context, input: &MessageInput) -> Result<Answer<Validated>> {
+    let view = cx.read()?;
+    let mut message = input.read(cx, &view.ledger, None)?;
+    message.check(cx, input, Code::LeftBehind)?;
+    cx.warn_all(message.warnings);
+    cx.check_secrets(&message.draft.fields)?;
+    Ok(view.answer(Validated { template: message.template.name, fields: message.draft.fields }))
+}

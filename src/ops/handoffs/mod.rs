@@ -1,0 +1,9 @@
+//! Handoffs: checking, sending and answering them.
+
+pub mod answer;
+pub mod compose;
+pub mod drift;
+mod launch;
+mod lint;
+pub mod send;
+pub mod templates;

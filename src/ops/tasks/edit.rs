@@ -1,0 +1,93 @@
+//! Changing a task's fields, notes and steps.
+
+use serde::Serialize;
+
+use super::details::{TaskDetails, changed, write_one};
+use super::fields::Fields;
+use crate::engine::{Context, Reach, RecordName, Written};
+use crate::error::{Error, Result};
+use crate::model::{Action, Edit, StepId, Task, TaskState, Text};
+use crate::ops::evidence::verify;
+use crate::ops::workspace::snapshot;
+
+pub struct UpdateTask {
+    pub task: RecordName,
+    pub fields: Fields,
+    pub state: Option<TaskState>,
+}
+
+pub fn update(cx: &Context, request: &UpdateTask) -> Result<Written<TaskDetails>> {
+    let UpdateTask { task: name, fields, state } = request;
+    let saved = cx.write(Reach::Local, &("update", name, fields, state), |tx| {
+        let task = tx.task(name)?;
+        let edit = fields.resolve(tx)?;
+        if edit == Edit::default() && state.is_none() {
+            return Err(Error::NothingToUpdate);
+        }
+        if state.is_some_and(TaskState::is_open) && !task.state.is_open() {
+            tx.emit(Action::Reopen { task: task.id })?;
+        }
+        if edit != Edit::default() {
+            tx.emit(Action::edit(task.id, edit))?;
+        }
+        if let Some(state) = state {
+            tx.emit(Action::to_state(task.id, *state))?;
+        }
+        Ok(task.id)
+    })?;
+    saved.then(|| verify::trust(cx, &fields.edit.verify))?;
+    snapshot::drop_if_finished(cx, &saved)?;
+    changed(&saved)
+}
+
+pub struct AddNote {
+    pub task: RecordName,
+    pub text: Text,
+}
+
+pub fn note(cx: &Context, AddNote { task, text }: &AddNote) -> Result<Written<TaskDetails>> {
+    text.check_filled("note")?;
+    changed(&write_one(cx, Reach::Local, task, &("note", text), |_, task| {
+        Ok(Action::Note { task: task.id, text: text.clone() })
+    })?)
+}
+
+pub struct ChangeSteps {
+    pub task: RecordName,
+    pub change: StepChange,
+}
+
+/// Callers name steps by their position, from 1.
+#[derive(Serialize)]
+pub enum StepChange {
+    Check(Vec<usize>),
+    Uncheck(Vec<usize>),
+    Drop(Vec<usize>),
+    Move { from: usize, to: usize },
+}
+
+pub fn change_steps(
+    cx: &Context,
+    ChangeSteps { task, change }: &ChangeSteps,
+) -> Result<Written<TaskDetails>> {
+    changed(&write_one(cx, Reach::Local, task, change, |_, task| {
+        let steps =
+            |positions: &[usize]| positions.iter().map(|at| step_at(task, *at)).collect::<Result<_>>();
+        Ok(match change {
+            StepChange::Check(positions) => Action::Check { task: task.id, steps: steps(positions)? },
+            StepChange::Uncheck(positions) => Action::Uncheck { task: task.id, steps: steps(positions)? },
+            StepChange::Drop(positions) => Action::DropSteps { task: task.id, steps: steps(positions)? },
+            StepChange::Move { from, to } => {
+                let step = step_at(task, *from)?;
+                step_at(task, *to)?;
+                let mut others = task.steps.iter().map(|other| other.id).filter(|other| *other != step);
+                Action::MoveStep { task: task.id, step, before: others.nth(to - 1) }
+            }
+        })
+    })?)
+}
+
+fn step_at(task: &Task, position: usize) -> Result<StepId> {
+    let step = position.checked_sub(1).and_then(|at| task.steps.get(at));
+    step.map(|step| step.id).ok_or(Error::NoSuchStep { task: task.id, position, steps: task.steps.len() })
+}

@@ -1,0 +1,10 @@
+//! Tasks: adding, editing, owning, closing and listing them.
+
+pub mod add;
+pub mod close;
+pub mod details;
+pub mod edit;
+pub mod fields;
+pub mod list;
+pub mod order;
+pub mod ownership;

@@ -1,0 +1,67 @@
+//! The user's gate in a workflow: what waits there, and the ruling.
+
+use super::advance::let_parent_follow;
+use super::guidance::FlowPosition;
+use super::voiding;
+use crate::engine::{Context, Reach, RecordName, Written, lookup};
+use crate::error::{Error, Result};
+use crate::model::{Action, Brief, CommitId, DefinitionKey, Draft, Gate, TaskId, Text};
+use crate::ops::workspace::snapshot;
+use crate::store::Ledger;
+
+/// The tasks that wait for the user's approval, for the first time or again.
+pub fn waiting(ledger: &Ledger<'_>) -> Result<Vec<Brief>> {
+    // Most ledgers run no workflow, and a status line has no time to read the backlog for nothing.
+    if ledger.keys::<DefinitionKey>()?.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut waiting = Vec::new();
+    for task in ledger.backlog()?.open() {
+        let Some(turn) = &task.flow else { continue };
+        if turn.holder.is_none() || (turn.approved && voiding::is_void(ledger, &ledger.require(&task.id)?)?) {
+            waiting.push(task.clone());
+        }
+    }
+    Ok(waiting)
+}
+
+pub struct RuleAtGate {
+    pub task: RecordName,
+    /// With a reason the task is sent back. Otherwise its branch's present commit is approved.
+    pub denial: Option<Text>,
+    /// The user's words, if an agent relays them.
+    pub quote: Option<Text>,
+}
+
+pub enum Ruled {
+    Task(Box<FlowPosition>),
+    /// Only the task's gate was left.
+    Purged(TaskId),
+}
+
+pub fn rule(cx: &Context, RuleAtGate { task: name, denial, quote }: &RuleAtGate) -> Result<Written<Ruled>> {
+    for (text, what) in [(denial, "reason"), (quote, "quote")] {
+        text.iter().try_for_each(|text| text.check_filled(what))?;
+    }
+    let saved = cx.write(Reach::Shared, &(name, ("approve", denial, quote)), |tx| {
+        let task = lookup::gated_task(&tx.ledger, name)?;
+        let quote = quote.clone();
+        tx.emit(match denial {
+            Some(reason) => Action::Deny { task, reason: reason.clone(), quote },
+            None => Action::Approve { task, commit: commit_to_approve(&tx.ledger, task)?, quote },
+        })?;
+        let_parent_follow(tx)?;
+        Ok(task)
+    })?;
+    snapshot::drop_if_finished(cx, &saved)?;
+    if !saved.ledger.contains(&saved.value)? {
+        return Ok(saved.outcome(Ruled::Purged(saved.value)));
+    }
+    Ok(saved.outcome(Ruled::Task(Box::new(FlowPosition::read(cx, &saved.ledger, saved.value)?))))
+}
+
+fn commit_to_approve(ledger: &Ledger<'_>, task: TaskId) -> Result<Option<CommitId>> {
+    let gate = Draft::new(ledger).gate(task)?;
+    let Some(branch) = gate.as_ref().and_then(Gate::branch) else { return Ok(None) };
+    ledger.repo().branch_tip(branch).map(Some).ok_or_else(|| Error::NothingToApprove(branch.clone()))
+}

@@ -1,0 +1,14 @@
+//! Workflows, the user's gate, sprints, and what work cost.
+
+pub mod advance;
+mod chores;
+pub mod definitions;
+pub mod effort;
+pub mod gate;
+pub mod guidance;
+pub mod metrics;
+pub mod retrospective;
+pub mod spent;
+pub mod sprint;
+pub mod start;
+mod voiding;

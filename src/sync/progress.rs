@@ -1,0 +1,43 @@
+//! What a sync has done, and how far this clone is from the authority.
+
+use super::remote::Remote;
+use crate::error::Result;
+use crate::git::{ObjectId, Repo};
+use crate::model::EventId;
+use crate::store::history::History;
+use crate::warning::Warning;
+
+/// The file whose time says when this clone last heard from the authority.
+const SYNCED: &str = "synced";
+
+#[derive(Debug, Default)]
+pub struct Synced {
+    /// Commits taken in, and commits delivered.
+    pub received: usize,
+    pub sent: usize,
+    /// The events that were set aside because the server would not have them.
+    pub refused: Vec<EventId>,
+    pub warnings: Vec<Warning>,
+}
+
+/// How many commits the authority lacks, as of the last fetch.
+pub fn ahead(repo: &Repo, remote: &Remote, ours: Option<ObjectId>) -> Result<usize> {
+    /// Past this many, the difference in depth is near enough and takes no walk.
+    const COUNTED: u64 = 50;
+    let (Some(ours), theirs) = (ours, remote.tips(repo)?.ledger()) else { return Ok(0) };
+    let mut history = History::new(repo);
+    match history.depth(ours)?.saturating_sub(theirs.map_or(Ok(0), |theirs| history.depth(theirs))?) {
+        ..=COUNTED => Ok(history.only_in(ours, theirs)?.iter().filter(|commit| !commit.is_merge()).count()),
+        lead => Ok(lead as usize),
+    }
+}
+
+/// When this clone last heard from the authority.
+pub fn last_synced(repo: &Repo) -> Option<std::time::SystemTime> {
+    repo.local_path(SYNCED).metadata().ok()?.modified().ok()
+}
+
+pub(super) fn mark_synced(repo: &Repo) {
+    // If this fails, the preflight only reports an older time.
+    let _ = repo.write_local(SYNCED, b"");
+}

@@ -1,0 +1,91 @@
+//! The loop that gets our ledger to a remote.
+
+use std::time::Duration;
+
+use super::progress::Synced;
+use super::pull::pull;
+use super::remote::Remote;
+use super::replay::{self, Merge};
+use super::tips::Tips;
+use super::transport::Pushed;
+use super::{declined, snapshots};
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::store::Ledger;
+use crate::store::history::History;
+use crate::store::{Backoff, LEDGER, NOTES, notes};
+use crate::warning::Warning;
+
+/// A lost race means that someone else's push landed, so this many losses in a row take a very busy remote.
+const ATTEMPTS: usize = 100;
+
+/// Pushes until the remote has all that we have. `tips` is what [`pull`] has just returned.
+pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -> Result<()> {
+    let mut backoff = Backoff::new(Duration::from_millis(20), Duration::from_secs(1));
+    let mut refusals = 0;
+    for _ in 0..ATTEMPTS {
+        let Some(ours) = repo.read_ref(LEDGER)? else { return Ok(()) };
+        let snapshots = snapshots::push(repo, remote, &tips, &Ledger::at(repo, Some(ours))?);
+        synced.warnings.extend(snapshots.err().map(Warning::SnapshotsNotPushed));
+        // A second remote gets our events replayed onto its own, in case it is someone else's authority.
+        let tip =
+            tips.ledger().map_or(Ok(ours), |theirs| replay::merge(repo, theirs, ours).map(Merge::tip))?;
+        if Some(tip) == tips.target() && tips.to_forward().is_none() {
+            return tidy(repo, remote, &tips, synced);
+        }
+        repo.flush(tip)?;
+        let sent = History::new(repo).only_in(tip, tips.ledger())?.len();
+        let Pushed::Failed(said) = remote.push_ledger(repo, &tips, tip)? else {
+            synced.sent += sent;
+            return tidy(repo, remote, &tips, synced);
+        };
+
+        // Whether we lost a race, were refused or only lost the reply, the remote's tip tells.
+        backoff.pause();
+        let before = std::mem::replace(&mut tips, pull(repo, remote, synced)?);
+        if tips.target() == Some(tip) {
+            synced.sent += sent;
+            continue;
+        }
+        refusals += usize::from(tips == before);
+        if refusals < refusals_to_bear(&said) {
+            continue;
+        }
+        if remote.is_authority && declined::is_by_a_hook(&said) {
+            declined::push_the_rest(repo, remote, ours, synced)?;
+            tips = pull(repo, remote, synced)?;
+        }
+        if tips == before {
+            return Err(remote.refused(&tips, said));
+        }
+        refusals = 0;
+    }
+    Err(Error::RemoteBusy(remote.name.clone()))
+}
+
+/// A ref that another push has locked is worth waiting for.
+fn refusals_to_bear(said: &str) -> usize {
+    let is_locked = said.contains("lock") || said.contains("failed to update ref");
+    if is_locked && !declined::is_by_a_hook(said) { 6 } else { 2 }
+}
+
+/// Brings along what is derived from the ledger. None of it is worth failing a sync for.
+fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Result<()> {
+    let ledger = Ledger::stored(repo)?;
+    synced.warnings.extend(push_notes(&ledger, remote, tips).err().map(Warning::NotesNotPushed));
+    let pruned = snapshots::prune(repo, remote, tips, &ledger);
+    synced.warnings.extend(pruned.err().map(Warning::SnapshotsNotDeleted));
+    Ok(())
+}
+
+fn push_notes(ledger: &Ledger<'_>, remote: &Remote, tips: &Tips) -> Result<()> {
+    let repo = ledger.repo();
+    if tips.on_branch {
+        return notes::refresh(repo);
+    }
+    let Some(wanted) = notes::on_top_of(ledger, tips.notes)? else { return Ok(()) };
+    if repo.read_ref(NOTES)? != Some(wanted) {
+        repo.set_ref(NOTES, wanted, "sync")?;
+    }
+    if Some(wanted) == tips.notes { Ok(()) } else { remote.push_notes(repo, wanted) }
+}

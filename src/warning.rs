@@ -1,0 +1,105 @@
+//! What the caller should know though the command went through. As with an error, each states a
+//! fact, and a front end adds the advice.
+
+use std::path::PathBuf;
+
+use crate::error::Error;
+use crate::model::rules::Omission;
+use crate::model::text::{count, listed};
+use crate::model::{Branch, CommitId, Line, Name, Refusal, Span, TaskId, Text, Title};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Warning {
+    /// Something beside the main job failed.
+    #[error(transparent)]
+    Failed(Error),
+    #[error("{0}")]
+    Omitted(Omission),
+
+    // Reading and writing.
+    #[error("what was fetched is not shown: {0}")]
+    FetchNotShown(Error),
+    #[error("{} shown here queued in {folder}", count(*.changes, "change"))]
+    ShowsQueued { changes: usize, folder: &'static str },
+    #[error("the repository is read-only, so this is queued in {0}")]
+    Queued(&'static str),
+    #[error("ignoring {}: {why}", .path.display())]
+    FileIgnored { path: PathBuf, why: String },
+    #[error("cannot write the notes: {0}")]
+    NotesNotWritten(Error),
+
+    // Sync.
+    #[error("kept in this clone, but not confirmed: {0}")]
+    NotConfirmed(Error),
+    #[error("the handoff ledger was not synced: {0}")]
+    NotSynced(Error),
+    #[error("the ledger on {0} was rewound; syncing puts back what this clone has")]
+    RemoteRewound(String),
+    #[error("the ledger on {0} was deleted; syncing puts back what this clone has")]
+    RemoteEmptied(String),
+    #[error("{0} refused edits that were made to the ledger by hand, so they are undone")]
+    HandEditsUndone(String),
+    #[error("the notes were not pushed: {0}")]
+    NotesNotPushed(Error),
+    #[error("work in progress was not pushed: {0}")]
+    SnapshotsNotPushed(Error),
+    #[error("finished snapshots were not deleted: {0}")]
+    SnapshotsNotDeleted(Error),
+    #[error("{} set aside", count(*.0, "change"))]
+    SetAside(usize),
+    #[error("{} of yours did not apply", count(*.0, "change"))]
+    ConflictsWait(usize),
+    /// A write applied at the remote without some part, for this reason.
+    #[error("{0}")]
+    AppliedInPart(String),
+    #[error("`git push` will not carry the ledger: {0}")]
+    NoPushHook(Error),
+    #[error("{0}")]
+    HookNotInstalled(String),
+
+    // Tasks and agents.
+    #[error("{task} has a similar title: {title}")]
+    SimilarTitle { task: TaskId, title: Title },
+    #[error("{0} is blocked")]
+    Blocked(TaskId),
+    #[error("{task} needs {need}, which is deferred")]
+    NeedsDeferred { task: TaskId, need: TaskId },
+    #[error("{task} was imported with faults{}{}", if .faults.is_empty() { "" } else { ": " }, listed(.faults))]
+    ImportedWithFaults { task: TaskId, faults: Vec<Line> },
+    #[error("{name} was nudged {} ago; this is that nudge", .ago.rough())]
+    AlreadyNudged { name: Name, ago: Span },
+    #[error("the parent {task} ({title}) is still open")]
+    ParentOpen { task: TaskId, title: Title },
+    #[error("{} was already counted", .0.display())]
+    AlreadyCounted(PathBuf),
+
+    // Documents. `place` says where in one, and is empty or ends in a colon and a space.
+    #[error("{0}")]
+    Document(String),
+    #[error("{place}the branch {branch} is not pushed")]
+    Unpushed { place: String, branch: String },
+
+    // Work trees.
+    #[error("there is no branch or snapshot to check out")]
+    NothingToCheckOut,
+    #[error("{branch} has newer work, so the snapshot is not applied; see `git show {}`", .snapshot.short())]
+    NewerWork { branch: Branch, snapshot: CommitId },
+    #[error("left out of the snapshot, since they look like credentials: {}", listed(.0))]
+    Credentials(Vec<String>),
+    #[error("the worktree {0} is another clone's; remove it there")]
+    ForeignWorktree(String),
+    #[error("{0} is in use, so it stays; remove it with `git worktree remove`")]
+    WorktreeInUse(String),
+    #[error("the worktree {0} is left; remove it with `git worktree remove`")]
+    WorktreeLeft(String),
+    #[error("would run: {0}")]
+    WouldRun(Text),
+    #[error("cannot remember the trust: {0}")]
+    TrustNotSaved(std::io::Error),
+}
+
+impl From<Refusal> for Warning {
+    fn from(refusal: Refusal) -> Self {
+        Self::Failed(refusal.into())
+    }
+}
