@@ -117,9 +117,9 @@ impl Report {
     /// The warnings and the failure, as they go to stderr.
     pub fn notices(&self, failure: Option<&Worded>) -> Screen {
         let warnings = self.warnings.iter().map(|warning| (Tone::Id, "warning:", warning));
-        let failure = failure
-            .into_iter()
-            .flat_map(|it| [(Tone::Bad, "error:", &it.message), (Tone::Id, "hint:", &it.hint)]);
+        let failure = failure.into_iter().flat_map(|failure| {
+            [(Tone::Bad, "error:", &failure.message), (Tone::Id, "hint:", &failure.hint)]
+        });
         let mut screen = Screen::default();
         for (tone, label, text) in warnings.chain(failure).filter(|(_, _, text)| !text.is_empty()) {
             let (first, rest) = text.split_once('\n').unwrap_or((text, ""));

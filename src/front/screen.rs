@@ -162,6 +162,11 @@ impl Screen {
         self.lines.extend(other.lines);
     }
 
+    /// The text without colour.
+    pub fn plain(&self) -> String {
+        self.render(false)
+    }
+
     pub fn render(&self, colour: bool) -> String {
         let mut text = String::new();
         for line in &self.lines {

@@ -162,8 +162,10 @@ impl<'r> Files<'r> {
         for group in edits.chunk_by(|a, b| a.0.split('/').next() == b.0.split('/').next()) {
             let (path, content) = group[0];
             let name = BString::from(path.split('/').next().unwrap_or_default());
-            let below: Vec<_> =
-                group.iter().filter_map(|(path, it)| Some((path.split_once('/')?.1, *it))).collect();
+            let below: Vec<_> = group
+                .iter()
+                .filter_map(|(path, content)| Some((path.split_once('/')?.1, *content)))
+                .collect();
             let entry = if below.is_empty() {
                 let blob = content.clone().map(|content| self.repo.stage(Kind::Blob, content));
                 blob.transpose()?.map(|id| (EntryKind::Blob.into(), id))

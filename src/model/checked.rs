@@ -193,7 +193,7 @@ impl Branch {
     /// `folder/name`, if `name` can stand in a branch as it is and needs no quotes in a shell.
     pub fn plain(folder: &str, name: &str) -> Option<Self> {
         let is_plain = name.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
-        format!("{folder}/{name}").parse().ok().filter(|_| is_plain)
+        if is_plain { format!("{folder}/{name}").parse().ok() } else { None }
     }
 
     pub fn for_id<const KIND: char>(folder: &'static str, id: Id<KIND>) -> Self {

@@ -53,7 +53,9 @@ impl Remote {
         let remote = match (name, authority) {
             (Some(name), Some(authority)) if name != authority.name => Self::peer(name),
             (_, Some(authority)) => authority,
-            (Some(name), None) if repo.remotes().iter().any(|it| it == name) => Self::authority(repo, name),
+            (Some(name), None) if repo.remotes().iter().any(|known| known == name) => {
+                Self::authority(repo, name)
+            }
             (Some(name), None) => Self::peer(name),
             (None, None) => return Err(Error::NoRemote),
         };

@@ -35,14 +35,15 @@ impl Tips {
 
     /// What a clone that had not yet seen the branch may have pushed to the custom ref.
     pub fn straggler(&self) -> Option<ObjectId> {
-        self.branch.and(self.custom).filter(|_| self.moved_from.is_none())
+        if self.branch.is_some() && self.moved_from.is_none() { self.custom } else { None }
     }
 
     /// The custom ref's tip, if that has yet to say "moved". A clone that asked for the branch may be unable
     /// to push anything else, so it tries only while making the branch.
     pub fn to_forward(&self) -> Option<ObjectId> {
-        let unmarked = self.custom.filter(|_| self.on_branch && self.moved_from.is_none());
-        unmarked.filter(|_| self.branch.is_none() || !self.wants_branch)
+        let is_unmarked = self.on_branch && self.moved_from.is_none();
+        let may_try = self.branch.is_none() || !self.wants_branch;
+        if is_unmarked && may_try { self.custom } else { None }
     }
 
     /// The folder of refs in which the remote keeps snapshots.

@@ -40,7 +40,7 @@ impl Remote {
 
     /// Whether every object of the fetched ledger is here, without asking a promisor for any.
     pub fn is_whole(&self, repo: &Repo, tips: &Tips) -> Result<bool> {
-        let Some(theirs) = tips.ledger().filter(|_| self.is_partial(repo)) else {
+        let (true, Some(theirs)) = (self.is_partial(repo), tips.ledger()) else {
             return Ok(!ledger_is_shallow(repo)?);
         };
         let ours = repo.read_ref(LEDGER)?.map(|ours| format!("^{ours}"));
@@ -82,7 +82,9 @@ impl Remote {
                 return Ok(());
             }
             let said = output.said();
-            if ["cannot lock ref", ".lock'", "unable to update local ref"].iter().any(|it| said.contains(it))
+            if ["cannot lock ref", ".lock'", "unable to update local ref"]
+                .iter()
+                .any(|words| said.contains(words))
             {
                 collisions += 1;
                 if collisions > COLLISIONS {
@@ -157,7 +159,7 @@ impl Remote {
             Guard::Lease(old) => format!("--force-with-lease={name}:{}", hex(old)),
         };
         // By name, a mirror would push everything, and every `pushurl` would get the same lease.
-        let mirror = repo.config(&self.key("url")).filter(|_| repo.config_flag(&self.key("mirror")));
+        let mirror = if repo.config_flag(&self.key("mirror")) { repo.config(&self.key("url")) } else { None };
         let push = repo
             .git([
                 "push",

@@ -13,7 +13,7 @@ fn no_write_is_lost_while_git_packs_and_prunes() {
             repo.run("sh", ["-c 'git pack-refs --all'", "-c 'git repack -adq; git gc -q'"][n - 16], "");
         }
         let ran: Vec<_> =
-            (0..12).filter(|_| n < 16).map(|k| repo.feed(&format!("add T{n}-{k}"), "")).collect();
+            (0..if n < 16 { 12 } else { 0 }).map(|k| repo.feed(&format!("add T{n}-{k}"), "")).collect();
         working.fetch_sub(usize::from(n < 16), Ordering::Relaxed);
         ran
     });

@@ -109,11 +109,13 @@ fn attention(item: &Attention) -> Row {
     match item {
         Attention::Approval(task) => on_task(task, cells("approve?", owner(task), &task.title)),
         Attention::Expired(task) => on_task(task, cells("lease expired", owner(task), &task.title)),
-        Attention::Blocking(it) => on_handoff(it, cells("blocked on", name(it.addressee()), &it.title)),
-        Attention::Conflict(it) => Row {
-            target: Target::Conflict(it.event.id),
-            person: Some(it.event.actor.name.clone()),
-            cells: cells("conflict", name(&it.event.actor.name), &it.reason),
+        Attention::Blocking(handoff) => {
+            on_handoff(handoff, cells("blocked on", name(handoff.addressee()), &handoff.title))
+        }
+        Attention::Conflict(conflict) => Row {
+            target: Target::Conflict(conflict.event.id),
+            person: Some(conflict.event.actor.name.clone()),
+            cells: cells("conflict", name(&conflict.event.actor.name), &conflict.reason),
         },
     }
 }
@@ -131,7 +133,8 @@ fn agents(overview: &Overview, now: Timestamp) -> Vec<Row> {
         let cells = vec![name(&agent.name), channel::availability(agent, now), bar, Tone::Faint.of(about)];
         rows.push(Row { target: Target::Agent(agent.name.clone()), person: Some(agent.name.clone()), cells });
         for held in tasks {
-            let state = held.lease.map_or_else(|| state(held, &overview.backlog), |it| task::lease(it, now));
+            let state =
+                held.lease.map_or_else(|| state(held, &overview.backlog), |lease| task::lease(lease, now));
             rows.push(nested(held, state, steps(held)));
         }
     }
@@ -153,11 +156,12 @@ fn tasks(overview: &Overview) -> Vec<Row> {
 
 fn handoffs(overview: &Overview, now: Timestamp) -> Vec<Row> {
     // There is no room for the ids, and no need to type them.
-    let handoffs = overview.handoffs.iter().map(|it| on_handoff(it, handoff::cells(it, now).split_off(1)));
-    let messages = overview.messages.iter().map(|it| Row {
-        target: Target::Message(it.id),
-        person: Some(it.from.name.clone()),
-        cells: channel::message_cells(it, now).split_off(1),
+    let handoffs =
+        overview.handoffs.iter().map(|open| on_handoff(open, handoff::cells(open, now).split_off(1)));
+    let messages = overview.messages.iter().map(|message| Row {
+        target: Target::Message(message.id),
+        person: Some(message.from.name.clone()),
+        cells: channel::message_cells(message, now).split_off(1),
     });
     handoffs.chain(messages).collect()
 }

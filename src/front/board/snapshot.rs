@@ -23,7 +23,7 @@ pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
     out.list("agents", overview.agents.iter().map(|agent| view::channel::agent_json(agent, now)));
     out.list(
         "tasks",
-        overview.backlog.open().map(|it| view::task::Row::new(it, overview.backlog.is_blocked(it))),
+        overview.backlog.open().map(|task| view::task::Row::new(task, overview.backlog.is_blocked(task))),
     );
     out.screen.line(rows::totals(&overview.totals));
     if is_empty {

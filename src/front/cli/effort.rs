@@ -115,33 +115,36 @@ enum EffortAction {
 }
 
 fn list_efforts(out: &mut Report, efforts: &[model::Effort]) {
-    let json = |it: &model::Effort| {
+    let json = |effort: &model::Effort| {
         json!({
-            "id": it.id,
-            "by": it.by.name,
-            "at": it.at,
-            "task": it.label.task,
-            "sprint": it.label.sprint,
-            "role": it.label.role,
-            "agent": it.agent,
-            "model": it.model,
-            "usage": it.usage,
-            "billable_tokens": it.usage.billable(),
-            "total_tokens": it.usage.total(),
-            "duration_seconds": it.duration.map(|duration| duration.0),
+            "id": effort.id,
+            "by": effort.by.name,
+            "at": effort.at,
+            "task": effort.label.task,
+            "sprint": effort.label.sprint,
+            "role": effort.label.role,
+            "agent": effort.agent,
+            "model": effort.model,
+            "usage": effort.usage,
+            "billable_tokens": effort.usage.billable(),
+            "total_tokens": effort.usage.total(),
+            "duration_seconds": effort.duration.map(|duration| duration.0),
         })
     };
     out.list("efforts", efforts.iter().map(json));
-    let row = |it: &model::Effort| {
-        let task = it.label.task.map_or_else(|| Tone::Bad.of("unattributed"), |task| Tone::Id.of(task));
-        let tokens =
-            Tone::Plain.of(format!("{} billable of {} tokens", it.usage.billable(), it.usage.total()));
+    let row = |effort: &model::Effort| {
+        let task = effort.label.task.map_or_else(|| Tone::Bad.of("unattributed"), |task| Tone::Id.of(task));
+        let tokens = Tone::Plain.of(format!(
+            "{} billable of {} tokens",
+            effort.usage.billable(),
+            effort.usage.total()
+        ));
         vec![
-            Tone::Id.of(it.id),
+            Tone::Id.of(effort.id),
             task,
-            Tone::Plain.maybe(it.label.role.as_ref()),
-            Tone::Name.maybe(it.agent.as_ref()),
-            Tone::Faint.maybe(it.model.as_ref()),
+            Tone::Plain.maybe(effort.label.role.as_ref()),
+            Tone::Name.maybe(effort.agent.as_ref()),
+            Tone::Faint.maybe(effort.model.as_ref()),
             tokens,
         ]
     };

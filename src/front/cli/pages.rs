@@ -12,7 +12,7 @@ use crate::front::screen::Tone;
 use crate::front::{input, view};
 use crate::model::limits;
 use crate::model::text::count;
-use crate::ops::exchange::import::{self, ImportOutcome, ImportText};
+use crate::ops::exchange::import::{self, ImportOutcome, ImportText, Owners};
 use crate::ops::exchange::render::{self, PageFormat, RenderMode, RenderPage, Rendered};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -90,7 +90,8 @@ pub struct Import {
 impl Run for Import {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let text = input::file(&self.file, limits::IMPORT)?;
-        let request = ImportText { name: name_of(&self.file), text, unowned: self.unowned };
+        let owners = if self.unowned { Owners::LeftOut } else { Owners::Kept };
+        let request = ImportText { name: name_of(&self.file), text, owners };
         let ImportOutcome { summary, titles } = out.written(import::import(cx, &request)?);
         out.set("added", &summary.added);
         out.set("updated", &summary.updated);

@@ -167,7 +167,7 @@ fn write(path: &Path, text: &str) -> std::io::Result<()> {
             .and_then(|()| std::fs::write(path, text));
     }
     std::fs::remove_file(path)?;
-    let is_home = |folder: &Path| BaseDirs::new().is_some_and(|it| it.home_dir() == folder);
+    let is_home = |folder: &Path| BaseDirs::new().is_some_and(|folders| folders.home_dir() == folder);
     for folder in path.ancestors().skip(1).take(3) {
         if is_home(folder) || std::fs::remove_dir(folder).is_err() {
             break;

@@ -59,15 +59,15 @@ enum SprintAction {
     },
 }
 
-fn sprint_json(it: &model::Sprint) -> Value {
+fn sprint_json(sprint: &model::Sprint) -> Value {
     json!({
-        "name": it.name,
-        "branch": it.branch,
-        "base": it.base,
-        "opened": it.opened,
-        "closed": it.closed,
-        "tasks": it.tasks,
-        "retrospective": it.retrospective,
+        "name": sprint.name,
+        "branch": sprint.branch,
+        "base": sprint.base,
+        "opened": sprint.opened,
+        "closed": sprint.closed,
+        "tasks": sprint.tasks,
+        "retrospective": sprint.retrospective,
     })
 }
 

@@ -118,8 +118,8 @@ impl ServerHandler for Server {
 
         // Some clients show the model only the text, and others only the JSON.
         let failure = outcome.err().map(|failure| ToolAdviser.word_failure(failure));
-        let text = report.document.take().unwrap_or_else(|| report.screen.render(false))
-            + &report.notices(failure.as_ref()).render(false);
+        let text = report.document.take().unwrap_or_else(|| report.screen.plain())
+            + &report.notices(failure.as_ref()).plain();
         let content = vec![ContentBlock::text(if text.is_empty() { "There are none." } else { &text })];
         let mut result =
             if failure.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) };

@@ -41,11 +41,11 @@ impl<'a> Ask<'a> {
     pub fn show(&self, screen: &mut Screen) {
         let Some(command) = &self.command else { return };
         screen.heading(format!("Ask the user: {}", Self::QUESTION));
-        let row = |it: &Brief| {
+        let row = |task: &Brief| {
             vec![
-                Tone::Id.of(it.id),
-                Tone::Name.maybe(it.owner.as_ref().map(|it| &it.name)),
-                Tone::Plain.of(clip(&it.title, 60)),
+                Tone::Id.of(task.id),
+                Tone::Name.maybe(task.owner.as_ref().map(|owner| &owner.name)),
+                Tone::Plain.of(clip(&task.title, 60)),
             ]
         };
         screen.table("  ", self.tasks.iter().take(Self::SHOWN).map(row));

@@ -110,7 +110,10 @@ pub fn sprint_report(screen: &mut Screen, report: &SprintReport) {
         };
         let mut row = vec![Tone::Id.of(task.id), state, or_dash(task.estimate)];
         row.extend(spent_cells(&task.spent));
-        row.extend([or_dash(task.variance.map(|it| format!("{it:+}%"))), Tone::Plain.of(&task.title)]);
+        row.extend([
+            or_dash(task.variance.map(|percent| format!("{percent:+}%"))),
+            Tone::Plain.of(&task.title),
+        ]);
         rows.push(row);
     }
     let total = [Tone::Strong.of("total"), Tone::Plain.of(""), Tone::Plain.of(report.estimate)];
@@ -122,12 +125,13 @@ pub fn sprint_report(screen: &mut Screen, report: &SprintReport) {
 }
 
 pub fn metrics(screen: &mut Screen, metrics: &Metrics) {
-    let row = |name: Span, it: &Counts| {
+    let row = |name: Span, counts: &Counts| {
         let mut row = vec![name];
         row.extend(
-            [it.sent, it.accepted, it.rejected, it.completed, it.unanswered].map(|n| Tone::Plain.of(n)),
+            [counts.sent, counts.accepted, counts.rejected, counts.completed, counts.unanswered]
+                .map(|n| Tone::Plain.of(n)),
         );
-        row.push(or_dash(it.first_pass_yield.map(|share| format!("{:.0}%", share * 100.0))));
+        row.push(or_dash(counts.first_pass_yield.map(|share| format!("{:.0}%", share * 100.0))));
         row
     };
     let names = ["handoffs", "sent", "accepted", "rejected", "completed", "unanswered", "first-pass yield"];
@@ -163,7 +167,9 @@ pub fn metrics_csv(metrics: &Metrics) -> String {
     let mut write = |row: [&str; 4]| csv.write_record(row.map(inert)).expect("a Vec takes any row of four");
     write(["group", "subject", "measure", "value"]);
     let mut add = |group: &str, subject: &str, figures: Value| {
-        for (measure, value) in figures.as_object().into_iter().flatten().filter(|(_, it)| it.is_number()) {
+        for (measure, value) in
+            figures.as_object().into_iter().flatten().filter(|(_, value)| value.is_number())
+        {
             write([group, subject, measure, &value.to_string()]);
         }
     };

@@ -80,8 +80,8 @@ pub fn show(screen: &mut Screen, handoff: &Handoff, adviser: &dyn Adviser, now: 
     let commit = git
         .commit
         .map(|commit| format!("{} at {}", git.branch.as_deref().unwrap_or("detached"), commit.short()));
-    let snapshot = handoff.snapshot.as_ref().map(|it| {
-        format!("{}; {}", count(it.files.len(), "file"), adviser.suggest(Suggestion::RestoreSnapshot))
+    let snapshot = handoff.snapshot.as_ref().map(|snapshot| {
+        format!("{}; {}", count(snapshot.files.len(), "file"), adviser.suggest(Suggestion::RestoreSnapshot))
     });
     screen.facts([
         ("From:", Tone::Plain.of(format!("{}, {}", handoff.from.name, ago(handoff.sent, now)))),

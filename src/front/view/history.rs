@@ -28,10 +28,10 @@ fn event_json(logged: &Logged) -> Value {
         "id": logged.stored["id"],
         "at": logged.stored["at"],
         "op": logged.stored["op"],
-        "by": event.map(|it| &it.actor.name),
-        "task": event.map(|it| it.action.task()),
+        "by": event.map(|event| &event.actor.name),
+        "task": event.map(|event| event.action.task()),
         "summary": describe(logged),
-        "forced": event.map(|it| &it.forced),
+        "forced": event.map(|event| &event.forced),
         "set_aside": logged.set_aside,
         "event": logged.stored,
     })
@@ -40,7 +40,7 @@ fn event_json(logged: &Logged) -> Value {
 pub fn event_cells(logged: &Logged) -> Vec<Span> {
     let event = logged.event.as_ref();
     let forced = event
-        .and_then(|it| it.forced.as_ref())
+        .and_then(|event| event.forced.as_ref())
         .map(|reason| format!(" (forced: {reason})"))
         .unwrap_or_default();
     vec![

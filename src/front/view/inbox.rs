@@ -31,8 +31,10 @@ pub fn acknowledged(out: &mut Report, written: Written<Vec<RecordName>>) {
 fn show(screen: &mut Screen, inbox: &Inbox, adviser: &dyn Adviser, now: Timestamp) {
     if !inbox.approvals.is_empty() {
         screen.heading(format!("At your gate: {}", adviser.suggest(Suggestion::RuleAtGate)));
-        screen
-            .table("", inbox.approvals.iter().map(|it| vec![Tone::Id.of(it.id), Tone::Plain.of(&it.title)]));
+        screen.table(
+            "",
+            inbox.approvals.iter().map(|task| vec![Tone::Id.of(task.id), Tone::Plain.of(&task.title)]),
+        );
     }
     let (waiting, ended): (Vec<_>, Vec<_>) =
         inbox.handoffs.iter().partition(|handoff| handoff.state.is_open());
@@ -43,18 +45,18 @@ fn show(screen: &mut Screen, inbox: &Inbox, adviser: &dyn Adviser, now: Timestam
     ];
     for (heading, handoffs) in sections.into_iter().filter(|(_, handoffs)| !handoffs.is_empty()) {
         screen.heading(heading);
-        screen.table("", handoffs.into_iter().map(|it| handoff::cells(it, now)));
+        screen.table("", handoffs.into_iter().map(|listed| handoff::cells(listed, now)));
     }
     if !inbox.messages.is_empty() {
         screen.heading(format!("Messages: ack, or {}", adviser.suggest(Suggestion::Reply)));
-        for it in &inbox.messages {
-            channel::message(screen, it, now);
+        for message in &inbox.messages {
+            channel::message(screen, message, now);
         }
     }
     if !inbox.conflicts.is_empty() {
         screen.heading("Your changes that did not apply: conflicts retry or drop");
-        for it in &inbox.conflicts {
-            channel::conflict(screen, it);
+        for conflict in &inbox.conflicts {
+            channel::conflict(screen, conflict);
         }
     }
 }

@@ -54,8 +54,7 @@ pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
 
 fn flow_json(flow: &Flow) -> Value {
     let roles = flow.roles.iter().map(|(role, holder)| (role.to_string(), json!(holder.name)));
-    let approval =
-        |it: &Approval| json!({ "by": it.by.name, "at": it.at, "commit": it.commit, "quote": it.quote });
+    let approval = |approval: &Approval| json!({ "by": approval.by.name, "at": approval.at, "commit": approval.commit, "quote": approval.quote });
     json!({
         "step": flow.step,
         "role": flow.role,
@@ -109,7 +108,7 @@ impl<'a> Row<'a> {
     pub fn new(task: &'a Brief, blocked: bool) -> Self {
         let Brief { id, ref title, state, priority, steps, .. } = *task;
         let alias = task.alias.as_ref();
-        let owner = task.owner.as_ref().map(|it| &it.name);
+        let owner = task.owner.as_ref().map(|owner| &owner.name);
         let harness = task.harness.as_ref();
         Self { id, alias, title, state, owner, harness, priority, progress: steps, blocked }
     }
@@ -161,7 +160,7 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     let task = &details.task;
     screen.line([
         Tone::Id.of(task.id),
-        Tone::Faint.maybe(task.alias.as_ref().map(|it| format!("({it})"))),
+        Tone::Faint.maybe(task.alias.as_ref().map(|alias| format!("({alias})"))),
         Tone::Strong.of(&task.title),
     ]);
     facts(screen, details, now);
@@ -177,12 +176,14 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
         format!("{}, {}: {}", if run.passed { "passed" } else { "failed" }, ago(run.at, now), run.text)
     });
     let commits = task.commits.iter().map(|link| format!("{} {}", link.commit.short(), link.subject));
-    let audits =
-        task.audits.iter().map(|it| format!("{}, by {}, {}", it.verdict, it.by.name, ago(it.at, now)));
+    let audits = task
+        .audits
+        .iter()
+        .map(|finding| format!("{}, by {}, {}", finding.verdict, finding.by.name, ago(finding.at, now)));
     let notes = task
         .notes
         .iter()
-        .map(|it| format!("{}, {}: {}", it.by.name, ago(it.at, now), it.text.replace('\n', "\n  ")));
+        .map(|note| format!("{}, {}: {}", note.by.name, ago(note.at, now), note.text.replace('\n', "\n  ")));
     screen.section("Status", &task.summary);
     screen.section("Next action", &task.next_action);
     screen.section("Superseded", &task.superseded);
@@ -207,13 +208,14 @@ fn facts(screen: &mut Screen, TaskDetails { task, blocked, related }: &TaskDetai
     };
     let flow =
         task.running_flow().map(|flow| format!("{}, step {} ({})", flow.workflow, flow.step, flow.role));
-    let snapshot = task.snapshots.last().filter(|_| task.state != TaskState::Completed);
-    let snapshot = snapshot
-        .map(|it| format!("{} by {}, {}", count(it.files.len(), "file"), it.by.name, ago(it.at, now)));
+    let snapshot = if task.state == TaskState::Completed { None } else { task.snapshots.last() };
+    let snapshot = snapshot.map(|snapshot| {
+        format!("{} by {}, {}", count(snapshot.files.len(), "file"), snapshot.by.name, ago(snapshot.at, now))
+    });
     screen.facts([
         ("State:", blocked.unwrap_or_else(|| state(task.state))),
         ("Owner:", Tone::Name.maybe(owner)),
-        ("", task.lease().map_or_else(|| Tone::Plain.of(""), |it| lease(it, now))),
+        ("", task.lease().map_or_else(|| Tone::Plain.of(""), |held| lease(held, now))),
         ("Priority:", Tone::Plain.maybe((task.priority != Priority::default()).then_some(task.priority.0))),
         ("Added:", Tone::Plain.of(task.created.date())),
         ("Flow:", Tone::Plain.maybe(flow)),

@@ -155,7 +155,10 @@ impl Chooser<'_> {
 
     fn on_handoffs(&mut self) -> Option<(String, Action)> {
         let existing = self.random.choice(self.world.all::<HandoffId>());
-        let Some(handoff) = existing.filter(|_| !self.one_in(3)) else { return self.sending() };
+        let Some(handoff) = existing else { return self.sending() };
+        if self.one_in(3) {
+            return self.sending();
+        }
         let receiver = self.mostly(handoff.to.as_ref());
         Some(match self.random.u8(..8) {
             0..=3 => (receiver, world::accept(&handoff)),
@@ -201,7 +204,10 @@ impl Chooser<'_> {
     fn on_flows(&mut self) -> Option<(String, Action)> {
         let running = self.world.all::<TaskId>().into_iter().filter(|task| task.running_flow().is_some());
         let running = self.random.choice(running.collect::<Vec<_>>());
-        let Some(found) = running.filter(|_| !self.one_in(6)) else { return self.outside_flows() };
+        let Some(found) = running else { return self.outside_flows() };
+        if self.one_in(6) {
+            return self.outside_flows();
+        }
         let active = self.world.view().active_flow(&found).ok()?;
         if active.step.is_gate() || self.one_in(6) {
             return Some(self.ruling(found.id));

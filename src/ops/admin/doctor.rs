@@ -97,7 +97,7 @@ impl Doctor<'_> {
         }
         locks.sort();
         locks.dedup();
-        let written = |lock: &Path| lock.metadata().and_then(|it| it.modified()).ok();
+        let written = |lock: &Path| lock.metadata().and_then(|file| file.modified()).ok();
         let locks: Vec<_> = locks.into_iter().filter_map(|lock| Some((written(&lock)?, lock))).collect();
         if locks.iter().any(|(at, _)| !at.elapsed().is_ok_and(|age| age > STALE)) {
             std::thread::sleep(STALE);
@@ -202,7 +202,8 @@ impl Doctor<'_> {
         let lost = self.repo.dangling_commits().into_iter();
         let mut history = store::history::History::new(self.repo);
         let ledgers = lost.filter(|id| {
-            store::history::Commit::read(self.repo, *id).is_ok_and(|it| it.is_ledgers()) && self.is_sound(*id)
+            store::history::Commit::read(self.repo, *id).is_ok_and(|commit| commit.is_ledgers())
+                && self.is_sound(*id)
         });
         let ledgers: Vec<_> = ledgers.map(|id| (history.depth(id).unwrap_or(0), id)).collect();
         // A racer that lost the last swap is as deep as the winner, so all that tie are merged.
@@ -267,7 +268,7 @@ impl Doctor<'_> {
 
 fn locks_under(folder: &Path, locks: &mut Vec<PathBuf>) {
     for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if path.extension().is_some_and(|it| it == "lock") {
+        if path.extension().is_some_and(|end| end == "lock") {
             locks.push(path)
         } else {
             locks_under(&path, locks)

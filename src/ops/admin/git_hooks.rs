@@ -59,13 +59,7 @@ impl Hook {
     fn script(self) -> String {
         // A server's hooks get a bare PATH, so there the place of this binary is tried as well.
         let on_server = matches!(self, Self::PreReceive | Self::PostReceive);
-        let folder = std::env::current_exe()
-            .ok()
-            .filter(|_| on_server)
-            .and_then(|it| Some(it.parent()?.to_str()?.to_owned()));
-        let path = folder
-            .and_then(|it| Some(format!("PATH=\"$PATH\":{}\n", shlex::try_quote(&it).ok()?)))
-            .unwrap_or_default();
+        let path = if on_server { line_that_finds_us().unwrap_or_default() } else { String::new() };
         let (read, feed) = if self.reads_stdin() {
             ("input=$(cat; echo .)\n", "printf %s \"${input%.}\" | ")
         } else {
@@ -79,6 +73,12 @@ impl Hook {
             self.name()
         )
     }
+}
+
+fn line_that_finds_us() -> Option<String> {
+    let binary = std::env::current_exe().ok()?;
+    let folder = shlex::try_quote(binary.parent()?.to_str()?).ok()?;
+    Some(format!("PATH=\"$PATH\":{folder}\n"))
 }
 
 pub struct Installed {

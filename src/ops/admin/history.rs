@@ -7,8 +7,7 @@ use serde_json::Value;
 use crate::engine::{Answer, Context, RecordName, lookup};
 use crate::error::Result;
 use crate::git::ObjectId;
-use crate::model::Key;
-use crate::model::{Action, Event, Id, RecordId};
+use crate::model::{Action, Event, EventId, HandoffId, MessageId, RecordId, TaskId};
 use crate::store::Ledger;
 use crate::store::history;
 use crate::store::layout::Filed;
@@ -71,7 +70,7 @@ pub(super) fn events(ledger: &Ledger<'_>, about: Option<&RecordId>, most: usize)
                 version: commit.id,
                 stored,
                 event,
-                set_aside: conflict.is_some_and(|it| !it.label_only),
+                set_aside: conflict.is_some_and(|conflict| !conflict.label_only),
             });
             if is_first {
                 return Ok(log);
@@ -109,27 +108,27 @@ pub fn diff(cx: &Context, CompareVersions { from, to }: &CompareVersions) -> Res
     let old = Ledger::at(&cx.repo, from.as_ref().map(|from| cx.version(from)).transpose()?.or(parent))?;
     let paths = new.paths_changed_since(&old)?;
     let ledgers = [old, new];
-    let mut differences = differing::<'t'>(&ledgers, &paths, |task| task.title.to_string())?;
-    differences.extend(differing::<'h'>(&ledgers, &paths, |handoff| handoff.title.to_string())?);
-    differences.extend(differing::<'m'>(&ledgers, &paths, |message| format!("from {}", message.from.name))?);
-    differences.extend(differing::<'e'>(&ledgers, &paths, |conflict| conflict.reason.clone())?);
+    let mut differences = differing::<TaskId>(&ledgers, &paths, |task| task.title.to_string())?;
+    differences.extend(differing::<HandoffId>(&ledgers, &paths, |handoff| handoff.title.to_string())?);
+    differences
+        .extend(differing::<MessageId>(&ledgers, &paths, |message| format!("from {}", message.from.name))?);
+    differences.extend(differing::<EventId>(&ledgers, &paths, |conflict| conflict.reason.clone())?);
     let [from, version] = ledgers.map(|ledger| ledger.version());
     Ok(Answer { value: Differences { from, records: differences }, version })
 }
 
-fn differing<const KIND: char>(
+fn differing<K: Filed + Into<RecordId>>(
     ledgers: &[Ledger<'_>; 2],
     paths: &[String],
-    title: fn(&<Id<KIND> as Key>::Record) -> String,
-) -> Result<Vec<Difference>>
-where
-    Id<KIND>: Filed + Into<RecordId>,
-{
+    title: fn(&K::Record) -> String,
+) -> Result<Vec<Difference>> {
     let mut differences = Vec::new();
-    for id in paths.iter().filter_map(|path| Id::<KIND>::at(path)).collect::<BTreeSet<_>>() {
+    for id in paths.iter().filter_map(|path| K::at(path)).collect::<BTreeSet<_>>() {
         let records = [ledgers[0].find(&id)?, ledgers[1].find(&id)?];
-        let sides = records.each_ref().map(|record| Id::<KIND>::encode(record.as_ref()?).ok());
-        if let Some(record) = records.iter().flatten().next_back().filter(|_| sides[0] != sides[1]) {
+        let sides = records.each_ref().map(|record| K::encode(record.as_ref()?).ok());
+        if sides[0] != sides[1]
+            && let Some(record) = records.iter().flatten().next_back()
+        {
             differences.push(Difference { id: id.into(), title: title(record), sides });
         }
     }

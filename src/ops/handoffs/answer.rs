@@ -1,6 +1,6 @@
 //! Accepting, rejecting, completing and withdrawing a handoff.
 
-use super::compose::{Code, MessageInput};
+use super::compose::{LocalWork, MessageInput};
 use super::drift::{self, Drift};
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, lookup};
 use crate::error::Result;
@@ -103,7 +103,7 @@ pub fn complete(cx: &Context, request: &CompleteHandoff) -> Result<Written<Hando
         // A request is answered while the work on the task goes on.
         let Handoff { id, task, .. } = received(tx, name, |handoff| !handoff.moves)?;
         let mut message = input.read(cx, &tx.ledger, Some("completion"))?;
-        message.check(cx, input, Code::LeftBehind)?;
+        message.check(cx, input, LocalWork::LeftBehind)?;
         warnings = message.warnings;
         let to = to.as_ref().map(|name| tx.actor_named(name)).transpose()?;
         tx.emit(Action::Complete { handoff: id, task, place: cx.place(), to, answer: message.draft.fields })?;

@@ -33,7 +33,7 @@ pub struct MessageInput {
 
 /// Whether a snapshot goes along, so that nothing has to be pushed.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Code {
+pub enum LocalWork {
     Carried,
     LeftBehind,
 }
@@ -77,9 +77,9 @@ impl MessageInput {
 
 impl Composed {
     /// Refuses a message with faults, and one with warnings if the input was strict.
-    pub fn check(&mut self, cx: &Context, input: &MessageInput, code: Code) -> Result<()> {
+    pub fn check(&mut self, cx: &Context, input: &MessageInput, work: LocalWork) -> Result<()> {
         let mut lint = lint::lint(cx, &self.template, &self.draft);
-        if code == Code::Carried {
+        if work == LocalWork::Carried {
             lint.warnings.retain(|warning| !matches!(warning, Warning::Unpushed { .. }));
         }
         let mut faults = self.draft.faults(&self.template);
@@ -163,7 +163,7 @@ pub struct Validated {
 pub fn validate(cx: &Context, input: &MessageInput) -> Result<Answer<Validated>> {
     let view = cx.read()?;
     let mut message = input.read(cx, &view.ledger, None)?;
-    message.check(cx, input, Code::LeftBehind)?;
+    message.check(cx, input, LocalWork::LeftBehind)?;
     cx.warn_all(message.warnings);
     cx.check_secrets(&message.draft.fields)?;
     Ok(view.answer(Validated { template: message.template.name, fields: message.draft.fields }))

@@ -134,7 +134,7 @@ fn is_vague(summary: &str) -> bool {
     let telling = words
         .split('-')
         .filter(|word| !is_among(EMPTY_WORDS, word))
-        .map(|it| if it.is_ascii() { 1 } else { 2 });
+        .map(|word| if word.is_ascii() { 1 } else { 2 });
     !summary.contains('`') && telling.sum::<usize>() < 2
 }
 

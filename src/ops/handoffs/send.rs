@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::compose::{Code, Composed, MessageInput};
+use super::compose::{Composed, LocalWork, MessageInput};
 use super::{launch, lint};
 use crate::engine::place_of;
 use crate::engine::{Context, Delivery, Reach, RecordName, Saved, Transaction, Written, fresh};
@@ -101,7 +101,11 @@ fn checked_message(
     if message.template.on_accept() == OnAccept::Answers {
         return Err(Error::NotAnOpening(message.template.name));
     }
-    message.check(tx.cx, &request.input, if request.wip { Code::Carried } else { Code::LeftBehind })?;
+    message.check(
+        tx.cx,
+        &request.input,
+        if request.wip { LocalWork::Carried } else { LocalWork::LeftBehind },
+    )?;
     if let Some(task) = task
         && message.value("intent").is_some_and(|intent| &**intent == "implement")
     {

@@ -11,7 +11,7 @@ use crate::model::{
     Action, ActiveFlow, Actor, Advance, Draft, Effort, EffortLabel, Field, Handoff, InvalidInput, Line,
     Refusal, Slug, Task, TaskId, Usage, WrongMove, field, rules,
 };
-use crate::ops::handoffs::compose::{Code, Composed, MessageInput};
+use crate::ops::handoffs::compose::{Composed, LocalWork, MessageInput};
 use crate::ops::workspace::snapshot;
 
 #[derive(Serialize)]
@@ -39,7 +39,7 @@ pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPositi
         let receiver = active.receiver(active.target(&advance.outcome)?, &tx.actor);
         if receiver.is_some() || !request.input.is_empty() {
             fill_in(&mut message, &advance, task.id)?;
-            message.check(cx, &request.input, Code::Carried)?;
+            message.check(cx, &request.input, LocalWork::Carried)?;
             advance.effort = stated_effort(tx, &active, &message.draft.fields)?;
             advance.handoff = Some(handoff(tx, &task, &active, &advance.outcome, receiver, &message)?);
             if active.step.chores.contains(&Chore::PullRequest) {

@@ -29,15 +29,16 @@ impl Counts {
     fn of(handoffs: &[&Handoff]) -> Self {
         let count =
             |holds: &dyn Fn(&Handoff) -> bool| handoffs.iter().filter(|handoff| holds(handoff)).count();
-        let rejected = count(&|it| it.state == HandoffState::Rejected || it.sent_back);
-        let answered = count(&|it| it.state == HandoffState::Rejected || it.accepted.is_some());
+        let rejected = count(&|handoff| handoff.state == HandoffState::Rejected || handoff.sent_back);
+        let answered =
+            count(&|handoff| handoff.state == HandoffState::Rejected || handoff.accepted.is_some());
         Self {
             sent: handoffs.len(),
-            accepted: count(&|it| it.accepted.is_some()),
+            accepted: count(&|handoff| handoff.accepted.is_some()),
             rejected,
-            completed: count(&|it| it.state == HandoffState::Completed),
-            withdrawn: count(&|it| it.state == HandoffState::Withdrawn),
-            unanswered: count(&|it| it.state == HandoffState::Sent),
+            completed: count(&|handoff| handoff.state == HandoffState::Completed),
+            withdrawn: count(&|handoff| handoff.state == HandoffState::Withdrawn),
+            unanswered: count(&|handoff| handoff.state == HandoffState::Sent),
             first_pass_yield: ratio(answered.saturating_sub(rejected), answered),
         }
     }
@@ -94,9 +95,13 @@ pub fn of(
     let all = ledger.all::<HandoffId>()?;
     let tasks = ledger.all::<TaskId>()?;
     // A workflow keeps some messages for the record alone, and those went to nobody.
-    let went_out = |it: &&Handoff| !it.in_flow || it.to.as_ref().is_some_and(|to| *to != it.from);
-    let handoffs: Vec<_> =
-        all.iter().filter(went_out).filter(|it| in_sprint(it.task) && Some(it.sent) >= since).collect();
+    let went_out =
+        |handoff: &&Handoff| !handoff.in_flow || handoff.to.as_ref().is_some_and(|to| *to != handoff.from);
+    let handoffs: Vec<_> = all
+        .iter()
+        .filter(went_out)
+        .filter(|handoff| in_sprint(handoff.task) && Some(handoff.sent) >= since)
+        .collect();
     let mut pairs: BTreeMap<_, Vec<&Handoff>> = BTreeMap::new();
     for handoff in &handoffs {
         pairs.entry((handoff.from.name.clone(), handoff.addressee().to_owned())).or_default().push(handoff);
@@ -106,16 +111,21 @@ pub fn of(
     let completed_tasks =
         tasks.iter().filter(|task| task.state == TaskState::Completed && task.closed >= since).count();
     let moves = tasks.iter().flat_map(|task| &task.flow).flat_map(|flow| &flow.moves);
-    let denials = moves.filter(|it| &*it.outcome == workflow::DENIED && Some(it.at) >= since).count();
-    let mut waits: Vec<_> = handoffs.iter().filter_map(|it| Some(it.accepted?.since(it.sent).0)).collect();
+    let denials = moves.filter(|made| &*made.outcome == workflow::DENIED && Some(made.at) >= since).count();
+    let mut waits: Vec<_> =
+        handoffs.iter().filter_map(|handoff| Some(handoff.accepted?.since(handoff.sent).0)).collect();
     waits.sort_unstable();
     let blocking = handoffs.iter().filter(|handoff| handoff.urgency == Urgency::Blocking);
-    let unblocked = |it: &Handoff| it.accepted.filter(|_| it.moves).or(it.closed).unwrap_or(now);
+    let unblocked = |handoff: &Handoff| match handoff.accepted {
+        Some(accepted) if handoff.moves => accepted,
+        _ => handoff.closed.unwrap_or(now),
+    };
 
     let efforts = spent::counted(ledger)?;
     let mut costs: BTreeMap<_, Vec<&Effort>> = BTreeMap::new();
-    for effort in
-        efforts.iter().filter(|it| Some(it.at) >= since && sprint.is_none_or(|sprint| sprint.includes(it)))
+    for effort in efforts
+        .iter()
+        .filter(|effort| Some(effort.at) >= since && sprint.is_none_or(|sprint| sprint.includes(effort)))
     {
         costs.entry((effort.label.role.clone(), effort.model.clone())).or_default().push(effort);
     }

@@ -122,7 +122,9 @@ fn body(tasks: &[TaskReport], estimate: Option<Tokens>, spent: &Spent) -> String
         ];
         rows.push(format!("| {} |\n", cells.join(" | ")));
         issues.extend(
-            task.issues.iter().map(|it| format!("- {}, {}: {}\n", task.id, cell(&it.from), cell(&it.text))),
+            task.issues
+                .iter()
+                .map(|issue| format!("- {}, {}: {}\n", task.id, cell(&issue.from), cell(&issue.text))),
         );
     }
     format!(

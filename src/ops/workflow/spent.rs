@@ -11,11 +11,12 @@ pub fn counted(ledger: &Ledger<'_>) -> Result<Vec<Effort>> {
     let mut efforts = ledger.all::<EffortId>()?;
     let measured = efforts
         .iter()
-        .filter(|it| it.responses.is_some())
-        .filter_map(|it| Some((it.agent.clone()?, it.label.task)));
+        .filter(|effort| effort.responses.is_some())
+        .filter_map(|effort| Some((effort.agent.clone()?, effort.label.task)));
     let measured: HashSet<_> = measured.collect();
-    efforts.retain(|it| {
-        !(it.stated && it.agent.clone().is_some_and(|agent| measured.contains(&(agent, it.label.task))))
+    efforts.retain(|effort| {
+        !(effort.stated
+            && effort.agent.clone().is_some_and(|agent| measured.contains(&(agent, effort.label.task))))
     });
     efforts.sort_by_key(|effort| (effort.at, effort.id));
     Ok(efforts)
@@ -38,8 +39,8 @@ impl Spent {
             billable_tokens: usage.billable(),
             duration_seconds: efforts
                 .clone()
-                .filter_map(|it| it.duration)
-                .fold(0, |sum, it| sum.saturating_add(it.0)),
+                .filter_map(|effort| effort.duration)
+                .fold(0, |sum, span| sum.saturating_add(span.0)),
             agents: efforts.filter_map(|effort| effort.agent.clone()).collect(),
         }
     }

@@ -24,8 +24,9 @@ struct Source<'a> {
 impl<'a> Source<'a> {
     fn of(repo: &Repo, task: Option<&'a Task>, handoff: Option<&'a Handoff>) -> Self {
         // A snapshot from before the handoff has been overtaken by whatever the sender committed since.
-        let is_current =
-            |last: &&Snapshot| handoff.is_none_or(|it| last.at > it.sent || it.git.commit == last.base);
+        let is_current = |last: &&Snapshot| {
+            handoff.is_none_or(|handoff| last.at > handoff.sent || handoff.git.commit == last.base)
+        };
         let last = task.and_then(|task| task.snapshots.last()).filter(is_current);
         let snapshot = last.or(handoff.and_then(|handoff| handoff.snapshot.as_ref()));
         let named = task.and_then(|task| task.branch.as_ref());

@@ -36,7 +36,7 @@ pub fn capture(cx: &Context, top: &Path) -> Result<Work> {
     let mut size = 0;
     for change in changes {
         let file = worktree.path_of(&change)?;
-        let length = file.symlink_metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        let length = file.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
         if is_credential(cx, &change, &file, length) {
             left_out.push(change.path);
             continue;

@@ -170,14 +170,14 @@ fn timeline(handoffs: &[Handoff]) -> Markup {
 fn sprint_section(report: &SprintReport, metrics: &Metrics) -> Markup {
     let sprint = &report.sprint;
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "–".to_owned());
-    let first_pass = metrics.handoffs.first_pass_yield.map(|it| format!("{:.0}%", it * 100.0));
+    let first_pass = metrics.handoffs.first_pass_yield.map(|share| format!("{:.0}%", share * 100.0));
     html! {
         h2 { "Sprint " (sprint.name) " " small { @if sprint.closed.is_some() { "closed" } @else { "open" } } }
         div.cards.figures {
             div { b { (report.spent.billable_tokens) } small { "billable tokens" } }
             div { b { (metrics.handoffs.sent) } small { "handoffs" } }
             div { b { (or_dash(first_pass)) } small { "first-pass yield" } }
-            div { b { (or_dash(metrics.rework.map(|it| format!("{it:.1}")))) } small { "rework per task" } }
+            div { b { (or_dash(metrics.rework.map(|rework| format!("{rework:.1}")))) } small { "rework per task" } }
         }
         div.wide { table {
             tr { th { "Task" } th { "Step" } th { "Estimate" } th { "Billable" } th { "Variance" } }
@@ -185,9 +185,9 @@ fn sprint_section(report: &SprintReport, metrics: &Metrics) -> Markup {
                 tr {
                     td { (task.title) }
                     td { (task.step.as_deref().unwrap_or(task.state.as_str())) }
-                    td { (or_dash(task.estimate.map(|it| it.to_string()))) }
+                    td { (or_dash(task.estimate.map(|estimate| estimate.to_string()))) }
                     td { (task.spent.billable_tokens) }
-                    td { (or_dash(task.variance.map(|it| format!("{it:+}%")))) }
+                    td { (or_dash(task.variance.map(|percent| format!("{percent:+}%")))) }
                 }
             }
         } }

@@ -61,8 +61,7 @@ impl Budget {
                 for (width, cell) in widths.iter_mut().zip(columns) {
                     *width = (cell.text().chars().count().max(cell.width()) + "  ".len()).max(*width);
                 }
-                unpadded +=
-                    last.text().chars().count() + "  \n".len() + item.details.render(false).chars().count();
+                unpadded += last.text().chars().count() + "  \n".len() + item.details.plain().chars().count();
             }
             let cost = unpadded + widths.iter().sum::<usize>() * (taken.len() + 1);
             if cost > room {

@@ -83,29 +83,29 @@ impl Items<'_> {
         steps
     }
 
-    pub fn handoff(self, it: &Handoff) -> Item {
-        let title = self.clip(&it.title, 80);
+    pub fn handoff(self, handoff: &Handoff) -> Item {
+        let title = self.clip(&handoff.title, 80);
         let json = json!({
-            "id": it.id,
-            "from": it.from.name,
-            "state": it.state,
-            "urgency": it.urgency,
-            "task": it.task,
+            "id": handoff.id,
+            "from": handoff.from.name,
+            "state": handoff.state,
+            "urgency": handoff.urgency,
+            "task": handoff.task,
             "title": title,
         });
-        Item::row(json, handoff::cells(it, self.now)).ending_in(&title)
+        Item::row(json, handoff::cells(handoff, self.now)).ending_in(&title)
     }
 
-    pub fn message(self, it: &Message) -> Item {
-        let text = self.clip(&it.text, 160);
-        let json = json!({ "id": it.id, "from": it.from.name, "text": text });
-        Item::row(json, channel::message_cells(it, self.now)).ending_in(&format!("> {text}"))
+    pub fn message(self, message: &Message) -> Item {
+        let text = self.clip(&message.text, 160);
+        let json = json!({ "id": message.id, "from": message.from.name, "text": text });
+        Item::row(json, channel::message_cells(message, self.now)).ending_in(&format!("> {text}"))
     }
 
-    pub fn conflict(self, it: &Conflict) -> Item {
-        let reason = self.clip(&it.reason, 160);
-        let cells = vec![Tone::Id.of(it.event.id), Tone::Bad.of("conflict"), Tone::Plain.of(&reason)];
-        Item::row(json!({ "id": it.event.id, "reason": reason }), cells)
+    pub fn conflict(self, conflict: &Conflict) -> Item {
+        let reason = self.clip(&conflict.reason, 160);
+        let cells = vec![Tone::Id.of(conflict.event.id), Tone::Bad.of("conflict"), Tone::Plain.of(&reason)];
+        Item::row(json!({ "id": conflict.event.id, "reason": reason }), cells)
     }
 
     pub fn problem(self, problem: &Warning) -> Item {

@@ -67,9 +67,9 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
     ask.show(&mut tail);
 
     let fixed: usize = if items.as_json {
-        [&agent, &git, &sync, &ask.json()].iter().map(|it| it.to_string().chars().count()).sum()
+        [&agent, &git, &sync, &ask.json()].iter().map(|value| value.to_string().chars().count()).sum()
     } else {
-        [&head, &tail].iter().map(|it| it.render(false).chars().count()).sum()
+        [&head, &tail].iter().map(|screen| screen.plain().chars().count()).sum()
     };
     let mut budget = Budget::new(characters.saturating_sub(fixed + FRAME), items.as_json);
     budget.omit("ask", preflight.undecided.len() - ask.tasks.len());
@@ -113,23 +113,28 @@ impl Chosen {
         // The inbox may spend until this much is left.
         let floor = (all - own_share).min(budget.left.saturating_sub(INBOX));
         let approvals =
-            budget.take("inbox", budget.left - floor, inbox.approvals.iter().map(|it| items.task(it)));
+            budget.take("inbox", budget.left - floor, inbox.approvals.iter().map(|task| items.task(task)));
         let handoffs: Vec<_> = inbox.handoffs.iter().chain(&inbox.owed).collect();
-        let handoffs = budget.take("inbox", budget.left - floor, handoffs.iter().map(|it| items.handoff(it)));
+        let handoffs =
+            budget.take("inbox", budget.left - floor, handoffs.iter().map(|handoff| items.handoff(handoff)));
         let conflicts = budget.take(
             "inbox",
             budget.left - floor,
-            inbox.conflicts.iter().map(|it| items.conflict(&it.conflict)),
+            inbox.conflicts.iter().map(|details| items.conflict(&details.conflict)),
         );
-        let messages =
-            budget.take("inbox", budget.left - floor, inbox.messages.iter().map(|it| items.message(it)));
-        let problems = budget.take("problems", all / 8, problems.iter().map(|it| items.problem(it)));
+        let messages = budget.take(
+            "inbox",
+            budget.left - floor,
+            inbox.messages.iter().map(|message| items.message(message)),
+        );
+        let problems =
+            budget.take("problems", all / 8, problems.iter().map(|problem| items.problem(problem)));
         let recent = budget.take("recent", all / 8, recent.iter().map(|task| items.task(task)));
 
         // Those of the caller's tasks that did not fit come first among the rest.
         let shown = &mine[..own.len()];
         let mut others: Vec<_> =
-            backlog.open().filter(|it| shown.iter().all(|(task, _)| task.id != it.id)).collect();
+            backlog.open().filter(|open| shown.iter().all(|(task, _)| task.id != open.id)).collect();
         others.sort_by_key(|task| (task.owner.is_none(), task.owner != *me));
         let others = budget.take("open", all, others.iter().map(|task| items.task(task)));
         Self { own, approvals, handoffs, conflicts, messages, problems, recent, others }

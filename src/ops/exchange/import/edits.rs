@@ -39,13 +39,16 @@ impl<'a> Edits<'a> {
         let id = self.task.id;
         let mut set = self.fields(tx)?;
         let steps = self.steps(&mut set)?;
-        let state = Some(entry.state()).filter(|it| self.is_new(Fact::State(*it)) && *it != task.state);
+        let state =
+            Some(entry.state()).filter(|state| self.is_new(Fact::State(*state)) && *state != task.state);
         let is_renamed = self.is_new(Fact::Owner(entry.owner.as_deref().unwrap_or_default()));
         let owner = owner.filter(|owner| is_renamed && owner.as_ref() != task.holder());
 
         let mut actions = Vec::new();
         actions.extend(
-            state.filter(|it| it.is_open() && !task.state.is_open()).map(|_| Action::Reopen { task: id }),
+            state
+                .filter(|state| state.is_open() && !task.state.is_open())
+                .map(|_| Action::Reopen { task: id }),
         );
         if set != Edit::default() {
             actions.push(Action::edit(id, set));
@@ -78,7 +81,7 @@ impl<'a> Edits<'a> {
         };
         Ok(Edit {
             title: Title::clipped(&entry.title)
-                .filter(|it| self.is_new(Fact::Title(&entry.title)) && *it != task.title),
+                .filter(|title| self.is_new(Fact::Title(&entry.title)) && *title != task.title),
             summary: prose(Fact::Summary(&entry.summary), &entry.summary, &present.summary)?,
             next_action: prose(
                 Fact::NextAction(&entry.next_action),
@@ -110,8 +113,9 @@ impl<'a> Edits<'a> {
         T: FromStr<Err = InvalidInput>,
     {
         let only_in = |these: &[String], those: &[String], is_new: bool| {
-            let only =
-                these.iter().filter(|it| !those.contains(it) && self.is_new(Fact::Item(label, it)) == is_new);
+            let only = these
+                .iter()
+                .filter(|item| !those.contains(item) && self.is_new(Fact::Item(label, item)) == is_new);
             only.map(|item| item.parse()).collect::<Result<Vec<T>, _>>()
         };
         Ok((only_in(written, present, true)?, only_in(present, written, false)?))

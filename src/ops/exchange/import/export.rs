@@ -1,5 +1,6 @@
 //! Reading back what `export` wrote.
 
+use super::owners::Owners;
 use super::summary::Summary;
 use crate::engine::Transaction;
 use crate::error::Result;
@@ -15,7 +16,7 @@ pub fn read(text: &str) -> Result<Vec<Record>, Refusal> {
     lines.map(|(number, line)| serde_json::from_str(line).map_err(|error| invalid(number, error))).collect()
 }
 
-pub fn take_in(tx: &mut Transaction<'_>, records: &[Record], unowned: bool) -> Result<Summary> {
+pub fn take_in(tx: &mut Transaction<'_>, records: &[Record], owners: Owners) -> Result<Summary> {
     let mut summary = Summary::default();
     let mut actions = Vec::new();
     for mut content in records.iter().cloned() {
@@ -26,7 +27,7 @@ pub fn take_in(tx: &mut Transaction<'_>, records: &[Record], unowned: bool) -> R
             continue;
         }
         if let Record::Task(task) = &mut content {
-            if unowned {
+            if owners == Owners::LeftOut {
                 task.owner = None;
             }
             if let Some(claim) = &mut task.owner

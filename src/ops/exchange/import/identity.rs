@@ -20,7 +20,8 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
         ids[at] = named(ledger, entry)?.filter(|id| taken.insert(*id));
         if ids[at].is_none() {
             // A free-form item moves from day to day, so its date is no part of its name.
-            let date = entry.date.filter(|_| entry.topic.is_none()).map(|date| date.date().to_string());
+            let date = if entry.topic.is_none() { entry.date } else { None };
+            let date = date.map(|date| date.date().to_string());
             let title: String = entry.title.nfc().collect();
             namesakes.entry((date.unwrap_or_default(), title)).or_default().push(at);
         }
@@ -61,7 +62,7 @@ pub fn origin(file: &str, entry: &Entry) -> Option<Origin> {
 }
 
 fn same_topic(one: Option<Origin>, other: Option<Origin>) -> bool {
-    one.map(|it| it.topic) == other.map(|it| it.topic)
+    one.map(|origin| origin.topic) == other.map(|origin| origin.topic)
 }
 
 /// The item was moved, or its heading reworded.
@@ -94,11 +95,12 @@ type Outline = (Option<Timestamp>, Vec<String>);
 fn retitled(ledger: &Ledger<'_>, entries: &[Entry]) -> Result<HashMap<Outline, TaskId>> {
     let backlog = ledger.backlog()?;
     let titles: HashSet<_> = entries.iter().map(|entry| entry.title.as_str()).collect();
-    let missing =
-        backlog.open().filter(|it| it.alias.is_none() && it.steps.total > 0 && !titles.contains(&*it.title));
+    let missing = backlog
+        .open()
+        .filter(|task| task.alias.is_none() && task.steps.total > 0 && !titles.contains(&*task.title));
     let imported =
-        ledger.find_all(missing.map(|it| it.id))?.into_iter().filter(|task| task.imported.is_some());
+        ledger.find_all(missing.map(|task| task.id))?.into_iter().filter(|task| task.imported.is_some());
     let outline =
-        |task: &Task| (Some(task.created), task.steps.iter().map(|it| it.text.to_string()).collect());
+        |task: &Task| (Some(task.created), task.steps.iter().map(|step| step.text.to_string()).collect());
     Ok(imported.map(|task| (outline(&task), task.id)).collect())
 }

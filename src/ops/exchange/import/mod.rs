@@ -4,9 +4,11 @@
 mod edits;
 mod export;
 mod identity;
+mod owners;
 mod page;
 mod prose;
 mod run;
 mod summary;
 
+pub use self::owners::Owners;
 pub use self::run::{ImportOutcome, ImportText, has_edits, import};

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::edits::Edits;
+use super::owners::Owners;
 use super::summary::Summary;
 use super::{identity, prose};
 use crate::document::page::{Entry, Page, Stamp};
@@ -17,14 +18,14 @@ use crate::model::{
 const RENEWED_FOR: Span = Span::hours(6);
 
 /// Takes in the page that was read from the file called `name`.
-pub fn take_in(tx: &mut Transaction<'_>, name: &str, page: &Page, unowned: bool) -> Result<Summary> {
-    Importer { tx, name, unowned, summary: Summary::default() }.run(page)
+pub fn take_in(tx: &mut Transaction<'_>, name: &str, page: &Page, owners: Owners) -> Result<Summary> {
+    Importer { tx, name, owners, summary: Summary::default() }.run(page)
 }
 
 struct Importer<'a, 'r> {
     tx: &'a mut Transaction<'r>,
     name: &'a str,
-    unowned: bool,
+    owners: Owners,
     summary: Summary,
 }
 
@@ -83,12 +84,10 @@ impl Importer<'_, '_> {
     }
 
     fn owner(&self, entry: &Entry) -> Result<Option<Actor>> {
-        entry
-            .owner
-            .as_ref()
-            .filter(|_| !self.unowned)
-            .map(|name| self.tx.actor_named(&name.parse()?))
-            .transpose()
+        match &entry.owner {
+            Some(name) if self.owners == Owners::Kept => self.tx.actor_named(&name.parse()?).map(Some),
+            _ => Ok(None),
+        }
     }
 
     fn new_task(&self, id: TaskId, entry: &Entry) -> Result<Task> {
@@ -111,9 +110,9 @@ impl Importer<'_, '_> {
 
         task.superseded = entry.superseded.as_deref().map(str::parse).transpose()?;
         task.branch = entry.branch.as_deref().and_then(|branch| branch.parse().ok());
-        task.criteria = entry.criteria.iter().filter_map(|it| it.parse().ok()).collect();
-        task.verify = entry.verify.iter().filter_map(|it| it.parse().ok()).collect();
-        task.paths = entry.paths.iter().filter_map(|it| it.parse().ok()).collect();
+        task.criteria = entry.criteria.iter().filter_map(|criterion| criterion.parse().ok()).collect();
+        task.verify = entry.verify.iter().filter_map(|command| command.parse().ok()).collect();
+        task.paths = entry.paths.iter().filter_map(|path| path.parse().ok()).collect();
         for (n, (text, done)) in entry.steps.iter().enumerate() {
             task.steps.push(Step {
                 done: *done,
@@ -166,7 +165,7 @@ impl Importer<'_, '_> {
 
     fn update(&mut self, task: &Task, entry: &Entry) -> Result<()> {
         let id = task.id;
-        let owner = (!self.unowned).then(|| self.owner(entry)).transpose()?;
+        let owner = (self.owners == Owners::Kept).then(|| self.owner(entry)).transpose()?;
         let actions = Edits::new(task, entry).actions(self.tx, owner)?;
         if actions.is_empty() {
             self.summary.unchanged += 1;
@@ -200,7 +199,7 @@ fn seen(file: &str, entry: &Entry) -> Imported {
     Imported {
         facts: entry.facts().0,
         page: stamp.map(Stamp::sum),
-        edits: stamp.and_then(|it| it.edits),
+        edits: stamp.and_then(|stamp| stamp.edits),
         flags,
         origin: identity::origin(file, entry).map(Into::into),
         unknown: Unknown::new(),

@@ -29,7 +29,9 @@ pub fn keep(
     let known: HashSet<_> = earlier.iter().flat_map(|body| body.split("\n\n")).map(str::trim).collect();
 
     let mut bodies: Vec<String> = Vec::new();
-    for piece in paragraphs.iter().flat_map(|it| pieces(it)).filter(|piece| !known.contains(piece)) {
+    for piece in
+        paragraphs.iter().flat_map(|paragraph| pieces(paragraph)).filter(|piece| !known.contains(piece))
+    {
         match bodies.last_mut() {
             Some(body) if body.len() + piece.len() < PER_TASK => body.extend(["\n\n", piece]),
             _ => bodies.push(piece.to_owned()),
@@ -52,7 +54,7 @@ pub fn keep(
 fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let most = rest.floor_char_boundary(PER_TASK);
-        let space = rest[..most].rfind(char::is_whitespace).filter(|_| most < rest.len());
+        let space = if most < rest.len() { rest[..most].rfind(char::is_whitespace) } else { None };
         let (piece, after) = rest.split_at(space.unwrap_or(most));
         rest = after.trim_start();
         (most > 0).then(|| piece.trim())

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::owners::Owners;
 use super::summary::Summary;
 use super::{export, page};
 use crate::document;
@@ -18,8 +19,7 @@ pub struct ImportText {
     /// The name of the file that it came from.
     pub name: String,
     pub text: String,
-    /// Leave out the owners that it names.
-    pub unowned: bool,
+    pub owners: Owners,
 }
 
 pub struct ImportOutcome {
@@ -31,15 +31,15 @@ pub struct ImportOutcome {
 /// Imports a text in one commit.
 pub fn import(
     cx: &Context,
-    ImportText { name, text, unowned }: &ImportText,
+    ImportText { name, text, owners }: &ImportText,
 ) -> Result<Written<ImportOutcome>> {
-    let fingerprint = ("import", Digest::of(text), unowned);
+    let fingerprint = ("import", Digest::of(text), *owners == Owners::LeftOut);
     let saved = if export::is_export(text) {
         let records = export::read(text)?;
-        cx.write(Reach::Local, &fingerprint, |tx| export::take_in(tx, &records, *unowned))?
+        cx.write(Reach::Local, &fingerprint, |tx| export::take_in(tx, &records, *owners))?
     } else {
         let read = document::page::read(text);
-        cx.write(Reach::Local, &fingerprint, |tx| page::take_in(tx, name, &read, *unowned))?
+        cx.write(Reach::Local, &fingerprint, |tx| page::take_in(tx, name, &read, *owners))?
     };
     let summary = saved.value.clone();
     cx.warn_all(summary.problems.iter().take(WARNED).cloned().map(Warning::Document));
@@ -58,6 +58,6 @@ pub fn has_edits(cx: &Context, name: &str, text: &str) -> Result<bool> {
     }
     let caller = Caller { name: Some(Name::known("render")), ..Caller::default() };
     let trial = cx.reopen(caller, Options { dry_run: true, allow_secret: true, ..Options::default() })?;
-    let tried = trial.write(Reach::Local, &(), |tx| page::take_in(tx, name, &read, false))?;
+    let tried = trial.write(Reach::Local, &(), |tx| page::take_in(tx, name, &read, Owners::Kept))?;
     Ok(tried.value.changes_anything())
 }
