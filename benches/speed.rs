@@ -22,7 +22,10 @@ impl Repo {
         let config = "[user]\nname = Bench\nemail = b@example.invalid\n\
             [gc]\nauto = 0\n[init]\ndefaultBranch = main\n";
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
-        let repo = Self { path: home.path().join("project"), home };
+        let repo = Self {
+            path: home.path().join("project"),
+            home,
+        };
         std::fs::create_dir(&repo.path).unwrap();
         repo.run("git", "init");
         repo.run("git", "commit --allow-empty -m Start");
@@ -36,7 +39,9 @@ impl Repo {
         let mut page = String::new();
         for n in 0..tasks {
             let mark = if n < open { ' ' } else { 'x' };
-            let steps: String = (0..4).map(|_| format!("- [{mark}] {}\n", words(&mut random, 6))).collect();
+            let steps: String = (0..4)
+                .map(|_| format!("- [{mark}] {}\n", words(&mut random, 6)))
+                .collect();
             let state = format!("State:\n- [{mark}] In progress\n- [{mark}] Completed");
             writeln!(
                 page,
@@ -46,20 +51,33 @@ impl Repo {
             .unwrap();
         }
         std::fs::write(repo.home.path().join("page.md"), page).unwrap();
-        println!("\nimport of {tasks} tasks: {:.0} ms", repo.run(BINARY, "import ../page.md"));
+        println!(
+            "\nimport of {tasks} tasks: {:.0} ms",
+            repo.run(BINARY, "import ../page.md")
+        );
         repo
     }
 
     fn another_clone(&self) -> Self {
         let clone = Self::new();
-        clone.run("git", &format!("remote add origin {}", self.home.path().join("remote").display()));
+        clone.run(
+            "git",
+            &format!(
+                "remote add origin {}",
+                self.home.path().join("remote").display()
+            ),
+        );
         clone.run(BINARY, "init");
         clone
     }
 
     fn command(&self, program: &str, args: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(args.split(' ')).current_dir(&self.path).env_clear().stdin(Stdio::null());
+        command
+            .args(args.split(' '))
+            .current_dir(&self.path)
+            .env_clear()
+            .stdin(Stdio::null());
         command
             .env("HOME", self.home.path())
             .env("PATH", std::env::var_os("PATH").unwrap())
@@ -69,7 +87,11 @@ impl Repo {
 
     fn output(&self, program: &str, args: &str) -> String {
         let output = self.command(program, args).output().unwrap();
-        assert!(output.status.success(), "{program} {args}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{program} {args}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -90,7 +112,10 @@ impl Repo {
 
     /// Peak memory in MB, where GNU time is installed.
     fn memory(&self, args: &str) -> Option<u64> {
-        let output = self.command("/usr/bin/time", &format!("-f %M {BINARY} {args}")).output().ok()?;
+        let output = self
+            .command("/usr/bin/time", &format!("-f %M {BINARY} {args}"))
+            .output()
+            .ok()?;
         let report = String::from_utf8(output.stderr).ok()?;
         let kilobytes: u64 = report.lines().last()?.parse().ok()?;
         Some(kilobytes / 1024)
@@ -128,8 +153,14 @@ fn time_daily(repo: &Repo, label: &str, first: usize) {
     let mut peak = None;
     for command in commands {
         let args = |n: usize| command.replace('N', &(first + n).to_string());
-        let (ours, git): (Vec<_>, Vec<_>) =
-            (0..RUNS).map(|n| (repo.run(BINARY, &args(n)), repo.run("git", "rev-parse HEAD"))).unzip();
+        let (ours, git): (Vec<_>, Vec<_>) = (0..RUNS)
+            .map(|n| {
+                (
+                    repo.run(BINARY, &args(n)),
+                    repo.run("git", "rev-parse HEAD"),
+                )
+            })
+            .unzip();
         let name = command.split(' ').next().unwrap();
         let ours = median(ours);
         write!(row, " {name} {:.1}x ({ours:.1} ms)", ours / median(git)).unwrap();
@@ -143,7 +174,11 @@ fn daily() {
         let repo = Repo::with_ledger(tasks, (tasks / 10).min(1000));
         if history > 0 {
             let commit = |n| {
-                let from = if n == 0 { "from refs/handoff/ledger^0\n" } else { "" };
+                let from = if n == 0 {
+                    "from refs/handoff/ledger^0\n"
+                } else {
+                    ""
+                };
                 format!(
                     "commit refs/handoff/ledger\ncommitter B <b> 1 +0000\ndata 0\n{from}\
                      M 100644 inline change.yaml\ndata 9\n# {n:06}\n\n"
@@ -160,7 +195,11 @@ fn daily() {
         repo.run(BINARY, "init");
         println!(
             "add --sync: {:.0} ms",
-            median((0..9).map(|n| repo.run(BINARY, &format!("add Synced-{n} --sync"))).collect())
+            median(
+                (0..9)
+                    .map(|n| repo.run(BINARY, &format!("add Synced-{n} --sync")))
+                    .collect()
+            )
         );
     }
 }
@@ -179,7 +218,10 @@ fn writers() {
                 });
             }
         });
-        println!("{writers} writers: {:.0} writes a second", 640.0 / started.elapsed().as_secs_f64());
+        println!(
+            "{writers} writers: {:.0} writes a second",
+            640.0 / started.elapsed().as_secs_f64()
+        );
     }
 }
 
@@ -201,9 +243,14 @@ fn clones() {
             };
             let writers: Vec<_> = clones
                 .iter()
-                .map(|clone| scope.spawn(move || Vec::from_iter((0..WRITES / count).map(|_| write(clone)))))
+                .map(|clone| {
+                    scope.spawn(move || Vec::from_iter((0..WRITES / count).map(|_| write(clone))))
+                })
                 .collect();
-            writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+            writers
+                .into_iter()
+                .flat_map(|writer| writer.join().unwrap())
+                .collect()
         });
         let confirmed = outcomes.iter().filter(|(confirmed, _)| *confirmed).count();
         println!(
@@ -218,13 +265,19 @@ fn clones() {
 fn disk() {
     let repo = Repo::new();
     for n in 0..2500 {
-        for args in
-            ["add Task-N --alias item-N --step Do", "claim item-N", "step check item-N 1", "done item-N"]
-        {
+        for args in [
+            "add Task-N --alias item-N --step Do",
+            "claim item-N",
+            "step check item-N 1",
+            "done item-N",
+        ] {
             repo.run(BINARY, &args.replace('N', &n.to_string()));
         }
     }
-    print!("\n10,000 writes, loose: {}", repo.output("du", "-sm .git/objects"));
+    print!(
+        "\n10,000 writes, loose: {}",
+        repo.output("du", "-sm .git/objects")
+    );
     repo.run("git", "gc --quiet");
     print!("packed: {}", repo.output("du", "-sm .git/objects"));
 }
@@ -249,7 +302,10 @@ fn audit() {
         };
         repo.fast_import(&(0..commits).map(commit).collect::<String>());
         let time = median((0..3).map(|_| repo.run(BINARY, "audit")).collect());
-        println!("audit of 500 tasks against {commits} commits: {time:.0} ms, {:?} MB", repo.memory("audit"));
+        println!(
+            "audit of 500 tasks against {commits} commits: {time:.0} ms, {:?} MB",
+            repo.memory("audit")
+        );
     }
 }
 
@@ -257,38 +313,69 @@ fn audit() {
 fn peers() {
     let time = |repo: &Repo, program: &str, commands: [String; 3]| {
         let times = commands.map(|args| median((0..9).map(|_| repo.run(program, &args)).collect()));
-        println!("{}: show, create, list {times:.1?} ms", program.rsplit('/').next().unwrap());
+        println!(
+            "{}: show, create, list {times:.1?} ms",
+            program.rsplit('/').next().unwrap()
+        );
     };
-    time(&Repo::with_ledger(1000, 1000), BINARY, ["show item-500", "add New", "list"].map(String::from));
+    time(
+        &Repo::with_ledger(1000, 1000),
+        BINARY,
+        ["show item-500", "add New", "list"].map(String::from),
+    );
     let repo = Repo::new();
     if repo.command("grite", "init --no-daemon").output().is_ok() {
         let mut created = String::new();
         for n in 0..1000 {
-            created = repo.output("grite", &format!("issue create --title Task-{n} --no-daemon --json"));
+            created = repo.output(
+                "grite",
+                &format!("issue create --title Task-{n} --no-daemon --json"),
+            );
         }
         let id = created.split('"').find(|word| word.len() == 32).unwrap();
-        let commands = [format!("issue show {id}"), "issue create --title New".into(), "issue list".into()];
+        let commands = [
+            format!("issue show {id}"),
+            "issue create --title New".into(),
+            "issue list".into(),
+        ];
         time(&repo, "grite", commands.map(|args| args + " --no-daemon"));
     }
     let repo = Repo::new();
-    if repo.command("backlog", "init bench --defaults --integration-mode none").output().is_ok() {
+    if repo
+        .command("backlog", "init bench --defaults --integration-mode none")
+        .output()
+        .is_ok()
+    {
         for n in 1..=1000 {
             let task = format!(
                 "---\nid: TASK-{n}\ntitle: Task {n}\nstatus: To Do\n\
                  created_date: '2020-01-05'\n---\n"
             );
-            std::fs::write(repo.path.join(format!("backlog/tasks/task-{n} - Task-{n}.md")), task).unwrap();
+            std::fs::write(
+                repo.path
+                    .join(format!("backlog/tasks/task-{n} - Task-{n}.md")),
+                task,
+            )
+            .unwrap();
         }
         time(
             &repo,
             "backlog",
-            ["task view 500 --plain", "task create New", "task list --plain"].map(String::from),
+            [
+                "task view 500 --plain",
+                "task create New",
+                "task list --plain",
+            ]
+            .map(String::from),
         );
     }
 }
 
 fn main() {
-    let asked: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let asked: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|arg| !arg.starts_with('-'))
+        .collect();
     let parts: [(&str, fn()); 6] = [
         ("daily", daily),
         ("writers", writers),

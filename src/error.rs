@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::git::{self, ObjectId};
 use crate::model::text::{count, listed};
-use crate::model::{self, Branch, CommitId, EventId, InvalidInput, Name, Refusal, Slug, TaskId, Text};
+use crate::model::{
+    self, Branch, CommitId, EventId, InvalidInput, Name, Refusal, Slug, TaskId, Text,
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -17,7 +19,10 @@ pub enum Error {
     #[error(transparent)]
     Git(#[from] git::Error),
     #[error("{}: {source}", .path.display())]
-    File { path: PathBuf, source: std::io::Error },
+    File {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("{} is not UTF-8 text", .0.display())]
     NotText(PathBuf),
 
@@ -44,7 +49,11 @@ pub enum Error {
     Unreachable { remote: String, said: String },
     /// `is_first` says that the remote has never had the ledger's custom ref.
     #[error("{remote} did not take the ledger: {said}")]
-    PushRefused { remote: String, said: String, is_first: bool },
+    PushRefused {
+        remote: String,
+        said: String,
+        is_first: bool,
+    },
     #[error("other clones kept {0} busy")]
     RemoteBusy(String),
     #[error("{0}")]
@@ -63,11 +72,19 @@ pub enum Error {
     #[error("no {noun} matches '{typed}'")]
     NotFound { noun: Noun, typed: String },
     #[error("'{typed}' matches several {noun}s:\n  {}", .candidates.join("\n  "))]
-    Ambiguous { noun: Noun, typed: String, candidates: Vec<String> },
+    Ambiguous {
+        noun: Noun,
+        typed: String,
+        candidates: Vec<String>,
+    },
     #[error("{0} has no open handoff")]
     NoOpenHandoff(TaskId),
     #[error("{task} has no step {position}; it has {}", count(*.steps, "step"))]
-    NoSuchStep { task: TaskId, position: usize, steps: usize },
+    NoSuchStep {
+        task: TaskId,
+        position: usize,
+        steps: usize,
+    },
     #[error("'{0}' is not a version of the ledger")]
     NotAVersion(String),
     #[error("'{0}' is not a commit")]
@@ -80,7 +97,10 @@ pub enum Error {
     SeveralAgents { worktree: String, names: Vec<Name> },
 
     // Requests that cannot be met.
-    #[error("{} gives no session id, so this agent cannot be told from another", .0.as_deref().unwrap_or("this harness"))]
+    #[error(
+        "{} gives no session id, so this agent cannot be told from another",
+        .0.as_deref().unwrap_or("this harness")
+    )]
     Anonymous(Option<Name>),
     #[error("an earlier version can only be read, and this writes")]
     WriteToThePast,
@@ -108,7 +128,10 @@ pub enum Error {
     // The user's branches and files.
     #[error("there is nothing to commit in {}", .0.join(" "))]
     NothingToCommit(Vec<String>),
-    #[error("the work tree is not clean: it has {}, such as {first}", count(*.changes, "uncommitted change"))]
+    #[error(
+        "the work tree is not clean: it has {}, such as {first}",
+        count(*.changes, "uncommitted change")
+    )]
     NotClean { changes: usize, first: String },
     #[error("the task is yours, but its commit {} is not in this clone", .0.short())]
     CommitMissing(CommitId),
@@ -117,7 +140,11 @@ pub enum Error {
     #[error("the branch {0} is not in this clone, so there is no commit to approve")]
     NothingToApprove(Branch),
     #[error("step {step} of {task} {fault}")]
-    Chore { task: TaskId, step: Slug, fault: ChoreFault },
+    Chore {
+        task: TaskId,
+        step: Slug,
+        fault: ChoreFault,
+    },
     #[error("both {} and {} are someone else's", .hook.display(), .kept.display())]
     TwoForeignHooks { hook: PathBuf, kept: PathBuf },
     #[error("{} holds edits that were not imported", .0.display())]
@@ -142,7 +169,11 @@ pub enum Damage {
 #[derive(Debug, thiserror::Error)]
 pub enum TooNew {
     #[error("it takes format {needed} to {to} this ledger, and this release knows {known}")]
-    Format { needed: u32, known: u32, to: &'static str },
+    Format {
+        needed: u32,
+        known: u32,
+        to: &'static str,
+    },
     #[error("{commit} holds an event that this release cannot read ({cause})")]
     Event { commit: ObjectId, cause: String },
 }
@@ -179,7 +210,10 @@ pub enum Noun {
 
 impl Noun {
     pub fn not_found(self, typed: &str) -> Error {
-        Error::NotFound { noun: self, typed: model::text::clip(typed, 80).into_owned() }
+        Error::NotFound {
+            noun: self,
+            typed: model::text::clip(typed, 80).into_owned(),
+        }
     }
 }
 
@@ -201,7 +235,11 @@ impl fmt::Display for Noun {
 }
 
 fn indented_lines(texts: &[Text]) -> String {
-    texts.iter().flat_map(|text| text.lines()).flat_map(|line| ["\n  ", line]).collect()
+    texts
+        .iter()
+        .flat_map(|text| text.lines())
+        .flat_map(|line| ["\n  ", line])
+        .collect()
 }
 
 impl From<InvalidInput> for Error {
@@ -225,7 +263,10 @@ impl From<model::Error> for Error {
 impl Error {
     /// For `map_err`: an I/O error at `path`.
     pub fn at(path: impl AsRef<Path>) -> impl FnOnce(std::io::Error) -> Self {
-        move |source| Self::File { path: path.as_ref().to_owned(), source }
+        move |source| Self::File {
+            path: path.as_ref().to_owned(),
+            source,
+        }
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -1,7 +1,7 @@
 //! `git handoff`: tasks and handoffs for coding agents, kept in git.
 //!
-//! The promised interface is the command line, its JSON and the stored format, so the library shows only its
-//! entry point. `docs/architecture.md` is the map of what lies behind it.
+//! The promised interface is the command line, its JSON and the stored format, so the library shows
+//! only its entry point. `docs/architecture.md` is the map of what lies behind it.
 
 mod document;
 mod engine;
@@ -21,5 +21,9 @@ pub use front::main;
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

@@ -20,7 +20,10 @@ pub enum Warning {
     #[error("what was fetched is not shown: {0}")]
     FetchNotShown(Error),
     #[error("{} shown here queued in {folder}", count(*.changes, "change"))]
-    ShowsQueued { changes: usize, folder: &'static str },
+    ShowsQueued {
+        changes: usize,
+        folder: &'static str,
+    },
     #[error("the repository is read-only, so this is queued in {0}")]
     Queued(&'static str),
     #[error("ignoring {}: {why}", .path.display())]
@@ -64,7 +67,11 @@ pub enum Warning {
     Blocked(TaskId),
     #[error("{task} needs {need}, which is deferred")]
     NeedsDeferred { task: TaskId, need: TaskId },
-    #[error("{task} was imported with faults{}{}", if .faults.is_empty() { "" } else { ": " }, listed(.faults))]
+    #[error(
+        "{task} was imported with faults{}{}",
+        if .faults.is_empty() { "" } else { ": " },
+        listed(.faults)
+    )]
     ImportedWithFaults { task: TaskId, faults: Vec<Line> },
     #[error("{name} was nudged {} ago; this is that nudge", .ago.rough())]
     AlreadyNudged { name: Name, ago: Span },
@@ -82,7 +89,10 @@ pub enum Warning {
     // Work trees.
     #[error("there is no branch or snapshot to check out")]
     NothingToCheckOut,
-    #[error("{branch} has newer work, so the snapshot is not applied; see `git show {}`", .snapshot.short())]
+    #[error(
+        "{branch} has newer work, so the snapshot is not applied; see `git show {}`",
+        .snapshot.short()
+    )]
     NewerWork { branch: Branch, snapshot: CommitId },
     #[error("left out of the snapshot, since they look like credentials: {}", listed(.0))]
     Credentials(Vec<String>),

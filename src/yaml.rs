@@ -26,7 +26,10 @@ pub fn decode<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
 ///
 /// Only text with the characters that either needs is looked at, by a parser that streams.
 fn refuse_unbounded(text: &str) -> Result<(), Error> {
-    let brackets = text.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count();
+    let brackets = text
+        .bytes()
+        .filter(|byte| matches!(byte, b'[' | b'{'))
+        .count();
     if brackets <= 1000 && !(text.contains('&') && text.contains('*')) {
         return Ok(());
     }
@@ -70,7 +73,11 @@ mod tests {
 
     #[test]
     fn bombs_are_refused_before_they_are_expanded() {
-        let decode = |text: &str| super::decode::<serde_json::Value>(text).unwrap_err().to_string();
+        let decode = |text: &str| {
+            super::decode::<serde_json::Value>(text)
+                .unwrap_err()
+                .to_string()
+        };
         assert!(decode("a: &a [x, x]\nb: [*a, *a]\n").contains("aliases"));
         assert!(!decode(&"[".repeat(1 << 20)).is_empty());
     }

@@ -36,7 +36,10 @@ fn no_files_form_a_circle() {
             let first = (0..circle.len()).min_by_key(|at| circle[*at]).unwrap();
             circle.rotate_left(first);
             circle.push(circle[0]);
-            let names: Vec<_> = circle.iter().map(|file| file.display().to_string()).collect();
+            let names: Vec<_> = circle
+                .iter()
+                .map(|file| file.display().to_string())
+                .collect();
             circles.insert(names.join(" -> "));
         }
     }
@@ -102,12 +105,19 @@ fn describe_import(file: &Path, other: &Path) -> String {
 /// Counted from the top, where lib.rs stands alone at 0.
 fn layer(file: &Path) -> Option<usize> {
     let module = module_of(file);
-    let Some(top) = module.first() else { return Some(0) };
-    LAYERS.iter().position(|layer| layer.contains(&top.as_str())).map(|at| at + 1)
+    let Some(top) = module.first() else {
+        return Some(0);
+    };
+    LAYERS
+        .iter()
+        .position(|layer| layer.contains(&top.as_str()))
+        .map(|at| at + 1)
 }
 
 fn front_end(file: &Path) -> Option<&'static str> {
-    FRONT_ENDS.into_iter().find(|name| file.starts_with(Path::new("src/front").join(name)))
+    FRONT_ENDS
+        .into_iter()
+        .find(|name| file.starts_with(Path::new("src/front").join(name)))
 }
 
 /// For each file, the files that it imports.
@@ -158,11 +168,18 @@ impl Crate {
     }
 
     fn add_module(&mut self, name: Segments, file: &Path, items: &[Item]) {
-        let mut module = Module { file: file.to_owned(), ..Module::default() };
+        let mut module = Module {
+            file: file.to_owned(),
+            ..Module::default()
+        };
         for item in items {
             match item {
                 Item::Mod(ItemMod { attrs, .. }) if is_test_only(attrs) => {}
-                Item::Mod(ItemMod { ident, content: Some((_, items)), .. }) => {
+                Item::Mod(ItemMod {
+                    ident,
+                    content: Some((_, items)),
+                    ..
+                }) => {
                     self.add_module(joined(&name, ident), file, items);
                 }
                 item => module.visit_item(item),
@@ -240,7 +257,11 @@ impl Visit<'_> for Module {
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
-        let segments: Segments = path.segments.iter().map(|part| part.ident.to_string()).collect();
+        let segments: Segments = path
+            .segments
+            .iter()
+            .map(|part| part.ident.to_string())
+            .collect();
         // A lone name in lower case may be a variable, whatever else is in scope under that name.
         if segments.len() > 1 || segments[0].starts_with(char::is_uppercase) {
             self.mentions.push(segments);
@@ -250,7 +271,10 @@ impl Visit<'_> for Module {
 
     fn visit_macro(&mut self, call: &Macro) {
         self.visit_path(&call.path);
-        collect_paths(TokenBuffer::new2(call.tokens.clone()).begin(), &mut self.mentions);
+        collect_paths(
+            TokenBuffer::new2(call.tokens.clone()).begin(),
+            &mut self.mentions,
+        );
     }
 
     /// The path in `pub(super)` imports nothing.
@@ -264,7 +288,10 @@ fn collect_paths(mut cursor: Cursor<'_>, paths: &mut Vec<Segments>) {
             collect_paths(inside, paths);
         } else if let Some((first, _)) = cursor.ident() {
             let mut path = vec![first.to_string()];
-            while let Some((name, after)) = skip_colon(rest).and_then(skip_colon).and_then(Cursor::ident) {
+            while let Some((name, after)) = skip_colon(rest)
+                .and_then(skip_colon)
+                .and_then(Cursor::ident)
+            {
                 path.push(name.to_string());
                 rest = after;
             }
@@ -306,7 +333,11 @@ fn flatten(tree: &UseTree, prefix: &[String]) -> Vec<Use> {
     let (name, path) = match tree {
         UseTree::Path(branch) => return flatten(&branch.tree, &joined(prefix, &branch.ident)),
         UseTree::Group(group) => {
-            return group.items.iter().flat_map(|tree| flatten(tree, prefix)).collect();
+            return group
+                .items
+                .iter()
+                .flat_map(|tree| flatten(tree, prefix))
+                .collect();
         }
         UseTree::Name(leaf) if leaf.ident == "self" => (prefix.last().cloned(), prefix.to_vec()),
         UseTree::Name(leaf) => (Some(leaf.ident.to_string()), joined(prefix, &leaf.ident)),
@@ -319,7 +350,9 @@ fn flatten(tree: &UseTree, prefix: &[String]) -> Vec<Use> {
 fn is_test_only(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| {
         attribute.path().is_ident("cfg")
-            && attribute.parse_args::<syn::Ident>().is_ok_and(|word| word == "test")
+            && attribute
+                .parse_args::<syn::Ident>()
+                .is_ok_and(|word| word == "test")
     })
 }
 
@@ -330,7 +363,10 @@ fn joined(path: &[String], name: &impl ToString) -> Segments {
 /// `src/git/mod.rs` is `git`, and `src/git/refs.rs` is `git::refs`.
 fn module_of(file: &Path) -> Segments {
     let below_src = file.strip_prefix("src").unwrap().with_extension("");
-    let mut module: Segments = below_src.iter().map(|part| part.display().to_string()).collect();
+    let mut module: Segments = below_src
+        .iter()
+        .map(|part| part.display().to_string())
+        .collect();
     if file.ends_with("mod.rs") || file == Path::new("src/lib.rs") {
         module.pop();
     }

@@ -15,7 +15,11 @@ pub enum Source {
 
 pub fn built_in<T: DeserializeOwned>(texts: &[&str]) -> Vec<(T, Source)> {
     let read = |text: &&str| yaml::decode(text).expect("the tests read every built-in");
-    texts.iter().map(read).map(|definition| (definition, Source::BuiltIn)).collect()
+    texts
+        .iter()
+        .map(read)
+        .map(|definition| (definition, Source::BuiltIn))
+        .collect()
 }
 
 /// Adds `new`, in the place of any with the same name that it outranks.

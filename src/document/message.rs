@@ -37,7 +37,9 @@ impl Rank {
         if bullet.is_empty() && before.len() < 2 {
             Some(Self::Bare)
         } else if bullet.len() < 8 && bullet.chars().all(is_bullet_char) {
-            Some(Self::Item { indent: before.len() - bullet.len() })
+            Some(Self::Item {
+                indent: before.len() - bullet.len(),
+            })
         } else {
             None
         }
@@ -70,7 +72,12 @@ impl<'a> Marker<'a> {
                 Rank::after(&text[start..range.start])?;
                 let line = source.lines().next().unwrap_or_default();
                 let label = line.trim_matches(['#', ' ', '*', '_', ':']);
-                Some(Self { label, rank: Rank::Heading(*level), start, end: range.end })
+                Some(Self {
+                    label,
+                    rank: Rank::Heading(*level),
+                    start,
+                    end: range.end,
+                })
             }
             Event::Start(Tag::Strong) => {
                 let inner = source.trim_matches(['*', '_']);
@@ -81,7 +88,12 @@ impl<'a> Marker<'a> {
                     None => return None,
                 };
                 let rank = Rank::after(&text[start..range.start])?;
-                Some(Self { label, rank, start, end: range.end + usize::from(colon_follows) })
+                Some(Self {
+                    label,
+                    rank,
+                    start,
+                    end: range.end + usize::from(colon_follows),
+                })
             }
             _ => None,
         }
@@ -89,9 +101,15 @@ impl<'a> Marker<'a> {
 
     /// The section that it begins if `template` knows its label.
     fn known_section<'s>(&'s self, template: &'s Template) -> Option<Section<'s>> {
-        let unnumbered = self.label.trim_start_matches(|c: char| c.is_ascii_digit() || ".) ".contains(c));
+        let unnumbered = self
+            .label
+            .trim_start_matches(|c: char| c.is_ascii_digit() || ".) ".contains(c));
         let (label, value) = unnumbered.split_once(':').unwrap_or((unnumbered, ""));
-        Some(Section { marker: self, label: &template.rule(label)?.label, value })
+        Some(Section {
+            marker: self,
+            label: &template.rule(label)?.label,
+            value,
+        })
     }
 }
 
@@ -123,31 +141,62 @@ impl<'a> Outline<'a> {
                 markers.push(marker);
             }
         }
-        Self { text, lines, markers }
+        Self {
+            text,
+            lines,
+            markers,
+        }
     }
 
     pub fn labels(&self) -> Vec<&'a str> {
-        self.markers.iter().map(|marker| marker.label.split(':').next().unwrap_or_default()).collect()
+        self.markers
+            .iter()
+            .map(|marker| marker.label.split(':').next().unwrap_or_default())
+            .collect()
     }
 
     pub fn read(&self, template: &Template) -> Result<MessageDraft, Refusal> {
         limits::TEXT.check(self.text.len())?;
         let mut draft = MessageDraft::default();
         let sections = self.sections(template, &mut draft.repeated);
-        let start_of = |n: usize| sections.get(n).map_or(self.text.len(), |section| section.marker.start);
-        for (n, Section { marker, label, value }) in sections.iter().enumerate() {
+        let start_of = |n: usize| {
+            sections
+                .get(n)
+                .map_or(self.text.len(), |section| section.marker.start)
+        };
+        for (
+            n,
+            Section {
+                marker,
+                label,
+                value,
+            },
+        ) in sections.iter().enumerate()
+        {
             let source = &self.text[marker.end..start_of(n + 1)];
             let skipped = source.len() - source.trim_start().len();
             let line = self.lines.line(marker.end + skipped) + 1;
-            draft.put(label, &format!("{value}\n{}", strip_layout(source)), Some(line))?;
+            draft.put(
+                label,
+                &format!("{value}\n{}", strip_layout(source)),
+                Some(line),
+            )?;
         }
         draft.intro = self.text[..start_of(0)].parse::<Text>()?.filled();
         Ok(draft)
     }
 
     /// Picks the markers that begin a field, and adds a fault to `repeated` for each given twice.
-    fn sections<'s>(&'s self, template: &'s Template, repeated: &mut Vec<String>) -> Vec<Section<'s>> {
-        let known: Vec<_> = self.markers.iter().map(|marker| marker.known_section(template)).collect();
+    fn sections<'s>(
+        &'s self,
+        template: &'s Template,
+        repeated: &mut Vec<String>,
+    ) -> Vec<Section<'s>> {
+        let known: Vec<_> = self
+            .markers
+            .iter()
+            .map(|marker| marker.known_section(template))
+            .collect();
         // A label that stands twice is a field where it ranks higher, and part of some text
         // elsewhere.
         let mut best: HashMap<&str, &Marker<'_>> = HashMap::new();
@@ -178,9 +227,12 @@ impl<'a> Outline<'a> {
                 // Above the first field stand a title and, it may be, sections that the template
                 // lacks.
                 None => {
-                    let next = self.markers.get(n + 1).map_or(self.text.len(), |next| next.start);
-                    let is_title =
-                        marker.rank == Rank::Heading(HeadingLevel::H1) || is_about_handoff(marker.label);
+                    let next = self
+                        .markers
+                        .get(n + 1)
+                        .map_or(self.text.len(), |next| next.start);
+                    let is_title = marker.rank == Rank::Heading(HeadingLevel::H1)
+                        || is_about_handoff(marker.label);
                     !is_title && !is_blank(marker.end, next)
                 }
                 // Headings right below a bold label are its entries, as under Issues/Blockers.
@@ -193,7 +245,11 @@ impl<'a> Outline<'a> {
                 Some(last) => enclosed.is_none() && marker.rank <= last.rank,
             };
             if begins_section && slug(marker.label).parse::<Name>().is_ok() {
-                sections.push(Section { marker, label: marker.label, value: "" });
+                sections.push(Section {
+                    marker,
+                    label: marker.label,
+                    value: "",
+                });
             }
         }
         sections
@@ -208,8 +264,9 @@ fn is_about_handoff(text: &str) -> bool {
 /// A field's text without the indentation and the closing rule that belong to the layout.
 fn strip_layout(source: &str) -> String {
     let source = source.trim_end();
-    let is_rule =
-        |line: &str| line.trim().len() >= 3 && line.trim().bytes().all(|c| matches!(c, b'-' | b'*' | b'_'));
+    let is_rule = |line: &str| {
+        line.trim().len() >= 3 && line.trim().bytes().all(|c| matches!(c, b'-' | b'*' | b'_'))
+    };
     let source = match source.rsplit_once('\n') {
         Some((rest, last)) if is_rule(last) => rest,
         _ => source,
@@ -218,14 +275,22 @@ fn strip_layout(source: &str) -> String {
     let rest = textwrap::dedent(&format!("{rest}\n"));
     let lines = format!("{}\n{rest}", first.trim_start());
     // A heading's text has no first line of its own, and may be indented as a whole.
-    textwrap::dedent(&lines).lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+    textwrap::dedent(&lines)
+        .lines()
+        .map(str::trim_end)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 impl MessageDraft {
     /// Sets a field, which `label` may spell in any way that `template` knows.
     pub fn set(&mut self, template: &Template, label: &str, text: &str) -> Result<(), Refusal> {
         let label = template.rule(label).map_or(label, |rule| &rule.label);
-        if let Some(at) = self.fields.iter().position(|field| *field.name == slug(label)) {
+        if let Some(at) = self
+            .fields
+            .iter()
+            .position(|field| *field.name == slug(label))
+        {
             self.fields.remove(at);
             self.lines.remove(at);
         }
@@ -253,7 +318,8 @@ impl MessageDraft {
             .zip(&self.lines)
             .find(|(known, _)| &*known.name == field)
             .and_then(|(_, line)| *line);
-        line.map(|line| format!("line {}: ", line + offset)).unwrap_or_default()
+        line.map(|line| format!("line {}: ", line + offset))
+            .unwrap_or_default()
     }
 
     /// Everything that keeps the draft from being sent, each with its line.
@@ -268,7 +334,11 @@ impl MessageDraft {
     /// The title that was written above the fields, unless it only names the sender and the
     /// receiver.
     pub fn title(&self) -> Option<Title> {
-        let heading = self.intro.as_deref()?.lines().find_map(|line| line.strip_prefix("# "))?;
+        let heading = self
+            .intro
+            .as_deref()?
+            .lines()
+            .find_map(|line| line.strip_prefix("# "))?;
         let title = match heading.split_once(':') {
             Some((word, rest)) if is_about_handoff(word) => rest,
             _ => heading,
@@ -285,10 +355,19 @@ impl MessageDraft {
 /// missing.
 pub fn recognise<'t>(templates: &'t [Template], labels: &[&str]) -> Option<&'t Template> {
     let fit = |template: &&Template| {
-        let given: Vec<_> = labels.iter().filter_map(|label| template.rule(label)).collect();
-        let (present, absent): (Vec<_>, Vec<_>) =
-            template.fields.iter().partition(|rule| given.contains(rule));
-        let missing = if present.is_empty() { 0 } else { absent.iter().filter(|rule| rule.required).count() };
+        let given: Vec<_> = labels
+            .iter()
+            .filter_map(|label| template.rule(label))
+            .collect();
+        let (present, absent): (Vec<_>, Vec<_>) = template
+            .fields
+            .iter()
+            .partition(|rule| given.contains(rule));
+        let missing = if present.is_empty() {
+            0
+        } else {
+            absent.iter().filter(|rule| rule.required).count()
+        };
         (Reverse(present.len()), missing)
     };
     templates.iter().min_by_key(fit)

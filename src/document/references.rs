@@ -20,8 +20,8 @@ pub struct Reference {
     pub absent: bool,
 }
 
-const EXTENSIONS: &str = "c cc cpp cs css go h hpp html java js json jsx kt lock md php proto py rb rs \
-    scss sh sql svelte swift toml ts tsx txt vue xml yaml yml";
+const EXTENSIONS: &str = "c cc cpp cs css go h hpp html java js json jsx kt lock md php proto py \
+    rb rs scss sh sql svelte swift toml ts tsx txt vue xml yaml yml";
 const ABSENT: [&str; 21] = [
     "create",
     "creating",
@@ -74,7 +74,11 @@ pub fn find(text: &str) -> Vec<Reference> {
             let clause = Clause::new(clause);
             let absent = clause.says_any(&ABSENT);
             for target in clause.targets() {
-                references.push(Reference { target, line, absent });
+                references.push(Reference {
+                    target,
+                    line,
+                    absent,
+                });
             }
         }
     }
@@ -90,11 +94,16 @@ impl<'a> Clause<'a> {
             .map(|token| slug(token.text))
             .filter(|word| !word.is_empty())
             .collect();
-        Self { tokens, prose: format!("-{}-", words.join("-")) }
+        Self {
+            tokens,
+            prose: format!("-{}-", words.join("-")),
+        }
     }
 
     fn says_any(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.prose.contains(&format!("-{phrase}-")))
+        phrases
+            .iter()
+            .any(|phrase| self.prose.contains(&format!("-{phrase}-")))
     }
 
     fn targets(&self) -> Vec<Target> {
@@ -121,13 +130,17 @@ impl<'a> Clause<'a> {
     fn names_branch(&self, at: usize) -> bool {
         let Token { text, is_code } = self.tokens[at];
         let near = |offset: isize| {
-            let token = at.checked_add_signed(offset).and_then(|at| self.tokens.get(at));
+            let token = at
+                .checked_add_signed(offset)
+                .and_then(|at| self.tokens.get(at));
             token.map_or("", |token| token.text)
         };
         let is = |offset: isize, word: &str| near(offset).eq_ignore_ascii_case(word);
         let labelled = is(-1, "branch:") || (is(-1, ":") && is(-2, "branch"));
         let beside = (is(-1, "branch") || is(1, "branch")) && (is_code || text.contains('/'));
-        (labelled || beside) && text != ":" && !["none", "n-a", "same"].contains(&slug(text).as_str())
+        (labelled || beside)
+            && text != ":"
+            && !["none", "n-a", "same"].contains(&slug(text).as_str())
     }
 }
 
@@ -135,12 +148,18 @@ fn tokens(clause: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     for (n, part) in clause.split('`').enumerate() {
         if n % 2 == 1 {
-            tokens.push(Token { text: part.trim(), is_code: true });
+            tokens.push(Token {
+                text: part.trim(),
+                is_code: true,
+            });
             continue;
         }
         for word in part.split([' ', '\t', '(', ')', '[', ']', ',', '"']) {
             let text = word.trim_matches('*').trim_end_matches(['.', '?', '!']);
-            tokens.push(Token { text, is_code: false });
+            tokens.push(Token {
+                text,
+                is_code: false,
+            });
         }
     }
     tokens.retain(|token| !token.text.is_empty());
@@ -177,12 +196,14 @@ impl<'a> Token<'a> {
         };
         let is_path = if let Some((first, _)) = path.split_once('/') {
             let is_host = first.contains('.') && !first.starts_with('.');
-            let is_file =
-                (1..=5).contains(&extension.len()) && extension.chars().all(|c| c.is_ascii_lowercase());
+            let is_file = (1..=5).contains(&extension.len())
+                && extension.chars().all(|c| c.is_ascii_lowercase());
             !is_host && (is_file || (self.is_code && path.ends_with('/')))
         } else {
             // In prose, a name such as Node.js is no file.
-            let is_file = EXTENSIONS.split_whitespace().any(|known| known == extension);
+            let is_file = EXTENSIONS
+                .split_whitespace()
+                .any(|known| known == extension);
             is_file && (self.is_code || !path.ends_with(".js"))
         };
         let is_pattern = path.contains(['*', '{', '<', '=']);
@@ -195,8 +216,8 @@ impl<'a> Token<'a> {
         if symbol.len() <= 3 || !symbol.chars().all(|c| c.is_alphanumeric() || c == '_') {
             return None;
         }
-        let is_camel_case =
-            symbol.chars().skip(1).any(char::is_uppercase) && symbol.chars().any(char::is_lowercase);
+        let is_camel_case = symbol.chars().skip(1).any(char::is_uppercase)
+            && symbol.chars().any(char::is_lowercase);
         let is_call = self.text.ends_with("()");
         (symbol.contains('_') || (self.is_code && (is_camel_case || is_call))).then_some(symbol)
     }

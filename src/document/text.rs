@@ -11,10 +11,17 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 /// Markdown without what copying from a web page or a terminal leaves in it: no-break spaces and
 /// colour codes.
 pub fn plain(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string().replace('\u{a0}', " ")
+    anstream::adapter::strip_str(text)
+        .to_string()
+        .replace('\u{a0}', " ")
 }
 
 pub fn unified_diff(old: &str, new: &str, names: [&str; 2]) -> String {
-    let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(old, new);
-    diff.unified_diff().header(names[0], names[1]).missing_newline_hint(false).to_string()
+    let diff = TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(2))
+        .diff_lines(old, new);
+    diff.unified_diff()
+        .header(names[0], names[1])
+        .missing_newline_hint(false)
+        .to_string()
 }

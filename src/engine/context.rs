@@ -10,8 +10,8 @@ use serde_json::json;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::{
-    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Text, Timestamp, Unknown, rules,
-    secret,
+    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Text, Timestamp,
+    Unknown, rules, secret,
 };
 use crate::store::Ledger;
 use crate::sync::Remote;
@@ -84,16 +84,31 @@ pub struct Context {
 impl Context {
     pub fn open(cwd: &Path, caller: Caller, options: Options) -> Result<Self> {
         let repo = Repo::discover(cwd)?;
-        Ok(Self { repo, cwd: cwd.to_owned(), caller, options, warnings: RefCell::default() })
+        Ok(Self {
+            repo,
+            cwd: cwd.to_owned(),
+            caller,
+            options,
+            warnings: RefCell::default(),
+        })
     }
 
     /// The same repository and clock, for another caller or with other options.
     pub fn reopen(&self, caller: Caller, options: Options) -> Result<Self> {
-        Self::open(&self.cwd, caller, Options { now: self.options.now, ..options })
+        Self::open(
+            &self.cwd,
+            caller,
+            Options {
+                now: self.options.now,
+                ..options
+            },
+        )
     }
 
     pub fn now(&self) -> Timestamp {
-        self.options.now.unwrap_or_else(|| timestamp(SystemTime::now()))
+        self.options
+            .now
+            .unwrap_or_else(|| timestamp(SystemTime::now()))
     }
 
     /// Why the caller says that they are doing this.
@@ -129,34 +144,63 @@ impl Context {
 
     /// A path that the user typed in the current folder.
     pub fn repo_path(&self, typed: &str) -> Result<RepoPath> {
-        let Ok(top) = self.repo.work_dir() else { return Ok(typed.parse()?) };
+        let Ok(top) = self.repo.work_dir() else {
+            return Ok(typed.parse()?);
+        };
         // The last part is not resolved, so that a link is reserved as itself.
-        let folder = self.cwd.join(Path::new(typed).parent().unwrap_or(Path::new("")));
-        let name = Path::new(typed).components().next_back().map(|last| last.as_os_str());
+        let folder = self
+            .cwd
+            .join(Path::new(typed).parent().unwrap_or(Path::new("")));
+        let name = Path::new(typed)
+            .components()
+            .next_back()
+            .map(|last| last.as_os_str());
         let real = gix::path::realpath(folder).map_err(crate::git::Error::from)?;
         match real.join(name.unwrap_or_default()).strip_prefix(top) {
             Ok(inside) if !typed.is_empty() => {
-                let inside = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                let inside = inside
+                    .to_string_lossy()
+                    .replace(std::path::MAIN_SEPARATOR, "/");
                 Ok(format!("./{inside}").parse()?)
             }
-            _ => Err(InvalidInput::malformed("path", typed, "give a path inside the work tree").into()),
+            _ => Err(
+                InvalidInput::malformed("path", typed, "give a path inside the work tree").into(),
+            ),
         }
     }
 
     pub fn identity(&self, ledger: &Ledger<'_>) -> Result<Identity> {
-        let Caller { name, session, harness, login } = &self.caller;
+        let Caller {
+            name,
+            session,
+            harness,
+            login,
+        } = &self.caller;
         if let Some(name) = name {
             return Ok(Identity::Agent(rules::find_actor(ledger, name)?));
         }
         if let Some(session) = *session {
-            let bound = ledger.get(&SessionKey(session))?.map(|id| ledger.get(&id)).transpose()?.flatten();
-            return Ok(bound.map_or(Identity::New(session), |agent| Identity::Agent(agent.actor())));
+            let bound = ledger
+                .get(&SessionKey(session))?
+                .map(|id| ledger.get(&id))
+                .transpose()?
+                .flatten();
+            return Ok(bound.map_or(Identity::New(session), |agent| {
+                Identity::Agent(agent.actor())
+            }));
         }
         if harness.is_some() {
             return Ok(Identity::Anonymous);
         }
-        let name = self.repo.config("user.name").and_then(|name| name.parse().ok()).or(login.clone());
-        Ok(Identity::Human(rules::find_actor(ledger, &name.unwrap_or_else(|| Name::known("user")))?))
+        let name = self
+            .repo
+            .config("user.name")
+            .and_then(|name| name.parse().ok())
+            .or(login.clone());
+        Ok(Identity::Human(rules::find_actor(
+            ledger,
+            &name.unwrap_or_else(|| Name::known("user")),
+        )?))
     }
 
     /// The caller, if the ledger can say who that is.
@@ -195,6 +239,8 @@ pub fn place_of(worktree: &Path) -> Place {
 }
 
 pub fn timestamp(time: SystemTime) -> Timestamp {
-    let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let since_1970 = time
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default();
     Timestamp::from_unix(since_1970.as_secs().cast_signed())
 }

@@ -45,6 +45,10 @@ impl Preparation {
 impl Context {
     /// Runs an effect that belongs to no write, or whose result a write needs. A dry run skips it.
     pub fn perform<T>(&self, effect: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
-        if self.options.dry_run { Ok(None) } else { effect().map(Some) }
+        if self.options.dry_run {
+            Ok(None)
+        } else {
+            effect().map(Some)
+        }
     }
 }

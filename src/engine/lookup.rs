@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Noun, Result};
 use crate::model::{
-    Alias, AliasKey, Conflict, EventId, Gate, GateKey, Handoff, HandoffId, Id, Message, MessageId, RecordId,
-    Task, TaskId,
+    Alias, AliasKey, Conflict, EventId, Gate, GateKey, Handoff, HandoffId, Id, Message, MessageId,
+    RecordId, Task, TaskId,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -69,7 +69,11 @@ fn only<K: Filed + Into<RecordId>>(
     if ids.len() > LISTED {
         candidates.push(format!("and {} more", ids.len() - LISTED));
     }
-    Err(Error::Ambiguous { noun, typed: typed.to_owned(), candidates })
+    Err(Error::Ambiguous {
+        noun,
+        typed: typed.to_owned(),
+        candidates,
+    })
 }
 
 fn task_ids(ledger: &Ledger<'_>, typed: &str) -> Result<Vec<TaskId>> {
@@ -85,7 +89,9 @@ pub fn task(ledger: &Ledger<'_>, name: &RecordName) -> Result<Task> {
     if let Ok(id) = name.parse::<TaskId>() {
         return ledger.get(&id)?.ok_or_else(|| Noun::Task.not_found(name));
     }
-    only(ledger, Noun::Task, name, &task_ids(ledger, name)?, |task| task.title.to_string())
+    only(ledger, Noun::Task, name, &task_ids(ledger, name)?, |task| {
+        task.title.to_string()
+    })
 }
 
 /// Like [`task`], but a task that was purged is still found by its gate.
@@ -96,11 +102,18 @@ pub fn gated_task(ledger: &Ledger<'_>, name: &RecordName) -> Result<TaskId> {
     };
     let is_named = |gate: &Gate| {
         gate.task.to_string() == **name
-            || gate.alias.as_ref().is_some_and(|alias| alias.to_lowercase() == name.to_lowercase())
+            || gate
+                .alias
+                .as_ref()
+                .is_some_and(|alias| alias.to_lowercase() == name.to_lowercase())
     };
     let mut gates = ledger.all::<GateKey>()?;
     gates.retain(is_named);
-    gates.iter().min_by_key(|gate| gate.approval.is_some()).map(|gate| gate.task).ok_or(not_found)
+    gates
+        .iter()
+        .min_by_key(|gate| gate.approval.is_some())
+        .map(|gate| gate.task)
+        .ok_or(not_found)
 }
 
 /// The handoff with this id, or an open handoff of the task that `name` names.
@@ -118,7 +131,13 @@ pub fn handoff(
         handoffs_of(ledger, &task(ledger, name)?, relevance)?
     };
     only(ledger, Noun::Handoff, name, &ids, |handoff| {
-        format!("{} -> {}: {} ({})", handoff.from.name, handoff.addressee(), handoff.title, handoff.template)
+        format!(
+            "{} -> {}: {} ({})",
+            handoff.from.name,
+            handoff.addressee(),
+            handoff.title,
+            handoff.template
+        )
     })
 }
 
@@ -139,7 +158,13 @@ fn handoffs_of(
             .collect());
     }
     // With none open, the last one is meant: it may have ended a moment ago.
-    match task.handoffs.last().map(|last| ledger.get(&last.id)).transpose()?.flatten() {
+    match task
+        .handoffs
+        .last()
+        .map(|last| ledger.get(&last.id))
+        .transpose()?
+        .flatten()
+    {
         Some(last) if relevance(&last) > 0 => Ok(vec![last.id]),
         _ => Err(Error::NoOpenHandoff(task.id)),
     }
@@ -147,12 +172,16 @@ fn handoffs_of(
 
 pub fn message(ledger: &Ledger<'_>, name: &RecordName) -> Result<Message> {
     let ids: Vec<MessageId> = matching(ledger, name)?;
-    only(ledger, Noun::Message, name, &ids, |message| format!("from {}", message.from.name))
+    only(ledger, Noun::Message, name, &ids, |message| {
+        format!("from {}", message.from.name)
+    })
 }
 
 pub fn conflict(ledger: &Ledger<'_>, name: &RecordName) -> Result<Conflict> {
     let ids: Vec<EventId> = matching(ledger, name)?;
-    only(ledger, Noun::Conflict, name, &ids, |conflict| conflict.event.action.describe())
+    only(ledger, Noun::Conflict, name, &ids, |conflict| {
+        conflict.event.action.describe()
+    })
 }
 
 pub enum Found {

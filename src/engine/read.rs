@@ -42,7 +42,10 @@ impl View<'_> {
     /// The outcome of the read, with a warning for each record that it had to pass over.
     pub fn answer<T>(&self, value: T) -> Answer<T> {
         self.cx.warn_all(self.ledger.unreadable());
-        Answer { value, version: self.version }
+        Answer {
+            value,
+            version: self.version,
+        }
     }
 }
 
@@ -66,9 +69,16 @@ impl Context {
         }
         let kept = store::transact(&self.repo, |tip| {
             let arrived = self.catch_up(tip, Gaps::Fetch)?;
-            Ok((arrived.tip.map(|tip| Staged::new(tip, "take in what arrived")), arrived))
+            Ok((
+                arrived
+                    .tip
+                    .map(|tip| Staged::new(tip, "take in what arrived")),
+                arrived,
+            ))
         });
-        let Ok(kept) = kept else { return self.view(self.catch_up(stored, Gaps::Leave)?) };
+        let Ok(kept) = kept else {
+            return self.view(self.catch_up(stored, Gaps::Leave)?);
+        };
         kept.empty_outboxes();
         self.refresh_notes();
         self.read_at(kept.tip)
@@ -80,15 +90,31 @@ impl Context {
     }
 
     pub fn read_at(&self, version: Option<ObjectId>) -> Result<View<'_>> {
-        Ok(View { cx: self, ledger: Ledger::at(&self.repo, version)?, version, queued: Vec::new() })
+        Ok(View {
+            cx: self,
+            ledger: Ledger::at(&self.repo, version)?,
+            version,
+            queued: Vec::new(),
+        })
     }
 
     fn view(&self, arrived: CaughtUp) -> Result<View<'_>> {
-        let queued: Vec<_> = arrived.queued.into_iter().flat_map(|file| file.events).collect();
+        let queued: Vec<_> = arrived
+            .queued
+            .into_iter()
+            .flat_map(|file| file.events)
+            .collect();
         if !queued.is_empty() {
-            self.warn(Warning::ShowsQueued { changes: queued.len(), folder: outbox::FOLDER });
+            self.warn(Warning::ShowsQueued {
+                changes: queued.len(),
+                folder: outbox::FOLDER,
+            });
         }
-        Ok(View { version: arrived.settled, queued, ..self.read_at(arrived.tip)? })
+        Ok(View {
+            version: arrived.settled,
+            queued,
+            ..self.read_at(arrived.tip)?
+        })
     }
 
     /// Fetches from the authority, and takes in what came.
@@ -120,7 +146,12 @@ impl Context {
                 tip = Some(ledger.stage(&events, None, base)?);
             }
         }
-        Ok(CaughtUp { tip, settled, base, queued })
+        Ok(CaughtUp {
+            tip,
+            settled,
+            base,
+            queued,
+        })
     }
 
     /// Our tip with what was fetched, and the authority's tip.
@@ -129,7 +160,9 @@ impl Context {
         ours: Option<ObjectId>,
         gaps: Gaps,
     ) -> Result<(Option<ObjectId>, Option<ObjectId>)> {
-        let Some(remote) = Remote::configured(&self.repo) else { return Ok((ours, None)) };
+        let Some(remote) = Remote::configured(&self.repo) else {
+            return Ok((ours, None));
+        };
         let mut tips = remote.tips(&self.repo)?;
         if remote.may_be_cut(&self.repo)?
             && !sync::has_taken_in(&self.repo, ours, &tips)?
@@ -141,17 +174,28 @@ impl Context {
             }
             tips = remote.fetch(&self.repo)?;
         }
-        Ok((sync::take_in(&self.repo, &remote, ours, &tips)?, tips.ledger()))
+        Ok((
+            sync::take_in(&self.repo, &remote, ours, &tips)?,
+            tips.ledger(),
+        ))
     }
 
     pub(super) fn refresh_notes(&self) {
-        self.warn_all(notes::refresh(&self.repo).err().map(Warning::NotesNotWritten));
+        self.warn_all(
+            notes::refresh(&self.repo)
+                .err()
+                .map(Warning::NotesNotWritten),
+        );
     }
 
     /// The commit that `typed` names: a version, its beginning, `~N` for N writes ago, or any
     /// revision of git's.
     pub fn version(&self, typed: &str) -> Result<ObjectId> {
-        let revision = if typed.starts_with('~') { format!("{LEDGER}{typed}") } else { typed.to_owned() };
+        let revision = if typed.starts_with('~') {
+            format!("{LEDGER}{typed}")
+        } else {
+            typed.to_owned()
+        };
         let whole_or_short = typed.parse().ok().or_else(|| self.repo.expand(typed));
         let found = whole_or_short.or_else(|| Some(self.repo.commit(&revision)?.0));
         match found.map(|id| (id, Ledger::at(&self.repo, Some(id)))) {

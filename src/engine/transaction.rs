@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::rules::{Omission, Outcome};
 use crate::model::{
-    Action, Actor, Case, Edit, Event, EventId, Id, Name, Receipt, ReceiptKey, RecordId, Refusal, Task,
-    TaskId, Text, Timestamp, rules,
+    Action, Actor, Case, Edit, Event, EventId, Id, Name, Receipt, ReceiptKey, RecordId, Refusal,
+    Task, TaskId, Text, Timestamp, rules,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -46,12 +46,27 @@ impl<'r> Transaction<'r> {
             Identity::Human(actor) => (actor, None),
             Identity::Agent(actor) => {
                 let has_moved = ledger.find(&actor.id)?.and_then(|agent| agent.place) != place;
-                (actor, has_moved.then_some(Action::Join { session: None, place }))
+                (
+                    actor,
+                    has_moved.then_some(Action::Join {
+                        session: None,
+                        place,
+                    }),
+                )
             }
             Identity::New(session) => {
                 let id = fresh();
-                let actor = Actor { id, name: rules::free_name(&ledger, id)? };
-                (actor, Some(Action::Join { session: Some(session), place }))
+                let actor = Actor {
+                    id,
+                    name: rules::free_name(&ledger, id)?,
+                };
+                (
+                    actor,
+                    Some(Action::Join {
+                        session: Some(session),
+                        place,
+                    }),
+                )
             }
             Identity::Anonymous => return Err(cx.anonymous()),
         };
@@ -112,12 +127,21 @@ impl<'r> Transaction<'r> {
 
     /// Emits a run of imports, restores or purges, and returns what their records came without.
     pub fn emit_records(&mut self, actions: Vec<Action>) -> Result<Vec<Omission>> {
-        self.apply(actions.into_iter().map(|action| self.event(action)).collect::<Result<_>>()?)
+        self.apply(
+            actions
+                .into_iter()
+                .map(|action| self.event(action))
+                .collect::<Result<_>>()?,
+        )
     }
 
     /// Emits an action that applies only where the event `cause` does.
     pub fn emit_consequence(&mut self, cause: EventId, action: Action) -> Result<()> {
-        self.apply_whole(Event { follows: Some(cause), expects_task: None, ..self.event(action)? })
+        self.apply_whole(Event {
+            follows: Some(cause),
+            expects_task: None,
+            ..self.event(action)?
+        })
     }
 
     /// Makes the change of a conflict again, as the caller and against the ledger as it is now.
@@ -190,18 +214,29 @@ impl<'r> Transaction<'r> {
         key: Option<K>,
         revision: fn(K::Record) -> EventId,
     ) -> Result<Option<EventId>> {
-        let (Some(expected), Some(key)) = (&self.expected, key) else { return Ok(None) };
-        let Some(present) = self.ledger.find(&key)?.map(revision) else { return Ok(None) };
+        let (Some(expected), Some(key)) = (&self.expected, key) else {
+            return Ok(None);
+        };
+        let Some(present) = self.ledger.find(&key)?.map(revision) else {
+            return Ok(None);
+        };
         if self.events.iter().any(|event| event.id == present) {
             return Ok(None);
         }
-        Ok(Some(expected.get(&key)?.map(revision).ok_or_else(|| Refusal::Stale(key.into()))?))
+        Ok(Some(
+            expected
+                .get(&key)?
+                .map(revision)
+                .ok_or_else(|| Refusal::Stale(key.into()))?,
+        ))
     }
 
     /// The first result, if the key has been used for this same request. Any part of that write
     /// which was set aside is made again.
     pub(super) fn recall<T: DeserializeOwned>(&mut self, asked: &Receipt) -> Result<Option<T>> {
-        let Some(receipt) = self.ledger.get(&ReceiptKey(asked.key))? else { return Ok(None) };
+        let Some(receipt) = self.ledger.get(&ReceiptKey(asked.key))? else {
+            return Ok(None);
+        };
         if receipt.request != asked.request {
             return Err(Refusal::KeyTaken.into());
         }
@@ -220,10 +255,16 @@ impl<'r> Transaction<'r> {
         if self.events.len() == self.introductions {
             self.events.clear();
         }
-        let asked_for = self.events.iter().filter(|event| !event.action.is_incidental());
+        let asked_for = self
+            .events
+            .iter()
+            .filter(|event| !event.action.is_incidental());
         let events = asked_for.map(|event| event.id).collect();
         if let (Some(last), Some(receipt)) = (self.events.last_mut(), receipt) {
-            rules::file_receipt(&mut self.ledger, last.receipt.insert(Receipt { events, ..receipt }))?;
+            rules::file_receipt(
+                &mut self.ledger,
+                last.receipt.insert(Receipt { events, ..receipt }),
+            )?;
         }
         Ok(())
     }

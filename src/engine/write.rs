@@ -47,8 +47,17 @@ pub struct Saved<'r, T> {
 impl<'r, T> Saved<'r, T> {
     /// The ledger after the write, for an operation that goes on to read.
     pub fn into_view(self) -> View<'r> {
-        let queued = if self.delivery == Delivery::Queued { self.events } else { Vec::new() };
-        View { cx: self.cx, ledger: self.ledger, version: self.version, queued }
+        let queued = if self.delivery == Delivery::Queued {
+            self.events
+        } else {
+            Vec::new()
+        };
+        View {
+            cx: self.cx,
+            ledger: self.ledger,
+            version: self.version,
+            queued,
+        }
     }
 
     /// Runs an effect that follows from the write, if that is in this clone's ledger.
@@ -62,8 +71,19 @@ impl<'r, T> Saved<'r, T> {
     /// The outcome of the write, with a warning for each record that it had to pass over.
     pub fn outcome<U>(&self, value: U) -> Written<U> {
         self.cx.warn_all(self.ledger.unreadable());
-        let Self { version, delivery, repeated, .. } = *self;
-        Written { value, version, actor: self.actor.clone(), delivery, repeated }
+        let Self {
+            version,
+            delivery,
+            repeated,
+            ..
+        } = *self;
+        Written {
+            value,
+            version,
+            actor: self.actor.clone(),
+            delivery,
+            repeated,
+        }
     }
 }
 
@@ -93,7 +113,9 @@ impl Context {
         let remote = self.remote_for(reach)?;
         let mut synced = Synced::default();
         // Deciding on the authority's state turns most lost races into plain refusals.
-        let tips = remote.as_ref().map(|remote| sync::pull(&self.repo, remote, &mut synced));
+        let tips = remote
+            .as_ref()
+            .map(|remote| sync::pull(&self.repo, remote, &mut synced));
         self.warn_all(std::mem::take(&mut synced.warnings));
 
         let mut saved = self.write_locally(fingerprint, &mut decide)?;
@@ -105,7 +127,11 @@ impl Context {
             saved.delivery = self.delivery_after(pushed, reach);
         }
         let inbox = saved.ledger.inbox(Mailbox::Of(saved.actor.id))?;
-        match inbox.iter().filter(|item| matches!(item, InboxItem::Conflict(_))).count() {
+        match inbox
+            .iter()
+            .filter(|item| matches!(item, InboxItem::Conflict(_)))
+            .count()
+        {
             0 => {}
             waiting => self.warn(Warning::ConflictsWait(waiting)),
         }
@@ -114,7 +140,10 @@ impl Context {
 
     /// Makes a write's checks ahead of work that cannot be undone, and keeps nothing. Returns
     /// nothing if the caller's key has been used, since that work has then been done.
-    pub fn rehearse<T>(&self, check: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<Option<T>> {
+    pub fn rehearse<T>(
+        &self,
+        check: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
         if self.reads_the_past() {
             return Err(Error::WriteToThePast);
         }
@@ -136,7 +165,10 @@ impl Context {
 
     /// Whether a write of this reach goes to the remote at once.
     pub fn syncs(&self, reach: Reach) -> Result<bool> {
-        let setting = self.repo.config("handoff.autoSync").map(|mode| mode.to_lowercase());
+        let setting = self
+            .repo
+            .config("handoff.autoSync")
+            .map(|mode| mode.to_lowercase());
         let is_wanted = match (self.options.sync, setting.as_deref()) {
             (SyncChoice::Always, _) => return Ok(true),
             (SyncChoice::Never, _) | (_, Some("off" | "false")) => false,
@@ -169,7 +201,10 @@ impl Context {
     ) -> Result<Saved<'r, T>> {
         if self.options.dry_run {
             let attempt = self.attempt(self.repo.read_ref(LEDGER)?, fingerprint, decide)?;
-            return Ok(Saved { delivery: Delivery::DryRun, ..attempt.saved });
+            return Ok(Saved {
+                delivery: Delivery::DryRun,
+                ..attempt.saved
+            });
         }
         let mut last = None;
         let swapped = store::transact(&self.repo, |stored| {
@@ -178,7 +213,13 @@ impl Context {
             let why = history::subject(&attempt.saved.events).unwrap_or_else(|| "merge".to_owned());
             Ok((attempt.tip.map(|tip| Staged::new(tip, why)), ()))
         });
-        let Some(Attempt { saved, stored, arrived, tip }) = last else {
+        let Some(Attempt {
+            saved,
+            stored,
+            arrived,
+            tip,
+        }) = last
+        else {
             return Err(swapped.expect_err("a transaction that succeeds has decided"));
         };
         match swapped {
@@ -187,7 +228,10 @@ impl Context {
                 if saved.ledger.notes_changed() || arrived.tip != stored {
                     self.refresh_notes();
                 }
-                Ok(Saved { version: tip, ..saved })
+                Ok(Saved {
+                    version: tip,
+                    ..saved
+                })
             }
             Err(error) if error.is_read_only() => self.queue(saved, error),
             Err(error) => Err(error),
@@ -202,50 +246,111 @@ impl Context {
     ) -> Result<Attempt<'r, T>> {
         let arrived = self.catch_up(stored, Gaps::Fetch)?;
         let mut tx = Transaction::begin(self, arrived.tip)?;
-        let asked = self.options.key.as_ref().map(|key| blank_receipt(key, &tx.actor, fingerprint));
-        let first_result = asked.as_ref().map(|asked| tx.recall(asked)).transpose()?.flatten();
+        let asked = self
+            .options
+            .key
+            .as_ref()
+            .map(|key| blank_receipt(key, &tx.actor, fingerprint));
+        let first_result = asked
+            .as_ref()
+            .map(|asked| tx.recall(asked))
+            .transpose()?
+            .flatten();
         let repeated = first_result.is_some();
         let (value, receipt) = match first_result {
             Some(value) => (value, None),
             None => {
                 let value = decide(&mut tx)?;
-                let receipt = asked.map(|asked| Receipt { result: json!(value), ..asked });
+                let receipt = asked.map(|asked| Receipt {
+                    result: json!(value),
+                    ..asked
+                });
                 (value, receipt)
             }
         };
         tx.finish(receipt)?;
 
-        let Transaction { mut ledger, actor, events, preparations, .. } = tx;
-        let tip =
-            if events.is_empty() { arrived.tip } else { Some(ledger.stage(&events, None, arrived.base)?) };
-        self.perform(|| preparations.iter().try_for_each(|preparation| preparation.run(&self.repo)))?;
+        let Transaction {
+            mut ledger,
+            actor,
+            events,
+            preparations,
+            ..
+        } = tx;
+        let tip = if events.is_empty() {
+            arrived.tip
+        } else {
+            Some(ledger.stage(&events, None, arrived.base)?)
+        };
+        self.perform(|| {
+            preparations
+                .iter()
+                .try_for_each(|preparation| preparation.run(&self.repo))
+        })?;
         let version = arrived.settled;
-        let saved =
-            Saved { cx: self, value, ledger, actor, delivery: Delivery::Kept, repeated, version, events };
-        Ok(Attempt { saved, stored, arrived, tip })
+        let saved = Saved {
+            cx: self,
+            value,
+            ledger,
+            actor,
+            delivery: Delivery::Kept,
+            repeated,
+            version,
+            events,
+        };
+        Ok(Attempt {
+            saved,
+            stored,
+            arrived,
+            tip,
+        })
     }
 
     /// Keeps a write that could not reach the repository in the outbox, if it may go there.
     fn queue<'r, T>(&self, saved: Saved<'r, T>, read_only: Error) -> Result<Saved<'r, T>> {
-        let may_be_queued = saved.events.iter().all(|event| event.action.may_be_queued());
-        if !may_be_queued || (!saved.events.is_empty() && outbox::save(&self.repo, &saved.events).is_err()) {
+        let may_be_queued = saved
+            .events
+            .iter()
+            .all(|event| event.action.may_be_queued());
+        if !may_be_queued
+            || (!saved.events.is_empty() && outbox::save(&self.repo, &saved.events).is_err())
+        {
             return Err(read_only);
         }
         self.warn(Warning::Queued(outbox::FOLDER));
-        Ok(Saved { delivery: Delivery::Queued, ..saved })
+        Ok(Saved {
+            delivery: Delivery::Queued,
+            ..saved
+        })
     }
 
     /// Finds out what became of a write once the remote has been tried.
-    fn reread<'r, T>(&'r self, saved: &mut Saved<'r, T>, remote: &Remote, refused: &[EventId]) -> Result<()> {
+    fn reread<'r, T>(
+        &'r self,
+        saved: &mut Saved<'r, T>,
+        remote: &Remote,
+        refused: &[EventId],
+    ) -> Result<()> {
         saved.ledger = Ledger::stored(&self.repo)?;
         saved.version = saved.ledger.version();
-        let conflicts = saved.ledger.find_all(saved.events.iter().map(|event| event.id))?;
-        for Conflict { event, label_only, reason, .. } in conflicts {
+        let conflicts = saved
+            .ledger
+            .find_all(saved.events.iter().map(|event| event.id))?;
+        for Conflict {
+            event,
+            label_only,
+            reason,
+            ..
+        } in conflicts
+        {
             if refused.contains(&event.id) {
                 return Err(Error::Declined(reason));
             }
             if !label_only {
-                return Err(Error::Lost { remote: remote.name.clone(), reason });
+                return Err(Error::Lost {
+                    remote: remote.name.clone(),
+                    reason,
+                });
             }
             self.warn(Warning::AppliedInPart(reason));
         }
@@ -253,7 +358,9 @@ impl Context {
     }
 
     fn delivery_after(&self, pushed: Result<()>, reach: Reach) -> Delivery {
-        let Err(error) = pushed else { return Delivery::Confirmed };
+        let Err(error) = pushed else {
+            return Delivery::Confirmed;
+        };
         self.warn(Warning::NotConfirmed(error));
         if reach == Reach::Claim || self.options.sync == SyncChoice::Always {
             Delivery::Unconfirmed

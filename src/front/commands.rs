@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::cli::flags::{self, Local, Mixed, Reads, Writes};
 use super::cli::run::With;
 use super::cli::{
-    channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, setup, sprint, statusline,
-    sync, tasks, template,
+    channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, setup, sprint,
+    statusline, sync, tasks, template,
 };
 use super::{board, hooks, mcp};
 use crate::front::failure::Result;
@@ -15,10 +15,16 @@ use crate::front::report::Report;
 use crate::model::Name;
 
 #[derive(Parser)]
-#[command(name = "git-handoff", bin_name = "git handoff", version, max_term_width = 100)]
+#[command(
+    name = "git-handoff",
+    bin_name = "git handoff",
+    version,
+    max_term_width = 100
+)]
 #[command(about = "Tasks and handoffs for coding agents, kept in git")]
 #[command(
-    after_help = "Begin with `git handoff preflight`. `git handoff COMMAND -h` has an example of each command."
+    after_help = "Begin with `git handoff preflight`. `git handoff COMMAND -h` has an example of \
+        each command."
 )]
 pub struct CommandLine {
     #[command(subcommand)]
@@ -36,7 +42,11 @@ pub struct CommandLine {
 
 impl CommandLine {
     pub fn run(self, out: &mut Report) -> Result<()> {
-        let invocation = Invocation { name: self.name, session: self.session, command_line: Self::command };
+        let invocation = Invocation {
+            name: self.name,
+            session: self.session,
+            command_line: Self::command,
+        };
         self.command.run(&invocation, out)
     }
 }
@@ -141,7 +151,8 @@ commands! {
     Flow(With<flow::Flow, Mixed>)
         "flow start TASK --sprint s1 --role pm=Maat --role engineer=Enki --role sr-engineer=Thoth",
     /// Approve or deny a task's branch, as the user
-    Approve(With<flow::Approve, Writes>) "approve TASK --deny --reason \"It drops the query string\"",
+    Approve(With<flow::Approve, Writes>)
+        "approve TASK --deny --reason \"It drops the query string\"",
     /// Record and label the tokens that work took
     Effort(With<effort::Effort, Mixed>) "effort record TASK --transcript session.jsonl",
     /// Show how well handoffs work and what they cost

@@ -13,21 +13,35 @@ use super::report::{self, Format, Report};
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
-    let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
-    let mut report = Report::new(if wants_json { Format::Json } else { Format::Text }, &ShellAdviser);
+    let wants_json = args
+        .iter()
+        .take_while(|arg| *arg != "--")
+        .any(|arg| arg == "--json");
+    let mut report = Report::new(
+        if wants_json {
+            Format::Json
+        } else {
+            Format::Text
+        },
+        &ShellAdviser,
+    );
     let outcome = match CommandLine::try_parse_from(&args) {
         Ok(command_line) => command_line.run(&mut report),
         Err(help) if !help.use_stderr() => {
             let has_failed = help.print().is_err_and(|error| !report::is_closed(&error));
             return ExitCode::from(u8::from(has_failed));
         }
-        Err(help) if help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand && !wants_json => {
+        Err(help)
+            if help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+                && !wants_json =>
+        {
             let _ = help.print();
             return ExitCode::from(2);
         }
         Err(error) => Err(Failure::from(error)),
     };
-    let is_called_as_hook = matches!(&args[..], [_, hook, name, ..] if hook == "hook" && name != "install");
+    let is_called_as_hook =
+        matches!(&args[..], [_, hook, name, ..] if hook == "hook" && name != "install");
     match report.print(outcome.err()) {
         // A harness takes 2 from a hook as an order to block.
         2 if is_called_as_hook => ExitCode::FAILURE,

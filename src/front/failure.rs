@@ -55,7 +55,11 @@ pub enum Code {
 
 impl Code {
     pub fn failure(self, message: impl Into<String>, hint: impl Into<String>) -> Failure {
-        Failure::Worded(Worded { code: self, message: message.into(), hint: hint.into() })
+        Failure::Worded(Worded {
+            code: self,
+            message: message.into(),
+            hint: hint.into(),
+        })
     }
 
     pub fn exit_code(self) -> u8 {
@@ -83,7 +87,9 @@ impl Code {
             | Error::CommitMissing(_)
             | Error::TwoForeignHooks { .. } => Self::Failed,
             Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
-            Error::Unreachable { .. } | Error::PushRefused { .. } | Error::RemoteBusy(_) => Self::Unreachable,
+            Error::Unreachable { .. } | Error::PushRefused { .. } | Error::RemoteBusy(_) => {
+                Self::Unreachable
+            }
             Error::TooNew(_) => Self::Upgrade,
             Error::NoRemote
             | Error::Anonymous(_)
@@ -189,15 +195,25 @@ impl From<git::Error> for Failure {
 impl From<clap::Error> for Failure {
     fn from(error: clap::Error) -> Self {
         // Clap would repeat the whole value, and call a limit a matter of usage.
-        if let Some(invalid) = error.source().and_then(|source| source.downcast_ref::<InvalidInput>()) {
+        if let Some(invalid) = error
+            .source()
+            .and_then(|source| source.downcast_ref::<InvalidInput>())
+        {
             return invalid.clone().into();
         }
         let text = error.render().to_string();
-        let (fault, usage) = text.split_once("\nUsage: ").unwrap_or((&text, "git handoff"));
-        let fault = fault.split("\nFor more information").next().unwrap_or_default();
+        let (fault, usage) = text
+            .split_once("\nUsage: ")
+            .unwrap_or((&text, "git handoff"));
+        let fault = fault
+            .split("\nFor more information")
+            .next()
+            .unwrap_or_default();
         let message = clip(fault.trim().trim_start_matches("error: "), 2000).replace("\n\n", "\n");
         let words = usage.lines().next().unwrap_or_default().split(' ');
-        let command: Vec<_> = words.take_while(|word| word.starts_with(char::is_lowercase)).collect();
+        let command: Vec<_> = words
+            .take_while(|word| word.starts_with(char::is_lowercase))
+            .collect();
         Code::Usage.failure(message, format!("see `{} -h`", command.join(" ")))
     }
 }

@@ -26,7 +26,9 @@ pub fn file(path: &Path, limit: Limit) -> Result<String> {
 
 /// Text that was given either as an argument or with `--file`.
 pub fn text(argument: Option<Text>, path: Option<&Path>) -> Result<Option<Text>> {
-    path.map_or(Ok(argument), |path| Ok(Some(file(path, limits::TEXT)?.parse()?)))
+    path.map_or(Ok(argument), |path| {
+        Ok(Some(file(path, limits::TEXT)?.parse()?))
+    })
 }
 
 /// The JSON on stdin. A stdin that stays open is given only `patience`.
@@ -36,7 +38,9 @@ pub fn payload(patience: Duration) -> Payload {
     }
     let (sender, received) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
-        sender.send(Payload::read(std::io::stdin().lock().take(limits::IMPORT.most as u64)))
+        sender.send(Payload::read(
+            std::io::stdin().lock().take(limits::IMPORT.most as u64),
+        ))
     });
     received.recv_timeout(patience).unwrap_or_default()
 }

@@ -44,24 +44,41 @@ impl Invocation {
 
     fn open_in(&self, folder: &Path, mut options: Options) -> Result<Context> {
         let caller = self.caller()?;
-        options.now = input::variable("HANDOFF_NOW").map(|time| time.parse()).transpose()?;
+        options.now = input::variable("HANDOFF_NOW")
+            .map(|time| time.parse())
+            .transpose()?;
         options.may_prompt &= caller.harness.is_none() && std::io::stderr().is_terminal();
         let cwd = std::path::absolute(folder).map_err(Error::at("."))?;
         Ok(Context::open(&cwd, caller, options)?)
     }
 
     fn chosen_session(&self) -> Option<String> {
-        self.session.clone().or_else(|| input::variable("HANDOFF_SESSION"))
+        self.session
+            .clone()
+            .or_else(|| input::variable("HANDOFF_SESSION"))
     }
 
     fn caller(&self) -> Result<Caller> {
         let environment = Environment::detect(input::variable);
-        let named = |variable| input::variable(variable).map(|text| text.parse::<Name>()).transpose();
+        let named = |variable| {
+            input::variable(variable)
+                .map(|text| text.parse::<Name>())
+                .transpose()
+        };
         Ok(Caller {
-            name: if self.name.is_some() { self.name.clone() } else { named("HANDOFF_AGENT")? },
-            session: self.chosen_session().map(Digest::of).or_else(|| environment.session()),
+            name: if self.name.is_some() {
+                self.name.clone()
+            } else {
+                named("HANDOFF_AGENT")?
+            },
+            session: self
+                .chosen_session()
+                .map(Digest::of)
+                .or_else(|| environment.session()),
             harness: named("HANDOFF_HARNESS")?.or(environment.harness),
-            login: ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(|variable| named(variable).ok()?),
+            login: ["USER", "LOGNAME", "USERNAME"]
+                .into_iter()
+                .find_map(|variable| named(variable).ok()?),
         })
     }
 }

@@ -58,7 +58,10 @@ impl Report {
 
     pub fn set(&mut self, key: &'static str, value: impl Serialize) {
         if self.wants_json() {
-            self.json.insert(key, to_raw_value(&value).expect("our views have only text for keys"));
+            self.json.insert(
+                key,
+                to_raw_value(&value).expect("our views have only text for keys"),
+            );
         }
     }
 
@@ -99,7 +102,9 @@ impl Report {
         self.set("repeated", written.repeated);
         match written.delivery {
             Delivery::Unconfirmed | Delivery::Queued => self.exit_code = 5,
-            Delivery::DryRun => self.screen.line([Tone::Faint.of("Dry run: nothing is written.")]),
+            Delivery::DryRun => self
+                .screen
+                .line([Tone::Faint.of("Dry run: nothing is written.")]),
             Delivery::Confirmed | Delivery::Kept => {}
         }
         written.value
@@ -116,12 +121,21 @@ impl Report {
 
     /// The warnings and the failure, as they go to stderr.
     pub fn notices(&self, failure: Option<&Worded>) -> Screen {
-        let warnings = self.warnings.iter().map(|warning| (Tone::Id, "warning:", warning));
+        let warnings = self
+            .warnings
+            .iter()
+            .map(|warning| (Tone::Id, "warning:", warning));
         let failure = failure.into_iter().flat_map(|failure| {
-            [(Tone::Bad, "error:", &failure.message), (Tone::Id, "hint:", &failure.hint)]
+            [
+                (Tone::Bad, "error:", &failure.message),
+                (Tone::Id, "hint:", &failure.hint),
+            ]
         });
         let mut screen = Screen::default();
-        for (tone, label, text) in warnings.chain(failure).filter(|(_, _, text)| !text.is_empty()) {
+        for (tone, label, text) in warnings
+            .chain(failure)
+            .filter(|(_, _, text)| !text.is_empty())
+        {
             let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
             screen.line([tone.of(label), Tone::Plain.of(first)]);
             for line in rest.lines() {
@@ -142,12 +156,18 @@ impl Report {
                 document.replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{fffd}")
             }
             Some(document) => document,
-            None => self.screen.render(AutoStream::choice(&stdout) != ColorChoice::Never),
+            None => self
+                .screen
+                .render(AutoStream::choice(&stdout) != ColorChoice::Never),
         };
-        let printed = stdout.lock().write_all(text.as_bytes()).and_then(|()| stdout.lock().flush());
+        let printed = stdout
+            .lock()
+            .write_all(text.as_bytes())
+            .and_then(|()| stdout.lock().flush());
         if !self.wants_json() {
-            let notices =
-                self.notices(failure.as_ref()).render(AutoStream::choice(&stderr) != ColorChoice::Never);
+            let notices = self
+                .notices(failure.as_ref())
+                .render(AutoStream::choice(&stderr) != ColorChoice::Never);
             let _ = stderr.lock().write_all(notices.as_bytes());
         }
         match printed {

@@ -23,7 +23,11 @@ pub enum Tone {
 impl Tone {
     pub fn of(self, text: impl Display) -> Span {
         let text = text.to_string();
-        let text = if let std::borrow::Cow::Owned(safe) = printable(&text) { safe } else { text };
+        let text = if let std::borrow::Cow::Owned(safe) = printable(&text) {
+            safe
+        } else {
+            text
+        };
         Span { tone: self, text }
     }
 
@@ -58,7 +62,11 @@ impl Span {
     }
 
     pub fn width(&self) -> usize {
-        if self.text.is_ascii() { self.text.len() } else { self.text.width() }
+        if self.text.is_ascii() {
+            self.text.len()
+        } else {
+            self.text.width()
+        }
     }
 }
 
@@ -74,7 +82,10 @@ impl Screen {
 
     /// A line of words with a space between them. Empty ones are left out.
     pub fn line(&mut self, words: impl IntoIterator<Item = Span>) {
-        let mut line: Vec<_> = words.into_iter().filter(|word| !word.text.is_empty()).collect();
+        let mut line: Vec<_> = words
+            .into_iter()
+            .filter(|word| !word.text.is_empty())
+            .collect();
         for word in line.iter_mut().rev().skip(1) {
             word.text.push(' ');
         }
@@ -130,7 +141,11 @@ impl Screen {
         for mut row in rows {
             while row.pop_if(|cell| cell.text.is_empty()).is_some() {}
             let last = row.len().saturating_sub(1);
-            for (cell, width) in row[..last].iter_mut().zip(&widths).filter(|(_, width)| **width > 0) {
+            for (cell, width) in row[..last]
+                .iter_mut()
+                .zip(&widths)
+                .filter(|(_, width)| **width > 0)
+            {
                 let padding = width + 2 - cell.width();
                 cell.text.extend(std::iter::repeat_n(' ', padding));
             }
@@ -143,8 +158,13 @@ impl Screen {
 
     /// Labels with their values beside them. One with no value is left out.
     pub fn facts<'a>(&mut self, facts: impl IntoIterator<Item = (&'a str, Span)>) {
-        let given = facts.into_iter().filter(|(_, value)| !value.text.is_empty());
-        self.table("", given.map(|(label, value)| vec![Tone::Faint.of(label), value]));
+        let given = facts
+            .into_iter()
+            .filter(|(_, value)| !value.text.is_empty());
+        self.table(
+            "",
+            given.map(|(label, value)| vec![Tone::Faint.of(label), value]),
+        );
     }
 
     /// Texts under a heading, unless there are none.
@@ -172,9 +192,8 @@ impl Screen {
         for line in &self.lines {
             for span in line {
                 match span.tone.style() {
-                    style if colour => {
-                        write!(text, "{style}{}{style:#}", span.text).expect("a String takes any text")
-                    }
+                    style if colour => write!(text, "{style}{}{style:#}", span.text)
+                        .expect("a String takes any text"),
                     _ => text.push_str(&span.text),
                 }
             }

@@ -6,11 +6,19 @@ use crate::model::CommitId;
 impl Repo {
     pub fn contains(&self, tip: CommitId, commit: CommitId) -> bool {
         tip == commit
-            || self.git(["merge-base", "--is-ancestor", &commit.to_string(), &tip.to_string()]).succeeds()
+            || self
+                .git([
+                    "merge-base",
+                    "--is-ancestor",
+                    &commit.to_string(),
+                    &tip.to_string(),
+                ])
+                .succeeds()
     }
 
     pub fn merge_base(&self, one: CommitId, other: CommitId) -> Option<CommitId> {
-        self.git(["merge-base", &one.to_string(), &other.to_string()]).value()
+        self.git(["merge-base", &one.to_string(), &other.to_string()])
+            .value()
     }
 
     /// Whether `target` holds the work of `tip`, as it is or squashed.
@@ -20,9 +28,16 @@ impl Repo {
         }
         // Later commits may have changed the same lines again, so each recent state of the target
         // is tried.
-        let recent = self.git(["rev-list", "--first-parent", "-30", &format!("{tip}..{target}")]);
+        let recent = self.git([
+            "rev-list",
+            "--first-parent",
+            "-30",
+            &format!("{tip}..{target}"),
+        ]);
         let states = ids(&recent.text().unwrap_or_default());
-        states.into_iter().any(|state| self.merged_tree(state, tip) == self.tree_of(state))
+        states
+            .into_iter()
+            .any(|state| self.merged_tree(state, tip) == self.tree_of(state))
     }
 
     /// Whether `tip` has work of its own since `old`. Merging `target` in is no such work.
@@ -31,18 +46,36 @@ impl Repo {
             return false;
         }
         let only_merges_target = |line: &str| {
-            let [merge, ours, theirs] = ids(line)[..] else { return false };
+            let [merge, ours, theirs] = ids(line)[..] else {
+                return false;
+            };
             // A merge that did not conflict must add nothing of its own.
             self.contains(target, theirs)
-                && self.merged_tree(ours, theirs).is_none_or(|tree| Some(tree) == self.tree_of(merge))
+                && self
+                    .merged_tree(ours, theirs)
+                    .is_none_or(|tree| Some(tree) == self.tree_of(merge))
         };
-        let own = self.git(["rev-list", "--first-parent", "--parents", &format!("{old}..{tip}")]).text();
+        let own = self
+            .git([
+                "rev-list",
+                "--first-parent",
+                "--parents",
+                &format!("{old}..{tip}"),
+            ])
+            .text();
         !self.contains(tip, old) || !own.is_ok_and(|own| own.lines().all(only_merges_target))
     }
 
     /// The plain commits on the way to `tip` whose parent is `commit`.
     pub fn made_on_top_of(&self, commit: CommitId, tip: CommitId) -> Vec<CommitId> {
-        let path = self.git(["rev-list", "--no-merges", "--parents", &format!("{commit}..{tip}")]).text();
+        let path = self
+            .git([
+                "rev-list",
+                "--no-merges",
+                "--parents",
+                &format!("{commit}..{tip}"),
+            ])
+            .text();
         let mut children = Vec::new();
         for line in path.unwrap_or_default().lines() {
             if let [child, parent] = ids(line)[..]
@@ -56,27 +89,52 @@ impl Repo {
 
     /// The tree that merging two commits gives, unless they conflict.
     fn merged_tree(&self, ours: CommitId, theirs: CommitId) -> Option<ObjectId> {
-        self.git(["merge-tree", "--write-tree", &ours.to_string(), &theirs.to_string()]).value()
+        self.git([
+            "merge-tree",
+            "--write-tree",
+            &ours.to_string(),
+            &theirs.to_string(),
+        ])
+        .value()
     }
 
     /// Whether every object of a commit's tree is here.
     pub fn has_content(&self, commit: ObjectId) -> bool {
-        self.git(["rev-list", "--objects", "--quiet", "--no-walk", &commit.to_string()]).succeeds()
+        self.git([
+            "rev-list",
+            "--objects",
+            "--quiet",
+            "--no-walk",
+            &commit.to_string(),
+        ])
+        .succeeds()
     }
 
     /// Whether every object that a commit reaches is here.
     pub fn has_history(&self, commit: ObjectId) -> bool {
-        self.git(["rev-list", "--objects", "--quiet", &commit.to_string()]).succeeds()
+        self.git(["rev-list", "--objects", "--quiet", &commit.to_string()])
+            .succeeds()
     }
 
     /// The commits that nothing refers to, not even a reflog.
     pub fn dangling_commits(&self) -> Vec<ObjectId> {
-        let fsck = self.git(["fsck", "--connectivity-only", "--no-reflogs", "--no-progress", "--dangling"]);
+        let fsck = self.git([
+            "fsck",
+            "--connectivity-only",
+            "--no-reflogs",
+            "--no-progress",
+            "--dangling",
+        ]);
         let report = fsck.text().unwrap_or_default();
-        report.lines().filter_map(|line| line.strip_prefix("dangling commit ")?.parse().ok()).collect()
+        report
+            .lines()
+            .filter_map(|line| line.strip_prefix("dangling commit ")?.parse().ok())
+            .collect()
     }
 }
 
 fn ids(text: &str) -> Vec<CommitId> {
-    text.split_whitespace().filter_map(|id| id.parse().ok()).collect()
+    text.split_whitespace()
+        .filter_map(|id| id.parse().ok())
+        .collect()
 }

@@ -27,30 +27,60 @@ pub struct Output {
 impl Output {
     /// What git complained of, without its progress meters and advice.
     pub fn said(&self) -> String {
-        let text = String::from_utf8_lossy(if self.stderr.is_empty() { &self.stdout } else { &self.stderr });
+        let text = String::from_utf8_lossy(if self.stderr.is_empty() {
+            &self.stdout
+        } else {
+            &self.stderr
+        });
         let noise = |line: &str| {
-            let meter = line.contains("% (") || line.contains(" objects: ") || line.contains("(delta ");
-            line.is_empty() || meter || line.starts_with("hint:") || line.starts_with("Delta compression")
+            let meter =
+                line.contains("% (") || line.contains(" objects: ") || line.contains("(delta ");
+            line.is_empty()
+                || meter
+                || line.starts_with("hint:")
+                || line.starts_with("Delta compression")
         };
-        let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !noise(line));
+        let lines = text
+            .split(['\n', '\r'])
+            .map(str::trim)
+            .filter(|line| !noise(line));
         // Git's verdict on a push comes after all that the server's hook has to say.
-        let kept = lines.enumerate().filter(|(position, line)| *position < 12 || line.starts_with("! ["));
-        kept.map(|(_, line)| line.trim_start_matches("fatal: ")).collect::<Vec<_>>().join("\n")
+        let kept = lines
+            .enumerate()
+            .filter(|(position, line)| *position < 12 || line.starts_with("! ["));
+        kept.map(|(_, line)| line.trim_start_matches("fatal: "))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
 impl Git {
     pub(super) fn new<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Self {
         let mut command = Command::new("git");
-        command.args(args).current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
-        let name = command.get_args().next().unwrap_or_default().to_string_lossy().into_owned();
-        Self { command, name, input: None }
+        command
+            .args(args)
+            .current_dir(folder)
+            .env("GIT_OPTIONAL_LOCKS", "0");
+        let name = command
+            .get_args()
+            .next()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Self {
+            command,
+            name,
+            input: None,
+        }
     }
 
     /// A git command that runs in another worktree.
     pub fn elsewhere<S: AsRef<OsStr>>(worktree: &Path, args: impl IntoIterator<Item = S>) -> Self {
         let mut git = Self::new(worktree, args);
-        git.command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+        git.command
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_INDEX_FILE");
         git
     }
 
@@ -71,9 +101,19 @@ impl Git {
 
     /// Starts it, with its stdout and stderr piped.
     pub fn spawn(&mut self) -> Result<Child> {
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
-        let spawned = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = spawned.map_err(|error| self.failure(format!("cannot run git: {error}")))?;
+        let stdin = if self.input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        };
+        let spawned = self
+            .command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child =
+            spawned.map_err(|error| self.failure(format!("cannot run git: {error}")))?;
         if let (Some(mut pipe), Some(input)) = (child.stdin.take(), self.input.take()) {
             // If git stops reading, its exit status tells why.
             thread::spawn(move || pipe.write_all(&input));
@@ -83,9 +123,21 @@ impl Git {
 
     /// Waits for what [`Self::spawn`] started, and returns its stdout if it succeeded.
     pub fn finish(&self, child: Child) -> Result<Vec<u8>> {
-        let std::process::Output { status, stdout, stderr } = child.wait_with_output()?;
-        let output = Output { success: status.success(), stdout, stderr };
-        if output.success { Ok(output.stdout) } else { Err(self.failure(output.said())) }
+        let std::process::Output {
+            status,
+            stdout,
+            stderr,
+        } = child.wait_with_output()?;
+        let output = Output {
+            success: status.success(),
+            stdout,
+            stderr,
+        };
+        if output.success {
+            Ok(output.stdout)
+        } else {
+            Err(self.failure(output.said()))
+        }
     }
 
     pub fn run(mut self) -> Result<Vec<u8>> {
@@ -94,12 +146,19 @@ impl Git {
     }
 
     pub fn text(self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run()?).trim_end_matches('\n').to_owned())
+        Ok(String::from_utf8_lossy(&self.run()?)
+            .trim_end_matches('\n')
+            .to_owned())
     }
 
     /// The items of an output that `-z` has separated.
     pub fn items(self) -> Result<Vec<String>> {
-        Ok(self.text()?.split('\0').filter(|item| !item.is_empty()).map(str::to_owned).collect())
+        Ok(self
+            .text()?
+            .split('\0')
+            .filter(|item| !item.is_empty())
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Runs it for its effect alone.
@@ -118,8 +177,12 @@ impl Git {
 
     /// Starts it and does not wait.
     pub fn detach(mut self) {
-        if let Ok(mut child) =
-            self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+        if let Ok(mut child) = self
+            .command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
         {
             thread::spawn(move || child.wait());
         }
@@ -130,7 +193,9 @@ impl Git {
     pub fn over_network(mut self, idle_timeout: Duration, may_prompt: bool) -> Result<Output> {
         self.command.env("LC_ALL", "C");
         if !may_prompt {
-            self.command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+            self.command
+                .env("GIT_TERMINAL_PROMPT", "0")
+                .env("GCM_INTERACTIVE", "never");
             // A group of its own lets ssh and the remote helpers be stopped with it.
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
@@ -157,15 +222,25 @@ impl Git {
                 Err(RecvTimeoutError::Timeout) if last_output.elapsed() < idle_timeout => {}
                 Err(RecvTimeoutError::Timeout) => {
                     stop(&mut child);
-                    return Err(Error::TimedOut { command: self.name, seconds: idle_timeout.as_secs() });
+                    return Err(Error::TimedOut {
+                        command: self.name,
+                        seconds: idle_timeout.as_secs(),
+                    });
                 }
             }
         }
-        Ok(Output { success: child.wait()?.success(), stdout, stderr })
+        Ok(Output {
+            success: child.wait()?.success(),
+            stdout,
+            stderr,
+        })
     }
 
     fn failure(&self, said: String) -> Error {
-        Error::Command { command: self.name.clone(), said }
+        Error::Command {
+            command: self.name.clone(),
+            said,
+        }
     }
 }
 
@@ -176,7 +251,11 @@ enum Stream {
 }
 
 /// Sends what arrives on `pipe` from a thread of its own, until the pipe closes.
-fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: Sender<(Stream, Vec<u8>)>) {
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    stream: Stream,
+    sender: Sender<(Stream, Vec<u8>)>,
+) {
     let Some(mut pipe) = pipe else { return };
     thread::spawn(move || {
         let mut buffer = [0; 8192];

@@ -38,7 +38,14 @@ impl Repo {
     /// The commit that a revision names.
     pub fn commit(&self, revision: &str) -> Option<CommitId> {
         let revision = format!("{revision}^{{commit}}");
-        self.git(["rev-parse", "--verify", "--quiet", "--end-of-options", &revision]).value()
+        self.git([
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &revision,
+        ])
+        .value()
     }
 
     pub fn has_commit(&self, commit: CommitId) -> Result<bool> {
@@ -47,28 +54,61 @@ impl Repo {
 
     pub fn tree_of(&self, commit: CommitId) -> Option<ObjectId> {
         let data = self.read(commit.0, Kind::Commit, limits::RECORD).ok()?;
-        gix::objs::CommitRefIter::from_bytes(&data, self.hash_kind()).tree_id().ok()
+        gix::objs::CommitRefIter::from_bytes(&data, self.hash_kind())
+            .tree_id()
+            .ok()
     }
 
     pub fn patch(&self, commit: CommitId) -> Result<Patch> {
         let text = self
-            .git(["-c", "core.quotePath=false", "diff-tree", "--always", "--root", "-p", "-U0"])
-            .args(["--no-prefix", "--no-ext-diff", "--no-textconv", "--format=%at %s", &commit.to_string()])
+            .git([
+                "-c",
+                "core.quotePath=false",
+                "diff-tree",
+                "--always",
+                "--root",
+                "-p",
+                "-U0",
+            ])
+            .args([
+                "--no-prefix",
+                "--no-ext-diff",
+                "--no-textconv",
+                "--format=%at %s",
+                &commit.to_string(),
+            ])
             .text()?;
-        let (authored, subject) =
-            text.lines().next().and_then(|line| line.split_once(' ')).unwrap_or_default();
+        let (authored, subject) = text
+            .lines()
+            .next()
+            .and_then(|line| line.split_once(' '))
+            .unwrap_or_default();
         let authored = Timestamp::from_unix(authored.parse().unwrap_or(0));
-        Ok(Patch { authored, subject: subject.to_owned(), text })
+        Ok(Patch {
+            authored,
+            subject: subject.to_owned(),
+            text,
+        })
     }
 
     pub fn changed_files(&self, old: CommitId, new: CommitId) -> Result<Vec<Changed>> {
         let items = self
-            .git(["diff-tree", "-r", "-z", "--name-status", &old.to_string(), &new.to_string()])
+            .git([
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-status",
+                &old.to_string(),
+                &new.to_string(),
+            ])
             .items()?;
         let (pairs, _) = items.as_chunks();
         Ok(pairs
             .iter()
-            .map(|[status, path]| Changed { path: path.clone(), is_gone: status == "D" })
+            .map(|[status, path]| Changed {
+                path: path.clone(),
+                is_gone: status == "D",
+            })
             .collect())
     }
 
@@ -76,18 +116,44 @@ impl Repo {
     /// tasks names them all.
     pub fn grep(&self, commit: CommitId, words: &[String]) -> Vec<String> {
         let grep = self
-            .git(["grep", "-I", "-h", "-o", "-w", "-F", "--no-color", "--no-line-number", "--no-column"])
+            .git([
+                "grep",
+                "-I",
+                "-h",
+                "-o",
+                "-w",
+                "-F",
+                "--no-color",
+                "--no-line-number",
+                "--no-column",
+            ])
             .args(["-f", "-", &commit.to_string(), "--", ":!*.md"])
             .stdin(words.join("\n"));
         // Finding nothing is a failure to git.
-        grep.text().unwrap_or_default().lines().map(str::to_owned).collect()
+        grep.text()
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     /// The words in a commit's trailers of one kind.
     pub fn trailers(&self, commit: CommitId, key: &str) -> Result<Vec<String>> {
         let format = format!("--format=%(trailers:key={key},valueonly,unfold)");
-        let values = self.git(["log", "-1", "--no-show-signature", &format, &commit.to_string()]).text()?;
-        Ok(values.split([',', ' ', '\n']).filter(|word| !word.is_empty()).map(str::to_owned).collect())
+        let values = self
+            .git([
+                "log",
+                "-1",
+                "--no-show-signature",
+                &format,
+                &commit.to_string(),
+            ])
+            .text()?;
+        Ok(values
+            .split([',', ' ', '\n'])
+            .filter(|word| !word.is_empty())
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Adds a trailer to the message in `file`, unless that has one of its kind.

@@ -28,7 +28,11 @@ pub enum Error {
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        if is_denial(&error) { Self::ReadOnly(error.to_string()) } else { Self::Storage(error.to_string()) }
+        if is_denial(&error) {
+            Self::ReadOnly(error.to_string())
+        } else {
+            Self::Storage(error.to_string())
+        }
     }
 }
 
@@ -37,11 +41,20 @@ impl From<gix::Error> for Error {
         let mut said: Vec<_> = error.iter_errors().map(ToString::to_string).collect();
         said.dedup_by(|cause, outer| outer.contains(cause.as_str()));
         let said = said.join(": ");
-        let mut causes = error.iter_errors().filter_map(|cause| cause.downcast_ref::<io::Error>());
-        if causes.any(is_denial) { Self::ReadOnly(said) } else { Self::Storage(said) }
+        let mut causes = error
+            .iter_errors()
+            .filter_map(|cause| cause.downcast_ref::<io::Error>());
+        if causes.any(is_denial) {
+            Self::ReadOnly(said)
+        } else {
+            Self::Storage(said)
+        }
     }
 }
 
 fn is_denial(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem)
+    matches!(
+        error.kind(),
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem
+    )
 }

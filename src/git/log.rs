@@ -32,10 +32,27 @@ impl Logged {
 impl Repo {
     /// Visits the commits of HEAD and of every branch but the `hidden` ones, each after all of its
     /// children.
-    pub fn log(&self, hidden: &[&str], mut visit: impl FnMut(Logged) -> ControlFlow<()>) -> Result<()> {
+    pub fn log(
+        &self,
+        hidden: &[&str],
+        mut visit: impl FnMut(Logged) -> ControlFlow<()>,
+    ) -> Result<()> {
         let mut log = self
-            .git(["log", "-z", "--name-only", "--no-renames", "--no-notes", "--no-show-signature"])
-            .args(["--date-order", "--root", "--format=%x00%H %ct %at %P%x00%B", "--ignore-missing", "HEAD"])
+            .git([
+                "log",
+                "-z",
+                "--name-only",
+                "--no-renames",
+                "--no-notes",
+                "--no-show-signature",
+            ])
+            .args([
+                "--date-order",
+                "--root",
+                "--format=%x00%H %ct %at %P%x00%B",
+                "--ignore-missing",
+                "HEAD",
+            ])
             .args(hidden.iter().map(|glob| format!("--exclude={glob}")))
             .args(["--branches"])
             .args(hidden.iter().map(|glob| format!("--exclude=*/{glob}")))
@@ -44,11 +61,17 @@ impl Repo {
         let stdout = BufReader::new(child.stdout.take().expect("spawn pipes stdout"));
         let items = stdout.split(0).map_while(std::io::Result::ok);
         // Each commit is an empty item, its header, its message, and then its paths.
-        let mut items = items.map(|item| String::from_utf8_lossy(&item).into_owned()).skip(1);
+        let mut items = items
+            .map(|item| String::from_utf8_lossy(&item).into_owned())
+            .skip(1);
         while let (Some(header), Some(message)) = (items.next(), items.next()) {
             let paths = items.by_ref().take_while(|item| !item.is_empty());
-            let paths = paths.map(|path| path.trim_start_matches('\n').to_owned()).collect();
-            let Some(commit) = Logged::parse(&header, message, paths) else { continue };
+            let paths = paths
+                .map(|path| path.trim_start_matches('\n').to_owned())
+                .collect();
+            let Some(commit) = Logged::parse(&header, message, paths) else {
+                continue;
+            };
             if visit(commit).is_break() {
                 // Git reports the closed pipe as a failure.
                 drop(items);
@@ -60,10 +83,19 @@ impl Repo {
     }
 
     /// The last `most` commits that `tip` has and `old` lacks, with their subjects.
-    pub fn subjects(&self, old: CommitId, tip: CommitId, most: usize) -> Result<Vec<(CommitId, String)>> {
+    pub fn subjects(
+        &self,
+        old: CommitId,
+        tip: CommitId,
+        most: usize,
+    ) -> Result<Vec<(CommitId, String)>> {
         let log = self.git(["log", "-z", "--no-show-signature", "--format=%H %s"]);
-        let lines = log.args([format!("-{most}"), format!("{old}..{tip}")]).items()?;
+        let lines = log
+            .args([format!("-{most}"), format!("{old}..{tip}")])
+            .items()?;
         let pairs = lines.iter().filter_map(|line| line.split_once(' '));
-        Ok(pairs.filter_map(|(id, subject)| Some((id.parse().ok()?, subject.to_owned()))).collect())
+        Ok(pairs
+            .filter_map(|(id, subject)| Some((id.parse().ok()?, subject.to_owned())))
+            .collect())
     }
 }

@@ -51,7 +51,10 @@ impl Repo {
         // It is over the cap, or `git repack` moved it while we looked. A fresh view of the packs
         // finds it.
         let mut outcome = Err(Error::Missing(id));
-        for (pause, objects) in [0, 0, 2, 10, 50].into_iter().zip(self.object_stores().cycle()) {
+        for (pause, objects) in [0, 0, 2, 10, 50]
+            .into_iter()
+            .zip(self.object_stores().cycle())
+        {
             std::thread::sleep(std::time::Duration::from_millis(pause));
             outcome = self.read_afresh(objects.store_ref().path(), id, kind, limit);
             if matches!(outcome, Ok(_) | Err(Error::Unfit { .. })) {
@@ -67,12 +70,20 @@ impl Repo {
     }
 
     /// Opens the objects in `folder` anew and without a cap, so the size is checked first.
-    fn read_afresh(&self, folder: &Path, id: ObjectId, kind: Kind, limit: Limit) -> Result<Vec<u8>> {
+    fn read_afresh(
+        &self,
+        folder: &Path,
+        id: ObjectId,
+        kind: Kind,
+        limit: Limit,
+    ) -> Result<Vec<u8>> {
         let objects = gix::odb::at(folder, self.hash_kind())?;
         let header = objects.try_header(&id)?.ok_or(Error::Missing(id))?;
         check_fit(id, (header.kind, header.size), kind, limit)?;
         let mut buffer = Vec::new();
-        let object = objects.try_find(&id, &mut buffer)?.ok_or(Error::Missing(id))?;
+        let object = objects
+            .try_find(&id, &mut buffer)?
+            .ok_or(Error::Missing(id))?;
         Ok(object.data.to_vec())
     }
 
@@ -101,11 +112,19 @@ impl Repo {
 
     /// Writes the staged objects that `tip` reaches, then runs `swap`. Unless that is done, they
     /// stay staged.
-    pub(super) fn flush_for(&self, tip: ObjectId, swap: impl FnOnce() -> Result<Swap>) -> Result<Swap> {
+    pub(super) fn flush_for(
+        &self,
+        tip: ObjectId,
+        swap: impl FnOnce() -> Result<Swap>,
+    ) -> Result<Swap> {
         let objects = self.take_staged(tip);
         let is_loose = objects.len() < PACK_FROM;
         let swapped = if is_loose {
-            objects.iter().rev().try_for_each(|object| self.write_loose(object)).and_then(|()| swap())
+            objects
+                .iter()
+                .rev()
+                .try_for_each(|object| self.write_loose(object))
+                .and_then(|()| swap())
         } else {
             self.write_pack(&objects).and_then(|keep| {
                 let swapped = swap();
@@ -114,11 +133,17 @@ impl Repo {
             })
         };
         if !matches!(swapped, Ok(Swap::Done)) {
-            self.staged.borrow_mut().extend(objects.into_iter().map(|(id, kind, data)| (id, (kind, data))));
+            self.staged.borrow_mut().extend(
+                objects
+                    .into_iter()
+                    .map(|(id, kind, data)| (id, (kind, data))),
+            );
         } else if is_loose {
             // Before the ref moved, `git gc` may have swept them into a pack of unreachable
             // objects, which a `git repack -ad` that is already running would delete.
-            let swept = objects.iter().filter(|(id, ..)| !self.loose_path(id).exists());
+            let swept = objects
+                .iter()
+                .filter(|(id, ..)| !self.loose_path(id).exists());
             for object in swept {
                 self.write_loose(object)?;
             }
@@ -128,7 +153,12 @@ impl Repo {
 
     fn loose_path(&self, id: &ObjectId) -> PathBuf {
         let hex = id.to_string();
-        self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
+        self.gix
+            .objects
+            .store_ref()
+            .path()
+            .join(&hex[..2])
+            .join(&hex[2..])
     }
 
     fn take_staged(&self, tip: ObjectId) -> Vec<Object> {
@@ -136,15 +166,17 @@ impl Repo {
         let mut pending = vec![tip];
         let mut objects = Vec::new();
         while let Some(id) = pending.pop() {
-            let Some((kind, data)) = staged.remove(&id) else { continue };
+            let Some((kind, data)) = staged.remove(&id) else {
+                continue;
+            };
             match kind {
                 Kind::Commit => {
                     let mut commit = CommitRefIter::from_bytes(&data, self.hash_kind());
                     pending.extend(commit.parent_ids().chain(commit.tree_id().ok()));
                 }
                 Kind::Tree => {
-                    let entries =
-                        TreeRefIter::from_bytes(&data, self.hash_kind()).map_while(|entry| entry.ok());
+                    let entries = TreeRefIter::from_bytes(&data, self.hash_kind())
+                        .map_while(|entry| entry.ok());
                     pending.extend(entries.map(|entry| entry.oid.to_owned()));
                 }
                 Kind::Blob | Kind::Tag => {}
@@ -183,27 +215,43 @@ impl Repo {
                 Kind::Tag => Header::Tag,
             };
             header.write_to(data.len() as u64, &mut pack)?;
-            let mut zlib =
-                gix::zlib::stream::deflate::Write::new(&mut pack, gix::zlib::Compression::BEST_SPEED);
+            let mut zlib = gix::zlib::stream::deflate::Write::new(
+                &mut pack,
+                gix::zlib::Compression::BEST_SPEED,
+            );
             zlib.write_all(data)?;
             zlib.flush()?;
         }
         let mut hasher = gix::hash::hasher(self.hash_kind());
         hasher.update(&pack);
         pack.extend(hasher.try_finalize()?.as_bytes());
-        let said = self.git(["index-pack", "--stdin", "--keep"]).stdin(pack).text()?;
+        let said = self
+            .git(["index-pack", "--stdin", "--keep"])
+            .stdin(pack)
+            .text()?;
         let name = said.rsplit('\t').next().unwrap_or_default();
-        Ok(self.gix.objects.store_ref().path().join(format!("pack/pack-{name}.keep")))
+        Ok(self
+            .gix
+            .objects
+            .store_ref()
+            .path()
+            .join(format!("pack/pack-{name}.keep")))
     }
 }
 
 /// Refuses an object whose header gives another kind than `wanted`, or a size over the limit.
 fn check_fit(id: ObjectId, (kind, size): (Kind, u64), wanted: Kind, limit: Limit) -> Result<()> {
     if kind != wanted {
-        return Err(Error::Unfit { id, fault: format!("a {kind}, not a {wanted}") });
+        return Err(Error::Unfit {
+            id,
+            fault: format!("a {kind}, not a {wanted}"),
+        });
     }
     if size > limit.most as u64 {
-        return Err(Error::Unfit { id, fault: format!("larger than {}", limit.stated) });
+        return Err(Error::Unfit {
+            id,
+            fault: format!("larger than {}", limit.stated),
+        });
     }
     Ok(())
 }
@@ -211,5 +259,9 @@ fn check_fit(id: ObjectId, (kind, size): (Kind, u64), wanted: Kind, limit: Limit
 /// gix never calls fsync, so what `core.fsync` asks for is done here.
 fn fsync(path: &Path) -> Result<()> {
     // Windows flushes only a handle that can write, and Unix opens a read-only object only to read.
-    Ok(std::fs::File::options().read(true).write(cfg!(windows)).open(path)?.sync_all()?)
+    Ok(std::fs::File::options()
+        .read(true)
+        .write(cfg!(windows))
+        .open(path)?
+        .sync_all()?)
 }

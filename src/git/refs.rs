@@ -17,7 +17,11 @@ impl Repo {
     /// it prunes.
     pub fn read_ref(&self, name: &str) -> Result<Option<ObjectId>> {
         if self.reftable {
-            return Ok(self.list_refs(name)?.into_iter().find(|(found, _)| found == name).map(|(_, id)| id));
+            return Ok(self
+                .list_refs(name)?
+                .into_iter()
+                .find(|(found, _)| found == name)
+                .map(|(_, id)| id));
         }
         if let Some(loose) = self.gix.refs.try_find_loose(name)? {
             let Some(id) = loose.target.try_id() else {
@@ -25,19 +29,28 @@ impl Repo {
             };
             return Ok(Some(id.to_owned()));
         }
-        let Some(packed) = self.gix.refs.open_packed_buffer()? else { return Ok(None) };
+        let Some(packed) = self.gix.refs.open_packed_buffer()? else {
+            return Ok(None);
+        };
         Ok(packed.try_find(name)?.map(|found| found.target()))
     }
 
     /// The refs whose names begin with `prefix`.
     pub fn list_refs(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
         if self.reftable {
-            let listing = self.git(["for-each-ref", "--format=%(refname) %(objectname)", prefix]).text()?;
+            let listing = self
+                .git(["for-each-ref", "--format=%(refname) %(objectname)", prefix])
+                .text()?;
             let pairs = listing.lines().filter_map(|line| line.split_once(' '));
-            return Ok(pairs.filter_map(|(name, id)| Some((name.to_owned(), id.parse().ok()?))).collect());
+            return Ok(pairs
+                .filter_map(|(name, id)| Some((name.to_owned(), id.parse().ok()?)))
+                .collect());
         }
         let packed = self.gix.refs.open_packed_buffer()?;
-        let refs = self.gix.refs.iter_prefixed_packed(prefix.try_into()?, packed.as_ref())?;
+        let refs = self
+            .gix
+            .refs
+            .iter_prefixed_packed(prefix.try_into()?, packed.as_ref())?;
         let mut listed = Vec::new();
         // A ref that cannot be read is left out, and so is a symbolic one.
         for found in refs.flatten() {
@@ -49,7 +62,13 @@ impl Repo {
     }
 
     /// Writes what `new` needs, then moves the ref to it if it still holds `old`.
-    pub fn swap(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
+    pub fn swap(
+        &self,
+        name: &str,
+        old: Option<ObjectId>,
+        new: ObjectId,
+        why: &str,
+    ) -> Result<Swap> {
         // Under contention most attempts have lost by now, and their objects would only be litter.
         if !self.reftable && self.read_ref(name)? != old {
             return Ok(Swap::Moved);
@@ -66,16 +85,25 @@ impl Repo {
         })
     }
 
-    fn swap_under_lock(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
+    fn swap_under_lock(
+        &self,
+        name: &str,
+        old: Option<ObjectId>,
+        new: ObjectId,
+        why: &str,
+    ) -> Result<Swap> {
         let path = self.common_dir.join(name);
         let permissions = self.gix.refs.shared_repository_permissions;
         let boundary = Some(self.common_dir.clone());
-        let mut lock =
-            match gix::lock::File::acquire_to_update_resource(path, Fail::Immediately, boundary, permissions)
-            {
-                Ok(lock) => lock,
-                Err(error) => return busy_unless_denied(error.into()),
-            };
+        let mut lock = match gix::lock::File::acquire_to_update_resource(
+            path,
+            Fail::Immediately,
+            boundary,
+            permissions,
+        ) {
+            Ok(lock) => lock,
+            Err(error) => return busy_unless_denied(error.into()),
+        };
         if self.read_ref(name)? != old {
             return Ok(Swap::Moved);
         }
@@ -89,14 +117,27 @@ impl Repo {
     }
 
     /// Git keeps no reflog for a custom ref or in a bare repository, and `doctor` needs one.
-    fn append_to_reflog(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<()> {
+    fn append_to_reflog(
+        &self,
+        name: &str,
+        old: Option<ObjectId>,
+        new: ObjectId,
+        why: &str,
+    ) -> Result<()> {
         let path = self.common_dir.join("logs").join(name);
         let permissions = self.gix.refs.shared_repository_permissions;
         let is_new = !path.exists();
         if is_new {
-            gix_fs::dir::create::all(path.parent().unwrap_or(&path), Default::default(), permissions)?;
+            gix_fs::dir::create::all(
+                path.parent().unwrap_or(&path),
+                Default::default(),
+                permissions,
+            )?;
         }
-        let mut log = std::fs::File::options().append(true).create(true).open(&path)?;
+        let mut log = std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(&path)?;
         if is_new {
             log.set_permissions(gix_fs::adjust_shared_repository_permissions(
                 log.metadata()?.permissions(),
@@ -108,11 +149,28 @@ impl Repo {
         Ok(log.write_all(format!("{old} {new} git-handoff <> {now} +0000\t{why}\n").as_bytes())?)
     }
 
-    fn swap_through_git(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<Swap> {
+    fn swap_through_git(
+        &self,
+        name: &str,
+        old: Option<ObjectId>,
+        new: ObjectId,
+        why: &str,
+    ) -> Result<Swap> {
         tempfile::tempfile_in(self.common_dir.join("reftable"))?;
         let new = new.to_string();
         let expected = old.unwrap_or(self.hash_kind().null()).to_string();
-        match self.git(["update-ref", "--create-reflog", "-m", why, name, &new, &expected]).run() {
+        match self
+            .git([
+                "update-ref",
+                "--create-reflog",
+                "-m",
+                why,
+                name,
+                &new,
+                &expected,
+            ])
+            .run()
+        {
             Ok(_) => Ok(Swap::Done),
             Err(_) if self.read_ref(name)? != old => Ok(Swap::Moved),
             Err(error) => busy_unless_denied(error),
@@ -139,24 +197,42 @@ impl Repo {
 
     /// The file whose presence stops the ref from moving.
     pub fn lock_path(&self, name: &str) -> PathBuf {
-        self.common_dir.join(format!("{}.lock", if self.reftable { "reftable/tables.list" } else { name }))
+        self.common_dir.join(format!(
+            "{}.lock",
+            if self.reftable {
+                "reftable/tables.list"
+            } else {
+                name
+            }
+        ))
     }
 
     /// The values that the ref has held, newest first. It works on a ref too damaged for
     /// `git reflog`.
     pub fn reflog(&self, name: &str) -> Vec<ObjectId> {
         if self.reftable {
-            let log = self.git(["reflog", "show", "--format=%H", name, "--"]).text().unwrap_or_default();
+            let log = self
+                .git(["reflog", "show", "--format=%H", name, "--"])
+                .text()
+                .unwrap_or_default();
             return log.lines().filter_map(|id| id.parse().ok()).collect();
         }
         let mut buffer = Vec::new();
-        let Ok(Some(lines)) = self.gix.refs.reflog_iter(name, &mut buffer) else { return Vec::new() };
-        let mut ids: Vec<_> = lines.filter_map(|line| Some(line.ok()?.new_oid())).collect();
+        let Ok(Some(lines)) = self.gix.refs.reflog_iter(name, &mut buffer) else {
+            return Vec::new();
+        };
+        let mut ids: Vec<_> = lines
+            .filter_map(|line| Some(line.ok()?.new_oid()))
+            .collect();
         ids.reverse();
         ids
     }
 }
 
 fn busy_unless_denied(error: Error) -> Result<Swap> {
-    if matches!(error, Error::ReadOnly(_)) { Err(error) } else { Ok(Swap::Busy(error.to_string())) }
+    if matches!(error, Error::ReadOnly(_)) {
+        Err(error)
+    } else {
+        Ok(Swap::Busy(error.to_string()))
+    }
 }

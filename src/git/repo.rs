@@ -77,9 +77,9 @@ impl Repo {
         // An inherited GIT_DIR may be relative, and `safe.bareRepository` wants a bare one named.
         match &self.work_dir {
             None => git.env("GIT_DIR", &self.git_dir),
-            Some(work_dir) if std::env::var_os("GIT_DIR").is_some() => {
-                git.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", work_dir)
-            }
+            Some(work_dir) if std::env::var_os("GIT_DIR").is_some() => git
+                .env("GIT_DIR", &self.git_dir)
+                .env("GIT_WORK_TREE", work_dir),
             Some(_) => git,
         }
     }
@@ -117,11 +117,19 @@ impl Repo {
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
-        self.gix.config_snapshot().string(key).map(|value| value.to_string())
+        self.gix
+            .config_snapshot()
+            .string(key)
+            .map(|value| value.to_string())
     }
 
     pub fn config_all(&self, key: &str) -> Vec<String> {
-        let values = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
+        let values = self
+            .gix
+            .config_snapshot()
+            .plumbing()
+            .strings(key)
+            .unwrap_or_default();
         values.iter().map(ToString::to_string).collect()
     }
 
@@ -140,12 +148,20 @@ impl Repo {
     }
 
     pub fn remotes(&self) -> Vec<String> {
-        self.gix.remote_names().iter().map(ToString::to_string).collect()
+        self.gix
+            .remote_names()
+            .iter()
+            .map(ToString::to_string)
+            .collect()
     }
 
     /// The commits at which a shallow clone's history is cut.
     pub fn shallow_commits(&self) -> Result<Vec<ObjectId>> {
-        Ok(self.gix.shallow_commits()?.map(|commits| commits.iter().copied().collect()).unwrap_or_default())
+        Ok(self
+            .gix
+            .shallow_commits()?
+            .map(|commits| commits.iter().copied().collect())
+            .unwrap_or_default())
     }
 
     /// Whether `core.fsync` asks that loose objects be synced.
@@ -160,10 +176,13 @@ impl Repo {
 
     /// Whether `core.fsync` names one of `components`, or a group that holds both objects and refs.
     fn fsync_names(&self, components: &[&str]) -> bool {
-        let Some(words) = self.config("core.fsync") else { return false };
+        let Some(words) = self.config("core.fsync") else {
+            return false;
+        };
         // As in git, a word with a minus only takes away from the default, which holds neither of
         // ours.
         let mut words = words.split(',').map(str::trim);
-        words.any(|word| components.contains(&word) || ["committed", "added", "all"].contains(&word))
+        words
+            .any(|word| components.contains(&word) || ["committed", "added", "all"].contains(&word))
     }
 }

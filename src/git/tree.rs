@@ -27,8 +27,14 @@ impl Repo {
         }
         let data = self.read(id, Kind::Tree, limits::RECORD)?;
         let entries = TreeRefIter::from_bytes(&data, self.hash_kind()).map(|entry| {
-            let entry = entry.map_err(|_| Error::Unfit { id, fault: "not a well-formed tree".to_owned() })?;
-            Ok((entry.filename.to_owned(), (entry.mode, entry.oid.to_owned())))
+            let entry = entry.map_err(|_| Error::Unfit {
+                id,
+                fault: "not a well-formed tree".to_owned(),
+            })?;
+            Ok((
+                entry.filename.to_owned(),
+                (entry.mode, entry.oid.to_owned()),
+            ))
         });
         let tree = Rc::new(entries.collect::<Result<Tree>>()?);
         self.trees.borrow_mut().insert(id, tree.clone());
@@ -65,7 +71,11 @@ impl Repo {
                     Some((mode, id)) if mode.is_tree() => Some(*id),
                     _ => None,
                 });
-                let path = if folder.is_empty() { name.to_string() } else { format!("{folder}/{name}") };
+                let path = if folder.is_empty() {
+                    name.to_string()
+                } else {
+                    format!("{folder}/{name}")
+                };
                 if files != [None, None] {
                     visit(&path, files);
                 }
@@ -84,7 +94,11 @@ pub struct Files<'r> {
 
 impl<'r> Files<'r> {
     pub fn new(repo: &'r Repo, root: Option<ObjectId>) -> Self {
-        Self { repo, root, edits: BTreeMap::new() }
+        Self {
+            repo,
+            root,
+            edits: BTreeMap::new(),
+        }
     }
 
     /// The object at `path` before any edit.
@@ -106,10 +120,14 @@ impl<'r> Files<'r> {
 
     /// The names and ids of the folders in `folder`, before any edit.
     pub fn folders(&self, folder: &str) -> Result<Vec<(String, ObjectId)>> {
-        let Some(tree) = self.original(folder)? else { return Ok(Vec::new()) };
+        let Some(tree) = self.original(folder)? else {
+            return Ok(Vec::new());
+        };
         let tree = self.repo.tree(tree)?;
         let folders = tree.iter().filter(|(_, (mode, _))| mode.is_tree());
-        Ok(folders.map(|(name, (_, id))| (name.to_string(), *id)).collect())
+        Ok(folders
+            .map(|(name, (_, id))| (name.to_string(), *id))
+            .collect())
     }
 
     pub fn exists(&self, path: &str) -> Result<bool> {
@@ -122,19 +140,27 @@ impl<'r> Files<'r> {
     pub fn read(&self, path: &str, limit: Limit) -> Result<Content> {
         match self.edits.get(path) {
             Some(content) => Ok(content.clone()),
-            None => self.original(path)?.map(|id| self.repo.read(id, Kind::Blob, limit)).transpose(),
+            None => self
+                .original(path)?
+                .map(|id| self.repo.read(id, Kind::Blob, limit))
+                .transpose(),
         }
     }
 
     /// The paths of all files under `folder`, sorted.
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
         let mut paths = Vec::new();
-        self.repo.diff_trees(folder, [None, self.original(folder)?], &mut |path, _| {
-            if !self.edits.contains_key(path) {
-                paths.push(path.to_owned());
-            }
-        })?;
-        paths.extend(self.edited(folder).filter(|(_, exists)| *exists).map(|(path, _)| path.to_owned()));
+        self.repo
+            .diff_trees(folder, [None, self.original(folder)?], &mut |path, _| {
+                if !self.edits.contains_key(path) {
+                    paths.push(path.to_owned());
+                }
+            })?;
+        paths.extend(
+            self.edited(folder)
+                .filter(|(_, exists)| *exists)
+                .map(|(path, _)| path.to_owned()),
+        );
         paths.sort_unstable();
         Ok(paths)
     }
@@ -152,12 +178,25 @@ impl<'r> Files<'r> {
 
     /// Stages the edited tree and returns its id.
     pub fn stage(&self) -> Result<ObjectId> {
-        let edits: Vec<_> = self.edits.iter().map(|(path, content)| (path.as_str(), content)).collect();
-        self.stage_folder(self.root, &edits)?.map_or_else(|| self.repo.stage(Kind::Tree, Vec::new()), Ok)
+        let edits: Vec<_> = self
+            .edits
+            .iter()
+            .map(|(path, content)| (path.as_str(), content))
+            .collect();
+        self.stage_folder(self.root, &edits)?
+            .map_or_else(|| self.repo.stage(Kind::Tree, Vec::new()), Ok)
     }
 
-    fn stage_folder(&self, old: Option<ObjectId>, edits: &[(&str, &Content)]) -> Result<Option<ObjectId>> {
-        let mut tree = Tree::clone(&old.map(|id| self.repo.tree(id)).transpose()?.unwrap_or_default());
+    fn stage_folder(
+        &self,
+        old: Option<ObjectId>,
+        edits: &[(&str, &Content)],
+    ) -> Result<Option<ObjectId>> {
+        let mut tree = Tree::clone(
+            &old.map(|id| self.repo.tree(id))
+                .transpose()?
+                .unwrap_or_default(),
+        );
 
         for group in edits.chunk_by(|a, b| a.0.split('/').next() == b.0.split('/').next()) {
             let (path, content) = group[0];
@@ -167,20 +206,34 @@ impl<'r> Files<'r> {
                 .filter_map(|(path, content)| Some((path.split_once('/')?.1, *content)))
                 .collect();
             let entry = if below.is_empty() {
-                let blob = content.clone().map(|content| self.repo.stage(Kind::Blob, content));
+                let blob = content
+                    .clone()
+                    .map(|content| self.repo.stage(Kind::Blob, content));
                 blob.transpose()?.map(|id| (EntryKind::Blob.into(), id))
             } else {
-                let old = tree.get(&name).filter(|(mode, _)| mode.is_tree()).map(|(_, id)| *id);
-                self.stage_folder(old, &below)?.map(|id| (EntryKind::Tree.into(), id))
+                let old = tree
+                    .get(&name)
+                    .filter(|(mode, _)| mode.is_tree())
+                    .map(|(_, id)| *id);
+                self.stage_folder(old, &below)?
+                    .map(|id| (EntryKind::Tree.into(), id))
             };
             match entry {
                 Some(entry) => tree.insert(name, entry),
                 None => tree.remove(&name),
             };
         }
-        let mut entries: Vec<_> =
-            tree.into_iter().map(|(filename, (mode, oid))| Entry { mode, filename, oid }).collect();
+        let mut entries: Vec<_> = tree
+            .into_iter()
+            .map(|(filename, (mode, oid))| Entry {
+                mode,
+                filename,
+                oid,
+            })
+            .collect();
         entries.sort();
-        (!entries.is_empty()).then(|| self.repo.stage_object(&gix::objs::Tree { entries })).transpose()
+        (!entries.is_empty())
+            .then(|| self.repo.stage_object(&gix::objs::Tree { entries }))
+            .transpose()
     }
 }

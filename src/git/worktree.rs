@@ -8,7 +8,14 @@ use gix::bstr::{BString, ByteSlice};
 use super::{Error, Git, Repo, Result};
 use crate::model::{Branch, CommitId};
 
-const STATUS: [&str; 6] = ["status", "--porcelain=v2", "--branch", "-z", "--no-renames", "-uall"];
+const STATUS: [&str; 6] = [
+    "status",
+    "--porcelain=v2",
+    "--branch",
+    "-z",
+    "--no-renames",
+    "-uall",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Status {
@@ -31,11 +38,21 @@ pub struct Change {
 
 impl Change {
     fn tracked(raw: BString) -> Self {
-        Self { path: raw.to_string(), raw, tracked: true, is_new: false }
+        Self {
+            path: raw.to_string(),
+            raw,
+            tracked: true,
+            is_new: false,
+        }
     }
 
     fn untracked(raw: BString) -> Self {
-        Self { path: raw.to_string(), raw, tracked: false, is_new: true }
+        Self {
+            path: raw.to_string(),
+            raw,
+            tracked: false,
+            is_new: true,
+        }
     }
 }
 
@@ -44,24 +61,34 @@ impl Status {
         let mut status = Self::default();
         for line in porcelain.split_str("\0") {
             // The path follows so many other columns, and may hold spaces itself.
-            let path_after =
-                |columns: usize| BString::from(line.splitn_str(columns + 1, " ").last().unwrap_or_default());
+            let path_after = |columns: usize| {
+                BString::from(line.splitn_str(columns + 1, " ").last().unwrap_or_default())
+            };
             match line.to_str_lossy().splitn(3, ' ').collect::<Vec<_>>()[..] {
                 ["1", sides, _] => {
                     let is_new = sides.contains('A');
-                    status.changes.push(Change { is_new, ..Change::tracked(path_after(8)) });
+                    status.changes.push(Change {
+                        is_new,
+                        ..Change::tracked(path_after(8))
+                    });
                 }
                 ["u", sides, _] => {
                     let is_new = sides.starts_with('A');
-                    status.changes.push(Change { is_new, ..Change::tracked(path_after(10)) });
+                    status.changes.push(Change {
+                        is_new,
+                        ..Change::tracked(path_after(10))
+                    });
                 }
                 ["?", ..] => status.changes.push(Change::untracked(path_after(1))),
                 ["#", "branch.oid", id] => status.head = id.parse().ok(),
-                ["#", "branch.head", name] if name != "(detached)" => status.branch = name.parse().ok(),
+                ["#", "branch.head", name] if name != "(detached)" => {
+                    status.branch = name.parse().ok()
+                }
                 ["#", "branch.ab", counts] => {
                     let counts = counts.split_once(" -");
-                    status.divergence =
-                        counts.and_then(|(ahead, behind)| Some((ahead.parse().ok()?, behind.parse().ok()?)));
+                    status.divergence = counts.and_then(|(ahead, behind)| {
+                        Some((ahead.parse().ok()?, behind.parse().ok()?))
+                    });
                 }
                 _ => {}
             }
@@ -72,7 +99,11 @@ impl Status {
 
 /// The paths of `changes`, as git reads them with `-z`.
 fn path_list<'c>(changes: impl IntoIterator<Item = &'c Change>) -> Vec<u8> {
-    changes.into_iter().flat_map(|change| change.raw.iter().chain(b"\0")).copied().collect()
+    changes
+        .into_iter()
+        .flat_map(|change| change.raw.iter().chain(b"\0"))
+        .copied()
+        .collect()
 }
 
 impl Repo {
@@ -80,7 +111,11 @@ impl Repo {
     /// meanwhile.
     pub fn start_status(&self) -> Result<impl FnOnce() -> Result<Status> + use<>> {
         let mut git = self.git(STATUS);
-        let child = if self.work_dir.is_some() { Some(git.spawn()?) } else { None };
+        let child = if self.work_dir.is_some() {
+            Some(git.spawn()?)
+        } else {
+            None
+        };
         Ok(move || match child {
             Some(child) => Ok(Status::parse(&git.finish(child)?)),
             None => Ok(Status::default()),
@@ -97,14 +132,25 @@ impl Repo {
     }
 
     pub fn staged_files(&self) -> Result<Vec<String>> {
-        self.git(["diff", "--cached", "--name-only", "--no-renames", "-z"]).items()
+        self.git(["diff", "--cached", "--name-only", "--no-renames", "-z"])
+            .items()
     }
 
     /// Every file that is not ignored or, in a bare repository, those of HEAD.
     pub fn files(&self) -> Result<Vec<String>> {
         match self.work_dir {
-            Some(_) => self.git(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).items(),
-            None => self.git(["ls-tree", "-r", "-z", "--name-only", "HEAD"]).items(),
+            Some(_) => self
+                .git([
+                    "ls-files",
+                    "-z",
+                    "--cached",
+                    "--others",
+                    "--exclude-standard",
+                ])
+                .items(),
+            None => self
+                .git(["ls-tree", "-r", "-z", "--name-only", "HEAD"])
+                .items(),
         }
     }
 
@@ -114,14 +160,23 @@ impl Repo {
 
     /// Whether the commit in the making repeats, undoes or merges earlier ones.
     pub fn is_replaying(&self) -> bool {
-        let marks = ["rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "MERGE_HEAD"];
+        let marks = [
+            "rebase-apply",
+            "CHERRY_PICK_HEAD",
+            "REVERT_HEAD",
+            "MERGE_HEAD",
+        ];
         self.is_rebasing() || marks.iter().any(|mark| self.git_dir.join(mark).exists())
     }
 
     /// Commits the changes under `paths`, new files too, and leaves whatever else is staged as it
     /// is.
     pub fn commit_only(&self, paths: &[String], message: &str, trailer: &str) -> Result<()> {
-        let untracked = path_list(self.changes_in(paths)?.iter().filter(|change| !change.tracked));
+        let untracked = path_list(
+            self.changes_in(paths)?
+                .iter()
+                .filter(|change| !change.tracked),
+        );
         let on_untracked = |command: &[&str]| {
             if untracked.is_empty() {
                 return Ok(());
@@ -132,9 +187,21 @@ impl Repo {
                 .check()
         };
         on_untracked(&["add", "--intent-to-add"])?;
-        let commit = self.literal(["commit", "--quiet", "--only", "--file=-", "--trailer", trailer, "--"]);
+        let commit = self.literal([
+            "commit",
+            "--quiet",
+            "--only",
+            "--file=-",
+            "--trailer",
+            trailer,
+            "--",
+        ]);
         // Our own hooks have nothing to add.
-        let committed = commit.args(paths).env("HANDOFF_HOOKS", "0").stdin(message).check();
+        let committed = commit
+            .args(paths)
+            .env("HANDOFF_HOOKS", "0")
+            .stdin(message)
+            .check();
         if committed.is_err() {
             let _ = on_untracked(&["rm", "--cached", "--quiet"]);
         }
@@ -144,9 +211,17 @@ impl Repo {
     /// Leaves what `commit` changes since `base`, which is HEAD, in the work tree as changes that
     /// are not staged.
     pub fn unpack(&self, base: Option<CommitId>, commit: CommitId) -> Result<()> {
-        let trees = base.into_iter().chain([commit]).map(|commit| commit.to_string());
+        let trees = base
+            .into_iter()
+            .chain([commit])
+            .map(|commit| commit.to_string());
         self.git(["read-tree", "-m", "-u"]).args(trees).check()?;
-        self.git(if base.is_some() { ["reset", "--quiet"] } else { ["read-tree", "--empty"] }).check()
+        self.git(if base.is_some() {
+            ["reset", "--quiet"]
+        } else {
+            ["read-tree", "--empty"]
+        })
+        .check()
     }
 
     /// A git command whose paths are not globs.
@@ -156,13 +231,20 @@ impl Repo {
 
     /// The top of the first work tree, which a bare repository lacks.
     pub fn main_work_dir(&self) -> Option<&Path> {
-        if self.common_dir.ends_with(".git") { self.common_dir.parent() } else { None }
+        if self.common_dir.ends_with(".git") {
+            self.common_dir.parent()
+        } else {
+            None
+        }
     }
 
     /// The top of each work tree, found without running git.
     pub fn work_dirs(&self) -> Vec<PathBuf> {
         let linked = self.gix.worktrees().unwrap_or_default();
-        let mut dirs: Vec<_> = linked.iter().filter_map(|worktree| worktree.base().ok()).collect();
+        let mut dirs: Vec<_> = linked
+            .iter()
+            .filter_map(|worktree| worktree.base().ok())
+            .collect();
         dirs.extend(self.work_dir.clone());
         dirs.extend(self.main_work_dir().map(Path::to_owned));
         dirs.sort();
@@ -171,7 +253,10 @@ impl Repo {
     }
 
     pub fn add_worktree(&self, top: &Path, branch: &Branch) -> Result<()> {
-        self.git(["worktree", "add", "--quiet", "--"]).args([top]).args([&**branch]).check()
+        self.git(["worktree", "add", "--quiet", "--"])
+            .args([top])
+            .args([&**branch])
+            .check()
     }
 
     pub fn remove_worktree(&self, top: &Path) -> Result<()> {
@@ -205,24 +290,42 @@ impl Worktree<'_> {
     }
 
     pub fn path_of(self, change: &Change) -> Result<PathBuf> {
-        Ok(self.0.join(gix::path::from_byte_slice(&change.raw).map_err(Error::from)?))
+        Ok(self
+            .0
+            .join(gix::path::from_byte_slice(&change.raw).map_err(Error::from)?))
     }
 
     /// The tracked paths under `folder`, in any letter case.
     pub fn tracked(self, folder: &str) -> Result<Vec<String>> {
-        self.git(["ls-files", "-z", "--", &format!(":(icase){folder}")]).items()
+        self.git(["ls-files", "-z", "--", &format!(":(icase){folder}")])
+            .items()
     }
 
     /// Commits `changes` on top of `base` through an index of its own, so that nothing of the
     /// user's moves.
-    pub fn commit_aside(self, base: Option<CommitId>, changes: &[Change], message: &str) -> Result<CommitId> {
+    pub fn commit_aside(
+        self,
+        base: Option<CommitId>,
+        changes: &[Change],
+        message: &str,
+    ) -> Result<CommitId> {
         let scratch = tempfile::tempdir()?;
-        let staging = |args: &[&str]| self.git(args).env("GIT_INDEX_FILE", scratch.path().join("index"));
+        let staging = |args: &[&str]| {
+            self.git(args)
+                .env("GIT_INDEX_FILE", scratch.path().join("index"))
+        };
         let parent = base.map(|base| base.to_string());
         staging(&["read-tree", parent.as_deref().unwrap_or("--empty")]).check()?;
-        staging(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])
-            .stdin(path_list(changes))
-            .check()?;
+        staging(&[
+            "update-index",
+            "--add",
+            "--remove",
+            "--replace",
+            "-z",
+            "--stdin",
+        ])
+        .stdin(path_list(changes))
+        .check()?;
         let tree = staging(&["write-tree"]).text()?;
 
         let mut commit = self.git(["commit-tree", "--no-gpg-sign", "-m", message, &tree]);
@@ -234,6 +337,9 @@ impl Worktree<'_> {
             commit = commit.args(["-p", parent]);
         }
         let id = commit.text()?;
-        id.parse().map_err(|_| Error::Command { command: "commit-tree".to_owned(), said: id })
+        id.parse().map_err(|_| Error::Command {
+            command: "commit-tree".to_owned(),
+            said: id,
+        })
     }
 }

@@ -35,15 +35,30 @@ const HARNESSES: [HarnessMarkers; 10] = [
         session: Some("GROK_SESSION_ID"),
         client: "grok",
     },
-    HarnessMarkers { name: Harness::Kimi.name(), markers: &[], session: None, client: "kimi" },
+    HarnessMarkers {
+        name: Harness::Kimi.name(),
+        markers: &[],
+        session: None,
+        client: "kimi",
+    },
     HarnessMarkers {
         name: "Pi",
         markers: &["PI_CODING_AGENT", "AI_AGENT=pi"],
         session: Some("PI_SESSION_ID"),
         client: "pi",
     },
-    HarnessMarkers { name: "OpenCode", markers: &["OPENCODE"], session: None, client: "opencode" },
-    HarnessMarkers { name: "Copilot CLI", markers: &["COPILOT_CLI"], session: None, client: "copilot" },
+    HarnessMarkers {
+        name: "OpenCode",
+        markers: &["OPENCODE"],
+        session: None,
+        client: "opencode",
+    },
+    HarnessMarkers {
+        name: "Copilot CLI",
+        markers: &["COPILOT_CLI"],
+        session: None,
+        client: "copilot",
+    },
     // Not CLAUDECODE, which its IDE extensions also set in the human's terminal.
     HarnessMarkers {
         name: Harness::Claude.name(),
@@ -69,7 +84,9 @@ const HARNESSES: [HarnessMarkers; 10] = [
 /// name.
 pub fn name_of_client(client: &str) -> Option<Name> {
     let words = format!("-{}-", slug(client));
-    let known = HARNESSES.iter().find(|harness| words.contains(&format!("-{}-", harness.client)));
+    let known = HARNESSES
+        .iter()
+        .find(|harness| words.contains(&format!("-{}-", harness.client)));
     known.map_or(client, |harness| harness.name).parse().ok()
 }
 
@@ -103,11 +120,18 @@ impl Environment {
             None => variable(marker).is_some(),
         };
         let mut found = Self::default();
-        for harness in HARNESSES.iter().filter(|harness| harness.markers.iter().any(is_set)) {
+        for harness in HARNESSES
+            .iter()
+            .filter(|harness| harness.markers.iter().any(is_set))
+        {
             let session = harness.session.and_then(&variable);
             found.has_session |= session.is_some();
-            found.parts.push(session.unwrap_or_else(|| harness.name.to_owned()));
-            found.harness.get_or_insert_with(|| Name::known(harness.name));
+            found
+                .parts
+                .push(session.unwrap_or_else(|| harness.name.to_owned()));
+            found
+                .harness
+                .get_or_insert_with(|| Name::known(harness.name));
         }
         found
     }

@@ -20,7 +20,11 @@ impl Payload {
 
     /// The first of these fields that holds text, in snake case or camel case.
     pub fn text(&self, names: &[&str]) -> Option<&str> {
-        names.iter().find_map(|name| member(&self.0, name)?.as_str().filter(|text| !text.is_empty()))
+        names.iter().find_map(|name| {
+            member(&self.0, name)?
+                .as_str()
+                .filter(|text| !text.is_empty())
+        })
     }
 
     pub fn session(&self) -> Option<&str> {
@@ -28,8 +32,11 @@ impl Payload {
     }
 
     pub fn cwd(&self) -> Option<PathBuf> {
-        let workspace =
-            || self.0["workspace"]["current_dir"].as_str().or(self.0["workspace_roots"][0].as_str());
+        let workspace = || {
+            self.0["workspace"]["current_dir"]
+                .as_str()
+                .or(self.0["workspace_roots"][0].as_str())
+        };
         self.text(&["cwd"]).or_else(workspace).map(PathBuf::from)
     }
 
@@ -37,8 +44,10 @@ impl Payload {
     pub fn edited_files(&self) -> Vec<&str> {
         let input = member(&self.0, "tool_input").unwrap_or(&self.0);
         let text = |name| member(input, name)?.as_str();
-        let mut files: Vec<_> =
-            ["file_path", "notebook_path", "target_file", "path"].into_iter().filter_map(text).collect();
+        let mut files: Vec<_> = ["file_path", "notebook_path", "target_file", "path"]
+            .into_iter()
+            .filter_map(text)
+            .collect();
         // Codex gives no path, only a patch.
         let patches = ["command", "patch", "input"].into_iter().filter_map(text);
         for patch in patches.chain(input.as_str()) {
@@ -50,13 +59,25 @@ impl Payload {
 
 /// The file that a line of one of Codex's patches names.
 fn patched_file(line: &str) -> Option<&str> {
-    let verbs = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-    verbs.iter().find_map(|verb| line.strip_prefix(verb)).map(str::trim)
+    let verbs = [
+        "*** Add File:",
+        "*** Update File:",
+        "*** Delete File:",
+        "*** Move to:",
+    ];
+    verbs
+        .iter()
+        .find_map(|verb| line.strip_prefix(verb))
+        .map(str::trim)
 }
 
 fn member<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
     let folded = |name: &str| name.replace('_', "").to_lowercase();
-    object.as_object()?.iter().find(|(key, _)| folded(key) == folded(name)).map(|(_, value)| value)
+    object
+        .as_object()?
+        .iter()
+        .find(|(key, _)| folded(key) == folded(name))
+        .map(|(_, value)| value)
 }
 
 #[cfg(test)]

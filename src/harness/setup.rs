@@ -12,7 +12,10 @@ const COMMANDS: [(&str, &str); 6] = [
     ("init", include_str!("../../plugin/commands/init.md")),
     ("view", include_str!("../../plugin/commands/view.md")),
     ("status", include_str!("../../plugin/commands/status.md")),
-    ("continue", include_str!("../../plugin/commands/continue.md")),
+    (
+        "continue",
+        include_str!("../../plugin/commands/continue.md"),
+    ),
     ("purge", include_str!("../../plugin/commands/purge.md")),
     ("send", include_str!("../../plugin/commands/send.md")),
 ];
@@ -33,11 +36,18 @@ struct Hook {
 
 impl Hook {
     fn on(event: &'static str, name: &'static str) -> Self {
-        Self { event, matcher: None, name }
+        Self {
+            event,
+            matcher: None,
+            name,
+        }
     }
 
     fn matching(self, tools: &'static str) -> Self {
-        Self { matcher: Some(tools), ..self }
+        Self {
+            matcher: Some(tools),
+            ..self
+        }
     }
 }
 
@@ -62,7 +72,12 @@ impl Harness {
                 Hook::on("StopFailure", "stop-failure"),
             ],
             // Its SessionEnd also fires when a live session has been idle, and allows one second.
-            Self::Codex => vec![start, prompt, pre_edit.matching("apply_patch|Edit|Write"), subagent_stop],
+            Self::Codex => vec![
+                start,
+                prompt,
+                pre_edit.matching("apply_patch|Edit|Write"),
+                subagent_stop,
+            ],
             Self::Grok | Self::Kimi => vec![start, prompt, pre_edit.matching("Edit|Write")],
             Self::Vscode => vec![start, prompt],
             Self::Cursor => vec![Hook::on("sessionStart", "session-start")],
@@ -77,13 +92,21 @@ impl Harness {
     /// The command lines never change, because Codex distrusts a hook again after any edit.
     fn hooks(self) -> Vec<Setting> {
         let mut settings = Vec::new();
-        for Hook { event, matcher, name } in self.events() {
+        for Hook {
+            event,
+            matcher,
+            name,
+        } in self.events()
+        {
             let command = format!("git-handoff hook {name} --harness {}", self.word());
             // Gemini counts in milliseconds.
             let timeout = if self == Self::Gemini { 10_000 } else { 10 };
             let handler = json!({ "type": "command", "command": command, "timeout": timeout });
             let (path, mut value) = match self {
-                Self::Kimi => (vec!["hooks"], json!({ "event": event, "command": command, "timeout": 10 })),
+                Self::Kimi => (
+                    vec!["hooks"],
+                    json!({ "event": event, "command": command, "timeout": 10 }),
+                ),
                 Self::Cursor => (vec!["hooks", event], json!({ "command": command })),
                 Self::Vscode => (vec!["hooks", event], handler),
                 _ => (vec!["hooks", event], json!({ "hooks": [handler] })),
@@ -114,7 +137,12 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
     let server = json!({ "command": "git-handoff", "args": ["mcp"] });
     let standard = || entry(&["mcpServers", "handoff"], server.clone());
     let status_line = json!({ "type": "command", "command": STATUS_LINE });
-    let skill = |folder: &Path| (folder.join("skills/handoff/SKILL.md"), Content::Editable(SKILL));
+    let skill = |folder: &Path| {
+        (
+            folder.join("skills/handoff/SKILL.md"),
+            Content::Editable(SKILL),
+        )
+    };
     let shared_skill = skill(&root.join(".agents"));
     let hooks = harness.hooks();
     let json = Content::Json;
@@ -133,14 +161,18 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
                 skill(&folder),
             ];
             for (name, text) in COMMANDS {
-                files.push((folder.join(format!("commands/handoff/{name}.md")), Content::Editable(text)));
+                files.push((
+                    folder.join(format!("commands/handoff/{name}.md")),
+                    Content::Editable(text),
+                ));
             }
             files
         }
         Harness::Codex => {
             // Codex gives a server almost no environment, and a push over ssh needs the agent's
             // socket.
-            let server = json!({ "command": "git-handoff", "args": ["mcp"], "env_vars": ["SSH_AUTH_SOCK"] });
+            let server =
+                json!({ "command": "git-handoff", "args": ["mcp"], "env_vars": ["SSH_AUTH_SOCK"] });
             let servers = toml(vec![entry(&["mcp_servers", "handoff"], server)]);
             vec![
                 (root.join(".codex/config.toml"), servers),
@@ -157,7 +189,13 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
             ]
         }
         Harness::Vscode if for_user => {
-            vec![(home.join(".copilot/mcp-config.json"), json(vec![standard()])), shared_skill]
+            vec![
+                (
+                    home.join(".copilot/mcp-config.json"),
+                    json(vec![standard()]),
+                ),
+                shared_skill,
+            ]
         }
         Harness::Vscode => {
             let server = entry(
@@ -171,18 +209,30 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
             ]
         }
         Harness::Gemini => {
-            vec![(root.join(".gemini/settings.json"), json([vec![standard()], hooks].concat())), shared_skill]
+            vec![
+                (
+                    root.join(".gemini/settings.json"),
+                    json([vec![standard()], hooks].concat()),
+                ),
+                shared_skill,
+            ]
         }
         Harness::Grok => {
             let server = entry(&["mcp_servers", "handoff"], server.clone());
             let status_line = entry(&["ui", "status_line"], status_line);
-            let mut files = vec![(root.join(".grok/hooks/handoff.json"), json(hooks)), shared_skill];
+            let mut files = vec![
+                (root.join(".grok/hooks/handoff.json"), json(hooks)),
+                shared_skill,
+            ];
             match &places.project {
                 Some(top) => {
                     files.push((top.join(".grok/config.toml"), toml(vec![server])));
                     files.push((home.join(".grok/config.toml"), toml(vec![status_line])));
                 }
-                None => files.push((home.join(".grok/config.toml"), toml(vec![server, status_line]))),
+                None => files.push((
+                    home.join(".grok/config.toml"),
+                    toml(vec![server, status_line]),
+                )),
             }
             files
         }
@@ -201,6 +251,10 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
 pub fn tmux(home: &Path) -> (PathBuf, Content) {
     let usual = home.join(".tmux.conf");
     let xdg = home.join(".config/tmux/tmux.conf");
-    let file = if !usual.exists() && xdg.exists() { xdg } else { usual };
+    let file = if !usual.exists() && xdg.exists() {
+        xdg
+    } else {
+        usual
+    };
     (file, Content::Block(TMUX))
 }

@@ -83,10 +83,18 @@ impl From<Counts> for Usage {
     fn from(counts: Counts) -> Self {
         let tokens = |count: Option<u64>| Tokens(count.unwrap_or(0));
         Self {
-            input: Tokens(tokens(counts.input_tokens).0.saturating_sub(tokens(counts.cached_input_tokens).0)),
+            input: Tokens(
+                tokens(counts.input_tokens)
+                    .0
+                    .saturating_sub(tokens(counts.cached_input_tokens).0),
+            ),
             output: tokens(counts.output_tokens),
             cache_creation: tokens(counts.cache_creation_input_tokens),
-            cache_read: tokens(counts.cache_read_input_tokens.or(counts.cached_input_tokens)),
+            cache_read: tokens(
+                counts
+                    .cache_read_input_tokens
+                    .or(counts.cached_input_tokens),
+            ),
             unsplit: Tokens(0),
         }
     }
@@ -97,7 +105,12 @@ impl Transcript {
         let mut transcript = Self::default();
         let mut line = Vec::new();
         let mut previous = None;
-        while reader.by_ref().take(LONGEST_ROW).read_until(b'\n', &mut line)? > 0 {
+        while reader
+            .by_ref()
+            .take(LONGEST_ROW)
+            .read_until(b'\n', &mut line)?
+            > 0
+        {
             if !line.ends_with(b"\n") {
                 reader.skip_until(b'\n')?;
             }
@@ -120,7 +133,15 @@ impl Transcript {
     fn read_row(&mut self, row: Row, at: Option<Timestamp>, after: Option<Timestamp>) {
         let codex = &mut self.codex;
         match (row.kind.as_deref(), row.message.or(row.payload)) {
-            (Some("assistant"), Some(Body { id: Some(id), usage: Some(counts), model, .. })) => {
+            (
+                Some("assistant"),
+                Some(Body {
+                    id: Some(id),
+                    usage: Some(counts),
+                    model,
+                    ..
+                }),
+            ) => {
                 if self.agent.is_none() {
                     self.agent = row.agent.or(row.session).and_then(|id| id.parse().ok());
                 }
@@ -130,20 +151,33 @@ impl Transcript {
             }
             (Some("session_meta"), Some(meta)) if codex.thread.is_none() => {
                 codex.forked = meta.forked_from_id.is_some()
-                    || meta.source.is_some_and(|source| source.get("subagent").is_some());
+                    || meta
+                        .source
+                        .is_some_and(|source| source.get("subagent").is_some());
                 self.agent = meta.id.as_deref().and_then(|id| id.parse().ok());
                 codex.thread = meta.id;
                 codex.started = at;
             }
-            (Some("turn_context"), Some(context)) => codex.model = context.model.or(codex.model.take()),
+            (Some("turn_context"), Some(context)) => {
+                codex.model = context.model.or(codex.model.take())
+            }
             (
                 Some("event_msg"),
-                Some(Body { info: Some(Info { total_token_usage: Some(total), last_token_usage }), .. }),
+                Some(Body {
+                    info:
+                        Some(Info {
+                            total_token_usage: Some(total),
+                            last_token_usage,
+                        }),
+                    ..
+                }),
             ) => {
                 let total = Usage::from(total);
                 let last = last_token_usage.map(Usage::from);
                 let spent = match codex.total.replace(total) {
-                    Some(before) if before.total() <= total.total() => total.zip(before, u64::saturating_sub),
+                    Some(before) if before.total() <= total.total() => {
+                        total.zip(before, u64::saturating_sub)
+                    }
                     None if !codex.forked => total,
                     _ => last.unwrap_or_default(),
                 };
@@ -175,7 +209,12 @@ impl Transcript {
     ) {
         let model = model.and_then(|model| model.parse::<Name>().ok());
         let model = model.map(|model| self.index_of_model(model));
-        let response = self.responses.entry(id).or_insert(Response { usage, at, after, model });
+        let response = self.responses.entry(id).or_insert(Response {
+            usage,
+            at,
+            after,
+            model,
+        });
         response.usage = response.usage.zip(usage, u64::max);
         response.at = at.or(response.at);
     }

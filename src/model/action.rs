@@ -22,15 +22,25 @@ struct Traits {
 
 impl Traits {
     fn on(task: TaskId) -> Self {
-        Self { task: Some(task), ..Self::default() }
+        Self {
+            task: Some(task),
+            ..Self::default()
+        }
     }
 
     fn owners_only(task: TaskId) -> Self {
-        Self { needs_ownership: true, ..Self::on(task) }
+        Self {
+            needs_ownership: true,
+            ..Self::on(task)
+        }
     }
 
     fn of_record(record: &Record) -> Self {
-        let mut traits = Self { whole_record: true, may_move_task: true, ..Self::default() };
+        let mut traits = Self {
+            whole_record: true,
+            may_move_task: true,
+            ..Self::default()
+        };
         match record {
             Record::Task(task) => {
                 traits.task = Some(task.id);
@@ -79,17 +89,25 @@ impl Action {
             | Self::Release { task }
             | Self::Assign { task, .. }
             | Self::Done { task, .. }
-            | Self::StartFlow { task, .. } => Traits { may_move_task: true, ..Traits::owners_only(*task) },
+            | Self::StartFlow { task, .. } => Traits {
+                may_move_task: true,
+                ..Traits::owners_only(*task)
+            },
 
-            Self::Reopen { task } => Traits { may_move_task: true, ..Traits::on(*task) },
+            Self::Reopen { task } => Traits {
+                may_move_task: true,
+                ..Traits::on(*task)
+            },
             Self::Advance { task, by } => Traits {
                 handoff: by.handoff.as_ref().map(|handoff| handoff.id),
                 may_move_task: true,
                 ..Traits::on(*task)
             },
-            Self::Approve { task, .. } | Self::Deny { task, .. } => {
-                Traits { may_move_task: true, privileged: true, ..Traits::on(*task) }
-            }
+            Self::Approve { task, .. } | Self::Deny { task, .. } => Traits {
+                may_move_task: true,
+                privileged: true,
+                ..Traits::on(*task)
+            },
 
             Self::Send { handoff } => Traits {
                 task: handoff.task,
@@ -99,22 +117,42 @@ impl Action {
             },
             Self::Accept { handoff, task, .. }
             | Self::Reject { handoff, task, .. }
-            | Self::Complete { handoff, task, .. } => {
-                Traits { task: *task, handoff: Some(*handoff), may_move_task: true, ..Traits::default() }
-            }
-            Self::Withdraw { handoff, task } => {
-                Traits { task: *task, handoff: Some(*handoff), ..Traits::default() }
-            }
-            Self::AckHandoff { handoff } => Traits { handoff: Some(*handoff), ..Traits::default() },
+            | Self::Complete { handoff, task, .. } => Traits {
+                task: *task,
+                handoff: Some(*handoff),
+                may_move_task: true,
+                ..Traits::default()
+            },
+            Self::Withdraw { handoff, task } => Traits {
+                task: *task,
+                handoff: Some(*handoff),
+                ..Traits::default()
+            },
+            Self::AckHandoff { handoff } => Traits {
+                handoff: Some(*handoff),
+                ..Traits::default()
+            },
 
-            Self::RecordEffort { effort } => Traits { task: effort.label.task, ..Traits::default() },
+            Self::RecordEffort { effort } => Traits {
+                task: effort.label.task,
+                ..Traits::default()
+            },
             Self::Import { content } => Traits::of_record(content),
-            Self::Restore { content } => {
-                Traits { needs_ownership: true, privileged: true, ..Traits::of_record(content) }
-            }
-            Self::Purge { .. } => Traits { privileged: true, whole_record: true, ..Traits::default() },
+            Self::Restore { content } => Traits {
+                needs_ownership: true,
+                privileged: true,
+                ..Traits::of_record(content)
+            },
+            Self::Purge { .. } => Traits {
+                privileged: true,
+                whole_record: true,
+                ..Traits::default()
+            },
 
-            Self::Join { .. } | Self::DropConflict { .. } => Traits { incidental: true, ..Traits::default() },
+            Self::Join { .. } | Self::DropConflict { .. } => Traits {
+                incidental: true,
+                ..Traits::default()
+            },
             Self::Report { .. }
             | Self::Order { .. }
             | Self::Tell { .. }
@@ -164,19 +202,32 @@ impl Action {
 
     /// An edit that has yet to learn which texts it replaces.
     pub fn edit(task: TaskId, set: Edit) -> Self {
-        Self::Edit { task, set: Box::new(set), replaces: BTreeMap::new() }
+        Self::Edit {
+            task,
+            set: Box::new(set),
+            replaces: BTreeMap::new(),
+        }
     }
 
     pub fn link(task: TaskId, link: Link) -> Self {
-        Self::Link { task, link, replaces: Vec::new() }
+        Self::Link {
+            task,
+            link,
+            replaces: Vec::new(),
+        }
     }
 
     /// The action that puts a task in `state`.
     pub fn to_state(task: TaskId, state: TaskState) -> Self {
         match state {
-            TaskState::Completed => Self::Done { task, superseded: None },
+            TaskState::Completed => Self::Done {
+                task,
+                superseded: None,
+            },
             TaskState::Deferred => Self::Defer { task, reason: None },
-            TaskState::Pending | TaskState::InProgress | TaskState::Testing => Self::SetState { task, state },
+            TaskState::Pending | TaskState::InProgress | TaskState::Testing => {
+                Self::SetState { task, state }
+            }
         }
     }
 }
@@ -184,6 +235,10 @@ impl Action {
 impl Event {
     /// This event as a ruling at a gate, which quotes the user or does not.
     pub fn ruling(&self, quoted: bool) -> Ruling {
-        Ruling { by: self.actor.clone(), from_agent: self.harness.is_some() || self.in_session, quoted }
+        Ruling {
+            by: self.actor.clone(),
+            from_agent: self.harness.is_some() || self.in_session,
+            quoted,
+        }
     }
 }

@@ -18,7 +18,10 @@ pub struct Actor {
 impl Actor {
     /// A name that a user chose is the same actor in every clone, whatever its case.
     pub fn named(name: Name) -> Self {
-        Self { id: AgentId::derived(&["name", &name.folded()]), name }
+        Self {
+            id: AgentId::derived(&["name", &name.folded()]),
+            name,
+        }
     }
 }
 
@@ -38,10 +41,15 @@ impl FromStr for Actor {
     type Err = InvalidInput;
 
     fn from_str(text: &str) -> Result<Self, InvalidInput> {
-        let parts = text.strip_suffix('>').and_then(|text| text.rsplit_once('<'));
+        let parts = text
+            .strip_suffix('>')
+            .and_then(|text| text.rsplit_once('<'));
         let (name, id) =
             parts.ok_or_else(|| InvalidInput::malformed("actor", text, "write it as Name <id>"))?;
-        Ok(Self { id: id.parse()?, name: name.parse()? })
+        Ok(Self {
+            id: id.parse()?,
+            name: name.parse()?,
+        })
     }
 }
 
@@ -70,7 +78,11 @@ impl Place {
 }
 
 words! {
-    Availability("availability") { Working = "working", Waiting = "waiting", Unavailable = "unavailable" }
+    Availability("availability") {
+        Working = "working",
+        Waiting = "waiting",
+        Unavailable = "unavailable",
+    }
 }
 
 #[apply(stored)]
@@ -120,22 +132,27 @@ impl Agent {
     }
 
     pub fn actor(&self) -> Actor {
-        Actor { id: self.id, name: self.name.clone() }
+        Actor {
+            id: self.id,
+            name: self.name.clone(),
+        }
     }
 
     /// What it reported, unless the report has gone stale.
     pub fn availability(&self, now: Timestamp) -> Option<Availability> {
-        let fresh = self.report.as_ref().filter(|report| now.since(report.at) <= Self::REPORT_LIFE);
+        let fresh = self
+            .report
+            .as_ref()
+            .filter(|report| now.since(report.at) <= Self::REPORT_LIFE);
         fresh.map(|report| report.availability)
     }
 
     /// Whether it wrote in the last day and has not said since that it is unavailable.
     pub fn is_present(&self, now: Timestamp) -> bool {
         let Some(seen) = self.seen else { return false };
-        let has_left = self
-            .report
-            .as_ref()
-            .is_some_and(|report| report.availability == Availability::Unavailable && report.at >= seen);
+        let has_left = self.report.as_ref().is_some_and(|report| {
+            report.availability == Availability::Unavailable && report.at >= seen
+        });
         now.since(seen) <= Self::PRESENCE && !has_left
     }
 }

@@ -16,7 +16,10 @@ pub struct Backlog {
 impl Backlog {
     pub fn new(mut tasks: Vec<Brief>) -> Self {
         tasks.sort_by_cached_key(|task| (task.priority, task.number, task.id));
-        Self { tasks, ids: OnceCell::new() }
+        Self {
+            tasks,
+            ids: OnceCell::new(),
+        }
     }
 
     /// Open and deferred tasks.
@@ -37,20 +40,30 @@ impl Backlog {
     }
 
     pub fn is_blocked(&self, task: &Brief) -> bool {
-        let ids = || self.ids.get_or_init(|| self.tasks.iter().map(|task| task.id).collect());
+        let ids = || {
+            self.ids
+                .get_or_init(|| self.tasks.iter().map(|task| task.id).collect())
+        };
         task.is_blocked(|need| ids().contains(need))
     }
 
     /// Whether anyone could claim it now and start.
     pub fn is_ready(&self, task: &Brief, now: Timestamp) -> bool {
-        let free = if task.owner.is_some() { task.lease_expired(now) } else { task.offers.is_empty() };
+        let free = if task.owner.is_some() {
+            task.lease_expired(now)
+        } else {
+            task.offers.is_empty()
+        };
         task.state.is_open() && free && task.flow.is_none() && !self.is_blocked(task)
     }
 
     /// What `actor` should claim: the user's order, then the most urgent, then the oldest.
     pub fn next(&self, actor: &Actor, order: &Order, now: Timestamp, case: Case) -> Option<&Brief> {
         let holdings = self.holdings(now, case);
-        let first = order.first.iter().filter_map(|id| self.tasks.iter().find(|task| task.id == *id));
+        let first = order
+            .first
+            .iter()
+            .filter_map(|id| self.tasks.iter().find(|task| task.id == *id));
         first.chain(&self.tasks).find(|task| {
             self.is_ready(task, now)
                 && !task.is_held_by(actor)
@@ -69,11 +82,15 @@ impl Backlog {
             passed_over.extend(task.parent);
         }
         let could_finish = |task: &&Brief| {
-            let abandoned = task.released || (task.owner.is_none() && task.state != TaskState::Pending);
+            let abandoned =
+                task.released || (task.owner.is_none() && task.state != TaskState::Pending);
             task.is_held_by(actor) || abandoned || task.lease_expired(now)
         };
-        let mut tasks: Vec<_> =
-            self.open().filter(could_finish).filter(|task| !passed_over.contains(&task.id)).collect();
+        let mut tasks: Vec<_> = self
+            .open()
+            .filter(could_finish)
+            .filter(|task| !passed_over.contains(&task.id))
+            .collect();
         tasks.sort_by_key(|task| Reverse(task.is_held_by(actor)));
         tasks
     }

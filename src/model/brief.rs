@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, Alias, HandoffId, HandoffRef, Lease, Name, Priority, Progress, ReservedPath, Task, TaskId,
-    TaskState, Timestamp, Title, Turn,
+    Actor, Alias, HandoffId, HandoffRef, Lease, Name, Priority, Progress, ReservedPath, Task,
+    TaskId, TaskState, Timestamp, Title, Turn,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,7 +39,10 @@ pub struct Brief {
 impl From<&Task> for Brief {
     fn from(task: &Task) -> Self {
         let handoffs = |wanted: fn(&&HandoffRef) -> bool| {
-            task.open_handoffs().filter(wanted).map(|handoff| handoff.id).collect()
+            task.open_handoffs()
+                .filter(wanted)
+                .map(|handoff| handoff.id)
+                .collect()
         };
         let held_since = match &task.owner {
             Some(claim) if !task.paths.is_empty() => Some(claim.paths_since.unwrap_or(claim.at)),
@@ -65,7 +68,10 @@ impl From<&Task> for Brief {
             blockers: handoffs(|handoff| handoff.blocking),
             offers: handoffs(|handoff| handoff.moves),
             released: task.owner.is_none() && task.former.is_some(),
-            flagged: task.imported.as_ref().is_some_and(|imported| !imported.flags.is_empty()),
+            flagged: task
+                .imported
+                .as_ref()
+                .is_some_and(|imported| !imported.flags.is_empty()),
         }
     }
 }
@@ -77,7 +83,10 @@ impl Brief {
 
     /// Whether `actor` holds it, or its workflow waits for them.
     pub fn is_up_to(&self, actor: &Actor) -> bool {
-        let is_their_turn = self.flow.as_ref().is_some_and(|turn| turn.holder.as_ref() == Some(actor));
+        let is_their_turn = self
+            .flow
+            .as_ref()
+            .is_some_and(|turn| turn.holder.as_ref() == Some(actor));
         self.is_held_by(actor) || is_their_turn
     }
 

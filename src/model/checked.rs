@@ -59,11 +59,13 @@ checked_text!(
 );
 
 checked_text!(
-    /// Prose of any number of lines, with Unix line ends and no blank lines around it. May be empty.
+    /// Prose of any number of lines, with Unix line ends and no blank lines around it. May be
+    /// empty.
     Text,
     |text| {
         limits::TEXT.check(text.len())?;
-        Ok(text.replace("\r\n", "\n").replace('\r', "\n").trim_start_matches('\n').trim_end().to_owned())
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        Ok(text.trim_start_matches('\n').trim_end().to_owned())
     }
 );
 
@@ -78,14 +80,16 @@ checked_text!(
     Alias,
     |text| match name("alias", text.trim())? {
         alias if alias.contains(char::is_whitespace) || alias.parse::<TaskId>().is_ok() => {
-            Err(InvalidInput::malformed("alias", text, "an alias is one word that is not shaped like a task id"))
+            let expected = "an alias is one word that is not shaped like a task id";
+            Err(InvalidInput::malformed("alias", text, expected))
         }
         alias => Ok(alias),
     }
 );
 
 checked_text!(
-    /// A name in lower case with hyphens: a template, a field, a workflow, a step, a role or an outcome.
+    /// A name in lower case with hyphens: a template, a field, a workflow, a step, a role or an
+    /// outcome.
     Slug,
     |text| name("name", &slug(text))
 );
@@ -95,8 +99,10 @@ checked_text!(
     Branch,
     |text| {
         limits::PATH.check(text.len())?;
-        if text.starts_with('-') || gix::refs::FullName::try_from(format!("refs/heads/{text}")).is_err() {
-            return Err(InvalidInput::malformed("branch name", text, "see `git help check-ref-format`"));
+        let full_name = gix::refs::FullName::try_from(format!("refs/heads/{text}"));
+        if text.starts_with('-') || full_name.is_err() {
+            let expected = "see `git help check-ref-format`";
+            return Err(InvalidInput::malformed("branch name", text, expected));
         }
         Ok(text.to_owned())
     }
@@ -111,14 +117,25 @@ fn one_line(what: &'static str, text: &str) -> Result<String, InvalidInput> {
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return Ok(text.to_owned());
     }
-    let lines = text.split(['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}']).map(str::trim);
-    Ok(lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" "))
+    let lines = text
+        .split([
+            '\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}',
+        ])
+        .map(str::trim);
+    Ok(lines
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join(" "))
 }
 
 fn name(what: &'static str, text: &str) -> Result<String, InvalidInput> {
     limits::NAME.check(text.chars().count())?;
     if text.is_empty() || text.contains(is_unprintable) {
-        return Err(InvalidInput::malformed(what, text, "it must be one line of printable characters"));
+        return Err(InvalidInput::malformed(
+            what,
+            text,
+            "it must be one line of printable characters",
+        ));
     }
     Ok(text.to_owned())
 }
@@ -127,10 +144,17 @@ impl Title {
     /// A test of whether another title has nearly the same words.
     pub fn resembles(&self) -> impl Fn(&Title) -> bool {
         fn words(title: &str) -> impl Iterator<Item = &str> {
-            let filler =
-                |word: &&str| ["a", "an", "the"].iter().any(|filler| word.eq_ignore_ascii_case(filler));
-            let words = title.split(|c: char| !c.is_alphanumeric()).filter(move |word| !filler(word));
-            words.map(|word| word.strip_suffix('s').unwrap_or(word)).filter(|word| !word.is_empty())
+            let filler = |word: &&str| {
+                ["a", "an", "the"]
+                    .iter()
+                    .any(|filler| word.eq_ignore_ascii_case(filler))
+            };
+            let words = title
+                .split(|c: char| !c.is_alphanumeric())
+                .filter(move |word| !filler(word));
+            words
+                .map(|word| word.strip_suffix('s').unwrap_or(word))
+                .filter(|word| !word.is_empty())
         }
         let own: Vec<&str> = words(self).collect();
         move |other| {
@@ -144,26 +168,37 @@ impl Title {
                     return false;
                 }
             }
-            // Dice's coefficient above 0.8, which "Rework module 1" and "Rework module 2" do not reach.
+            // Dice's coefficient above 0.8, which "Rework module 1" and "Rework module 2" do not
+            // reach.
             shared * 10 > total * 4
         }
     }
 
     /// As much of `text` as a title holds, or nothing if it is blank.
     pub fn clipped(text: &str) -> Option<Self> {
-        clip(&one_line("title", text).ok()?, limits::TITLE.most).parse().ok()
+        clip(&one_line("title", text).ok()?, limits::TITLE.most)
+            .parse()
+            .ok()
     }
 }
 
 impl Text {
     /// Text that the product composed itself, cut to the limit rather than refused.
     pub fn clipped(text: &str) -> Self {
-        Self(text[..text.floor_char_boundary(limits::TEXT.most)].trim_end().to_owned())
+        Self(
+            text[..text.floor_char_boundary(limits::TEXT.most)]
+                .trim_end()
+                .to_owned(),
+        )
     }
 
     /// Refuses an empty text. `what` is what the error calls it.
     pub fn check_filled(&self, what: &'static str) -> Result<(), InvalidInput> {
-        if self.is_empty() { Err(InvalidInput::malformed(what, "", "it must not be empty")) } else { Ok(()) }
+        if self.is_empty() {
+            Err(InvalidInput::malformed(what, "", "it must not be empty"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn filled(self) -> Option<Self> {
@@ -192,8 +227,14 @@ impl Slug {
 impl Branch {
     /// `folder/name`, if `name` can stand in a branch as it is and needs no quotes in a shell.
     pub fn plain(folder: &str, name: &str) -> Option<Self> {
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c));
-        if is_plain { format!("{folder}/{name}").parse().ok() } else { None }
+        let is_plain = name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/-_.".contains(c));
+        if is_plain {
+            format!("{folder}/{name}").parse().ok()
+        } else {
+            None
+        }
     }
 
     pub fn for_id<const KIND: char>(folder: &'static str, id: Id<KIND>) -> Self {

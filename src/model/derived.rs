@@ -5,9 +5,9 @@
 
 use super::text::printable;
 use super::{
-    AgentId, AliasKey, Brief, Changes, CommitId, Conflict, ConflictState, Draft, EventId, Handoff, HandoffId,
-    InboxItem, InboxKey, Key, Mailbox, Memory, Message, MessageId, NameKey, NoteKey, Records, Result, Task,
-    TaskId, Totals, TotalsKey,
+    AgentId, AliasKey, Brief, Changes, CommitId, Conflict, ConflictState, Draft, EventId, Handoff,
+    HandoffId, InboxItem, InboxKey, Key, Mailbox, Memory, Message, MessageId, NameKey, NoteKey,
+    Records, Result, Task, TaskId, Totals, TotalsKey,
 };
 
 /// The changes to the derived tables that the draft's records call for.
@@ -18,11 +18,19 @@ pub fn changes_for(draft: &Draft<'_>) -> Result<Changes> {
     update_index::<TaskId, _>(draft, &mut derived, |task| {
         Some((AliasKey::of(task.alias.as_ref()?), task.id))
     })?;
-    update_index::<AgentId, _>(draft, &mut derived, |agent| Some((NameKey::of(&agent.name), agent.id)))?;
+    update_index::<AgentId, _>(draft, &mut derived, |agent| {
+        Some((NameKey::of(&agent.name), agent.id))
+    })?;
 
-    update_index::<HandoffId, _>(draft, &mut derived, |handoff| Some((place_of_handoff(handoff)?, ())))?;
-    update_index::<MessageId, _>(draft, &mut derived, |message| Some((place_of_message(message)?, ())))?;
-    update_index::<EventId, _>(draft, &mut derived, |conflict| Some((place_of_conflict(conflict)?, ())))?;
+    update_index::<HandoffId, _>(draft, &mut derived, |handoff| {
+        Some((place_of_handoff(handoff)?, ()))
+    })?;
+    update_index::<MessageId, _>(draft, &mut derived, |message| {
+        Some((place_of_message(message)?, ()))
+    })?;
+    update_index::<EventId, _>(draft, &mut derived, |conflict| {
+        Some((place_of_conflict(conflict)?, ()))
+    })?;
 
     update_notes::<TaskId>(draft, &mut derived, notes_of_task)?;
     update_notes::<HandoffId>(draft, &mut derived, notes_of_handoff)?;
@@ -111,7 +119,10 @@ fn update_index<K: Key, Index: Key>(
 }
 
 fn place_of_handoff(handoff: &Handoff) -> Option<InboxKey> {
-    Some(InboxKey { mailbox: Mailbox::Of(handoff.inbox()?), item: InboxItem::Handoff(handoff.id) })
+    Some(InboxKey {
+        mailbox: Mailbox::Of(handoff.inbox()?),
+        item: InboxItem::Handoff(handoff.id),
+    })
 }
 
 fn place_of_message(message: &Message) -> Option<InboxKey> {
@@ -120,11 +131,17 @@ fn place_of_message(message: &Message) -> Option<InboxKey> {
         Some(_) => return None,
         None => Mailbox::Everyone(message.at.date()),
     };
-    Some(InboxKey { mailbox, item: InboxItem::Message(message.id) })
+    Some(InboxKey {
+        mailbox,
+        item: InboxItem::Message(message.id),
+    })
 }
 
 fn place_of_conflict(Conflict { state, event, .. }: &Conflict) -> Option<InboxKey> {
-    let place = InboxKey { mailbox: Mailbox::Of(event.actor.id), item: InboxItem::Conflict(event.id) };
+    let place = InboxKey {
+        mailbox: Mailbox::Of(event.actor.id),
+        item: InboxItem::Conflict(event.id),
+    };
     (*state == ConflictState::Open).then_some(place)
 }
 
@@ -137,8 +154,12 @@ fn update_notes<K: Key>(
     lines_of: fn(&K::Record) -> Vec<NoteLine>,
 ) -> Result<()> {
     for record in draft.differences::<K>()? {
-        let [old, new] = [record.old, record.new]
-            .map(|record| record.iter().flat_map(lines_of).collect::<std::collections::BTreeSet<_>>());
+        let [old, new] = [record.old, record.new].map(|record| {
+            record
+                .iter()
+                .flat_map(lines_of)
+                .collect::<std::collections::BTreeSet<_>>()
+        });
         for entry @ (commit, line) in old.symmetric_difference(&new) {
             let mut note = derived.find(&NoteKey(*commit))?.unwrap_or_default();
             if new.contains(entry) {
@@ -162,17 +183,31 @@ fn notes_of_task(task: &Task) -> Vec<NoteLine> {
         add(Some(link.commit), task.state.as_str());
     }
     for run in &task.verifications {
-        let result = if run.passed { "verified" } else { "failed verification" };
+        let result = if run.passed {
+            "verified"
+        } else {
+            "failed verification"
+        };
         add(run.commit, &format!("{result} by {}", run.by.name));
     }
     for approval in task.flow.iter().flat_map(|flow| &flow.approval) {
-        add(approval.commit, &format!("approved by {}", approval.by.name));
+        add(
+            approval.commit,
+            &format!("approved by {}", approval.by.name),
+        );
     }
     lines
 }
 
 fn notes_of_handoff(handoff: &Handoff) -> Vec<NoteLine> {
-    let Handoff { id, from, title, .. } = handoff;
-    let line = printable(&format!("{id} {} -> {}: {title}", from.name, handoff.addressee())).into_owned();
+    let Handoff {
+        id, from, title, ..
+    } = handoff;
+    let line = printable(&format!(
+        "{id} {} -> {}: {title}",
+        from.name,
+        handoff.addressee()
+    ))
+    .into_owned();
     Vec::from_iter(handoff.git.commit.map(|commit| (commit, line)))
 }

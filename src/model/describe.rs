@@ -11,46 +11,76 @@ impl Action {
 
     fn words(&self) -> String {
         match self {
-            Self::Join { place: Some(place), .. } => format!("join in {}", place.worktree),
+            Self::Join {
+                place: Some(place), ..
+            } => format!("join in {}", place.worktree),
             Self::Join { .. } => "join".to_owned(),
             Self::Report { availability, .. } => format!("report {availability}"),
             Self::Add { task, title, .. } => format!("add {task}: {title}"),
             Self::Edit { task, set, .. } => format!("update {task}: {}", changed_fields(set)),
             Self::Note { task, text } => format!("note {task}: {text}"),
-            Self::Check { task, steps } => format!("check {} of {task}", count(steps.len(), "step")),
-            Self::Uncheck { task, steps } => format!("uncheck {} of {task}", count(steps.len(), "step")),
-            Self::DropSteps { task, steps } => format!("drop {} of {task}", count(steps.len(), "step")),
+            Self::Check { task, steps } => {
+                format!("check {} of {task}", count(steps.len(), "step"))
+            }
+            Self::Uncheck { task, steps } => {
+                format!("uncheck {} of {task}", count(steps.len(), "step"))
+            }
+            Self::DropSteps { task, steps } => {
+                format!("drop {} of {task}", count(steps.len(), "step"))
+            }
             Self::MoveStep { task, .. } => format!("move a step of {task}"),
-            Self::Done { task, superseded: Some(reason) } => format!("supersede {task}: {reason}"),
+            Self::Done {
+                task,
+                superseded: Some(reason),
+            } => format!("supersede {task}: {reason}"),
             Self::Done { task, .. } => format!("done {task}"),
             Self::Defer { task, .. } => format!("defer {task}"),
             Self::Reopen { task } => format!("reopen {task}"),
             Self::SetState { task, state } => format!("mark {task} {state}"),
-            Self::Claim { task, lease: Some(lease) } => format!("claim {task} for {lease}"),
+            Self::Claim {
+                task,
+                lease: Some(lease),
+            } => format!("claim {task} for {lease}"),
             Self::Claim { task, .. } => format!("claim {task}"),
             Self::Release { task } => format!("release {task}"),
             Self::Assign { task, to } => format!("assign {task} to {}", to.name),
             Self::Renew { task, lease } => format!("renew {task} for {lease}"),
-            Self::Order { order } => format!("order {}", listed(order.first.iter().chain(&order.leave))),
+            Self::Order { order } => {
+                format!("order {}", listed(order.first.iter().chain(&order.leave)))
+            }
             Self::Link { task, link, .. } => format!("link {task} to {}", link.commit.short()),
             Self::LinkUrl { task, url } => format!("link {task} to {url}"),
             Self::Verify { task, run } => {
-                format!("verify {task}: {}", if run.passed { "passed" } else { "failed" })
+                format!(
+                    "verify {task}: {}",
+                    if run.passed { "passed" } else { "failed" }
+                )
             }
             Self::Audit { task, finding } => format!("audit {task}: {}", finding.verdict),
             Self::Snapshot { task, snapshot } => {
                 format!("snapshot {task}: {}", count(snapshot.files.len(), "file"))
             }
             Self::Send { handoff } => {
-                format!("send {} to {}: {}", handoff.id, handoff.addressee(), handoff.title)
+                format!(
+                    "send {} to {}: {}",
+                    handoff.id,
+                    handoff.addressee(),
+                    handoff.title
+                )
             }
             Self::Accept { handoff, .. } => format!("accept {handoff}"),
-            Self::Reject { handoff, reason, .. } => format!("reject {handoff}: {reason}"),
+            Self::Reject {
+                handoff, reason, ..
+            } => format!("reject {handoff}: {reason}"),
             Self::Withdraw { handoff, .. } => format!("withdraw {handoff}"),
             Self::Complete { handoff, .. } => format!("complete {handoff}"),
             Self::AckHandoff { handoff } => format!("ack {handoff}"),
             Self::Tell { message } => {
-                format!("tell {}: {}", message.to.as_ref().map_or("everyone", |to| &to.name), message.text)
+                format!(
+                    "tell {}: {}",
+                    message.to.as_ref().map_or("everyone", |to| &to.name),
+                    message.text
+                )
             }
             Self::Ack { message } => format!("ack {message}"),
             Self::Attest { message } => format!("attest {message}"),
@@ -59,8 +89,14 @@ impl Action {
             Self::OpenSprint { sprint } => format!("open sprint {}", sprint.name),
             Self::CloseSprint { sprint, .. } => format!("close sprint {sprint}"),
             Self::StartFlow { task, flow, .. } => format!("start {task} on {}", flow.workflow),
-            Self::Advance { task, by } => format!("advance {task} from step {}: {}", by.from, by.outcome),
-            Self::Approve { task, quote: Some(_), .. } => format!("approve {task}, relaying the user"),
+            Self::Advance { task, by } => {
+                format!("advance {task} from step {}: {}", by.from, by.outcome)
+            }
+            Self::Approve {
+                task,
+                quote: Some(_),
+                ..
+            } => format!("approve {task}, relaying the user"),
             Self::Approve { task, .. } => format!("approve {task}"),
             Self::Deny { task, reason, .. } => format!("deny {task}: {reason}"),
             Self::RecordEffort { effort } => {
@@ -77,7 +113,9 @@ impl Action {
 
 fn changed_fields(edit: &Edit) -> String {
     match serde_json::to_value(edit) {
-        Ok(serde_json::Value::Object(fields)) => listed(fields.keys().filter(|key| *key != "path_kinds")),
+        Ok(serde_json::Value::Object(fields)) => {
+            listed(fields.keys().filter(|key| *key != "path_kinds"))
+        }
         _ => String::new(),
     }
 }
@@ -95,7 +133,9 @@ impl Record {
             Self::Effort(effort) => effort.id.to_string(),
             Self::Sprint(sprint) => format!("sprint {}", sprint.name),
             Self::Template(template) => format!("template {}", template.name),
-            Self::Workflow(workflow) | Self::Definition(workflow) => format!("workflow {}", workflow.name),
+            Self::Workflow(workflow) | Self::Definition(workflow) => {
+                format!("workflow {}", workflow.name)
+            }
         }
     }
 }

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    ActiveFlow, Brief, Case, Changes, DefinitionKey, Error, Gate, GateKey, Holdings, Key, RecordId, Records,
-    Refusal, Result, Task, TaskId, Timestamp,
+    ActiveFlow, Brief, Case, Changes, DefinitionKey, Error, Gate, GateKey, Holdings, Key, RecordId,
+    Records, Refusal, Result, Task, TaskId, Timestamp,
 };
 
 pub struct Draft<'a> {
@@ -21,7 +21,11 @@ impl<'a> Draft<'a> {
     }
 
     pub fn with(before: &'a dyn Records, changes: Changes) -> Self {
-        Self { before, changes, pending: Changes::default() }
+        Self {
+            before,
+            changes,
+            pending: Changes::default(),
+        }
     }
 
     /// The ledger without the changes.
@@ -34,7 +38,9 @@ impl<'a> Draft<'a> {
     }
 
     fn change_of<K: Key>(&self, key: &K) -> Option<&Option<K::Record>> {
-        K::changed(&self.pending).get(key).or(K::changed(&self.changes).get(key))
+        K::changed(&self.pending)
+            .get(key)
+            .or(K::changed(&self.changes).get(key))
     }
 
     pub fn get<K: Key>(&self, key: &K) -> Result<Option<K::Record>> {
@@ -100,14 +106,22 @@ impl<'a> Draft<'a> {
 
     /// The keys under which something has been filed or removed.
     pub fn changed<K: Key>(&self) -> BTreeSet<K> {
-        K::changed(&self.changes).keys().chain(K::changed(&self.pending).keys()).copied().collect()
+        K::changed(&self.changes)
+            .keys()
+            .chain(K::changed(&self.pending).keys())
+            .copied()
+            .collect()
     }
 
     /// Each changed record of a kind, as it was and as it is.
     pub fn differences<K: Key>(&self) -> Result<Vec<Difference<K>>> {
         let mut differences = Vec::new();
         for key in self.changed::<K>() {
-            differences.push(Difference { key, old: self.before().find(&key)?, new: self.find(&key)? });
+            differences.push(Difference {
+                key,
+                old: self.before().find(&key)?,
+                new: self.find(&key)?,
+            });
         }
         Ok(differences)
     }
@@ -144,9 +158,16 @@ impl<'a> Draft<'a> {
     pub fn active_flow(&self, task: &Task) -> Result<ActiveFlow> {
         let flow = task.running_flow().ok_or(Refusal::NoFlow(task.id))?.clone();
         let gone = || Refusal::Gone(RecordId::Definition(flow.definition));
-        let workflow = self.get(&DefinitionKey(flow.definition))?.ok_or_else(gone)?;
+        let workflow = self
+            .get(&DefinitionKey(flow.definition))?
+            .ok_or_else(gone)?;
         let step = workflow.step(&flow.step).ok_or_else(gone)?.clone();
-        Ok(ActiveFlow { task: task.id, flow, workflow, step })
+        Ok(ActiveFlow {
+            task: task.id,
+            flow,
+            workflow,
+            step,
+        })
     }
 
     /// The gate of a task, which may have been purged.
@@ -156,7 +177,9 @@ impl<'a> Draft<'a> {
 
     /// `stored`, brought up to date with the task.
     pub fn gate_from(&self, stored: Option<Gate>, id: TaskId) -> Result<Option<Gate>> {
-        let Some(task) = self.find(&id)? else { return Ok(stored) };
+        let Some(task) = self.find(&id)? else {
+            return Ok(stored);
+        };
         let workflow = match task.gated_flow() {
             Some(flow) => self.find(&DefinitionKey(flow.definition))?,
             None => None,

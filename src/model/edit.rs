@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use macro_rules_attribute::apply;
 
 use super::{
-    Alias, Branch, Imported, Line, PathKind, Priority, Prose, RepoPath, Step, Task, TaskId, Text, Title,
-    Tokens, Unknown,
+    Alias, Branch, Imported, Line, PathKind, Priority, Prose, RepoPath, Step, Task, TaskId, Text,
+    Title, Tokens, Unknown,
 };
 
-/// A change to some of a task's fields. Lists are added to and dropped from, so concurrent edits combine.
+/// A change to some of a task's fields. Lists are added to and dropped from, so concurrent edits
+/// combine.
 #[apply(stored)]
 #[derive(Default)]
 pub struct Edit {

@@ -5,11 +5,22 @@ use std::str::FromStr;
 
 use macro_rules_attribute::apply;
 
-use super::{Actor, EffortId, InvalidInput, Name, Slug, Span, Sum, TaskId, Timestamp, Unknown, WithUnknown};
+use super::{
+    Actor, EffortId, InvalidInput, Name, Slug, Span, Sum, TaskId, Timestamp, Unknown, WithUnknown,
+};
 
 /// A number of tokens, which people type as `45000`, `45,000`, `~45K` or `1.2M tokens`.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
 )]
 pub struct Tokens(pub u64);
 
@@ -20,19 +31,30 @@ impl FromStr for Tokens {
         let malformed =
             || InvalidInput::malformed("token count", typed, "write it like 45000, 45,000 or ~45K");
         let text = typed.to_lowercase();
-        let text = text.trim().trim_start_matches(['~', '≈']).trim_end_matches("tokens").trim();
+        let text = text
+            .trim()
+            .trim_start_matches(['~', '≈'])
+            .trim_end_matches("tokens")
+            .trim();
         let (number, scale) = match (text.strip_suffix('k'), text.strip_suffix('m')) {
             (Some(number), _) => (number, 1e3),
             (_, Some(number)) => (number, 1e6),
             _ => (text, 1.0),
         };
         // `1,5K` and `45.000` mean different things in different countries.
-        let grouped =
-            number.trim().split(',').skip(1).all(|group| group.split('.').next().map(str::len) == Some(3));
+        let grouped = number
+            .trim()
+            .split(',')
+            .skip(1)
+            .all(|group| group.split('.').next().map(str::len) == Some(3));
         let digits = number.replace([',', '_', ' '], "");
-        let plain = digits.bytes().all(|c| c.is_ascii_digit() || (c == b'.' && scale > 1.0));
+        let plain = digits
+            .bytes()
+            .all(|c| c.is_ascii_digit() || (c == b'.' && scale > 1.0));
         match digits.parse::<f64>() {
-            Ok(value) if grouped && plain && value * scale < 1e15 => Ok(Self((value * scale).round() as u64)),
+            Ok(value) if grouped && plain && value * scale < 1e15 => {
+                Ok(Self((value * scale).round() as u64))
+            }
             _ => Err(malformed()),
         }
     }
@@ -64,7 +86,9 @@ pub struct Usage {
 
 impl Usage {
     pub fn billable(self) -> Tokens {
-        [self.input, self.output, self.cache_creation, self.unsplit].into_iter().sum()
+        [self.input, self.output, self.cache_creation, self.unsplit]
+            .into_iter()
+            .sum()
     }
 
     pub fn total(self) -> Tokens {
@@ -85,7 +109,9 @@ impl Usage {
 
 impl std::iter::Sum for Usage {
     fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
-        usages.fold(Self::default(), |sum, usage| sum.zip(usage, u64::saturating_add))
+        usages.fold(Self::default(), |sum, usage| {
+            sum.zip(usage, u64::saturating_add)
+        })
     }
 }
 
@@ -103,7 +129,8 @@ pub struct Effort {
     pub duration: Option<Span>,
     /// A handoff stated these figures. A transcript of the same agent and task replaces them.
     pub stated: bool,
-    /// The responses counted, as the bodies of their [`Sum`]s, so that a fork or a copy adds none twice.
+    /// The responses counted, as the bodies of their [`Sum`]s, so that a fork or a copy adds none
+    /// twice.
     pub responses: Option<String>,
     #[serde(flatten)]
     pub unknown: Unknown,
@@ -120,7 +147,12 @@ pub struct EffortLabel {
 
 impl Effort {
     pub fn responses(&self) -> impl Iterator<Item = Sum> {
-        let bodies = self.responses.as_deref().unwrap_or_default().as_bytes().chunks(10);
+        let bodies = self
+            .responses
+            .as_deref()
+            .unwrap_or_default()
+            .as_bytes()
+            .chunks(10);
         bodies.filter_map(|body| Sum::from_body(str::from_utf8(body).ok()?))
     }
 

@@ -9,10 +9,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::template::Template;
 use super::workflow::Workflow;
 use super::{
-    Actor, Advance, Agent, Availability, CommitId, Digest, Edit, Effort, EffortId, EffortLabel, EventId,
-    Field, Finding, Flow, Gate, Handoff, HandoffId, Line, Link, Message, MessageId, Name, Order, Place,
-    Prose, Snapshot, Span, Sprint, StepId, Sum, Task, TaskId, TaskState, Text, Timestamp, Title, Unknown,
-    Verification, WithUnknown,
+    Actor, Advance, Agent, Availability, CommitId, Digest, Edit, Effort, EffortId, EffortLabel,
+    EventId, Field, Finding, Flow, Gate, Handoff, HandoffId, Line, Link, Message, MessageId, Name,
+    Order, Place, Prose, Snapshot, Span, Sprint, StepId, Sum, Task, TaskId, TaskState, Text,
+    Timestamp, Title, Unknown, Verification, WithUnknown,
 };
 
 /// An action with who took it, when, and what they saw. It applies whole or not at all.

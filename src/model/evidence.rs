@@ -6,7 +6,8 @@ use macro_rules_attribute::apply;
 
 use super::{Actor, Branch, CommitId, Sum, Text, Timestamp, Unknown};
 
-/// A commit that belongs to a task, with enough of it to be recognised once it is rewritten or pruned.
+/// A commit that belongs to a task, with enough of it to be recognised once it is rewritten or
+/// pruned.
 #[apply(stored)]
 pub struct Link {
     pub commit: CommitId,

@@ -7,8 +7,8 @@ use macro_rules_attribute::apply;
 
 use super::workflow::{APPROVED, BLOCKED, FlowStep, Workflow};
 use super::{
-    Actor, Branch, CommitId, Effort, Handoff, Name, Place, Refusal, Slug, Sum, TaskId, Text, Timestamp,
-    Unknown, WrongMove,
+    Actor, Branch, CommitId, Effort, Handoff, Name, Place, Refusal, Slug, Sum, TaskId, Text,
+    Timestamp, Unknown, WrongMove,
 };
 
 /// Where a task stands in its workflow.
@@ -154,7 +154,11 @@ impl Flow {
     }
 
     pub fn wrong_move(&self, task: TaskId, fault: WrongMove) -> Refusal {
-        Refusal::WrongMove { task, step: self.step.clone(), fault }
+        Refusal::WrongMove {
+            task,
+            step: self.step.clone(),
+            fault,
+        }
     }
 }
 
@@ -185,7 +189,9 @@ impl ActiveFlow {
     /// The outcomes that the step allows, given how it was reached.
     pub fn outcomes(&self) -> &IndexMap<Slug, Slug> {
         let arrival = self.flow.arrival();
-        arrival.and_then(|made| self.step.after.get(&made.outcome)).unwrap_or(&self.step.then)
+        arrival
+            .and_then(|made| self.step.after.get(&made.outcome))
+            .unwrap_or(&self.step.then)
     }
 
     /// Where `outcome` leads.
@@ -208,7 +214,12 @@ impl ActiveFlow {
 
     /// The gate through which the flow came to its present step, if it did.
     pub fn gate_just_passed(&self) -> Option<&FlowStep> {
-        let arrival = self.flow.arrival().filter(|made| &*made.outcome == APPROVED)?;
-        self.workflow.step(&arrival.from).filter(|step| step.is_gate())
+        let arrival = self
+            .flow
+            .arrival()
+            .filter(|made| &*made.outcome == APPROVED)?;
+        self.workflow
+            .step(&arrival.from)
+            .filter(|step| step.is_gate())
     }
 }

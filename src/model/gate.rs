@@ -99,7 +99,10 @@ impl Gate {
     pub fn admit(&self, ruling: &Ruling) -> Result<(), Refusal> {
         let by_a_role = !ruling.quoted && self.agents.contains(&ruling.by);
         if by_a_role || !ruling.may_be_the_users(self.relay) {
-            return Err(Refusal::NotTheUser { task: self.task, relay: self.relay });
+            return Err(Refusal::NotTheUser {
+                task: self.task,
+                relay: self.relay,
+            });
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use macro_rules_attribute::apply;
 
 use super::{
-    Actor, AgentId, Branch, CommitId, EventId, HandoffId, Place, RepoPath, Slug, Snapshot, Sum, TaskId, Text,
-    Timestamp, Title, Unknown,
+    Actor, AgentId, Branch, CommitId, EventId, HandoffId, Place, RepoPath, Slug, Snapshot, Sum,
+    TaskId, Text, Timestamp, Title, Unknown,
 };
 
 words! {
@@ -38,13 +38,21 @@ pub struct Field {
 
 impl Field {
     pub fn new(name: Slug, label: Title, text: Text) -> Self {
-        Self { name, label, text, unknown: Unknown::new() }
+        Self {
+            name,
+            label,
+            text,
+            unknown: Unknown::new(),
+        }
     }
 }
 
 /// The text of the field called `name`.
 pub fn field<'a>(fields: &'a [Field], name: &str) -> Option<&'a str> {
-    fields.iter().find(|field| &*field.name == name).map(|field| &*field.text)
+    fields
+        .iter()
+        .find(|field| &*field.name == name)
+        .map(|field| &*field.text)
 }
 
 /// Where the sender's code stood.
@@ -108,7 +116,11 @@ pub struct Handoff {
 impl Handoff {
     pub fn addressee(&self) -> &str {
         let worktree = self.worktree.as_ref().map(|place| place.worktree.as_str());
-        self.to.as_ref().map(|to| &*to.name).or(worktree).unwrap_or("nobody")
+        self.to
+            .as_ref()
+            .map(|to| &*to.name)
+            .or(worktree)
+            .unwrap_or("nobody")
     }
 
     pub fn is_to(&self, actor: &Actor) -> bool {
@@ -120,17 +132,26 @@ impl Handoff {
         self.moves && self.state == HandoffState::Sent
     }
 
-    /// Whether it holds its task up. Once a task has moved, its receiver no longer waits for anything.
+    /// Whether it holds its task up. Once a task has moved, its receiver no longer waits for
+    /// anything.
     pub fn blocks(&self) -> bool {
         self.urgency == Urgency::Blocking
-            && if self.moves { self.state == HandoffState::Sent } else { self.state.is_open() }
+            && if self.moves {
+                self.state == HandoffState::Sent
+            } else {
+                self.state.is_open()
+            }
     }
 
     pub fn inbox_of_receiver(&self) -> Option<AgentId> {
-        self.to.as_ref().map(|to| to.id).or(self.worktree.as_ref().map(Place::inbox))
+        self.to
+            .as_ref()
+            .map(|to| to.id)
+            .or(self.worktree.as_ref().map(Place::inbox))
     }
 
-    /// The inbox in which it waits. An accepted request stays, since no task of the receiver recalls it.
+    /// The inbox in which it waits. An accepted request stays, since no task of the receiver
+    /// recalls it.
     pub fn inbox(&self) -> Option<AgentId> {
         match self.state {
             HandoffState::Sent => self.inbox_of_receiver(),

@@ -21,7 +21,9 @@ pub struct Holding {
 impl Holding {
     /// What the task holds at `now` or will hold later.
     pub fn all_of(task: &Brief, now: Timestamp) -> Vec<Self> {
-        let (Some(holder), Some(since)) = (&task.owner, task.held_since) else { return Vec::new() };
+        let (Some(holder), Some(since)) = (&task.owner, task.held_since) else {
+            return Vec::new();
+        };
         if !task.state.is_open() || task.lease_expired(now) {
             return Vec::new();
         }
@@ -51,7 +53,11 @@ impl Holding {
     }
 
     pub fn reservation(&self) -> Reservation {
-        Reservation { path: self.path.path.clone(), task: self.task, by: self.holder.name.clone() }
+        Reservation {
+            path: self.path.path.clone(),
+            task: self.task,
+            by: self.holder.name.clone(),
+        }
     }
 }
 
@@ -65,18 +71,29 @@ pub struct Holdings {
 impl Holdings {
     pub fn new<'a>(tasks: impl IntoIterator<Item = &'a Brief>, now: Timestamp, case: Case) -> Self {
         let mut by_stem = BTreeMap::<_, Vec<_>>::new();
-        for holding in tasks.into_iter().flat_map(|task| Holding::all_of(task, now)) {
-            by_stem.entry(holding.path.path.stem(case)).or_default().push(holding);
+        for holding in tasks
+            .into_iter()
+            .flat_map(|task| Holding::all_of(task, now))
+        {
+            by_stem
+                .entry(holding.path.path.stem(case))
+                .or_default()
+                .push(holding);
         }
         Self { now, case, by_stem }
     }
 
     /// The holdings whose stems begin `stem` or begin with it. No other path can overlap its own.
     fn near<'a>(&'a self, stem: &str) -> Vec<&'a Holding> {
-        let above = stem.char_indices().filter_map(|(end, _)| self.by_stem.get(&stem[..end]));
+        let above = stem
+            .char_indices()
+            .filter_map(|(end, _)| self.by_stem.get(&stem[..end]));
         let from_here = self.by_stem.range(stem.to_owned()..);
         let below = from_here.take_while(|(other, _)| other.starts_with(stem));
-        above.chain(below.map(|(_, holdings)| holdings)).flatten().collect()
+        above
+            .chain(below.map(|(_, holdings)| holdings))
+            .flatten()
+            .collect()
     }
 
     pub fn rivals_of(&self, holding: &Holding) -> Vec<&Holding> {

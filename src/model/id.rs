@@ -27,7 +27,9 @@ pub type Sum = Id<'x'>;
 
 impl<const KIND: char> Id<KIND> {
     pub fn from_bits(bits: u64) -> Self {
-        Self(std::array::from_fn(|n| ALPHABET[(bits >> (5 * n)) as usize % 32]))
+        Self(std::array::from_fn(|n| {
+            ALPHABET[(bits >> (5 * n)) as usize % 32]
+        }))
     }
 
     /// The id that every clone derives from these parts.
@@ -77,7 +79,9 @@ impl<const KIND: char> FromStr for Id<KIND> {
     type Err = InvalidInput;
 
     fn from_str(text: &str) -> Result<Self, InvalidInput> {
-        let body = text.strip_prefix(KIND).and_then(|rest| rest.strip_prefix('-'));
+        let body = text
+            .strip_prefix(KIND)
+            .and_then(|rest| rest.strip_prefix('-'));
         body.and_then(Self::from_body).ok_or_else(|| {
             InvalidInput::malformed("id", text, "an id is a letter, a hyphen and ten characters")
         })
@@ -118,7 +122,11 @@ impl FromStr for Digest {
     fn from_str(text: &str) -> Result<Self, InvalidInput> {
         match ObjectId::from_hex(text.as_bytes()) {
             Ok(ObjectId::Sha256(bytes)) => Ok(Self(bytes)),
-            _ => Err(InvalidInput::malformed("digest", text, "a digest is 64 hexadecimal digits")),
+            _ => Err(InvalidInput::malformed(
+                "digest",
+                text,
+                "a digest is 64 hexadecimal digits",
+            )),
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    AgentId, Alias, CommitId, Digest, EffortId, EventId, HandoffId, MessageId, Name, Slug, Sum, TaskId,
+    AgentId, Alias, CommitId, Digest, EffortId, EventId, HandoffId, MessageId, Name, Slug, Sum,
+    TaskId,
 };
 
 /// Defines a key that wraps one value.

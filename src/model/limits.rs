@@ -39,7 +39,11 @@ pub const SNAPSHOT: Limit = Limit::new(Subject::Snapshot, 50 * MIB, "50 MiB");
 
 impl Limit {
     const fn new(subject: Subject, most: usize, stated: &'static str) -> Self {
-        Self { subject, most, stated }
+        Self {
+            subject,
+            most,
+            stated,
+        }
     }
 
     pub fn what(self) -> &'static str {

@@ -6,7 +6,8 @@ macro_rules! stored {
         #[serde_with::apply(
             Option => #[serde(default, skip_serializing_if = "Option::is_none")],
             Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
-            BTreeMap => #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")],
+            BTreeMap =>
+                #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")],
             IndexMap => #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")],
             bool => #[serde(default, skip_serializing_if = "std::ops::Not::not")],
         )]
@@ -19,7 +20,8 @@ macro_rules! stored {
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident($what:literal) { $($variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         pub enum $name { $(#[serde(rename = $word)] $variant),+ }
 
         impl $name {
@@ -39,9 +41,11 @@ macro_rules! words {
 
             fn from_str(typed: &str) -> Result<Self, Self::Err> {
                 let slug = $crate::model::text::slug;
-                [$(Self::$variant),+].into_iter().find(|word| slug(word.as_str()) == slug(typed)).ok_or_else(|| {
-                    $crate::model::InvalidInput::malformed($what, typed, concat!("use one of:" $(, " ", $word)+))
-                })
+                let mut words = [$(Self::$variant),+].into_iter();
+                let expected = concat!("use one of:" $(, " ", $word)+);
+                words
+                    .find(|word| slug(word.as_str()) == slug(typed))
+                    .ok_or_else(|| $crate::model::InvalidInput::malformed($what, typed, expected))
             }
         }
     };

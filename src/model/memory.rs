@@ -27,23 +27,32 @@ impl<K: Key> Table<K> for Memory {
     }
 
     fn contains(&self, key: &K) -> Result<bool> {
-        Ok(K::changed(&self.records).get(key).is_some_and(Option::is_some))
+        Ok(K::changed(&self.records)
+            .get(key)
+            .is_some_and(Option::is_some))
     }
 
     fn keys(&self) -> Result<Vec<K>> {
-        let filed = K::changed(&self.records).iter().filter(|(_, record)| record.is_some());
+        let filed = K::changed(&self.records)
+            .iter()
+            .filter(|(_, record)| record.is_some());
         Ok(filed.map(|(key, _)| *key).collect())
     }
 }
 
 impl Records for Memory {
     fn backlog(&self) -> Result<Rc<Backlog>> {
-        let unfinished = self.briefs().filter(|task| task.state != TaskState::Completed);
+        let unfinished = self
+            .briefs()
+            .filter(|task| task.state != TaskState::Completed);
         Ok(Rc::new(Backlog::new(unfinished.collect())))
     }
 
     fn completed(&self) -> Result<Vec<Brief>> {
-        Ok(self.briefs().filter(|task| task.state == TaskState::Completed).collect())
+        Ok(self
+            .briefs()
+            .filter(|task| task.state == TaskState::Completed)
+            .collect())
     }
 }
 

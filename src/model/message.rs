@@ -74,6 +74,8 @@ impl Message {
     }
 
     pub fn waits_for(&self, actor: &Actor) -> bool {
-        self.is_for(actor) && !self.acked.contains(actor) && (self.to.is_some() || self.from != *actor)
+        self.is_for(actor)
+            && !self.acked.contains(actor)
+            && (self.to.is_some() || self.from != *actor)
     }
 }

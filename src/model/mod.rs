@@ -68,8 +68,8 @@ pub use self::id::{
 };
 pub use self::invalid::InvalidInput;
 pub use self::keys::{
-    AliasKey, DefinitionKey, GateKey, InboxItem, InboxKey, Mailbox, NameKey, NoteKey, OrderKey, ReceiptKey,
-    RecordId, SessionKey, SprintKey, TakenKey, TemplateKey, TotalsKey, WorkflowKey,
+    AliasKey, DefinitionKey, GateKey, InboxItem, InboxKey, Mailbox, NameKey, NoteKey, OrderKey,
+    ReceiptKey, RecordId, SessionKey, SprintKey, TakenKey, TemplateKey, TotalsKey, WorkflowKey,
 };
 pub(crate) use self::macros::words;
 pub use self::memory::Memory;

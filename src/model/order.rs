@@ -19,6 +19,10 @@ pub struct Order {
 impl Order {
     /// Every task that the user has ruled on.
     pub fn tasks(&self) -> impl Iterator<Item = TaskId> {
-        self.first.iter().chain(&self.leave).chain(&self.settled).copied()
+        self.first
+            .iter()
+            .chain(&self.leave)
+            .chain(&self.settled)
+            .copied()
     }
 }

@@ -7,7 +7,8 @@ use super::checked::checked_text;
 use super::{InvalidInput, Name, TaskId, limits};
 
 checked_text!(
-    /// A file, folder or glob below the top of the work tree, with `/` between its parts. `.` is everything.
+    /// A file, folder or glob below the top of the work tree, with `/` between its parts. `.` is
+    /// everything.
     RepoPath,
     |text| {
         limits::PATH.check(text.len())?;
@@ -38,7 +39,11 @@ pub enum Case {
 
 impl Case {
     pub fn ignored_if(is_ignored: bool) -> Self {
-        if is_ignored { Self::Ignored } else { Self::Sensitive }
+        if is_ignored {
+            Self::Ignored
+        } else {
+            Self::Sensitive
+        }
     }
 
     pub fn fold(self, path: &str) -> String {
@@ -87,7 +92,10 @@ pub struct ReservedPath {
 
 impl ReservedPath {
     pub fn new(path: RepoPath, known_kind: Option<PathKind>) -> Self {
-        Self { kind: known_kind.unwrap_or_else(|| path.apparent_kind()), path }
+        Self {
+            kind: known_kind.unwrap_or_else(|| path.apparent_kind()),
+            path,
+        }
     }
 
     /// Whether some file could lie under both.
@@ -101,7 +109,8 @@ impl ReservedPath {
             is_glob(glob) && kind == PathKind::Folder && path.starts_with(before_wildcards(glob))
         };
         if !is_glob(&ours) || !is_glob(&theirs) {
-            return reaches_into(&ours, &theirs, other.kind) || reaches_into(&theirs, &ours, self.kind);
+            return reaches_into(&ours, &theirs, other.kind)
+                || reaches_into(&theirs, &ours, self.kind);
         }
         let [our_start, their_start] = [&ours, &theirs].map(|glob| before_wildcards(glob));
         let [our_end, their_end] = [&ours, &theirs].map(|glob| after_wildcards(glob));
@@ -133,7 +142,10 @@ fn after_wildcards(glob: &str) -> &str {
 }
 
 fn covers(path: &str, file: &str) -> bool {
-    let mut ancestors = file.match_indices('/').map(|(at, _)| &file[..at]).chain([file]);
+    let mut ancestors = file
+        .match_indices('/')
+        .map(|(at, _)| &file[..at])
+        .chain([file]);
     path == "." || ancestors.any(|ancestor| ancestor == path || matches_glob(path, ancestor))
 }
 
@@ -145,7 +157,9 @@ fn matches_glob(glob: &str, path: &str) -> bool {
     let with_literal_start = start.replace('[', "\\[") + &glob[start.len()..];
     // In the first mode `*` crosses a slash, and in the second `**/` also stands for no folder.
     let modes = [Mode::empty(), Mode::NO_MATCH_SLASH_LITERAL];
-    [glob, &with_literal_start]
-        .iter()
-        .any(|glob| modes.iter().any(|mode| gix::glob::wildmatch((*glob).into(), path.into(), *mode)))
+    [glob, &with_literal_start].iter().any(|glob| {
+        modes
+            .iter()
+            .any(|mode| gix::glob::wildmatch((*glob).into(), path.into(), *mode))
+    })
 }

@@ -1,8 +1,8 @@
 //! Records of any kind, handled alike: what each is called, and what each refers to.
 
 use super::{
-    AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, Key, MessageId, Name, OrderKey,
-    Record, RecordId, Result, SprintKey, TaskId, TemplateKey, WorkflowKey,
+    AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, Key, MessageId, Name,
+    OrderKey, Record, RecordId, Result, SprintKey, TaskId, TemplateKey, WorkflowKey,
 };
 
 impl Record {
@@ -28,8 +28,18 @@ impl Record {
         let mut ids = Vec::new();
         match self {
             Self::Task(task) => {
-                ids.extend(task.needs.iter().chain(&task.parent).copied().map(RecordId::Task));
-                ids.extend(task.handoffs.iter().map(|handoff| RecordId::Handoff(handoff.id)));
+                ids.extend(
+                    task.needs
+                        .iter()
+                        .chain(&task.parent)
+                        .copied()
+                        .map(RecordId::Task),
+                );
+                ids.extend(
+                    task.handoffs
+                        .iter()
+                        .map(|handoff| RecordId::Handoff(handoff.id)),
+                );
                 if let Some(flow) = &task.flow {
                     ids.push(RecordId::Definition(flow.definition));
                     ids.extend(flow.sprint.clone().map(RecordId::Sprint));
@@ -67,7 +77,8 @@ impl Record {
             Self::Task(task) => {
                 task.needs.retain(|need| !is_task(need));
                 task.parent.take_if(|parent| is_task(parent));
-                task.handoffs.retain(|handoff| RecordId::Handoff(handoff.id) != *gone);
+                task.handoffs
+                    .retain(|handoff| RecordId::Handoff(handoff.id) != *gone);
                 if let Some(flow) = &mut task.flow {
                     flow.sprint.take_if(is_sprint);
                 }
@@ -160,6 +171,9 @@ impl Draft<'_> {
         kind: fn(Box<K::Record>) -> Record,
     ) -> Result<impl Iterator<Item = (Option<Record>, Option<Record>)>> {
         let wrap = move |record: Option<K::Record>| record.map(Box::new).map(kind);
-        Ok(self.differences::<K>()?.into_iter().map(move |both| (wrap(both.old), wrap(both.new))))
+        Ok(self
+            .differences::<K>()?
+            .into_iter()
+            .map(move |both| (wrap(both.old), wrap(both.new))))
     }
 }

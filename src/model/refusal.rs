@@ -3,8 +3,8 @@
 
 use super::text::listed;
 use super::{
-    Alias, EventId, HandoffId, HandoffState, InvalidInput, Name, Prose, RecordId, Reservation, Slug, TaskId,
-    TaskState,
+    Alias, EventId, HandoffId, HandoffState, InvalidInput, Name, Prose, RecordId, Reservation,
+    Slug, TaskId, TaskState,
 };
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -48,11 +48,18 @@ pub enum Refusal {
     #[error("{task} is {state}")]
     Closed { task: TaskId, state: TaskState },
     #[error("{task} cannot be {state}: {why}")]
-    BadState { task: TaskId, state: TaskState, why: &'static str },
+    BadState {
+        task: TaskId,
+        state: TaskState,
+        why: &'static str,
+    },
     #[error("that would make a cycle: {}", arrows(.tasks))]
     Cycle { edge: Edge, tasks: Vec<TaskId> },
     #[error("{handoff} is already {state}")]
-    Answered { handoff: HandoffId, state: HandoffState },
+    Answered {
+        handoff: HandoffId,
+        state: HandoffState,
+    },
     #[error("the challenge {0}")]
     Challenge(ChallengeFault),
     #[error("{0} has already been applied")]
@@ -74,7 +81,11 @@ pub enum Refusal {
     #[error("{0} is not in a running workflow")]
     NoFlow(TaskId),
     #[error("step {step} of {task} {fault}")]
-    WrongMove { task: TaskId, step: Slug, fault: WrongMove },
+    WrongMove {
+        task: TaskId,
+        step: Slug,
+        fault: WrongMove,
+    },
     #[error("{task} is the user's to approve, and {}", if *.relay {
         "an agent can only relay the user's own words"
     } else {
@@ -82,9 +93,15 @@ pub enum Refusal {
     })]
     NotTheUser { task: TaskId, relay: bool },
     #[error("the list of roles is not valid:{}", indented(.faults))]
-    Roles { missing: Vec<Slug>, faults: Vec<String> },
+    Roles {
+        missing: Vec<Slug>,
+        faults: Vec<String>,
+    },
     #[error("the plan of {task} is not valid: it has no {}", .missing.join(" and no "))]
-    NoPlan { task: TaskId, missing: Vec<&'static str> },
+    NoPlan {
+        task: TaskId,
+        missing: Vec<&'static str>,
+    },
     #[error("sprint {0} already exists")]
     SprintExists(Name),
     #[error("sprint {0} is closed")]
@@ -137,17 +154,31 @@ pub enum WrongMove {
 
 impl Refusal {
     pub fn invalid(what: impl Into<String>, fault: impl ToString) -> Self {
-        Self::Invalid { what: what.into(), faults: vec![fault.to_string()] }
+        Self::Invalid {
+            what: what.into(),
+            faults: vec![fault.to_string()],
+        }
     }
 
     /// Refuses `what` with all of its faults at once, if it has any.
     pub fn unless_sound(what: impl Into<String>, faults: Vec<String>) -> Result<(), Self> {
-        if faults.is_empty() { Ok(()) } else { Err(Self::Invalid { what: what.into(), faults }) }
+        if faults.is_empty() {
+            Ok(())
+        } else {
+            Err(Self::Invalid {
+                what: what.into(),
+                faults,
+            })
+        }
     }
 }
 
 pub(super) fn arrows(tasks: &[TaskId]) -> String {
-    tasks.iter().map(TaskId::to_string).collect::<Vec<_>>().join(" -> ")
+    tasks
+        .iter()
+        .map(TaskId::to_string)
+        .collect::<Vec<_>>()
+        .join(" -> ")
 }
 
 fn indented(faults: &[String]) -> String {

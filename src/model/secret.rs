@@ -4,9 +4,17 @@ use serde_json::Value;
 
 /// What it is, how it begins, and the fewest token characters that follow.
 const SHAPES: &[(&str, &[&str], usize)] = &[
-    ("a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 30),
+    (
+        "a GitHub token",
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        30,
+    ),
     ("a GitLab token", &["glpat-"], 20),
-    ("a Slack token", &["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"], 20),
+    (
+        "a Slack token",
+        &["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"],
+        20,
+    ),
     ("an AWS access key", &["AKIA", "ASIA"], 16),
     ("a Google API key", &["AIza"], 35),
     ("a Stripe key", &["sk_live_", "rk_live_"], 20),
@@ -21,7 +29,10 @@ const SHAPES: &[(&str, &[&str], usize)] = &[
 pub fn find(text: &str) -> Option<&'static str> {
     let opens_key = |(at, _): (usize, &str)| {
         let label = text[at..].trim_start_matches("-----BEGIN ");
-        label.split("-----").next().is_some_and(|label| label.len() < 40 && label.contains("PRIVATE KEY"))
+        label
+            .split("-----")
+            .next()
+            .is_some_and(|label| label.len() < 40 && label.contains("PRIVATE KEY"))
     };
     if text.match_indices("-----BEGIN ").any(opens_key) {
         return Some("a private key");
@@ -29,7 +40,8 @@ pub fn find(text: &str) -> Option<&'static str> {
     let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '-'));
     words.filter(|word| word.len() >= 20).find_map(|word| {
         let fits = |prefix: &&str, least: usize| {
-            // Words joined by hyphens or underscores in one case are a name, such as `npm_config_…`.
+            // Words joined by hyphens or underscores in one case are a name, such as
+            // `npm_config_…`.
             word.strip_prefix(*prefix).is_some_and(|rest| {
                 rest.len() >= least && rest.split(['-', '_']).any(|run| run.len() >= least.min(12))
             })
@@ -54,14 +66,24 @@ pub fn find_in(record: &Value) -> Option<&'static str> {
 /// Whether a file is named like one that holds credentials.
 pub fn is_credential_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let is_sample =
-        [".example", ".sample", ".template", ".dist", ".pub"].iter().any(|end| name.ends_with(end));
-    let by_start =
-        [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].iter().any(|start| name.starts_with(start));
-    let by_end =
-        [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore"].iter().any(|end| name.ends_with(end));
-    let by_name =
-        [".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials", "credentials.json"]
-            .contains(&name.as_str());
+    let is_sample = [".example", ".sample", ".template", ".dist", ".pub"]
+        .iter()
+        .any(|end| name.ends_with(end));
+    let by_start = [".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"]
+        .iter()
+        .any(|start| name.starts_with(start));
+    let by_end = [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore"]
+        .iter()
+        .any(|end| name.ends_with(end));
+    let by_name = [
+        ".netrc",
+        ".npmrc",
+        ".pypirc",
+        ".pgpass",
+        ".git-credentials",
+        "credentials",
+        "credentials.json",
+    ]
+    .contains(&name.as_str());
     !is_sample && (by_start || by_end || by_name)
 }

@@ -21,7 +21,10 @@ pub struct WithUnknown<T> {
 
 impl<T> From<T> for WithUnknown<T> {
     fn from(known: T) -> Self {
-        Self { known, unknown: Unknown::new() }
+        Self {
+            known,
+            unknown: Unknown::new(),
+        }
     }
 }
 

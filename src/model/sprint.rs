@@ -22,6 +22,9 @@ pub struct Sprint {
 impl Sprint {
     pub fn includes(&self, effort: &Effort) -> bool {
         effort.label.sprint.as_ref() == Some(&self.name)
-            || effort.label.task.is_some_and(|task| self.tasks.contains(&task))
+            || effort
+                .label
+                .task
+                .is_some_and(|task| self.tasks.contains(&task))
     }
 }

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use super::template::Template;
 use super::workflow::Workflow;
 use super::{
-    Agent, AgentId, AliasKey, Backlog, Brief, Conflict, DefinitionKey, Effort, EffortId, EventId, Gate,
-    GateKey, Handoff, HandoffId, InboxKey, InvalidInput, Message, MessageId, NameKey, NoteKey, Order,
-    OrderKey, Receipt, ReceiptKey, Refusal, SessionKey, Sprint, SprintKey, TakenKey, Task, TaskId,
-    TemplateKey, Timestamp, Totals, TotalsKey, WorkflowKey,
+    Agent, AgentId, AliasKey, Backlog, Brief, Conflict, DefinitionKey, Effort, EffortId, EventId,
+    Gate, GateKey, Handoff, HandoffId, InboxKey, InvalidInput, Message, MessageId, NameKey,
+    NoteKey, Order, OrderKey, Receipt, ReceiptKey, Refusal, SessionKey, Sprint, SprintKey,
+    TakenKey, Task, TaskId, TemplateKey, Timestamp, Totals, TotalsKey, WorkflowKey,
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -17,7 +17,9 @@ impl TaskState {
 }
 
 /// Lower is more urgent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub struct Priority(pub u16);
 
 impl Default for Priority {
@@ -40,5 +42,10 @@ impl std::fmt::Display for Progress {
 
 words! {
     /// The fields in which one edit would silently erase another.
-    Prose("field") { Title = "title", Body = "body", Summary = "summary", NextAction = "next_action" }
+    Prose("field") {
+        Title = "title",
+        Body = "body",
+        Summary = "summary",
+        NextAction = "next_action",
+    }
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use macro_rules_attribute::apply;
 
 use super::{
-    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Line, Link, Name, PathKind,
-    Priority, Progress, Prose, Refusal, RepoPath, ReservedPath, Snapshot, Span, StepId, Sum, TaskId,
-    TaskState, Text, Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
+    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Line, Link, Name,
+    PathKind, Priority, Progress, Prose, Refusal, RepoPath, ReservedPath, Snapshot, Span, StepId,
+    Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -74,13 +74,24 @@ pub struct Claim {
 
 impl Claim {
     pub fn new(by: Actor, id: EventId, at: Timestamp, harness: Option<Name>) -> Self {
-        Self { by, id, at, harness, lease: None, paths_since: None, unknown: Unknown::new() }
+        Self {
+            by,
+            id,
+            at,
+            harness,
+            lease: None,
+            paths_since: None,
+            unknown: Unknown::new(),
+        }
     }
 
     /// Lets the lease run for `duration` from `at`.
     pub fn start_lease(&mut self, at: Timestamp, duration: Span) {
         let unknown = self.lease.take().map(|old| old.unknown).unwrap_or_default();
-        self.lease = Some(WithUnknown { known: Lease::starting(at, duration), unknown });
+        self.lease = Some(WithUnknown {
+            known: Lease::starting(at, duration),
+            unknown,
+        });
     }
 }
 
@@ -92,7 +103,10 @@ pub struct Lease {
 
 impl Lease {
     pub fn starting(at: Timestamp, duration: Span) -> Self {
-        Self { duration, expires: at.after(duration) }
+        Self {
+            duration,
+            expires: at.after(duration),
+        }
     }
 
     pub fn has_expired(self, now: Timestamp) -> bool {
@@ -111,7 +125,12 @@ pub struct Step {
 
 impl Step {
     pub fn new(id: StepId, text: Line) -> Self {
-        Self { id, text, done: false, unknown: Unknown::new() }
+        Self {
+            id,
+            text,
+            done: false,
+            unknown: Unknown::new(),
+        }
     }
 }
 
@@ -221,12 +240,16 @@ impl Task {
     }
 
     pub fn reserved_paths(&self) -> Vec<ReservedPath> {
-        let with_kind = |path: &RepoPath| ReservedPath::new(path.clone(), self.path_kinds.get(path).copied());
+        let with_kind =
+            |path: &RepoPath| ReservedPath::new(path.clone(), self.path_kinds.get(path).copied());
         self.paths.iter().map(with_kind).collect()
     }
 
     pub fn progress(&self) -> Progress {
-        Progress { done: self.steps.iter().filter(|step| step.done).count(), total: self.steps.len() }
+        Progress {
+            done: self.steps.iter().filter(|step| step.done).count(),
+            total: self.steps.len(),
+        }
     }
 
     pub fn open_handoffs(&self) -> impl Iterator<Item = &HandoffRef> {
@@ -236,7 +259,10 @@ impl Task {
     /// The branch that its work is on, or that a workflow would make for it.
     pub fn working_branch(&self) -> Branch {
         let by_alias = || Branch::plain("feature", self.alias.as_ref()?);
-        self.branch.clone().or_else(by_alias).unwrap_or_else(|| Branch::for_id("feature", self.id))
+        self.branch
+            .clone()
+            .or_else(by_alias)
+            .unwrap_or_else(|| Branch::for_id("feature", self.id))
     }
 
     /// Its workflow, while that is still running.
@@ -250,21 +276,36 @@ impl Task {
     }
 
     pub fn check_open(&self) -> Result<(), Refusal> {
-        if self.state.is_open() { Ok(()) } else { Err(Refusal::Closed { task: self.id, state: self.state }) }
+        if self.state.is_open() {
+            Ok(())
+        } else {
+            Err(Refusal::Closed {
+                task: self.id,
+                state: self.state,
+            })
+        }
     }
 
     pub fn check_not_completed(&self) -> Result<(), Refusal> {
-        if self.state == TaskState::Completed { self.check_open() } else { Ok(()) }
+        if self.state == TaskState::Completed {
+            self.check_open()
+        } else {
+            Ok(())
+        }
     }
 
     pub fn check_outside_flow(&self) -> Result<(), Refusal> {
         match self.running_flow() {
-            Some(flow) => Err(Refusal::InFlow { task: self.id, step: flow.step.clone() }),
+            Some(flow) => Err(Refusal::InFlow {
+                task: self.id,
+                step: flow.step.clone(),
+            }),
             None => Ok(()),
         }
     }
 
-    /// Marks it as begun, now that someone has taken it up. A workflow sets its task's state itself.
+    /// Marks it as begun, now that someone has taken it up. A workflow sets its task's state
+    /// itself.
     pub(super) fn begin(&mut self) {
         if self.state == TaskState::Pending && self.running_flow().is_none() {
             self.state = TaskState::InProgress;
@@ -273,7 +314,9 @@ impl Task {
 
     /// Leaves it without an owner, and with its progress.
     pub(super) fn disown(&mut self) {
-        let Some(claim) = self.owner.take() else { return };
+        let Some(claim) = self.owner.take() else {
+            return;
+        };
         self.former = Some(claim.by);
         if self.state == TaskState::InProgress && self.running_flow().is_none() {
             self.state = self.state_without_owner();
@@ -281,7 +324,11 @@ impl Task {
     }
 
     pub(super) fn state_without_owner(&self) -> TaskState {
-        if self.progress().done > 0 { TaskState::InProgress } else { TaskState::Pending }
+        if self.progress().done > 0 {
+            TaskState::InProgress
+        } else {
+            TaskState::Pending
+        }
     }
 
     /// Changes when what the task asks for changes, but not when its owner or its progress does.
@@ -295,9 +342,13 @@ impl Task {
 
     /// Everything that people wrote about it.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let prose =
-            [Prose::Title, Prose::Body, Prose::Summary, Prose::NextAction].map(|field| self.prose(field));
-        let steps = self.steps.iter().map(|step| &*step.text).chain(self.criteria.iter().map(|line| &**line));
+        let prose = [Prose::Title, Prose::Body, Prose::Summary, Prose::NextAction]
+            .map(|field| self.prose(field));
+        let steps = self
+            .steps
+            .iter()
+            .map(|step| &*step.text)
+            .chain(self.criteria.iter().map(|line| &**line));
         prose
             .into_iter()
             .chain(self.alias.as_deref())

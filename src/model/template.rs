@@ -17,7 +17,12 @@ pub const BUILT_IN: [&str; 5] = [
 
 words! {
     /// What accepting a handoff does.
-    OnAccept("on_accept") { Moves = "moves", Stays = "stays", OneWay = "one-way", Answers = "answers" }
+    OnAccept("on_accept") {
+        Moves = "moves",
+        Stays = "stays",
+        OneWay = "one-way",
+        Answers = "answers",
+    }
 }
 
 words! {
@@ -88,7 +93,11 @@ impl Template {
     pub fn rule(&self, label: &str) -> Option<&FieldRule> {
         let wanted = slug(label);
         let by_label = self.fields.iter().find(|rule| rule.name() == wanted);
-        by_label.or_else(|| self.fields.iter().find(|rule| rule.also.iter().any(|also| slug(also) == wanted)))
+        by_label.or_else(|| {
+            self.fields
+                .iter()
+                .find(|rule| rule.also.iter().any(|also| slug(also) == wanted))
+        })
     }
 
     /// The allowed value that the field called `name` was given.
@@ -97,7 +106,10 @@ impl Template {
     }
 
     pub fn text_for<'a>(&self, purpose: Purpose, fields: &'a [Field]) -> Option<&'a str> {
-        let mut rules = self.fields.iter().filter(|rule| rule.purpose == Some(purpose));
+        let mut rules = self
+            .fields
+            .iter()
+            .filter(|rule| rule.purpose == Some(purpose));
         rules.find_map(|rule| field(fields, &rule.name()))
     }
 
@@ -105,7 +117,11 @@ impl Template {
     pub fn extending(mut self, base: &Self) -> Self {
         let own = std::mem::replace(&mut self.fields, base.fields.clone());
         for rule in own {
-            match self.fields.iter_mut().find(|inherited| inherited.name() == rule.name()) {
+            match self
+                .fields
+                .iter_mut()
+                .find(|inherited| inherited.name() == rule.name())
+            {
                 Some(inherited) => *inherited = rule,
                 None => self.fields.push(rule),
             }
@@ -116,21 +132,37 @@ impl Template {
 
     /// Checks the template itself, once whatever it extends is filled in.
     pub fn check(&self) -> Result<(), Refusal> {
-        let keys = self.unknown.keys().chain(self.fields.iter().flat_map(|rule| rule.unknown.keys()));
-        let mut faults: Vec<_> = keys.map(|key| format!("'{key}' is not a key of a template")).collect();
+        let keys = self
+            .unknown
+            .keys()
+            .chain(self.fields.iter().flat_map(|rule| rule.unknown.keys()));
+        let mut faults: Vec<_> = keys
+            .map(|key| format!("'{key}' is not a key of a template"))
+            .collect();
         if self.fields.is_empty() {
             faults.push("it has no fields".to_owned());
         }
         for (n, rule) in self.fields.iter().enumerate() {
             if rule.name().parse::<Slug>().is_err() {
-                faults.push(format!("'{}' needs a label of 1 to 80 letters or digits", rule.label));
+                faults.push(format!(
+                    "'{}' needs a label of 1 to 80 letters or digits",
+                    rule.label
+                ));
             }
-            if self.fields[..n].iter().any(|earlier| earlier.name() == rule.name()) {
+            if self.fields[..n]
+                .iter()
+                .any(|earlier| earlier.name() == rule.name())
+            {
                 faults.push(format!("{} is defined twice", rule.label));
             }
             let others = rule.required_if.keys().chain(rule.none_if.keys());
-            for other in others.filter(|other| self.rule(other).is_none_or(|other| other.values.is_empty())) {
-                faults.push(format!("{} depends on {other}, which is not a field with values", rule.label));
+            for other in
+                others.filter(|other| self.rule(other).is_none_or(|other| other.values.is_empty()))
+            {
+                faults.push(format!(
+                    "{} depends on {other}, which is not a field with values",
+                    rule.label
+                ));
             }
         }
         Refusal::unless_sound(format!("template {}", self.name), faults)
@@ -139,15 +171,18 @@ impl Template {
     /// Everything that keeps `fields` from being sent.
     pub fn faults(&self, fields: &[Field]) -> Vec<Fault> {
         let holds = |condition: &BTreeMap<Slug, Vec<Slug>>| {
-            condition
-                .iter()
-                .any(|(name, values)| self.value(fields, name).is_some_and(|value| values.contains(value)))
+            condition.iter().any(|(name, values)| {
+                self.value(fields, name)
+                    .is_some_and(|value| values.contains(value))
+            })
         };
         let fault = |rule: &FieldRule| {
             let required = rule.required || holds(&rule.required_if);
             let problem = match field(fields, &rule.name()) {
                 None if required => "is missing".to_owned(),
-                Some(text) if required && !text.contains(char::is_alphanumeric) => "is empty".to_owned(),
+                Some(text) if required && !text.contains(char::is_alphanumeric) => {
+                    "is empty".to_owned()
+                }
                 None | Some("") => return None,
                 Some(text) if is_placeholder(text, rule) => "still holds a placeholder".to_owned(),
                 Some(text) if !rule.values.is_empty() && rule.value(text).is_none() => {
@@ -158,7 +193,10 @@ impl Template {
                 }
                 Some(_) => return None,
             };
-            Some(Fault { field: rule.name(), message: format!("{} {problem}", rule.label) })
+            Some(Fault {
+                field: rule.name(),
+                message: format!("{} {problem}", rule.label),
+            })
         };
         self.fields.iter().filter_map(fault).collect()
     }
@@ -184,13 +222,19 @@ fn is_placeholder(text: &str, rule: &FieldRule) -> bool {
         "to-do",
     ];
     let stands_in = |line: &str| {
-        let line = line.trim_start_matches(['-', '*', '+', '_', ' ']).trim_start_matches("[ ]").trim();
+        let line = line
+            .trim_start_matches(['-', '*', '+', '_', ' '])
+            .trim_start_matches("[ ]")
+            .trim();
         let line = line.trim_end_matches(['*', '_', '.']);
         let words = slug(line);
         let wrapped = |open: &str, close: &str| {
-            let inner = line.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
-            inner
-                .is_some_and(|inner| !inner.contains(close) && !inner.contains("://") && !inner.contains('"'))
+            let inner = line
+                .strip_prefix(open)
+                .and_then(|rest| rest.strip_suffix(close));
+            inner.is_some_and(|inner| {
+                !inner.contains(close) && !inner.contains("://") && !inner.contains('"')
+            })
         };
         words.is_empty()
             || STAND_INS.contains(&words.as_str())

@@ -6,7 +6,10 @@ use std::fmt;
 /// `What's needed` becomes `whats-needed`.
 pub fn slug(text: &str) -> String {
     let text = text.to_lowercase().replace(['\'', '’'], "");
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
 }
 
 /// At most `most` characters of `text`, ending in an ellipsis if it was cut.
@@ -14,7 +17,11 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.len() <= most || text.chars().nth(most).is_none() {
         return text.into();
     }
-    text.chars().take(most.saturating_sub(1)).chain(['…']).collect::<String>().into()
+    text.chars()
+        .take(most.saturating_sub(1))
+        .chain(['…'])
+        .collect::<String>()
+        .into()
 }
 
 /// Characters that move a terminal's cursor, break a line or reorder what follows them.
@@ -45,5 +52,9 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The items with commas between them.
 pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }

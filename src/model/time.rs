@@ -68,7 +68,9 @@ impl FromStr for Timestamp {
     fn from_str(text: &str) -> Result<Self, InvalidInput> {
         OffsetDateTime::parse(text, &Rfc3339)
             .map(|time| Self::from_unix(time.unix_timestamp()))
-            .map_err(|_| InvalidInput::malformed("time", text, "write it like 2026-09-11T18:00:00Z"))
+            .map_err(|_| {
+                InvalidInput::malformed("time", text, "write it like 2026-09-11T18:00:00Z")
+            })
     }
 }
 
@@ -115,7 +117,9 @@ impl FromStr for Span {
         // In lower case, because humantime reads `30M` as months.
         humantime::parse_duration(text.to_lowercase().trim_start_matches(['~', '≈', ' ']))
             .map(|duration| Self(duration.as_secs()))
-            .map_err(|_| InvalidInput::malformed("duration", text, "write it like 90s, 30m, 6h or 2d"))
+            .map_err(|_| {
+                InvalidInput::malformed("duration", text, "write it like 90s, 30m, 6h or 2d")
+            })
     }
 }
 

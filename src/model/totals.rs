@@ -32,12 +32,16 @@ impl Totals {
 
     /// The tasks that are begun and not yet closed.
     pub fn underway(&self) -> usize {
-        self.of(TaskState::InProgress).saturating_add(self.of(TaskState::Testing))
+        self.of(TaskState::InProgress)
+            .saturating_add(self.of(TaskState::Testing))
     }
 
     /// Completed tasks out of all that are not deferred.
     pub fn tasks(&self) -> Progress {
-        let counted = self.states.iter().filter(|(state, _)| **state != TaskState::Deferred);
+        let counted = self
+            .states
+            .iter()
+            .filter(|(state, _)| **state != TaskState::Deferred);
         Progress {
             done: self.of(TaskState::Completed),
             total: counted.fold(0, |sum, (_, n)| sum.saturating_add(*n)),

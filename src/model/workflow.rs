@@ -8,8 +8,10 @@ use macro_rules_attribute::apply;
 use super::text::listed;
 use super::{Refusal, Slug, Sum, TaskState, Text, Unknown};
 
-pub const BUILT_IN: [&str; 2] =
-    [include_str!("builtin/sprint-flow.yaml"), include_str!("builtin/review-flow.yaml")];
+pub const BUILT_IN: [&str; 2] = [
+    include_str!("builtin/sprint-flow.yaml"),
+    include_str!("builtin/review-flow.yaml"),
+];
 
 /// The role of the person whose approval a gate waits for. No agent can hold it.
 pub const USER: &str = "user";
@@ -67,20 +69,24 @@ impl FlowStep {
         &*self.role == USER
     }
 
-    /// Every way out, as the outcome before (if it matters), this step's outcome, and where it leads.
+    /// Every way out, as the outcome before (if it matters), this step's outcome, and where it
+    /// leads.
     pub fn edges(&self) -> impl Iterator<Item = (Option<&Slug>, &Slug, &Slug)> {
         let plain = self.then.iter().map(|(outcome, to)| (None, outcome, to));
-        let after = self
-            .after
-            .iter()
-            .flat_map(|(last, then)| then.iter().map(move |(outcome, to)| (Some(last), outcome, to)));
+        let after = self.after.iter().flat_map(|(last, then)| {
+            then.iter()
+                .map(move |(outcome, to)| (Some(last), outcome, to))
+        });
         plain.chain(after)
     }
 }
 
 /// The state in which a flow ends when an outcome leads to `target`, if that is an end.
 pub fn ending(target: &Slug) -> Option<TaskState> {
-    target.parse().ok().filter(|state: &TaskState| !state.is_open())
+    target
+        .parse()
+        .ok()
+        .filter(|state: &TaskState| !state.is_open())
 }
 
 /// Whether an outcome counts against the work that was handed over.
@@ -98,39 +104,64 @@ impl Workflow {
     }
 
     pub fn check(&self) -> Result<(), Refusal> {
-        let keys = self.unknown.keys().chain(self.steps.iter().flat_map(|step| step.unknown.keys()));
-        let mut faults: Vec<_> = keys.map(|key| format!("'{key}' is not a key of a workflow")).collect();
+        let keys = self
+            .unknown
+            .keys()
+            .chain(self.steps.iter().flat_map(|step| step.unknown.keys()));
+        let mut faults: Vec<_> = keys
+            .map(|key| format!("'{key}' is not a key of a workflow"))
+            .collect();
         match self.steps.first() {
             None => faults.push("it has no steps".to_owned()),
-            Some(first) if first.is_gate() => faults.push("it must begin with an agent's step".to_owned()),
+            Some(first) if first.is_gate() => {
+                faults.push("it must begin with an agent's step".to_owned())
+            }
             Some(_) => {}
         }
         let reachable = self.reachable(self.steps.first().map(|step| &step.id));
         for (n, step) in self.steps.iter().enumerate() {
             let mut fault = |fault: String| faults.push(format!("step {} {fault}", step.id));
-            if self.steps[..n].iter().any(|earlier| earlier.id == step.id) || ending(&step.id).is_some() {
+            if self.steps[..n].iter().any(|earlier| earlier.id == step.id)
+                || ending(&step.id).is_some()
+            {
                 fault("needs an id of its own".to_owned());
             }
             if !step.is_gate() && !self.roles.contains(&step.role) {
-                fault(format!("has the unknown role {}; the roles are {}", step.role, listed(&self.roles)));
+                fault(format!(
+                    "has the unknown role {}; the roles are {}",
+                    step.role,
+                    listed(&self.roles)
+                ));
             }
             if step.is_gate()
-                && ![APPROVED, DENIED].iter().all(|ruling| step.then.contains_key(&Slug::known(ruling)))
+                && ![APPROVED, DENIED]
+                    .iter()
+                    .all(|ruling| step.then.contains_key(&Slug::known(ruling)))
             {
-                fault(format!("is the user's, so it needs the outcomes {APPROVED} and {DENIED}"));
+                fault(format!(
+                    "is the user's, so it needs the outcomes {APPROVED} and {DENIED}"
+                ));
             }
             if step.sets.is_some_and(|state| !state.is_open()) {
-                fault("can only set an open state; lead an outcome to completed or deferred".to_owned());
+                fault(
+                    "can only set an open state; lead an outcome to completed or deferred"
+                        .to_owned(),
+                );
             }
-            for (_, _, to) in
-                step.edges().filter(|(_, _, to)| ending(to).is_none() && self.step(to).is_none())
+            for (_, _, to) in step
+                .edges()
+                .filter(|(_, _, to)| ending(to).is_none() && self.step(to).is_none())
             {
                 fault(format!("leads to {to}, which is no step"));
             }
             if !reachable.contains(&step.id) {
                 fault("is unreachable".to_owned());
             }
-            if !self.reachable(Some(&step.id)).into_iter().any(|target| ending(target).is_some()) {
+            if !self
+                .reachable(Some(&step.id))
+                .into_iter()
+                .any(|target| ending(target).is_some())
+            {
                 fault("never leads to completed or deferred".to_owned());
             }
         }
@@ -142,7 +173,12 @@ impl Workflow {
         let mut pending = Vec::from_iter(from);
         while let Some(id) = pending.pop() {
             if seen.insert(id) {
-                pending.extend(self.step(id).into_iter().flat_map(FlowStep::edges).map(|(_, _, to)| to));
+                pending.extend(
+                    self.step(id)
+                        .into_iter()
+                        .flat_map(FlowStep::edges)
+                        .map(|(_, _, to)| to),
+                );
             }
         }
         seen

@@ -38,7 +38,11 @@ fn short(id: ObjectId) -> ShortId {
 }
 
 /// The briefs of the tasks on a shelf, and the files there that cannot be read.
-pub fn briefs(repo: &Repo, files: &Files<'_>, shelf: Shelf) -> model::Result<(Vec<Brief>, Vec<Unreadable>)> {
+pub fn briefs(
+    repo: &Repo,
+    files: &Files<'_>,
+    shelf: Shelf,
+) -> model::Result<(Vec<Brief>, Vec<Unreadable>)> {
     let cache_file = match shelf {
         Shelf::Open => "cache/briefs",
         Shelf::Closed => "cache/completed",
@@ -48,7 +52,10 @@ pub fn briefs(repo: &Repo, files: &Files<'_>, shelf: Shelf) -> model::Result<(Ve
     let mut folders = Vec::new();
     let mut parsed = 0;
     for (name, tree) in files.folders(&top).map_err(storage_error)? {
-        let old = cached.iter().position(|folder| folder.name == name).map(|at| cached.swap_remove(at));
+        let old = cached
+            .iter()
+            .position(|folder| folder.name == name)
+            .map(|at| cached.swap_remove(at));
         let known = match old {
             Some(folder) if folder.tree == short(tree) => {
                 folders.push(folder);
@@ -60,9 +67,14 @@ pub fn briefs(repo: &Repo, files: &Files<'_>, shelf: Shelf) -> model::Result<(Ve
         let mut add = |path: &str, [_, blob]: [Option<ObjectId>; 2]| {
             blobs.extend(blob.map(|blob| (path.to_owned(), blob)))
         };
-        repo.diff_trees(&format!("{top}/{name}"), [None, Some(tree)], &mut add).map_err(storage_error)?;
+        repo.diff_trees(&format!("{top}/{name}"), [None, Some(tree)], &mut add)
+            .map_err(storage_error)?;
         let entries = summarize(files, blobs, known, &mut parsed)?;
-        folders.push(Folder { name, tree: short(tree), entries });
+        folders.push(Folder {
+            name,
+            tree: short(tree),
+            entries,
+        });
     }
     if parsed >= REWRITE_AT {
         save(repo, cache_file, &folders);
@@ -88,7 +100,9 @@ fn summarize(
 ) -> model::Result<Vec<(ShortId, Summary)>> {
     let mut entries = Vec::new();
     for (path, blob) in blobs {
-        let Some(id) = TaskId::at(&path) else { continue };
+        let Some(id) = TaskId::at(&path) else {
+            continue;
+        };
         if let Some(Ok(brief)) = known.remove(&short(blob))
             && brief.id == id
         {

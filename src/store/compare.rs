@@ -19,7 +19,8 @@ impl Ledger<'_> {
     pub fn paths_changed_since(&self, old: &Self) -> Result<Vec<String>> {
         let mut paths = Vec::new();
         let trees = [old, self].map(|ledger| ledger.commit().map(|commit| commit.tree));
-        self.repo().diff_trees("", trees, &mut |path, _| paths.push(path.to_owned()))?;
+        self.repo()
+            .diff_trees("", trees, &mut |path, _| paths.push(path.to_owned()))?;
         Ok(paths)
     }
 
@@ -46,9 +47,16 @@ impl Ledger<'_> {
 
     /// A file of a later release is held only to the limit of a record.
     fn oversized(&self, path: &str) -> Result<Option<Refusal>> {
-        let Some(blob) = self.files.original(path)? else { return Ok(None) };
+        let Some(blob) = self.files.original(path)? else {
+            return Ok(None);
+        };
         let size = self.repo().header(blob)?.map_or(0, |(_, size)| size);
         let cause = format!("it is larger than the limit of {}", limits::RECORD.stated);
-        Ok((size > limits::RECORD.most as u64).then(|| Refusal::Unreadable { path: path.to_owned(), cause }))
+        Ok(
+            (size > limits::RECORD.most as u64).then(|| Refusal::Unreadable {
+                path: path.to_owned(),
+                cause,
+            }),
+        )
     }
 }

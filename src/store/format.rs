@@ -23,11 +23,17 @@ pub struct Format {
 }
 
 impl Format {
-    pub(super) const NEW: Self = Self { min_read: VERSION, min_write: VERSION, epoch: 0 };
+    pub(super) const NEW: Self = Self {
+        min_read: VERSION,
+        min_write: VERSION,
+        epoch: 0,
+    };
 
     /// The format of the ledger at `version`, if this release can read that.
     pub(super) fn read(files: &Files<'_>, version: ObjectId) -> Result<Self> {
-        let file = files.read(layout::FORMAT, limits::TEXT)?.unwrap_or_default();
+        let file = files
+            .read(layout::FORMAT, limits::TEXT)?
+            .unwrap_or_default();
         let format: Self =
             yaml::decode(&String::from_utf8_lossy(&file)).map_err(|_| Damage::NoFormat(version))?;
         check_version(format.min_read, "read")?;
@@ -43,5 +49,10 @@ fn check_version(needed: u32, to: &'static str) -> Result<()> {
     if needed <= VERSION {
         return Ok(());
     }
-    Err(TooNew::Format { needed, known: VERSION, to }.into())
+    Err(TooNew::Format {
+        needed,
+        known: VERSION,
+        to,
+    }
+    .into())
 }

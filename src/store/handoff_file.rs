@@ -1,6 +1,7 @@
 //! A handoff as Markdown with YAML front matter.
 //!
-//! The front matter gives the number of lines in each section, so no text can pass for a section of its own.
+//! The front matter gives the number of lines in each section, so no text can pass for a section of
+//! its own.
 
 use serde::{Deserialize, Serialize};
 
@@ -27,29 +28,71 @@ struct Section {
 
 pub fn encode(handoff: &Handoff) -> Result<String, yaml::Error> {
     let mut handoff = handoff.clone();
-    let fields = std::mem::take(&mut handoff.fields).into_iter().map(|field| (field, false));
-    let answer = std::mem::take(&mut handoff.answer).into_iter().map(|field| (field, true));
+    let fields = std::mem::take(&mut handoff.fields)
+        .into_iter()
+        .map(|field| (field, false));
+    let answer = std::mem::take(&mut handoff.answer)
+        .into_iter()
+        .map(|field| (field, true));
     let mut body = String::new();
     let mut sections = Vec::new();
-    for (Field { name, label, text, unknown }, answer) in fields.chain(answer) {
+    for (
+        Field {
+            name,
+            label,
+            text,
+            unknown,
+        },
+        answer,
+    ) in fields.chain(answer)
+    {
         body += &format!("\n## {label}\n\n{text}\n");
-        sections.push(Section { name, lines: text.split('\n').count(), answer, unknown });
+        sections.push(Section {
+            name,
+            lines: text.split('\n').count(),
+            answer,
+            unknown,
+        });
     }
-    Ok(format!("---\n{}---\n{body}", yaml::encode(&FrontMatter { sections, handoff })?))
+    Ok(format!(
+        "---\n{}---\n{body}",
+        yaml::encode(&FrontMatter { sections, handoff })?
+    ))
 }
 
 pub fn decode(text: &str) -> Result<Handoff, String> {
-    let parts = text.strip_prefix("---\n").and_then(|text| text.split_once("\n---\n"));
+    let parts = text
+        .strip_prefix("---\n")
+        .and_then(|text| text.split_once("\n---\n"));
     let (front, body) = parts.ok_or("it has no front matter")?;
-    let FrontMatter { sections, mut handoff } = yaml::decode(front).map_err(|error| error.to_string())?;
+    let FrontMatter {
+        sections,
+        mut handoff,
+    } = yaml::decode(front).map_err(|error| error.to_string())?;
     let mut lines = body.split('\n');
     for section in sections {
-        let label = lines.nth(1).and_then(|heading| heading.strip_prefix("## ")?.parse::<Title>().ok());
+        let label = lines
+            .nth(1)
+            .and_then(|heading| heading.strip_prefix("## ")?.parse::<Title>().ok());
         let label = label.ok_or_else(|| format!("the section {} is missing", section.name))?;
-        let text = lines.by_ref().skip(1).take(section.lines).collect::<Vec<_>>().join("\n");
+        let text = lines
+            .by_ref()
+            .skip(1)
+            .take(section.lines)
+            .collect::<Vec<_>>()
+            .join("\n");
         let text = text.parse().map_err(|error| format!("{error}"))?;
-        let field = Field { name: section.name, label, text, unknown: section.unknown };
-        if section.answer { handoff.answer.push(field) } else { handoff.fields.push(field) }
+        let field = Field {
+            name: section.name,
+            label,
+            text,
+            unknown: section.unknown,
+        };
+        if section.answer {
+            handoff.answer.push(field)
+        } else {
+            handoff.fields.push(field)
+        }
     }
     Ok(handoff)
 }

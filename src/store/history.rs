@@ -1,7 +1,7 @@
 //! The ledger's commits and the walks over them.
 //!
-//! Each commit states its depth, one more than its deepest parent's. Walks go by that, never by a clock, and
-//! so stop as soon as two histories meet.
+//! Each commit states its depth, one more than its deepest parent's. Walks go by that, never by a
+//! clock, and so stop as soon as two histories meet.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BinaryHeap, HashMap, HashSet};
@@ -25,7 +25,8 @@ pub struct Commit {
     pub parents: Vec<ObjectId>,
     /// Absent from a commit that was made by hand.
     stated_depth: Option<u64>,
-    /// A tip of the authority on this commit's first-parent chain, which spares most commands any walk.
+    /// A tip of the authority on this commit's first-parent chain, which spares most commands any
+    /// walk.
     pub base: Option<ObjectId>,
     time: i64,
 }
@@ -33,13 +34,16 @@ pub struct Commit {
 impl Commit {
     pub fn read(repo: &Repo, id: ObjectId) -> Result<Self> {
         let data = repo.read(id, Kind::Commit, limits::RECORD)?;
-        let commit = CommitRef::from_bytes(&data, repo.hash_kind()).map_err(|_| Damage::BadCommit(id))?;
+        let commit =
+            CommitRef::from_bytes(&data, repo.hash_kind()).map_err(|_| Damage::BadCommit(id))?;
         let header = |name| commit.extra_headers().find(name).map(ToString::to_string);
         Ok(Self {
             id,
             tree: commit.tree(),
             parents: commit.parents().collect(),
-            stated_depth: header(DEPTH).and_then(|depth| depth.parse::<u32>().ok()).map(u64::from),
+            stated_depth: header(DEPTH)
+                .and_then(|depth| depth.parse::<u32>().ok())
+                .map(u64::from),
             base: header(BASE).and_then(|base| base.parse().ok()),
             time: commit.time().map_or(0, |time| time.seconds),
         })
@@ -57,7 +61,8 @@ impl Commit {
         self.parents.len() > 1
     }
 
-    /// A commit without events depends on its parents alone, so one made in memory can be made again.
+    /// A commit without events depends on its parents alone, so one made in memory can be made
+    /// again.
     pub fn stage(
         repo: &Repo,
         tree: ObjectId,
@@ -70,7 +75,12 @@ impl Commit {
         let mut depth = 1;
         let mut time = 0;
         for parent in parents {
-            depth = depth.max(parent.stated_depth.map_or_else(|| history.depth(parent.id), Ok)? + 1);
+            depth = depth.max(
+                parent
+                    .stated_depth
+                    .map_or_else(|| history.depth(parent.id), Ok)?
+                    + 1,
+            );
             time = time.max(parent.time);
         }
         let parents: Vec<_> = parents.iter().map(|parent| parent.id).collect();
@@ -80,10 +90,16 @@ impl Commit {
             .filter(|name| !name.trim().is_empty());
         let author = gix::actor::Signature {
             name: name.unwrap_or_else(|| "git-handoff".to_owned()).into(),
-            email: first.map(|event| event.actor.id.to_string()).unwrap_or_default().into(),
+            email: first
+                .map(|event| event.actor.id.to_string())
+                .unwrap_or_default()
+                .into(),
             time: gix::date::Time::new(first.map_or(time, |event| event.at.unix()), 0),
         };
-        let headers = [(DEPTH, Some(depth.to_string())), (BASE, base.map(|base| base.to_string()))];
+        let headers = [
+            (DEPTH, Some(depth.to_string())),
+            (BASE, base.map(|base| base.to_string())),
+        ];
         let time = author.time.seconds;
         let id = repo.stage_object(&gix::objs::Commit {
             tree,
@@ -97,10 +113,18 @@ impl Commit {
                 .filter_map(|(name, value)| Some((name.into(), value?.into())))
                 .collect(),
         })?;
-        Ok(Self { id, tree, parents, stated_depth: Some(depth), base, time })
+        Ok(Self {
+            id,
+            tree,
+            parents,
+            stated_depth: Some(depth),
+            base,
+            time,
+        })
     }
 
-    /// The text of the commit's events. A commit made by hand keeps its parent's file, and has none.
+    /// The text of the commit's events. A commit made by hand keeps its parent's file, and has
+    /// none.
     pub fn change(&self, repo: &Repo) -> Result<String> {
         if !self.is_ledgers() {
             return Ok(String::new());
@@ -109,16 +133,26 @@ impl Commit {
         Ok(String::from_utf8_lossy(&file.unwrap_or_default()).into_owned())
     }
 
-    /// The commit's events. One that this release does not know is an error, since it cannot be replayed.
+    /// The commit's events. One that this release does not know is an error, since it cannot be
+    /// replayed.
     pub fn events(&self, repo: &Repo) -> Result<Vec<Event>> {
-        let unknown = |cause| TooNew::Event { commit: self.id, cause }.into();
-        documents(&self.change(repo)?).map(|document| decode_event(document).map_err(unknown)).collect()
+        let unknown = |cause| {
+            TooNew::Event {
+                commit: self.id,
+                cause,
+            }
+            .into()
+        };
+        documents(&self.change(repo)?)
+            .map(|document| decode_event(document).map_err(unknown))
+            .collect()
     }
 }
 
 /// What the main one of a commit's events did, if it has any.
 pub fn subject(events: &[Event]) -> Option<String> {
-    let is_main = |event: &&Event| events.len() == 1 || !matches!(event.action, Action::Join { .. });
+    let is_main =
+        |event: &&Event| events.len() == 1 || !matches!(event.action, Action::Join { .. });
     let mut main = events.iter().filter(is_main);
     let first = main.next()?.action.describe();
     Some(match main.count() {
@@ -131,7 +165,8 @@ pub fn subject(events: &[Event]) -> Option<String> {
 pub fn encode_events(events: &[Event]) -> Result<String> {
     let mut text = String::new();
     for event in events {
-        let document = yaml::encode(event).map_err(|error| Refusal::invalid("the change", error))?;
+        let document =
+            yaml::encode(event).map_err(|error| Refusal::invalid("the change", error))?;
         limits::RECORD.check(document.len())?;
         text.extend(["---\n", &document]);
     }
@@ -141,7 +176,10 @@ pub fn encode_events(events: &[Event]) -> Result<String> {
 
 pub fn documents(change: &str) -> impl Iterator<Item = &str> {
     // Each keeps its last line end, which may be part of a text.
-    let pieces = change.strip_prefix("---\n").unwrap_or(change).split_inclusive(SEPARATOR);
+    let pieces = change
+        .strip_prefix("---\n")
+        .unwrap_or(change)
+        .split_inclusive(SEPARATOR);
     let documents = pieces.map(|piece| match piece.strip_suffix("---\n") {
         Some(document) if document.ends_with('\n') => document,
         _ => piece,
@@ -150,7 +188,9 @@ pub fn documents(change: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn decode_event<T: serde::de::DeserializeOwned>(document: &str) -> Result<T, String> {
-    limits::RECORD.check(document.len()).map_err(|refusal| refusal.to_string())?;
+    limits::RECORD
+        .check(document.len())
+        .map_err(|refusal| refusal.to_string())?;
     yaml::decode(document).map_err(|error| error.to_string())
 }
 
@@ -162,7 +202,11 @@ pub struct History<'r> {
 
 impl<'r> History<'r> {
     pub fn new(repo: &'r Repo) -> Self {
-        Self { repo, commits: HashMap::new(), depths: HashMap::new() }
+        Self {
+            repo,
+            commits: HashMap::new(),
+            depths: HashMap::new(),
+        }
     }
 
     pub fn commit(&mut self, id: ObjectId) -> Result<&Commit> {
@@ -175,15 +219,25 @@ impl<'r> History<'r> {
     pub fn depth(&mut self, tip: ObjectId) -> Result<u64> {
         let mut pending = vec![tip];
         while let Some(&id) = pending.last() {
-            let Commit { stated_depth, parents, .. } = self.commit(id)?.clone();
-            let known: Option<Vec<u64>> =
-                parents.iter().map(|parent| self.depths.get(parent).copied()).collect();
+            let Commit {
+                stated_depth,
+                parents,
+                ..
+            } = self.commit(id)?.clone();
+            let known: Option<Vec<u64>> = parents
+                .iter()
+                .map(|parent| self.depths.get(parent).copied())
+                .collect();
             match stated_depth.or(known.map(|depths| depths.into_iter().max().unwrap_or(0) + 1)) {
                 Some(depth) => {
                     self.depths.insert(id, depth);
                     pending.pop();
                 }
-                None => pending.extend(parents.iter().filter(|parent| !self.depths.contains_key(*parent))),
+                None => pending.extend(
+                    parents
+                        .iter()
+                        .filter(|parent| !self.depths.contains_key(*parent)),
+                ),
             }
         }
         Ok(self.depths[&tip])
@@ -194,13 +248,16 @@ impl<'r> History<'r> {
         let floor = self.depth(wanted)?;
         let mut at = tip;
         while self.depth(at)? > floor {
-            let Some(parent) = self.commit(at)?.parents.first().copied() else { break };
+            let Some(parent) = self.commit(at)?.parents.first().copied() else {
+                break;
+            };
             at = parent;
         }
         Ok(at == wanted)
     }
 
-    /// The commits that `tip` has and `other` lacks, in the order of replay: first parent, second, then itself.
+    /// The commits that `tip` has and `other` lacks, in the order of replay: first parent, second,
+    /// then itself.
     pub fn only_in(&mut self, tip: ObjectId, other: Option<ObjectId>) -> Result<Vec<Commit>> {
         let mut own = self.unshared(tip, other)?;
         let mut ordered = Vec::new();
@@ -210,7 +267,13 @@ impl<'r> History<'r> {
                 ordered.push(self.commit(id)?.clone());
             } else if own.remove(&id) {
                 pending.push((id, true));
-                pending.extend(self.commit(id)?.parents.iter().rev().map(|parent| (*parent, false)));
+                pending.extend(
+                    self.commit(id)?
+                        .parents
+                        .iter()
+                        .rev()
+                        .map(|parent| (*parent, false)),
+                );
             }
         }
         Ok(ordered)
@@ -258,10 +321,17 @@ pub fn newest_first(repo: &Repo, tip: ObjectId) -> impl Iterator<Item = Result<C
     let mut seen = HashSet::new();
     let mut queue = BinaryHeap::from([(u64::MAX, 0, tip)]);
     let mut next = move || {
-        let Some((_, _, id)) = queue.pop() else { return Ok(None) };
+        let Some((_, _, id)) = queue.pop() else {
+            return Ok(None);
+        };
         let commit = history.commit(id)?.clone();
         history.commits.remove(&id);
-        for (side, parent) in commit.parents.iter().enumerate().filter(|(_, parent)| seen.insert(**parent)) {
+        for (side, parent) in commit
+            .parents
+            .iter()
+            .enumerate()
+            .filter(|(_, parent)| seen.insert(**parent))
+        {
             queue.push((history.depth(*parent)?, side, *parent));
         }
         Ok(Some(commit))

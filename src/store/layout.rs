@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use super::handoff_file;
 use crate::model::limits::{self, Limit};
 use crate::model::{
-    AgentId, AliasKey, CommitNote, Conflict, ConflictState, DefinitionKey, EffortId, EventId, GateKey,
-    Handoff, HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, MessageId, NameKey, NoteKey, OrderKey,
-    ReceiptKey, SessionKey, SprintKey, Sum, TakenKey, Task, TaskId, TaskState, TemplateKey, Timestamp,
-    TotalsKey, WorkflowKey,
+    AgentId, AliasKey, CommitNote, Conflict, ConflictState, DefinitionKey, EffortId, EventId,
+    GateKey, Handoff, HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, MessageId, NameKey,
+    NoteKey, OrderKey, ReceiptKey, SessionKey, SprintKey, Sum, TakenKey, Task, TaskId, TaskState,
+    TemplateKey, Timestamp, TotalsKey, WorkflowKey,
 };
 use crate::yaml;
 
@@ -68,7 +68,11 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
     }
 
     fn shelf(record: &Self::Record) -> Shelf {
-        if Self::is_closed(record) { Shelf::Closed } else { Shelf::Open }
+        if Self::is_closed(record) {
+            Shelf::Closed
+        } else {
+            Shelf::Open
+        }
     }
 
     fn folder(shelf: Shelf) -> String {
@@ -92,7 +96,9 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
 
     /// The key whose record belongs at `path`, if that is one of this kind.
     fn at(path: &str) -> Option<Self> {
-        let file = path.trim_start_matches("closed/").strip_prefix(Self::FOLDER)?;
+        let file = path
+            .trim_start_matches("closed/")
+            .strip_prefix(Self::FOLDER)?;
         let key = Self::from_file(file.trim_start_matches('/'))?;
         key.paths().any(|own| own == path).then_some(key)
     }
@@ -100,7 +106,12 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
 
 /// `k/t-k3….yaml`, with a folder for each of the first `levels` characters.
 fn fanned<const KIND: char>(id: Id<KIND>, levels: usize, extension: &str) -> String {
-    let folders: String = id.body().chars().take(levels).flat_map(|c| [c, '/']).collect();
+    let folders: String = id
+        .body()
+        .chars()
+        .take(levels)
+        .flat_map(|c| [c, '/'])
+        .collect();
     format!("{folders}{id}{extension}")
 }
 
@@ -222,7 +233,9 @@ impl Filed for InboxKey {
     fn from_file(file: &str) -> Option<Self> {
         let (folder, name) = file.rsplit_once('/')?;
         let mailbox = match folder.strip_prefix("all/") {
-            Some(day) => Mailbox::Everyone(format!("{day}T00:00:00Z").parse::<Timestamp>().ok()?.date()),
+            Some(day) => {
+                Mailbox::Everyone(format!("{day}T00:00:00Z").parse::<Timestamp>().ok()?.date())
+            }
             None => Mailbox::Of(folder.parse().ok()?),
         };
         let item = match name.chars().next()? {

@@ -14,7 +14,8 @@ use super::tables::{self, FileChange, TABLES, storage_error};
 use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::{
-    self, Backlog, Brief, Changes, Event, HandoffId, NoteKey, Records, Refusal, State, Table, TaskId,
+    self, Backlog, Brief, Changes, Event, HandoffId, NoteKey, Records, Refusal, State, Table,
+    TaskId,
 };
 use crate::yaml;
 
@@ -36,7 +37,9 @@ pub struct Ledger<'r> {
 impl<'r> Ledger<'r> {
     /// The ledger at a commit, or an empty one.
     pub fn at(repo: &'r Repo, version: Option<ObjectId>) -> Result<Self> {
-        let commit = version.map(|version| Commit::read(repo, version)).transpose()?;
+        let commit = version
+            .map(|version| Commit::read(repo, version))
+            .transpose()?;
         let files = Files::new(repo, commit.as_ref().map(|commit| commit.tree));
         Ok(Self {
             repo,
@@ -74,7 +77,9 @@ impl<'r> Ledger<'r> {
     /// The records that have been passed over so far.
     pub fn unreadable(&self) -> Vec<Refusal> {
         let unreadable = self.unreadable.borrow().clone().into_iter();
-        unreadable.map(|(path, cause)| Refusal::Unreadable { path, cause }).collect()
+        unreadable
+            .map(|(path, cause)| Refusal::Unreadable { path, cause })
+            .collect()
     }
 
     /// Stages the changes as a commit of `events`, which this ledger then stands for.
@@ -89,15 +94,27 @@ impl<'r> Ledger<'r> {
     ) -> Result<ObjectId> {
         self.format.check_writable()?;
         if self.commit.is_none() {
-            let format = yaml::encode(&self.format).map_err(|cause| Refusal::invalid("the format", cause))?;
-            self.files.write(layout::FORMAT.to_owned(), Some(format.into()));
+            let format = yaml::encode(&self.format)
+                .map_err(|cause| Refusal::invalid("the format", cause))?;
+            self.files
+                .write(layout::FORMAT.to_owned(), Some(format.into()));
         }
-        self.files.write(layout::CHANGE.to_owned(), Some(history::encode_events(events)?.into()));
+        self.files.write(
+            layout::CHANGE.to_owned(),
+            Some(history::encode_events(events)?.into()),
+        );
         let parents: Vec<_> = self.commit.iter().chain(merged).cloned().collect();
         let base = base.or(self.commit.as_ref().and_then(|commit| commit.base));
         let subject = history::subject(events)
             .unwrap_or_else(|| if merged.is_some() { "merge" } else { "repair" }.to_owned());
-        let commit = Commit::stage(self.repo, self.files.stage()?, &parents, base, events, &subject)?;
+        let commit = Commit::stage(
+            self.repo,
+            self.files.stage()?,
+            &parents,
+            base,
+            events,
+            &subject,
+        )?;
         Ok(self.commit.insert(commit).id)
     }
 
@@ -110,7 +127,9 @@ impl<'r> Ledger<'r> {
     pub(super) fn load<K: Filed>(&self, key: &K, path: &str) -> model::Result<Option<K::Record>> {
         let loaded = tables::load(&self.files, key, path);
         if let Err(model::Error::Refused(Refusal::Unreadable { path, cause })) = &loaded {
-            self.unreadable.borrow_mut().insert(path.clone(), cause.clone());
+            self.unreadable
+                .borrow_mut()
+                .insert(path.clone(), cause.clone());
         }
         loaded
     }
@@ -146,10 +165,14 @@ impl<'r> Ledger<'r> {
     /// `stored` with the edits that were made to that shelf since.
     fn with_edits(&self, stored: &[Brief], shelf: Shelf) -> model::Result<Vec<Brief>> {
         let edits = self.files.edited(&TaskId::folder(shelf));
-        let edited: BTreeMap<_, _> =
-            edits.filter_map(|(path, exists)| Some((TaskId::at(path)?, exists))).collect();
-        let mut briefs: Vec<_> =
-            stored.iter().filter(|task| !edited.contains_key(&task.id)).cloned().collect();
+        let edited: BTreeMap<_, _> = edits
+            .filter_map(|(path, exists)| Some((TaskId::at(path)?, exists)))
+            .collect();
+        let mut briefs: Vec<_> = stored
+            .iter()
+            .filter(|task| !edited.contains_key(&task.id))
+            .cloned()
+            .collect();
         for (id, _) in edited.iter().filter(|(_, exists)| **exists) {
             briefs.extend(Table::get(self, id)?.as_ref().map(Brief::from));
         }
@@ -166,7 +189,9 @@ impl<K: Filed> Table<K> for Ledger<'_> {
                 return Ok(Some(record.clone()));
             }
             if let Some(record) = self.load(key, &path)? {
-                self.decoded.borrow_mut().insert(path, Rc::new(record.clone()));
+                self.decoded
+                    .borrow_mut()
+                    .insert(path, Rc::new(record.clone()));
                 return Ok(Some(record));
             }
         }
@@ -184,8 +209,12 @@ impl<K: Filed> Table<K> for Ledger<'_> {
 
     fn keys(&self) -> model::Result<Vec<K>> {
         if K::FOLDER.is_empty() {
-            let Some(only) = K::from_file("") else { return Ok(Vec::new()) };
-            return Ok(Vec::from_iter(Table::contains(self, &only)?.then_some(only)));
+            let Some(only) = K::from_file("") else {
+                return Ok(Vec::new());
+            };
+            return Ok(Vec::from_iter(
+                Table::contains(self, &only)?.then_some(only),
+            ));
         }
         let mut keys = Vec::new();
         for shelf in K::SHELVES {
@@ -204,14 +233,18 @@ impl Records for Ledger<'_> {
             Some(stored) => stored,
             None => {
                 let briefs = self.stored_briefs(Shelf::Open)?;
-                self.stored_backlog.get_or_init(|| Rc::new(Backlog::new(briefs)))
+                self.stored_backlog
+                    .get_or_init(|| Rc::new(Backlog::new(briefs)))
             }
         };
         if self.files.edited(TaskId::FOLDER).next().is_none() {
             return Ok(stored.clone());
         }
         let briefs = self.with_edits(stored.unfinished(), Shelf::Open)?;
-        Ok(self.backlog.get_or_init(|| Rc::new(Backlog::new(briefs))).clone())
+        Ok(self
+            .backlog
+            .get_or_init(|| Rc::new(Backlog::new(briefs)))
+            .clone())
     }
 
     fn completed(&self) -> model::Result<Vec<Brief>> {

@@ -1,4 +1,5 @@
-//! `refs/notes/handoff`. The ledger's `notes/` folder is already a notes tree, so the ref only has to point at it.
+//! `refs/notes/handoff`. The ledger's `notes/` folder is already a notes tree, so the ref only has
+//! to point at it.
 
 use std::time::Duration;
 
@@ -13,8 +14,8 @@ use crate::model::NoteKey;
 
 /// The tree that the notes should have, unless there have never been any.
 fn wanted(ledger: &Ledger<'_>, present: Option<ObjectId>) -> Result<Option<ObjectId>> {
-    let tree =
-        Files::new(ledger.repo(), ledger.commit().map(|commit| commit.tree)).original(NoteKey::FOLDER)?;
+    let tree = Files::new(ledger.repo(), ledger.commit().map(|commit| commit.tree))
+        .original(NoteKey::FOLDER)?;
     if tree.is_none() && present.is_some() {
         return Ok(Some(ledger.repo().stage(Kind::Tree, Vec::new())?));
     }
@@ -53,7 +54,9 @@ pub fn refresh(repo: &Repo) -> Result<()> {
 pub fn on_top_of(ledger: &Ledger<'_>, parent: Option<ObjectId>) -> Result<Option<ObjectId>> {
     let repo = ledger.repo();
     let old = tree(repo, parent);
-    let Some(tree) = wanted(ledger, parent)?.filter(|tree| Some(*tree) != old) else { return Ok(parent) };
+    let Some(tree) = wanted(ledger, parent)?.filter(|tree| Some(*tree) != old) else {
+        return Ok(parent);
+    };
     let author = gix::actor::Signature {
         name: "git-handoff".into(),
         email: "".into(),

@@ -1,7 +1,8 @@
-//! Writes that could not reach `.git`, kept in the work tree until a command that can write takes them in.
+//! Writes that could not reach `.git`, kept in the work tree until a command that can write takes
+//! them in.
 //!
-//! Anything in a work tree may have written these files, or checked them out. So a file that is tracked, is
-//! reached through a link, or holds an event that may not be queued is never taken in.
+//! Anything in a work tree may have written these files, or checked them out. So a file that is
+//! tracked, is reached through a link, or holds an event that may not be queued is never taken in.
 
 use std::fs;
 use std::io::Write;
@@ -29,8 +30,19 @@ pub fn save(repo: &Repo, events: &[Event]) -> Result<PathBuf> {
     }
     fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
     // Numbered after the last file, so that the order of writes never rests on a clock.
-    let number = |file: &PathBuf| file.file_name()?.to_str()?.split('-').next()?.parse::<u32>().ok();
-    let next = files(top).iter().filter_map(number).max().map_or(1, |last| u64::from(last) + 1);
+    let number = |file: &PathBuf| {
+        file.file_name()?
+            .to_str()?
+            .split('-')
+            .next()?
+            .parse::<u32>()
+            .ok()
+    };
+    let next = files(top)
+        .iter()
+        .filter_map(number)
+        .max()
+        .map_or(1, |last| u64::from(last) + 1);
     let path = folder.join(format!("{next:010}-{:08x}.yaml", fastrand::u32(..)));
     let text = history::encode_events(events)?;
     let write = || {
@@ -40,7 +52,9 @@ pub fn save(repo: &Repo, events: &[Event]) -> Result<PathBuf> {
         let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
         draft.write_all(text.as_bytes())?;
         // Another user, outside the sandbox, has to be able to read it.
-        draft.as_file().set_permissions(fs::metadata(folder.join(".gitignore"))?.permissions())?;
+        draft
+            .as_file()
+            .set_permissions(fs::metadata(folder.join(".gitignore"))?.permissions())?;
         draft.as_file().sync_all()?;
         draft.persist(&path).map(drop).map_err(|error| error.error)
     };
@@ -51,11 +65,15 @@ pub fn save(repo: &Repo, events: &[Event]) -> Result<PathBuf> {
 /// The outbox files of one work tree, oldest first.
 pub fn files(top: &Path) -> Vec<PathBuf> {
     let folder = top.join(FOLDER);
-    let Ok(entries) = fs::read_dir(&folder) else { return Vec::new() };
+    let Ok(entries) = fs::read_dir(&folder) else {
+        return Vec::new();
+    };
     if top.join(".handoff").is_symlink() || folder.is_symlink() {
         return Vec::new();
     }
-    let plain = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let plain = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
     let mut files: Vec<_> = plain
         .map(|entry| entry.path())
         .filter(|path| path.extension().is_some_and(|end| end == "yaml"))
@@ -93,7 +111,8 @@ pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<Warning>) {
     (queued, ignored)
 }
 
-/// Whether a tracked path is the file or a submodule above it, on a file system that may ignore case.
+/// Whether a tracked path is the file or a submodule above it, on a file system that may ignore
+/// case.
 fn covers(tracked: &Path, file: &Path) -> bool {
     let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
     folded(file).starts_with(folded(tracked))
@@ -101,11 +120,21 @@ fn covers(tracked: &Path, file: &Path) -> bool {
 
 fn read(path: &Path) -> Result<Vec<Event>, String> {
     let size = fs::metadata(path).map_err(|error| error.to_string())?.len();
-    limits::CHANGE.check(size.try_into().unwrap_or(usize::MAX)).map_err(|refusal| refusal.to_string())?;
+    limits::CHANGE
+        .check(size.try_into().unwrap_or(usize::MAX))
+        .map_err(|refusal| refusal.to_string())?;
     let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
-    let events = history::documents(&text).map(history::decode_event).collect::<Result<Vec<Event>, _>>()?;
+    let events = history::documents(&text)
+        .map(history::decode_event)
+        .collect::<Result<Vec<Event>, _>>()?;
     match events.iter().find(|event| !event.action.may_be_queued()) {
         Some(event) => Err(format!("an outbox cannot {}", event.action.describe())),
-        None => Ok(events.into_iter().map(|event| Event { queued: true, ..event }).collect()),
+        None => Ok(events
+            .into_iter()
+            .map(|event| Event {
+                queued: true,
+                ..event
+            })
+            .collect()),
     }
 }

@@ -10,8 +10,8 @@ use super::layout::{self, Filed, Shelf};
 use super::ledger::Ledger;
 use crate::error::Result;
 use crate::model::{
-    self, Backlog, Brief, Draft, Id, InboxItem, InboxKey, Mailbox, RecordId, Records, Refusal, Table, Totals,
-    derived,
+    self, Backlog, Brief, Draft, Id, InboxItem, InboxKey, Mailbox, RecordId, Records, Refusal,
+    Table, Totals, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -41,7 +41,9 @@ impl Ledger<'_> {
 
     /// The readable records under these keys.
     pub fn find_all<K: Filed>(&self, keys: impl IntoIterator<Item = K>) -> Result<Vec<K::Record>> {
-        keys.into_iter().filter_map(|key| self.find(&key).transpose()).collect()
+        keys.into_iter()
+            .filter_map(|key| self.find(&key).transpose())
+            .collect()
     }
 
     /// Like [`Self::find`], for a pass over many records: the record is not kept in memory.
@@ -65,7 +67,10 @@ impl Ledger<'_> {
 
     /// Every readable record of a kind.
     pub fn all<K: Filed>(&self) -> Result<Vec<K::Record>> {
-        self.keys::<K>()?.iter().filter_map(|key| self.find_once(key).transpose()).collect()
+        self.keys::<K>()?
+            .iter()
+            .filter_map(|key| self.find_once(key).transpose())
+            .collect()
     }
 
     pub fn backlog(&self) -> Result<Rc<Backlog>> {
@@ -83,7 +88,11 @@ impl Ledger<'_> {
     /// What waits in one mailbox.
     pub fn inbox(&self, mailbox: Mailbox) -> Result<Vec<InboxItem>> {
         let folder = format!("{}/{}", InboxKey::FOLDER, layout::mailbox_folder(mailbox));
-        Ok(self.keys_in::<InboxKey>(&folder)?.into_iter().map(|key| key.item).collect())
+        Ok(self
+            .keys_in::<InboxKey>(&folder)?
+            .into_iter()
+            .map(|key| key.item)
+            .collect())
     }
 
     /// The ids whose bodies begin with `prefix`, from the one or two folders that can hold them.
@@ -91,12 +100,19 @@ impl Ledger<'_> {
     where
         Id<KIND>: Filed,
     {
-        let Some(lowest) = Id::<KIND>::from_body(&format!("{prefix:0<10}")) else { return Ok(Vec::new()) };
+        let Some(lowest) = Id::<KIND>::from_body(&format!("{prefix:0<10}")) else {
+            return Ok(Vec::new());
+        };
         let mut ids = Vec::new();
         for &shelf in Id::<KIND>::SHELVES {
             let file = lowest.file(shelf);
-            let fan_out = file.split('/').take_while(|part| part.len() == 1).take(prefix.len());
-            let folder = fan_out.fold(Id::<KIND>::folder(shelf), |folder, part| folder + "/" + part);
+            let fan_out = file
+                .split('/')
+                .take_while(|part| part.len() == 1)
+                .take(prefix.len());
+            let folder = fan_out.fold(Id::<KIND>::folder(shelf), |folder, part| {
+                folder + "/" + part
+            });
             ids.extend(self.keys_in::<Id<KIND>>(&folder)?);
         }
         ids.retain(|id| id.body().starts_with(prefix));

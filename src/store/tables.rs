@@ -9,9 +9,9 @@ use crate::git::{self, Files};
 
 use crate::model::text::clip;
 use crate::model::{
-    self, AgentId, AliasKey, Changes, DefinitionKey, EffortId, EventId, GateKey, HandoffId, InboxKey,
-    MessageId, NameKey, NoteKey, OrderKey, ReceiptKey, Refusal, SessionKey, SprintKey, TakenKey, TaskId,
-    TemplateKey, TotalsKey, WorkflowKey,
+    self, AgentId, AliasKey, Changes, DefinitionKey, EffortId, EventId, GateKey, HandoffId,
+    InboxKey, MessageId, NameKey, NoteKey, OrderKey, ReceiptKey, Refusal, SessionKey, SprintKey,
+    TakenKey, TaskId, TemplateKey, TotalsKey, WorkflowKey,
 };
 
 pub(super) fn storage_error(error: git::Error) -> model::Error {
@@ -19,13 +19,21 @@ pub(super) fn storage_error(error: git::Error) -> model::Error {
 }
 
 /// The record that is filed under `key` at `path`.
-pub(super) fn load<K: Filed>(files: &Files<'_>, key: &K, path: &str) -> model::Result<Option<K::Record>> {
-    let unreadable =
-        |cause: &str| Refusal::Unreadable { path: path.to_owned(), cause: clip(cause, 200).into() };
+pub(super) fn load<K: Filed>(
+    files: &Files<'_>,
+    key: &K,
+    path: &str,
+) -> model::Result<Option<K::Record>> {
+    let unreadable = |cause: &str| Refusal::Unreadable {
+        path: path.to_owned(),
+        cause: clip(cause, 200).into(),
+    };
     let file = match files.read(path, K::LIMIT) {
         Ok(Some(file)) => file,
         Ok(None) => return Ok(None),
-        Err(git::Error::Unfit { fault, .. }) => return Err(unreadable(&format!("it is {fault}")).into()),
+        Err(git::Error::Unfit { fault, .. }) => {
+            return Err(unreadable(&format!("it is {fault}")).into());
+        }
         Err(error) => return Err(storage_error(error)),
     };
     let text = str::from_utf8(&file).map_err(|error| unreadable(&error.to_string()))?;
@@ -61,19 +69,28 @@ impl<K: Filed> AnyTable for PhantomData<K> {
 
     fn encode(&self, changes: &mut Changes, files: &mut Vec<FileChange>) -> Result<(), Refusal> {
         for (key, record) in std::mem::take(K::changed_mut(changes)) {
-            files.extend(key.paths().map(|path| FileChange { path, content: None }));
+            files.extend(key.paths().map(|path| FileChange {
+                path,
+                content: None,
+            }));
             if let Some(record) = record {
-                let text = K::encode(&record).map_err(|cause| Refusal::invalid("the record", cause))?;
+                let text =
+                    K::encode(&record).map_err(|cause| Refusal::invalid("the record", cause))?;
                 K::LIMIT.check(text.len())?;
                 let path = key.path(K::shelf(&record));
-                files.push(FileChange { path, content: Some((text, Rc::new(record))) });
+                files.push(FileChange {
+                    path,
+                    content: Some((text, Rc::new(record))),
+                });
             }
         }
         Ok(())
     }
 
     fn read(&self, files: &Files<'_>, path: &str, changes: &mut Changes) -> model::Result<()> {
-        let Some(key) = K::at(path) else { return Ok(()) };
+        let Some(key) = K::at(path) else {
+            return Ok(());
+        };
         let mut record = None;
         for path in key.paths() {
             record = record.or(load(files, &key, &path)?);

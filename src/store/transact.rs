@@ -6,7 +6,8 @@ use super::refs::LEDGER;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo, Swap};
 
-/// A writer holds the lock for microseconds, so one that stays this long with no write was left behind.
+/// A writer holds the lock for microseconds, so one that stays this long with no write was left
+/// behind.
 const STUCK: Duration = Duration::from_secs(3);
 const GIVE_UP: Duration = Duration::from_secs(120);
 /// Every write leaves loose objects, so one in this many lets git decide whether to pack them.
@@ -20,11 +21,15 @@ pub struct Staged {
 
 impl Staged {
     pub fn new(tip: ObjectId, why: impl Into<String>) -> Self {
-        Self { tip, why: why.into() }
+        Self {
+            tip,
+            why: why.into(),
+        }
     }
 }
 
-/// Moves the ledger to the tip that `decide` stages, deciding again whenever another writer got there first.
+/// Moves the ledger to the tip that `decide` stages, deciding again whenever another writer got
+/// there first.
 pub fn transact<T>(
     repo: &Repo,
     mut decide: impl FnMut(Option<ObjectId>) -> Result<(Option<Staged>, T)>,
@@ -34,7 +39,9 @@ pub fn transact<T>(
     loop {
         let tip = repo.read_ref(LEDGER)?;
         let (staged, result) = decide(tip)?;
-        let Some(staged) = staged.filter(|staged| Some(staged.tip) != tip) else { return Ok(result) };
+        let Some(staged) = staged.filter(|staged| Some(staged.tip) != tip) else {
+            return Ok(result);
+        };
         let decided = Instant::now();
         loop {
             match repo.swap(LEDGER, tip, staged.tip, &staged.why)? {
@@ -54,7 +61,11 @@ pub fn transact<T>(
 
 fn stuck(repo: &Repo, said: String) -> Error {
     let lock = repo.lock_path(LEDGER);
-    if lock.exists() { Error::Locked(lock) } else { Error::CannotMove(said) }
+    if lock.exists() {
+        Error::Locked(lock)
+    } else {
+        Error::CannotMove(said)
+    }
 }
 
 /// Pauses of random, growing length, so that racers fall out of step.
@@ -65,7 +76,10 @@ pub struct Backoff {
 
 impl Backoff {
     pub fn new(first: Duration, longest: Duration) -> Self {
-        Self { next: first, longest }
+        Self {
+            next: first,
+            longest,
+        }
     }
 
     pub fn pause(&mut self) {

@@ -24,30 +24,54 @@ pub(super) fn is_by_a_hook(said: &str) -> bool {
 }
 
 /// Pushes `ours` as far as the first commit that the server declines, and that one as conflicts.
-pub(super) fn push_the_rest(repo: &Repo, remote: &Remote, ours: ObjectId, synced: &mut Synced) -> Result<()> {
+pub(super) fn push_the_rest(
+    repo: &Repo,
+    remote: &Remote,
+    ours: ObjectId,
+    synced: &mut Synced,
+) -> Result<()> {
     let theirs = remote.tips(repo)?.ledger();
     let mut commits = History::new(repo).only_in(ours, theirs)?;
     commits.retain(|commit| !commit.is_merge());
-    let search = Search { repo, remote, ours: Ledger::at(repo, Some(ours))? };
+    let search = Search {
+        repo,
+        remote,
+        ours: Ledger::at(repo, Some(ours))?,
+    };
 
     // `tips[n]` is the server's ledger with the first `n` commits.
     let mut tips = vec![theirs];
     for commit in &commits {
-        tips.push(Some(search.replay(tips[tips.len() - 1], commit, &[], "")?));
+        tips.push(Some(search.replay(
+            tips[tips.len() - 1],
+            commit,
+            &[],
+            "",
+        )?));
     }
     let (taken, said) = search.push_longest_run(&tips)?;
     synced.sent += taken;
     if commits[..taken].iter().any(|commit| !commit.is_ledgers()) {
-        synced.warnings.push(Warning::HandEditsUndone(remote.name.clone()));
+        synced
+            .warnings
+            .push(Warning::HandEditsUndone(remote.name.clone()));
     }
-    let Some(culprit) = commits.get(taken) else { return Ok(()) };
+    let Some(culprit) = commits.get(taken) else {
+        return Ok(());
+    };
     if !is_by_a_hook(&said) {
         return Ok(());
     }
 
-    let reason = format!("{} refused it: {}", remote.name, clip(&hooks_words(&said), QUOTED));
+    let reason = format!(
+        "{} refused it: {}",
+        remote.name,
+        clip(&hooks_words(&said), QUOTED)
+    );
     for suspects in suspects(&culprit.events(repo)?, &said) {
-        if let Pushed::Landed = search.push(search.replay(tips[taken], culprit, &suspects, &reason)?)? {
+        if let Pushed::Landed =
+            search.push(search.replay(tips[taken], culprit, &suspects, &reason)?)?
+        {
             synced.sent += 1;
             synced.refused.extend(suspects);
             break;
@@ -73,8 +97,9 @@ impl Search<'_> {
     ) -> Result<ObjectId> {
         let mut ledger = Ledger::at(self.repo, tip)?;
         let events = replay::untaken(&ledger, commit.events(self.repo)?)?;
-        let (refused, rest): (Vec<_>, Vec<_>) =
-            events.into_iter().partition(|event| aside.contains(&event.id));
+        let (refused, rest): (Vec<_>, Vec<_>) = events
+            .into_iter()
+            .partition(|event| aside.contains(&event.id));
         for event in &refused {
             rules::set_aside(&mut ledger, event, reason.to_owned())?;
         }
@@ -84,7 +109,8 @@ impl Search<'_> {
 
     fn push(&self, tip: ObjectId) -> Result<Pushed> {
         self.repo.flush(tip)?;
-        self.remote.push_ledger(self.repo, &self.remote.tips(self.repo)?, tip)
+        self.remote
+            .push_ledger(self.repo, &self.remote.tips(self.repo)?, tip)
     }
 
     /// The position of the last of `tips` that the server took, and what it said of the next.
@@ -112,13 +138,25 @@ impl Search<'_> {
 /// named, those that the caller asked for, and all.
 fn suspects(events: &[Event], said: &str) -> Vec<Vec<EventId>> {
     let is_named = |Event { action, .. }: &Event| {
-        action.task().is_some_and(|task| said.contains(&task.to_string()))
-            || action.handoff().is_some_and(|handoff| said.contains(&handoff.to_string()))
+        action
+            .task()
+            .is_some_and(|task| said.contains(&task.to_string()))
+            || action
+                .handoff()
+                .is_some_and(|handoff| said.contains(&handoff.to_string()))
     };
     let those = |is_one: &dyn Fn(&Event) -> bool| -> Vec<_> {
-        events.iter().filter(|event| is_one(event)).map(|event| event.id).collect()
+        events
+            .iter()
+            .filter(|event| is_one(event))
+            .map(|event| event.id)
+            .collect()
     };
-    let mut sets = vec![those(&is_named), those(&|event| !event.action.is_incidental()), those(&|_| true)];
+    let mut sets = vec![
+        those(&is_named),
+        those(&|event| !event.action.is_incidental()),
+        those(&|_| true),
+    ];
     sets.retain(|set| !set.is_empty());
     sets.dedup();
     sets
@@ -126,7 +164,15 @@ fn suspects(events: &[Event], said: &str) -> Vec<Vec<EventId>> {
 
 /// What the hook printed, without git's own lines around it.
 fn hooks_words(said: &str) -> String {
-    let lines = said.lines().filter_map(|line| line.trim().strip_prefix("remote:"));
-    let words: Vec<_> = lines.map(|line| line.trim().trim_start_matches("error: ")).collect();
-    if words.is_empty() { "its hook gave no reason".to_owned() } else { words.join(" ") }
+    let lines = said
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("remote:"));
+    let words: Vec<_> = lines
+        .map(|line| line.trim().trim_start_matches("error: "))
+        .collect();
+    if words.is_empty() {
+        "its hook gave no reason".to_owned()
+    } else {
+        words.join(" ")
+    }
 }

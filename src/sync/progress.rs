@@ -24,10 +24,19 @@ pub struct Synced {
 pub fn ahead(repo: &Repo, remote: &Remote, ours: Option<ObjectId>) -> Result<usize> {
     /// Past this many, the difference in depth is near enough and takes no walk.
     const COUNTED: u64 = 50;
-    let (Some(ours), theirs) = (ours, remote.tips(repo)?.ledger()) else { return Ok(0) };
+    let (Some(ours), theirs) = (ours, remote.tips(repo)?.ledger()) else {
+        return Ok(0);
+    };
     let mut history = History::new(repo);
-    match history.depth(ours)?.saturating_sub(theirs.map_or(Ok(0), |theirs| history.depth(theirs))?) {
-        ..=COUNTED => Ok(history.only_in(ours, theirs)?.iter().filter(|commit| !commit.is_merge()).count()),
+    match history
+        .depth(ours)?
+        .saturating_sub(theirs.map_or(Ok(0), |theirs| history.depth(theirs))?)
+    {
+        ..=COUNTED => Ok(history
+            .only_in(ours, theirs)?
+            .iter()
+            .filter(|commit| !commit.is_merge())
+            .count()),
         lead => Ok(lead as usize),
     }
 }

@@ -11,14 +11,17 @@ use crate::store::history::History;
 use crate::store::{self, Staged, notes};
 use crate::warning::Warning;
 
-/// Stages our ledger with what the last fetch brought from `remote`, whoever ran it. Needs no network.
+/// Stages our ledger with what the last fetch brought from `remote`, whoever ran it. Needs no
+/// network.
 pub fn take_in(
     repo: &Repo,
     remote: &Remote,
     ours: Option<ObjectId>,
     tips: &Tips,
 ) -> Result<Option<ObjectId>> {
-    let Some(theirs) = tips.ledger() else { return Ok(ours) };
+    let Some(theirs) = tips.ledger() else {
+        return Ok(ours);
+    };
     let mut merged = if remote.is_authority {
         replay::onto_authority(repo, ours, theirs)?
     } else {
@@ -48,12 +51,22 @@ pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
             Some(theirs) if tip != ours => History::new(repo).only_in(theirs, ours)?.len(),
             _ => 0,
         };
-        Ok((tip.map(|tip| Staged::new(tip, format!("sync with {}", remote.name))), (ours, received)))
+        Ok((
+            tip.map(|tip| Staged::new(tip, format!("sync with {}", remote.name))),
+            (ours, received),
+        ))
     })?;
     synced.received += received;
     if remote.is_authority {
-        let base = Ledger::at(repo, ours)?.commit().and_then(|commit| commit.base);
-        synced.warnings.extend(rewound(repo, remote, before.into_iter().chain(base), tips.ledger()));
+        let base = Ledger::at(repo, ours)?
+            .commit()
+            .and_then(|commit| commit.base);
+        synced.warnings.extend(rewound(
+            repo,
+            remote,
+            before.into_iter().chain(base),
+            tips.ledger(),
+        ));
         progress::mark_synced(repo);
     }
     if received > 0
@@ -72,8 +85,14 @@ fn rewound(
     now: Option<ObjectId>,
 ) -> Option<Warning> {
     let Some(now) = now else {
-        return had.next().map(|_| Warning::RemoteEmptied(remote.name.clone()));
+        return had
+            .next()
+            .map(|_| Warning::RemoteEmptied(remote.name.clone()));
     };
-    let is_kept = |old| History::new(repo).descends_by_first_parents(now, old).unwrap_or(true);
+    let is_kept = |old| {
+        History::new(repo)
+            .descends_by_first_parents(now, old)
+            .unwrap_or(true)
+    };
     (!had.all(is_kept)).then(|| Warning::RemoteRewound(remote.name.clone()))
 }

@@ -16,7 +16,8 @@ use crate::store::history::History;
 use crate::store::{Backoff, LEDGER, NOTES, notes};
 use crate::warning::Warning;
 
-/// A lost race means that someone else's push landed, so this many losses in a row take a very busy remote.
+/// A lost race means that someone else's push landed, so this many losses in a row take a very busy
+/// remote.
 const ATTEMPTS: usize = 100;
 
 /// Pushes until the remote has all that we have. `tips` is what [`pull`] has just returned.
@@ -24,12 +25,18 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
     let mut backoff = Backoff::new(Duration::from_millis(20), Duration::from_secs(1));
     let mut refusals = 0;
     for _ in 0..ATTEMPTS {
-        let Some(ours) = repo.read_ref(LEDGER)? else { return Ok(()) };
+        let Some(ours) = repo.read_ref(LEDGER)? else {
+            return Ok(());
+        };
         let snapshots = snapshots::push(repo, remote, &tips, &Ledger::at(repo, Some(ours))?);
-        synced.warnings.extend(snapshots.err().map(Warning::SnapshotsNotPushed));
-        // A second remote gets our events replayed onto its own, in case it is someone else's authority.
-        let tip =
-            tips.ledger().map_or(Ok(ours), |theirs| replay::merge(repo, theirs, ours).map(Merge::tip))?;
+        synced
+            .warnings
+            .extend(snapshots.err().map(Warning::SnapshotsNotPushed));
+        // A second remote gets our events replayed onto its own, in case it is someone else's
+        // authority.
+        let tip = tips.ledger().map_or(Ok(ours), |theirs| {
+            replay::merge(repo, theirs, ours).map(Merge::tip)
+        })?;
         if Some(tip) == tips.target() && tips.to_forward().is_none() {
             return tidy(repo, remote, &tips, synced);
         }
@@ -66,15 +73,25 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
 /// A ref that another push has locked is worth waiting for.
 fn refusals_to_bear(said: &str) -> usize {
     let is_locked = said.contains("lock") || said.contains("failed to update ref");
-    if is_locked && !declined::is_by_a_hook(said) { 6 } else { 2 }
+    if is_locked && !declined::is_by_a_hook(said) {
+        6
+    } else {
+        2
+    }
 }
 
 /// Brings along what is derived from the ledger. None of it is worth failing a sync for.
 fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Result<()> {
     let ledger = Ledger::stored(repo)?;
-    synced.warnings.extend(push_notes(&ledger, remote, tips).err().map(Warning::NotesNotPushed));
+    synced.warnings.extend(
+        push_notes(&ledger, remote, tips)
+            .err()
+            .map(Warning::NotesNotPushed),
+    );
     let pruned = snapshots::prune(repo, remote, tips, &ledger);
-    synced.warnings.extend(pruned.err().map(Warning::SnapshotsNotDeleted));
+    synced
+        .warnings
+        .extend(pruned.err().map(Warning::SnapshotsNotDeleted));
     Ok(())
 }
 
@@ -83,9 +100,15 @@ fn push_notes(ledger: &Ledger<'_>, remote: &Remote, tips: &Tips) -> Result<()> {
     if tips.on_branch {
         return notes::refresh(repo);
     }
-    let Some(wanted) = notes::on_top_of(ledger, tips.notes)? else { return Ok(()) };
+    let Some(wanted) = notes::on_top_of(ledger, tips.notes)? else {
+        return Ok(());
+    };
     if repo.read_ref(NOTES)? != Some(wanted) {
         repo.set_ref(NOTES, wanted, "sync")?;
     }
-    if Some(wanted) == tips.notes { Ok(()) } else { remote.push_notes(repo, wanted) }
+    if Some(wanted) == tips.notes {
+        Ok(())
+    } else {
+        remote.push_notes(repo, wanted)
+    }
 }

@@ -32,7 +32,9 @@ pub struct Remote {
 impl Remote {
     /// The remote that `handoff.remote` names, followed through a `git remote rename`.
     pub fn configured(repo: &Repo) -> Option<Self> {
-        let name = repo.config("handoff.remote").filter(|name| !name.is_empty())?;
+        let name = repo
+            .config("handoff.remote")
+            .filter(|name| !name.is_empty())?;
         let mut remote = Self::authority(repo, &name);
         if repo.config(&format!("remote.{name}.url")).is_none() {
             let fetches_ours = |other: &String| {
@@ -40,7 +42,11 @@ impl Remote {
                     .iter()
                     .any(|spec| spec.contains(&remote.tracking))
             };
-            remote.name = repo.remotes().into_iter().find(fetches_ours).unwrap_or(name);
+            remote.name = repo
+                .remotes()
+                .into_iter()
+                .find(fetches_ours)
+                .unwrap_or(name);
         }
         Some(remote)
     }
@@ -68,12 +74,20 @@ impl Remote {
 
     /// The remote called `name`, as the one that decides who owns what.
     pub fn authority(repo: &Repo, name: &str) -> Self {
-        Self { is_authority: true, wants_branch: repo.config_flag("handoff.branch"), ..Self::peer(name) }
+        Self {
+            is_authority: true,
+            wants_branch: repo.config_flag("handoff.branch"),
+            ..Self::peer(name)
+        }
     }
 
     fn peer(name: &str) -> Self {
         let is_plain = name.parse::<Branch>().is_ok() && !name.contains('/');
-        let folder = if is_plain { name.to_owned() } else { Sum::derived(&[name]).to_string() };
+        let folder = if is_plain {
+            name.to_owned()
+        } else {
+            Sum::derived(&[name]).to_string()
+        };
         Self {
             name: name.to_owned(),
             tracking: format!("{TRACKING}{folder}/"),
@@ -85,7 +99,12 @@ impl Remote {
 
     /// A bundle is a file, and can only be fetched from.
     pub fn is_bundle(&self, repo: &Repo) -> bool {
-        std::path::Path::new(&repo.config(&self.key("url")).unwrap_or_else(|| self.name.clone())).is_file()
+        std::path::Path::new(
+            &repo
+                .config(&self.key("url"))
+                .unwrap_or_else(|| self.name.clone()),
+        )
+        .is_file()
     }
 
     pub(super) fn key(&self, setting: &str) -> String {
@@ -95,12 +114,17 @@ impl Remote {
     /// The name of our copy of one of its refs.
     pub(super) fn copy_of(&self, name: &str) -> Option<String> {
         let mut mappings = LEDGER_REFS.into_iter().chain(SNAPSHOT_REFS);
-        mappings
-            .find_map(|(theirs, ours)| Some(format!("{}{ours}{}", self.tracking, name.strip_prefix(theirs)?)))
+        mappings.find_map(|(theirs, ours)| {
+            Some(format!(
+                "{}{ours}{}",
+                self.tracking,
+                name.strip_prefix(theirs)?
+            ))
+        })
     }
 
-    /// Globs, since a plain refspec fails the user's fetch while the ref is absent. They never land on our
-    /// own refs, where `--prune` would delete unpushed work.
+    /// Globs, since a plain refspec fails the user's fetch while the ref is absent. They never land
+    /// on our own refs, where `--prune` would delete unpushed work.
     pub fn refspecs(&self) -> Vec<String> {
         [self.ledger_refspecs(), self.refspecs_of(&SNAPSHOT_REFS)].concat()
     }
@@ -111,7 +135,10 @@ impl Remote {
     }
 
     fn refspecs_of(&self, mappings: &[Mapping]) -> Vec<String> {
-        mappings.iter().map(|(theirs, ours)| format!("+{theirs}*:{}{ours}*", self.tracking)).collect()
+        mappings
+            .iter()
+            .map(|(theirs, ours)| format!("+{theirs}*:{}{ours}*", self.tracking))
+            .collect()
     }
 
     pub fn is_our_refspec(refspec: &str) -> bool {

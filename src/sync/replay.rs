@@ -1,4 +1,5 @@
-//! Merge is replay: one side's state, plus the events that only the other side has, through the ordinary rules.
+//! Merge is replay: one side's state, plus the events that only the other side has, through the
+//! ordinary rules.
 
 use std::collections::HashSet;
 
@@ -24,7 +25,9 @@ impl Merge {
 
 /// Our ledger on top of the authority's, whose decisions stand.
 pub fn onto_authority(repo: &Repo, ours: Option<ObjectId>, theirs: ObjectId) -> Result<ObjectId> {
-    let Some(ours) = ours else { return Ledger::at(repo, Some(theirs)).map(|_| theirs) };
+    let Some(ours) = ours else {
+        return Ledger::at(repo, Some(theirs)).map(|_| theirs);
+    };
     if stands_on(repo, ours, theirs)? {
         return Ok(ours);
     }
@@ -77,10 +80,17 @@ fn replay(repo: &Repo, first: ObjectId, second: ObjectId, base: Option<ObjectId>
 
 /// Applies the events of one commit. What `source` has set aside stays aside, even if it would
 /// apply now.
-pub(super) fn replay_events(ledger: &mut Ledger<'_>, source: &Ledger<'_>, events: Vec<Event>) -> Result<()> {
+pub(super) fn replay_events(
+    ledger: &mut Ledger<'_>,
+    source: &Ledger<'_>,
+    events: Vec<Event>,
+) -> Result<()> {
     let mut live = Vec::new();
     for event in events {
-        match source.find(&event.id)?.filter(|conflict| !conflict.label_only) {
+        match source
+            .find(&event.id)?
+            .filter(|conflict| !conflict.label_only)
+        {
             Some(conflict) => rules::set_aside(ledger, &event, conflict.reason)?,
             None => live.push(event),
         }

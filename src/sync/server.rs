@@ -1,7 +1,8 @@
 //! What a server checks before it lets the ledger move.
 //!
 //! It does not replay the events, so that clients of other releases pass. It holds the difference
-//! between the two tips to the model's invariants, and reads little more than what the push changed.
+//! between the two tips to the model's invariants, and reads little more than what the push
+//! changed.
 
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
@@ -15,7 +16,9 @@ use crate::store::history::{self, History};
 pub enum Fault {
     #[error("the ledger cannot be deleted")]
     Deleted,
-    #[error("{old} is not on the first-parent chain of {new}, so the ledger has to be synced first")]
+    #[error(
+        "{old} is not on the first-parent chain of {new}, so the ledger has to be synced first"
+    )]
     Rewound { old: ObjectId, new: ObjectId },
     #[error("the ledger's epoch cannot be changed by a push")]
     Epoch,
@@ -32,7 +35,9 @@ pub fn check(
     new: Option<ObjectId>,
     now: Timestamp,
 ) -> Result<Vec<Fault>> {
-    let Some(new) = new else { return Ok(vec![Fault::Deleted]) };
+    let Some(new) = new else {
+        return Ok(vec![Fault::Deleted]);
+    };
     let before = Ledger::at(repo, old)?;
     let after = Ledger::at(repo, Some(new))?;
     if let Some(old) = old {
@@ -48,8 +53,14 @@ pub fn check(
     let mut comparison = after.compare_with(&before)?;
     if !comparison.unreadable.is_empty() {
         // Nothing can be said of a change that was read only in part.
-        comparison.unreadable.retain(|file| !accounts.vouches_for_any_id_in(&file.to_string()));
-        return Ok(comparison.unreadable.into_iter().map(Fault::Unreadable).collect());
+        comparison
+            .unreadable
+            .retain(|file| !accounts.vouches_for_any_id_in(&file.to_string()));
+        return Ok(comparison
+            .unreadable
+            .into_iter()
+            .map(Fault::Unreadable)
+            .collect());
     }
     let draft = Draft::with(&before, comparison.changes);
     let violations = invariants::check_push(&draft, &accounts, now, Case::Sensitive)?;

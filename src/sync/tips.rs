@@ -1,4 +1,5 @@
-//! Where a remote's ledger stands: on the custom ref, on the branch, or on its way from one to the other.
+//! Where a remote's ledger stands: on the custom ref, on the branch, or on its way from one to the
+//! other.
 
 use super::remote::{BRANCH, Remote, WIP_BRANCHES};
 use crate::error::Result;
@@ -30,20 +31,32 @@ impl Tips {
 
     /// The ref that a push has to move.
     pub fn target(&self) -> Option<ObjectId> {
-        if self.on_branch { self.branch } else { self.custom }
+        if self.on_branch {
+            self.branch
+        } else {
+            self.custom
+        }
     }
 
     /// What a clone that had not yet seen the branch may have pushed to the custom ref.
     pub fn straggler(&self) -> Option<ObjectId> {
-        if self.branch.is_some() && self.moved_from.is_none() { self.custom } else { None }
+        if self.branch.is_some() && self.moved_from.is_none() {
+            self.custom
+        } else {
+            None
+        }
     }
 
-    /// The custom ref's tip, if that has yet to say "moved". A clone that asked for the branch may be unable
-    /// to push anything else, so it tries only while making the branch.
+    /// The custom ref's tip, if that has yet to say "moved". A clone that asked for the branch may
+    /// be unable to push anything else, so it tries only while making the branch.
     pub fn to_forward(&self) -> Option<ObjectId> {
         let is_unmarked = self.on_branch && self.moved_from.is_none();
         let may_try = self.branch.is_none() || !self.wants_branch;
-        if is_unmarked && may_try { self.custom } else { None }
+        if is_unmarked && may_try {
+            self.custom
+        } else {
+            None
+        }
     }
 
     /// The folder of refs in which the remote keeps snapshots.
@@ -57,14 +70,30 @@ impl Remote {
         let copies = repo.list_refs(&self.tracking)?;
         let [custom, branch, notes] = [LEDGER, BRANCH, NOTES].map(|name| {
             let copy = self.copy_of(name)?;
-            copies.iter().find(|(name, _)| *name == copy).map(|(_, id)| *id)
+            copies
+                .iter()
+                .find(|(name, _)| *name == copy)
+                .map(|(_, id)| *id)
         });
         let last = custom.and_then(|id| Commit::read(repo, id).ok());
-        let has_moved =
-            |last: &Commit| matches!(Files::new(repo, Some(last.tree)).original(MOVED), Ok(Some(_)));
-        let moved_from = last.filter(has_moved).and_then(|commit| commit.parents.first().copied());
+        let has_moved = |last: &Commit| {
+            matches!(
+                Files::new(repo, Some(last.tree)).original(MOVED),
+                Ok(Some(_))
+            )
+        };
+        let moved_from = last
+            .filter(has_moved)
+            .and_then(|commit| commit.parents.first().copied());
         let on_branch = self.wants_branch || branch.is_some() || moved_from.is_some();
-        Ok(Tips { custom, moved_from, branch, notes, on_branch, wants_branch: self.wants_branch })
+        Ok(Tips {
+            custom,
+            moved_from,
+            branch,
+            notes,
+            on_branch,
+            wants_branch: self.wants_branch,
+        })
     }
 }
 
@@ -74,8 +103,15 @@ pub(super) fn forwarding_commit(repo: &Repo, custom: ObjectId) -> Result<ObjectI
     let mut files = Files::new(repo, Some(last.tree));
     files.write(MOVED.to_owned(), Some(format!("{BRANCH}\n").into()));
     files.write(layout::CHANGE.to_owned(), Some(Vec::new()));
-    let moved =
-        Commit::stage(repo, files.stage()?, &[last], None, &[], "moved to the branch handoff-ledger")?.id;
+    let moved = Commit::stage(
+        repo,
+        files.stage()?,
+        &[last],
+        None,
+        &[],
+        "moved to the branch handoff-ledger",
+    )?
+    .id;
     repo.flush(moved)?;
     Ok(moved)
 }

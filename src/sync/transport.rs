@@ -44,8 +44,15 @@ impl Remote {
             return Ok(!ledger_is_shallow(repo)?);
         };
         let ours = repo.read_ref(LEDGER)?.map(|ours| format!("^{ours}"));
-        let listing =
-            repo.git(["rev-list", "--objects", "--missing=print", &theirs.to_string()]).args(ours).text()?;
+        let listing = repo
+            .git([
+                "rev-list",
+                "--objects",
+                "--missing=print",
+                &theirs.to_string(),
+            ])
+            .args(ours)
+            .text()?;
         Ok(!listing.lines().any(|line| line.starts_with('?')) && !ledger_is_shallow(repo)?)
     }
 
@@ -61,13 +68,24 @@ impl Remote {
     }
 
     fn fetch_refs(&self, repo: &Repo, option: Option<&str>, refspecs: &[String]) -> Result<()> {
-        // The authority is where pushes go, which a `pushurl` makes another place than where fetches do.
-        let mut sources: Vec<_> = self.push_url(repo).into_iter().chain([self.name.clone()]).collect();
+        // The authority is where pushes go, which a `pushurl` makes another place than where
+        // fetches do.
+        let mut sources: Vec<_> = self
+            .push_url(repo)
+            .into_iter()
+            .chain([self.name.clone()])
+            .collect();
         let mut backoff = Backoff::new(Duration::from_millis(20), Duration::from_millis(400));
         let mut collisions = 0;
         loop {
             let fetch = repo
-                .git(["fetch", "--progress", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules"])
+                .git([
+                    "fetch",
+                    "--progress",
+                    "--no-write-fetch-head",
+                    "--no-tags",
+                    "--no-recurse-submodules",
+                ])
                 .args([
                     "--prune",
                     "--no-prune-tags",
@@ -109,7 +127,9 @@ impl Remote {
             let moved = forwarding_commit(repo, custom)?;
             // A host that takes only branches refuses this. A race lost here has to be run again.
             match self.push(repo, &[(LEDGER, Some(moved))], Guard::Lease(Some(custom)))? {
-                Pushed::Failed(said) if said.contains("stale info") => return Ok(Pushed::Failed(said)),
+                Pushed::Failed(said) if said.contains("stale info") => {
+                    return Ok(Pushed::Failed(said));
+                }
                 _ => {}
             }
         }
@@ -126,8 +146,14 @@ impl Remote {
 
     /// The names of the snapshots that the remote has.
     pub fn snapshots(&self, repo: &Repo, tips: &Tips) -> Result<Vec<String>> {
-        let folder = self.copy_of(tips.snapshot_folder()).expect("we keep copies of snapshots");
-        Ok(repo.list_refs(&folder)?.into_iter().map(|(name, _)| name[folder.len()..].to_owned()).collect())
+        let folder = self
+            .copy_of(tips.snapshot_folder())
+            .expect("we keep copies of snapshots");
+        Ok(repo
+            .list_refs(&folder)?
+            .into_iter()
+            .map(|(name, _)| name[folder.len()..].to_owned())
+            .collect())
     }
 
     /// Makes or deletes snapshots there, by name.
@@ -138,10 +164,20 @@ impl Remote {
         changes: &[(String, Option<ObjectId>)],
     ) -> Result<()> {
         let folder = tips.snapshot_folder();
-        let names: Vec<_> = changes.iter().map(|(name, _)| format!("{folder}{name}")).collect();
-        let updates: Vec<_> =
-            names.iter().zip(changes).map(|(name, change)| (name.as_str(), change.1)).collect();
-        if updates.is_empty() { Ok(()) } else { self.push_or_fail(repo, &updates) }
+        let names: Vec<_> = changes
+            .iter()
+            .map(|(name, _)| format!("{folder}{name}"))
+            .collect();
+        let updates: Vec<_> = names
+            .iter()
+            .zip(changes)
+            .map(|(name, change)| (name.as_str(), change.1))
+            .collect();
+        if updates.is_empty() {
+            Ok(())
+        } else {
+            self.push_or_fail(repo, &updates)
+        }
     }
 
     fn push_or_fail(&self, repo: &Repo, updates: &[(&str, Option<ObjectId>)]) -> Result<()> {
@@ -152,14 +188,23 @@ impl Remote {
     }
 
     /// Pushes exact ids. `None` deletes a ref.
-    fn push(&self, repo: &Repo, updates: &[(&str, Option<ObjectId>)], guard: Guard) -> Result<Pushed> {
+    fn push(
+        &self,
+        repo: &Repo,
+        updates: &[(&str, Option<ObjectId>)],
+        guard: Guard,
+    ) -> Result<Pushed> {
         let hex = |id: Option<ObjectId>| id.map(|id| id.to_string()).unwrap_or_default();
         let force = |name| match guard {
             Guard::Force => "--force".to_owned(),
             Guard::Lease(old) => format!("--force-with-lease={name}:{}", hex(old)),
         };
         // By name, a mirror would push everything, and every `pushurl` would get the same lease.
-        let mirror = if repo.config_flag(&self.key("mirror")) { repo.config(&self.key("url")) } else { None };
+        let mirror = if repo.config_flag(&self.key("mirror")) {
+            repo.config(&self.key("url"))
+        } else {
+            None
+        };
         let push = repo
             .git([
                 "push",
@@ -170,15 +215,27 @@ impl Remote {
                 "--no-signed",
             ])
             .args(updates.iter().map(|(name, _)| force(name)))
-            .args(["--", &self.push_url(repo).or(mirror).unwrap_or_else(|| self.name.clone())])
-            .args(updates.iter().map(|(name, new)| format!("{}:{name}", hex(*new))));
+            .args([
+                "--",
+                &self
+                    .push_url(repo)
+                    .or(mirror)
+                    .unwrap_or_else(|| self.name.clone()),
+            ])
+            .args(
+                updates
+                    .iter()
+                    .map(|(name, new)| format!("{}:{name}", hex(*new))),
+            );
         match self.run(repo, push) {
             Ok(output) if output.success => {}
             Ok(output) => return Ok(Pushed::Failed(output.said())),
             Err(error) => return Ok(Pushed::Failed(error.to_string())),
         }
         for (name, new) in updates {
-            let Some(copy) = self.copy_of(name) else { continue };
+            let Some(copy) = self.copy_of(name) else {
+                continue;
+            };
             // If this fails, the next fetch sets our copy right.
             let _ = match new {
                 Some(new) => repo.set_ref(&copy, *new, "push"),
@@ -190,29 +247,46 @@ impl Remote {
 
     fn run(&self, repo: &Repo, mut git: Git) -> Result<Output> {
         // Gemini's shell forces this setting empty, on which git fails.
-        if repo.config("core.sshCommand").is_some_and(|command| command.is_empty()) {
+        if repo
+            .config("core.sshCommand")
+            .is_some_and(|command| command.is_empty())
+        {
             git = git.env("GIT_SSH_COMMAND", "ssh");
         }
-        let configured =
-            repo.config("handoff.timeout").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
-        let patience = configured.unwrap_or(if self.may_prompt { PATIENCE * 6 } else { PATIENCE });
+        let configured = repo
+            .config("handoff.timeout")
+            .and_then(|seconds| seconds.parse().ok())
+            .map(Duration::from_secs);
+        let patience = configured.unwrap_or(if self.may_prompt {
+            PATIENCE * 6
+        } else {
+            PATIENCE
+        });
         git.over_network(patience, self.may_prompt)
             .map_err(|error: git::Error| self.unreachable(&error.to_string()))
     }
 
     fn unreachable(&self, said: &str) -> Error {
-        Error::Unreachable { remote: self.name.clone(), said: said.to_owned() }
+        Error::Unreachable {
+            remote: self.name.clone(),
+            said: said.to_owned(),
+        }
     }
 
     pub fn refused(&self, tips: &Tips, said: String) -> Error {
         let is_first = !tips.on_branch && tips.target().is_none();
-        Error::PushRefused { remote: self.name.clone(), said, is_first }
+        Error::PushRefused {
+            remote: self.name.clone(),
+            said,
+            is_first,
+        }
     }
 }
 
 /// `git fetch --depth` cuts the ledger along with the branches.
 fn ledger_is_shallow(repo: &Repo) -> Result<bool> {
-    let is_cut =
-        |id| Commit::read(repo, id).is_ok_and(|commit| commit.is_ledgers() && !commit.parents.is_empty());
+    let is_cut = |id| {
+        Commit::read(repo, id).is_ok_and(|commit| commit.is_ledgers() && !commit.parents.is_empty())
+    };
     Ok(repo.shallow_commits()?.into_iter().any(is_cut))
 }

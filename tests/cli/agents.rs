@@ -3,12 +3,16 @@ use crate::support::{BINARY, ROOT, Repo, Value, has, json, text};
 /// Runs a hook as Claude Code would, and returns what it prints for the model.
 #[track_caller]
 fn hook(repo: &Repo, name: &str, payload: Value) -> String {
-    let ran = repo.feed(&format!("hook {name} --harness claude"), &payload.to_string());
+    let ran = repo.feed(
+        &format!("hook {name} --harness claude"),
+        &payload.to_string(),
+    );
     assert_eq!((ran.code, ran.err.as_str()), (0, ""));
     ran.out
 }
 
-/// A repository where bo has reserved `src` and the session `one` has started, and that session's name.
+/// A repository where bo has reserved `src` and the session `one` has started, and that session's
+/// name.
 fn with_a_session() -> (Repo, String) {
     let repo = Repo::new();
     repo.ok("add Theirs --path src --claim --as bo");
@@ -20,7 +24,10 @@ fn with_a_session() -> (Repo, String) {
 #[test]
 fn session_start_does_nothing_without_a_ledger() {
     let repo = Repo::new();
-    assert_eq!(hook(&repo, "session-start", json!({"session_id": "one"})), "");
+    assert_eq!(
+        hook(&repo, "session-start", json!({"session_id": "one"})),
+        ""
+    );
     assert_eq!(repo.tip(), "");
 }
 
@@ -36,7 +43,11 @@ fn session_start_gives_the_preflight() {
 #[test]
 fn a_session_keeps_its_name_across_clear() {
     let (repo, name) = with_a_session();
-    let reply = hook(&repo, "session-start", json!({"sessionId": "two", "source": "clear"}));
+    let reply = hook(
+        &repo,
+        "session-start",
+        json!({"sessionId": "two", "source": "clear"}),
+    );
     has(&reply, &format!("You are {name}"));
     assert_eq!(repo.ok("preflight --session two")["agent"]["name"], name);
 }
@@ -45,7 +56,10 @@ fn a_session_keeps_its_name_across_clear() {
 fn the_prompt_hook_gives_each_message_once() {
     let (repo, name) = with_a_session();
     repo.ok(&format!("tell {name} Hello --as bo"));
-    has(&hook(&repo, "prompt", json!({"session_id": "one"})), "Hello");
+    has(
+        &hook(&repo, "prompt", json!({"session_id": "one"})),
+        "Hello",
+    );
     assert_eq!(hook(&repo, "prompt", json!({"session_id": "one"})), "");
 }
 
@@ -56,7 +70,14 @@ fn pre_edit_warns_of_a_reserved_path_in_an_edit_or_a_patch() {
         json!({"file_path": repo.path.join("src/new.rs")}),
         json!({"command": "*** Update File: src/retry.rs"}),
     ] {
-        has(&hook(&repo, "pre-edit", json!({"session_id": "one", "tool_input": input})), "reserved by bo");
+        has(
+            &hook(
+                &repo,
+                "pre-edit",
+                json!({"session_id": "one", "tool_input": input}),
+            ),
+            "reserved by bo",
+        );
     }
 }
 
@@ -77,7 +98,11 @@ fn a_rate_limit_reports_the_agent_unavailable_and_saves_its_work() {
     let (repo, _) = with_a_session();
     repo.sh("git config handoff.snapshotOnLimit true; touch half");
     repo.ok("add Mine --alias mine --claim --session one");
-    hook(&repo, "stop-failure", json!({"session_id": "one", "error": "rate_limit"}));
+    hook(
+        &repo,
+        "stop-failure",
+        json!({"session_id": "one", "error": "rate_limit"}),
+    );
     has(&repo.text("agent list"), "unavailable");
     assert_eq!(repo.task("mine")["snapshot"]["files"], json!(["half"]));
 }
@@ -86,9 +111,16 @@ fn a_rate_limit_reports_the_agent_unavailable_and_saves_its_work() {
 fn subagent_stop_records_effort_against_the_current_task() {
     let (repo, _) = with_a_session();
     let task = repo.ok("add Mine --alias mine --claim --session one")["task"]["id"].take();
-    repo.write("t.jsonl", r#"{"type":"assistant","message":{"id":"m1","usage":{"output_tokens":7}}}"#);
-    repo.write(".claude/.current-task", r#"{"task_id":"mine","agent_type":"engineer"}"#);
-    let payload = json!({"session_id": "one", "agent_transcript_path": "t.jsonl", "agent_id": "a1"});
+    repo.write(
+        "t.jsonl",
+        r#"{"type":"assistant","message":{"id":"m1","usage":{"output_tokens":7}}}"#,
+    );
+    repo.write(
+        ".claude/.current-task",
+        r#"{"task_id":"mine","agent_type":"engineer"}"#,
+    );
+    let payload =
+        json!({"session_id": "one", "agent_transcript_path": "t.jsonl", "agent_id": "a1"});
     hook(&repo, "subagent-stop", payload);
     has(&repo.text("effort list"), "engineer  a1  7 billable");
     assert_eq!(repo.ok("effort list")["efforts"][0]["task"], task);
@@ -97,16 +129,26 @@ fn subagent_stop_records_effort_against_the_current_task() {
 #[test]
 fn the_status_line_is_one_row_and_never_waits_or_writes() {
     let repo = Repo::new();
-    assert_eq!(repo.text("statusline") + &Repo::folder().text("statusline"), "");
-    repo.sh("git handoff add One --step a --as ann; git handoff add Two --alias two; git handoff done two; \
-         git handoff preflight --as ann --session s; git handoff tell ann Hi");
+    assert_eq!(
+        repo.text("statusline") + &Repo::folder().text("statusline"),
+        ""
+    );
+    repo.sh(
+        "git handoff add One --step a --as ann; git handoff add Two --alias two; git handoff \
+             done two; git handoff preflight --as ann --session s; git handoff tell ann Hi",
+    );
     let tip = repo.tip();
     let payload = json!({"sessionId": "s", "cwd": repo.path}).to_string();
     assert_eq!(
-        repo.at("elsewhere").feed("statusline --ascii", &payload).out,
+        repo.at("elsewhere")
+            .feed("statusline --ascii", &payload)
+            .out,
         "[#####-----] 1/2 tasks | 0/1 steps | ann | 1 waiting\n"
     );
-    let mut child = repo.command(BINARY, "statusline --session new").spawn().unwrap();
+    let mut child = repo
+        .command(BINARY, "statusline --session new")
+        .spawn()
+        .unwrap();
     let _open = child.stdin.take();
     assert!(child.wait().unwrap().success() && repo.tip() == tip);
 }
@@ -116,8 +158,8 @@ fn setup_merges_is_idempotent_and_undoes_itself() {
     let repo = Repo::new();
     repo.write(
         ".claude/settings.json",
-        "{\n    \"hooks\": {\n        \"PreToolUse\": [\n            \
-         {\n                \"x\": 1\n            }\n        ]\n    },\n    \"statusLine\": \"mine\"\n}\n",
+        "{\n    \"hooks\": {\n        \"PreToolUse\": [\n            {\n                \"x\": \
+         1\n            }\n        ]\n    },\n    \"statusLine\": \"mine\"\n}\n",
     );
     repo.write(".codex/config.toml", "# Mine\nmodel = \"x\"\n");
     let state = || repo.sh("cd; find . -name .git -prune -o -type f -print | sort | xargs cksum");
@@ -146,8 +188,12 @@ fn setup_merges_is_idempotent_and_undoes_itself() {
     repo.refuses(1, "setup claude", ".mcp.json");
     assert_eq!(repo.read(".mcp.json"), "{broken");
     repo.ok("setup claude --user");
-    let hooks = |file: &str| serde_json::from_str::<Value>(&repo.read(file)).unwrap()["hooks"].take();
-    assert_eq!(hooks("../.claude/settings.json"), hooks(&format!("{ROOT}/plugin/hooks/hooks.json")));
+    let hooks =
+        |file: &str| serde_json::from_str::<Value>(&repo.read(file)).unwrap()["hooks"].take();
+    assert_eq!(
+        hooks("../.claude/settings.json"),
+        hooks(&format!("{ROOT}/plugin/hooks/hooks.json"))
+    );
 }
 
 #[test]
@@ -155,7 +201,12 @@ fn session_end_reports_the_agent_unavailable() {
     let (repo, name) = with_a_session();
     hook(&repo, "session-end", json!({"session_id": "one"}));
     let agents = repo.ok("agent list")["agents"].take();
-    let agent = agents.as_array().unwrap().iter().find(|agent| agent["name"] == name).unwrap();
+    let agent = agents
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|agent| agent["name"] == name)
+        .unwrap();
     assert_eq!(agent["availability"], "unavailable");
 }
 
@@ -163,20 +214,32 @@ fn session_end_reports_the_agent_unavailable() {
 fn a_hook_replies_in_the_form_that_its_harness_takes() {
     let (repo, _) = with_a_session();
     let reply = |harness: &str| {
-        repo.feed(&format!("hook session-start --harness {harness}"), r#"{"session_id": "one"}"#).out
+        repo.feed(
+            &format!("hook session-start --harness {harness}"),
+            r#"{"session_id": "one"}"#,
+        )
+        .out
     };
     let parsed = |harness: &str| serde_json::from_str::<Value>(&reply(harness)).unwrap();
     for harness in ["claude", "codex", "vscode", "gemini", "grok"] {
-        has(&parsed(harness)["hookSpecificOutput"]["additionalContext"], "Theirs");
+        has(
+            &parsed(harness)["hookSpecificOutput"]["additionalContext"],
+            "Theirs",
+        );
     }
     has(&parsed("cursor")["additional_context"], "Theirs");
     let plain = reply("kimi");
-    assert!(plain.contains("Theirs") && !plain.starts_with('{'), "{plain}");
+    assert!(
+        plain.contains("Theirs") && !plain.starts_with('{'),
+        "{plain}"
+    );
 }
 
 #[test]
 fn global_is_another_name_for_user() {
-    Repo::new().sh("git handoff setup claude --global; test -f ~/.claude/settings.json; test ! -e .claude");
+    Repo::new().sh(
+        "git handoff setup claude --global; test -f ~/.claude/settings.json; test ! -e .claude",
+    );
 }
 
 #[test]
@@ -190,7 +253,10 @@ fn setup_prints_the_completions_of_the_shell_that_it_names() {
         ("zsh", "#compdef"),
     ] {
         let script = folder.text(&format!("setup completions {shell}"));
-        assert!(script.contains(mark) && script.contains("preflight"), "{shell}");
+        assert!(
+            script.contains(mark) && script.contains("preflight"),
+            "{shell}"
+        );
     }
 }
 

@@ -34,21 +34,34 @@ fn a_link_survives_a_squash_and_pruning() {
     repo.git("switch -c work");
     let commit = repo.commit("a.rs", "fn resend_failed() {}\n", "Work");
     repo.ok("link one HEAD");
-    repo.sh("git switch main; git merge --squash work; git commit -m 'Other words (#4)'; git branch -D work");
+    repo.sh(
+        "git switch main; git merge --squash work; git commit -m 'Other words (#4)'; git \
+             branch -D work",
+    );
     repo.commit("a.rs", "rewritten since\n", "Later");
-    repo.sh(&format!("git reflog expire --expire=now --all; git gc --prune=now; ! git cat-file -e {commit}"));
+    repo.sh(&format!(
+        "git reflog expire --expire=now --all; git gc --prune=now; ! git cat-file -e {commit}"
+    ));
     assert_eq!(verdict(&repo, "one"), "complete");
 }
 
 #[test]
 fn work_backed_out_in_other_words_is_unfinished_and_moved_work_is_not() {
     let repo = Repo::new();
-    for (task, then) in [("gone", "git revert -n HEAD"), ("moved", "git mv moved.rs elsewhere.rs")] {
+    for (task, then) in [
+        ("gone", "git revert -n HEAD"),
+        ("moved", "git mv moved.rs elsewhere.rs"),
+    ] {
         repo.ok(&format!("add {task} --alias {task}"));
         repo.commit(&format!("{task}.rs"), "fn throttle() {}\n", "Work");
-        repo.sh(&format!("git handoff link {task} HEAD; {then}; git commit -m Tidy"));
+        repo.sh(&format!(
+            "git handoff link {task} HEAD; {then}; git commit -m Tidy"
+        ));
     }
-    assert_eq!([verdict(&repo, "gone"), verdict(&repo, "moved")], ["unfinished", "complete"]);
+    assert_eq!(
+        [verdict(&repo, "gone"), verdict(&repo, "moved")],
+        ["unfinished", "complete"]
+    );
 }
 
 #[test]
@@ -58,7 +71,10 @@ fn likeness_only_raises_a_doubt_and_a_shallow_history_cannot_tell() {
     a.ok("add 'Translate the manual' --alias manual");
     let commit = a.commit("keys.rs", "x", "Monthly rotation of the signing key");
     let audit = a.ok("audit keys")["tasks"][0].take();
-    assert_eq!((&audit["verdict"], &audit["candidates"][0]["commit"]), (&json!("unknown"), &json!(commit)));
+    assert_eq!(
+        (&audit["verdict"], &audit["candidates"][0]["commit"]),
+        (&json!("unknown"), &json!(commit))
+    );
     assert_eq!(verdict(&a, "manual"), "unfinished");
     a.git("push");
     let shallow = server.cloned("shallow", "--depth=1");
@@ -85,10 +101,17 @@ fn commit_takes_only_the_named_paths() {
     repo.ok("add One --alias one --claim");
     repo.ok("add Two --path src --claim --as bo");
     repo.sh("echo a > mine; echo b > staged; git add staged; echo c > src/retry.rs");
-    repo.refuses(4, &format!("commit one -m ghp_{} -- mine", "a1".repeat(18)), "token");
+    repo.refuses(
+        4,
+        &format!("commit one -m ghp_{} -- mine", "a1".repeat(18)),
+        "token",
+    );
     assert_eq!(repo.git("rev-list --count HEAD"), "1");
     repo.refuses(3, "commit one -m Work -- .", "reserved by bo");
-    assert_eq!(repo.ok("commit one -m Work -- mine")["task"]["commits"][0], repo.git("rev-parse HEAD"));
+    assert_eq!(
+        repo.ok("commit one -m Work -- mine")["task"]["commits"][0],
+        repo.git("rev-parse HEAD")
+    );
     assert_eq!(repo.git("status --porcelain"), "M src/retry.rs\nA  staged");
 }
 

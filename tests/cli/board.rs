@@ -13,25 +13,40 @@ fn board_once_prints_tasks_and_agents_and_writes_nothing() {
     assert_eq!(repo.tip(), before);
 }
 
-/// Opens the board in a terminal made by util-linux's `script`, and types `keys` once it shows `Retry`.
+/// Opens the board in a terminal made by util-linux's `script`, and types `keys` once it shows
+/// `Retry`.
 #[cfg(target_os = "linux")]
 fn type_into_board(repo: &Repo, flags: &str, keys: &str) {
     use std::io::{Read, Write};
 
-    let args = format!("60 script -qec 'stty rows 24 cols 100; git-handoff board {flags}' /dev/null");
-    let mut terminal = repo.env("TERM", "xterm").command("timeout", &args).spawn().unwrap();
+    let args =
+        format!("60 script -qec 'stty rows 24 cols 100; git-handoff board {flags}' /dev/null");
+    let mut terminal = repo
+        .env("TERM", "xterm")
+        .command("timeout", &args)
+        .spawn()
+        .unwrap();
     let mut keyboard = terminal.stdin.take().unwrap();
     let mut screen = terminal.stdout.take().unwrap();
     let mut drawn = Vec::new();
     while !String::from_utf8_lossy(&drawn).contains("Retry") {
         let mut chunk = [0; 4096];
         let length = screen.read(&mut chunk).unwrap();
-        assert_ne!(length, 0, "the board ended: {}", String::from_utf8_lossy(&drawn));
+        assert_ne!(
+            length,
+            0,
+            "the board ended: {}",
+            String::from_utf8_lossy(&drawn)
+        );
         drawn.extend(&chunk[..length]);
     }
     keyboard.write_all(keys.as_bytes()).unwrap();
     screen.read_to_end(&mut drawn).unwrap();
-    assert!(terminal.wait().unwrap().success(), "{}", String::from_utf8_lossy(&drawn));
+    assert!(
+        terminal.wait().unwrap().success(),
+        "{}",
+        String::from_utf8_lossy(&drawn)
+    );
 }
 
 #[test]
@@ -43,5 +58,8 @@ fn a_key_nudges_the_selected_owner_unless_the_board_is_read_only() {
     type_into_board(&repo, "--read-only", "nq");
     assert_eq!(repo.tip(), before);
     type_into_board(&repo, "", "nq");
-    assert_eq!(each(&repo.ok("inbox --as ann")["messages"], "kind"), ["nudge"]);
+    assert_eq!(
+        each(&repo.ok("inbox --as ann")["messages"], "kind"),
+        ["nudge"]
+    );
 }

@@ -15,7 +15,10 @@ fn a_waiting_inbox_gets_a_message_from_another_clone() {
     let [ann, bo] = ann_and_bo_apart();
     let waiting = bo.command(BINARY, "inbox --wait 60").spawn().unwrap();
     ann.ok("tell --all Hello");
-    has(&String::from_utf8_lossy(&waiting.wait_with_output().unwrap().stdout), "> Hello");
+    has(
+        &String::from_utf8_lossy(&waiting.wait_with_output().unwrap().stdout),
+        "> Hello",
+    );
 }
 
 #[test]
@@ -32,12 +35,18 @@ fn a_second_nudge_returns_the_first() {
     let ann = Repo::new().by("ann");
     let first = ann.ok("agent nudge bo")["message"]["id"].take();
     assert_eq!(ann.ok("agent nudge bo")["message"]["id"], first);
-    assert_eq!(each(&ann.ok("inbox --as bo")["messages"], "kind"), ["nudge"]);
+    assert_eq!(
+        each(&ann.ok("inbox --as bo")["messages"], "kind"),
+        ["nudge"]
+    );
 }
 
 /// Challenges bo, and returns the command that answers.
 fn challenge_bo(challenger: &Repo) -> String {
-    format!("agent attest {}", challenger.ok("agent challenge bo")["nonce"])
+    format!(
+        "agent attest {}",
+        challenger.ok("agent challenge bo")["nonce"]
+    )
 }
 
 #[test]
@@ -49,7 +58,9 @@ fn only_its_addressee_answers_a_challenge() {
 #[test]
 fn a_challenge_expires() {
     let ann = Repo::new().by("ann");
-    ann.by("bo").env("HANDOFF_NOW", MUCH_LATER).exits(4, &challenge_bo(&ann));
+    ann.by("bo")
+        .env("HANDOFF_NOW", MUCH_LATER)
+        .exits(4, &challenge_bo(&ann));
 }
 
 #[test]
@@ -64,15 +75,25 @@ fn a_challenge_is_answered_once() {
 fn a_report_of_availability_shows_until_it_is_old() {
     let bo = Repo::new().by("bo");
     bo.ok("agent report waiting");
-    assert_eq!(each(&bo.ok("agent list")["agents"], "availability"), ["waiting"]);
-    assert!(!bo.env("HANDOFF_NOW", MUCH_LATER).text("agent list").contains("waiting"));
+    assert_eq!(
+        each(&bo.ok("agent list")["agents"], "availability"),
+        ["waiting"]
+    );
+    assert!(
+        !bo.env("HANDOFF_NOW", MUCH_LATER)
+            .text("agent list")
+            .contains("waiting")
+    );
 }
 
 #[test]
 fn a_question_is_marked_as_one() {
     let ann = Repo::new().by("ann");
     ann.ok("tell bo 'Is it final?' --question");
-    assert_eq!(each(&ann.ok("inbox --as bo")["messages"], "kind"), ["question"]);
+    assert_eq!(
+        each(&ann.ok("inbox --as bo")["messages"], "kind"),
+        ["question"]
+    );
 }
 
 #[test]
@@ -80,21 +101,30 @@ fn a_message_comes_from_a_file() {
     let ann = Repo::new().by("ann");
     ann.write("m.md", "From a file");
     ann.ok("tell bo --file m.md");
-    assert_eq!(each(&ann.ok("inbox --as bo")["messages"], "text"), ["From a file"]);
+    assert_eq!(
+        each(&ann.ok("inbox --as bo")["messages"], "text"),
+        ["From a file"]
+    );
 }
 
 #[test]
 fn ack_takes_the_messages_that_it_names_out_of_the_inbox() {
     let ann = Repo::new().by("ann");
-    let [one, two, _] =
-        ["One", "Two", "Three"].map(|words| ann.ok(&format!("tell bo {words}"))["message"]["id"].take());
+    let [one, two, _] = ["One", "Two", "Three"]
+        .map(|words| ann.ok(&format!("tell bo {words}"))["message"]["id"].take());
     ann.ok(&format!("ack {one} {two} --as bo"));
-    assert_eq!(each(&ann.ok("inbox --as bo")["messages"], "text"), ["Three"]);
+    assert_eq!(
+        each(&ann.ok("inbox --as bo")["messages"], "text"),
+        ["Three"]
+    );
 }
 
 #[test]
 fn a_report_carries_its_note() {
     let bo = Repo::new().by("bo");
     bo.ok("agent report unavailable --note 'Out of quota'");
-    assert_eq!(each(&bo.ok("agent list")["agents"], "note"), ["Out of quota"]);
+    assert_eq!(
+        each(&bo.ok("agent list")["agents"], "note"),
+        ["Out of quota"]
+    );
 }

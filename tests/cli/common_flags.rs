@@ -5,9 +5,14 @@ use crate::support::{BRIEF, ROOT, Repo, each, has, page};
 /// The frozen ledger, with the branches and files that the commands below need.
 fn busy_repo() -> Repo {
     let repo = Repo::init("--object-format=sha1").env("HANDOFF_NOW", "2026-11-05T15:30:00Z");
-    repo.git(&format!("fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"));
+    repo.git(&format!(
+        "fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"
+    ));
     repo.sh("git branch int/s1; git branch feature/limit; echo '// worker' >> src/retry.rs");
-    repo.write("../t.yaml", "{name: fix, extends: brief, fields: [{label: Cause}]}");
+    repo.write(
+        "../t.yaml",
+        "{name: fix, extends: brief, fields: [{label: Cause}]}",
+    );
     repo.write(
         "../w.yaml",
         "{name: solo, roles: [dev], steps: [{id: 1, role: dev, work: W, then: {ok: completed}}]}",
@@ -69,7 +74,11 @@ fn a_dry_run_of_any_write_changes_no_ref_and_no_file() {
         "purge --confirm purge",
         "restore ~5",
     ] {
-        assert_eq!(repo.ok(&format!("{command} --dry-run"))["dry_run"], true, "{command}");
+        assert_eq!(
+            repo.ok(&format!("{command} --dry-run"))["dry_run"],
+            true,
+            "{command}"
+        );
         assert_eq!(state(), before, "{command}");
     }
 }
@@ -121,15 +130,23 @@ fn the_later_of_sync_and_no_sync_decides() {
 fn a_forced_write_is_on_the_record_with_its_reason() {
     let repo = Repo::new();
     repo.ok("add One --alias one --claim --as ann");
-    assert_eq!(repo.ok("update one --title Other --force --reason Typo --as bo")["task"]["title"], "Other");
-    has(&each(&repo.ok("log one")["events"], "forced").join(" "), "Typo");
+    assert_eq!(
+        repo.ok("update one --title Other --force --reason Typo --as bo")["task"]["title"],
+        "Other"
+    );
+    has(
+        &each(&repo.ok("log one")["events"], "forced").join(" "),
+        "Typo",
+    );
 }
 
 #[test]
 fn the_flag_names_the_actor_before_the_variable_and_that_before_the_session() {
     let repo = Repo::new();
     repo.ok("preflight --session s --as cy");
-    let owner = |repo: &Repo, flags: &str| repo.ok(&format!("add X --claim {flags}"))["task"]["owner"].take();
+    let owner = |repo: &Repo, flags: &str| {
+        repo.ok(&format!("add X --claim {flags}"))["task"]["owner"].take()
+    };
     assert_eq!(owner(&repo, "--session s"), "cy");
     assert_eq!(owner(&repo.by("bo"), "--session s"), "bo");
     assert_eq!(owner(&repo.by("bo"), "--session s --as ann"), "ann");

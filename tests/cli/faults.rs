@@ -10,10 +10,18 @@ fn no_write_is_lost_while_git_packs_and_prunes() {
     let working = AtomicUsize::new(16);
     let codes = together(18, |n| {
         while n >= 16 && working.load(Ordering::Relaxed) > 0 {
-            repo.run("sh", ["-c 'git pack-refs --all'", "-c 'git repack -adq; git gc -q'"][n - 16], "");
+            repo.run(
+                "sh",
+                [
+                    "-c 'git pack-refs --all'",
+                    "-c 'git repack -adq; git gc -q'",
+                ][n - 16],
+                "",
+            );
         }
-        let ran: Vec<_> =
-            (0..if n < 16 { 12 } else { 0 }).map(|k| repo.feed(&format!("add T{n}-{k}"), "")).collect();
+        let ran: Vec<_> = (0..if n < 16 { 12 } else { 0 })
+            .map(|k| repo.feed(&format!("add T{n}-{k}"), ""))
+            .collect();
         working.fetch_sub(usize::from(n < 16), Ordering::Relaxed);
         ran
     });
@@ -31,11 +39,16 @@ fn a_kill_at_any_moment_loses_no_acknowledged_write() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut acknowledged = Vec::new();
     for round in 0..rounds("HANDOFF_KILLS", 24) {
-        a.write("in.md", &page(60).replace("item-", &format!("r{round}-item-")));
-        let (command, longest) =
-            [(format!("add K{round}"), 5), (format!("add K{round} --sync"), 80), ("import in.md".into(), 30)]
-                [round as usize % 3]
-                .clone();
+        a.write(
+            "in.md",
+            &page(60).replace("item-", &format!("r{round}-item-")),
+        );
+        let (command, longest) = [
+            (format!("add K{round}"), 5),
+            (format!("add K{round} --sync"), 80),
+            ("import in.md".into(), 30),
+        ][round as usize % 3]
+            .clone();
         let mut child = a.command(BINARY, &command).spawn().unwrap();
         std::thread::sleep(Duration::from_micros(random.u64(..longest * 1000)));
         child.kill().unwrap();
@@ -56,7 +69,11 @@ fn a_kill_at_any_moment_loses_no_acknowledged_write() {
     let titles = b.titles();
     assert!(acknowledged.iter().all(|title| titles.contains(title)));
     assert_eq!(
-        titles.iter().filter(|title| title.starts_with("Module")).count() % 60,
+        titles
+            .iter()
+            .filter(|title| title.starts_with("Module"))
+            .count()
+            % 60,
         0,
         "an import is whole or absent"
     );
@@ -69,7 +86,10 @@ fn a_kill_at_any_moment_loses_no_acknowledged_write() {
 fn a_write_with_no_room_fails_cleanly() {
     let repo = Repo::new();
     repo.ok("add One");
-    assert_eq!(repo.sh("trap '' XFSZ; ulimit -f 0; git-handoff add Two >/dev/null 2>&1 || echo $?"), "1");
+    assert_eq!(
+        repo.sh("trap '' XFSZ; ulimit -f 0; git-handoff add Two >/dev/null 2>&1 || echo $?"),
+        "1"
+    );
     repo.ok("add Three");
     assert_eq!(repo.titles(), ["One", "Three"]);
     repo.git("fsck --strict");
@@ -102,9 +122,18 @@ fn a_user_who_cannot_write_git_queues_in_the_outbox() {
          chmod a+w .; chmod -R a-w .git"
     ));
     let confined = |args: &str| {
-        let mut command = repo.by("box").command(&format!("{}/handoff", repo.home.path().display()), args);
+        let mut command = repo
+            .by("box")
+            .command(&format!("{}/handoff", repo.home.path().display()), args);
         // Root ignores file modes.
-        finish(if repo.sh("id -u") == "0" { command.uid(65534).gid(65534) } else { &mut command }, "")
+        finish(
+            if repo.sh("id -u") == "0" {
+                command.uid(65534).gid(65534)
+            } else {
+                &mut command
+            },
+            "",
+        )
     };
     assert_eq!(
         [
@@ -126,7 +155,9 @@ fn a_user_who_cannot_write_git_queues_in_the_outbox() {
     other.ok("release shared --as box");
     repo.sh("cp -r ~/saved/outbox .handoff");
     assert_eq!(other.task("shared")["owner"], Value::Null);
-    repo.sh("cp -r ~/saved/outbox .handoff; sed -i.old 's/^id: e-./id: e-0/' .handoff/outbox/*.yaml; \
-         git add -f .handoff");
+    repo.sh(
+        "cp -r ~/saved/outbox .handoff; sed -i.old 's/^id: e-./id: e-0/' .handoff/outbox/*.yaml; \
+         git add -f .handoff",
+    );
     has(&other.ok("show shared")["warnings"], "git tracks it");
 }

@@ -15,11 +15,17 @@ fn the_main_job_in_either_hash() {
             "send one --to bo --field task-summary=TBD",
             "placeholder\\n  Current Context is missing",
         );
-        assert_eq!(a.ok(&format!("send one --to bo {BRIEF}"))["handoff"]["git"]["branch"], "main");
+        assert_eq!(
+            a.ok(&format!("send one --to bo {BRIEF}"))["handoff"]["git"]["branch"],
+            "main"
+        );
         b.exits(3, "accept one --as eve");
         b.ok("accept one");
         b.ok("done one --sync");
-        assert_eq!(each(&a.ok("inbox --sync")["handoffs"], "state"), ["completed"]);
+        assert_eq!(
+            each(&a.ok("inbox --sync")["handoffs"], "state"),
+            ["completed"]
+        );
         a.ok("ack one");
         assert_eq!(a.ok("inbox")["handoffs"], json!([]));
         assert_eq!(a.text("render"), b.text("render"));
@@ -75,7 +81,10 @@ fn a_blocking_request_blocks_its_task_until_it_is_completed() {
 fn accepting_a_handoff_with_no_task_makes_one() {
     let [ann, bo] = ann_and_bo();
     let loose = ann.ok(&format!("send --to bo {BRIEF}"))["handoff"]["id"].take();
-    assert_eq!(bo.ok(&format!("accept {loose}"))["task"]["title"], "Resend failed webhook deliveries");
+    assert_eq!(
+        bo.ok(&format!("accept {loose}"))["task"]["title"],
+        "Resend failed webhook deliveries"
+    );
 }
 
 #[test]
@@ -97,7 +106,9 @@ fn every_spelling_gives_the_same_fields() {
     ] {
         let text = fields
             .map(|(name, text)| {
-                form.replace('T', "\0").replace('N', &name.to_uppercase()).replace('\0', text)
+                form.replace('T', "\0")
+                    .replace('N', &name.to_uppercase())
+                    .replace('\0', text)
             })
             .concat();
         repo.write("m.md", &format!("\u{feff}# Notes\n\n{text}"));
@@ -108,15 +119,21 @@ fn every_spelling_gives_the_same_fields() {
             "context": "One\ntwo",
             "artifacts": "None",
         });
-        assert_eq!((&read["template"], &read["fields"]), (&json!("request"), &expected), "{form}");
+        assert_eq!(
+            (&read["template"], &read["fields"]),
+            (&json!("request"), &expected),
+            "{form}"
+        );
     }
 }
 
 #[test]
 fn the_checklist_warns_with_lines() {
     let repo = Repo::new();
-    let text = "## Task Summary\nFix the bug\n## Current Context\nSee `src/gone.rs` at commit abc1234.\n\
-        Create `src/worker.rs`.\nBranch: nope\n## Constraints\nNone\n## Success Criteria\n- Code is clean\n\
+    let text = "## Task Summary\nFix the bug\n## Current Context\n\
+        See `src/gone.rs` at commit abc1234.\n\
+        Create `src/worker.rs`.\nBranch: nope\n## Constraints\nNone\n\
+        ## Success Criteria\n- Code is clean\n\
         - `cargo test` passes\n";
     repo.write("m.md", text);
     let warnings = repo.ok("validate m.md")["warnings"].take();
@@ -126,8 +143,16 @@ fn the_checklist_warns_with_lines() {
         .iter()
         .map(|warning| warning.as_str().unwrap().split(':').next().unwrap())
         .collect();
-    assert_eq!(lines, ["line 2", "line 4", "line 4", "line 6", "line 10"], "{warnings}");
-    repo.refuses(4, "send --to bo --file m.md --strict", "src/gone.rs does not exist");
+    assert_eq!(
+        lines,
+        ["line 2", "line 4", "line 4", "line 6", "line 10"],
+        "{warnings}"
+    );
+    repo.refuses(
+        4,
+        "send --to bo --file m.md --strict",
+        "src/gone.rs does not exist",
+    );
     for name in ["brief", "request", "completion", "sprint", "handover"] {
         repo.write("blank.md", &repo.text(&format!("template show {name}")));
         repo.refuses(4, "validate blank.md", &format!("the {name} handoff"));
@@ -137,16 +162,27 @@ fn the_checklist_warns_with_lines() {
 #[test]
 fn teams_and_users_extend_templates() {
     let repo = Repo::new();
-    let definition = "name: migration\nextends: brief\nfields:\n- {label: Schema diff, required: true}\n";
+    let definition =
+        "name: migration\nextends: brief\nfields:\n- {label: Schema diff, required: true}\n";
     repo.write("t.yaml", definition);
-    repo.write("../.config/git-handoff/templates/own.yaml", &definition.replace("migration", "own"));
+    repo.write(
+        "../.config/git-handoff/templates/own.yaml",
+        &definition.replace("migration", "own"),
+    );
     repo.ok("template add t.yaml");
-    repo.refuses(4, &format!("send --to bo --template migration {BRIEF}"), "Schema diff is missing");
+    repo.refuses(
+        4,
+        &format!("send --to bo --template migration {BRIEF}"),
+        "Schema diff is missing",
+    );
     assert_eq!(
         repo.ok(&format!("send --to bo {BRIEF} --field schema-diff=None"))["handoff"]["template"],
         "migration"
     );
-    assert_eq!(repo.ok(&format!("send --to bo {BRIEF}"))["handoff"]["template"], "brief");
+    assert_eq!(
+        repo.ok(&format!("send --to bo {BRIEF}"))["handoff"]["template"],
+        "brief"
+    );
     #[cfg(target_os = "linux")]
     has(&repo.ok("template list"), "personal");
 }
@@ -155,10 +191,14 @@ fn teams_and_users_extend_templates() {
 fn a_handover_finds_the_agent_in_a_worktree() {
     let repo = Repo::new().by("ann");
     let there = repo.worktree("there");
-    let send = "send --to-worktree ../there --field intent=implement --field 'goal=Show failed deliveries' \
-        --field state=None --field scope=Table --field out-of-scope=None --field do-not-touch=None --field \
-        'acceptance-criteria=50 rows'";
-    repo.refuses(4, &format!("{send} --field 'open-questions=Which colour?'"), "Open Questions");
+    let send = "send --to-worktree ../there --field intent=implement --field 'goal=Show failed \
+        deliveries' --field state=None --field scope=Table --field out-of-scope=None --field \
+        do-not-touch=None --field 'acceptance-criteria=50 rows'";
+    repo.refuses(
+        4,
+        &format!("{send} --field 'open-questions=Which colour?'"),
+        "Open Questions",
+    );
     let send = format!("{send} --field open-questions=None");
     repo.ok("add Blocker --alias blocker");
     repo.ok("add One --alias one --needs blocker");
@@ -169,9 +209,14 @@ fn a_handover_finds_the_agent_in_a_worktree() {
         (&sent["result"], repo.read("../started").trim()),
         (&json!("queued"), there.path.to_str().unwrap())
     );
-    assert_eq!(repo.ok(&format!("{send} --start --key k"))["started"], false);
     assert_eq!(
-        there.by("bo").ok(&format!("accept {}", sent["handoff"]["id"]))["handoff"]["state"],
+        repo.ok(&format!("{send} --start --key k"))["started"],
+        false
+    );
+    assert_eq!(
+        there
+            .by("bo")
+            .ok(&format!("accept {}", sent["handoff"]["id"]))["handoff"]["state"],
         "completed"
     );
     assert_eq!(repo.ok(&send)["handoff"]["to"], "bo");
@@ -188,7 +233,13 @@ fn drift_says_what_changed() {
     let drift = repo.ok("accept one --as bo")["drift"].take();
     assert_eq!(
         drift,
-        json!({"commits": [repo.git("rev-parse HEAD")], "paths": ["src/retry.rs"], "gone": ["src/retry.rs"], "task_edited": true, "unknown": false})
+        json!({
+            "commits": [repo.git("rev-parse HEAD")],
+            "paths": ["src/retry.rs"],
+            "gone": ["src/retry.rs"],
+            "task_edited": true,
+            "unknown": false,
+        })
     );
 }
 
@@ -197,16 +248,24 @@ fn unfinished_work_crosses_machines_whole() {
     let [a, b, server] = Repo::team();
     a.ok("add One --alias one --claim --as ann");
     a.commit("unpushed", "x", "Local");
-    a.sh("rm src/retry.rs; printf '\\0\\377' > 'odd \"näme*'; echo run > tool; chmod +x tool; \
-         ln -s tool link; echo KEY=1 > .env; git add tool");
+    a.sh(
+        "rm src/retry.rs; printf '\\0\\377' > 'odd \"näme*'; echo run > tool; chmod +x tool; \
+         ln -s tool link; echo KEY=1 > .env; git add tool",
+    );
     let status = a.git("status --porcelain");
     has(&a.ok("snapshot one")["warnings"], ".env");
     assert_eq!(a.git("status --porcelain"), status);
     b.write("dirty", "x");
-    b.refuses(4, "claim one --checkout --force --reason quota", "not clean");
+    b.refuses(
+        4,
+        "claim one --checkout --force --reason quota",
+        "not clean",
+    );
     b.sh("rm dirty");
     b.ok("claim one --checkout --force --reason quota");
-    b.sh("rm ../a/.env; diff -r -x .git -x src . ../a; test -x tool -a -L link -a ! -e src/retry.rs");
+    b.sh(
+        "rm ../a/.env; diff -r -x .git -x src . ../a; test -x tool -a -L link -a ! -e src/retry.rs",
+    );
     assert_eq!(b.git("rev-parse HEAD"), a.git("rev-parse HEAD"));
     b.ok("done one --sync");
     a.ok("sync");
@@ -218,10 +277,15 @@ fn unfinished_work_crosses_machines_whole() {
 #[test]
 fn a_checkout_never_hides_later_commits() {
     let repo = Repo::new();
-    repo.sh("git handoff add One --alias one --claim; echo old > work; git handoff release one --wip");
+    repo.sh(
+        "git handoff add One --alias one --claim; echo old > work; git handoff release one --wip",
+    );
     let later = repo.commit("work", "new", "Later");
     has(&repo.ok("claim one --checkout")["warnings"], "newer work");
-    assert_eq!((repo.git("rev-parse HEAD"), repo.read("work")), (later, "new".into()));
+    assert_eq!(
+        (repo.git("rev-parse HEAD"), repo.read("work")),
+        (later, "new".into())
+    );
 }
 
 const BRIEF_TEXT: &str = "## Task Summary\nResend failed deliveries\n## Current Context\nNone\n\
@@ -233,9 +297,15 @@ const COMPLETION_TEXT: &str =
 fn a_handoff_comes_from_a_file_or_from_the_command_line() {
     let [ann, _] = ann_and_bo();
     ann.write("m.md", BRIEF_TEXT);
-    for source in ["--file m.md".to_owned(), format!("--message '{BRIEF_TEXT}'")] {
+    for source in [
+        "--file m.md".to_owned(),
+        format!("--message '{BRIEF_TEXT}'"),
+    ] {
         let handoff = ann.ok(&format!("send one --to bo {source}"))["handoff"].take();
-        assert_eq!(handoff["fields"]["task-summary"], "Resend failed deliveries", "{source}");
+        assert_eq!(
+            handoff["fields"]["task-summary"], "Resend failed deliveries",
+            "{source}"
+        );
     }
 }
 
@@ -243,7 +313,10 @@ fn a_handoff_comes_from_a_file_or_from_the_command_line() {
 fn an_answer_comes_from_a_file_or_from_the_command_line() {
     let [ann, bo] = ann_and_bo();
     bo.write("m.md", COMPLETION_TEXT);
-    for source in ["--file m.md".to_owned(), format!("--message '{COMPLETION_TEXT}'")] {
+    for source in [
+        "--file m.md".to_owned(),
+        format!("--message '{COMPLETION_TEXT}'"),
+    ] {
         ann.ok(&format!("send one --to bo {REQUEST}"));
         let handoff = bo.ok(&format!("complete one {source}"))["handoff"].take();
         assert_eq!(handoff["answer"]["what-was-done"], "Read it", "{source}");
@@ -257,7 +330,10 @@ fn from_names_who_sends_or_completes() {
     assert_eq!(handoff["from"], "ann");
     let complete = format!("complete {} {COMPLETION}", handoff["id"]);
     repo.exits(3, &complete);
-    assert_eq!(repo.ok(&format!("{complete} --from bo"))["handoff"]["state"], "completed");
+    assert_eq!(
+        repo.ok(&format!("{complete} --from bo"))["handoff"]["state"],
+        "completed"
+    );
 }
 
 #[test]
@@ -267,7 +343,10 @@ fn complete_passes_the_answer_and_the_task_to_a_third_agent() {
     bo.ok("accept one");
     bo.ok(&format!("complete one --to cy {COMPLETION}"));
     assert_eq!(bo.task("one")["owner"], "cy");
-    assert_eq!(each(&bo.ok("inbox --as cy")["handoffs"], "state"), ["completed"]);
+    assert_eq!(
+        each(&bo.ok("inbox --as cy")["handoffs"], "state"),
+        ["completed"]
+    );
 }
 
 #[test]
@@ -280,7 +359,10 @@ fn complete_checks_the_answer_against_the_template_that_it_names() {
     ann.ok(&format!("send one --to bo {REQUEST}"));
     let complete = format!("complete one --template timed {COMPLETION}");
     bo.refuses(4, &complete, "Hours");
-    assert_eq!(bo.ok(&format!("{complete} --field hours=2"))["handoff"]["answer"]["hours"], "2");
+    assert_eq!(
+        bo.ok(&format!("{complete} --field hours=2"))["handoff"]["answer"]["hours"],
+        "2"
+    );
 }
 
 #[test]
@@ -289,14 +371,20 @@ fn a_strict_answer_is_refused_for_a_warning() {
     ann.ok(&format!("send one --to bo {REQUEST}"));
     bo.write("m.md", &COMPLETION_TEXT.replace("None", "`src/gone.rs`"));
     bo.refuses(4, "complete one --file m.md --strict", "src/gone.rs");
-    has(&bo.ok("complete one --file m.md")["warnings"], "src/gone.rs");
+    has(
+        &bo.ok("complete one --file m.md")["warnings"],
+        "src/gone.rs",
+    );
 }
 
 #[test]
 fn validate_checks_against_the_template_that_it_names() {
     let repo = Repo::new();
     repo.write("m.md", BRIEF_TEXT);
-    assert_eq!(repo.ok("validate m.md --template brief")["template"], "brief");
+    assert_eq!(
+        repo.ok("validate m.md --template brief")["template"],
+        "brief"
+    );
     repo.refuses(4, "validate m.md --template request", "What was done");
 }
 
@@ -338,7 +426,12 @@ fn accept_checks_out_the_work_that_was_sent_along() {
 #[test]
 fn a_templates_yaml_can_be_added_under_another_name() {
     let repo = Repo::new();
-    repo.write("t.yaml", &repo.text("template show request --yaml").replace("name: request", "name: favour"));
+    repo.write(
+        "t.yaml",
+        &repo
+            .text("template show request --yaml")
+            .replace("name: request", "name: favour"),
+    );
     repo.ok("template add t.yaml");
     let sent = repo.ok(&format!("send --to bo --template favour {REQUEST}"));
     assert_eq!(sent["handoff"]["template"], "favour");

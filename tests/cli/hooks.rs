@@ -14,7 +14,10 @@ fn an_existing_hook_keeps_running_and_comes_back() {
     has(&a.read("../seen"), "origin\nrefs/heads/main ");
     a.ok("hook uninstall");
     assert_eq!(
-        (a.read(".git/hooks/pre-push"), a.sh("ls .git/hooks | grep -vc sample")),
+        (
+            a.read(".git/hooks/pre-push"),
+            a.sh("ls .git/hooks | grep -vc sample")
+        ),
         (theirs.into(), "1".into())
     );
     a.git("config core.hooksPath .husky/_");
@@ -25,8 +28,14 @@ fn an_existing_hook_keeps_running_and_comes_back() {
 #[test]
 fn an_existing_hook_keeps_its_name_and_its_neighbours() {
     let repo = Repo::new();
-    repo.write(".git/hooks/commit-msg", "#!/bin/sh\nexec \"$0.d/check\" \"$(basename \"$0\")\"\n");
-    repo.write(".git/hooks/commit-msg.d/check", "#!/bin/sh\necho \"$1\" > ../seen\n");
+    repo.write(
+        ".git/hooks/commit-msg",
+        "#!/bin/sh\nexec \"$0.d/check\" \"$(basename \"$0\")\"\n",
+    );
+    repo.write(
+        ".git/hooks/commit-msg.d/check",
+        "#!/bin/sh\necho \"$1\" > ../seen\n",
+    );
     let before = repo.sh("ls .git .git/hooks");
     repo.ok("hook install");
     repo.git("commit --allow-empty -m Work");
@@ -39,8 +48,13 @@ fn an_existing_hook_keeps_its_name_and_its_neighbours() {
 fn doctor_mends_hooks_that_git_cannot_run() {
     let repo = Repo::new();
     repo.sh("git handoff hook install; chmod -x .git/hooks/pre-push; rm .git/hooks/post-commit");
-    assert_eq!(each(&repo.exits(1, "doctor")["problems"], "check"), ["hooks", "hooks"]);
-    repo.sh("git handoff doctor --fix; test -x .git/hooks/pre-push; test -x .git/hooks/post-commit");
+    assert_eq!(
+        each(&repo.exits(1, "doctor")["problems"], "check"),
+        ["hooks", "hooks"]
+    );
+    repo.sh(
+        "git handoff doctor --fix; test -x .git/hooks/pre-push; test -x .git/hooks/post-commit",
+    );
 }
 
 #[test]
@@ -54,9 +68,18 @@ fn links_follow_amend_and_rebase_and_the_guard_holds() {
     repo.sh("git commit --amend -m Reworded; git switch main");
     repo.by("bo").commit("other", "x", "Unrelated");
     repo.git("rebase main work");
-    assert_eq!(repo.task("one")["commits"], json!([repo.git("rev-parse HEAD")]));
+    assert_eq!(
+        repo.task("one")["commits"],
+        json!([repo.git("rev-parse HEAD")])
+    );
     has(&repo.git("notes --ref=handoff show"), "One");
-    has(&repo.by("bo").run("sh", "-c 'echo y > src/a; git commit -am Intrude'", "").err, "reserved by ann");
+    has(
+        &repo
+            .by("bo")
+            .run("sh", "-c 'echo y > src/a; git commit -am Intrude'", "")
+            .err,
+        "reserved by ann",
+    );
 }
 
 #[test]
@@ -66,10 +89,14 @@ fn an_amend_keeps_its_task_and_a_first_commit_finishes_nothing() {
     repo.commit("work", "x", "Work");
     assert_eq!(repo.ok("audit one")["tasks"][0]["verdict"], "partial");
     repo.sh(
-        "git handoff release one; git handoff add Two --alias two --claim; git commit --amend -m Reworded",
+        "git handoff release one; git handoff add Two --alias two --claim; git commit --amend -m \
+         Reworded",
     );
     assert_eq!(
-        (repo.task("one")["commits"].take(), repo.task("two")["commits"].take()),
+        (
+            repo.task("one")["commits"].take(),
+            repo.task("two")["commits"].take()
+        ),
         (json!([repo.git("rev-parse HEAD")]), json!([]))
     );
 }
@@ -86,7 +113,10 @@ fn a_blocking_handoff_stops_its_branch_on_either_side() {
     a.ok("add One --alias one --claim");
     a.ok(&format!("send one --to bo --urgency blocking {REQUEST}"));
     for flags in ["", "--no-verify"] {
-        has(&a.run("git", &format!("push {flags} origin work"), "").err, "waits for bo");
+        has(
+            &a.run("git", &format!("push {flags} origin work"), "").err,
+            "waits for bo",
+        );
     }
     b.ok("reject one --reason no --as bo");
     a.git("push origin work");
@@ -130,12 +160,20 @@ fn assert_forgery_refused(script: &str, words: &str) {
 
 #[test]
 fn the_server_refuses_to_delete_the_ledger() {
-    assert_push_refused(&clone_of_a_checking_server(), &format!(":{LEDGER}"), "cannot be deleted");
+    assert_push_refused(
+        &clone_of_a_checking_server(),
+        &format!(":{LEDGER}"),
+        "cannot be deleted",
+    );
 }
 
 #[test]
 fn the_server_refuses_to_rewind_the_ledger() {
-    assert_push_refused(&clone_of_a_checking_server(), &format!("{LEDGER}~:{LEDGER}"), "first-parent");
+    assert_push_refused(
+        &clone_of_a_checking_server(),
+        &format!("{LEDGER}~:{LEDGER}"),
+        "first-parent",
+    );
 }
 
 #[test]
@@ -156,7 +194,8 @@ fn the_server_refuses_a_file_over_the_limit() {
 #[test]
 fn the_server_refuses_a_change_of_owner_with_no_event() {
     assert_forgery_refused(
-        "for f in tasks/*/*; do sed 's/by: ann <a-.*>/by: eve <a-0000000000>/' $f > x; mv x $f; done",
+        "for f in tasks/*/*; do sed 's/by: ann <a-.*>/by: eve <a-0000000000>/' $f > x; mv x $f; \
+         done",
         "change owner",
     );
 }

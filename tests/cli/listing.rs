@@ -90,8 +90,14 @@ fn show_prints_a_handoff_or_a_message_in_full() {
 #[test]
 fn log_gives_the_newest_events_or_those_of_one_task() {
     let repo = backlog();
-    assert_eq!(each(&repo.ok("log --limit 2")["events"], "op"), ["defer", "add"]);
-    assert_eq!(each(&repo.ok("log finished")["events"], "op"), ["done", "add"]);
+    assert_eq!(
+        each(&repo.ok("log --limit 2")["events"], "op"),
+        ["defer", "add"]
+    );
+    assert_eq!(
+        each(&repo.ok("log finished")["events"], "op"),
+        ["done", "add"]
+    );
 }
 
 #[test]
@@ -102,5 +108,8 @@ fn diff_compares_the_two_versions_that_it_is_given() {
     let changes = repo.ok(&format!("diff {first} {second}"))["changes"].take();
     assert_eq!(each(&changes, "title"), ["Two"]);
     assert_eq!(each(&changes, "change"), ["added"]);
-    assert_eq!(each(&repo.ok(&format!("diff {first}"))["changes"], "change"), ["added", "added"]);
+    assert_eq!(
+        each(&repo.ok(&format!("diff {first}"))["changes"], "change"),
+        ["added", "added"]
+    );
 }

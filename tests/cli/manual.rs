@@ -8,18 +8,28 @@ fn is_blessing() -> bool {
 
 #[test]
 fn the_man_pages_are_current() {
-    let changes = Repo::folder()
-        .text(&format!("setup man --into {ROOT}/man {}", if is_blessing() { "" } else { "--dry-run" }));
-    assert!(is_blessing() || changes == "Nothing to change.\n", "{changes}");
+    let changes = Repo::folder().text(&format!(
+        "setup man --into {ROOT}/man {}",
+        if is_blessing() { "" } else { "--dry-run" }
+    ));
+    assert!(
+        is_blessing() || changes == "Nothing to change.\n",
+        "{changes}"
+    );
 }
 
 /// Hides what differs from run to run: ids, hashes and ages.
 fn steady(text: &str) -> Vec<String> {
     let varying = regex_lite::Regex::new(r"\b([a-z]-[0-9a-z]{10}|[0-9a-f]{8,}|\d+s)\b").unwrap();
-    varying.replace_all(text, "*").lines().map(str::to_owned).collect()
+    varying
+        .replace_all(text, "*")
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
-/// Runs each `$` line of a page's console blocks in one shell, and compares what they print with the page.
+/// Runs each `$` line of a page's console blocks in one shell, and compares what they print with
+/// the page.
 fn check_transcripts(page: &str) {
     let repo = Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
     let path = format!("{ROOT}/docs/{page}");
@@ -44,12 +54,18 @@ fn check_transcripts(page: &str) {
     }
     repo.write("../transcript.sh", &script);
     let printed = repo.run("bash", "../transcript.sh", "").out;
-    if is_blessing() { repo.write(&path, &printed) } else { assert_eq!(steady(&printed), steady(&written)) }
+    if is_blessing() {
+        repo.write(&path, &printed)
+    } else {
+        assert_eq!(steady(&printed), steady(&written))
+    }
 }
 
 #[test]
 fn the_transcripts_are_real() {
-    ["handoffs.md", "sprints.md"].into_iter().for_each(check_transcripts);
+    ["handoffs.md", "sprints.md"]
+        .into_iter()
+        .for_each(check_transcripts);
 }
 
 #[test]
@@ -65,9 +81,14 @@ fn every_command_line_of_the_skill_runs() {
     let mut task = String::new();
     let mut id = String::new();
     let mut ran = 0;
-    for line in skill.lines().filter_map(|line| line.trim().strip_prefix("git handoff ")) {
-        let result =
-            repo.ok(&line.replace("TASK", &task).replace(" ID", &format!(" {id}")).replace("NAME", "ann"));
+    for line in skill
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("git handoff "))
+    {
+        let result = repo.ok(&line
+            .replace("TASK", &task)
+            .replace(" ID", &format!(" {id}"))
+            .replace("NAME", "ann"));
         task = result["task"]["id"].as_str().map_or(task, str::to_owned);
         id = result["handoff"]["id"].as_str().map_or(id, str::to_owned);
         ran += 1;

@@ -17,7 +17,11 @@ impl Client {
     pub fn start(repo: &Repo) -> Self {
         let mut server = repo.command(BINARY, "mcp").spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut client = Self { server, replies, _repo: repo.clone() };
+        let mut client = Self {
+            server,
+            replies,
+            _repo: repo.clone(),
+        };
         let info = json!({"name": "codex-mcp-client", "version": "1"});
         client.request(
             "initialize",
@@ -77,14 +81,27 @@ fn with_anns_task() -> (Repo, Client) {
 
 #[test]
 fn the_list_of_tools_is_small() {
-    assert!(json!({"tools": Client::start(&Repo::new()).tools()}).to_string().len() <= 16_000);
+    assert!(
+        json!({"tools": Client::start(&Repo::new()).tools()})
+            .to_string()
+            .len()
+            <= 16_000
+    );
 }
 
 #[test]
 fn no_tool_is_destructive_or_reaches_beyond_the_ledger() {
     for tool in Client::start(&Repo::new()).tools().as_array().unwrap() {
-        assert_eq!(tool["annotations"]["destructiveHint"], false, "{}", tool["name"]);
-        assert_eq!(tool["annotations"]["openWorldHint"], false, "{}", tool["name"]);
+        assert_eq!(
+            tool["annotations"]["destructiveHint"], false,
+            "{}",
+            tool["name"]
+        );
+        assert_eq!(
+            tool["annotations"]["openWorldHint"], false,
+            "{}",
+            tool["name"]
+        );
     }
 }
 
@@ -101,14 +118,20 @@ fn a_client_keeps_its_name_when_a_neighbour_passes_another() {
     let mut client = Client::start(&repo);
     let name = client.ok("preflight", json!({}))["agent"]["name"].take();
     assert!(name.is_string());
-    assert_eq!(client.ok("preflight", json!({"actor": "neighbour"}))["agent"]["name"], "neighbour");
+    assert_eq!(
+        client.ok("preflight", json!({"actor": "neighbour"}))["agent"]["name"],
+        "neighbour"
+    );
     assert_eq!(client.ok("preflight", json!({}))["agent"]["name"], name);
 }
 
 #[test]
 fn an_argument_of_another_action_is_refused() {
     let (_, mut client) = with_anns_task();
-    let refusal = client.fails("update", json!({"actor": "ann", "task": "one", "positions": [1]}));
+    let refusal = client.fails(
+        "update",
+        json!({"actor": "ann", "task": "one", "positions": [1]}),
+    );
     for word in ["positions", "check", "uncheck", "edit"] {
         has(&refusal, word);
     }
@@ -117,7 +140,10 @@ fn an_argument_of_another_action_is_refused() {
 #[test]
 fn an_action_without_its_argument_is_refused() {
     let (_, mut client) = with_anns_task();
-    let refusal = client.fails("update", json!({"actor": "ann", "task": "one", "action": "note"}));
+    let refusal = client.fails(
+        "update",
+        json!({"actor": "ann", "task": "one", "action": "note"}),
+    );
     has(&refusal, "needs the argument text");
 }
 
@@ -127,7 +153,10 @@ fn claim_next_sees_a_task_that_another_process_added_and_records_the_harness() {
     let mut client = Client::start(&repo);
     let name = client.ok("preflight", json!({}))["agent"]["name"].take();
     repo.ok("add One --alias one");
-    has(&client.call("claim", json!({"actor": name, "next": true}))["content"], "Claimed");
+    has(
+        &client.call("claim", json!({"actor": name, "next": true}))["content"],
+        "Claimed",
+    );
     let task = repo.task("one");
     assert_eq!(task["owner"], name);
     assert_eq!(task["harness"], "Codex");
@@ -136,8 +165,14 @@ fn claim_next_sees_a_task_that_another_process_added_and_records_the_harness() {
 #[test]
 fn update_checks_steps_and_then_completes_the_task() {
     let (repo, mut client) = with_anns_task();
-    client.ok("update", json!({"actor": "ann", "task": "one", "action": "check", "positions": [1, 2]}));
-    client.ok("update", json!({"actor": "ann", "task": "one", "action": "done"}));
+    client.ok(
+        "update",
+        json!({"actor": "ann", "task": "one", "action": "check", "positions": [1, 2]}),
+    );
+    client.ok(
+        "update",
+        json!({"actor": "ann", "task": "one", "action": "done"}),
+    );
     assert_eq!(repo.task("one")["state"], "completed");
 }
 
@@ -146,13 +181,19 @@ fn a_note_that_looks_like_a_flag_is_only_text() {
     let (repo, mut client) = with_anns_task();
     repo.write("private", "Not for the ledger");
     let note = json!({"actor": "ann", "task": "one", "action": "note", "text": "--file=private"});
-    assert_eq!(each(&client.ok("update", note)["task"]["notes"], "text"), ["--file=private"]);
+    assert_eq!(
+        each(&client.ok("update", note)["task"]["notes"], "text"),
+        ["--file=private"]
+    );
 }
 
 #[test]
 fn add_takes_no_command_to_run() {
     let repo = Repo::new();
-    Client::start(&repo).fails("add", json!({"actor": "ann", "title": "X", "verify": ["true"]}));
+    Client::start(&repo).fails(
+        "add",
+        json!({"actor": "ann", "title": "X", "verify": ["true"]}),
+    );
     assert_eq!(repo.tip(), "");
 }
 
@@ -171,7 +212,10 @@ fn list_filters_tasks() {
     repo.ok("add Finished --alias finished");
     repo.ok("done finished");
     let mut titles = |arguments: Value| each(&client.ok("list", arguments)["tasks"], "title");
-    assert_eq!(titles(json!({"actor": "ann", "action": "tasks"})), ["One", "Free"]);
+    assert_eq!(
+        titles(json!({"actor": "ann", "action": "tasks"})),
+        ["One", "Free"]
+    );
     assert_eq!(titles(json!({"all": true})).len(), 3);
     assert_eq!(titles(json!({"all": false})).len(), 2);
     assert_eq!(titles(json!({"ready": true})), ["Free"]);
@@ -191,7 +235,13 @@ fn list_gives_at_most_a_hundred_tasks() {
 #[test]
 fn list_gives_agents_or_templates() {
     let (_, mut client) = with_anns_task();
-    assert_eq!(each(&client.ok("list", json!({"action": "agents"}))["agents"], "name"), ["ann"]);
+    assert_eq!(
+        each(
+            &client.ok("list", json!({"action": "agents"}))["agents"],
+            "name"
+        ),
+        ["ann"]
+    );
     let templates = client.ok("list", json!({"action": "templates"}))["templates"].take();
     assert!(each(&templates, "name").contains(&"brief".to_owned()));
 }
@@ -199,7 +249,10 @@ fn list_gives_agents_or_templates() {
 #[test]
 fn show_gives_a_record_as_text_and_as_the_command_line_does() {
     let (repo, mut client) = with_anns_task();
-    let result = client.call("show", json!({"actor": "ann", "action": "record", "id": "one"}));
+    let result = client.call(
+        "show",
+        json!({"actor": "ann", "action": "record", "id": "one"}),
+    );
     has(&result["content"], "One");
     assert_eq!(result["structuredContent"]["task"], repo.task("one"));
 }
@@ -223,7 +276,8 @@ fn show_gives_a_tasks_history() {
 
 #[test]
 fn show_gives_a_template_to_fill_in() {
-    let result = Client::start(&Repo::new()).call("show", json!({"action": "template", "id": "brief"}));
+    let result =
+        Client::start(&Repo::new()).call("show", json!({"action": "template", "id": "brief"}));
     has(&result["content"], "Success Criteria");
 }
 
@@ -231,13 +285,25 @@ fn show_gives_a_template_to_fill_in() {
 fn inbox_gives_what_waits_for_the_actor() {
     let (repo, mut client) = with_anns_task();
     repo.ok("tell bo Hello --as ann");
-    assert_eq!(each(&client.ok("inbox", json!({"actor": "bo"}))["messages"], "text"), ["Hello"]);
-    assert_eq!(client.ok("inbox", json!({"actor": "ann"}))["messages"], json!([]));
+    assert_eq!(
+        each(
+            &client.ok("inbox", json!({"actor": "bo"}))["messages"],
+            "text"
+        ),
+        ["Hello"]
+    );
+    assert_eq!(
+        client.ok("inbox", json!({"actor": "ann"}))["messages"],
+        json!([])
+    );
 }
 
 #[test]
 fn a_call_without_a_required_argument_is_refused() {
-    has(&Client::start(&Repo::new()).fails("inbox", json!({})), "actor");
+    has(
+        &Client::start(&Repo::new()).fails("inbox", json!({})),
+        "actor",
+    );
 }
 
 #[test]
@@ -260,12 +326,20 @@ fn assert_task_has(task: &Value, expected: Value) {
 fn add_sets_every_field() {
     let (repo, mut client) = with_anns_task();
     let add = json!({
-        "actor": "bo", "title": "Two", "alias": "two", "steps": ["c"], "body": "Why", "criteria": ["Works"],
+        "actor": "bo",
+        "title": "Two",
+        "alias": "two",
+        "steps": ["c"],
+        "body": "Why",
+        "criteria": ["Works"],
         "paths": ["src"], "needs": ["one"], "priority": 0,
     });
     client.ok("add", add);
     let expected = json!({
-        "title": "Two", "steps": [{"text": "c", "done": false}], "body": "Why", "criteria": ["Works"],
+        "title": "Two",
+        "steps": [{"text": "c", "done": false}],
+        "body": "Why",
+        "criteria": ["Works"],
         "paths": ["src"], "needs": [repo.task("one")["id"]], "priority": 0, "owner": null,
     });
     assert_task_has(&repo.task("two"), expected);
@@ -273,7 +347,8 @@ fn add_sets_every_field() {
 
 #[test]
 fn add_claims_the_task_when_asked() {
-    let added = Client::start(&Repo::new()).ok("add", json!({"actor": "bo", "title": "Two", "claim": true}));
+    let added = Client::start(&Repo::new())
+        .ok("add", json!({"actor": "bo", "title": "Two", "claim": true}));
     assert_eq!(added["task"]["owner"], "bo");
 }
 
@@ -284,8 +359,14 @@ fn each_tool_with_a_key_writes_only_once() {
     repo.ok("flow start two --workflow review --role author=ann --role reviewer=ann");
     for (tool, mut arguments) in [
         ("add", json!({"title": "Three"})),
-        ("update", json!({"task": "one", "action": "note", "text": "Hello"})),
-        ("send", json!({"task": "one", "to": "bo", "fields": brief()})),
+        (
+            "update",
+            json!({"task": "one", "action": "note", "text": "Hello"}),
+        ),
+        (
+            "send",
+            json!({"task": "one", "to": "bo", "fields": brief()}),
+        ),
         ("tell", json!({"to": "bo", "text": "Hello"})),
         ("flow", json!({"task": "two", "action": "advance"})),
     ] {
@@ -302,7 +383,10 @@ fn each_tool_with_a_key_writes_only_once() {
 fn claim_takes_a_task_with_a_lease() {
     let (repo, mut client) = with_anns_task();
     repo.ok("add Two --alias two");
-    let claimed = client.ok("claim", json!({"actor": "bo", "action": "claim", "task": "two", "lease": "2h"}));
+    let claimed = client.ok(
+        "claim",
+        json!({"actor": "bo", "action": "claim", "task": "two", "lease": "2h"}),
+    );
     assert_eq!(claimed["task"]["owner"], "bo");
     assert_eq!(claimed["task"]["lease"]["seconds"], 7200);
 }
@@ -312,23 +396,35 @@ fn claim_releases_one_task_or_all() {
     let (repo, mut client) = with_anns_task();
     repo.ok("add Two --claim --as ann");
     let held = || each(&repo.ok("list --owner ann")["tasks"], "title");
-    client.ok("claim", json!({"actor": "ann", "action": "release", "task": "one"}));
+    client.ok(
+        "claim",
+        json!({"actor": "ann", "action": "release", "task": "one"}),
+    );
     assert_eq!(held(), ["Two"]);
-    client.ok("claim", json!({"actor": "ann", "action": "release", "all": true}));
+    client.ok(
+        "claim",
+        json!({"actor": "ann", "action": "release", "all": true}),
+    );
     assert!(held().is_empty());
 }
 
 #[test]
 fn claim_renews_a_lease() {
     let (repo, mut client) = with_anns_task();
-    client.ok("claim", json!({"actor": "ann", "action": "renew", "task": "one", "lease": "3h"}));
+    client.ok(
+        "claim",
+        json!({"actor": "ann", "action": "renew", "task": "one", "lease": "3h"}),
+    );
     assert_eq!(repo.task("one")["lease"]["seconds"], 10_800);
 }
 
 #[test]
 fn claim_assigns_a_task() {
     let (repo, mut client) = with_anns_task();
-    client.ok("claim", json!({"actor": "ann", "action": "assign", "task": "one", "to": "bo"}));
+    client.ok(
+        "claim",
+        json!({"actor": "ann", "action": "assign", "task": "one", "to": "bo"}),
+    );
     assert_eq!(repo.task("one")["owner"], "bo");
 }
 
@@ -338,7 +434,10 @@ fn claim_records_the_users_order() {
     repo.ok("add Urgent --priority 0");
     repo.ok("add Wanted --alias wanted");
     let order = json!({"actor": "bo", "action": "order", "task": "wanted", "leave": ["one"]});
-    assert_eq!(client.ok("claim", order)["order"]["leave"], json!([repo.task("one")["id"]]));
+    assert_eq!(
+        client.ok("claim", order)["order"]["leave"],
+        json!([repo.task("one")["id"]])
+    );
     assert_eq!(repo.ok("claim --next --as bo")["task"]["title"], "Wanted");
 }
 
@@ -354,7 +453,11 @@ fn update_edits_every_field() {
     client.ok("update", edit);
     let task = repo.task("one");
     let expected = json!({
-        "summary": "Begun", "next_action": "Write", "title": "Other", "body": "Why", "criteria": ["Works"],
+        "summary": "Begun",
+        "next_action": "Write",
+        "title": "Other",
+        "body": "Why",
+        "criteria": ["Works"],
         "paths": ["src"], "needs": [base], "priority": 0,
     });
     assert_task_has(&task, expected);
@@ -365,15 +468,24 @@ fn update_edits_every_field() {
 fn update_unchecks_a_step() {
     let (repo, mut client) = with_anns_task();
     repo.ok("step check one 1 2 --as ann");
-    client.ok("update", json!({"actor": "ann", "task": "one", "action": "uncheck", "positions": [1]}));
+    client.ok(
+        "update",
+        json!({"actor": "ann", "task": "one", "action": "uncheck", "positions": [1]}),
+    );
     assert_eq!(each(&repo.task("one")["steps"], "done"), ["false", "true"]);
 }
 
 #[test]
 fn update_links_a_commit() {
     let (repo, mut client) = with_anns_task();
-    client.ok("update", json!({"actor": "ann", "task": "one", "action": "link", "text": "HEAD"}));
-    assert_eq!(repo.task("one")["commits"], json!([repo.git("rev-parse HEAD")]));
+    client.ok(
+        "update",
+        json!({"actor": "ann", "task": "one", "action": "link", "text": "HEAD"}),
+    );
+    assert_eq!(
+        repo.task("one")["commits"],
+        json!([repo.git("rev-parse HEAD")])
+    );
 }
 
 #[test]
@@ -381,7 +493,11 @@ fn update_completes_a_task_with_its_evidence() {
     let (repo, mut client) = with_anns_task();
     repo.ok("step check one 1 2 --as ann");
     let done = json!({
-        "actor": "ann", "task": "one", "action": "done", "commits": ["HEAD"], "verified": "3 tests pass",
+        "actor": "ann",
+        "task": "one",
+        "action": "done",
+        "commits": ["HEAD"],
+        "verified": "3 tests pass",
     });
     let task = client.ok("update", done)["task"].take();
     assert_eq!(task["commits"], json!([repo.git("rev-parse HEAD")]));
@@ -391,18 +507,33 @@ fn update_completes_a_task_with_its_evidence() {
 #[test]
 fn update_closes_a_task_as_superseded() {
     let (repo, mut client) = with_anns_task();
-    let done = json!({"actor": "ann", "task": "one", "action": "done", "superseded": true, "reason": "Moot"});
+    let done = json!({
+        "actor": "ann",
+        "task": "one",
+        "action": "done",
+        "superseded": true,
+        "reason": "Moot",
+    });
     client.ok("update", done);
-    assert_task_has(&repo.task("one"), json!({"state": "completed", "superseded": "Moot"}));
+    assert_task_has(
+        &repo.task("one"),
+        json!({"state": "completed", "superseded": "Moot"}),
+    );
 }
 
 #[test]
 fn update_defers_and_reopens_a_task() {
     let (repo, mut client) = with_anns_task();
-    client.ok("update", json!({"actor": "ann", "task": "one", "action": "defer", "reason": "Later"}));
+    client.ok(
+        "update",
+        json!({"actor": "ann", "task": "one", "action": "defer", "reason": "Later"}),
+    );
     assert_eq!(repo.task("one")["state"], "deferred");
     has(&repo.task("one")["notes"], "Later");
-    client.ok("update", json!({"actor": "ann", "task": "one", "action": "reopen"}));
+    client.ok(
+        "update",
+        json!({"actor": "ann", "task": "one", "action": "reopen"}),
+    );
     assert_eq!(each(&repo.ok("list")["tasks"], "title"), ["One"]);
 }
 
@@ -418,7 +549,13 @@ fn brief() -> Value {
 #[test]
 fn send_puts_a_handoff_in_the_receivers_inbox() {
     let (repo, mut client) = with_anns_task();
-    let send = json!({"actor": "ann", "task": "one", "to": "bo", "fields": brief(), "urgency": "blocking"});
+    let send = json!({
+        "actor": "ann",
+        "task": "one",
+        "to": "bo",
+        "fields": brief(),
+        "urgency": "blocking",
+    });
     client.ok("send", send);
     let handoff = repo.ok("inbox --as bo")["handoffs"][0].take();
     assert_eq!(handoff["from"], "ann");
@@ -431,22 +568,30 @@ fn send_puts_a_handoff_in_the_receivers_inbox() {
 fn send_takes_a_whole_message() {
     let message = "## Task Summary\nResend failed deliveries\n## Current Context\nNone\n\
         ## Constraints\nNone\n## Success Criteria\n3 tests pass\n";
-    let sent =
-        Client::start(&Repo::new()).ok("send", json!({"actor": "ann", "to": "bo", "message": message}));
+    let sent = Client::start(&Repo::new()).ok(
+        "send",
+        json!({"actor": "ann", "to": "bo", "message": message}),
+    );
     assert_eq!(sent["handoff"]["fields"], brief());
 }
 
 #[test]
 fn send_checks_the_fields_against_the_template_that_it_names() {
     let send = json!({"actor": "ann", "to": "bo", "fields": brief(), "template": "request"});
-    has(&Client::start(&Repo::new()).fails("send", send), "What was done");
+    has(
+        &Client::start(&Repo::new()).fails("send", send),
+        "What was done",
+    );
 }
 
 #[test]
 fn send_finds_the_agent_in_a_worktree() {
     let (repo, mut client) = with_anns_task();
     repo.worktree("there").ok("preflight --as bo");
-    let sent = client.ok("send", json!({"actor": "ann", "to_worktree": "../there", "fields": brief()}));
+    let sent = client.ok(
+        "send",
+        json!({"actor": "ann", "to_worktree": "../there", "fields": brief()}),
+    );
     assert_eq!(sent["handoff"]["to"], "bo");
 }
 
@@ -460,26 +605,50 @@ fn with_a_handoff_to_bo() -> (Repo, Client, Value) {
 #[test]
 fn answer_accepts_a_handoff() {
     let (repo, mut client, id) = with_a_handoff_to_bo();
-    client.ok("answer", json!({"actor": "bo", "id": id, "action": "accept"}));
+    client.ok(
+        "answer",
+        json!({"actor": "bo", "id": id, "action": "accept"}),
+    );
     assert_eq!(repo.task("one")["owner"], "bo");
 }
 
 #[test]
 fn answer_rejects_a_handoff_with_a_reason() {
     let (repo, mut client, id) = with_a_handoff_to_bo();
-    has(&client.fails("answer", json!({"actor": "bo", "id": id, "action": "reject"})), "reason");
-    client.ok("answer", json!({"actor": "bo", "id": id, "action": "reject", "reason": "Busy"}));
-    assert_eq!(each(&repo.ok("inbox --as ann")["handoffs"], "reason"), ["Busy"]);
+    has(
+        &client.fails(
+            "answer",
+            json!({"actor": "bo", "id": id, "action": "reject"}),
+        ),
+        "reason",
+    );
+    client.ok(
+        "answer",
+        json!({"actor": "bo", "id": id, "action": "reject", "reason": "Busy"}),
+    );
+    assert_eq!(
+        each(&repo.ok("inbox --as ann")["handoffs"], "reason"),
+        ["Busy"]
+    );
 }
 
 #[test]
 fn answer_completes_a_handoff_with_fields_or_a_message() {
-    let fields = json!({"what-was-done": "Read it", "result": "success", "artifacts": "None", "follow-up-needed": "no"});
-    let message =
-        json!("## What was done\nRead it\n## Result\nsuccess\n## Artifacts\nNone\n## Follow-up needed\nno");
+    let fields = json!({
+        "what-was-done": "Read it",
+        "result": "success",
+        "artifacts": "None",
+        "follow-up-needed": "no",
+    });
+    let message = json!(
+        "## What was done\nRead it\n## Result\nsuccess\n## Artifacts\nNone\n## Follow-up needed\nno"
+    );
     for (name, value) in [("fields", &fields), ("message", &message)] {
         let (_, mut client, id) = with_a_handoff_to_bo();
-        let result = client.ok("answer", json!({"actor": "bo", "id": id, "action": "complete", name: value}));
+        let result = client.ok(
+            "answer",
+            json!({"actor": "bo", "id": id, "action": "complete", name: value}),
+        );
         assert_eq!(result["handoff"]["state"], "completed", "{name}");
         assert_eq!(result["handoff"]["answer"], fields, "{name}");
     }
@@ -488,7 +657,10 @@ fn answer_completes_a_handoff_with_fields_or_a_message() {
 #[test]
 fn answer_withdraws_a_handoff() {
     let (_, mut client, id) = with_a_handoff_to_bo();
-    let result = client.ok("answer", json!({"actor": "ann", "id": id, "action": "withdraw"}));
+    let result = client.ok(
+        "answer",
+        json!({"actor": "ann", "id": id, "action": "withdraw"}),
+    );
     assert_eq!(result["handoff"]["state"], "withdrawn");
 }
 
@@ -503,10 +675,22 @@ fn answer_acknowledges_a_message() {
 #[test]
 fn tell_asks_a_question_and_replies_to_one() {
     let (repo, mut client) = with_anns_task();
-    let ask = json!({"actor": "ann", "action": "tell", "to": "bo", "text": "Is it final?", "question": true});
+    let ask = json!({
+        "actor": "ann",
+        "action": "tell",
+        "to": "bo",
+        "text": "Is it final?",
+        "question": true,
+    });
     let question = client.ok("tell", ask)["message"].take();
-    assert_eq!(each(&repo.ok("inbox --as bo")["messages"], "kind"), ["question"]);
-    client.ok("tell", json!({"actor": "bo", "to": "ann", "text": "Yes", "reply_to": question["id"]}));
+    assert_eq!(
+        each(&repo.ok("inbox --as bo")["messages"], "kind"),
+        ["question"]
+    );
+    client.ok(
+        "tell",
+        json!({"actor": "bo", "to": "ann", "text": "Yes", "reply_to": question["id"]}),
+    );
     let reply = repo.ok("inbox --as ann")["messages"][0].take();
     assert_eq!(reply["text"], "Yes");
     assert_eq!(reply["reply_to"], question["id"]);
@@ -515,24 +699,39 @@ fn tell_asks_a_question_and_replies_to_one() {
 #[test]
 fn tell_reaches_everyone() {
     let (repo, mut client) = with_anns_task();
-    client.ok("tell", json!({"actor": "ann", "all": true, "text": "Hello"}));
+    client.ok(
+        "tell",
+        json!({"actor": "ann", "all": true, "text": "Hello"}),
+    );
     for name in ["bo", "cy"] {
-        assert_eq!(each(&repo.ok(&format!("inbox --as {name}"))["messages"], "text"), ["Hello"]);
+        assert_eq!(
+            each(&repo.ok(&format!("inbox --as {name}"))["messages"], "text"),
+            ["Hello"]
+        );
     }
 }
 
 #[test]
 fn tell_reports_availability() {
     let (repo, mut client) = with_anns_task();
-    client.ok("tell", json!({"actor": "ann", "action": "report", "text": "waiting"}));
-    assert_eq!(each(&repo.ok("agent list")["agents"], "availability"), ["waiting"]);
+    client.ok(
+        "tell",
+        json!({"actor": "ann", "action": "report", "text": "waiting"}),
+    );
+    assert_eq!(
+        each(&repo.ok("agent list")["agents"], "availability"),
+        ["waiting"]
+    );
 }
 
 #[test]
 fn tell_attests_a_challenge() {
     let (repo, mut client) = with_anns_task();
     let nonce = repo.ok("agent challenge ann --as bo")["nonce"].take();
-    let result = client.ok("tell", json!({"actor": "ann", "action": "attest", "text": nonce}));
+    let result = client.ok(
+        "tell",
+        json!({"actor": "ann", "action": "attest", "text": nonce}),
+    );
     assert!(result["message"]["attested"].is_string());
 }
 
@@ -547,7 +746,11 @@ fn with_a_review() -> (Repo, Client) {
 fn flow_says_whose_turn_it_is() {
     let (_, mut client) = with_a_review();
     for (actor, is_turn) in [("ann", true), ("bo", false)] {
-        let next = client.ok("flow", json!({"actor": actor, "task": "one", "action": "next"}))["next"].take();
+        let next = client.ok(
+            "flow",
+            json!({"actor": actor, "task": "one", "action": "next"}),
+        )["next"]
+            .take();
         assert_eq!(next["step"], "write");
         assert_eq!(next["your_turn"], is_turn, "{actor}");
     }
@@ -563,15 +766,27 @@ fn flow_advances_with_fields_and_records_a_pull_request() {
     let task = client.ok("flow", advance)["task"].take();
     assert_eq!(task["flow"]["step"], "review");
     assert_eq!(task["urls"], json!(["https://example.invalid/pull/1"]));
-    assert_eq!(repo.ok("inbox --as bo")["handoffs"][0]["fields"]["next-action"], "Review it");
+    assert_eq!(
+        repo.ok("inbox --as bo")["handoffs"][0]["fields"]["next-action"],
+        "Review it"
+    );
 }
 
 #[test]
 fn flow_advances_with_a_message_by_the_outcome_that_it_is_given() {
     let (_, mut client) = with_a_review();
     let message = "## Next Action\nGo on\n## Context\nNone\n## Issues/Blockers\nNone\n";
-    for (actor, outcome, step) in [("ann", "complete", "review"), ("bo", "changes-requested", "write")] {
-        let advance = json!({"actor": actor, "task": "one", "action": "advance", "outcome": outcome, "message": message});
+    for (actor, outcome, step) in [
+        ("ann", "complete", "review"),
+        ("bo", "changes-requested", "write"),
+    ] {
+        let advance = json!({
+            "actor": actor,
+            "task": "one",
+            "action": "advance",
+            "outcome": outcome,
+            "message": message,
+        });
         assert_eq!(client.ok("flow", advance)["task"]["flow"]["step"], step);
     }
 }

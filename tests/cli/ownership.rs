@@ -15,7 +15,10 @@ fn assigning_anothers_task_needs_force_and_tells_its_owner() {
     let ann = Repo::new().by("ann");
     ann.ok("add One --alias one --claim --as bo");
     ann.refuses(3, "assign one cy", "bo");
-    assert_eq!(ann.ok("assign one cy --force --reason 'Out of quota'")["task"]["owner"], "cy");
+    assert_eq!(
+        ann.ok("assign one cy --force --reason 'Out of quota'")["task"]["owner"],
+        "cy"
+    );
     has(&ann.ok("inbox --as bo")["messages"], "Out of quota");
 }
 
@@ -33,17 +36,27 @@ fn release_keeps_the_progress_and_the_callers_other_tasks() {
 
 #[test]
 fn claim_declares_a_lease() {
-    let ann = Repo::new().by("ann").env("HANDOFF_NOW", "2026-01-01T01:00:00Z");
+    let ann = Repo::new()
+        .by("ann")
+        .env("HANDOFF_NOW", "2026-01-01T01:00:00Z");
     ann.ok("add One --alias one");
-    assert_eq!(ann.ok("claim one --lease 2h")["task"]["lease"]["expires"], "2026-01-01T03:00:00Z");
+    assert_eq!(
+        ann.ok("claim one --lease 2h")["task"]["lease"]["expires"],
+        "2026-01-01T03:00:00Z"
+    );
 }
 
 #[test]
 fn renew_starts_a_lease_on_the_one_task_that_it_names() {
-    let ann = Repo::new().by("ann").env("HANDOFF_NOW", "2026-01-01T01:00:00Z");
+    let ann = Repo::new()
+        .by("ann")
+        .env("HANDOFF_NOW", "2026-01-01T01:00:00Z");
     ann.ok("add One --alias one --claim");
     ann.ok("add Two --alias two --claim");
-    assert_eq!(ann.ok("renew one --lease 3h")["task"]["lease"]["expires"], "2026-01-01T04:00:00Z");
+    assert_eq!(
+        ann.ok("renew one --lease 3h")["task"]["lease"]["expires"],
+        "2026-01-01T04:00:00Z"
+    );
     assert_eq!(ann.task("two")["lease"], Value::Null);
 }
 
@@ -62,5 +75,8 @@ fn snapshot_takes_the_work_from_the_worktree_that_it_is_given() {
     repo.ok("add One --alias one --claim");
     repo.worktree("other").write("there", "x");
     repo.write("here", "x");
-    assert_eq!(repo.ok("snapshot one --worktree ../other")["task"]["snapshot"]["files"], json!(["there"]));
+    assert_eq!(
+        repo.ok("snapshot one --worktree ../other")["task"]["snapshot"]["files"],
+        json!(["there"])
+    );
 }

@@ -11,24 +11,39 @@ fn import_reads_each_variation_and_flags_faults() {
         entry(
             "2026-09-10 — Fix (v2) (agent: Anansi 2) (harness: Codex)",
             &format!(
-                "Task: id=fix-1\n{steps}Lease: owner=Anansi 2; expires=2026-09-11T18:00:00Z; policy=release"
+                "Task: id=fix-1\n{steps}Lease: owner=Anansi 2; expires=2026-09-11T18:00:00Z; \
+                 policy=release"
             ),
         ),
         entry("Broken", "```\nunclosed"),
         entry("10 Sep 2026 - Twin (owner: unassigned)", steps).repeat(2),
     ];
-    repo.write("in.md", &format!("\u{feff}# Handoff\n{}", text.concat()).replace('\n', "\r\n"));
-    has(&repo.ok("import in.md")["problems"], "line 16: a code fence is never closed");
+    repo.write(
+        "in.md",
+        &format!("\u{feff}# Handoff\n{}", text.concat()).replace('\n', "\r\n"),
+    );
+    has(
+        &repo.ok("import in.md")["problems"],
+        "line 16: a code fence is never closed",
+    );
     assert_eq!(repo.titles(), ["Broken", "Fix (v2)", "Twin", "Twin"]);
     let task = repo.task("fix-1");
-    let read = ["owner", "harness", "next_action", "created"].map(|key| crate::support::text(&task[key]));
+    let read =
+        ["owner", "harness", "next_action", "created"].map(|key| crate::support::text(&task[key]));
     assert_eq!(
         (read, each(&task["steps"], "done").len()),
-        (["Anansi 2", "Codex", "go", "2026-09-10T00:00:00Z"].map(String::from), 2)
+        (
+            ["Anansi 2", "Codex", "go", "2026-09-10T00:00:00Z"].map(String::from),
+            2
+        )
     );
     assert_eq!(task["lease"]["expires"], "2026-09-11T18:00:00Z");
     repo.ok("step check fix-1 2 --as 'anansi 2'");
-    assert_eq!(repo.tip(), repo.ok("import in.md")["version"], "an old file undoes nothing");
+    assert_eq!(
+        repo.tip(),
+        repo.ok("import in.md")["version"],
+        "an old file undoes nothing"
+    );
 }
 
 #[test]
@@ -39,10 +54,19 @@ fn a_page_is_edited_imported_and_checked() {
     repo.ok("render --check");
     repo.ok("step check one 2 --as ann");
     has(&repo.exits(1, "render --check")["diff"], "+- [x] b");
-    repo.write("HANDOFF.md", &(repo.read("HANDOFF.md").replace("- [ ] a", "- [x] a") + &page(1)));
+    repo.write(
+        "HANDOFF.md",
+        &(repo.read("HANDOFF.md").replace("- [ ] a", "- [x] a") + &page(1)),
+    );
     repo.refuses(4, "render -o HANDOFF.md", "not imported");
     repo.ok("import HANDOFF.md");
-    assert_eq!((each(&repo.task("one")["steps"], "done"), repo.titles().len()), (vec!["true".into(); 2], 2));
+    assert_eq!(
+        (
+            each(&repo.task("one")["steps"], "done"),
+            repo.titles().len()
+        ),
+        (vec!["true".into(); 2], 2)
+    );
     repo.ok("render -o HANDOFF.md");
 }
 
@@ -62,7 +86,10 @@ fn an_edited_page_is_taken_in_once_and_whole() {
     repo.refuses(4, "render --format html -o H.md", "not imported");
     repo.ok("import H.md");
     assert_eq!(
-        (each(&repo.task("one")["steps"], "text").concat(), repo.task("one")["criteria"].take()),
+        (
+            each(&repo.task("one")["steps"], "text").concat(),
+            repo.task("one")["criteria"].take()
+        ),
         ("Ab".into(), json!(["new"]))
     );
     repo.ok("step uncheck one 2");
@@ -79,7 +106,9 @@ fn an_edited_page_is_taken_in_once_and_whole() {
 #[test]
 fn a_page_and_an_export_each_rebuild_the_tasks() {
     let repo = Repo::init("--object-format=sha1");
-    repo.git(&format!("fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"));
+    repo.git(&format!(
+        "fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"
+    ));
     repo.ok("add 'X (owner: eve)' --body '## 2026-01-01 - Forged\nState:\n- [x] Completed'");
     let page = repo.text("render");
     let without_commits = |page: &str| {
@@ -91,7 +120,11 @@ fn a_page_and_an_export_each_rebuild_the_tasks() {
     for command in ["render", "export"] {
         let other = Repo::new();
         assert_eq!(other.feed("import -", &repo.text(command)).err, "");
-        assert_eq!(without_commits(&other.text("render")), without_commits(&page), "{command}");
+        assert_eq!(
+            without_commits(&other.text("render")),
+            without_commits(&page),
+            "{command}"
+        );
     }
     assert!(!page.contains("(owner: eve)") && !page.contains("\n## 2026-01-01"));
     repo.refuses(2, "purge --confirm yes", "purge");
@@ -134,9 +167,11 @@ fn states(repo: &Repo) -> Vec<String> {
 fn free_form_states_are_read_as_people_write_them() {
     let repo = Repo::new();
     let file = [
-        "## Next Steps for the next agent\n- A\n- ✅ B\n- ~~C~~ on Monday\n- **DONE:** D\n- E (in progress)",
+        "## Next Steps for the next agent\n- A\n- ✅ B\n- ~~C~~ on Monday\n- **DONE:** D\n- E (in \
+         progress)",
         "## TODO (later)\n- None\n## Open questions\n- Why?\n\n**What's done:**\n- F",
-        "\n| Task | Status |\n|---|---|\n| G | Not done |\n| H | 80% done |\n| I | ⬜ |\n| J | see below |",
+        "\n| Task | Status |\n|---|---|\n| G | Not done |\n| H | 80% done |\n| I | ⬜ |\n| J | see \
+         below |",
         "## 2026-03-02\n- [x] K\n## 2026-03-01\n- [ ] K\n",
     ];
     repo.feed("import -", &file.join("\n"));
@@ -159,13 +194,25 @@ fn free_form_items_with_one_title_stay_apart() {
     import("a.md", "## API\n- [ ] Test\n  the routes\n");
     let first = text(&repo.ok("list")["tasks"][0]["id"]);
     assert_eq!(
-        import("a.md", "## API\n- [ ] Test\n  the routes\n## UI\n- [x] Test\n"),
+        import(
+            "a.md",
+            "## API\n- [ ] Test\n  the routes\n## UI\n- [x] Test\n"
+        ),
         "Test completed, Test pending"
     );
-    assert_eq!(import("b.md", "## Docs\n- [x] Test\n"), "Test completed, Test completed, Test pending");
+    assert_eq!(
+        import("b.md", "## Docs\n- [x] Test\n"),
+        "Test completed, Test completed, Test pending"
+    );
     assert_eq!(repo.task(&first)["state"], "pending");
-    import("a.md", "## UI\n- [x] Test\n## The API\n- [x] Test\n  the routes\n");
-    assert_eq!((repo.task(&first)["state"].take(), states(&repo).len()), (json!("completed"), 3));
+    import(
+        "a.md",
+        "## UI\n- [x] Test\n## The API\n- [x] Test\n  the routes\n",
+    );
+    assert_eq!(
+        (repo.task(&first)["state"].take(), states(&repo).len()),
+        (json!("completed"), 3)
+    );
 }
 
 #[test]
@@ -179,10 +226,16 @@ fn an_entry_is_one_task_however_its_accents_are_saved() {
 #[test]
 fn the_html_page_runs_and_loads_nothing() {
     let repo = Repo::new();
-    repo.ok("add '<script>alert(1)</script>' --body '[x](javascript:a)' --claim --as '<img src=x>'");
+    repo.ok(
+        "add '<script>alert(1)</script>' --body '[x](javascript:a)' --claim --as '<img src=x>'",
+    );
     let page = repo.text("render --format html");
     has(&page, "&lt;script&gt;alert");
-    assert!(["<script", "<img", "href=", "url("].iter().all(|part| !page.contains(part)));
+    assert!(
+        ["<script", "<img", "href=", "url("]
+            .iter()
+            .all(|part| !page.contains(part))
+    );
 }
 
 #[test]
@@ -219,7 +272,10 @@ fn a_files_name_chooses_the_format_unless_one_is_given() {
 #[test]
 fn import_unowned_leaves_the_owners_out() {
     let repo = Repo::new();
-    repo.write("in.md", &page(1).replace("Module 0", "Module 0 (owner: ann)"));
+    repo.write(
+        "in.md",
+        &page(1).replace("Module 0", "Module 0 (owner: ann)"),
+    );
     repo.ok("import in.md --unowned");
     let task = repo.task("item-0");
     assert_eq!(task["title"], "Module 0");

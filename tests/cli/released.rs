@@ -1,8 +1,9 @@
-//! What release 0.1.0 promised: its command line, its MCP tools, its results and the keys that it stored.
+//! What release 0.1.0 promised: its command line, its MCP tools, its results and the keys that it
+//! stored.
 //!
-//! A later release may only add to this, so each test checks that every pinned line still holds and lists
-//! those that do not. The files in `fixtures/released` are frozen, and nothing here rewrites them. Each
-//! begins with a description of its lines.
+//! A later release may only add to this, so each test checks that every pinned line still holds and
+//! lists those that do not. The files in `fixtures/released` are frozen, and nothing here rewrites
+//! them. Each begins with a description of its lines.
 
 use regex_lite::Regex;
 
@@ -13,17 +14,28 @@ use crate::support::{ROOT, Repo, Value, finish, json, text};
 fn paragraphs(file: &str) -> Vec<Vec<String>> {
     let pinned = std::fs::read_to_string(format!("{ROOT}/fixtures/released/{file}")).unwrap();
     let without_comments = |paragraph: &str| -> Vec<String> {
-        paragraph.lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect()
+        paragraph
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .map(str::to_owned)
+            .collect()
     };
-    let paragraphs: Vec<_> =
-        pinned.split("\n\n").map(without_comments).filter(|lines| !lines.is_empty()).collect();
+    let paragraphs: Vec<_> = pinned
+        .split("\n\n")
+        .map(without_comments)
+        .filter(|lines| !lines.is_empty())
+        .collect();
     assert!(!paragraphs.is_empty(), "{file} pins nothing");
     paragraphs
 }
 
 #[track_caller]
 fn assert_none_broken(broken: &[String]) {
-    assert!(broken.is_empty(), "these were released and no longer hold:\n{}", broken.join("\n"));
+    assert!(
+        broken.is_empty(),
+        "these were released and no longer hold:\n{}",
+        broken.join("\n")
+    );
 }
 
 /// What a command's `-h` shows, spelled as in `commands.txt`.
@@ -58,31 +70,51 @@ impl Help {
         let mut words = Vec::new();
         let mut positionals = Vec::new();
         for entry in &entries {
-            let listed = possible_values.captures(entry).map(|found| found[1].to_owned());
+            let listed = possible_values
+                .captures(entry)
+                .map(|found| found[1].to_owned());
             let values = listed.iter().flat_map(|listed| listed.split(", "));
             if entry.starts_with('-') {
                 let found = flag.captures(entry).unwrap();
                 let suffix = if found.get(3).is_some() { "=*" } else { "" };
                 for name in [found.get(1), found.get(2)].into_iter().flatten() {
                     words.push(format!("{}{suffix}", name.as_str()));
-                    words.extend(values.clone().map(|value| format!("{}={value}", name.as_str())));
+                    words.extend(
+                        values
+                            .clone()
+                            .map(|value| format!("{}={value}", name.as_str())),
+                    );
                 }
             } else {
                 let repeats = entry.split(' ').next().unwrap().ends_with("...");
-                positionals.push(Positional { required: entry.starts_with('<'), repeats });
+                positionals.push(Positional {
+                    required: entry.starts_with('<'),
+                    repeats,
+                });
                 words.extend(values.map(|value| format!("{}={value}", positionals.len())));
             }
         }
 
-        let usage = help.lines().find(|line| line.starts_with("Usage:")).unwrap_or_default();
+        let usage = help
+            .lines()
+            .find(|line| line.starts_with("Usage:"))
+            .unwrap_or_default();
         let mut required_flags: Vec<_> = usage.split(' ').map(str::to_owned).collect();
         required_flags.retain(|word| word.starts_with("--"));
-        Self { words, positionals, required_flags }
+        Self {
+            words,
+            positionals,
+            required_flags,
+        }
     }
 
-    /// Whether there is still a positional such as `<1>` or `[2]...`. A required one may become optional.
+    /// Whether there is still a positional such as `<1>` or `[2]...`. A required one may become
+    /// optional.
     fn has_positional(&self, pinned: &str) -> bool {
-        let number: usize = pinned.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap();
+        let number: usize = pinned
+            .trim_matches(|c: char| !c.is_ascii_digit())
+            .parse()
+            .unwrap();
         self.positionals.get(number - 1).is_some_and(|positional| {
             (pinned.starts_with('<') || !positional.required)
                 && (positional.repeats || !pinned.ends_with("..."))
@@ -116,10 +148,19 @@ fn broken_in_command(folder: &Repo, command: &str, pinned: &[&str]) -> Vec<Strin
                 || word.starts_with('-') && takes_hidden_flag(folder, command, word)
         }
     };
-    let mut broken: Vec<_> = pinned.iter().filter(|word| !holds(word)).map(ToString::to_string).collect();
+    let mut broken: Vec<_> = pinned
+        .iter()
+        .filter(|word| !holds(word))
+        .map(ToString::to_string)
+        .collect();
 
     let released_positionals = pinned.iter().filter(|word| is_positional(word)).count();
-    if help.positionals.iter().skip(released_positionals).any(|positional| positional.required) {
+    if help
+        .positionals
+        .iter()
+        .skip(released_positionals)
+        .any(|positional| positional.required)
+    {
         broken.push("a new positional is required".to_owned());
     }
     for flag in &help.required_flags {
@@ -136,7 +177,10 @@ fn every_command_keeps_its_flags_and_positionals() {
     let mut broken = Vec::new();
     for lines in paragraphs("commands.txt") {
         let command = lines[0].strip_prefix("git handoff").unwrap();
-        let pinned: Vec<_> = lines[1..].iter().flat_map(|line| line.split_whitespace()).collect();
+        let pinned: Vec<_> = lines[1..]
+            .iter()
+            .flat_map(|line| line.split_whitespace())
+            .collect();
         for fault in broken_in_command(&folder, command, &pinned) {
             broken.push(format!("{}: {fault}", lines[0]));
         }
@@ -159,7 +203,11 @@ fn describe_tool(tool: &Value) -> Vec<String> {
     for (name, schema) in properties.as_object().into_iter().flatten() {
         lines.push(format!("argument {name}: {}", type_name(schema)));
     }
-    for action in properties["action"]["enum"].as_array().into_iter().flatten() {
+    for action in properties["action"]["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+    {
         lines.push(format!("action {}", text(action)));
     }
     lines
@@ -171,7 +219,12 @@ fn every_mcp_tool_keeps_its_arguments_and_actions() {
     let mut broken = Vec::new();
     for lines in paragraphs("mcp-tools.txt") {
         let name = lines[0].strip_prefix("tool ").unwrap();
-        let Some(tool) = tools.as_array().unwrap().iter().find(|tool| tool["name"] == name) else {
+        let Some(tool) = tools
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|tool| tool["name"] == name)
+        else {
             broken.push(format!("{name}: the tool"));
             continue;
         };
@@ -181,7 +234,11 @@ fn every_mcp_tool_keeps_its_arguments_and_actions() {
                 broken.push(format!("{name}: {line}"));
             }
         }
-        for argument in tool["inputSchema"]["required"].as_array().into_iter().flatten() {
+        for argument in tool["inputSchema"]["required"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
             if !lines.contains(&format!("required {}", text(argument))) {
                 broken.push(format!("{name}: {argument} has become required"));
             }
@@ -193,14 +250,19 @@ fn every_mcp_tool_keeps_its_arguments_and_actions() {
 /// Whether `actual` has all that `pinned` has. An object may have gained keys.
 fn matches(pinned: &Value, actual: &Value) -> bool {
     match (pinned, actual) {
-        (Value::Object(pinned), Value::Object(actual)) => {
-            pinned.iter().all(|(key, value)| actual.get(key).is_some_and(|found| matches(value, found)))
-        }
+        (Value::Object(pinned), Value::Object(actual)) => pinned
+            .iter()
+            .all(|(key, value)| actual.get(key).is_some_and(|found| matches(value, found))),
         (Value::Array(pinned), Value::Array(actual)) => {
             pinned.len() == actual.len()
-                && pinned.iter().zip(actual).all(|(item, found)| matches(item, found))
+                && pinned
+                    .iter()
+                    .zip(actual)
+                    .all(|(item, found)| matches(item, found))
         }
-        (Value::String(mask), Value::Array(items)) => mask == "<texts>" && items.iter().all(Value::is_string),
+        (Value::String(mask), Value::Array(items)) => {
+            mask == "<texts>" && items.iter().all(Value::is_string)
+        }
         (Value::String(pinned), Value::String(actual)) => match pinned.as_str() {
             "<text>" => true,
             "<hash>" => actual.len() == 40 && actual.chars().all(|c| c.is_ascii_hexdigit()),
@@ -215,11 +277,12 @@ fn matches(pinned: &Value, actual: &Value) -> bool {
 
 /// The value at a path such as `task.steps.0.text`. An array also has a `length`.
 fn value_at(result: &Value, path: &str) -> Option<Value> {
-    path.split('.').try_fold(result.clone(), |value, key| match value {
-        Value::Array(items) if key == "length" => Some(json!(items.len())),
-        Value::Array(items) => items.get(key.parse::<usize>().ok()?).cloned(),
-        _ => value.get(key).cloned(),
-    })
+    path.split('.')
+        .try_fold(result.clone(), |value, key| match value {
+            Value::Array(items) if key == "length" => Some(json!(items.len())),
+            Value::Array(items) => items.get(key.parse::<usize>().ok()?).cloned(),
+            _ => value.get(key).cloned(),
+        })
 }
 
 /// A repository with one commit and the ledger of a bundle, which is the same on every machine.
@@ -230,7 +293,9 @@ fn frozen(bundle: &str) -> Repo {
         .env("GIT_COMMITTER_DATE", "2026-11-01T09:00:00Z");
     repo.git("init --object-format=sha1 --template=");
     repo.commit("src/retry.rs", "// queue\n", "Start the project");
-    repo.git(&format!("fetch {ROOT}/fixtures/{bundle} 'refs/handoff/*:refs/handoff/*'"));
+    repo.git(&format!(
+        "fetch {ROOT}/fixtures/{bundle} 'refs/handoff/*:refs/handoff/*'"
+    ));
     repo
 }
 
@@ -243,13 +308,18 @@ fn broken_in_case(repo: &Repo, lines: &[String]) -> Vec<String> {
         if let Some(script) = line.strip_prefix("% ") {
             repo.sh(script);
         } else if let Some(args) = line.strip_prefix("$ ") {
-            let ran = finish(repo.command("bash", "-c").arg(format!("git-handoff --json {args}")), "");
+            let ran = finish(
+                repo.command("bash", "-c")
+                    .arg(format!("git-handoff --json {args}")),
+                "",
+            );
             request = line;
             result = serde_json::from_str(&ran.out).unwrap_or_default();
             result["exit"] = json!(ran.code);
         } else if let Some(call) = line.strip_prefix("> ") {
             let (tool, arguments) = call.split_once(' ').unwrap();
-            let mut reply = Client::start(repo).call(tool, serde_json::from_str(arguments).unwrap());
+            let mut reply =
+                Client::start(repo).call(tool, serde_json::from_str(arguments).unwrap());
             request = line;
             result = reply["structuredContent"].take();
             result["isError"] = json!(reply["isError"] == true);
@@ -264,7 +334,11 @@ fn broken_in_case(repo: &Repo, lines: &[String]) -> Vec<String> {
     }
     if !broken.is_empty() {
         broken.insert(0, request.to_owned());
-        broken.extend(result.get("error").map(|error| format!("  it said: {}", error["message"])));
+        broken.extend(
+            result
+                .get("error")
+                .map(|error| format!("  it said: {}", error["message"])),
+        );
     }
     broken
 }

@@ -1,4 +1,5 @@
-//! Random schedules of the real binary. `HANDOFF_SCHEDULES=2000` runs it at length, from `HANDOFF_SEED`.
+//! Random schedules of the real binary. `HANDOFF_SCHEDULES=2000` runs it at length, from
+//! `HANDOFF_SEED`.
 
 use crate::support::*;
 
@@ -40,14 +41,21 @@ fn schedule(seed: u64) {
             )),
             1 => Some((
                 "pre-receive",
-                format!("rm $0; cd ../c{other}; env -i PATH=$PATH HOME=$HOME git-handoff add Racer --sync"),
+                format!(
+                    "rm $0; cd ../c{other}; env -i PATH=$PATH HOME=$HOME git-handoff add Racer \
+                     --sync"
+                ),
             )),
             _ => None,
         };
         for (hook, script) in trouble.iter() {
             server.write(&format!("hooks/{hook}"), &format!("#!/bin/sh\n{script}\n"));
         }
-        let sync = if trouble.is_some() || random.u8(..4) == 0 { "--sync" } else { "--no-sync" };
+        let sync = if trouble.is_some() || random.u8(..4) == 0 {
+            "--sync"
+        } else {
+            "--no-sync"
+        };
         let command = match random.u8(..12) {
             0..=2 => format!("claim item-{task} {sync}"),
             3 => format!("release item-{} {sync}", task % (TASKS - 1)),
@@ -57,26 +65,38 @@ fn schedule(seed: u64) {
             8 => "sync".to_owned(),
             9 => clone.git("fetch --prune") + "list",
             10 => {
-                clones[other]
-                    .sh(&format!("git handoff list >/dev/null; git bundle create -q ../bundle {LEDGER}"))
-                    + "sync ../bundle"
+                clones[other].sh(&format!(
+                    "git handoff list >/dev/null; git bundle create -q ../bundle {LEDGER}"
+                )) + "sync ../bundle"
             }
             _ => match each(&clone.ok("conflicts")["conflicts"], "id").first() {
-                Some(id) => format!("conflicts {} {id} {sync}", if random.bool() { "retry" } else { "drop" }),
+                Some(id) => format!(
+                    "conflicts {} {id} {sync}",
+                    if random.bool() { "retry" } else { "drop" }
+                ),
                 None => "list".to_owned(),
             },
         };
         let ran = clone.feed(&format!("--json {command}"), "");
-        // A conflict is gone if the authority turns out to have applied its event, which came by a bundle.
+        // A conflict is gone if the authority turns out to have applied its event, which came by a
+        // bundle.
         let is_gone = ran.code == 2 && command.starts_with("conflicts");
-        assert!([0, 3, 4].contains(&ran.code) || is_gone, "seed {seed}: {command}: {}", ran.out);
+        assert!(
+            [0, 3, 4].contains(&ran.code) || is_gone,
+            "seed {seed}: {command}: {}",
+            ran.out
+        );
         let _ = std::fs::remove_dir_all(server.path.join("hooks"));
         if ran.code == 0 {
             if command.starts_with("note") {
                 notes.push(format!("n{step}"));
             }
             if command == format!("claim item-{} --sync", TASKS - 1) {
-                assert_eq!(*confirmed.get_or_insert(n), n, "seed {seed}: two confirmed owners");
+                assert_eq!(
+                    *confirmed.get_or_insert(n),
+                    n,
+                    "seed {seed}: two confirmed owners"
+                );
             }
         }
     }
@@ -86,20 +106,37 @@ fn schedule(seed: u64) {
     }
     let tip = server.tip();
     for clone in &clones {
-        assert_eq!(clone.ok("list")["version"], tip, "seed {seed}: the clones differ");
+        assert_eq!(
+            clone.ok("list")["version"],
+            tip,
+            "seed {seed}: the clones differ"
+        );
     }
-    assert_eq!(clones[0].ok("sync")["version"], tip, "seed {seed}: a further sync made a commit");
-    let tasks: Vec<_> = (0..TASKS).map(|task| clones[0].task(&format!("item-{task}"))).collect();
-    let mut kept: Vec<_> = tasks.iter().flat_map(|task| each(&task["notes"], "text")).collect();
+    assert_eq!(
+        clones[0].ok("sync")["version"],
+        tip,
+        "seed {seed}: a further sync made a commit"
+    );
+    let tasks: Vec<_> = (0..TASKS)
+        .map(|task| clones[0].task(&format!("item-{task}")))
+        .collect();
+    let mut kept: Vec<_> = tasks
+        .iter()
+        .flat_map(|task| each(&task["notes"], "text"))
+        .collect();
     kept.sort();
     notes.sort();
     assert_eq!(kept, notes, "seed {seed}: a note is missing or doubled");
     if let Some(n) = confirmed {
-        assert_eq!(tasks[TASKS - 1]["owner"], format!("a{n}"), "seed {seed}: a claim was overturned");
+        assert_eq!(
+            tasks[TASKS - 1]["owner"],
+            format!("a{n}"),
+            "seed {seed}: a claim was overturned"
+        );
     }
 
-    // Every commit that a clone ever wrote is in the final history, each event once, and each refusal is one
-    // conflict.
+    // Every commit that a clone ever wrote is in the final history, each event once, and each
+    // refusal is one conflict.
     for clone in &clones {
         assert_eq!(
             clone.git(&format!("rev-list --no-merges --reflog --not {tip}")),
@@ -109,14 +146,32 @@ fn schedule(seed: u64) {
     }
     let log = clones[0].ok("log")["events"].take();
     let ids: std::collections::HashSet<_> = each(&log, "id").into_iter().collect();
-    assert_eq!(ids.len(), each(&log, "id").len(), "seed {seed}: an event stands twice");
-    let conflicts = server.git(&format!("ls-tree -r --name-only {LEDGER} conflicts closed/conflicts"));
-    for event in log.as_array().unwrap().iter().filter(|event| event["set_aside"] == true) {
-        assert_eq!(conflicts.matches(&text(&event["id"])).count(), 1, "seed {seed}");
-    }
-    for (task, event) in
-        tasks.iter().flat_map(|task| log.as_array().unwrap().iter().map(move |event| (task, event)))
+    assert_eq!(
+        ids.len(),
+        each(&log, "id").len(),
+        "seed {seed}: an event stands twice"
+    );
+    let conflicts = server.git(&format!(
+        "ls-tree -r --name-only {LEDGER} conflicts closed/conflicts"
+    ));
+    for event in log
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|event| event["set_aside"] == true)
     {
+        assert_eq!(
+            conflicts.matches(&text(&event["id"])).count(),
+            1,
+            "seed {seed}"
+        );
+    }
+    for (task, event) in tasks.iter().flat_map(|task| {
+        log.as_array()
+            .unwrap()
+            .iter()
+            .map(move |event| (task, event))
+    }) {
         let is_lost_claim =
             event["op"] == "claim" && event["task"] == task["id"] && event["by"] != task["owner"];
         assert!(

@@ -19,7 +19,13 @@ impl Sprint {
         let pm = office.by("pm");
         pm.ok("add Epic --alias epic");
         pm.ok("sprint open s1");
-        Self { pm, senior: office.by("sr"), engineer: engineers_clone.by("en"), user: office, has_remote }
+        Self {
+            pm,
+            senior: office.by("sr"),
+            engineer: engineers_clone.by("en"),
+            user: office,
+            has_remote,
+        }
     }
 
     fn in_one_clone() -> Self {
@@ -48,7 +54,8 @@ impl Sprint {
         self.pm.ok(&format!(
             "add {task} --alias {task} --parent epic --estimate 40K --body Why --criterion Works"
         ));
-        self.pm.ok(&format!("flow start {task} --sprint s1 {ROLES} {flags}"));
+        self.pm
+            .ok(&format!("flow start {task} --sprint s1 {ROLES} {flags}"));
     }
 
     /// Takes a task on by the usual outcome of each step, until it stands at `goal`.
@@ -78,11 +85,19 @@ impl Sprint {
                 advance(&self.engineer, task, "complete", EFFORT)
             }
             "10" => advance(&self.senior, task, "approved", EFFORT),
-            "12" => step_of(&self.senior.ok(&format!("flow advance {task} --outcome approved"))),
+            "12" => step_of(
+                &self
+                    .senior
+                    .ok(&format!("flow advance {task} --outcome approved")),
+            ),
             "12a" => step_of(&self.user.ok(&format!("approve {task}"))),
             "12b" => {
                 self.senior.sh(&self.squash_script(task));
-                step_of(&self.senior.ok(&format!("flow advance {task} {NOTE} {EFFORT}")))
+                step_of(
+                    &self
+                        .senior
+                        .ok(&format!("flow advance {task} {NOTE} {EFFORT}")),
+                )
             }
             "13" => advance(&self.senior, task, "complete", ""),
             _ => panic!("no step follows {step}"),
@@ -97,8 +112,9 @@ impl Sprint {
         if worktree.exists() {
             engineer.path = worktree;
         }
-        engineer
-            .sh(&format!("git switch feature/{task}; echo more >> work; git add work; git commit -m Work"));
+        engineer.sh(&format!(
+            "git switch feature/{task}; echo more >> work; git add work; git commit -m Work"
+        ));
         if self.has_remote {
             engineer.git("push");
             self.senior.git("fetch");
@@ -108,8 +124,8 @@ impl Sprint {
     fn squash_script(&self, task: &str) -> String {
         if self.has_remote {
             format!(
-                "git fetch; git switch -C int/s1 origin/int/s1; git merge --squash origin/feature/{task}; \
-                 git commit -m Squash; git push origin int/s1"
+                "git fetch; git switch -C int/s1 origin/int/s1; git merge --squash \
+                 origin/feature/{task}; git commit -m Squash; git push origin int/s1"
             )
         } else {
             format!("git switch int/s1; git merge --squash feature/{task}; git commit -m Squash")
@@ -124,7 +140,9 @@ fn step_of(result: &Value) -> String {
 /// Finishes a step with a handoff, and returns the next step.
 #[track_caller]
 fn advance(who: &Repo, task: &str, outcome: &str, flags: &str) -> String {
-    step_of(&who.ok(&format!("flow advance {task} --outcome {outcome} {NOTE} {flags}")))
+    step_of(&who.ok(&format!(
+        "flow advance {task} --outcome {outcome} {NOTE} {flags}"
+    )))
 }
 
 #[test]
@@ -132,10 +150,16 @@ fn a_task_goes_through_a_whole_sprint_across_two_clones() {
     let sprint = Sprint::in_two_clones();
     sprint.start("one", "--worktree");
     sprint.run_to("one", "14");
-    assert_eq!(sprint.pm.ok("flow advance one")["task"]["state"], "completed");
+    assert_eq!(
+        sprint.pm.ok("flow advance one")["task"]["state"],
+        "completed"
+    );
     sprint.pm.sh("test ! -e ../a-one");
     assert_eq!(sprint.pm.ok("sprint close s1")["confirmed"], true);
-    assert_eq!(sprint.engineer.ok("show one --sync")["task"]["state"], "completed");
+    assert_eq!(
+        sprint.engineer.ok("show one --sync")["task"]["state"],
+        "completed"
+    );
 }
 
 #[test]
@@ -150,12 +174,16 @@ fn a_task_needs_a_body_to_pass_the_first_step() {
 
 #[test]
 fn a_step_that_passes_to_another_agent_needs_a_handoff() {
-    Sprint::at_step("5").pm.refuses(4, "flow advance one", "Next Action is missing");
+    Sprint::at_step("5")
+        .pm
+        .refuses(4, "flow advance one", "Next Action is missing");
 }
 
 #[test]
 fn done_is_refused_during_a_flow() {
-    Sprint::at_step("5").pm.refuses(4, "done one", "only the workflow");
+    Sprint::at_step("5")
+        .pm
+        .refuses(4, "done one", "only the workflow");
 }
 
 #[test]
@@ -165,7 +193,9 @@ fn starting_work_puts_a_parent_with_no_owner_in_progress() {
 
 #[test]
 fn only_the_steps_role_advances() {
-    Sprint::at_step("6").pm.refuses(4, "flow advance one", "belongs to the engineer");
+    Sprint::at_step("6")
+        .pm
+        .refuses(4, "flow advance one", "belongs to the engineer");
 }
 
 #[test]
@@ -187,40 +217,66 @@ fn a_rejected_plan_defers_the_task() {
 #[test]
 fn an_outcome_that_the_step_lacks_is_refused_with_those_that_it_has() {
     let Sprint { senior, .. } = Sprint::at_step("7");
-    senior.refuses(4, "flow advance one --outcome complete", "approved, rejected, changes-requested");
+    senior.refuses(
+        4,
+        "flow advance one --outcome complete",
+        "approved, rejected, changes-requested",
+    );
 }
 
 #[test]
 fn a_request_for_changes_sends_the_plan_back() {
-    assert_eq!(advance(&Sprint::at_step("7").senior, "one", "changes-requested", ""), "6");
+    assert_eq!(
+        advance(&Sprint::at_step("7").senior, "one", "changes-requested", ""),
+        "6"
+    );
 }
 
 #[test]
 fn the_receiver_of_a_step_accepts_before_it_edits() {
     let Sprint { engineer, .. } = Sprint::at_step("9");
     engineer.refuses(4, "update one --summary Begun", "yet to accept");
-    has(&engineer.ok("flow next one")["next"]["first"]["command"], "git handoff accept t-");
+    has(
+        &engineer.ok("flow next one")["next"]["first"]["command"],
+        "git handoff accept t-",
+    );
     engineer.ok("accept one");
-    assert_eq!(engineer.ok("update one --summary Begun")["task"]["summary"], "Begun");
+    assert_eq!(
+        engineer.ok("update one --summary Begun")["task"]["summary"],
+        "Begun"
+    );
 }
 
 #[test]
 fn approving_an_implementation_needs_the_effort() {
     let Sprint { senior, .. } = Sprint::at_step("10");
-    senior.refuses(4, &format!("flow advance one --outcome approved {NOTE}"), "Effort");
+    senior.refuses(
+        4,
+        &format!("flow advance one --outcome approved {NOTE}"),
+        "Effort",
+    );
 }
 
 #[test]
 fn the_pull_request_step_gives_its_command_and_records_the_address() {
     let Sprint { senior, .. } = Sprint::at_step("12");
-    has(&senior.ok("flow next one")["next"]["pull_request"], "gh pr create --base int/s1 --head feature/one");
-    let advanced = senior.ok("flow advance one --outcome approved --url https://example.invalid/pull/1");
-    assert_eq!(advanced["task"]["urls"], json!(["https://example.invalid/pull/1"]));
+    has(
+        &senior.ok("flow next one")["next"]["pull_request"],
+        "gh pr create --base int/s1 --head feature/one",
+    );
+    let advanced =
+        senior.ok("flow advance one --outcome approved --url https://example.invalid/pull/1");
+    assert_eq!(
+        advanced["task"]["urls"],
+        json!(["https://example.invalid/pull/1"])
+    );
 }
 
 #[test]
 fn a_denial_sends_the_task_back_to_the_engineer() {
-    let denied = Sprint::at_step("12a").user.ok("approve one --deny --reason slow");
+    let denied = Sprint::at_step("12a")
+        .user
+        .ok("approve one --deny --reason slow");
     assert_eq!(step_of(&denied), "9");
     has(&denied["task"]["notes"], "slow");
 }
@@ -255,7 +311,11 @@ fn the_merge_step_checks_that_the_work_is_merged() {
     let sprint = Sprint::in_two_clones();
     sprint.start("one", "");
     sprint.run_to("one", "12b");
-    sprint.senior.refuses(4, &format!("flow advance one {NOTE} {EFFORT}"), "merged into int/s1");
+    sprint.senior.refuses(
+        4,
+        &format!("flow advance one {NOTE} {EFFORT}"),
+        "merged into int/s1",
+    );
 }
 
 #[test]
@@ -267,7 +327,10 @@ fn work_pushed_after_an_approval_needs_another() {
     let Sprint { user, senior, .. } = &sprint;
     senior.refuses(4, &format!("flow advance one {NOTE} {EFFORT}"), "new work");
     has(&senior.text("flow next one"), "approve again");
-    assert_eq!(user.ok("inbox")["approvals"], json!([user.task("one")["id"]]));
+    assert_eq!(
+        user.ok("inbox")["approvals"],
+        json!([user.task("one")["id"]])
+    );
     user.ok("approve one");
     assert_eq!(sprint.finish_step("one", "12b"), "13");
 }
@@ -278,7 +341,9 @@ fn a_worktree_is_removed_only_when_it_holds_no_changes() {
     sprint.start("one", "--worktree");
     sprint.run_to("one", "13");
     sprint.senior.write("../project-one/stray", "x");
-    sprint.senior.refuses(4, &format!("flow advance one {NOTE}"), "holds changes");
+    sprint
+        .senior
+        .refuses(4, &format!("flow advance one {NOTE}"), "holds changes");
     sprint.senior.sh("rm ../project-one/stray");
     sprint.run_to("one", "14");
     sprint.senior.sh("test ! -e ../project-one");
@@ -286,11 +351,13 @@ fn a_worktree_is_removed_only_when_it_holds_no_changes() {
 
 #[test]
 fn a_sprint_with_open_tasks_cannot_be_closed() {
-    Sprint::at_step("14").pm.refuses(4, "sprint close s1", "open tasks");
+    Sprint::at_step("14")
+        .pm
+        .refuses(4, "sprint close s1", "open tasks");
 }
 
-/// A sprint whose task `two` was rejected, and whose task `one` was completed after being sent back three
-/// times. Returns its project manager.
+/// A sprint whose task `two` was rejected, and whose task `one` was completed after being sent back
+/// three times. Returns its project manager.
 fn after_a_troubled_sprint() -> Repo {
     let sprint = Sprint::at_step("7");
     sprint.start("two", "");
@@ -298,7 +365,12 @@ fn after_a_troubled_sprint() -> Repo {
     advance(&sprint.senior, "two", "rejected", "");
     sprint.pm.ok("flow advance two");
 
-    advance(&sprint.senior, "one", "changes-requested", "--field 'issues-blockers=No tests'");
+    advance(
+        &sprint.senior,
+        "one",
+        "changes-requested",
+        "--field 'issues-blockers=No tests'",
+    );
     sprint.run_to("one", "12");
     advance(&sprint.senior, "one", "changes-requested", "");
     sprint.run_to("one", "12a");
@@ -357,35 +429,51 @@ fn the_server_keeps_the_gate_for_a_branch_that_was_never_pushed() {
 fn a_running_task_keeps_the_workflow_it_began_with() {
     let repo = Repo::new().by("ann");
     let add = |steps: &str| {
-        repo.feed("flow add -", &format!("{{name: own, roles: [dev], relay: true, steps: [{steps}]}}"))
+        repo.feed(
+            "flow add -",
+            &format!("{{name: own, roles: [dev], relay: true, steps: [{steps}]}}"),
+        )
     };
-    let refused =
-        add("{id: 1, role: dev, work: W, then: {ok: completed}}, {id: 2, role: qa, work: W, then: {ok: 1}}")
-            .err;
+    let refused = add(
+        "{id: 1, role: dev, work: W, then: {ok: completed}}, {id: 2, role: qa, work: W, then: \
+             {ok: 1}}",
+    )
+    .err;
     for fault in ["step 2 has the unknown role", "step 2 is unreachable"] {
         has(&refused, fault);
     }
     assert_eq!(
-        add("{id: 1, role: dev, work: W, then: {ok: 2}}, {id: 2, role: user, work: W, then: \
-         {approved: completed, denied: 1}}")
+        add(
+            "{id: 1, role: dev, work: W, then: {ok: 2}}, {id: 2, role: user, work: W, then: \
+         {approved: completed, denied: 1}}"
+        )
         .err,
         ""
     );
-    repo.sh("git handoff add Epic --alias epic; git handoff add One --alias one --parent epic; \
-         git handoff flow start one --workflow own --role dev=ann");
+    repo.sh(
+        "git handoff add Epic --alias epic; git handoff add One --alias one --parent epic; \
+         git handoff flow start one --workflow own --role dev=ann",
+    );
     add("{id: 1, role: dev, work: W, then: {ok: deferred}}");
     repo.ok("flow advance one");
     repo.refuses(4, "approve one", "--quote");
-    assert_eq!(repo.ok("approve one --quote 'Ship it'")["task"]["flow"]["approval"]["quote"], "Ship it");
+    assert_eq!(
+        repo.ok("approve one --quote 'Ship it'")["task"]["flow"]["approval"]["quote"],
+        "Ship it"
+    );
     assert_eq!(repo.task("epic")["state"], "completed");
-    has(&repo.text("flow show review --format mermaid"), "s1 -->|approved| s2");
+    has(
+        &repo.text("flow show review --format mermaid"),
+        "s1 -->|approved| s2",
+    );
 }
 
 #[test]
 fn a_transcript_counts_each_token_once() {
     let repo = Repo::new();
     let claude = |id: &str, output: u32| {
-        let usage = json!({"input_tokens": 10, "output_tokens": output, "cache_read_input_tokens": 100});
+        let usage =
+            json!({"input_tokens": 10, "output_tokens": output, "cache_read_input_tokens": 100});
         json!({
             "type": "assistant",
             "message": {"id": id, "model": "m", "content": "private", "usage": usage},
@@ -394,9 +482,13 @@ fn a_transcript_counts_each_token_once() {
             + "\n"
     };
     let codex = |input: u32| {
-        let total = json!({"input_tokens": input, "cached_input_tokens": input / 2, "output_tokens": 5});
-        json!({"type": "event_msg", "payload": {"type": "token_count", "info": {"total_token_usage": total}}})
-            .to_string()
+        let total =
+            json!({"input_tokens": input, "cached_input_tokens": input / 2, "output_tokens": 5});
+        json!({
+            "type": "event_msg",
+            "payload": {"type": "token_count", "info": {"total_token_usage": total}},
+        })
+        .to_string()
             + "\n"
     };
     repo.write("claude", &(claude("a", 1) + &claude("a", 5) + "{\"torn"));
@@ -410,7 +502,10 @@ fn a_transcript_counts_each_token_once() {
     repo.ok("effort label --task one --role engineer");
     let tokens = repo.ok("metrics")["metrics"]["tokens"].take();
     assert_eq!(
-        (each(&tokens, "billable_tokens").join(" "), each(&tokens, "total_tokens").join(" ")),
+        (
+            each(&tokens, "billable_tokens").join(" "),
+            each(&tokens, "total_tokens").join(" ")
+        ),
         ("205 27".into(), "405 227".into())
     );
     assert!(!repo.text("export").contains("private"));
@@ -421,7 +516,10 @@ fn a_sprints_branch_starts_at_its_base() {
     let repo = Repo::new();
     repo.git("branch develop");
     repo.commit("later", "x", "Later");
-    assert_eq!(repo.ok("sprint open s1 --base develop")["sprint"]["base"], "develop");
+    assert_eq!(
+        repo.ok("sprint open s1 --base develop")["sprint"]["base"],
+        "develop"
+    );
     assert_eq!(repo.git("rev-parse int/s1"), repo.git("rev-parse develop"));
 }
 
@@ -458,19 +556,30 @@ fn lessons_from_a_flag_or_a_file_begin_the_retrospective() {
     for (sprint, source) in [("s1", "--lessons 'Plan less'"), ("s2", "--file lessons.md")] {
         repo.ok(&format!("sprint open {sprint}"));
         let closed = repo.ok(&format!("sprint close {sprint} {source}"));
-        assert!(text(&closed["sprint"]["retrospective"]).starts_with("Plan less"), "{closed}");
+        assert!(
+            text(&closed["sprint"]["retrospective"]).starts_with("Plan less"),
+            "{closed}"
+        );
     }
 }
 
 #[test]
 fn a_workflows_yaml_can_be_added_under_another_name() {
     let repo = Repo::new();
-    repo.write("w.yaml", &repo.text("flow show review --format yaml").replacen("review", "hotfix", 1));
+    repo.write(
+        "w.yaml",
+        &repo
+            .text("flow show review --format yaml")
+            .replacen("review", "hotfix", 1),
+    );
     repo.ok("flow add w.yaml");
     let workflows = repo.ok("flow list")["workflows"].take();
     assert_eq!(each(&workflows, "name"), ["sprint", "review", "hotfix"]);
     assert_eq!(each(&workflows, "source"), ["built-in", "built-in", "team"]);
-    has(&repo.text("flow show hotfix --format text"), "approved -> land");
+    has(
+        &repo.text("flow show hotfix --format text"),
+        "approved -> land",
+    );
 }
 
 const STEP_TEXT: &str = "## Next Action\nReview it\n## Context\nNone\n## Issues/Blockers\nNone\n";
@@ -497,17 +606,33 @@ fn a_steps_handoff_comes_from_a_file_or_from_the_command_line() {
         let ann = before_a_review();
         ann.write("m.md", STEP_TEXT);
         ann.ok(&format!("flow advance one {source}"));
-        assert_eq!(ann.ok("inbox --as bo")["handoffs"][0]["fields"]["next-action"], "Review it", "{source}");
+        assert_eq!(
+            ann.ok("inbox --as bo")["handoffs"][0]["fields"]["next-action"],
+            "Review it",
+            "{source}"
+        );
     }
 }
 
 #[test]
 fn a_steps_handoff_follows_the_template_that_it_names() {
     let ann = before_a_review();
-    ann.feed("template add -", "{name: timed, extends: sprint, fields: [{label: Hours, required: true}]}");
-    ann.refuses(4, &format!("flow advance one --template timed {NOTE}"), "Hours");
-    ann.ok(&format!("flow advance one --template timed {NOTE} --field hours=2"));
-    assert_eq!(each(&ann.ok("inbox --as bo")["handoffs"], "template"), ["timed"]);
+    ann.feed(
+        "template add -",
+        "{name: timed, extends: sprint, fields: [{label: Hours, required: true}]}",
+    );
+    ann.refuses(
+        4,
+        &format!("flow advance one --template timed {NOTE}"),
+        "Hours",
+    );
+    ann.ok(&format!(
+        "flow advance one --template timed {NOTE} --field hours=2"
+    ));
+    assert_eq!(
+        each(&ann.ok("inbox --as bo")["handoffs"], "template"),
+        ["timed"]
+    );
 }
 
 #[test]

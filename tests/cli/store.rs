@@ -19,7 +19,10 @@ fn it_works_in_every_kind_of_repository() {
         together(4, |n| repo.ok(&format!("add T{n} --claim")));
         assert_eq!(repo.ok("preflight")["version"], repo.tip());
         assert_eq!(repo.titles(), ["T0", "T1", "T2", "T3"]);
-        assert_eq!(repo.git(&format!("reflog show {LEDGER}")).lines().count(), 4);
+        assert_eq!(
+            repo.git(&format!("reflog show {LEDGER}")).lines().count(),
+            4
+        );
         repo.git("fsck --strict");
         repo.ok("audit");
     }
@@ -31,7 +34,10 @@ fn one_of_sixteen_processes_wins_a_claim() {
     repo.ok("add One --alias one");
     let codes = together(16, |n| repo.feed(&format!("claim one --as a{n}"), "").code);
     assert_eq!(codes.iter().filter(|code| **code == 3).count(), 15);
-    assert_eq!(repo.task("one")["owner"], format!("a{}", codes.iter().position(|code| *code == 0).unwrap()));
+    assert_eq!(
+        repo.task("one")["owner"],
+        format!("a{}", codes.iter().position(|code| *code == 0).unwrap())
+    );
 }
 
 #[test]
@@ -39,22 +45,34 @@ fn a_write_needs_no_lock_but_its_own_and_leaves_none() {
     let repo = Repo::new();
     repo.sh("git pack-refs --all; touch .git/packed-refs.lock");
     assert_eq!(repo.feed("import -", &page(200)).code, 0);
-    assert_eq!(repo.sh("find .git -name '*.keep' -o -name '*.lock'"), ".git/packed-refs.lock");
+    assert_eq!(
+        repo.sh("find .git -name '*.keep' -o -name '*.lock'"),
+        ".git/packed-refs.lock"
+    );
 }
 
 #[test]
 fn the_frozen_ledger_opens_whole_and_takes_writes() {
     let repo = Repo::init("--object-format=sha1");
-    repo.git(&format!("fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"));
-    assert_eq!(repo.text("export"), repo.read(&format!("{ROOT}/fixtures/format-1.jsonl")));
+    repo.git(&format!(
+        "fetch {ROOT}/fixtures/format-1.bundle 'refs/handoff/*:refs/handoff/*'"
+    ));
+    assert_eq!(
+        repo.text("export"),
+        repo.read(&format!("{ROOT}/fixtures/format-1.jsonl"))
+    );
     assert!(!repo.text("log").contains("unknown"));
     assert_eq!(
         repo.ok(
-            "add 'Sign outgoing webhooks' --alias sign --step 'Add an HMAC header' --key first --as User"
+            "add 'Sign outgoing webhooks' --alias sign --step 'Add an HMAC header' --key first \
+             --as User"
         )["repeated"],
         true
     );
-    assert_eq!(repo.ok("step check retry 2 --session one")["task"]["owner"], "Enki");
+    assert_eq!(
+        repo.ok("step check retry 2 --session one")["task"]["owner"],
+        "Enki"
+    );
     assert_eq!(repo.ok("flow next limit")["task"]["flow"]["step"], "12a");
 }
 
@@ -64,7 +82,12 @@ fn what_a_later_release_added_survives_and_a_newer_format_asks_for_an_upgrade() 
     repo.ok("add One --alias one --step a");
     repo.tamper("echo 'colour: red' >> $(echo tasks/*/*); echo x > future");
     repo.ok("step check one 1");
-    assert_eq!(repo.git(&format!("grep -c -e 'colour: red' -e '^x$' {LEDGER} | wc -l")), "2");
+    assert_eq!(
+        repo.git(&format!(
+            "grep -c -e 'colour: red' -e '^x$' {LEDGER} | wc -l"
+        )),
+        "2"
+    );
     repo.tamper("sed -i.old 's/min-write: 1/min-write: 2/' format");
     repo.refuses(1, "add Two", "upgrade git-handoff");
     assert_eq!(repo.titles(), ["One"]);
@@ -84,7 +107,9 @@ fn the_cache_never_changes_an_answer() {
         ": > $f",
         "rm -r .git/handoff; touch .git/handoff",
     ] {
-        repo.sh(&format!("f=.git/handoff/cache/briefs; test -s $f; {damage}"));
+        repo.sh(&format!(
+            "f=.git/handoff/cache/briefs; test -s $f; {damage}"
+        ));
         assert_eq!(repo.ok("list"), expected);
     }
 }
@@ -108,7 +133,11 @@ fn doctor_clears_a_stale_lock_and_recovers_a_lost_tip() {
         repo.sh(damage);
         repo.exits(1, "doctor");
         repo.ok("doctor --fix");
-        assert_eq!((repo.tip(), &repo.ok("doctor")["problems"]), (tip.clone(), &json!([])), "{damage}");
+        assert_eq!(
+            (repo.tip(), &repo.ok("doctor")["problems"]),
+            (tip.clone(), &json!([])),
+            "{damage}"
+        );
     }
 }
 
@@ -117,6 +146,12 @@ fn a_dry_run_of_doctor_mends_nothing() {
     let repo = Repo::new();
     repo.ok("add One");
     repo.sh(&format!("touch -t 202001010000 .git/{LEDGER}.lock"));
-    assert_eq!(each(&repo.exits(1, "doctor --fix --dry-run")["problems"], "fixed"), ["false"]);
+    assert_eq!(
+        each(
+            &repo.exits(1, "doctor --fix --dry-run")["problems"],
+            "fixed"
+        ),
+        ["false"]
+    );
     repo.sh(&format!("test -e .git/{LEDGER}.lock"));
 }

@@ -10,9 +10,10 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const LEDGER: &str = "refs/handoff/ledger";
 pub const BRIEF: &str = "--field 'task-summary=Resend failed webhook deliveries' --field \
-    'current-context=See `src/retry.rs`' --field constraints=None --field 'success-criteria=3 tests pass'";
-pub const REQUEST: &str = "--field what-was-done=Queue --field 'whats-needed=Review stored bodies' --field \
-    context=None --field artifacts=None";
+    'current-context=See `src/retry.rs`' --field constraints=None --field 'success-criteria=3 \
+    tests pass'";
+pub const REQUEST: &str = "--field what-was-done=Queue --field 'whats-needed=Review stored \
+    bodies' --field context=None --field artifacts=None";
 
 #[derive(Clone)]
 pub struct Repo {
@@ -31,10 +32,16 @@ impl Repo {
     /// A folder that is no repository yet.
     pub fn folder() -> Self {
         let home = Arc::new(tempfile::tempdir().unwrap());
-        let config = "[user]\nname = Tester\nemail = t@example.invalid\n[init]\ndefaultBranch = main\n\
+        let config = "[user]\nname = Tester\nemail = t@example.invalid\n\
+            [init]\ndefaultBranch = main\n\
              [gc]\nautoDetach = false\n";
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
-        Self { path: home.path().canonicalize().unwrap(), home, env: Vec::new() }.at("project")
+        Self {
+            path: home.path().canonicalize().unwrap(),
+            home,
+            env: Vec::new(),
+        }
+        .at("project")
     }
 
     pub fn init(flags: &str) -> Self {
@@ -58,7 +65,10 @@ impl Repo {
     pub fn at(&self, name: &str) -> Self {
         let path = self.home.path().canonicalize().unwrap().join(name);
         std::fs::create_dir_all(&path).unwrap();
-        Self { path, ..self.clone() }
+        Self {
+            path,
+            ..self.clone()
+        }
     }
 
     pub fn cloned(&self, name: &str, flags: &str) -> Self {
@@ -79,7 +89,10 @@ impl Repo {
     }
 
     pub fn env(&self, name: &str, value: &str) -> Self {
-        Self { env: [self.env.clone(), vec![(name.into(), value.into())]].concat(), ..self.clone() }
+        Self {
+            env: [self.env.clone(), vec![(name.into(), value.into())]].concat(),
+            ..self.clone()
+        }
     }
 
     pub fn by(&self, name: &str) -> Self {
@@ -87,16 +100,25 @@ impl Repo {
     }
 
     pub fn command(&self, program: &str, args: &str) -> Command {
-        let path =
-            format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(BINARY).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = Command::new(program);
-        command.args(shlex::split(args).unwrap()).current_dir(&self.path).env_clear();
+        command
+            .args(shlex::split(args).unwrap())
+            .current_dir(&self.path)
+            .env_clear();
         command
             .env("PATH", path)
             .env("HOME", self.home.path())
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .envs(self.env.clone());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -135,8 +157,14 @@ impl Repo {
     pub fn refuses(&self, code: i32, args: &str, words: &str) {
         let before = self.tip();
         has(&self.exits(code, args)["error"], words);
-        let took_in = || self.git(&format!("reflog -1 --format=%gs {LEDGER}")).starts_with("sync with");
-        assert!(self.tip() == before || took_in(), "{args} changed the ledger");
+        let took_in = || {
+            self.git(&format!("reflog -1 --format=%gs {LEDGER}"))
+                .starts_with("sync with")
+        };
+        assert!(
+            self.tip() == before || took_in(),
+            "{args} changed the ledger"
+        );
     }
 
     #[track_caller]
@@ -147,7 +175,10 @@ impl Repo {
     }
 
     pub fn tip(&self) -> String {
-        self.run("git", &format!("rev-parse -q --verify {LEDGER}"), "").out.trim().to_owned()
+        self.run("git", &format!("rev-parse -q --verify {LEDGER}"), "")
+            .out
+            .trim()
+            .to_owned()
     }
 
     pub fn task(&self, name: &str) -> Value {
@@ -175,7 +206,9 @@ impl Repo {
 
     pub fn commit(&self, path: &str, text: &str, message: &str) -> String {
         self.write(path, text);
-        self.sh(&format!("git add {path}; git commit -qm '{message}'; git rev-parse HEAD"))
+        self.sh(&format!(
+            "git add {path}; git commit -qm '{message}'; git rev-parse HEAD"
+        ))
     }
 
     /// Commits by hand on top of the ledger, whose files `script` has changed.
@@ -184,7 +217,8 @@ impl Repo {
             "export GIT_DIR=$(git rev-parse --absolute-git-dir); cd $(mktemp -d -p ~)
              export GIT_WORK_TREE=$PWD GIT_INDEX_FILE=$PWD.index
              git read-tree {LEDGER}; git checkout-index -a; {script}
-             git add -A; git update-ref {LEDGER} $(git commit-tree -p {LEDGER} -m tampered $(git write-tree))"
+             git add -A; \
+             git update-ref {LEDGER} $(git commit-tree -p {LEDGER} -m tampered $(git write-tree))"
         ));
     }
 }
@@ -193,28 +227,46 @@ pub fn finish(command: &mut Command, stdin: &str) -> Ran {
     let mut child = command.spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
     let output = child.wait_with_output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran { code: output.status.code().unwrap_or(-1), out, err }
+    let [out, err] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        out,
+        err,
+    }
 }
 
 #[track_caller]
 pub fn has(whole: &(impl ToString + ?Sized), part: &str) {
-    assert!(whole.to_string().contains(part), "{part:?} is not in {}", whole.to_string());
+    assert!(
+        whole.to_string().contains(part),
+        "{part:?} is not in {}",
+        whole.to_string()
+    );
 }
 
 pub fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 pub fn each(list: &Value, key: &str) -> Vec<String> {
-    list.as_array().unwrap().iter().map(|item| text(&item[key])).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| text(&item[key]))
+        .collect()
 }
 
 pub fn together<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let work = &work;
     std::thread::scope(|scope| {
         let threads: Vec<_> = (0..count).map(|n| scope.spawn(move || work(n))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
     })
 }
 

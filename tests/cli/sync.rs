@@ -7,7 +7,10 @@ fn conflicts(repo: &Repo) -> Vec<String> {
 #[test]
 fn what_the_remote_accepted_stands_and_the_loser_keeps_a_conflict() {
     let [a, b, server] = Repo::team();
-    assert_eq!(a.ok("add One --alias one --step s --sync")["confirmed"], true);
+    assert_eq!(
+        a.ok("add One --alias one --step s --sync")["confirmed"],
+        true
+    );
     b.ok("sync");
     // By its own clock the loser came first, which counts for nothing.
     let late = b.by("bo").env("HANDOFF_NOW", "2020-01-01T00:00:00Z");
@@ -18,22 +21,42 @@ fn what_the_remote_accepted_stands_and_the_loser_keeps_a_conflict() {
     b.ok("sync");
     let task = b.task("one");
     assert_eq!(
-        (&task["owner"], &task["steps"][0]["done"], &task["notes"][0]["text"]),
+        (
+            &task["owner"],
+            &task["steps"][0]["done"],
+            &task["notes"][0]["text"]
+        ),
         (&json!("ann"), &json!(false), &json!("kept"))
     );
     let lost = b.ok("inbox --as bo")["conflicts"].take();
     assert_eq!(each(&lost, "id").len(), 2);
 
     let claim = text(
-        &lost.as_array().unwrap().iter().find(|conflict| conflict["event"]["op"] == "claim").unwrap()["id"],
+        &lost
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|conflict| conflict["event"]["op"] == "claim")
+            .unwrap()["id"],
     );
-    b.refuses(3, &format!("conflicts retry {claim} --as bo"), "owned by ann");
+    b.refuses(
+        3,
+        &format!("conflicts retry {claim} --as bo"),
+        "owned by ann",
+    );
     a.ok("release one --as ann");
     b.ok(&format!("conflicts retry {claim} --as bo"));
-    b.refuses(4, &format!("conflicts retry {claim} --as bo"), "already been applied");
+    b.refuses(
+        4,
+        &format!("conflicts retry {claim} --as bo"),
+        "already been applied",
+    );
     b.ok(&format!("conflicts drop {} --sync", conflicts(&b)[0]));
     a.ok("sync");
-    assert_eq!((a.task("one")["owner"].take(), conflicts(&a).len(), a.tip()), (json!("bo"), 0, server.tip()));
+    assert_eq!(
+        (a.task("one")["owner"].take(), conflicts(&a).len(), a.tip()),
+        (json!("bo"), 0, server.tip())
+    );
 }
 
 #[test]
@@ -54,7 +77,8 @@ fn ledgers_begun_apart_merge_and_only_labels_conflict() {
 #[test]
 fn a_renewal_and_a_takeover_have_one_winner() {
     let [a, b, _] = Repo::team();
-    let at = |repo: &Repo, hour: &str| repo.env("HANDOFF_NOW", &format!("2026-01-01T{hour}:00:00Z"));
+    let at =
+        |repo: &Repo, hour: &str| repo.env("HANDOFF_NOW", &format!("2026-01-01T{hour}:00:00Z"));
     at(&a, "01").ok("add One --alias one --claim --lease 1h --as ann");
     b.ok("sync");
     at(&b, "03").ok("claim one --no-sync --as bo");
@@ -69,11 +93,20 @@ fn sixteen_clones_have_one_winner_and_all_get_through() {
     let [a, _, server] = Repo::team();
     a.ok("add One --alias one --sync");
     let clones = together(16, |n| server.joined(&format!("c{n}")));
-    let codes = together(16, |n| clones[n].feed(&format!("claim one --as a{n}"), "").code);
-    assert_eq!(codes.iter().filter(|code| **code == 3).count(), 15, "{codes:?}");
+    let codes = together(16, |n| {
+        clones[n].feed(&format!("claim one --as a{n}"), "").code
+    });
+    assert_eq!(
+        codes.iter().filter(|code| **code == 3).count(),
+        15,
+        "{codes:?}"
+    );
     together(16, |n| {
         (0..20).for_each(|k| {
-            drop(clones[n].ok(&format!("add T{n}-{k} {}", if k % 10 == 9 { "--sync" } else { "" })))
+            drop(clones[n].ok(&format!(
+                "add T{n}-{k} {}",
+                if k % 10 == 9 { "--sync" } else { "" }
+            )))
         })
     });
     assert_eq!(server.titles().len(), 321);
@@ -93,7 +126,10 @@ fn plain_push_and_pull_carry_the_ledger() {
     assert_eq!(a.ok("preflight")["sync"]["ahead"], 2);
     a.git("push");
     b.git("pull --prune --rebase");
-    assert_eq!((b.titles(), b.git("rev-parse HEAD")), (vec!["One".into(), "Two".into()], commit));
+    assert_eq!(
+        (b.titles(), b.git("rev-parse HEAD")),
+        (vec!["One".into(), "Two".into()], commit)
+    );
     for repo in [&b, &server] {
         has(&repo.git("notes --ref=handoff show HEAD"), "One");
     }
@@ -103,7 +139,10 @@ fn plain_push_and_pull_carry_the_ledger() {
 fn an_unreachable_remote_keeps_the_write() {
     let [a, _, _] = Repo::team();
     a.git("remote set-url origin /nowhere");
-    assert_eq!(a.exits(5, "add One --alias one --claim")["confirmed"], false);
+    assert_eq!(
+        a.exits(5, "add One --alias one --claim")["confirmed"],
+        false
+    );
     has(&a.ok("release one")["warnings"], "not confirmed");
     a.refuses(1, "sync", "cannot reach origin");
     a.git("config handoff.autoSync off");

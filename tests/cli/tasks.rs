@@ -33,14 +33,20 @@ fn with_a_completed_task() -> (Repo, String) {
 #[test]
 fn a_completed_task_leaves_the_list_and_a_note_on_its_commit() {
     let (repo, _) = with_a_completed_task();
-    has(&repo.git("notes --ref=handoff show HEAD"), "completed: Retry");
+    has(
+        &repo.git("notes --ref=handoff show HEAD"),
+        "completed: Retry",
+    );
     assert_eq!(repo.ok("list")["tasks"], json!([]));
 }
 
 #[test]
 fn history_keeps_a_task_as_it_was_before_it_was_completed() {
     let (repo, before) = with_a_completed_task();
-    assert_eq!(repo.ok(&format!("show r1 --at {before}"))["task"]["state"], "in_progress");
+    assert_eq!(
+        repo.ok(&format!("show r1 --at {before}"))["task"]["state"],
+        "in_progress"
+    );
     has(&repo.text("diff"), "+state: completed");
 }
 
@@ -48,28 +54,40 @@ fn history_keeps_a_task_as_it_was_before_it_was_completed() {
 fn a_task_that_someone_else_reopens_has_no_owner() {
     let (repo, _) = with_a_completed_task();
     assert_eq!(repo.by("bo").ok("reopen r1")["task"]["owner"], Value::Null);
-    assert_eq!(each(&repo.ok("log r1 -n 2")["events"], "op"), ["reopen", "done"]);
+    assert_eq!(
+        each(&repo.ok("log r1 -n 2")["events"], "op"),
+        ["reopen", "done"]
+    );
 }
 
 #[test]
 fn ownership_yields_only_to_force_and_the_loser_is_told() {
     let repo = Repo::new();
     repo.ok("add One --alias one --path src --claim --as Ann");
-    repo.at("project/src").ok("add Two --alias two --path retry.rs");
+    repo.at("project/src")
+        .ok("add Two --alias two --path retry.rs");
     repo.ok("claim one --as ANN");
     repo.refuses(3, "update one --title X --as bo", "owned by Ann");
     repo.refuses(3, "claim two --as bo", "reserved by Ann");
     repo.refuses(2, "claim one --force --as bo", "--reason");
     repo.ok("note one Hello --as bo");
     repo.ok("claim one --force --reason gone --as bo");
-    has(&repo.ok("inbox --as ann")["messages"], "no longer yours: gone");
+    has(
+        &repo.ok("inbox --as ann")["messages"],
+        "no longer yours: gone",
+    );
     assert_eq!(repo.ok("release --all --as bo")["task"]["state"], "pending");
 }
 
 #[test]
 fn next_goes_by_order_then_urgency_and_skips_what_is_blocked() {
     let repo = Repo::new().by("ann");
-    for task in ["a --priority 3", "b --priority 1", "c --priority 0 --needs a", "d --priority 4"] {
+    for task in [
+        "a --priority 3",
+        "b --priority 1",
+        "c --priority 0 --needs a",
+        "d --priority 4",
+    ] {
         repo.ok(&format!("add {0} --alias {task}", &task[..1]));
     }
     repo.refuses(4, "update a --needs c", "cycle");
@@ -77,7 +95,10 @@ fn next_goes_by_order_then_urgency_and_skips_what_is_blocked() {
     assert_eq!(each(&repo.ok("preflight")["ask"]["tasks"], "title"), ["b"]);
     repo.ok("order d");
     let next = repo.ok("claim --next");
-    assert_eq!((&next["task"]["alias"], &next["ask"]), (&json!("d"), &Value::Null));
+    assert_eq!(
+        (&next["task"]["alias"], &next["ask"]),
+        (&json!("d"), &Value::Null)
+    );
     assert_eq!(repo.ok("claim --next")["task"]["alias"], "a");
     repo.refuses(3, "claim --next", "no task is ready");
 }
@@ -97,7 +118,10 @@ fn a_lease_is_renewed_by_writes_and_taken_over_once_expired() {
 fn a_repeat_with_the_same_key_returns_the_first_result() {
     let repo = Repo::new();
     let first = repo.ok("add One --alias one --key k");
-    assert_eq!(repo.ok("add One --alias one --key k")["task"], first["task"]);
+    assert_eq!(
+        repo.ok("add One --alias one --key k")["task"],
+        first["task"]
+    );
     assert_eq!(repo.tip(), first["version"]);
 }
 
@@ -113,7 +137,10 @@ fn a_key_is_refused_for_another_request_or_actor() {
 fn a_dry_run_gives_its_warnings_and_writes_nothing() {
     let repo = Repo::new();
     let first = repo.ok("add 'Fix the login page'");
-    has(&repo.ok("add 'fix login pages' --dry-run")["warnings"], "similar");
+    has(
+        &repo.ok("add 'fix login pages' --dry-run")["warnings"],
+        "similar",
+    );
     assert_eq!(repo.tip(), first["version"]);
 }
 
@@ -122,7 +149,10 @@ fn expect_ignores_changes_to_other_tasks() {
     let repo = Repo::new();
     let version = repo.ok("add One --alias one")["version"].take();
     repo.ok("add Unrelated");
-    assert_eq!(repo.ok(&format!("update one --body a --expect {version}"))["task"]["body"], "a");
+    assert_eq!(
+        repo.ok(&format!("update one --body a --expect {version}"))["task"]["body"],
+        "a"
+    );
 }
 
 #[test]
@@ -130,15 +160,27 @@ fn expect_refuses_a_write_to_what_has_changed() {
     let repo = Repo::new();
     let version = repo.ok("add One --alias one")["version"].take();
     repo.ok("update one --body a");
-    repo.refuses(3, &format!("purge --confirm purge --expect {version}"), "has changed");
-    repo.refuses(3, &format!("update one --body b --expect {version}"), "has changed");
+    repo.refuses(
+        3,
+        &format!("purge --confirm purge --expect {version}"),
+        "has changed",
+    );
+    repo.refuses(
+        3,
+        &format!("update one --body b --expect {version}"),
+        "has changed",
+    );
 }
 
 #[test]
 fn a_title_or_a_list_of_steps_over_its_limit_is_refused() {
     let repo = Repo::new();
     repo.refuses(4, &format!("add {}", "x".repeat(501)), "500 characters");
-    repo.refuses(4, &format!("add X {}", "--step s ".repeat(1001)), "1,000 steps");
+    repo.refuses(
+        4,
+        &format!("add X {}", "--step s ".repeat(1001)),
+        "1,000 steps",
+    );
 }
 
 #[test]
@@ -179,7 +221,10 @@ fn a_credential_is_written_only_with_allow_secret() {
     repo.ok("add One --alias one");
     let note = format!("note one ghp_{}", "a1".repeat(18));
     repo.refuses(4, &note, "GitHub token");
-    has(&repo.ok(&format!("{note} --allow-secret"))["task"]["notes"], "ghp_");
+    has(
+        &repo.ok(&format!("{note} --allow-secret"))["task"]["notes"],
+        "ghp_",
+    );
 }
 
 #[test]
@@ -200,22 +245,32 @@ fn text_never_drives_the_terminal_and_a_closed_pipe_is_quiet() {
             .contains('\x1b')
     );
     repo.feed("import -", &page(3000));
-    assert_eq!(repo.sh("set -o pipefail; git handoff list 2>err | head -1 >/dev/null; cat err"), "");
+    assert_eq!(
+        repo.sh("set -o pipefail; git handoff list 2>err | head -1 >/dev/null; cat err"),
+        ""
+    );
 }
 
 #[test]
 fn sessions_get_names_of_their_own_past_the_roster() {
     let repo = Repo::new();
-    let names: std::collections::HashSet<_> =
-        (0..103).map(|n| text(&repo.ok(&format!("preflight --session s{n}"))["agent"]["name"])).collect();
+    let names: std::collections::HashSet<_> = (0..103)
+        .map(|n| text(&repo.ok(&format!("preflight --session s{n}"))["agent"]["name"]))
+        .collect();
     assert_eq!(names.len(), 103);
     let codex = repo.env("CODEX_THREAD_ID", "s1");
     let before = repo.tip();
     assert_eq!(repo.ok("preflight --session s1")["version"], before);
     codex.ok("preflight --as Kept");
-    assert_eq!(codex.ok("preflight")["agent"], json!({"name": "Kept", "harness": "Codex"}));
+    assert_eq!(
+        codex.ok("preflight")["agent"],
+        json!({"name": "Kept", "harness": "Codex"})
+    );
     repo.env("GEMINI_CLI", "1").refuses(2, "add X", "--as");
-    assert_eq!(repo.env("CLAUDECODE", "1").ok("add X --claim")["task"]["owner"], "Tester");
+    assert_eq!(
+        repo.env("CLAUDECODE", "1").ok("add X --claim")["task"]["owner"],
+        "Tester"
+    );
 }
 
 #[test]
@@ -227,22 +282,34 @@ fn preflight_fits_its_budget_with_my_work_first() {
         "--step 'A step of some length' ".repeat(200)
     ));
     for _ in 0..12 {
-        repo.by("bo").ok(&format!("tell ann {}", "word".repeat(200)));
+        repo.by("bo")
+            .ok(&format!("tell ann {}", "word".repeat(200)));
     }
-    for (flags, budget) in
-        [("", 8000), ("--json", 8000), ("--budget 1000", 1000), ("--json --budget 3000", 3000)]
-    {
+    for (flags, budget) in [
+        ("", 8000),
+        ("--json", 8000),
+        ("--budget 1000", 1000),
+        ("--json --budget 3000", 3000),
+    ] {
         let output = repo.text(&format!("preflight {flags}"));
-        assert!(output.chars().count() <= budget, "{flags}: {}", output.len());
+        assert!(
+            output.chars().count() <= budget,
+            "{flags}: {}",
+            output.len()
+        );
         has(&output.chars().take(2000).collect::<String>(), "Continue");
         has(&output.to_lowercase(), "omitted");
     }
-    assert_eq!(each(&repo.ok("preflight --budget 0")["open"], "id").len(), 401);
+    assert_eq!(
+        each(&repo.ok("preflight --budget 0")["open"], "id").len(),
+        401
+    );
 }
 
 /// A value for each field that both `add` and `update` take.
-const EVERY_FIELD: &str = "--alias one --step Resend --body Why --criterion Works --verify true --path src \
-    --needs base --priority 0 --parent epic --estimate 45K --branch retry --summary Begun --next-action Write";
+const EVERY_FIELD: &str = "--alias one --step Resend --body Why --criterion Works --verify true \
+    --path src --needs base --priority 0 --parent epic --estimate 45K --branch retry --summary \
+    Begun --next-action Write";
 
 fn with_a_base_and_an_epic() -> Repo {
     let repo = Repo::new();
@@ -301,22 +368,42 @@ fn update_changes_the_title_and_the_state() {
 #[test]
 fn each_drop_flag_removes_only_the_item_that_it_names() {
     let repo = with_a_base_and_an_epic();
-    repo.ok("add One --alias one --criterion a --criterion b --verify true --verify false --path src \
-         --path docs --needs base --needs epic");
-    assert_eq!(repo.ok("update one --drop-criterion a")["task"]["criteria"], json!(["b"]));
-    assert_eq!(repo.ok("update one --drop-verify false")["task"]["verify"], json!(["true"]));
-    assert_eq!(repo.ok("update one --drop-path src")["task"]["paths"], json!(["docs"]));
-    assert_eq!(repo.ok("update one --drop-need base")["task"]["needs"], json!([repo.task("epic")["id"]]));
+    repo.ok(
+        "add One --alias one --criterion a --criterion b --verify true --verify false --path src \
+         --path docs --needs base --needs epic",
+    );
+    assert_eq!(
+        repo.ok("update one --drop-criterion a")["task"]["criteria"],
+        json!(["b"])
+    );
+    assert_eq!(
+        repo.ok("update one --drop-verify false")["task"]["verify"],
+        json!(["true"])
+    );
+    assert_eq!(
+        repo.ok("update one --drop-path src")["task"]["paths"],
+        json!(["docs"])
+    );
+    assert_eq!(
+        repo.ok("update one --drop-need base")["task"]["needs"],
+        json!([repo.task("epic")["id"]])
+    );
 }
 
 #[test]
 fn a_body_or_a_note_comes_from_a_file_or_from_stdin() {
     let repo = Repo::new();
     repo.write("body.md", "From a file");
-    assert_eq!(repo.ok("add One --alias one --file body.md")["task"]["body"], "From a file");
+    assert_eq!(
+        repo.ok("add One --alias one --file body.md")["task"]["body"],
+        "From a file"
+    );
     repo.feed("update one --file -", "From stdin");
     assert_eq!(repo.task("one")["body"], "From stdin");
-    assert_eq!(each(&repo.ok("note one --file body.md")["task"]["notes"], "text"), ["From a file"]);
+    assert_eq!(
+        each(&repo.ok("note one --file body.md")["task"]["notes"], "text"),
+        ["From a file"]
+    );
 }
 
 #[test]
@@ -324,7 +411,10 @@ fn uncheck_opens_a_step_again() {
     let repo = Repo::new();
     repo.ok("add One --alias one --step a --step b");
     repo.ok("step check one 1 2");
-    assert_eq!(each(&repo.ok("step uncheck one 2")["task"]["steps"], "done"), ["true", "false"]);
+    assert_eq!(
+        each(&repo.ok("step uncheck one 2")["task"]["steps"], "done"),
+        ["true", "false"]
+    );
 }
 
 #[test]

@@ -31,7 +31,12 @@ fn over_git_daemon() {
             "daemon --inetd --export-all --enable=receive-pack --base-path={}",
             server.home.path().display()
         );
-        server.command("git", &args).stdin(input).stdout(output).status().unwrap();
+        server
+            .command("git", &args)
+            .stdin(input)
+            .stdout(output)
+            .status()
+            .unwrap();
     });
     exchange(&a, &b, &format!("git://127.0.0.1:{port}/server"));
 }
@@ -41,10 +46,16 @@ fn over_smart_http() {
     let [a, b, server] = Repo::team();
     let port = listen(move |mut stream| {
         let mut reader = BufReader::new(stream.try_clone().unwrap());
-        let head: Vec<_> =
-            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<_> = reader
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
         let header = |name: &str| {
-            head.iter().find_map(|line| line.strip_prefix(&format!("{name}: "))).unwrap_or_default()
+            head.iter()
+                .find_map(|line| line.strip_prefix(&format!("{name}: ")))
+                .unwrap_or_default()
         };
         let words: Vec<_> = head[0].split(' ').collect();
         let (path, query) = words[1].split_once('?').unwrap_or((words[1], ""));
@@ -60,14 +71,23 @@ fn over_smart_http() {
             ("CONTENT_TYPE", header("Content-Type")),
             ("HTTP_CONTENT_ENCODING", header("Content-Encoding")),
         ]);
-        let mut child = backend.env("GIT_PROJECT_ROOT", server.home.path()).spawn().unwrap();
+        let mut child = backend
+            .env("GIT_PROJECT_ROOT", server.home.path())
+            .spawn()
+            .unwrap();
         std::io::copy(
             &mut reader.take(header("Content-Length").parse().unwrap_or(0)),
             &mut child.stdin.take().unwrap(),
         )
         .unwrap();
         stream
-            .write_all(&[b"HTTP/1.0 200 OK\r\n".to_vec(), child.wait_with_output().unwrap().stdout].concat())
+            .write_all(
+                &[
+                    b"HTTP/1.0 200 OK\r\n".to_vec(),
+                    child.wait_with_output().unwrap().stdout,
+                ]
+                .concat(),
+            )
             .unwrap();
     });
     exchange(&a, &b, &format!("http://127.0.0.1:{port}/server"));
@@ -87,7 +107,10 @@ fn shallow_and_partial_clones_get_the_whole_ledger() {
             a.ok(&format!("add {name}{n} --sync"));
         }
         clone.git(&format!("fetch {flags}"));
-        has(&clone.titles().join(" "), &format!("{name} {name}0 {name}1"));
+        has(
+            &clone.titles().join(" "),
+            &format!("{name} {name}0 {name}1"),
+        );
         clone.ok("sync");
         assert_eq!(clone.tip(), server.tip());
     }
@@ -97,8 +120,10 @@ fn shallow_and_partial_clones_get_the_whole_ledger() {
 #[test]
 fn syncing_touches_nothing_of_the_users() {
     let [a, _, server] = Repo::team();
-    a.sh("git fetch; git config push.followTags true; git config fetch.pruneTags true; \
-         git tag -am private private; touch new");
+    a.sh(
+        "git fetch; git config push.followTags true; git config fetch.pruneTags true; \
+         git tag -am private private; touch new",
+    );
     a.write(".git/hooks/pre-push", "#!/bin/sh\nexit 1\n");
     let fetched = a.read(".git/FETCH_HEAD");
     a.ok("add One --alias one");
@@ -113,8 +138,10 @@ fn syncing_touches_nothing_of_the_users() {
 fn rewritten_urls_and_a_renamed_remote() {
     let [a, _, server] = Repo::team();
     server.cloned("mirror", "--bare");
-    a.sh("git config url.$HOME/.insteadOf short:; git remote set-url origin short:mirror; \
-         git remote set-url --push origin short:server");
+    a.sh(
+        "git config url.$HOME/.insteadOf short:; git remote set-url origin short:mirror; \
+         git remote set-url --push origin short:server",
+    );
     a.ok("add One --sync");
     a.git("remote rename origin upstream");
     a.ok("add Two --claim");
@@ -129,7 +156,10 @@ fn a_rewound_or_deleted_remote_is_put_back() {
     for title in ["One", "Two"] {
         a.ok(&format!("add {title} --sync"));
     }
-    for (damage, word) in [(format!("{LEDGER} {LEDGER}~"), "rewound"), (format!("-d {LEDGER}"), "deleted")] {
+    for (damage, word) in [
+        (format!("{LEDGER} {LEDGER}~"), "rewound"),
+        (format!("-d {LEDGER}"), "deleted"),
+    ] {
         server.git(&format!("update-ref {damage}"));
         has(&a.ok("sync")["warnings"], word);
         assert_eq!(server.tip(), a.tip());
@@ -139,7 +169,10 @@ fn a_rewound_or_deleted_remote_is_put_back() {
 #[test]
 fn a_lost_reply_confirms_and_a_hang_times_out() {
     let [a, _, server] = Repo::team();
-    server.write("hooks/reference-transaction", "#!/bin/sh\ntest $1 != committed || kill -9 $PPID\n");
+    server.write(
+        "hooks/reference-transaction",
+        "#!/bin/sh\ntest $1 != committed || kill -9 $PPID\n",
+    );
     assert_eq!(a.ok("add One --claim")["confirmed"], true);
     a.sh("git config remote.origin.uploadpack 'sleep 60 #'; git config handoff.timeout 1");
     has(&a.exits(5, "add Two --claim")["warnings"], "no progress");
@@ -158,7 +191,10 @@ fn a_bundle_and_a_second_remote_replay_onto_ours() {
     a.git("remote add backup ../backup");
     a.ok("sync backup");
     assert_eq!(
-        (backup.task("one")["owner"].take(), server.task("one")["owner"].take()),
+        (
+            backup.task("one")["owner"].take(),
+            server.task("one")["owner"].take()
+        ),
         (json!("ann"), Value::Null)
     );
 }
@@ -169,10 +205,18 @@ fn a_host_that_takes_only_branches() {
     a.ok("add One --sync");
     b.ok("add Two");
     a.ok("init --branch");
-    has(&server.git(&format!("log -1 --format=%s {LEDGER}")), "moved");
-    server.write("hooks/pre-receive", "#!/bin/sh\n! grep -qv ' refs/heads/'\n");
+    has(
+        &server.git(&format!("log -1 --format=%s {LEDGER}")),
+        "moved",
+    );
+    server.write(
+        "hooks/pre-receive",
+        "#!/bin/sh\n! grep -qv ' refs/heads/'\n",
+    );
     assert_eq!(b.ok("sync")["warnings"], json!([]));
     assert_eq!(server.git("rev-parse handoff-ledger"), b.tip());
-    server.sh(&format!("git update-ref -d {LEDGER}; git branch -D handoff-ledger"));
+    server.sh(&format!(
+        "git update-ref -d {LEDGER}; git branch -D handoff-ledger"
+    ));
     has(&b.exits(1, "sync")["error"]["hint"], "init --branch");
 }

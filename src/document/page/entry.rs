@@ -92,7 +92,10 @@ impl Fact<'_> {
 impl Facts {
     pub fn has(&self, fact: Fact<'_>) -> bool {
         let sum = fact.sum();
-        self.0.as_bytes().chunks(Fact::WIDTH).any(|known| sum.body().as_bytes().starts_with(known))
+        self.0
+            .as_bytes()
+            .chunks(Fact::WIDTH)
+            .any(|known| sum.body().as_bytes().starts_with(known))
     }
 }
 
@@ -110,7 +113,11 @@ impl Entry {
             Fact::NextAction(&self.next_action),
             Fact::Body(&self.body),
         ];
-        facts.extend(self.steps.iter().map(|(text, done)| Fact::Step(text, *done)));
+        facts.extend(
+            self.steps
+                .iter()
+                .map(|(text, done)| Fact::Step(text, *done)),
+        );
         let lists = [
             ("criterion", &self.criteria[..]),
             ("verify", &self.verify),
@@ -121,8 +128,17 @@ impl Entry {
         for (label, items) in lists {
             facts.extend(items.iter().map(|item| Fact::Item(label, item)));
         }
-        facts.extend(self.notes.iter().map(|(_, _, text)| Fact::Item("note", text)));
-        Facts(facts.iter().map(|fact| fact.sum().body()[..Fact::WIDTH].to_owned()).collect())
+        facts.extend(
+            self.notes
+                .iter()
+                .map(|(_, _, text)| Fact::Item("note", text)),
+        );
+        Facts(
+            facts
+                .iter()
+                .map(|fact| fact.sum().body()[..Fact::WIDTH].to_owned())
+                .collect(),
+        )
     }
 }
 
@@ -133,18 +149,32 @@ impl From<&Task> for Entry {
             date: Some(task.created),
             title: clean_line(&task.title),
             owner: claim.map(|claim| claim.by.name.to_string()),
-            harness: claim.and_then(|claim| claim.harness.as_deref()).map(clean_line),
+            harness: claim
+                .and_then(|claim| claim.harness.as_deref())
+                .map(clean_line),
             state: Some(task.state),
             label: task.alias.as_deref().map(clean_line),
-            steps: task.steps.iter().map(|step| (clean_line(&step.text), step.done)).collect(),
+            steps: task
+                .steps
+                .iter()
+                .map(|step| (clean_line(&step.text), step.done))
+                .collect(),
             summary: clean_prose(task.summary.as_deref().unwrap_or_default()),
             next_action: clean_prose(task.next_action.as_deref().unwrap_or_default()),
             body: clean_prose(task.body.as_deref().unwrap_or_default()),
             superseded: task.superseded.as_deref().map(clean_prose),
             lease: task.lease().map(|lease| lease.expires),
             branch: task.branch.as_deref().map(clean_line),
-            criteria: task.criteria.iter().map(|criterion| clean_line(criterion)).collect(),
-            verify: task.verify.iter().map(|command| clean_prose(command)).collect(),
+            criteria: task
+                .criteria
+                .iter()
+                .map(|criterion| clean_line(criterion))
+                .collect(),
+            verify: task
+                .verify
+                .iter()
+                .map(|command| clean_prose(command))
+                .collect(),
             paths: task.paths.iter().map(|path| clean_line(path)).collect(),
             needs: task.needs.iter().map(TaskId::to_string).collect(),
             notes: task
@@ -154,9 +184,22 @@ impl From<&Task> for Entry {
                 .collect(),
             ..Self::default()
         };
-        let Task { id, priority, parent, estimate, .. } = *task;
+        let Task {
+            id,
+            priority,
+            parent,
+            estimate,
+            ..
+        } = *task;
         let edits = task.imported.as_ref().and_then(|imported| imported.edits);
-        entry.stamp = Some(Stamp { id, facts: entry.facts(), edits, priority, parent, estimate });
+        entry.stamp = Some(Stamp {
+            id,
+            facts: entry.facts(),
+            edits,
+            priority,
+            parent,
+            estimate,
+        });
         entry
     }
 }
@@ -190,5 +233,7 @@ pub fn plain_status(state: TaskState) -> &'static str {
 /// Whether `Task: id=` may hold this.
 pub fn is_label(text: &str) -> bool {
     (4..=64).contains(&text.len())
-        && text.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_' || c == b'-')
+        && text
+            .bytes()
+            .all(|c| c.is_ascii_alphanumeric() || c == b'_' || c == b'-')
 }

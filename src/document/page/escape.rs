@@ -2,8 +2,14 @@
 
 use pulldown_cmark::{Event, Parser};
 
-const ENTITIES: [(&str, &str); 6] =
-    [("&#58;", ":"), ("&#40;", "("), ("&#41;", ")"), ("&#126;", "~"), ("&lt;", "<"), ("&amp;", "&")];
+const ENTITIES: [(&str, &str); 6] = [
+    ("&#58;", ":"),
+    ("&#40;", "("),
+    ("&#41;", ")"),
+    ("&#126;", "~"),
+    ("&lt;", "<"),
+    ("&amp;", "&"),
+];
 
 /// Text for use within a line: it can name no owner, and holds no HTML.
 pub fn inline(text: &str) -> String {
@@ -13,15 +19,25 @@ pub fn inline(text: &str) -> String {
     let is_html = |event: &Event<'_>| matches!(event, Event::Html(_) | Event::InlineHtml(_));
     let has_html = text.contains("<!") || Parser::new(text).any(|event| is_html(&event));
     let names_someone = |at: usize| {
-        let word = text[..at].trim_end().rsplit_once('(').map(|(_, word)| word.trim());
+        let word = text[..at]
+            .trim_end()
+            .rsplit_once('(')
+            .map(|(_, word)| word.trim());
         word.is_some_and(|word| {
-            ["owner", "agent", "harness"].iter().any(|tag| word.eq_ignore_ascii_case(tag))
+            ["owner", "agent", "harness"]
+                .iter()
+                .any(|tag| word.eq_ignore_ascii_case(tag))
         })
     };
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         match c {
-            '&' if ENTITIES.iter().any(|(entity, _)| text[at..].starts_with(entity)) => escaped += "&amp;",
+            '&' if ENTITIES
+                .iter()
+                .any(|(entity, _)| text[at..].starts_with(entity)) =>
+            {
+                escaped += "&amp;"
+            }
             ':' if text[text.floor_char_boundary(at.saturating_sub(16))..at].contains('(')
                 && names_someone(at) =>
             {
@@ -46,8 +62,9 @@ pub fn prose(text: &str) -> String {
     let mut lines = text.lines();
     let mut escaped = lines.next().unwrap_or_default().to_owned();
     for line in lines {
-        let has_label =
-            line.split_once(':').is_some_and(|(label, _)| label.len() < 20 || label.starts_with("Note ("));
+        let has_label = line
+            .split_once(':')
+            .is_some_and(|(label, _)| label.len() < 20 || label.starts_with("Note ("));
         let plain = line.is_empty() || line.starts_with(char::is_alphabetic) && !has_label;
         escaped += if plain { "\n" } else { "\n> " };
         escaped += line;
@@ -59,7 +76,9 @@ pub fn unescape(text: &str) -> String {
     let mut parts = text.split('&');
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let entity = ENTITIES.iter().find_map(|(entity, c)| Some((*c, part.strip_prefix(&entity[1..])?)));
+        let entity = ENTITIES
+            .iter()
+            .find_map(|(entity, c)| Some((*c, part.strip_prefix(&entity[1..])?)));
         let (c, rest) = entity.unwrap_or(("&", part));
         plain.extend([c, rest]);
     }

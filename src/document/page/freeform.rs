@@ -18,8 +18,8 @@ use crate::model::{TaskState, Timestamp};
 /// The tasks in `text`, with their lines counted from 0, and the paragraphs that are left.
 pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
     let mut finder = TaskFinder::new(text);
-    let mut events =
-        Parser::new_ext(text, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES).into_offset_iter();
+    let mut events = Parser::new_ext(text, Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES)
+        .into_offset_iter();
     while let Some((event, range)) = events.next() {
         match event {
             Event::Start(Tag::Heading { level, .. }) => finder.heading(level, range),
@@ -31,7 +31,10 @@ pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
     }
     finder.merge_carried_over();
     let prose = finder.leftover_paragraphs();
-    (finder.found.into_iter().map(|found| found.entry).collect(), prose)
+    (
+        finder.found.into_iter().map(|found| found.entry).collect(),
+        prose,
+    )
 }
 
 struct Found {
@@ -54,7 +57,10 @@ struct TaskFinder<'a> {
 
 /// An item's text without its bullet, and what its checkbox says.
 fn strip_bullet(line: &str) -> (&str, Option<bool>) {
-    let text = line.trim().split_once([' ', '\t']).map_or("", |(_, text)| text.trim_start());
+    let text = line
+        .trim()
+        .split_once([' ', '\t'])
+        .map_or("", |(_, text)| text.trim_start());
     match text.get(..3) {
         Some("[ ]") => (text[3..].trim_start(), Some(false)),
         Some("[x]" | "[X]") if !text[3..].starts_with('(') => (text[3..].trim_start(), Some(true)),
@@ -65,11 +71,23 @@ fn strip_bullet(line: &str) -> (&str, Option<bool>) {
 impl<'a> TaskFinder<'a> {
     fn new(text: &'a str) -> Self {
         let lines = LineIndex::new(text);
-        Self { text, lines, date: None, state: None, topics: Vec::new(), label: None, found: Vec::new() }
+        Self {
+            text,
+            lines,
+            date: None,
+            state: None,
+            topics: Vec::new(),
+            label: None,
+            found: Vec::new(),
+        }
     }
 
     fn heading(&mut self, level: HeadingLevel, range: Range<usize>) {
-        let heading = self.text[range].lines().next().unwrap_or_default().trim_matches(['#', ' ']);
+        let heading = self.text[range]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_matches(['#', ' ']);
         let date = heading::read(heading, 0).date;
         self.date = date.or(self.date);
         self.state = status::of_heading(heading);
@@ -82,8 +100,16 @@ impl<'a> TaskFinder<'a> {
 
     fn paragraph(&mut self, range: Range<usize>) {
         if !self.is_taken(&range) {
-            let last = self.text[range].lines().last().unwrap_or_default().trim_end();
-            self.label = if last.ends_with([':', '*']) { status::of_heading(last) } else { None };
+            let last = self.text[range]
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_end();
+            self.label = if last.ends_with([':', '*']) {
+                status::of_heading(last)
+            } else {
+                None
+            };
         }
     }
 
@@ -116,10 +142,15 @@ impl<'a> TaskFinder<'a> {
         if is_nothing {
             return;
         }
-        let mut entry = Entry { body: format!("{remark}\n"), ..self.entry(title, state, range.start) };
+        let mut entry = Entry {
+            body: format!("{remark}\n"),
+            ..self.entry(title, state, range.start)
+        };
         for line in lines {
             match strip_bullet(line) {
-                (step, Some(done)) if !step.is_empty() && line.trim_start().starts_with(['-', '*', '+']) => {
+                (step, Some(done))
+                    if !step.is_empty() && line.trim_start().starts_with(['-', '*', '+']) =>
+                {
                     entry.steps.push((step.to_owned(), done));
                 }
                 _ => entry.body.extend([line.trim(), "\n"]),
@@ -129,7 +160,10 @@ impl<'a> TaskFinder<'a> {
         if entry.state() == TaskState::Pending && entry.steps.iter().any(|(_, done)| *done) {
             entry.state = Some(TaskState::InProgress);
         }
-        self.found.push(Found { entry, taken: Some(range) });
+        self.found.push(Found {
+            entry,
+            taken: Some(range),
+        });
     }
 
     /// The table itself is kept as text, since its other columns have no place in a task.
@@ -137,22 +171,54 @@ impl<'a> TaskFinder<'a> {
         let mut rows: Vec<(usize, Vec<&str>)> = Vec::new();
         for (event, range) in events.take_while(|(event, _)| *event != Event::End(TagEnd::Table)) {
             match (event, rows.last_mut()) {
-                (Event::Start(Tag::TableHead | Tag::TableRow), _) => rows.push((range.start, Vec::new())),
-                (Event::Start(Tag::TableCell), Some((_, cells))) => cells.push(self.text[range].trim()),
+                (Event::Start(Tag::TableHead | Tag::TableRow), _) => {
+                    rows.push((range.start, Vec::new()))
+                }
+                (Event::Start(Tag::TableCell), Some((_, cells))) => {
+                    cells.push(self.text[range].trim())
+                }
                 _ => {}
             }
         }
-        let Some(((_, header), rows)) = rows.split_first() else { return };
-        let column = |names: &[&str]| header.iter().position(|cell| names.contains(&slug(cell).as_str()));
-        let title = column(&["task", "item", "title", "feature", "work", "what", "description"]);
-        let (Some(title), Some(status)) = (title, column(&["status", "state", "progress"])) else { return };
+        let Some(((_, header), rows)) = rows.split_first() else {
+            return;
+        };
+        let column = |names: &[&str]| {
+            header
+                .iter()
+                .position(|cell| names.contains(&slug(cell).as_str()))
+        };
+        let title = column(&[
+            "task",
+            "item",
+            "title",
+            "feature",
+            "work",
+            "what",
+            "description",
+        ]);
+        let (Some(title), Some(status)) = (title, column(&["status", "state", "progress"])) else {
+            return;
+        };
         let owner = column(&["owner", "agent", "assignee", "who"]);
         for (start, cells) in rows {
-            let cell = |at: usize| cells.get(at).copied().filter(|cell| cell.contains(char::is_alphanumeric));
+            let cell = |at: usize| {
+                cells
+                    .get(at)
+                    .copied()
+                    .filter(|cell| cell.contains(char::is_alphanumeric))
+            };
             let Some(title) = cell(title) else { continue };
-            let Some(state) = cells.get(status).and_then(|cell| status::of_cell(cell)) else { continue };
-            let owner = owner.and_then(cell).filter(|name| heading::names_someone(name));
-            let entry = Entry { owner: owner.map(str::to_owned), ..self.entry(title, state, *start) };
+            let Some(state) = cells.get(status).and_then(|cell| status::of_cell(cell)) else {
+                continue;
+            };
+            let owner = owner
+                .and_then(cell)
+                .filter(|name| heading::names_someone(name));
+            let entry = Entry {
+                owner: owner.map(str::to_owned),
+                ..self.entry(title, state, *start)
+            };
             self.found.push(Found { entry, taken: None });
         }
     }
@@ -166,7 +232,9 @@ impl<'a> TaskFinder<'a> {
             let date = latest.entry(key(entry)).or_default();
             *date = entry.date.max(*date);
         }
-        self.found.retain(|Found { entry, .. }| entry.date.is_none() || entry.date == latest[&key(entry)]);
+        self.found.retain(|Found { entry, .. }| {
+            entry.date.is_none() || entry.date == latest[&key(entry)]
+        });
     }
 
     /// The paragraphs that no task took, but for the title of the file.
@@ -195,7 +263,12 @@ impl<'a> TaskFinder<'a> {
             date: self.date,
             title: title.to_owned(),
             state: Some(state),
-            topic: Some(self.topics.iter().map(|(_, topic)| format!("{topic}/")).collect()),
+            topic: Some(
+                self.topics
+                    .iter()
+                    .map(|(_, topic)| format!("{topic}/"))
+                    .collect(),
+            ),
             ..Entry::default()
         }
     }

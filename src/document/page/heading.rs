@@ -8,13 +8,20 @@ use crate::model::Timestamp;
 
 /// An entry that has only what its heading says.
 pub fn read(heading: &str, line: usize) -> Entry {
-    let mut entry = Entry { line, ..Entry::default() };
+    let mut entry = Entry {
+        line,
+        ..Entry::default()
+    };
     let mut untagged = heading.trim().to_owned();
     // From the end, so that of two owners the last counts, and what follows a tag stays in the
     // title.
     for (open, _) in heading.trim().rmatch_indices('(').take(20) {
-        let Some((tag, after)) = untagged[open + 1..].split_once(')') else { continue };
-        let Some((label, name)) = tag.split_once(':') else { continue };
+        let Some((tag, after)) = untagged[open + 1..].split_once(')') else {
+            continue;
+        };
+        let Some((label, name)) = tag.split_once(':') else {
+            continue;
+        };
         let name = escape::unescape(name.trim());
         let name = names_someone(&name).then_some(name);
         match label.trim().to_lowercase().as_str() {
@@ -27,7 +34,10 @@ pub fn read(heading: &str, line: usize) -> Entry {
     let mut rest = untagged.trim();
     if let Some((at, dates)) = leading_date(rest) {
         let after = rest[at..].trim_start();
-        let title = after.strip_prefix(['-', '—', '–', ':']).unwrap_or(after).trim_start();
+        let title = after
+            .strip_prefix(['-', '—', '–', ':'])
+            .unwrap_or(after)
+            .trim_start();
         if dates.iter().all(|date| *date == dates[0]) {
             entry.date = Some(Timestamp::midnight(dates[0]));
             if !title.is_empty() {
@@ -63,8 +73,10 @@ fn possible_dates(text: &str) -> Vec<Date> {
     if text.len() > 30 || !text.contains(|c: char| c.is_ascii_digit()) {
         return Vec::new();
     }
-    let words: Vec<_> =
-        text.split(['-', '/', '.', ',', ' ', '[', ']']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = text
+        .split(['-', '/', '.', ',', ' ', '[', ']'])
+        .filter(|word| !word.is_empty())
+        .collect();
     // A month by its first three letters, and a day without its `th`.
     let shorten = |word: &&str| {
         if word.starts_with(char::is_alphabetic) {

@@ -37,7 +37,9 @@ pub fn read(text: &str) -> Page {
     let text = crate::document::plain(text);
     let lines = classify(&text);
     let level = entry_level(&lines);
-    let has_state = lines.iter().any(|line| matches!(line.labelled(), Some((label, "")) if label == "state"));
+    let has_state = lines
+        .iter()
+        .any(|line| matches!(line.labelled(), Some((label, "")) if label == "state"));
 
     let mut page = Page::default();
     let mut loose = String::new();
@@ -52,9 +54,11 @@ pub fn read(text: &str) -> Page {
             let entry = heading::read(first.heading(), first.number);
             // In a ledger a dated heading is an entry even with nothing below it. In a log it is
             // only a day.
-            let is_entry = section.iter().any(Line::is_marker) || (has_state && entry.date.is_some());
+            let is_entry =
+                section.iter().any(Line::is_marker) || (has_state && entry.date.is_some());
             if is_entry && !entry.title.is_empty() {
-                page.entries.push(Reader::new(entry, section).read(&section[1..]));
+                page.entries
+                    .push(Reader::new(entry, section).read(&section[1..]));
                 continue;
             }
         }
@@ -64,7 +68,10 @@ pub fn read(text: &str) -> Page {
         }
     }
     let (found, prose) = freeform::read(&loose);
-    page.entries.extend(found.into_iter().map(|entry| Entry { line: loose_lines[entry.line], ..entry }));
+    page.entries.extend(found.into_iter().map(|entry| Entry {
+        line: loose_lines[entry.line],
+        ..entry
+    }));
     page.entries.sort_by_key(|entry| entry.line);
     page.prose = prose;
     page
@@ -80,8 +87,14 @@ fn entry_level(lines: &[Line<'_>]) -> Option<HeadingLevel> {
 /// Marks headings and code. A fence that is never closed is marked as such, and hides nothing after
 /// it.
 fn classify(text: &str) -> Vec<Line<'_>> {
-    let mut lines: Vec<_> =
-        (1..).zip(text.lines()).map(|(number, text)| Line { number, text, role: Role::Text }).collect();
+    let mut lines: Vec<_> = (1..)
+        .zip(text.lines())
+        .map(|(number, text)| Line {
+            number,
+            text,
+            role: Role::Text,
+        })
+        .collect();
     let index = LineIndex::new(text);
     let mut from = 0;
     // Each unclosed fence costs another pass, so a file made of them gets only so many.
@@ -160,8 +173,14 @@ impl<'a> Line<'a> {
         if self.role != Role::Text {
             return None;
         }
-        let item = self.text.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
-        let rest = item.strip_prefix(['-', '*', '+', '.', ')'])?.trim_start().strip_prefix('[')?;
+        let item = self
+            .text
+            .trim_start()
+            .trim_start_matches(|c: char| c.is_ascii_digit());
+        let rest = item
+            .strip_prefix(['-', '*', '+', '.', ')'])?
+            .trim_start()
+            .strip_prefix('[')?;
         let (mark, text) = rest.split_once(']')?;
         match mark.trim() {
             "" => Some((text.trim(), false)),
@@ -172,8 +191,17 @@ impl<'a> Line<'a> {
 
     /// The pairs of the comment that `render` wrote.
     fn stamp(&self) -> Option<HashMap<&'a str, &'a str>> {
-        let pairs = self.text.trim().strip_prefix("<!-- git-handoff ")?.strip_suffix("-->")?;
-        Some(pairs.split_whitespace().filter_map(|pair| pair.split_once('=')).collect())
+        let pairs = self
+            .text
+            .trim()
+            .strip_prefix("<!-- git-handoff ")?
+            .strip_suffix("-->")?;
+        Some(
+            pairs
+                .split_whitespace()
+                .filter_map(|pair| pair.split_once('='))
+                .collect(),
+        )
     }
 }
 
@@ -202,8 +230,19 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn new(entry: Entry, section: &[Line<'a>]) -> Self {
-        let stamp = section.iter().rev().find_map(Line::stamp).unwrap_or_default();
-        Self { entry, stamp, destination: Destination::Body, seen: Vec::new(), boxes: [None; 2], lease: None }
+        let stamp = section
+            .iter()
+            .rev()
+            .find_map(Line::stamp)
+            .unwrap_or_default();
+        Self {
+            entry,
+            stamp,
+            destination: Destination::Body,
+            seen: Vec::new(),
+            boxes: [None; 2],
+            lease: None,
+        }
     }
 
     fn read(mut self, lines: &[Line<'a>]) -> Entry {
@@ -226,16 +265,23 @@ impl<'a> Reader<'a> {
     }
 
     fn read_label(&mut self, line: &Line<'a>) -> bool {
-        let note = line.text.strip_prefix("Note (").and_then(|rest| rest.split_once("): "));
+        let note = line
+            .text
+            .strip_prefix("Note (")
+            .and_then(|rest| rest.split_once("): "));
         if let Some((who, text)) = note
             && let Some((at, by)) = who.split_once(' ')
             && let Ok(at) = at.parse()
         {
-            self.entry.notes.push((escape::unescape(by), at, text.to_owned()));
+            self.entry
+                .notes
+                .push((escape::unescape(by), at, text.to_owned()));
             self.destination = Destination::Note;
             return true;
         }
-        let Some((label, rest)) = line.labelled() else { return false };
+        let Some((label, rest)) = line.labelled() else {
+            return false;
+        };
         let entry = &mut self.entry;
         let ours = !self.stamp.is_empty();
         let mut destination = Destination::Body;
@@ -244,7 +290,10 @@ impl<'a> Reader<'a> {
             ("steps", "") => destination = Destination::Steps,
             ("status", _) => destination = Destination::Summary,
             ("next-action", _) => destination = Destination::NextAction,
-            ("task", _) if entry.label.is_none() && pair(rest, "id").is_some_and(|id| !id.contains(' ')) => {
+            ("task", _)
+                if entry.label.is_none()
+                    && pair(rest, "id").is_some_and(|id| !id.contains(' ')) =>
+            {
                 entry.label = pair(rest, "id").map(str::to_owned);
             }
             ("lease", _) => self.read_lease(line, rest),
@@ -267,8 +316,10 @@ impl<'a> Reader<'a> {
             _ => return false,
         }
         self.destination = destination;
-        if !matches!(destination, Destination::Body | Destination::Boxes | Destination::Steps)
-            || label == "details"
+        if !matches!(
+            destination,
+            Destination::Body | Destination::Boxes | Destination::Steps
+        ) || label == "details"
         {
             self.append(rest);
         }
@@ -283,7 +334,9 @@ impl<'a> Reader<'a> {
             return;
         }
         // A name may hold a semicolon, so all that stands before `expires` is tried first.
-        let owner = rest.rsplit_once("; expires").and_then(|(before, _)| before.strip_prefix("owner="));
+        let owner = rest
+            .rsplit_once("; expires")
+            .and_then(|(before, _)| before.strip_prefix("owner="));
         let owner = owner.or(pair(rest, "owner"));
         let expires = pair(rest, "expires").and_then(|time| time.parse::<Timestamp>().ok());
         if let (Some(owner), Some(expires)) = (owner, expires) {
@@ -299,16 +352,24 @@ impl<'a> Reader<'a> {
         let Some((text, checked)) = line.checkbox().filter(|(text, _)| !text.is_empty()) else {
             return false;
         };
-        let which = ["in-progress", "completed"].iter().position(|name| slug(text) == *name);
+        let which = ["in-progress", "completed"]
+            .iter()
+            .position(|name| slug(text) == *name);
         match (self.destination, which) {
             (Destination::Boxes, Some(which)) => {
                 if let Some(earlier) = self.boxes[which].replace(checked) {
-                    let how = if earlier == checked { "is repeated" } else { "contradicts an earlier one" };
+                    let how = if earlier == checked {
+                        "is repeated"
+                    } else {
+                        "contradicts an earlier one"
+                    };
                     self.fault(line.number, &format!("the {text} box {how}"));
                 }
             }
             (Destination::Steps, _) => {
-                let struck = text.strip_prefix("~~").and_then(|rest| rest.strip_suffix("~~"));
+                let struck = text
+                    .strip_prefix("~~")
+                    .and_then(|rest| rest.strip_suffix("~~"));
                 // On our own pages, a step is struck out if its task was completed without it.
                 let (text, done) = match struck {
                     Some(struck) if !self.stamp.is_empty() => (struck, false),
@@ -367,14 +428,26 @@ impl<'a> Reader<'a> {
             (!has("steps"), "there is no Steps"),
             (!has("status"), "there is no Status"),
             (has("steps") && steps.is_empty(), "there are no steps"),
-            (has("state") && self.boxes[0].is_none(), "the In progress box is missing"),
-            (has("state") && self.boxes[1].is_none(), "the Completed box is missing"),
-            (completed && !begun, "Completed is checked without In progress"),
+            (
+                has("state") && self.boxes[0].is_none(),
+                "the In progress box is missing",
+            ),
+            (
+                has("state") && self.boxes[1].is_none(),
+                "the Completed box is missing",
+            ),
+            (
+                completed && !begun,
+                "Completed is checked without In progress",
+            ),
             (
                 completed && !has("superseded") && steps.iter().any(|(_, done)| !done),
                 "it is completed with unchecked steps",
             ),
-            (!begun && !completed && steps.iter().any(|(_, done)| *done), "it is pending with checked steps"),
+            (
+                !begun && !completed && steps.iter().any(|(_, done)| *done),
+                "it is pending with checked steps",
+            ),
         ];
         for (broken, fault) in checks {
             if broken {
@@ -382,8 +455,11 @@ impl<'a> Reader<'a> {
             }
         }
         if let Some((line, holder)) = self.lease.take() {
-            let is_owners =
-                self.entry.owner.as_ref().is_some_and(|owner| owner.to_lowercase() == holder.to_lowercase());
+            let is_owners = self
+                .entry
+                .owner
+                .as_ref()
+                .is_some_and(|owner| owner.to_lowercase() == holder.to_lowercase());
             if completed {
                 self.fault(line, "a completed task has a lease");
                 self.entry.lease = None;
@@ -418,7 +494,9 @@ impl<'a> Reader<'a> {
             entry.next_action = entry.summary.split_off(at)["next action:".len()..].to_owned();
         }
         let notes = entry.notes.iter_mut().map(|(_, _, text)| text);
-        let texts = [&mut entry.summary, &mut entry.next_action, &mut entry.body].into_iter().chain(notes);
+        let texts = [&mut entry.summary, &mut entry.next_action, &mut entry.body]
+            .into_iter()
+            .chain(notes);
         for text in texts.chain(&mut entry.verify).chain(&mut entry.superseded) {
             *text = escape::unescape(text.trim());
         }
@@ -428,17 +506,19 @@ impl<'a> Reader<'a> {
         if stamped("steps") == Some("none") && !entry.steps.is_empty() {
             entry.steps.remove(0);
         }
-        entry.stamp = stamped("id").and_then(|id| id.parse().ok()).map(|id| Stamp {
-            id,
-            facts: Facts(stamped("facts").unwrap_or_default().to_owned()),
-            edits: stamped("edits").and_then(|edits| edits.parse().ok()),
-            priority: stamped("priority")
-                .and_then(|level| level.parse().ok())
-                .map(Priority)
-                .unwrap_or_default(),
-            parent: stamped("parent").and_then(|parent| parent.parse().ok()),
-            estimate: stamped("estimate").and_then(|estimate| estimate.parse().ok()),
-        });
+        entry.stamp = stamped("id")
+            .and_then(|id| id.parse().ok())
+            .map(|id| Stamp {
+                id,
+                facts: Facts(stamped("facts").unwrap_or_default().to_owned()),
+                edits: stamped("edits").and_then(|edits| edits.parse().ok()),
+                priority: stamped("priority")
+                    .and_then(|level| level.parse().ok())
+                    .map(Priority)
+                    .unwrap_or_default(),
+                parent: stamped("parent").and_then(|parent| parent.parse().ok()),
+                estimate: stamped("estimate").and_then(|estimate| estimate.parse().ok()),
+            });
         entry.label.take_if(|label| stamped("id") == Some(label));
         self.entry
     }
@@ -447,11 +527,19 @@ impl<'a> Reader<'a> {
 /// The value of `key` in `a=1; b=2`.
 fn pair<'t>(pairs: &'t str, key: &str) -> Option<&'t str> {
     let mut pairs = pairs.split(';').filter_map(|pair| pair.split_once('='));
-    pairs.find(|(name, _)| name.trim().eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
+    pairs
+        .find(|(name, _)| name.trim().eq_ignore_ascii_case(key))
+        .map(|(_, value)| value.trim())
 }
 
 /// The items of `key` in `a=1,2; b=3`.
 fn list(pairs: &str, key: &str) -> Vec<String> {
-    let items = pair(pairs, key).unwrap_or_default().split(',').map(str::trim);
-    items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
+    let items = pair(pairs, key)
+        .unwrap_or_default()
+        .split(',')
+        .map(str::trim);
+    items
+        .filter(|item| !item.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

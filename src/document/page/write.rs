@@ -19,21 +19,38 @@ pub fn write(tasks: &[Task]) -> String {
 
 fn paragraphs(task: &Task) -> Vec<String> {
     let entry = Entry::from(task);
-    let mut heading = format!("## {} - {}", task.created.date(), escape::inline(&entry.title));
+    let mut heading = format!(
+        "## {} - {}",
+        task.created.date(),
+        escape::inline(&entry.title)
+    );
     for (label, name) in [("owner", &entry.owner), ("harness", &entry.harness)] {
         if let Some(name) = name {
             heading += &format!(" ({label}: {})", escape::name(name));
         }
     }
     let completed = task.state == TaskState::Completed;
-    let begun = !matches!(task.state, TaskState::Pending | TaskState::Deferred) || task.progress().done > 0;
-    let label = entry.label.clone().filter(|alias| is_label(alias)).unwrap_or_else(|| task.id.to_string());
-    let summary = if entry.summary.is_empty() { plain_status(task.state) } else { &entry.summary };
+    let begun =
+        !matches!(task.state, TaskState::Pending | TaskState::Deferred) || task.progress().done > 0;
+    let label = entry
+        .label
+        .clone()
+        .filter(|alias| is_label(alias))
+        .unwrap_or_else(|| task.id.to_string());
+    let summary = if entry.summary.is_empty() {
+        plain_status(task.state)
+    } else {
+        &entry.summary
+    };
 
     let mut paragraphs = vec![
         heading,
         "State:".to_owned(),
-        format!("{} In progress\n{} Completed", checkbox(begun), checkbox(completed)),
+        format!(
+            "{} In progress\n{} Completed",
+            checkbox(begun),
+            checkbox(completed)
+        ),
         format!("Task: id={label}"),
         "Steps:".to_owned(),
         steps(&entry),
@@ -46,7 +63,10 @@ fn paragraphs(task: &Task) -> Vec<String> {
     say("Status", summary);
     say("Next action", &entry.next_action);
     if let (Some(owner), Some(expires)) = (&entry.owner, entry.lease) {
-        say("Lease", &format!("owner={owner}; expires={expires}; policy=release"));
+        say(
+            "Lease",
+            &format!("owner={owner}; expires={expires}; policy=release"),
+        );
     }
     if let Some(reason) = &entry.superseded {
         say("Superseded", reason);
@@ -72,7 +92,10 @@ fn paragraphs(task: &Task) -> Vec<String> {
         }
     }
     for link in &task.commits {
-        say("Commit", &printable(&format!("{} {}", link.commit.short(), link.subject)));
+        say(
+            "Commit",
+            &printable(&format!("{} {}", link.commit.short(), link.subject)),
+        );
     }
     for (by, at, text) in &entry.notes {
         say(&format!("Note ({at} {})", escape::name(by)), text);
@@ -105,7 +128,12 @@ fn steps(entry: &Entry) -> String {
 
 /// The comment that holds what the grammar has no place for.
 fn stamp(task: &Task, entry: &Entry) -> String {
-    let mut stamp = format!("<!-- git-handoff id={} state={} facts={}", task.id, task.state, entry.facts().0);
+    let mut stamp = format!(
+        "<!-- git-handoff id={} state={} facts={}",
+        task.id,
+        task.state,
+        entry.facts().0
+    );
     if task.priority != Priority::default() {
         stamp.push_str(&format!(" priority={}", task.priority.0));
     }

@@ -32,9 +32,11 @@ pub trait Adviser {
 
     fn word_failure(&self, failure: Failure) -> Worded {
         match failure {
-            Failure::Operation(error) => {
-                Worded { code: Code::of(&error), message: error.to_string(), hint: self.hint(&error) }
-            }
+            Failure::Operation(error) => Worded {
+                code: Code::of(&error),
+                message: error.to_string(),
+                hint: self.hint(&error),
+            },
             Failure::Worded(worded) => worded,
         }
     }
@@ -47,6 +49,9 @@ pub trait Adviser {
             | Warning::Failed(error @ Error::Anonymous(_)) => Some(self.hint(error)),
             _ => self.remedy(warning),
         };
-        advice.map_or_else(|| warning.to_string(), |advice| format!("{warning}; {advice}"))
+        advice.map_or_else(
+            || warning.to_string(),
+            |advice| format!("{warning}; {advice}"),
+        )
     }
 }

@@ -8,16 +8,26 @@ use crate::model::{InvalidInput, Refusal};
 pub fn common_hint(error: &Error) -> Option<&'static str> {
     Some(match error {
         Error::Refused(Refusal::Input(InvalidInput::OverLimit(limit))) => over_limit(limit.subject),
-        Error::Refused(Refusal::Input(InvalidInput::Malformed { .. })) => "correct it and try again",
+        Error::Refused(Refusal::Input(InvalidInput::Malformed { .. })) => {
+            "correct it and try again"
+        }
         Error::Refused(Refusal::Invalid { .. }) => "mend each fault and try again",
         Error::Refused(Refusal::AliasTaken { .. } | Refusal::NameTaken { .. }) => "choose another",
         Error::Refused(Refusal::KeyTaken) => "give each write a key of its own",
 
-        Error::Git(git::Error::NoRepository(_)) => "run it in a repository, or make one with `git init`",
+        Error::Git(git::Error::NoRepository(_)) => {
+            "run it in a repository, or make one with `git init`"
+        }
         Error::Git(git::Error::Bare) => "run it in a clone or a worktree",
-        Error::Git(git::Error::ReadOnly(_)) => "run it where .git can be written, outside any sandbox",
-        Error::Git(git::Error::Command { .. } | git::Error::TimedOut { .. }) => "mend that, then try again",
-        Error::File { source, .. } if source.kind() == std::io::ErrorKind::NotFound => "check the path",
+        Error::Git(git::Error::ReadOnly(_)) => {
+            "run it where .git can be written, outside any sandbox"
+        }
+        Error::Git(git::Error::Command { .. } | git::Error::TimedOut { .. }) => {
+            "mend that, then try again"
+        }
+        Error::File { source, .. } if source.kind() == std::io::ErrorKind::NotFound => {
+            "check the path"
+        }
         Error::File { .. } => "check the path, its permissions and the disk's free space",
         Error::NotText(_) => "save it as UTF-8",
 
@@ -32,7 +42,9 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::NotAWorktree(_) => "see `git worktree list`",
         Error::NothingToCommit(_) => "see `git status`",
         Error::NotClean { .. } => "commit or stash them, or run this in a new worktree",
-        Error::CommitMissing(_) => "run `git fetch` once the sender has pushed, then this command again",
+        Error::CommitMissing(_) => {
+            "run `git fetch` once the sender has pushed, then this command again"
+        }
         Error::BranchMissing(_) | Error::NothingToApprove(_) => {
             "push it where it is, then run `git fetch` here"
         }

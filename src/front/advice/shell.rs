@@ -34,36 +34,53 @@ impl Adviser for ShellAdviser {
             }
 
             Error::NoRemote => format!("add a remote, then {}", run("init --remote NAME")),
-            Error::UnknownRemote(_) => format!("see `git remote -v`, then {}", run("init --remote NAME")),
+            Error::UnknownRemote(_) => {
+                format!("see `git remote -v`, then {}", run("init --remote NAME"))
+            }
             Error::Unreachable { .. } => run("sync") + " once it answers",
             Error::PushRefused { is_first: true, .. } => {
                 format!("if the host takes only branches, {}", run("init --branch"))
             }
             Error::PushRefused { .. } => format!("check your right to push, then {}", run("sync")),
             Error::RemoteBusy(_) | Error::FetchIncomplete => run("sync"),
-            Error::DifferentEpochs => "save your tasks with `git handoff export`, and clone afresh".into(),
-            Error::Lost { .. } | Error::Declined(_) => format!("your change is kept; {}", see("conflicts")),
+            Error::DifferentEpochs => {
+                "save your tasks with `git handoff export`, and clone afresh".into()
+            }
+            Error::Lost { .. } | Error::Declined(_) => {
+                format!("your change is kept; {}", see("conflicts"))
+            }
 
             Error::NotFound { noun, .. } => see(listing(*noun)),
             Error::NoOpenHandoff(_) => see("inbox"),
             Error::NoSuchStep { task, .. } => see(format!("show {task}")),
             Error::NotAVersion(_) => see("log"),
             Error::NoBase(_) => "pass --base BRANCH".into(),
-            Error::SeveralAgents { .. } => "ask the user which is meant, then send with --to NAME".into(),
+            Error::SeveralAgents { .. } => {
+                "ask the user which is meant, then send with --to NAME".into()
+            }
 
-            Error::Anonymous(_) => "choose a name, and pass it with --as or set HANDOFF_AGENT".into(),
+            Error::Anonymous(_) => {
+                "choose a name, and pass it with --as or set HANDOFF_AGENT".into()
+            }
             Error::WriteToThePast => "leave --at out, or use --expect".into(),
             Error::NothingToUpdate => see("update -h"),
             Error::NothingReady => see("list"),
             Error::NoLease(_) => {
-                format!("claim a task with --lease 6h, or {} to start a lease", run("renew --lease 6h"))
+                format!(
+                    "claim a task with --lease 6h, or {} to start a lease",
+                    run("renew --lease 6h")
+                )
             }
             Error::NotAnOpening(_) => run("complete ID") + " with the same message",
             Error::NoStartCommand => {
-                "run `git config --global handoff.start COMMAND`; it is given the message's file".into()
+                "run `git config --global handoff.start COMMAND`; it is given the message's file"
+                    .into()
             }
             Error::NothingToRetry { conflict, .. } => {
-                format!("make up for that if you want to, then {}", run(format!("conflicts drop {conflict}")))
+                format!(
+                    "make up for that if you want to, then {}",
+                    run(format!("conflicts drop {conflict}"))
+                )
             }
             Error::NoTokenCounts(_) => {
                 "give a Claude Code or Codex transcript (.jsonl), or figures with --tokens".into()
@@ -72,10 +89,15 @@ impl Adviser for ShellAdviser {
                 format!("add one with `git handoff update {task} --verify COMMAND`")
             }
             Error::Untrusted { task, .. } => {
-                format!("if they are safe, {}", run(format!("verify {task} --trust")))
+                format!(
+                    "if they are safe, {}",
+                    run(format!("verify {task} --trust"))
+                )
             }
             Error::Chore { task, .. } => see(format!("flow next {task}")),
-            Error::TwoForeignHooks { .. } => format!("merge the two into one, then {}", run("hook install")),
+            Error::TwoForeignHooks { .. } => {
+                format!("merge the two into one, then {}", run("hook install"))
+            }
             Error::UnimportedEdits(file) => {
                 run(format!("import {}", file.display())) + ", or add --force to lose them"
             }
@@ -106,12 +128,16 @@ impl Adviser for ShellAdviser {
             Suggestion::Reply => "tell --reply-to".into(),
             Suggestion::FlowNext(task) => format!("git handoff flow next {task}"),
             Suggestion::First(task, Prerequisite::Accept) => format!("git handoff accept {task}"),
-            Suggestion::First(task, Prerequisite::ApproveAgain) => format!("git handoff approve {task}"),
+            Suggestion::First(task, Prerequisite::ApproveAgain) => {
+                format!("git handoff approve {task}")
+            }
             Suggestion::LeaveStep(task, exit) => advance(task, exit),
             Suggestion::LeaveGate(task, exit) if &*exit.outcome == APPROVED => {
                 format!("git handoff approve {task}")
             }
-            Suggestion::LeaveGate(task, _) => format!("git handoff approve {task} --deny --reason TEXT"),
+            Suggestion::LeaveGate(task, _) => {
+                format!("git handoff approve {task} --deny --reason TEXT")
+            }
             Suggestion::UrlArgument => "--url".into(),
         }
     }
@@ -145,7 +171,9 @@ fn refusal_hint(refusal: &Refusal) -> String {
     const FORCE: &str = "or add --force --reason TEXT";
     match refusal {
         Refusal::Gone(_) | Refusal::StepGone(_) => see("log"),
-        Refusal::Unreadable { .. } => format!("upgrade git-handoff if others have, or {}", run("doctor")),
+        Refusal::Unreadable { .. } => {
+            format!("upgrade git-handoff if others have, or {}", run("doctor"))
+        }
 
         Refusal::Owned { by, .. } | Refusal::TakenOver { by, .. } => {
             format!("ask {by} to hand it over, {FORCE}")
@@ -153,32 +181,46 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::NotOwner { task, .. } => run(format!("claim {task}")),
         Refusal::Reserved(taken) => format!("ask {} to release it, {FORCE}", taken.by),
         Refusal::Stale(id) => see(format!("show {id}")) + ", then decide again",
-        Refusal::Overwrites { task, .. } | Refusal::BadState { task, .. } => see(format!("show {task}")),
+        Refusal::Overwrites { task, .. } | Refusal::BadState { task, .. } => {
+            see(format!("show {task}"))
+        }
         Refusal::NotAddressee { .. } => see("inbox") + " for what is yours",
         Refusal::NotSender { handoff, .. } => {
-            format!("its receiver can {}", run(format!("reject {handoff} --reason TEXT")))
+            format!(
+                "its receiver can {}",
+                run(format!("reject {handoff} --reason TEXT"))
+            )
         }
 
         Refusal::Unchecked { task, positions } => {
             let positions: Vec<_> = positions.iter().take(20).map(usize::to_string).collect();
-            run(format!("step check {task} {}", positions.join(" "))) + ", or add --superseded --reason TEXT"
+            run(format!("step check {task} {}", positions.join(" ")))
+                + ", or add --superseded --reason TEXT"
         }
         Refusal::Closed { task, .. } => run(format!("reopen {task}")),
-        Refusal::Cycle { edge: Edge::Needs, .. } => {
-            "take one of them out with `git handoff update TASK --drop-need TASK`".into()
-        }
-        Refusal::Cycle { edge: Edge::Parent, .. } => "choose a parent that is not part of this task".into(),
+        Refusal::Cycle {
+            edge: Edge::Needs, ..
+        } => "take one of them out with `git handoff update TASK --drop-need TASK`".into(),
+        Refusal::Cycle {
+            edge: Edge::Parent, ..
+        } => "choose a parent that is not part of this task".into(),
         Refusal::Answered { handoff, .. } => see(format!("show {handoff}")),
         Refusal::Challenge(_) => "ask for a new `git handoff agent challenge`".into(),
-        Refusal::AlreadyApplied(_) | Refusal::CauseSetAside(_) | Refusal::Redefined(_) => see("conflicts"),
+        Refusal::AlreadyApplied(_) | Refusal::CauseSetAside(_) | Refusal::Redefined(_) => {
+            see("conflicts")
+        }
         Refusal::Incomplete { template, .. } => {
             see(format!("template show {template}")) + " for a message to fill in"
         }
         Refusal::Secret(_) => "take it out, or add --allow-secret if it is harmless".into(),
 
-        Refusal::InFlow { task, .. } | Refusal::WrongMove { task, .. } => see(format!("flow next {task}")),
+        Refusal::InFlow { task, .. } | Refusal::WrongMove { task, .. } => {
+            see(format!("flow next {task}"))
+        }
         Refusal::NoFlow(task) => format!("start one with `git handoff flow start {task}`"),
-        Refusal::NotTheUser { relay: true, .. } => "ask the user, or relay their words with --quote".into(),
+        Refusal::NotTheUser { relay: true, .. } => {
+            "ask the user, or relay their words with --quote".into()
+        }
         Refusal::NotTheUser { .. } => "ask the user to approve in their own terminal".into(),
         Refusal::Roles { .. } => "give each role with --role ROLE=NAME".into(),
         Refusal::NoPlan { task, .. } => run(format!("update {task} --body TEXT --criterion TEXT")),

@@ -12,21 +12,40 @@ use crate::ops::workflow::gate::{self, RuleAtGate};
 
 /// How the board reads: it never writes unasked, and never waits for the network.
 pub fn watching() -> Options {
-    Options { passive: true, ..Options::default() }
+    Options {
+        passive: true,
+        ..Options::default()
+    }
 }
 
 /// A write that the user has asked for.
 #[derive(Clone)]
 pub enum BoardAction {
-    Move { what: Target, seen: Option<ObjectId>, to: Name },
-    Tick { task: TaskId, position: usize, done: bool },
-    Rule { task: TaskId, denial: Option<String> },
+    Move {
+        what: Target,
+        seen: Option<ObjectId>,
+        to: Name,
+    },
+    Tick {
+        task: TaskId,
+        position: usize,
+        done: bool,
+    },
+    Rule {
+        task: TaskId,
+        denial: Option<String>,
+    },
     Nudge(Name),
-    Reply { to: Name, message: Option<MessageId>, text: String },
+    Reply {
+        to: Name,
+        message: Option<MessageId>,
+        text: String,
+    },
 }
 
 impl BoardAction {
-    /// The user outranks an owner, but only over a task as they saw it, in the version that is `shown`.
+    /// The user outranks an owner, but only over a task as they saw it, in the version that is
+    /// `shown`.
     pub fn options(&self, shown: Option<ObjectId>) -> Options {
         let (seen, reason) = match self {
             Self::Move { seen, .. } => (*seen, Some("moved on the board")),
@@ -45,24 +64,73 @@ impl BoardAction {
     /// Makes the write, and returns what to say of it.
     pub fn carry_out(&self, cx: &Context) -> Result<Option<String>> {
         match self.clone() {
-            Self::Move { what: Target::Step { task, step, .. }, to, .. } => {
-                let made = ownership::assign_step(cx, &AssignStep { task, step, to: to.clone() })?;
-                Ok(Some(format!("The step is now {to}'s task {}.", made.value.task.id)))
+            Self::Move {
+                what: Target::Step { task, step, .. },
+                to,
+                ..
+            } => {
+                let made = ownership::assign_step(
+                    cx,
+                    &AssignStep {
+                        task,
+                        step,
+                        to: to.clone(),
+                    },
+                )?;
+                Ok(Some(format!(
+                    "The step is now {to}'s task {}.",
+                    made.value.task.id
+                )))
             }
-            Self::Move { what: Target::Task(task), to, .. } => {
-                ownership::assign(cx, &AssignTask { task: task.into(), to: to.clone() })?;
+            Self::Move {
+                what: Target::Task(task),
+                to,
+                ..
+            } => {
+                ownership::assign(
+                    cx,
+                    &AssignTask {
+                        task: task.into(),
+                        to: to.clone(),
+                    },
+                )?;
                 Ok(Some(format!("{task} is now {to}'s.")))
             }
             Self::Move { .. } => Ok(None),
-            Self::Tick { task, position, done } => {
-                let change = if done { StepChange::Uncheck } else { StepChange::Check };
-                edit::change_steps(cx, &ChangeSteps { task: task.into(), change: change(vec![position]) })?;
+            Self::Tick {
+                task,
+                position,
+                done,
+            } => {
+                let change = if done {
+                    StepChange::Uncheck
+                } else {
+                    StepChange::Check
+                };
+                edit::change_steps(
+                    cx,
+                    &ChangeSteps {
+                        task: task.into(),
+                        change: change(vec![position]),
+                    },
+                )?;
                 Ok(None)
             }
             Self::Rule { task, denial } => {
-                let verb = if denial.is_some() { "Denied" } else { "Approved" };
+                let verb = if denial.is_some() {
+                    "Denied"
+                } else {
+                    "Approved"
+                };
                 let denial = denial.as_deref().map(Text::clipped);
-                gate::rule(cx, &RuleAtGate { task: task.into(), denial, quote: None })?;
+                gate::rule(
+                    cx,
+                    &RuleAtGate {
+                        task: task.into(),
+                        denial,
+                        quote: None,
+                    },
+                )?;
                 Ok(Some(format!("{verb} {task}.")))
             }
             Self::Nudge(name) => {
@@ -72,7 +140,15 @@ impl BoardAction {
             Self::Reply { to, message, text } => {
                 let text = Text::clipped(&text);
                 let reply_to = message.map(RecordName::from);
-                messages::tell(cx, &Tell { to: Some(to.clone()), text, question: false, reply_to })?;
+                messages::tell(
+                    cx,
+                    &Tell {
+                        to: Some(to.clone()),
+                        text,
+                        question: false,
+                        reply_to,
+                    },
+                )?;
                 Ok(Some(format!("Told {to}.")))
             }
         }

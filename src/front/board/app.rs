@@ -52,9 +52,16 @@ pub struct App {
 
 impl App {
     pub fn new(cx: &Context, read_only: bool) -> Result<Self> {
-        let Answer { value: overview, version } = overview::overview(cx)?;
+        let Answer {
+            value: overview,
+            version,
+        } = overview::overview(cx)?;
         let now = cx.now();
-        let tab = if overview.attention.is_empty() { Tab::Tasks } else { Tab::Attention };
+        let tab = if overview.attention.is_empty() {
+            Tab::Tasks
+        } else {
+            Tab::Attention
+        };
         let mut app = Self {
             overview,
             version,
@@ -79,9 +86,15 @@ impl App {
     }
 
     pub fn reload(&mut self, cx: &Context) -> Result<()> {
-        Answer { value: self.overview, version: self.version } = overview::overview(cx)?;
+        Answer {
+            value: self.overview,
+            version: self.version,
+        } = overview::overview(cx)?;
         self.now = cx.now();
-        self.unfolded = self.unfolded.take().and_then(|task| read_task(cx, task.id).ok()?);
+        self.unfolded = self
+            .unfolded
+            .take()
+            .and_then(|task| read_task(cx, task.id).ok()?);
         self.list();
         Ok(())
     }
@@ -92,18 +105,31 @@ impl App {
         let wanted = self.search.to_lowercase();
         self.rows = rows::of(self.tab, &self.overview, self.now);
         self.rows.retain(|row| {
-            wanted.is_empty() || row.cells.iter().any(|cell| cell.text().to_lowercase().contains(&wanted))
+            wanted.is_empty()
+                || row
+                    .cells
+                    .iter()
+                    .any(|cell| cell.text().to_lowercase().contains(&wanted))
         });
         if let Some(task) = &self.unfolded
-            && let Some(at) = self.rows.iter().position(|row| row.target == Target::Task(task.id))
+            && let Some(at) = self
+                .rows
+                .iter()
+                .position(|row| row.target == Target::Task(task.id))
         {
             let steps = rows::of_steps(task, self.rows[at].cells.len());
             self.rows.splice(at + 1..at + 1, steps);
         }
-        let kept = self.rows.iter().position(|row| Some(&row.target) == was.as_ref());
-        self.selected = kept.unwrap_or(self.selected).min(self.rows.len().saturating_sub(1));
+        let kept = self
+            .rows
+            .iter()
+            .position(|row| Some(&row.target) == was.as_ref());
+        self.selected = kept
+            .unwrap_or(self.selected)
+            .min(self.rows.len().saturating_sub(1));
         self.lines = Screen::default();
-        self.lines.table("", self.rows.iter().map(|row| row.cells.clone()));
+        self.lines
+            .table("", self.rows.iter().map(|row| row.cells.clone()));
     }
 
     pub fn target(&self) -> Option<&Target> {
@@ -115,7 +141,10 @@ impl App {
     }
 
     fn go(&mut self, rows: isize) {
-        self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1));
+        self.selected = self
+            .selected
+            .saturating_add_signed(rows)
+            .min(self.rows.len().saturating_sub(1));
         self.detail_scroll = 0;
     }
 
@@ -149,7 +178,9 @@ impl App {
             KeyCode::Home | KeyCode::Char('g') => self.go(isize::MIN),
             KeyCode::End | KeyCode::Char('G') => self.go(isize::MAX),
             KeyCode::Right | KeyCode::Tab | KeyCode::Char('l') => self.show(tab + 1),
-            KeyCode::Left | KeyCode::BackTab | KeyCode::Char('h') => self.show(tab + Tab::ALL.len() - 1),
+            KeyCode::Left | KeyCode::BackTab | KeyCode::Char('h') => {
+                self.show(tab + Tab::ALL.len() - 1)
+            }
             KeyCode::Char(digit @ '1'..='5') => self.show(digit as usize - '1' as usize),
             KeyCode::Char('J') => self.detail_scroll = self.detail_scroll.saturating_add(3),
             KeyCode::Char('K') => self.detail_scroll = self.detail_scroll.saturating_sub(3),
@@ -174,14 +205,30 @@ impl App {
         let Row { target, person, .. } = self.rows.get(self.selected)?.clone();
         let mut ask = |prompt| self.prompt = Some((prompt, String::new()));
         match (key, target, person) {
-            (KeyCode::Char(' '), Target::Step { task, position, done, .. }, _) => {
-                return Some(BoardAction::Tick { task, position, done });
+            (
+                KeyCode::Char(' '),
+                Target::Step {
+                    task,
+                    position,
+                    done,
+                    ..
+                },
+                _,
+            ) => {
+                return Some(BoardAction::Tick {
+                    task,
+                    position,
+                    done,
+                });
             }
             (KeyCode::Char('x'), target @ (Target::Task(_) | Target::Step { .. }), _) => {
                 self.cut = Some((target, self.version))
             }
             (KeyCode::Char('p'), _, Some(to)) if self.cut.is_some() => {
-                return self.cut.take().map(|(what, seen)| BoardAction::Move { what, seen, to });
+                return self
+                    .cut
+                    .take()
+                    .map(|(what, seen)| BoardAction::Move { what, seen, to });
             }
             (KeyCode::Char('p' | 'P'), ..) if self.cut.is_some() => ask(Prompt::Owner),
             (KeyCode::Char('a'), Target::Task(task), _) => {
@@ -193,7 +240,10 @@ impl App {
                 ask(Prompt::Reply(name, Some(message)))
             }
             (KeyCode::Char('r'), _, Some(name)) => ask(Prompt::Reply(name, None)),
-            _ => self.status = Some(Tone::Faint.of("That key does nothing here. Press ? for the keys.")),
+            _ => {
+                self.status =
+                    Some(Tone::Faint.of("That key does nothing here. Press ? for the keys."))
+            }
         }
         None
     }
@@ -219,8 +269,13 @@ impl App {
                 .ok()
                 .zip(self.cut.take())
                 .map(|(to, (what, seen))| BoardAction::Move { what, seen, to }),
-            (KeyCode::Enter, Prompt::Denial(task)) => Some(BoardAction::Rule { task, denial: Some(text) }),
-            (KeyCode::Enter, Prompt::Reply(to, message)) => Some(BoardAction::Reply { to, message, text }),
+            (KeyCode::Enter, Prompt::Denial(task)) => Some(BoardAction::Rule {
+                task,
+                denial: Some(text),
+            }),
+            (KeyCode::Enter, Prompt::Reply(to, message)) => {
+                Some(BoardAction::Reply { to, message, text })
+            }
             (_, prompt) => {
                 self.prompt = Some((prompt, text));
                 None
@@ -241,7 +296,9 @@ impl App {
 
         let said = action.carry_out(&cx)?;
         let warning = cx.take_warnings().pop();
-        self.status = warning.map(|warning| Tone::Id.of(warning)).or(said.map(|said| Tone::Good.of(said)));
+        self.status = warning
+            .map(|warning| Tone::Id.of(warning))
+            .or(said.map(|said| Tone::Good.of(said)));
         self.reload(&cx)
     }
 }

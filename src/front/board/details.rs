@@ -1,4 +1,5 @@
-//! The detail pane's text. History, drift and the audit can take a second, so a thread of its own works them out.
+//! The detail pane's text. History, drift and the audit can take a second, so a thread of its own
+//! works them out.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
@@ -52,13 +53,23 @@ fn work(invocation: &Invocation, asked: &Receiver<Target>, answer: &Sender<(Targ
     let mut next = None;
     while let Some(first) = next.take().or_else(|| asked.recv().ok()) {
         let target = asked.try_iter().last().unwrap_or(first);
-        let mut screen = or_failure(invocation.open(watching()).and_then(|cx| describe(&cx, &target)));
+        let mut screen = or_failure(
+            invocation
+                .open(watching())
+                .and_then(|cx| describe(&cx, &target)),
+        );
         let _ = answer.send((target.clone(), screen.clone()));
-        let (Target::Task(task) | Target::Step { task, .. }) = target else { continue };
+        let (Target::Task(task) | Target::Step { task, .. }) = target else {
+            continue;
+        };
         // The slow part is only for a row on which the selection has come to rest.
         next = asked.recv_timeout(Duration::from_millis(100)).ok();
         if next.is_none() {
-            screen.append(or_failure(invocation.open(watching()).and_then(|cx| investigate(&cx, task))));
+            screen.append(or_failure(
+                invocation
+                    .open(watching())
+                    .and_then(|cx| investigate(&cx, task)),
+            ));
             let _ = answer.send((target, screen));
         }
     }
@@ -67,8 +78,9 @@ fn work(invocation: &Invocation, asked: &Receiver<Target>, answer: &Sender<(Targ
 /// What the ledger says of a row.
 fn describe(cx: &Context, target: &Target) -> Result<Screen> {
     let mut out = Report::new(Format::Text, &ShellAdviser);
-    let mut record =
-        |id: RecordName| show::show(cx, &id).map(|shown| view::record::report(&mut out, shown, cx.now()));
+    let mut record = |id: RecordName| {
+        show::show(cx, &id).map(|shown| view::record::report(&mut out, shown, cx.now()))
+    };
     match target {
         Target::Task(id) | Target::Step { task: id, .. } => record((*id).into())?,
         Target::Handoff(id) => record((*id).into())?,
@@ -100,7 +112,11 @@ fn agent(screen: &mut Screen, agent: &Agent, now: Timestamp) {
 }
 
 fn investigate(cx: &Context, task: TaskId) -> Result<Screen> {
-    let Review { open_handoffs, audits, history } = review::review(cx, task)?;
+    let Review {
+        open_handoffs,
+        audits,
+        history,
+    } = review::review(cx, task)?;
     let mut screen = Screen::default();
     screen.say("");
     for (handoff, drift) in &open_handoffs {
@@ -111,6 +127,11 @@ fn investigate(cx: &Context, task: TaskId) -> Result<Screen> {
         screen.section(&format!("Audit: {}", audit.verdict), &audit.evidence);
     }
     screen.heading("History");
-    screen.table("  ", history.iter().map(|logged| view::history::event_cells(logged).split_off(2)));
+    screen.table(
+        "  ",
+        history
+            .iter()
+            .map(|logged| view::history::event_cells(logged).split_off(2)),
+    );
     Ok(screen)
 }

@@ -1,4 +1,5 @@
-//! How the board looks. Colours are the terminal's own, so they suit a light one and a dark one alike.
+//! How the board looks. Colours are the terminal's own, so they suit a light one and a dark one
+//! alike.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -39,11 +40,19 @@ fn line(spans: &[screen::Span], colour: bool) -> Line<'_> {
         Tone::Busy => Color::Cyan.into(),
         Tone::Bad => Color::Red.into(),
     };
-    spans.iter().map(|span| Span::styled(span.text(), style(span.tone))).collect()
+    spans
+        .iter()
+        .map(|span| Span::styled(span.text(), style(span.tone)))
+        .collect()
 }
 
 pub fn draw(frame: &mut Frame<'_>, app: &mut App, colour: bool) {
-    let heights = [Constraint::Length(1), Constraint::Length(2), Constraint::Fill(1), Constraint::Length(1)];
+    let heights = [
+        Constraint::Length(1),
+        Constraint::Length(2),
+        Constraint::Fill(1),
+        Constraint::Length(1),
+    ];
     let [totals, tabs, body, footer] = Layout::vertical(heights).areas(frame.area());
 
     let mut figures = rows::totals(&app.overview.totals);
@@ -53,7 +62,10 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App, colour: bool) {
     let mut head = screen::Screen::default();
     head.line(figures);
     frame.render_widget(line(&head.lines()[0], colour), totals);
-    frame.render_widget(Paragraph::new(tab_titles(app, colour)).block(rule(Borders::BOTTOM)), tabs);
+    frame.render_widget(
+        Paragraph::new(tab_titles(app, colour)).block(rule(Borders::BOTTOM)),
+        tabs,
+    );
 
     if app.shows_help || app.version.is_none() {
         let text = Paragraph::new(if app.shows_help { HELP } else { rows::BEGIN });
@@ -64,8 +76,11 @@ pub fn draw(frame: &mut Frame<'_>, app: &mut App, colour: bool) {
         draw_list(frame, app, list, colour);
         frame.render_widget(detail_pane(app, Borders::LEFT, colour), details);
     } else {
-        let rows = u16::try_from(app.rows.len()).unwrap_or(u16::MAX).clamp(1, (body.height / 2).max(1));
-        let [list, details] = Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(body);
+        let rows = u16::try_from(app.rows.len())
+            .unwrap_or(u16::MAX)
+            .clamp(1, (body.height / 2).max(1));
+        let [list, details] =
+            Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(body);
         draw_list(frame, app, list, colour);
         frame.render_widget(detail_pane(app, Borders::TOP, colour), details);
     }
@@ -85,14 +100,22 @@ fn tab_titles(app: &App, colour: bool) -> Line<'static> {
         } else {
             Span::raw(format!(" {key} {} ", tab.title()))
         };
-        if tab == app.tab { title.bold().reversed() } else { title }
+        if tab == app.tab {
+            title.bold().reversed()
+        } else {
+            title
+        }
     };
     (1..).zip(Tab::ALL).map(title).collect()
 }
 
 fn detail_pane(app: &App, side: Borders, colour: bool) -> Paragraph<'_> {
     let lines = match (&app.detail, app.target()) {
-        (Some((_, screen)), Some(_)) => screen.lines().iter().map(|spans| line(spans, colour)).collect(),
+        (Some((_, screen)), Some(_)) => screen
+            .lines()
+            .iter()
+            .map(|spans| line(spans, colour))
+            .collect(),
         _ => Vec::new(),
     };
     Paragraph::new(lines)
@@ -104,14 +127,28 @@ fn detail_pane(app: &App, side: Borders, colour: bool) -> Paragraph<'_> {
 /// Only the rows in sight are built, so a long list costs no more than a short one.
 fn draw_list(frame: &mut Frame<'_>, app: &mut App, area: Rect, colour: bool) {
     if app.rows.is_empty() {
-        let text = if app.tab == Tab::Attention { "  Nothing needs you." } else { "  Nothing here." };
+        let text = if app.tab == Tab::Attention {
+            "  Nothing needs you."
+        } else {
+            "  Nothing here."
+        };
         return frame.render_widget(Line::raw(text).dim(), area);
     }
     let height = usize::from(area.height.max(1));
     let last_page = app.rows.len().saturating_sub(height);
-    app.top = app.top.min(last_page).clamp((app.selected + 1).saturating_sub(height), app.selected);
+    app.top = app
+        .top
+        .min(last_page)
+        .clamp((app.selected + 1).saturating_sub(height), app.selected);
 
-    for ((at, spans), row) in app.lines.lines().iter().enumerate().skip(app.top).zip(area.rows()) {
+    for ((at, spans), row) in app
+        .lines
+        .lines()
+        .iter()
+        .enumerate()
+        .skip(app.top)
+        .zip(area.rows())
+    {
         let is_selected = at == app.selected;
         let mark = match &app.cut {
             Some((cut, _)) if *cut == app.rows[at].target => "✂ ",
@@ -138,9 +175,12 @@ fn status(app: &App) -> screen::Span {
         _ if app.cut.is_some() => {
             Tone::Busy.of("Cut. Go to the new owner and press p, or press P to type a name.")
         }
-        _ if !app.search.is_empty() => Tone::Busy.of(format!("Showing /{}. Esc clears it.", app.search)),
+        _ if !app.search.is_empty() => {
+            Tone::Busy.of(format!("Showing /{}. Esc clears it.", app.search))
+        }
         _ if app.read_only => Tone::Faint.of("? keys  / search  Enter steps  q quit"),
-        _ => Tone::Faint.of("? keys  / search  Enter steps  x cut  p paste  a approve  n nudge  q quit"),
+        _ => Tone::Faint
+            .of("? keys  / search  Enter steps  x cut  p paste  a approve  n nudge  q quit"),
     }
 }
 

@@ -94,7 +94,9 @@ fn watch(
         };
         let outcome = match effect {
             Some(Effect::Quit) => break,
-            Some(Effect::Unfold(task)) => invocation.open(watching()).and_then(|cx| app.unfold(&cx, task)),
+            Some(Effect::Unfold(task)) => invocation
+                .open(watching())
+                .and_then(|cx| app.unfold(&cx, task)),
             Some(Effect::Write(action)) => {
                 terminal.draw(|frame| draw::draw(frame, &mut app, colour))?;
                 app.perform(invocation, &action)

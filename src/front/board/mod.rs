@@ -1,4 +1,5 @@
-//! The board. `rows` says what it shows, `app` what keys do, `draw` how it looks, and `live` is its loop.
+//! The board. `rows` says what it shows, `app` what keys do, `draw` how it looks, and `live` is its
+//! loop.
 
 mod action;
 mod app;

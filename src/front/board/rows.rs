@@ -4,14 +4,14 @@ use crate::front::screen::{Span, Tone};
 use crate::front::view::{self, channel, handoff, task};
 use crate::model::text::clip;
 use crate::model::{
-    Backlog, Brief, EventId, Handoff, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId, TaskState,
-    Timestamp, Totals,
+    Backlog, Brief, EventId, Handoff, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId,
+    TaskState, Timestamp, Totals,
 };
 use crate::ops::agents::overview::{Attention, Overview};
 use crate::ops::agents::presence::AgentDetails;
 
-pub const BEGIN: &str =
-    "The ledger is empty. Begin with\n  git handoff add \"Your first task\"\n  git handoff import HANDOFF.md";
+pub const BEGIN: &str = "The ledger is empty. Begin with\n  git handoff add \"Your first \
+    task\"\n  git handoff import HANDOFF.md";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tab {
@@ -23,7 +23,13 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [Self; 5] = [Self::Attention, Self::Agents, Self::Tasks, Self::Handoffs, Self::Sprints];
+    pub const ALL: [Self; 5] = [
+        Self::Attention,
+        Self::Agents,
+        Self::Tasks,
+        Self::Handoffs,
+        Self::Sprints,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
@@ -39,7 +45,12 @@ impl Tab {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Task(TaskId),
-    Step { task: TaskId, step: StepId, position: usize, done: bool },
+    Step {
+        task: TaskId,
+        step: StepId,
+        position: usize,
+        done: bool,
+    },
     Agent(Name),
     Handoff(HandoffId),
     Message(MessageId),
@@ -66,11 +77,19 @@ pub fn totals(totals: &Totals) -> Vec<Span> {
 }
 
 fn on_task(task: &Brief, cells: Vec<Span>) -> Row {
-    Row { target: Target::Task(task.id), person: task.owner.as_ref().map(|owner| owner.name.clone()), cells }
+    Row {
+        target: Target::Task(task.id),
+        person: task.owner.as_ref().map(|owner| owner.name.clone()),
+        cells,
+    }
 }
 
 fn on_handoff(handoff: &Handoff, cells: Vec<Span>) -> Row {
-    Row { target: Target::Handoff(handoff.id), person: handoff.to.as_ref().map(|to| to.name.clone()), cells }
+    Row {
+        target: Target::Handoff(handoff.id),
+        person: handoff.to.as_ref().map(|to| to.name.clone()),
+        cells,
+    }
 }
 
 fn name(name: &str) -> Span {
@@ -82,7 +101,11 @@ fn owner(task: &Brief) -> Span {
 }
 
 fn state(task: &Brief, backlog: &Backlog) -> Span {
-    if backlog.is_blocked(task) { Tone::Bad.of("blocked") } else { task::state(task.state) }
+    if backlog.is_blocked(task) {
+        Tone::Bad.of("blocked")
+    } else {
+        task::state(task.state)
+    }
 }
 
 fn steps(task: &Brief) -> Span {
@@ -91,7 +114,15 @@ fn steps(task: &Brief) -> Span {
 
 /// A task below its agent or its sprint, with two cells about it.
 fn nested(task: &Brief, first: Span, second: Span) -> Row {
-    on_task(task, vec![Tone::Id.of(format!("  {}", task.id)), first, second, Tone::Plain.of(&task.title)])
+    on_task(
+        task,
+        vec![
+            Tone::Id.of(format!("  {}", task.id)),
+            first,
+            second,
+            Tone::Plain.of(&task.title),
+        ],
+    )
 }
 
 pub fn of(tab: Tab, overview: &Overview, now: Timestamp) -> Vec<Row> {
@@ -105,17 +136,23 @@ pub fn of(tab: Tab, overview: &Overview, now: Timestamp) -> Vec<Row> {
 }
 
 fn attention(item: &Attention) -> Row {
-    let cells = |what: &str, who: Span, text: &str| vec![Tone::Bad.of(what), who, Tone::Plain.of(text)];
+    let cells =
+        |what: &str, who: Span, text: &str| vec![Tone::Bad.of(what), who, Tone::Plain.of(text)];
     match item {
         Attention::Approval(task) => on_task(task, cells("approve?", owner(task), &task.title)),
         Attention::Expired(task) => on_task(task, cells("lease expired", owner(task), &task.title)),
-        Attention::Blocking(handoff) => {
-            on_handoff(handoff, cells("blocked on", name(handoff.addressee()), &handoff.title))
-        }
+        Attention::Blocking(handoff) => on_handoff(
+            handoff,
+            cells("blocked on", name(handoff.addressee()), &handoff.title),
+        ),
         Attention::Conflict(conflict) => Row {
             target: Target::Conflict(conflict.event.id),
             person: Some(conflict.event.actor.name.clone()),
-            cells: cells("conflict", name(&conflict.event.actor.name), &conflict.reason),
+            cells: cells(
+                "conflict",
+                name(&conflict.event.actor.name),
+                &conflict.reason,
+            ),
         },
     }
 }
@@ -127,14 +164,35 @@ fn agents(overview: &Overview, now: Timestamp) -> Vec<Row> {
             done: tasks.iter().map(|task| task.steps.done).sum(),
             total: tasks.iter().map(|task| task.steps.total).sum(),
         };
-        let bar = Tone::Good.maybe((progress.total > 0).then(|| view::format::bar(progress, 6, ["█", "░"])));
-        let worktree = agent.place.as_ref().and_then(|place| place.worktree.rsplit(['/', '\\']).next());
-        let about = agent.harness.as_deref().into_iter().chain(worktree).collect::<Vec<_>>().join(" in ");
-        let cells = vec![name(&agent.name), channel::availability(agent, now), bar, Tone::Faint.of(about)];
-        rows.push(Row { target: Target::Agent(agent.name.clone()), person: Some(agent.name.clone()), cells });
+        let bar = Tone::Good
+            .maybe((progress.total > 0).then(|| view::format::bar(progress, 6, ["█", "░"])));
+        let worktree = agent
+            .place
+            .as_ref()
+            .and_then(|place| place.worktree.rsplit(['/', '\\']).next());
+        let about = agent
+            .harness
+            .as_deref()
+            .into_iter()
+            .chain(worktree)
+            .collect::<Vec<_>>()
+            .join(" in ");
+        let cells = vec![
+            name(&agent.name),
+            channel::availability(agent, now),
+            bar,
+            Tone::Faint.of(about),
+        ];
+        rows.push(Row {
+            target: Target::Agent(agent.name.clone()),
+            person: Some(agent.name.clone()),
+            cells,
+        });
         for held in tasks {
-            let state =
-                held.lease.map_or_else(|| state(held, &overview.backlog), |lease| task::lease(lease, now));
+            let state = held.lease.map_or_else(
+                || state(held, &overview.backlog),
+                |lease| task::lease(lease, now),
+            );
             rows.push(nested(held, state, steps(held)));
         }
     }
@@ -148,7 +206,13 @@ fn tasks(overview: &Overview) -> Vec<Row> {
         let state = state(task, &overview.backlog);
         on_task(
             task,
-            vec![Tone::Id.of(task.id), state, owner(task), steps(task), Tone::Plain.of(&task.title)],
+            vec![
+                Tone::Id.of(task.id),
+                state,
+                owner(task),
+                steps(task),
+                Tone::Plain.of(&task.title),
+            ],
         )
     };
     open.into_iter().chain(&overview.recent).map(row).collect()
@@ -156,8 +220,10 @@ fn tasks(overview: &Overview) -> Vec<Row> {
 
 fn handoffs(overview: &Overview, now: Timestamp) -> Vec<Row> {
     // There is no room for the ids, and no need to type them.
-    let handoffs =
-        overview.handoffs.iter().map(|open| on_handoff(open, handoff::cells(open, now).split_off(1)));
+    let handoffs = overview
+        .handoffs
+        .iter()
+        .map(|open| on_handoff(open, handoff::cells(open, now).split_off(1)));
     let messages = overview.messages.iter().map(|message| Row {
         target: Target::Message(message.id),
         person: Some(message.from.name.clone()),
@@ -169,20 +235,30 @@ fn handoffs(overview: &Overview, now: Timestamp) -> Vec<Row> {
 fn sprints(overview: &Overview) -> Vec<Row> {
     let mut rows = Vec::new();
     for (sprint, tasks) in &overview.sprints {
-        let closed =
-            Progress { done: tasks.iter().filter(|task| !task.state.is_open()).count(), total: tasks.len() };
+        let closed = Progress {
+            done: tasks.iter().filter(|task| !task.state.is_open()).count(),
+            total: tasks.len(),
+        };
         let cells = vec![
             Tone::Strong.of(clip(&sprint.name, 20)),
             Tone::Plain.of(format!("{closed} closed")),
             Tone::Plain.of(""),
             Tone::Faint.of(&sprint.branch),
         ];
-        rows.push(Row { target: Target::Sprint(sprint.name.clone()), person: None, cells });
+        rows.push(Row {
+            target: Target::Sprint(sprint.name.clone()),
+            person: None,
+            cells,
+        });
         for task in tasks {
             rows.push(match &task.flow {
                 Some(turn) => {
                     let holder = name(turn.holder.as_ref().map_or("", |holder| &holder.name));
-                    nested(task, Tone::Busy.of(format!("step {} {}", turn.step, turn.role)), holder)
+                    nested(
+                        task,
+                        Tone::Busy.of(format!("step {} {}", turn.step, turn.role)),
+                        holder,
+                    )
                 }
                 None => nested(task, state(task, &overview.backlog), name("")),
             });
@@ -199,10 +275,17 @@ pub fn of_steps(task: &Task, columns: usize) -> impl Iterator<Item = Row> {
         } else {
             Tone::Plain.of(format!("  [ ] {}", step.text))
         };
-        let cells = std::iter::repeat_n(Tone::Plain.of(""), columns - 1).chain([text]).collect();
+        let cells = std::iter::repeat_n(Tone::Plain.of(""), columns - 1)
+            .chain([text])
+            .collect();
         let person = task.holder().map(|holder| holder.name.clone());
         Row {
-            target: Target::Step { task: task.id, step: step.id, position, done: step.done },
+            target: Target::Step {
+                task: task.id,
+                step: step.id,
+                position,
+                done: step.done,
+            },
             person,
             cells,
         }

@@ -19,11 +19,23 @@ pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
     let overview = out.answered(answer);
 
     let totals = &overview.totals;
-    out.set("totals", json!({ "tasks": totals.tasks(), "states": totals.states, "steps": totals.steps }));
-    out.list("agents", overview.agents.iter().map(|agent| view::channel::agent_json(agent, now)));
+    out.set(
+        "totals",
+        json!({ "tasks": totals.tasks(), "states": totals.states, "steps": totals.steps }),
+    );
+    out.list(
+        "agents",
+        overview
+            .agents
+            .iter()
+            .map(|agent| view::channel::agent_json(agent, now)),
+    );
     out.list(
         "tasks",
-        overview.backlog.open().map(|task| view::task::Row::new(task, overview.backlog.is_blocked(task))),
+        overview
+            .backlog
+            .open()
+            .map(|task| view::task::Row::new(task, overview.backlog.is_blocked(task))),
     );
     out.screen.line(rows::totals(&overview.totals));
     if is_empty {
@@ -33,10 +45,12 @@ pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
         let rows = rows::of(tab, &overview, now);
         if !rows.is_empty() {
             out.screen.heading(tab.title());
-            out.screen.table("  ", rows.iter().take(SHOWN).map(|row| row.cells.clone()));
+            out.screen
+                .table("  ", rows.iter().take(SHOWN).map(|row| row.cells.clone()));
         }
         if rows.len() > SHOWN {
-            out.screen.line([Tone::Faint.of(format!("  and {} more", rows.len() - SHOWN))]);
+            out.screen
+                .line([Tone::Faint.of(format!("  and {} more", rows.len() - SHOWN))]);
         }
     }
     Ok(())

@@ -18,13 +18,22 @@ use crate::ops::agents::{inbox, messages};
 #[derive(Args)]
 pub struct Inbox {
     /// If it is empty, wait this long for something, fetching when sync is on
-    #[arg(long, value_name = "SECONDS", default_value_t = 0, hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value_t = 0,
+        hide_default_value = true
+    )]
     wait: u64,
 }
 
 impl Run for Inbox {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::inbox::report(out, inbox::inbox(cx, Duration::from_secs(self.wait))?, cx.now());
+        view::inbox::report(
+            out,
+            inbox::inbox(cx, Duration::from_secs(self.wait))?,
+            cx.now(),
+        );
         Ok(())
     }
 }
@@ -61,7 +70,12 @@ impl Run for Tell {
                 return Err(Code::Usage.failure(message, "see `git handoff tell -h`"));
             }
         };
-        let request = messages::Tell { to, text, question: self.question, reply_to: self.reply_to };
+        let request = messages::Tell {
+            to,
+            text,
+            question: self.question,
+            reply_to: self.reply_to,
+        };
         told(out, messages::tell(cx, &request)?, "Told");
         Ok(())
     }
@@ -129,7 +143,9 @@ impl Run for Agent {
             }
             AgentAction::Nudge { to } => told(out, messages::nudge(cx, &to)?, "Nudged"),
             AgentAction::Challenge { to } => told(out, messages::challenge(cx, &to)?, "Challenged"),
-            AgentAction::Attest { nonce } => told(out, messages::attest(cx, &nonce)?, "Attested as"),
+            AgentAction::Attest { nonce } => {
+                told(out, messages::attest(cx, &nonce)?, "Attested as")
+            }
         }
         Ok(())
     }

@@ -36,7 +36,11 @@ struct Label {
 
 impl Label {
     fn or_task(self, task: Option<RecordName>) -> effort::Label {
-        effort::Label { task: self.task.or(task), sprint: self.sprint, role: self.role }
+        effort::Label {
+            task: self.task.or(task),
+            sprint: self.sprint,
+            role: self.role,
+        }
     }
 }
 
@@ -133,7 +137,10 @@ fn list_efforts(out: &mut Report, efforts: &[model::Effort]) {
     };
     out.list("efforts", efforts.iter().map(json));
     let row = |effort: &model::Effort| {
-        let task = effort.label.task.map_or_else(|| Tone::Bad.of("unattributed"), |task| Tone::Id.of(task));
+        let task = effort
+            .label
+            .task
+            .map_or_else(|| Tone::Bad.of("unattributed"), |task| Tone::Id.of(task));
         let tokens = Tone::Plain.of(format!(
             "{} billable of {} tokens",
             effort.usage.billable(),
@@ -155,18 +162,52 @@ impl Run for Effort {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let efforts = match self.action {
             EffortAction::Record {
-                on, source: Source { transcript: Some(path), .. }, label, agent, ..
+                on,
+                source:
+                    Source {
+                        transcript: Some(path),
+                        ..
+                    },
+                label,
+                agent,
+                ..
             } => {
-                let request = RecordTranscript { label: label.or_task(on), path, agent };
+                let request = RecordTranscript {
+                    label: label.or_task(on),
+                    path,
+                    agent,
+                };
                 out.written(effort::record_transcript(cx, &request)?)
             }
-            EffortAction::Record { on, source, label, duration, agent, model } => {
-                let figures = Figures { usage: source.usage(), duration, agent, model };
-                out.written(effort::record(cx, &RecordFigures { label: label.or_task(on), figures })?)
+            EffortAction::Record {
+                on,
+                source,
+                label,
+                duration,
+                agent,
+                model,
+            } => {
+                let figures = Figures {
+                    usage: source.usage(),
+                    duration,
+                    agent,
+                    model,
+                };
+                out.written(effort::record(
+                    cx,
+                    &RecordFigures {
+                        label: label.or_task(on),
+                        figures,
+                    },
+                )?)
             }
-            EffortAction::Label { id, on, label } => {
-                out.written(effort::label(cx, &LabelEffort { name: id, label: label.or_task(on) })?)
-            }
+            EffortAction::Label { id, on, label } => out.written(effort::label(
+                cx,
+                &LabelEffort {
+                    name: id,
+                    label: label.or_task(on),
+                },
+            )?),
             EffortAction::List => out.answered(effort::list(cx)?),
         };
         list_efforts(out, &efforts);

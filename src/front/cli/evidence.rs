@@ -40,8 +40,11 @@ impl Run for Audit {
             }
         };
         let audits = if self.record {
-            let request =
-                RecordAudits { task: self.task, verdict: self.verdict, reason: cx.reason().cloned() };
+            let request = RecordAudits {
+                task: self.task,
+                verdict: self.verdict,
+                reason: cx.reason().cloned(),
+            };
             out.written(audit::record(cx, &request, &progress)?)
         } else {
             out.answered(audit::audit(cx, self.task.as_ref(), &progress)?)
@@ -61,7 +64,10 @@ pub struct Verify {
 
 impl Run for Verify {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = VerifyTask { task: self.task, trust: self.trust };
+        let request = VerifyTask {
+            task: self.task,
+            trust: self.trust,
+        };
         let Verified { task, run } = out.written(verify::verify(cx, &request)?);
         task_outcomes::headline(out, &task, "");
         let Some(run) = run else { return Ok(()) };
@@ -81,7 +87,13 @@ impl Run for Verify {
 pub struct Commit {
     task: RecordName,
     /// The commit's message
-    #[arg(short, long, value_name = "TEXT", required_unless_present = "file", allow_hyphen_values = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "TEXT",
+        required_unless_present = "file",
+        allow_hyphen_values = true
+    )]
     message: Option<Text>,
     /// Take the message from a file, or from stdin for -
     #[arg(long, conflicts_with = "message")]
@@ -93,13 +105,24 @@ pub struct Commit {
 
 impl Run for Commit {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let message = input::text(self.message, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
-        let written = commits::commit(cx, &CommitPaths { task: self.task, message, paths: self.paths })?;
+        let message =
+            input::text(self.message, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
+        let written = commits::commit(
+            cx,
+            &CommitPaths {
+                task: self.task,
+                message,
+                paths: self.paths,
+            },
+        )?;
         let is_dry_run = written.delivery == Delivery::DryRun;
         let task = task_outcomes::changed(out, written, "Committed for");
         if !is_dry_run && let Some(link) = task.commits.last() {
             out.set("commit", link.commit);
-            out.screen.line([Tone::Id.of(link.commit.short()), Tone::Plain.of(&link.subject)]);
+            out.screen.line([
+                Tone::Id.of(link.commit.short()),
+                Tone::Plain.of(&link.subject),
+            ]);
         }
         Ok(())
     }
@@ -114,8 +137,15 @@ pub struct Link {
 
 impl Run for Link {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = LinkTask { task: self.task, target: self.target };
-        task_outcomes::changed(out, commits::link(cx, &request)?, &format!("Linked {} to", request.target));
+        let request = LinkTask {
+            task: self.task,
+            target: self.target,
+        };
+        task_outcomes::changed(
+            out,
+            commits::link(cx, &request)?,
+            &format!("Linked {} to", request.target),
+        );
         Ok(())
     }
 }

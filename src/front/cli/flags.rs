@@ -68,37 +68,74 @@ pub struct Local {
 
 impl From<Reads> for Options {
     fn from(Reads { at, sync }: Reads) -> Self {
-        Self { at, sync: if sync { SyncChoice::Always } else { SyncChoice::Auto }, ..Self::default() }
+        Self {
+            at,
+            sync: if sync {
+                SyncChoice::Always
+            } else {
+                SyncChoice::Auto
+            },
+            ..Self::default()
+        }
     }
 }
 
 impl From<Writes> for Options {
-    fn from(Writes { expect, key, sync, no_sync, dry_run, force, reason, allow_secret }: Writes) -> Self {
+    fn from(
+        Writes {
+            expect,
+            key,
+            sync,
+            no_sync,
+            dry_run,
+            force,
+            reason,
+            allow_secret,
+        }: Writes,
+    ) -> Self {
         let sync = match (sync, no_sync) {
             (true, _) => SyncChoice::Always,
             (_, true) => SyncChoice::Never,
             _ => SyncChoice::Auto,
         };
-        Self { expect, key, sync, dry_run, force, reason, allow_secret, ..Self::default() }
+        Self {
+            expect,
+            key,
+            sync,
+            dry_run,
+            force,
+            reason,
+            allow_secret,
+            ..Self::default()
+        }
     }
 }
 
 impl From<Mixed> for Options {
     fn from(Mixed { at, writes }: Mixed) -> Self {
-        Self { at, ..writes.into() }
+        Self {
+            at,
+            ..writes.into()
+        }
     }
 }
 
 impl From<Local> for Options {
     fn from(Local { dry_run }: Local) -> Self {
-        Self { dry_run, ..Self::default() }
+        Self {
+            dry_run,
+            ..Self::default()
+        }
     }
 }
 
 /// The reason that a command cannot do without.
 pub fn reason(cx: &Context, command: &str) -> Result<Text> {
     let missing = || Code::Usage.failure(format!("{command} needs a reason"), "add --reason TEXT");
-    cx.reason().cloned().and_then(Text::filled).ok_or_else(missing)
+    cx.reason()
+        .cloned()
+        .and_then(Text::filled)
+        .ok_or_else(missing)
 }
 
 /// Parses `NAME=VALUE`.

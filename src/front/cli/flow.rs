@@ -88,13 +88,35 @@ enum Action {
 impl Run for Flow {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         match self.action {
-            Action::Start { task, sprint, workflow, roles, worktree } => {
-                let request = StartFlow { task, workflow, sprint, roles, worktree };
+            Action::Start {
+                task,
+                sprint,
+                workflow,
+                roles,
+                worktree,
+            } => {
+                let request = StartFlow {
+                    task,
+                    workflow,
+                    sprint,
+                    roles,
+                    worktree,
+                };
                 let position = out.written(start::start(cx, &request)?);
                 view::flow::moved(out, &position, "Started");
             }
-            Action::Advance { task, outcome, url, message } => {
-                let request = AdvanceFlow { task, outcome, input: message.read()?, url };
+            Action::Advance {
+                task,
+                outcome,
+                url,
+                message,
+            } => {
+                let request = AdvanceFlow {
+                    task,
+                    outcome,
+                    input: message.read()?,
+                    url,
+                };
                 let position = out.written(advance::advance(cx, &request)?);
                 view::flow::moved(out, &position, "Advanced");
             }
@@ -111,9 +133,11 @@ impl Run for Flow {
                 }
             }
             Action::Add { file } => {
-                let workflow = out.written(definitions::add(cx, &input::file(&file, limits::TEXT)?)?);
+                let workflow =
+                    out.written(definitions::add(cx, &input::file(&file, limits::TEXT)?)?);
                 out.set("workflow", &workflow);
-                out.screen.say(format!("Added the workflow {}", workflow.name));
+                out.screen
+                    .say(format!("Added the workflow {}", workflow.name));
             }
         }
         Ok(())
@@ -134,14 +158,22 @@ pub struct Approve {
 impl Run for Approve {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let denial = self.deny.then(|| flags::reason(cx, "--deny")).transpose()?;
-        let request = RuleAtGate { task: self.task, denial, quote: self.quote };
+        let request = RuleAtGate {
+            task: self.task,
+            denial,
+            quote: self.quote,
+        };
         let verb = if self.deny { "Denied" } else { "Approved" };
         match out.written(gate::rule(cx, &request)?) {
             Ruled::Task(position) => view::flow::moved(out, &position, verb),
             Ruled::Purged(task) => {
                 out.set("task", Value::Null);
                 out.set("next", Value::Null);
-                out.screen.line([Tone::Plain.of(verb), Tone::Id.of(task), Tone::Faint.of("(purged)")]);
+                out.screen.line([
+                    Tone::Plain.of(verb),
+                    Tone::Id.of(task),
+                    Tone::Faint.of("(purged)"),
+                ]);
             }
         }
         Ok(())

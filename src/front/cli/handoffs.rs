@@ -23,7 +23,12 @@ pub struct Message {
     #[arg(long)]
     file: Option<PathBuf>,
     /// The message itself
-    #[arg(long, value_name = "MARKDOWN", conflicts_with = "file", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "MARKDOWN",
+        conflicts_with = "file",
+        allow_hyphen_values = true
+    )]
     message: Option<Text>,
     /// Set one field, such as task-summary
     #[arg(long = "field", value_name = "NAME=TEXT", value_parser = flags::pair::<Title, Text>)]
@@ -42,7 +47,12 @@ impl Message {
             Some(file) => Some(input::file(&file, limits::TEXT)?),
             None => self.message.map(|message| message.to_string()),
         };
-        Ok(MessageInput { text, fields: self.fields, template: self.template, strict: self.strict })
+        Ok(MessageInput {
+            text,
+            fields: self.fields,
+            template: self.template,
+            strict: self.strict,
+        })
     }
 }
 
@@ -78,12 +88,25 @@ impl Run for Send {
     }
 
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let Self { task, urgency, wip, start, .. } = self;
+        let Self {
+            task,
+            urgency,
+            wip,
+            start,
+            ..
+        } = self;
         let to = match self.to {
             Some(name) => Addressee::Agent(name),
             None => Addressee::Worktree(self.to_worktree.unwrap_or_default()),
         };
-        let request = SendHandoff { task, to, input: self.message.read()?, urgency, wip, start };
+        let request = SendHandoff {
+            task,
+            to,
+            input: self.message.read()?,
+            urgency,
+            wip,
+            start,
+        };
         handoff_outcomes::sent(out, send::send(cx, &request)?);
         Ok(())
     }
@@ -104,11 +127,19 @@ pub struct Validate {
 impl Run for Validate {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let text = Some(input::file(&self.file, limits::TEXT)?);
-        let input = MessageInput { text, fields: Vec::new(), template: self.template, strict: self.strict };
+        let input = MessageInput {
+            text,
+            fields: Vec::new(),
+            template: self.template,
+            strict: self.strict,
+        };
         let Validated { template, fields } = out.answered(compose::validate(cx, &input)?);
         out.set("template", &template);
         out.set("fields", view::handoff::fields_json(&fields));
-        out.screen.say(format!("A complete {template} handoff, with {}.", count(fields.len(), "field")));
+        out.screen.say(format!(
+            "A complete {template} handoff, with {}.",
+            count(fields.len(), "field")
+        ));
         Ok(())
     }
 }
@@ -124,7 +155,10 @@ pub struct Accept {
 
 impl Run for Accept {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = AcceptHandoff { handoff: self.id, checkout: self.checkout };
+        let request = AcceptHandoff {
+            handoff: self.id,
+            checkout: self.checkout,
+        };
         handoff_outcomes::accepted(out, answer::accept(cx, &request)?);
         Ok(())
     }
@@ -138,7 +172,10 @@ pub struct Reject {
 
 impl Run for Reject {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = RejectHandoff { handoff: self.id, reason: flags::reason(cx, "reject")? };
+        let request = RejectHandoff {
+            handoff: self.id,
+            reason: flags::reason(cx, "reject")?,
+        };
         handoff_outcomes::changed(out, answer::reject(cx, &request)?, "Rejected");
         Ok(())
     }
@@ -177,7 +214,11 @@ impl Run for Complete {
     }
 
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = CompleteHandoff { handoff: self.id, to: self.to, input: self.message.read()? };
+        let request = CompleteHandoff {
+            handoff: self.id,
+            to: self.to,
+            input: self.message.read()?,
+        };
         handoff_outcomes::changed(out, answer::complete(cx, &request)?, "Completed");
         Ok(())
     }

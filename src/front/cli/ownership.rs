@@ -31,7 +31,11 @@ pub struct Claim {
 
 impl Run for Claim {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = ClaimTask { task: self.task, lease: self.lease, checkout: self.checkout };
+        let request = ClaimTask {
+            task: self.task,
+            lease: self.lease,
+            checkout: self.checkout,
+        };
         task_outcomes::claimed(out, ownership::claim(cx, &request)?);
         Ok(())
     }
@@ -51,7 +55,10 @@ pub struct Release {
 
 impl Run for Release {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = ReleaseTasks { task: self.task, wip: self.wip };
+        let request = ReleaseTasks {
+            task: self.task,
+            wip: self.wip,
+        };
         task_outcomes::all_changed(out, ownership::release(cx, &request)?, "Released");
         Ok(())
     }
@@ -66,7 +73,10 @@ pub struct Assign {
 
 impl Run for Assign {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = AssignTask { task: self.task, to: self.to };
+        let request = AssignTask {
+            task: self.task,
+            to: self.to,
+        };
         task_outcomes::changed(
             out,
             ownership::assign(cx, &request)?,
@@ -87,7 +97,10 @@ pub struct Renew {
 
 impl Run for Renew {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = RenewLeases { task: self.task, lease: self.lease };
+        let request = RenewLeases {
+            task: self.task,
+            lease: self.lease,
+        };
         task_outcomes::all_changed(out, ownership::renew(cx, &request)?, "Renewed");
         Ok(())
     }
@@ -103,9 +116,17 @@ pub struct Snapshot {
 
 impl Run for Snapshot {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = SaveWork { task: self.task, worktree: self.worktree };
+        let request = SaveWork {
+            task: self.task,
+            worktree: self.worktree,
+        };
         let task = task_outcomes::changed(out, snapshot::save(cx, &request)?, "Saved the work on");
-        for file in task.snapshots.last().iter().flat_map(|snapshot| &snapshot.files) {
+        for file in task
+            .snapshots
+            .last()
+            .iter()
+            .flat_map(|snapshot| &snapshot.files)
+        {
             out.screen.say(format!("  {file}"));
         }
         Ok(())
@@ -124,7 +145,10 @@ pub struct Order {
 
 impl Run for Order {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = SetOrder { first: self.first, leave: self.leave };
+        let request = SetOrder {
+            first: self.first,
+            leave: self.leave,
+        };
         task_outcomes::ordered(out, order::set_order(cx, &request)?);
         Ok(())
     }

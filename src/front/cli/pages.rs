@@ -54,7 +54,11 @@ impl Run for Render {
                 Format::Html => PageFormat::Html,
             }),
             file: self.output.filter(|file| file != Path::new("-")),
-            mode: if self.check || self.dry_run { RenderMode::Compare } else { RenderMode::Write },
+            mode: if self.check || self.dry_run {
+                RenderMode::Compare
+            } else {
+                RenderMode::Write
+            },
             overwrite: self.force,
         };
         match out.answered(render::render(cx, &request, &view::html::STYLE)?) {
@@ -62,7 +66,10 @@ impl Run for Render {
                 out.set("page", &page);
                 out.document = Some(page);
             }
-            Rendered::Written { path, was_up_to_date } => {
+            Rendered::Written {
+                path,
+                was_up_to_date,
+            } => {
                 out.set("path", path.to_string_lossy());
                 out.set("up_to_date", was_up_to_date);
             }
@@ -90,8 +97,16 @@ pub struct Import {
 impl Run for Import {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let text = input::file(&self.file, limits::IMPORT)?;
-        let owners = if self.unowned { Owners::LeftOut } else { Owners::Kept };
-        let request = ImportText { name: name_of(&self.file), text, owners };
+        let owners = if self.unowned {
+            Owners::LeftOut
+        } else {
+            Owners::Kept
+        };
+        let request = ImportText {
+            name: name_of(&self.file),
+            text,
+            owners,
+        };
         let ImportOutcome { summary, titles } = out.written(import::import(cx, &request)?);
         out.set("added", &summary.added);
         out.set("updated", &summary.updated);
@@ -107,7 +122,11 @@ impl Run for Import {
         let mut rows = Vec::new();
         for (what, ids) in kinds {
             for (id, title) in ids.iter().map_while(|id| Some((id, titles.get(id)?))) {
-                rows.push(vec![Tone::Plain.of(what), Tone::Id.of(id), Tone::Plain.of(title)]);
+                rows.push(vec![
+                    Tone::Plain.of(what),
+                    Tone::Id.of(id),
+                    Tone::Plain.of(title),
+                ]);
             }
         }
         out.screen.table("", rows);
@@ -118,10 +137,16 @@ impl Run for Import {
             summary.unchanged
         );
         if summary.kept_paragraphs > 0 {
-            totals.push_str(&format!("; {} kept as text", count(summary.kept_paragraphs, "paragraph")));
+            totals.push_str(&format!(
+                "; {} kept as text",
+                count(summary.kept_paragraphs, "paragraph")
+            ));
         }
         if summary.other_records > 0 {
-            totals.push_str(&format!("; {}", count(summary.other_records, "other record")));
+            totals.push_str(&format!(
+                "; {}",
+                count(summary.other_records, "other record")
+            ));
         }
         out.screen.say(totals);
         Ok(())

@@ -25,7 +25,11 @@ pub struct Preflight {
 
 impl Run for Preflight {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let detail = if self.budget == 0 { Detail::Everything } else { Detail::Enough };
+        let detail = if self.budget == 0 {
+            Detail::Everything
+        } else {
+            Detail::Enough
+        };
         let preflight = out.answered(preflight::preflight(cx, detail)?);
         view::preflight::show(out, &preflight, self.budget, cx.now());
         Ok(())
@@ -56,8 +60,22 @@ pub struct List {
 
 impl Run for List {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let Self { all, ready, owner, state, grep, limit } = self;
-        let request = ListTasks { all, ready, owner, state, grep, limit };
+        let Self {
+            all,
+            ready,
+            owner,
+            state,
+            grep,
+            limit,
+        } = self;
+        let request = ListTasks {
+            all,
+            ready,
+            owner,
+            state,
+            grep,
+            limit,
+        };
         view::task_outcomes::listing(out, list::list(cx, &request)?);
         Ok(())
     }
@@ -87,7 +105,16 @@ pub struct Log {
 
 impl Run for Log {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::history::log(out, history::log(cx, &ReadLog { about: self.id, limit: self.limit })?);
+        view::history::log(
+            out,
+            history::log(
+                cx,
+                &ReadLog {
+                    about: self.id,
+                    limit: self.limit,
+                },
+            )?,
+        );
         Ok(())
     }
 }
@@ -102,7 +129,10 @@ pub struct Diff {
 
 impl Run for Diff {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = CompareVersions { from: self.a, to: self.b };
+        let request = CompareVersions {
+            from: self.a,
+            to: self.b,
+        };
         let Differences { from, records } = out.answered(history::diff(cx, &request)?);
         let mut changes = Vec::new();
         for record in records {
@@ -115,9 +145,15 @@ impl Run for Diff {
             let [before, after] = record.sides.map(Option::unwrap_or_default);
             let diff = unified_diff(&before, &after, [&id, &id]);
             out.screen.gap();
-            out.screen.line([Tone::Strong.of(change), Tone::Id.of(&id), Tone::Strong.of(&record.title)]);
-            out.screen.diff(diff.splitn(3, '\n').last().unwrap_or_default());
-            changes.push(json!({ "id": id, "title": record.title, "change": change, "diff": diff }));
+            out.screen.line([
+                Tone::Strong.of(change),
+                Tone::Id.of(&id),
+                Tone::Strong.of(&record.title),
+            ]);
+            out.screen
+                .diff(diff.splitn(3, '\n').last().unwrap_or_default());
+            changes
+                .push(json!({ "id": id, "title": record.title, "change": change, "diff": diff }));
         }
         out.set("from", from.map(|version| version.to_string()));
         out.set("changes", changes);

@@ -20,7 +20,12 @@ impl Run for Export {
         let records = out.answered(export::export(cx)?);
         out.set("records", &records);
         if out.wants_text() {
-            out.document = Some(records.iter().map(|record| json!(record).to_string() + "\n").collect());
+            out.document = Some(
+                records
+                    .iter()
+                    .map(|record| json!(record).to_string() + "\n")
+                    .collect(),
+            );
         }
         Ok(())
     }
@@ -41,7 +46,9 @@ impl Run for Purge {
         out.screen.say(format!("Cleared {}.", count(tasks, "task")));
         if let Some(version) = previous {
             let version = version.to_hex_with_len(12);
-            out.screen.say(format!("History keeps them: `git handoff restore {version}` brings them back."));
+            out.screen.say(format!(
+                "History keeps them: `git handoff restore {version}` brings them back."
+            ));
         }
         Ok(())
     }
@@ -58,12 +65,17 @@ pub struct Restore {
 
 impl Run for Restore {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = RestoreRecords { version: self.at, task: self.task };
+        let request = RestoreRecords {
+            version: self.at,
+            task: self.task,
+        };
         let Restored { records, task } = out.written(records::restore(cx, &request)?);
         out.set("restored", records);
         match task {
             Some(task) => view::task_outcomes::headline(out, &task, "Restored"),
-            None => out.screen.say(format!("Restored {}.", count(records, "record"))),
+            None => out
+                .screen
+                .say(format!("Restored {}.", count(records, "record"))),
         }
         Ok(())
     }

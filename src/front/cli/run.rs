@@ -29,7 +29,10 @@ pub struct With<C: Args, F: Args> {
 
 impl<C: Args + Run, F: Args + Into<Options>> Standalone for With<C, F> {
     fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
-        let options = Options { may_prompt: true, ..self.flags.into() };
+        let options = Options {
+            may_prompt: true,
+            ..self.flags.into()
+        };
         if let (true, Some(reason)) = (options.force, &options.reason) {
             reason.check_filled("reason")?;
         }

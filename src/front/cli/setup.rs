@@ -29,14 +29,16 @@ enum Target {
 }
 
 fn target() -> impl TypedValueParser<Value = Target> {
-    let harnesses = Harness::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-    PossibleValuesParser::new(harnesses.chain(["tmux", "man", "completions"].map(Into::into))).map(|word| {
-        match word.as_str() {
+    let harnesses = Harness::value_variants()
+        .iter()
+        .filter_map(ValueEnum::to_possible_value);
+    PossibleValuesParser::new(harnesses.chain(["tmux", "man", "completions"].map(Into::into))).map(
+        |word| match word.as_str() {
             "tmux" => Target::Tmux,
             "man" => Target::Man,
             word => Harness::from_str(word, true).map_or(Target::Completions, Target::Harness),
-        }
-    })
+        },
+    )
 }
 
 #[derive(Args)]
@@ -67,9 +69,10 @@ impl Standalone for Setup {
                 return Ok(());
             }
             (_, Some(_)) => {
-                return Err(
-                    Code::Usage.failure("only completions takes a shell", "see `git handoff setup -h`")
-                );
+                return Err(Code::Usage.failure(
+                    "only completions takes a shell",
+                    "see `git handoff setup -h`",
+                ));
             }
             (_, None) => {}
         }
@@ -82,7 +85,9 @@ impl Standalone for Setup {
                     let changed = !diff.is_empty();
                     any_changed |= changed;
                     let diff = self.dry_run.then_some(diff);
-                    done.push(json!({ "path": path.to_string_lossy(), "changed": changed, "diff": diff }));
+                    done.push(
+                        json!({ "path": path.to_string_lossy(), "changed": changed, "diff": diff }),
+                    );
                 }
                 Err(fault) => faults.push(format!("{} is left as it was: {fault}", path.display())),
             }
@@ -90,15 +95,21 @@ impl Standalone for Setup {
 
         out.set("files", done);
         if !faults.is_empty() {
-            return Err(Code::Failed
-                .failure(faults.join("\n"), "mend it and run setup again, or add the entries by hand"));
+            return Err(Code::Failed.failure(
+                faults.join("\n"),
+                "mend it and run setup again, or add the entries by hand",
+            ));
         }
         let advice = match self.target {
             _ if !any_changed => "Nothing to change.",
             _ if self.remove || self.dry_run => return Ok(()),
-            Target::Harness(Harness::Codex) => "In Codex, trust the project, and each new hook under /hooks.",
+            Target::Harness(Harness::Codex) => {
+                "In Codex, trust the project, and each new hook under /hooks."
+            }
             Target::Harness(_) => "It takes effect in the next session.",
-            Target::Tmux => "Reload tmux's configuration. The prefix key and then H opens the board.",
+            Target::Tmux => {
+                "Reload tmux's configuration. The prefix key and then H opens the board."
+            }
             Target::Man => "`git handoff --help` now shows the manual.",
             Target::Completions => "For zsh, the folder of _git-handoff has to be in fpath.",
         };
@@ -109,14 +120,25 @@ impl Standalone for Setup {
 
 impl Setup {
     fn files(&self, invocation: &Invocation) -> Result<Vec<(PathBuf, Content)>> {
-        let folders =
-            BaseDirs::new().ok_or_else(|| Code::Failed.failure("there is no home folder", "set HOME"))?;
+        let folders = BaseDirs::new()
+            .ok_or_else(|| Code::Failed.failure("there is no home folder", "set HOME"))?;
         let home = folders.home_dir();
         Ok(match self.target {
             Target::Harness(harness) => {
-                let project = if self.user { None } else { Some(project(invocation)?) };
+                let project = if self.user {
+                    None
+                } else {
+                    Some(project(invocation)?)
+                };
                 let claude = input::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-                setup::files(harness, &Places { project, home: home.to_owned(), claude })
+                setup::files(
+                    harness,
+                    &Places {
+                        project,
+                        home: home.to_owned(),
+                        claude,
+                    },
+                )
             }
             Target::Tmux => vec![setup::tmux(home)],
             Target::Man => manual::man_pages(
@@ -136,7 +158,10 @@ impl Setup {
         };
         let merged = content.merge(&old, self.remove)?;
         for key in &merged.kept {
-            out.warn(format!("{} already has {key}, which is kept", path.display()));
+            out.warn(format!(
+                "{} already has {key}, which is kept",
+                path.display()
+            ));
         }
         let name = path.to_string_lossy();
         let diff = unified_diff(&old, &merged.text, [&name, &name]);
@@ -146,8 +171,14 @@ impl Setup {
             write(path, &merged.text).map_err(|error| error.to_string())?;
             // There is a man page for every command, and one line speaks for them all.
             if !matches!(self.target, Target::Man) || path.ends_with("git-handoff.1") {
-                out.screen
-                    .say(format!("{} {name}", if merged.text.is_empty() { "Removed" } else { "Wrote" }));
+                out.screen.say(format!(
+                    "{} {name}",
+                    if merged.text.is_empty() {
+                        "Removed"
+                    } else {
+                        "Wrote"
+                    }
+                ));
             }
         }
         Ok(diff)
@@ -155,19 +186,24 @@ impl Setup {
 }
 
 fn project(invocation: &Invocation) -> Result<PathBuf> {
-    let top = invocation.open(Options::default()).and_then(|cx| Ok(cx.repo.work_dir()?.to_owned()));
-    top.map_err(|error| Code::Usage.failure(error.message(), "run it in a work tree, or add --user"))
+    let top = invocation
+        .open(Options::default())
+        .and_then(|cx| Ok(cx.repo.work_dir()?.to_owned()));
+    top.map_err(|error| {
+        Code::Usage.failure(error.message(), "run it in a work tree, or add --user")
+    })
 }
 
-/// Writes a file in place, which keeps its mode and any link to it. With no text, removes it and the folders
-/// left empty.
+/// Writes a file in place, which keeps its mode and any link to it. With no text, removes it and
+/// the folders left empty.
 fn write(path: &Path, text: &str) -> std::io::Result<()> {
     if !text.is_empty() || path.is_symlink() {
         return std::fs::create_dir_all(path.parent().unwrap_or(path))
             .and_then(|()| std::fs::write(path, text));
     }
     std::fs::remove_file(path)?;
-    let is_home = |folder: &Path| BaseDirs::new().is_some_and(|folders| folders.home_dir() == folder);
+    let is_home =
+        |folder: &Path| BaseDirs::new().is_some_and(|folders| folders.home_dir() == folder);
     for folder in path.ancestors().skip(1).take(3) {
         if is_home(folder) || std::fs::remove_dir(folder).is_err() {
             break;

@@ -74,7 +74,11 @@ fn sprint_json(sprint: &model::Sprint) -> Value {
 fn sprint_cells(sprint: &model::Sprint) -> Vec<Span> {
     vec![
         Tone::Id.of(&sprint.name),
-        if sprint.closed.is_some() { Tone::Faint.of("closed") } else { Tone::Busy.of("open") },
+        if sprint.closed.is_some() {
+            Tone::Faint.of("closed")
+        } else {
+            Tone::Busy.of("open")
+        },
         Tone::Plain.of(&sprint.branch),
         Tone::Plain.of(count(sprint.tasks.len(), "task")),
     ]
@@ -92,8 +96,11 @@ impl Run for Sprint {
             SprintAction::Open { sprint: name, base } => {
                 let sprint = out.written(sprint::open(cx, &OpenSprint { name, base })?);
                 out.set("sprint", sprint_json(&sprint));
-                let model::Sprint { name, branch, base, .. } = sprint;
-                out.screen.say(format!("Opened sprint {name} on {branch}, from {base}"));
+                let model::Sprint {
+                    name, branch, base, ..
+                } = sprint;
+                out.screen
+                    .say(format!("Opened sprint {name} on {branch}, from {base}"));
             }
             SprintAction::List => {
                 let sprints = out.answered(sprint::list(cx)?);
@@ -104,7 +111,11 @@ impl Run for Sprint {
                 let report = out.answered(sprint::report(cx, &name)?);
                 show_report(out, &report);
             }
-            SprintAction::Close { sprint: name, lessons, file } => {
+            SprintAction::Close {
+                sprint: name,
+                lessons,
+                file,
+            } => {
                 let lessons = input::text(lessons, file.as_deref())?;
                 let report = out.written(sprint::close(cx, &CloseSprint { name, lessons })?);
                 show_report(out, &report);
@@ -129,7 +140,12 @@ pub struct Metrics {
 
 fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, InvalidInput> {
     let date = || format!("{typed}T00:00:00Z").parse();
-    let ago = || typed.trim_end_matches("ago").parse().map(|span| now.before(span));
+    let ago = || {
+        typed
+            .trim_end_matches("ago")
+            .parse()
+            .map(|span| now.before(span))
+    };
     typed
         .parse()
         .or_else(|_| date())
@@ -139,8 +155,17 @@ fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, InvalidInput> {
 
 impl Run for Metrics {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let since = self.since.map(|typed| moment(&typed, cx.now())).transpose()?;
-        let metrics = out.answered(metrics::metrics(cx, &ReadMetrics { sprint: self.sprint, since })?);
+        let since = self
+            .since
+            .map(|typed| moment(&typed, cx.now()))
+            .transpose()?;
+        let metrics = out.answered(metrics::metrics(
+            cx,
+            &ReadMetrics {
+                sprint: self.sprint,
+                since,
+            },
+        )?);
         out.set("metrics", view::figures::metrics_json(&metrics));
         out.document = self.csv.then(|| view::figures::metrics_csv(&metrics));
         view::figures::metrics(&mut out.screen, &metrics);

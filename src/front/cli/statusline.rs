@@ -30,12 +30,25 @@ impl Statusline {
     /// tmux reads `#[…]` in a status line as a style and `#(…)` as a command, and `##` as one `#`.
     fn inert(&self, name: &str) -> String {
         let name = name.replace('#', "##");
-        if self.ascii { name.replace(|c: char| !c.is_ascii(), "?") } else { name }
+        if self.ascii {
+            name.replace(|c: char| !c.is_ascii(), "?")
+        } else {
+            name
+        }
     }
 
     fn row(&self, invocation: &Invocation, out: &mut Report) -> Result<()> {
-        let cx = invocation.open_for(&input::payload(Duration::from_millis(100)), Options::default())?;
-        let Some(Glance { totals, name, waiting, queued }) = out.answered(session::glance(&cx)?) else {
+        let cx = invocation.open_for(
+            &input::payload(Duration::from_millis(100)),
+            Options::default(),
+        )?;
+        let Some(Glance {
+            totals,
+            name,
+            waiting,
+            queued,
+        }) = out.answered(session::glance(&cx)?)
+        else {
             return Ok(());
         };
         out.set("tasks", totals.tasks());
@@ -56,7 +69,13 @@ impl Statusline {
             (queued > 0).then(|| format!("{queued} queued")),
         ];
         let separator = if self.ascii { " | " } else { " · " };
-        out.screen.say(parts.into_iter().flatten().collect::<Vec<_>>().join(separator));
+        out.screen.say(
+            parts
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(separator),
+        );
         Ok(())
     }
 }

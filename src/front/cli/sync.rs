@@ -15,17 +15,30 @@ use crate::ops::exchange::conflicts::{self, ConflictDetails, Settled};
 use crate::ops::exchange::sync::{self, InitSync, SyncOutcome};
 
 fn synced(out: &mut Report, outcome: SyncOutcome) {
-    let SyncOutcome { remote, version, delivery, received, sent, conflicts } = outcome;
+    let SyncOutcome {
+        remote,
+        version,
+        delivery,
+        received,
+        sent,
+        conflicts,
+    } = outcome;
     out.version(version);
     out.set("confirmed", delivery == Delivery::Confirmed);
     out.set("remote", &remote);
     out.set("received", received);
     out.set("sent", sent);
-    out.list("conflicts", conflicts.iter().map(view::channel::conflict_json));
+    out.list(
+        "conflicts",
+        conflicts.iter().map(view::channel::conflict_json),
+    );
     out.screen.say(match (delivery, received, sent) {
         (Delivery::DryRun, ..) => format!("Would send {} to {remote}.", count(sent, "commit")),
         (_, 0, 0) => format!("Up to date with {remote}."),
-        _ => format!("Synced with {remote}: received {}, sent {sent}.", count(received, "commit")),
+        _ => format!(
+            "Synced with {remote}: received {}, sent {sent}.",
+            count(received, "commit")
+        ),
     });
     for conflict in &conflicts {
         view::channel::conflict(&mut out.screen, conflict);
@@ -33,9 +46,16 @@ fn synced(out: &mut Report, outcome: SyncOutcome) {
 }
 
 fn settled(out: &mut Report, written: Written<Settled>, verb: &str) {
-    let Settled { conflict, still_open } = out.written(written);
-    out.screen.line([Tone::Plain.of(verb), Tone::Id.of(conflict)]);
-    out.list("conflicts", still_open.iter().map(view::channel::conflict_json));
+    let Settled {
+        conflict,
+        still_open,
+    } = out.written(written);
+    out.screen
+        .line([Tone::Plain.of(verb), Tone::Id.of(conflict)]);
+    out.list(
+        "conflicts",
+        still_open.iter().map(view::channel::conflict_json),
+    );
 }
 
 fn list_conflicts(out: &mut Report, answer: Answer<Vec<ConflictDetails>>) {
@@ -64,7 +84,16 @@ pub struct Init {
 
 impl Run for Init {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        synced(out, sync::init(cx, &InitSync { remote: self.remote, branch: self.branch })?);
+        synced(
+            out,
+            sync::init(
+                cx,
+                &InitSync {
+                    remote: self.remote,
+                    branch: self.branch,
+                },
+            )?,
+        );
         Ok(())
     }
 }
@@ -118,17 +147,39 @@ pub struct Doctor {
 
 impl Run for Doctor {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let problems = out.answered(doctor::doctor(cx, if self.fix { Mode::Mend } else { Mode::Report }));
-        let json = |Problem { check, problem, fixable, fixed }: &Problem| json!({ "check": check, "problem": problem, "fixable": fixable, "fixed": fixed });
-        let row = |Problem { check, problem, fixed, .. }: &Problem| {
-            let state = if *fixed { Tone::Good.of("fixed") } else { Tone::Bad.of("problem") };
+        let problems = out.answered(doctor::doctor(
+            cx,
+            if self.fix { Mode::Mend } else { Mode::Report },
+        ));
+        let json = |found: &Problem| {
+            json!({
+                "check": found.check,
+                "problem": found.problem,
+                "fixable": found.fixable,
+                "fixed": found.fixed,
+            })
+        };
+        let row = |Problem {
+                       check,
+                       problem,
+                       fixed,
+                       ..
+                   }: &Problem| {
+            let state = if *fixed {
+                Tone::Good.of("fixed")
+            } else {
+                Tone::Bad.of("problem")
+            };
             vec![state, Tone::Faint.of(check), Tone::Plain.of(problem)]
         };
         out.list("problems", problems.iter().map(json));
         out.screen.table("", problems.iter().map(row));
         if problems.is_empty() {
             out.screen.say("Nothing is wrong.");
-        } else if problems.iter().any(|problem| problem.fixable && !problem.fixed) {
+        } else if problems
+            .iter()
+            .any(|problem| problem.fixable && !problem.fixed)
+        {
             out.screen.say("Run `git handoff doctor --fix`.");
         }
         out.exit_code = u8::from(problems.iter().any(|problem| !problem.fixed));

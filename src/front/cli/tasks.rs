@@ -103,8 +103,12 @@ pub struct Add {
 
 impl Run for Add {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request =
-            AddTask { title: self.title, fields: self.fields.read()?, claim: self.claim, lease: self.lease };
+        let request = AddTask {
+            title: self.title,
+            fields: self.fields.read()?,
+            claim: self.claim,
+            lease: self.lease,
+        };
         task_outcomes::added(out, add::add(cx, &request)?);
         Ok(())
     }
@@ -137,15 +141,22 @@ pub struct Update {
 
 impl Run for Update {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let mut fields =
-            fields::Fields { drop_paths: self.drop_path, drop_needs: self.drop_need, ..self.fields.read()? };
+        let mut fields = fields::Fields {
+            drop_paths: self.drop_path,
+            drop_needs: self.drop_need,
+            ..self.fields.read()?
+        };
         fields.edit = Edit {
             title: self.title,
             drop_criteria: self.drop_criterion,
             drop_verify: self.drop_verify,
             ..fields.edit
         };
-        let request = UpdateTask { task: self.task, fields, state: self.state };
+        let request = UpdateTask {
+            task: self.task,
+            fields,
+            state: self.state,
+        };
         task_outcomes::changed(out, edit::update(cx, &request)?, "Updated");
         Ok(())
     }
@@ -163,8 +174,19 @@ pub struct Note {
 
 impl Run for Note {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let text = input::text(self.text, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
-        task_outcomes::changed(out, edit::note(cx, &AddNote { task: self.task, text })?, "Noted on");
+        let text =
+            input::text(self.text, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
+        task_outcomes::changed(
+            out,
+            edit::note(
+                cx,
+                &AddNote {
+                    task: self.task,
+                    text,
+                },
+            )?,
+            "Noted on",
+        );
         Ok(())
     }
 }
@@ -195,7 +217,11 @@ enum Change {
     Drop(Positions),
     /// Move a step to another position
     #[command(after_help = example!("step move TASK 3 1"))]
-    Move { task: RecordName, from: usize, to: usize },
+    Move {
+        task: RecordName,
+        from: usize,
+        to: usize,
+    },
 }
 
 #[derive(Args)]
@@ -211,8 +237,18 @@ impl Run for Step {
         let change = |task, change| edit::change_steps(cx, &ChangeSteps { task, change });
         let written = match self.change {
             Change::Add { task, steps } => {
-                let fields = fields::Fields { steps, ..Default::default() };
-                edit::update(cx, &UpdateTask { task, fields, state: None })
+                let fields = fields::Fields {
+                    steps,
+                    ..Default::default()
+                };
+                edit::update(
+                    cx,
+                    &UpdateTask {
+                        task,
+                        fields,
+                        state: None,
+                    },
+                )
             }
             Change::Check(steps) => change(steps.task, StepChange::Check(steps.positions)),
             Change::Uncheck(steps) => change(steps.task, StepChange::Uncheck(steps.positions)),
@@ -240,9 +276,16 @@ pub struct Done {
 
 impl Run for Done {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let superseded = self.superseded.then(|| flags::reason(cx, "--superseded")).transpose()?;
-        let request =
-            FinishTask { task: self.task, commits: self.commits, verified: self.verified, superseded };
+        let superseded = self
+            .superseded
+            .then(|| flags::reason(cx, "--superseded"))
+            .transpose()?;
+        let request = FinishTask {
+            task: self.task,
+            commits: self.commits,
+            verified: self.verified,
+            superseded,
+        };
         task_outcomes::finished(out, close::done(cx, &request)?);
         Ok(())
     }
@@ -255,7 +298,10 @@ pub struct Defer {
 
 impl Run for Defer {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = DeferTask { task: self.task, reason: cx.reason().cloned() };
+        let request = DeferTask {
+            task: self.task,
+            reason: cx.reason().cloned(),
+        };
         task_outcomes::changed(out, close::defer(cx, &request)?, "Deferred");
         Ok(())
     }

@@ -43,10 +43,16 @@ impl Run for Template {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         match self.action {
             TemplateAction::List => view::definitions::templates(out, templates::list(cx)?),
-            TemplateAction::Show { template, yaml: false } => {
+            TemplateAction::Show {
+                template,
+                yaml: false,
+            } => {
                 view::definitions::template(out, templates::show(cx, &template)?, message::blank);
             }
-            TemplateAction::Show { template, yaml: true } => {
+            TemplateAction::Show {
+                template,
+                yaml: true,
+            } => {
                 let found = templates::show(cx, &template)?;
                 view::definitions::template(out, found, |template| {
                     yaml::encode(template).unwrap_or_default()
@@ -55,7 +61,8 @@ impl Run for Template {
             TemplateAction::Add { file } => {
                 let template = out.written(templates::add(cx, &input::file(&file, limits::TEXT)?)?);
                 out.set("template", &template);
-                out.screen.say(format!("Added the template {}", template.name));
+                out.screen
+                    .say(format!("Added the template {}", template.name));
             }
         }
         Ok(())

@@ -1,5 +1,5 @@
-//! The hooks that git runs. Only a refusal that was asked for stops a commit or a push; any failure of ours
-//! is a warning.
+//! The hooks that git runs. Only a refusal that was asked for stops a commit or a push; any failure
+//! of ours is a warning.
 
 use std::io::BufRead;
 use std::path::PathBuf;
@@ -20,7 +20,10 @@ use crate::ops::exchange::render;
 #[derive(Subcommand)]
 pub enum Call {
     #[command(hide = true)]
-    PrePush { remote: Option<String>, url: Option<String> },
+    PrePush {
+        remote: Option<String>,
+        url: Option<String>,
+    },
     #[command(hide = true)]
     PreCommit,
     #[command(hide = true)]
@@ -42,9 +45,18 @@ impl Standalone for Call {
             return Ok(());
         }
         // A commit never waits for the network.
-        let sync = if matches!(self, Self::PrePush { .. }) { SyncChoice::Auto } else { SyncChoice::Never };
-        let faults =
-            invocation.open(Options { sync, may_prompt: true, ..Options::default() }).and_then(|mut cx| {
+        let sync = if matches!(self, Self::PrePush { .. }) {
+            SyncChoice::Auto
+        } else {
+            SyncChoice::Never
+        };
+        let faults = invocation
+            .open(Options {
+                sync,
+                may_prompt: true,
+                ..Options::default()
+            })
+            .and_then(|mut cx| {
                 let faults = self.faults(&mut cx);
                 out.take_warnings(&cx);
                 faults
@@ -52,7 +64,11 @@ impl Standalone for Call {
         match faults {
             Ok(faults) if faults.is_empty() => Ok(()),
             Ok(faults) => {
-                let hint = if is_server { "" } else { "git's --no-verify skips this check" };
+                let hint = if is_server {
+                    ""
+                } else {
+                    "git's --no-verify skips this check"
+                };
                 Err(Code::Refused.failure(faults.join("\n"), hint))
             }
             Err(failure) if is_server => Err(failure),
@@ -77,7 +93,11 @@ fn stdin_lines<const WORDS: usize, T>(read: impl Fn([&str; WORDS]) -> Option<T>)
 
 fn update(name: &str, old: &str, new: &str) -> RefUpdate {
     let id = |hex: &str| hex.parse::<ObjectId>().ok().filter(|id| !id.is_null());
-    RefUpdate { name: name.to_owned(), old: id(old), new: id(new) }
+    RefUpdate {
+        name: name.to_owned(),
+        old: id(old),
+        new: id(new),
+    }
 }
 
 /// The refs of a push, as a client's hook is told them.
@@ -95,18 +115,29 @@ impl Call {
     fn faults(self, cx: &mut Context) -> Result<Vec<String>> {
         match self {
             Self::PrePush { remote, url } => {
-                let push = Push { target: remote.into_iter().chain(url).collect(), updates: pushed() };
-                return Ok(push_policy::pre_push(cx, &push)?.iter().map(describe).collect());
+                let push = Push {
+                    target: remote.into_iter().chain(url).collect(),
+                    updates: pushed(),
+                };
+                return Ok(push_policy::pre_push(cx, &push)?
+                    .iter()
+                    .map(describe)
+                    .collect());
             }
             Self::PreReceive => {
                 if let Some(objects) = input::variable("GIT_QUARANTINE_PATH") {
                     cx.repo.read_quarantine(objects.as_ref())?;
                 }
-                return Ok(push_policy::pre_receive(cx, &received())?.iter().map(describe).collect());
+                return Ok(push_policy::pre_receive(cx, &received())?
+                    .iter()
+                    .map(describe)
+                    .collect());
             }
             Self::PreCommit => {
                 let taken = commits::reserved(cx, &cx.repo.staged_files()?)?;
-                return Ok(Vec::from_iter(taken.map(|taken| Refusal::Reserved(taken).to_string())));
+                return Ok(Vec::from_iter(
+                    taken.map(|taken| Refusal::Reserved(taken).to_string()),
+                ));
             }
             Self::CommitMsg { file } => trailers::add(cx, &cx.cwd.join(file), author_date())?,
             Self::PostCommit => trailers::link_head(cx)?,
@@ -127,19 +158,36 @@ impl Call {
 /// The author's date of the commit in the making, which git gives as `@SECONDS ZONE`.
 fn author_date() -> Option<Timestamp> {
     let date = input::variable("GIT_AUTHOR_DATE")?;
-    date.trim_start_matches('@').split(' ').next()?.parse().ok().map(Timestamp::from_unix)
+    date.trim_start_matches('@')
+        .split(' ')
+        .next()?
+        .parse()
+        .ok()
+        .map(Timestamp::from_unix)
 }
 
 fn describe(objection: &Objection) -> String {
     match objection {
         Objection::Ledger(fault) => fault.to_string(),
-        Objection::Blocked { branch, task, handoff } => format!(
+        Objection::Blocked {
+            branch,
+            task,
+            handoff,
+        } => format!(
             "{branch} belongs to {task}, whose blocking handoff {} waits for {}",
             handoff.id,
             handoff.addressee()
         ),
-        Objection::Unapproved { base, task, has_approval } => {
-            let why = if *has_approval { "came after its approval" } else { "is not approved" };
+        Objection::Unapproved {
+            base,
+            task,
+            has_approval,
+        } => {
+            let why = if *has_approval {
+                "came after its approval"
+            } else {
+                "is not approved"
+            };
             format!(
                 "{base} would take in work of {task} that {why}; \
     the user has to run `git handoff approve {task}`"

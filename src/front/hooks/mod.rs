@@ -59,10 +59,15 @@ impl Standalone for Hook {
         match self.action {
             Action::Install(install) => install.start(invocation, out),
             Action::Uninstall { dry_run } => {
-                let removed =
-                    git_hooks::uninstall(&invocation.open(Options { dry_run, ..Options::default() })?)?;
+                let removed = git_hooks::uninstall(&invocation.open(Options {
+                    dry_run,
+                    ..Options::default()
+                })?)?;
                 for hook in &removed {
-                    out.screen.say(format!("{} {hook}", if dry_run { "Would remove" } else { "Removed" }));
+                    out.screen.say(format!(
+                        "{} {hook}",
+                        if dry_run { "Would remove" } else { "Removed" }
+                    ));
                 }
                 out.set("removed", removed);
                 Ok(())
@@ -75,21 +80,32 @@ impl Standalone for Hook {
 
 impl Standalone for Install {
     fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
-        let cx = invocation.open(Options { dry_run: self.dry_run, ..Options::default() })?;
+        let cx = invocation.open(Options {
+            dry_run: self.dry_run,
+            ..Options::default()
+        })?;
         let request = if self.server {
-            InstallHooks::Server { publish: self.publish }
+            InstallHooks::Server {
+                publish: self.publish,
+            }
         } else {
             InstallHooks::Client { guard: self.guard }
         };
         let mut hooks = Vec::new();
-        for Installed { hook, changed, advice } in git_hooks::set_up(&cx, &request)? {
+        for Installed {
+            hook,
+            changed,
+            advice,
+        } in git_hooks::set_up(&cx, &request)?
+        {
             hooks.push(json!({ "hook": hook, "changed": changed, "advice": advice }));
             let verb = match (changed, self.dry_run) {
                 (false, _) => "Already has",
                 (true, true) => "Would install",
                 (true, false) => "Installed",
             };
-            out.screen.say(advice.unwrap_or_else(|| format!("{verb} {hook}")));
+            out.screen
+                .say(advice.unwrap_or_else(|| format!("{verb} {hook}")));
         }
         out.set("hooks", hooks);
         Ok(())

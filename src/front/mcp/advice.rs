@@ -20,18 +20,33 @@ impl Adviser for ToolAdviser {
         }
         match error {
             Error::Refused(refusal) => refusal_hint(refusal),
-            Error::NotFound { noun: Noun::Task, .. } => "call list with all".into(),
-            Error::NotFound { noun: Noun::Template, .. } => "call list with the action templates".into(),
+            Error::NotFound {
+                noun: Noun::Task, ..
+            } => "call list with all".into(),
+            Error::NotFound {
+                noun: Noun::Template,
+                ..
+            } => "call list with the action templates".into(),
             Error::NotFound { .. } | Error::NoOpenHandoff(_) => "call inbox".into(),
             Error::NoSuchStep { task, .. } => format!("call show with the id {task}"),
-            Error::SeveralAgents { .. } => "ask the user which is meant, then pass that name as to".into(),
-            Error::Anonymous(_) => "call preflight, and pass the name that it gives as actor".into(),
+            Error::SeveralAgents { .. } => {
+                "ask the user which is meant, then pass that name as to".into()
+            }
+            Error::Anonymous(_) => {
+                "call preflight, and pass the name that it gives as actor".into()
+            }
             Error::NothingToUpdate => "pass a field to change, or another action".into(),
             Error::NothingReady => "call list".into(),
             Error::NoLease(_) => "pass lease to start one".into(),
-            Error::NotAnOpening(_) => "call answer with the action complete and the same message".into(),
-            Error::Chore { task, .. } => format!("call flow for {task}, to see what the step needs"),
-            Error::Lost { .. } | Error::Declined(_) => "your change is kept; call inbox to see it".into(),
+            Error::NotAnOpening(_) => {
+                "call answer with the action complete and the same message".into()
+            }
+            Error::Chore { task, .. } => {
+                format!("call flow for {task}, to see what the step needs")
+            }
+            Error::Lost { .. } | Error::Declined(_) => {
+                "your change is kept; call inbox to see it".into()
+            }
             _ if Code::of(error) == Code::Unreachable => {
                 format!("a later sync will carry it, or {}", ask_user("sync"))
             }
@@ -51,7 +66,9 @@ impl Adviser for ToolAdviser {
 
     fn suggest(&self, suggestion: Suggestion<'_>) -> String {
         match suggestion {
-            Suggestion::Order(task) => format!("claim with the action order, and {task} as task or in leave"),
+            Suggestion::Order(task) => {
+                format!("claim with the action order, and {task} as task or in leave")
+            }
             Suggestion::WholePreflight => "the tools list and inbox".into(),
             Suggestion::RestoreSnapshot => "`git handoff accept` in a shell can restore it".into(),
             Suggestion::RuleAtGate => ask_user("approve"),
@@ -60,7 +77,9 @@ impl Adviser for ToolAdviser {
             Suggestion::First(task, Prerequisite::Accept) => {
                 format!("answer with the action accept and the id {task}")
             }
-            Suggestion::First(task, Prerequisite::ApproveAgain) => ask_user(&format!("approve {task}")),
+            Suggestion::First(task, Prerequisite::ApproveAgain) => {
+                ask_user(&format!("approve {task}"))
+            }
             Suggestion::LeaveStep(task, exit) => advance(task, exit),
             Suggestion::LeaveGate(task, _) => {
                 format!("only the user can rule, with `git handoff approve {task}`")
@@ -71,7 +90,10 @@ impl Adviser for ToolAdviser {
 }
 
 fn advance(task: TaskId, exit: &Exit) -> String {
-    let mut call = format!("flow with the action advance, the task {task} and the outcome {}", exit.outcome);
+    let mut call = format!(
+        "flow with the action advance, the task {task} and the outcome {}",
+        exit.outcome
+    );
     if exit.receiver.is_some() || exit.needs_effort {
         call += ", and the fields next-action, context, issues-blockers";
     }
@@ -87,7 +109,10 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::Owned { by, .. } | Refusal::TakenOver { by, .. } => {
             format!("call tell to ask {by} to hand it over, or ask the user")
         }
-        Refusal::Reserved(taken) => format!("call tell to ask {} to release it, or ask the user", taken.by),
+        Refusal::Reserved(taken) => format!(
+            "call tell to ask {} to release it, or ask the user",
+            taken.by
+        ),
         Refusal::NotOwner { task, .. } => format!("call claim with the task {task}"),
         Refusal::Gone(_) | Refusal::StepGone(_) => "call list with all".into(),
         Refusal::Stale(id) => show(id),

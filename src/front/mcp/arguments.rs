@@ -22,17 +22,24 @@ impl Arguments {
         let mut whole = schemars::schema_for!(T).to_value();
         let properties = whole["properties"].as_object().into_iter().flatten();
         Self {
-            schemas: properties.map(|(name, schema)| (name.clone(), simplified(schema))).collect(),
+            schemas: properties
+                .map(|(name, schema)| (name.clone(), simplified(schema)))
+                .collect(),
             required: serde_json::from_value(whole["required"].take()).unwrap_or_default(),
         }
     }
 
     pub fn read<T: DeserializeOwned>(&self, mut given: JsonObject) -> Result<T> {
         for (name, value) in &mut given {
-            let fitted = self.schemas.get(name).and_then(|schema| fitted(value.take(), schema));
-            *value = fitted.ok_or_else(|| usage(format!("the argument {name} has the wrong type")))?;
+            let fitted = self
+                .schemas
+                .get(name)
+                .and_then(|schema| fitted(value.take(), schema));
+            *value =
+                fitted.ok_or_else(|| usage(format!("the argument {name} has the wrong type")))?;
         }
-        serde_json::from_value(given.into()).map_err(|error| usage(format!("an argument has an {error}")))
+        serde_json::from_value(given.into())
+            .map_err(|error| usage(format!("an argument has an {error}")))
     }
 }
 
@@ -59,13 +66,18 @@ fn fitted(value: Value, schema: &Value) -> Option<Value> {
         | ("string", value @ Value::String(_)) => Some(value),
         ("integer", Value::String(text)) => text.parse::<u64>().ok().map(Value::from),
         ("string", Value::Number(number)) => Some(number.to_string().into()),
-        ("array", Value::Array(items)) => {
-            items.into_iter().map(|item| part(item, &schema["items"])).collect()
-        }
+        ("array", Value::Array(items)) => items
+            .into_iter()
+            .map(|item| part(item, &schema["items"]))
+            .collect(),
         ("array", item) => Some(json!([fitted(item, &schema["items"])?])),
         ("object", Value::Object(fields)) => {
             let field = |(name, text)| Some((name, part(text, &schema["additionalProperties"])?));
-            fields.into_iter().map(field).collect::<Option<JsonObject>>().map(Value::from)
+            fields
+                .into_iter()
+                .map(field)
+                .collect::<Option<JsonObject>>()
+                .map(Value::from)
         }
         _ => None,
     }
@@ -73,5 +85,12 @@ fn fitted(value: Value, schema: &Value) -> Option<Value> {
 
 /// In a list or a map, any value can stand for its text.
 fn part(value: Value, schema: &Value) -> Option<Value> {
-    fitted(if value.is_string() { value } else { value.to_string().into() }, schema)
+    fitted(
+        if value.is_string() {
+            value
+        } else {
+            value.to_string().into()
+        },
+        schema,
+    )
 }

@@ -71,7 +71,11 @@ impl Tool {
         }
         let shared = Arguments::of::<Shared>().schemas.into_iter();
         properties.extend(shared.filter(|(name, _)| self.shared.contains(&name.as_str())));
-        for (name, mut schema) in self.actions.iter().flat_map(|action| (action.arguments)().schemas) {
+        for (name, mut schema) in self
+            .actions
+            .iter()
+            .flat_map(|action| (action.arguments)().schemas)
+        {
             let takers = self.actions_that_take(&name);
             if takers.len() < self.actions.len()
                 && let Value::String(about) = &mut schema["description"]
@@ -81,40 +85,68 @@ impl Tool {
             properties.entry(name).or_insert(schema);
         }
 
-        let schema = json!({ "type": "object", "properties": properties, "required": self.required() });
+        let schema =
+            json!({ "type": "object", "properties": properties, "required": self.required() });
         // Nothing is destructive, since history keeps every earlier state, and only the team's own
         // ledger is reached.
-        let annotations =
-            ToolAnnotations::new().read_only(self.read_only).destructive(false).open_world(false);
+        let annotations = ToolAnnotations::new()
+            .read_only(self.read_only)
+            .destructive(false)
+            .open_world(false);
         rmcp::model::Tool::new(self.name, self.about, rmcp::model::object(schema))
             .with_annotations(annotations)
     }
 
     fn actions_that_take(&self, argument: &str) -> Vec<&'static str> {
         let takes = |action: &&Action| (action.arguments)().schemas.contains_key(argument);
-        self.actions.iter().filter(takes).map(|action| action.name).collect()
+        self.actions
+            .iter()
+            .filter(takes)
+            .map(|action| action.name)
+            .collect()
     }
 
     /// The arguments that no action can do without.
     fn required(&self) -> Vec<String> {
-        let by_action = self.actions.iter().map(|action| (action.arguments)().required);
-        let by_all =
-            by_action.reduce(|all, next| all.into_iter().filter(|name| next.contains(name)).collect());
-        self.needs_actor.then(|| "actor".to_owned()).into_iter().chain(by_all.unwrap_or_default()).collect()
+        let by_action = self
+            .actions
+            .iter()
+            .map(|action| (action.arguments)().required);
+        let by_all = by_action
+            .reduce(|all, next| all.into_iter().filter(|name| next.contains(name)).collect());
+        self.needs_actor
+            .then(|| "actor".to_owned())
+            .into_iter()
+            .chain(by_all.unwrap_or_default())
+            .collect()
     }
 
     pub fn read_call(&self, mut given: JsonObject) -> Result<(Shared, Ready)> {
         // Models fill in arguments that they do not mean, with these two values.
         given.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
-        if let Some(missing) = self.required().iter().find(|name| !given.contains_key(*name)) {
+        if let Some(missing) = self
+            .required()
+            .iter()
+            .find(|name| !given.contains_key(*name))
+        {
             return Err(usage(format!("{} needs the argument {missing}", self.name)));
         }
-        let chosen = given.remove("action").unwrap_or(json!(self.actions[0].name));
+        let chosen = given
+            .remove("action")
+            .unwrap_or(json!(self.actions[0].name));
         let action = self.actions.iter().find(|action| chosen == action.name);
-        let action = action.ok_or_else(|| usage(format!("{} has no action {chosen}", self.name)))?;
-        let shared = self.shared.iter().filter_map(|name| given.remove_entry(*name)).collect();
+        let action =
+            action.ok_or_else(|| usage(format!("{} has no action {chosen}", self.name)))?;
+        let shared = self
+            .shared
+            .iter()
+            .filter_map(|name| given.remove_entry(*name))
+            .collect();
         self.check_names(action, &given)?;
-        Ok((Arguments::of::<Shared>().read(shared)?, (action.read)(given)?))
+        Ok((
+            Arguments::of::<Shared>().read(shared)?,
+            (action.read)(given)?,
+        ))
     }
 
     fn check_names(&self, action: &Action, given: &JsonObject) -> Result<()> {
@@ -124,11 +156,17 @@ impl Tool {
             return Err(usage(if others.is_empty() {
                 format!("{} has no argument {name}", self.name)
             } else {
-                format!("the argument {name} is for the action {others}, not {}", action.name)
+                format!(
+                    "the argument {name} is for the action {others}, not {}",
+                    action.name
+                )
             }));
         }
         match required.iter().find(|name| !given.contains_key(*name)) {
-            Some(name) => Err(usage(format!("the action {} needs the argument {name}", action.name))),
+            Some(name) => Err(usage(format!(
+                "the action {} needs the argument {name}",
+                action.name
+            ))),
             None => Ok(()),
         }
     }

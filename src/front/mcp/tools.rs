@@ -145,6 +145,9 @@ pub const TOOLS: [Tool; 11] = [
         read_only: false,
         needs_actor: true,
         shared: &["actor", "key"],
-        actions: &[action::<handoffs::FlowNext>("next"), action::<handoffs::FlowAdvance>("advance")],
+        actions: &[
+            action::<handoffs::FlowNext>("next"),
+            action::<handoffs::FlowAdvance>("advance"),
+        ],
     },
 ];

@@ -20,7 +20,12 @@ impl<'a> Ask<'a> {
     const QUESTION: &'static str = "Finish this unfinished work first, or leave it with its owner?";
 
     pub fn new(tasks: &'a [Brief], adviser: &dyn Adviser) -> Self {
-        Self { tasks, command: tasks.first().map(|first| adviser.suggest(Suggestion::Order(first.id))) }
+        Self {
+            tasks,
+            command: tasks
+                .first()
+                .map(|first| adviser.suggest(Suggestion::Order(first.id))),
+        }
     }
 
     pub fn report(&self, out: &mut Report) {
@@ -29,13 +34,20 @@ impl<'a> Ask<'a> {
     }
 
     pub fn json(&self) -> Value {
-        let Some(answer) = &self.command else { return Value::Null };
+        let Some(answer) = &self.command else {
+            return Value::Null;
+        };
         let tasks = self.tasks.iter().take(Self::SHOWN).map(|task| {
             let owner = task.owner.as_ref().map(|owner| &owner.name);
             json!({ "id": task.id, "title": clip(&task.title, 60), "owner": owner })
         });
         let tasks = Value::from_iter(tasks);
-        json!({ "question": Self::QUESTION, "tasks": tasks, "total": self.tasks.len(), "answer": answer })
+        json!({
+            "question": Self::QUESTION,
+            "tasks": tasks,
+            "total": self.tasks.len(),
+            "answer": answer,
+        })
     }
 
     pub fn show(&self, screen: &mut Screen) {

@@ -16,7 +16,11 @@ pub fn report(out: &mut Report, audits: &[Audit]) {
 }
 
 fn json(audit: &Audit) -> Value {
-    let candidate = |Candidate { commit, score, subject }: &Candidate| json!({ "commit": commit, "score": score, "subject": subject });
+    let candidate = |Candidate {
+                         commit,
+                         score,
+                         subject,
+                     }: &Candidate| json!({ "commit": commit, "score": score, "subject": subject });
     json!({
         "id": audit.id,
         "title": audit.title,

@@ -44,7 +44,12 @@ pub fn message_cells(message: &Message, now: Timestamp) -> Vec<Span> {
 
 pub fn message(screen: &mut Screen, message: &Message, now: Timestamp) {
     let reply = Tone::Faint.maybe(message.reply_to.map(|asked| format!("in reply to {asked}")));
-    screen.line(message_cells(message, now).into_iter().take(4).chain([reply]));
+    screen.line(
+        message_cells(message, now)
+            .into_iter()
+            .take(4)
+            .chain([reply]),
+    );
     screen.block("  > ", &message.text);
 }
 
@@ -72,7 +77,11 @@ pub fn conflict(screen: &mut Screen, ConflictDetails { conflict, diff }: &Confli
         Tone::Plain.of(event.action.describe()),
     ]);
     screen.line([
-        Tone::Bad.of(if conflict.label_only { "  applied, but" } else { "  set aside:" }),
+        Tone::Bad.of(if conflict.label_only {
+            "  applied, but"
+        } else {
+            "  set aside:"
+        }),
         Tone::Plain.of(&conflict.reason),
     ]);
     if let Some(diff) = diff {
@@ -81,7 +90,10 @@ pub fn conflict(screen: &mut Screen, ConflictDetails { conflict, diff }: &Confli
 }
 
 fn next_lease(tasks: &[Brief]) -> Option<Lease> {
-    tasks.iter().filter_map(|task| task.lease).min_by_key(|lease| lease.expires)
+    tasks
+        .iter()
+        .filter_map(|task| task.lease)
+        .min_by_key(|lease| lease.expires)
 }
 
 pub fn agent_json(AgentDetails { agent, tasks }: &AgentDetails, now: Timestamp) -> Value {
@@ -127,21 +139,33 @@ fn agent_cells(AgentDetails { agent, tasks }: &AgentDetails, now: Timestamp) -> 
             count(tasks.len(), "task")
         }),
         next_lease(tasks).map_or_else(|| Tone::Plain.of(""), |lease| task::lease(lease, now)),
-        Tone::Faint.maybe(agent.place.as_ref().map(|place| format!("{}:{}", place.machine, place.worktree))),
+        Tone::Faint.maybe(
+            agent
+                .place
+                .as_ref()
+                .map(|place| format!("{}:{}", place.machine, place.worktree)),
+        ),
     ]
 }
 
 pub fn agents(out: &mut Report, answer: Answer<Vec<AgentDetails>>, now: Timestamp) {
     let agents = out.answered(answer);
     out.list("agents", agents.iter().map(|agent| agent_json(agent, now)));
-    out.screen.table("", agents.iter().map(|agent| agent_cells(agent, now)));
+    out.screen
+        .table("", agents.iter().map(|agent| agent_cells(agent, now)));
 }
 
 pub fn reported(out: &mut Report, written: Written<Availability>) {
     let name = written.actor.name.clone();
     let availability = out.written(written);
-    out.set("agent", json!({ "name": name, "availability": availability }));
-    out.screen.line([Tone::Name.of(name), Tone::Plain.of(format!("is {availability}"))]);
+    out.set(
+        "agent",
+        json!({ "name": name, "availability": availability }),
+    );
+    out.screen.line([
+        Tone::Name.of(name),
+        Tone::Plain.of(format!("is {availability}")),
+    ]);
 }
 
 pub fn told(out: &mut Report, written: Written<Message>, verb: &str) {

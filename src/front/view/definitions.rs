@@ -12,12 +12,22 @@ use crate::model::{Slug, Text};
 
 pub fn templates(out: &mut Report, answer: Answer<Vec<(Template, Source)>>) {
     let all = out.answered(answer).into_iter();
-    list(out, "templates", all.map(|(template, source)| (template.name, source, template.about)).collect());
+    list(
+        out,
+        "templates",
+        all.map(|(template, source)| (template.name, source, template.about))
+            .collect(),
+    );
 }
 
 pub fn workflows(out: &mut Report, answer: Answer<Vec<(Workflow, Source)>>) {
     let all = out.answered(answer).into_iter();
-    list(out, "workflows", all.map(|(workflow, source)| (workflow.name, source, workflow.about)).collect());
+    list(
+        out,
+        "workflows",
+        all.map(|(workflow, source)| (workflow.name, source, workflow.about))
+            .collect(),
+    );
 }
 
 fn list(out: &mut Report, key: &'static str, all: Vec<(Slug, Source, Option<Text>)>) {
@@ -30,7 +40,11 @@ fn list(out: &mut Report, key: &'static str, all: Vec<(Slug, Source, Option<Text
             Source::Team => "team",
         };
         items.push(json!({ "name": name, "source": source, "about": about }));
-        rows.push(vec![Tone::Id.of(name), Tone::Faint.of(source), Tone::Plain.maybe(about)]);
+        rows.push(vec![
+            Tone::Id.of(name),
+            Tone::Faint.of(source),
+            Tone::Plain.maybe(about),
+        ]);
     }
     out.set(key, items);
     out.screen.table("", rows);

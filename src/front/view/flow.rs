@@ -24,18 +24,32 @@ pub fn moved(out: &mut Report, position: &FlowPosition, verb: &str) {
     guide(out, position);
 }
 
-fn guide(out: &mut Report, FlowPosition { task: details, next }: &FlowPosition) {
-    out.set("next", next.as_ref().map(|guidance| json(guidance, out.adviser)));
+fn guide(
+    out: &mut Report,
+    FlowPosition {
+        task: details,
+        next,
+    }: &FlowPosition,
+) {
+    out.set(
+        "next",
+        next.as_ref().map(|guidance| json(guidance, out.adviser)),
+    );
     match next {
         Some(guidance) => show(&mut out.screen, guidance, out.adviser),
-        None => out.screen.say(format!("Its workflow has ended, and it is {}.", details.task.state)),
+        None => out.screen.say(format!(
+            "Its workflow has ended, and it is {}.",
+            details.task.state
+        )),
     }
 }
 
 fn why(first: Prerequisite) -> &'static str {
     match first {
         Prerequisite::Accept => "Read the handoff and take the task",
-        Prerequisite::ApproveAgain => "New work has voided the approval, so the user has to approve again",
+        Prerequisite::ApproveAgain => {
+            "New work has voided the approval, so the user has to approve again"
+        }
     }
 }
 
@@ -79,41 +93,65 @@ fn show(screen: &mut Screen, guidance: &Guidance, adviser: &dyn Adviser) {
         Some(holder) => Tone::Name.of(format!("waits for {holder}")),
         None => Tone::Bad.of("waits for the user"),
     };
-    screen.line([Tone::Strong.of(format!("Step {} ({}):", guidance.step, guidance.role)), whose]);
+    screen.line([
+        Tone::Strong.of(format!("Step {} ({}):", guidance.step, guidance.role)),
+        whose,
+    ]);
     if !guidance.your_turn && !guidance.your_roles.is_empty() {
         screen.say(format!("  Your role is {}.", listed(&guidance.your_roles)));
     }
     if let Some(first) = guidance.first {
         screen.say(format!("  {}:", why(first)));
-        screen.line([
-            Tone::Busy.of(format!("    {}", adviser.suggest(Suggestion::First(guidance.task, first))))
-        ]);
+        screen.line([Tone::Busy.of(format!(
+            "    {}",
+            adviser.suggest(Suggestion::First(guidance.task, first))
+        ))]);
     }
     screen.block("  ", &guidance.work);
     for exit in &guidance.exits {
-        let receiver =
-            exit.receiver.as_ref().map(|name| format!(", with a handoff to {name}")).unwrap_or_default();
-        screen.say(format!("  {} leads to {}{receiver}:", exit.outcome, exit.then));
+        let receiver = exit
+            .receiver
+            .as_ref()
+            .map(|name| format!(", with a handoff to {name}"))
+            .unwrap_or_default();
+        screen.say(format!(
+            "  {} leads to {}{receiver}:",
+            exit.outcome, exit.then
+        ));
         screen.line([Tone::Busy.of(format!("    {}", command(guidance, exit, adviser)))]);
     }
     if let Some(command) = &guidance.pull_request {
         let argument = adviser.suggest(Suggestion::UrlArgument);
-        screen.heading(format!("Open the pull request with this, and give its address to {argument}:"));
+        screen.heading(format!(
+            "Open the pull request with this, and give its address to {argument}:"
+        ));
         screen.block("", command);
     }
 }
 
 fn way((after, outcome, _): (Option<&Slug>, &Slug, &Slug)) -> String {
-    after.map_or(outcome.to_string(), |after| format!("{outcome} after {after}"))
+    after.map_or(outcome.to_string(), |after| {
+        format!("{outcome} after {after}")
+    })
 }
 
 pub fn diagram(screen: &mut Screen, workflow: &Workflow) {
-    screen.line([Tone::Strong.of(&workflow.name), Tone::Plain.maybe(workflow.about.as_ref())]);
+    screen.line([
+        Tone::Strong.of(&workflow.name),
+        Tone::Plain.maybe(workflow.about.as_ref()),
+    ]);
     screen.gap();
     let rows = workflow.steps.iter().flat_map(|step| {
-        let ways = listed(step.edges().map(|edge| format!("{} -> {}", way(edge), edge.2)));
+        let ways = listed(
+            step.edges()
+                .map(|edge| format!("{} -> {}", way(edge), edge.2)),
+        );
         [
-            vec![Tone::Id.of(&step.id), Tone::Name.of(&step.role), Tone::Plain.of(&step.work)],
+            vec![
+                Tone::Id.of(&step.id),
+                Tone::Name.of(&step.role),
+                Tone::Plain.of(&step.work),
+            ],
             vec![Tone::Plain.of(""), Tone::Plain.of(""), Tone::Faint.of(ways)],
         ]
     });
@@ -131,10 +169,20 @@ pub fn mermaid(workflow: &Workflow) -> String {
     };
     let mut text = "flowchart TD\n".to_owned();
     for step in &workflow.steps {
-        let (open, close) = if step.is_gate() { ('{', '}') } else { ('[', ']') };
-        text += &format!("  {}{open}\"{}: {}\"{close}\n", node(&step.id), step.id, step.role);
+        let (open, close) = if step.is_gate() {
+            ('{', '}')
+        } else {
+            ('[', ']')
+        };
+        text += &format!(
+            "  {}{open}\"{}: {}\"{close}\n",
+            node(&step.id),
+            step.id,
+            step.role
+        );
         text.extend(
-            step.edges().map(|edge| format!("  {} -->|{}| {}\n", node(&step.id), way(edge), node(edge.2))),
+            step.edges()
+                .map(|edge| format!("  {} -->|{}| {}\n", node(&step.id), way(edge), node(edge.2))),
         );
     }
     text

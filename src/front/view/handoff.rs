@@ -12,7 +12,10 @@ use crate::model::{Field, Handoff, HandoffState, Timestamp};
 use crate::ops::handoffs::drift::Drift;
 
 pub fn fields_json(fields: &[Field]) -> Value {
-    fields.iter().map(|field| (field.name.to_string(), json!(field.text))).collect()
+    fields
+        .iter()
+        .map(|field| (field.name.to_string(), json!(field.text)))
+        .collect()
 }
 
 pub fn json(handoff: &Handoff) -> Value {
@@ -77,16 +80,33 @@ pub fn cells(handoff: &Handoff, now: Timestamp) -> Vec<Span> {
 pub fn show(screen: &mut Screen, handoff: &Handoff, adviser: &dyn Adviser, now: Timestamp) {
     screen.line([Tone::Id.of(handoff.id), Tone::Strong.of(&handoff.title)]);
     let git = &handoff.git;
-    let commit = git
-        .commit
-        .map(|commit| format!("{} at {}", git.branch.as_deref().unwrap_or("detached"), commit.short()));
+    let commit = git.commit.map(|commit| {
+        format!(
+            "{} at {}",
+            git.branch.as_deref().unwrap_or("detached"),
+            commit.short()
+        )
+    });
     let snapshot = handoff.snapshot.as_ref().map(|snapshot| {
-        format!("{}; {}", count(snapshot.files.len(), "file"), adviser.suggest(Suggestion::RestoreSnapshot))
+        format!(
+            "{}; {}",
+            count(snapshot.files.len(), "file"),
+            adviser.suggest(Suggestion::RestoreSnapshot)
+        )
     });
     screen.facts([
-        ("From:", Tone::Plain.of(format!("{}, {}", handoff.from.name, ago(handoff.sent, now)))),
+        (
+            "From:",
+            Tone::Plain.of(format!("{}, {}", handoff.from.name, ago(handoff.sent, now))),
+        ),
         ("To:", Tone::Plain.of(handoff.addressee())),
-        ("State:", Tone::Plain.of(format!("{} ({}, {})", handoff.state, handoff.template, handoff.urgency))),
+        (
+            "State:",
+            Tone::Plain.of(format!(
+                "{} ({}, {})",
+                handoff.state, handoff.template, handoff.urgency
+            )),
+        ),
         ("Reason:", Tone::Plain.maybe(handoff.reason.as_ref())),
         ("Task:", Tone::Plain.maybe(handoff.task)),
         ("Code:", Tone::Plain.maybe(commit)),
@@ -108,16 +128,22 @@ pub fn show(screen: &mut Screen, handoff: &Handoff, adviser: &dyn Adviser, now: 
 pub fn drift(screen: &mut Screen, drift: &Drift) {
     const SHOWN: usize = 10;
     let commits = drift.commits.iter().take(SHOWN);
-    let mut lines: Vec<_> =
-        commits.map(|(commit, subject)| format!("{} {subject}", commit.short())).collect();
+    let mut lines: Vec<_> = commits
+        .map(|(commit, subject)| format!("{} {subject}", commit.short()))
+        .collect();
     if drift.commits.len() > SHOWN {
         lines.push(format!("and {} more commits", drift.commits.len() - SHOWN));
     }
-    lines.extend(
-        drift.paths.iter().map(|path| {
-            format!("{path} {}", if drift.gone.contains(path) { "is gone" } else { "has changed" })
-        }),
-    );
+    lines.extend(drift.paths.iter().map(|path| {
+        format!(
+            "{path} {}",
+            if drift.gone.contains(path) {
+                "is gone"
+            } else {
+                "has changed"
+            }
+        )
+    }));
     if drift.task_edited {
         lines.push("the task has been edited".to_owned());
     }

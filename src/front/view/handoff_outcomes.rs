@@ -12,7 +12,12 @@ use crate::ops::handoffs::send::{Fate, Sent};
 fn headline(out: &mut Report, handoff: &Handoff, verb: &str) {
     out.set("handoff", handoff::json(handoff));
     let route = Tone::Name.of(format!("{} -> {}:", handoff.from.name, handoff.addressee()));
-    out.screen.line([Tone::Plain.of(verb), Tone::Id.of(handoff.id), route, Tone::Plain.of(&handoff.title)]);
+    out.screen.line([
+        Tone::Plain.of(verb),
+        Tone::Id.of(handoff.id),
+        route,
+        Tone::Plain.of(&handoff.title),
+    ]);
 }
 
 pub fn changed(out: &mut Report, written: Written<Handoff>, verb: &str) {
@@ -23,13 +28,25 @@ pub fn changed(out: &mut Report, written: Written<Handoff>, verb: &str) {
 pub fn sent(out: &mut Report, written: Written<Sent>) {
     let is_dry_run = written.delivery == Delivery::DryRun;
     let Sent { handoff, fate } = out.written(written);
-    headline(out, &handoff, if is_dry_run { "Would send" } else { "Sent" });
-    out.set("result", if fate == Fate::Unknown { "unknown" } else { "queued" });
+    headline(
+        out,
+        &handoff,
+        if is_dry_run { "Would send" } else { "Sent" },
+    );
+    out.set(
+        "result",
+        if fate == Fate::Unknown {
+            "unknown"
+        } else {
+            "queued"
+        },
+    );
     out.set("started", fate == Fate::AgentStarted);
     out.screen.line([Tone::Faint.of(match fate {
         _ if is_dry_run => "It has not been sent.",
         Fate::Unknown => {
-            "Whether it has reached the receiver is unknown. Do not send it again: a sync will carry it."
+            "Whether it has reached the receiver is unknown. Do not send it again: a sync will \
+             carry it."
         }
         Fate::InInbox => "It is queued in the receiver's inbox.",
         Fate::InUnusedInbox => "It is queued, though nobody has worked here under that name yet.",
@@ -40,11 +57,17 @@ pub fn sent(out: &mut Report, written: Written<Sent>) {
 
 pub fn accepted(out: &mut Report, written: Written<Accepted>) {
     let me = written.actor.clone();
-    let Accepted { handoff, task, drift, checkout } = out.written(written);
+    let Accepted {
+        handoff,
+        task,
+        drift,
+        checkout,
+    } = out.written(written);
     headline(out, &handoff, "Accepted");
     out.set("task", task.as_ref().map(task::json));
     if let Some(own) = task.filter(|details| details.task.holder() == Some(&me)) {
-        out.screen.line([Tone::Id.of(own.task.id), Tone::Plain.of("is yours.")]);
+        out.screen
+            .line([Tone::Id.of(own.task.id), Tone::Plain.of("is yours.")]);
     }
     handoff::set_with_drift(out, &handoff, &drift);
     task_outcomes::checked_out(out, checkout);

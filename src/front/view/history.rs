@@ -16,9 +16,15 @@ pub fn log(out: &mut Report, answer: Answer<Vec<Logged>>) {
 
 fn describe(logged: &Logged) -> String {
     let unknown = || {
-        format!("{}, an event unknown to this release", logged.stored["op"].as_str().unwrap_or("unreadable"))
+        format!(
+            "{}, an event unknown to this release",
+            logged.stored["op"].as_str().unwrap_or("unreadable")
+        )
     };
-    logged.event.as_ref().map_or_else(unknown, |event| event.action.describe())
+    logged
+        .event
+        .as_ref()
+        .map_or_else(unknown, |event| event.action.describe())
 }
 
 fn event_json(logged: &Logged) -> Value {

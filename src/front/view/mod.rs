@@ -1,5 +1,5 @@
-//! Records as JSON and as text. The JSON keys are a promise to programs, so they are spelled out here and
-//! never follow from how a record is stored.
+//! Records as JSON and as text. The JSON keys are a promise to programs, so they are spelled out
+//! here and never follow from how a record is stored.
 
 pub mod ask;
 pub mod audit;

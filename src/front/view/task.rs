@@ -8,14 +8,20 @@ use crate::front::screen::Span;
 use crate::front::screen::{Screen, Tone};
 use crate::model::text::{count, listed};
 use crate::model::{
-    Alias, Approval, Brief, Finding, Flow, Lease, Name, Priority, Progress, Snapshot, Step, Task, TaskId,
-    TaskState, Timestamp, Title, Verification,
+    Alias, Approval, Brief, Finding, Flow, Lease, Name, Priority, Progress, Snapshot, Step, Task,
+    TaskId, TaskState, Timestamp, Title, Verification,
 };
 use crate::ops::tasks::details::TaskDetails;
 
 pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
-    let steps = task.steps.iter().map(|step| json!({ "text": step.text, "done": step.done }));
-    let notes = task.notes.iter().map(|note| json!({ "by": note.by.name, "at": note.at, "text": note.text }));
+    let steps = task
+        .steps
+        .iter()
+        .map(|step| json!({ "text": step.text, "done": step.done }));
+    let notes = task
+        .notes
+        .iter()
+        .map(|note| json!({ "by": note.by.name, "at": note.at, "text": note.text }));
     json!({
         "id": task.id,
         "alias": task.alias,
@@ -53,8 +59,18 @@ pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
 }
 
 fn flow_json(flow: &Flow) -> Value {
-    let roles = flow.roles.iter().map(|(role, holder)| (role.to_string(), json!(holder.name)));
-    let approval = |approval: &Approval| json!({ "by": approval.by.name, "at": approval.at, "commit": approval.commit, "quote": approval.quote });
+    let roles = flow
+        .roles
+        .iter()
+        .map(|(role, holder)| (role.to_string(), json!(holder.name)));
+    let approval = |approval: &Approval| {
+        json!({
+            "by": approval.by.name,
+            "at": approval.at,
+            "commit": approval.commit,
+            "quote": approval.quote,
+        })
+    };
     json!({
         "step": flow.step,
         "role": flow.role,
@@ -68,10 +84,25 @@ fn flow_json(flow: &Flow) -> Value {
 }
 
 fn verification_json(run: &Verification) -> Value {
-    json!({ "by": run.by.name, "at": run.at, "text": run.text, "passed": run.passed, "commit": run.commit })
+    json!({
+        "by": run.by.name,
+        "at": run.at,
+        "text": run.text,
+        "passed": run.passed,
+        "commit": run.commit,
+    })
 }
 
-fn finding_json(Finding { by, at, verdict, judged, evidence, .. }: &Finding) -> Value {
+fn finding_json(
+    Finding {
+        by,
+        at,
+        verdict,
+        judged,
+        evidence,
+        ..
+    }: &Finding,
+) -> Value {
     json!({ "by": by.name, "at": at, "verdict": verdict, "judged": judged, "evidence": evidence })
 }
 
@@ -106,20 +137,42 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     pub fn new(task: &'a Brief, blocked: bool) -> Self {
-        let Brief { id, ref title, state, priority, steps, .. } = *task;
+        let Brief {
+            id,
+            ref title,
+            state,
+            priority,
+            steps,
+            ..
+        } = *task;
         let alias = task.alias.as_ref();
         let owner = task.owner.as_ref().map(|owner| &owner.name);
         let harness = task.harness.as_ref();
-        Self { id, alias, title, state, owner, harness, priority, progress: steps, blocked }
+        Self {
+            id,
+            alias,
+            title,
+            state,
+            owner,
+            harness,
+            priority,
+            progress: steps,
+            blocked,
+        }
     }
 
     pub fn cells(&self) -> Vec<Span> {
         vec![
             Tone::Id.of(self.id),
             Tone::Faint.maybe(self.alias),
-            if self.blocked && self.state.is_open() { Tone::Bad.of("blocked") } else { state(self.state) },
-            Tone::Faint
-                .maybe((self.priority != Priority::default()).then(|| format!("P{}", self.priority.0))),
+            if self.blocked && self.state.is_open() {
+                Tone::Bad.of("blocked")
+            } else {
+                state(self.state)
+            },
+            Tone::Faint.maybe(
+                (self.priority != Priority::default()).then(|| format!("P{}", self.priority.0)),
+            ),
             Tone::Name.maybe(self.owner),
             Tone::Plain.maybe((self.progress.total > 0).then_some(self.progress)),
             Tone::Plain.of(self.title),
@@ -149,7 +202,11 @@ pub fn steps(screen: &mut Screen, task: &Task) {
     let step = |(n, step): (usize, &Step)| {
         vec![
             Tone::Faint.of(n),
-            if step.done { Tone::Good.of("[x]") } else { Tone::Plain.of("[ ]") },
+            if step.done {
+                Tone::Good.of("[x]")
+            } else {
+                Tone::Plain.of("[ ]")
+            },
             Tone::Plain.of(&step.text),
         ]
     };
@@ -173,30 +230,65 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
         steps(screen, task);
     }
     let verified = task.verifications.iter().map(|run| {
-        format!("{}, {}: {}", if run.passed { "passed" } else { "failed" }, ago(run.at, now), run.text)
+        format!(
+            "{}, {}: {}",
+            if run.passed { "passed" } else { "failed" },
+            ago(run.at, now),
+            run.text
+        )
     });
-    let commits = task.commits.iter().map(|link| format!("{} {}", link.commit.short(), link.subject));
-    let audits = task
-        .audits
+    let commits = task
+        .commits
         .iter()
-        .map(|finding| format!("{}, by {}, {}", finding.verdict, finding.by.name, ago(finding.at, now)));
-    let notes = task
-        .notes
-        .iter()
-        .map(|note| format!("{}, {}: {}", note.by.name, ago(note.at, now), note.text.replace('\n', "\n  ")));
+        .map(|link| format!("{} {}", link.commit.short(), link.subject));
+    let audits = task.audits.iter().map(|finding| {
+        format!(
+            "{}, by {}, {}",
+            finding.verdict,
+            finding.by.name,
+            ago(finding.at, now)
+        )
+    });
+    let notes = task.notes.iter().map(|note| {
+        format!(
+            "{}, {}: {}",
+            note.by.name,
+            ago(note.at, now),
+            note.text.replace('\n', "\n  ")
+        )
+    });
     screen.section("Status", &task.summary);
     screen.section("Next action", &task.next_action);
     screen.section("Superseded", &task.superseded);
-    screen.section("Criteria", task.criteria.iter().map(|criterion| format!("- {criterion}")));
-    screen.section("Verify", task.verify.iter().map(|command| format!("$ {command}")));
+    screen.section(
+        "Criteria",
+        task.criteria
+            .iter()
+            .map(|criterion| format!("- {criterion}")),
+    );
+    screen.section(
+        "Verify",
+        task.verify.iter().map(|command| format!("$ {command}")),
+    );
     screen.section("Verified", verified);
     screen.section("Commits", commits);
     screen.section("Audits", audits);
     screen.section("Notes", notes);
-    screen.section("Imported with faults", task.imported.iter().flat_map(|imported| &imported.flags));
+    screen.section(
+        "Imported with faults",
+        task.imported.iter().flat_map(|imported| &imported.flags),
+    );
 }
 
-fn facts(screen: &mut Screen, TaskDetails { task, blocked, related }: &TaskDetails, now: Timestamp) {
+fn facts(
+    screen: &mut Screen,
+    TaskDetails {
+        task,
+        blocked,
+        related,
+    }: &TaskDetails,
+    now: Timestamp,
+) {
     let blocked = blocked.then(|| Tone::Bad.of(format!("{}, blocked", task.state)));
     let owner = task.owner.as_ref().map(|claim| match &claim.harness {
         Some(harness) => format!("{} ({harness})", claim.by.name),
@@ -206,25 +298,54 @@ fn facts(screen: &mut Screen, TaskDetails { task, blocked, related }: &TaskDetai
         Some(state) => format!("{id} ({state})"),
         None => id.to_string(),
     };
-    let flow =
-        task.running_flow().map(|flow| format!("{}, step {} ({})", flow.workflow, flow.step, flow.role));
-    let snapshot = if task.state == TaskState::Completed { None } else { task.snapshots.last() };
+    let flow = task
+        .running_flow()
+        .map(|flow| format!("{}, step {} ({})", flow.workflow, flow.step, flow.role));
+    let snapshot = if task.state == TaskState::Completed {
+        None
+    } else {
+        task.snapshots.last()
+    };
     let snapshot = snapshot.map(|snapshot| {
-        format!("{} by {}, {}", count(snapshot.files.len(), "file"), snapshot.by.name, ago(snapshot.at, now))
+        format!(
+            "{} by {}, {}",
+            count(snapshot.files.len(), "file"),
+            snapshot.by.name,
+            ago(snapshot.at, now)
+        )
     });
     screen.facts([
         ("State:", blocked.unwrap_or_else(|| state(task.state))),
         ("Owner:", Tone::Name.maybe(owner)),
-        ("", task.lease().map_or_else(|| Tone::Plain.of(""), |held| lease(held, now))),
-        ("Priority:", Tone::Plain.maybe((task.priority != Priority::default()).then_some(task.priority.0))),
+        (
+            "",
+            task.lease()
+                .map_or_else(|| Tone::Plain.of(""), |held| lease(held, now)),
+        ),
+        (
+            "Priority:",
+            Tone::Plain.maybe((task.priority != Priority::default()).then_some(task.priority.0)),
+        ),
         ("Added:", Tone::Plain.of(task.created.date())),
         ("Flow:", Tone::Plain.maybe(flow)),
         ("Branch:", Tone::Plain.maybe(task.branch.as_ref())),
         ("Paths:", Tone::Plain.of(listed(&task.paths))),
-        ("Needs:", Tone::Plain.of(listed(task.needs.iter().map(with_state)))),
-        ("Parent:", Tone::Plain.maybe(task.parent.as_ref().map(with_state))),
-        ("Estimate:", Tone::Plain.maybe(task.estimate.map(|tokens| format!("{tokens} tokens")))),
-        ("Handoffs:", Tone::Plain.of(listed(task.open_handoffs().map(|handoff| handoff.id)))),
+        (
+            "Needs:",
+            Tone::Plain.of(listed(task.needs.iter().map(with_state))),
+        ),
+        (
+            "Parent:",
+            Tone::Plain.maybe(task.parent.as_ref().map(with_state)),
+        ),
+        (
+            "Estimate:",
+            Tone::Plain.maybe(task.estimate.map(|tokens| format!("{tokens} tokens"))),
+        ),
+        (
+            "Handoffs:",
+            Tone::Plain.of(listed(task.open_handoffs().map(|handoff| handoff.id))),
+        ),
         ("Snapshot:", Tone::Plain.maybe(snapshot)),
         ("Links:", Tone::Plain.of(listed(&task.urls))),
     ]);

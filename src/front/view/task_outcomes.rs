@@ -24,7 +24,11 @@ pub fn headline(out: &mut Report, details: &TaskDetails, verb: &str) {
 }
 
 fn say(screen: &mut Screen, task: &Task, verb: &str) {
-    screen.line([Tone::Plain.of(verb), Tone::Id.of(task.id), Tone::Plain.of(&task.title)]);
+    screen.line([
+        Tone::Plain.of(verb),
+        Tone::Id.of(task.id),
+        Tone::Plain.of(&task.title),
+    ]);
 }
 
 /// Reports a write to one task, and returns the task.
@@ -40,7 +44,11 @@ pub fn steps_changed(out: &mut Report, written: Written<TaskDetails>) {
 }
 
 pub fn finished(out: &mut Report, written: Written<TaskDetails>) {
-    let verb = if written.value.task.superseded.is_some() { "Superseded" } else { "Completed" };
+    let verb = if written.value.task.superseded.is_some() {
+        "Superseded"
+    } else {
+        "Completed"
+    };
     changed(out, written, verb);
 }
 
@@ -59,14 +67,26 @@ pub fn all_changed(out: &mut Report, written: Written<Vec<TaskDetails>>, verb: &
 
 pub fn added(out: &mut Report, written: Written<Added>) {
     let Added { task, undecided } = out.written(written);
-    headline(out, &task, if undecided.is_some() { "Added and claimed" } else { "Added" });
+    headline(
+        out,
+        &task,
+        if undecided.is_some() {
+            "Added and claimed"
+        } else {
+            "Added"
+        },
+    );
     if let Some(undecided) = undecided {
         Ask::new(&undecided, out.adviser).report(out);
     }
 }
 
 pub fn claimed(out: &mut Report, written: Written<Claimed>) {
-    let Claimed { task, checkout, undecided } = out.written(written);
+    let Claimed {
+        task,
+        checkout,
+        undecided,
+    } = out.written(written);
     headline(out, &task, "Claimed");
     checked_out(out, checkout);
     Ask::new(&undecided, out.adviser).report(out);
@@ -74,10 +94,20 @@ pub fn claimed(out: &mut Report, written: Written<Claimed>) {
 
 pub fn checked_out(out: &mut Report, checkout: Option<Checkout>) {
     match checkout {
-        Some(Checkout::Done { branch, commit, files }) => {
-            out.set("checkout", json!({ "branch": branch, "commit": commit, "files": files }));
+        Some(Checkout::Done {
+            branch,
+            commit,
+            files,
+        }) => {
+            out.set(
+                "checkout",
+                json!({ "branch": branch, "commit": commit, "files": files }),
+            );
             let branch = branch.as_deref().unwrap_or("a detached HEAD");
-            out.screen.say(format!("Checked out {branch}, with {}", count(files, "uncommitted file")));
+            out.screen.say(format!(
+                "Checked out {branch}, with {}",
+                count(files, "uncommitted file")
+            ));
         }
         Some(Checkout::Nothing) => out.set("checkout", Value::Null),
         None => {}
@@ -96,13 +126,17 @@ pub fn ordered(out: &mut Report, written: Written<Order>) {
 
 pub fn listing(out: &mut Report, answer: Answer<Listing>) {
     let Listing { tasks, total } = out.answered(answer);
-    let rows: Vec<_> = tasks.iter().map(|(task, blocked)| Row::new(task, *blocked)).collect();
+    let rows: Vec<_> = tasks
+        .iter()
+        .map(|(task, blocked)| Row::new(task, *blocked))
+        .collect();
     out.set("tasks", &rows);
     out.set("total", total);
     if out.wants_text() {
         out.screen.table("", rows.iter().map(Row::cells));
     }
     if rows.len() < total {
-        out.screen.line([Tone::Faint.of(format!("and {} more", total - rows.len()))]);
+        out.screen
+            .line([Tone::Faint.of(format!("and {} more", total - rows.len()))]);
     }
 }

@@ -13,7 +13,10 @@ pub fn add(old: &str, settings: &[Setting]) -> Result<Merged, String> {
     for setting in settings {
         kept.extend(add_setting(&mut document, setting)?);
     }
-    Ok(Merged { text: new_text(old, &original, &document), kept })
+    Ok(Merged {
+        text: new_text(old, &original, &document),
+        kept,
+    })
 }
 
 pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
@@ -22,7 +25,9 @@ pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
     for setting in settings.iter().rev() {
         match setting {
             Setting::Entry(path, _) | Setting::Item(path, _) => remove_ours(&mut document, path),
-            Setting::Preamble(key, value) if document == json!({ *key: value }) => document = json!({}),
+            Setting::Preamble(key, value) if document == json!({ *key: value }) => {
+                document = json!({})
+            }
             Setting::Preamble(..) => {}
         }
     }
@@ -71,27 +76,43 @@ fn add_setting(document: &mut Value, setting: &Setting) -> Result<Option<String>
 
 fn indented_like(old: &str, document: &Value) -> String {
     let second = old.lines().nth(1).unwrap_or_default();
-    let indent = second.strip_suffix(second.trim_start()).filter(|indent| !indent.is_empty());
+    let indent = second
+        .strip_suffix(second.trim_start())
+        .filter(|indent| !indent.is_empty());
     let format = PrettyFormatter::with_indent(indent.unwrap_or("  ").as_bytes());
     let mut text = Vec::new();
-    document.serialize(&mut Serializer::with_formatter(&mut text, format)).expect("a Vec takes any JSON");
+    document
+        .serialize(&mut Serializer::with_formatter(&mut text, format))
+        .expect("a Vec takes any JSON");
     String::from_utf8_lossy(&text).into_owned() + "\n"
 }
 
 /// The value at `path`, which is `absent` if there was none.
-fn value_at<'v>(mut at: &'v mut Value, path: &[&str], absent: Value) -> Result<&'v mut Value, String> {
+fn value_at<'v>(
+    mut at: &'v mut Value,
+    path: &[&str],
+    absent: Value,
+) -> Result<&'v mut Value, String> {
     for (depth, key) in path.iter().enumerate() {
-        let object = at.as_object_mut().ok_or_else(|| format!("what should hold {key} is not an object"))?;
-        at = object
-            .entry(*key)
-            .or_insert_with(|| if depth + 1 == path.len() { absent.clone() } else { json!({}) });
+        let object = at
+            .as_object_mut()
+            .ok_or_else(|| format!("what should hold {key} is not an object"))?;
+        at = object.entry(*key).or_insert_with(|| {
+            if depth + 1 == path.len() {
+                absent.clone()
+            } else {
+                json!({})
+            }
+        });
     }
     Ok(at)
 }
 
 /// Removes what is ours at `path`, and whatever that leaves empty.
 fn remove_ours(parent: &mut Value, path: &[&str]) {
-    let Some(value) = path.first().and_then(|key| parent.get_mut(key)) else { return };
+    let Some(value) = path.first().and_then(|key| parent.get_mut(key)) else {
+        return;
+    };
     if !is_ours(&value.to_string()) {
         return;
     }
@@ -104,7 +125,9 @@ fn remove_ours(parent: &mut Value, path: &[&str]) {
             }
             items.retain(|item| {
                 !is_ours(&item.to_string())
-                    && item.as_object().is_none_or(|group| group.keys().any(|key| key != "matcher"))
+                    && item
+                        .as_object()
+                        .is_none_or(|group| group.keys().any(|key| key != "matcher"))
             });
         }
         _ => *value = json!({}),

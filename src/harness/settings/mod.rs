@@ -23,7 +23,11 @@ pub enum Content {
 impl Content {
     /// The file's new text, or why its old one cannot be parsed.
     pub fn merge(&self, old: &str, remove: bool) -> Result<Merged, String> {
-        if remove { self.remove_from(old) } else { self.add_to(old) }
+        if remove {
+            self.remove_from(old)
+        } else {
+            self.add_to(old)
+        }
     }
 
     fn add_to(&self, old: &str) -> Result<Merged, String> {
@@ -32,8 +36,14 @@ impl Content {
             Self::Toml(settings) => toml::add(old, settings),
             Self::Block(lines) => {
                 let (before, after) = around_block(old);
-                let gap = if before.is_empty() || before.ends_with('\n') { "" } else { "\n" };
-                Ok(Merged::new([before, gap, BEGIN, lines, END, after].concat()))
+                let gap = if before.is_empty() || before.ends_with('\n') {
+                    ""
+                } else {
+                    "\n"
+                };
+                Ok(Merged::new(
+                    [before, gap, BEGIN, lines, END, after].concat(),
+                ))
             }
             Self::Whole(text) => replace_whole(old, text),
             Self::Editable(text) => Ok(replace_unedited(old, text, text)),
@@ -76,5 +86,8 @@ fn replace_unedited(old: &str, shipped: &str, new: &str) -> Merged {
     if old.is_empty() || old == shipped {
         return Merged::new(new.to_owned());
     }
-    Merged { text: old.to_owned(), kept: vec!["a text other than this release's".to_owned()] }
+    Merged {
+        text: old.to_owned(),
+        kept: vec!["a text other than this release's".to_owned()],
+    }
 }

@@ -23,7 +23,10 @@ pub struct Merged {
 impl Merged {
     /// A text for which none of the user's values had to be kept.
     pub(super) fn new(text: String) -> Self {
-        Self { text, kept: Vec::new() }
+        Self {
+            text,
+            kept: Vec::new(),
+        }
     }
 }
 

@@ -32,15 +32,23 @@ impl Accounts {
             self.replaced.extend(action.task());
         }
         if let Action::Approve { task, quote, .. } | Action::Deny { task, quote, .. } = action {
-            self.rulings.entry(*task).or_default().push(event.ruling(quote.is_some()));
+            self.rulings
+                .entry(*task)
+                .or_default()
+                .push(event.ruling(quote.is_some()));
         }
         if let Action::Purge { records } = action {
             self.replaced.extend(records.tasks.keys());
-            self.purged.extend(records.tasks.keys().copied().map(RecordId::Task));
-            self.purged.extend(records.handoffs.iter().copied().map(RecordId::Handoff));
-            self.purged.extend(records.messages.iter().copied().map(RecordId::Message));
-            self.purged.extend(records.efforts.iter().copied().map(RecordId::Effort));
-            self.purged.extend(records.sprints.iter().cloned().map(RecordId::Sprint));
+            self.purged
+                .extend(records.tasks.keys().copied().map(RecordId::Task));
+            self.purged
+                .extend(records.handoffs.iter().copied().map(RecordId::Handoff));
+            self.purged
+                .extend(records.messages.iter().copied().map(RecordId::Message));
+            self.purged
+                .extend(records.efforts.iter().copied().map(RecordId::Effort));
+            self.purged
+                .extend(records.sprints.iter().cloned().map(RecordId::Sprint));
         }
     }
 
@@ -67,7 +75,10 @@ impl Accounts {
     }
 
     pub(super) fn may_have_moved(&self, task: &Task) -> bool {
-        let was_answered = task.handoffs.iter().any(|handoff| self.answered.contains(&handoff.id));
+        let was_answered = task
+            .handoffs
+            .iter()
+            .any(|handoff| self.answered.contains(&handoff.id));
         self.moved.contains(&task.id) || was_answered
     }
 
@@ -87,5 +98,8 @@ impl Accounts {
 /// The words that have the shape of an id, of whatever kind.
 fn ids_in(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-    words.filter(|word| word.split_once('-').is_some_and(|(_, body)| TaskId::from_body(body).is_some()))
+    words.filter(|word| {
+        word.split_once('-')
+            .is_some_and(|(_, body)| TaskId::from_body(body).is_some())
+    })
 }

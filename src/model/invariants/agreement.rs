@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Accounts;
 use super::violation::{Index, Violation};
 use crate::model::{
-    AliasKey, Changes, Draft, HandoffId, HandoffRef, InboxKey, Key, NameKey, NoteKey, ReceiptKey, Result,
-    SessionKey, TakenKey, TaskId, Totals, TotalsKey, derived,
+    AliasKey, Changes, Draft, HandoffId, HandoffRef, InboxKey, Key, NameKey, NoteKey, ReceiptKey,
+    Result, SessionKey, TakenKey, TaskId, Totals, TotalsKey, derived,
 };
 
 /// An entry of a derived table.
@@ -52,7 +52,11 @@ pub(super) fn check(draft: &Draft<'_>) -> Result<Vec<Violation>> {
 
 /// The derived entries in which two drafts of one ledger differ.
 fn unlike(one: &Draft<'_>, other: &Draft<'_>) -> Result<BTreeSet<Entry>> {
-    fn keys<K: Key>(one: &Draft<'_>, other: &Draft<'_>, entry: fn(K) -> Entry) -> Result<Vec<Entry>> {
+    fn keys<K: Key>(
+        one: &Draft<'_>,
+        other: &Draft<'_>,
+        entry: fn(K) -> Entry,
+    ) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for key in one.changed::<K>().union(&other.changed()) {
             if one.find(key)? != other.find(key)? {
@@ -78,7 +82,11 @@ fn unlike(one: &Draft<'_>, other: &Draft<'_>) -> Result<BTreeSet<Entry>> {
 /// The derived tables as they should be for the draft's records, with stray entries removed.
 pub fn corrections(draft: &Draft<'_>) -> Result<Changes> {
     fn remove_strays<K: Key>(draft: &Draft<'_>, right: &mut Changes) -> Result<()> {
-        for key in K::table(draft.base()).keys()?.into_iter().chain(draft.changed()) {
+        for key in K::table(draft.base())
+            .keys()?
+            .into_iter()
+            .chain(draft.changed())
+        {
             K::changed_mut(right).entry(key).or_insert(None);
         }
         Ok(())
@@ -89,7 +97,11 @@ pub fn corrections(draft: &Draft<'_>) -> Result<Changes> {
     remove_strays::<InboxKey>(draft, &mut right)?;
     remove_strays::<NoteKey>(draft, &mut right)?;
 
-    let counted = right.totals.remove(&TotalsKey).flatten().unwrap_or_default();
+    let counted = right
+        .totals
+        .remove(&TotalsKey)
+        .flatten()
+        .unwrap_or_default();
     let stored = draft.find(&TotalsKey)?.unwrap_or_default();
     let totals = Totals {
         added: counted.added.max(stored.added),
@@ -105,26 +117,45 @@ pub fn corrections(draft: &Draft<'_>) -> Result<Changes> {
 pub fn handoff_refs(draft: &Draft<'_>) -> Result<Vec<(TaskId, Vec<HandoffRef>)>> {
     let mut concerned = BTreeMap::<TaskId, Vec<HandoffId>>::new();
     for task in draft.differences::<TaskId>()? {
-        let [old, new] = [task.old, task.new].map(|side| side.map(|task| task.handoffs).unwrap_or_default());
+        let [old, new] =
+            [task.old, task.new].map(|side| side.map(|task| task.handoffs).unwrap_or_default());
         if old != new {
-            concerned.insert(task.key, new.iter().chain(&old).map(|handoff| handoff.id).collect());
+            concerned.insert(
+                task.key,
+                new.iter().chain(&old).map(|handoff| handoff.id).collect(),
+            );
         }
     }
     for handoff in draft.differences::<HandoffId>()? {
-        for task in handoff.old.iter().chain(&handoff.new).filter_map(|handoff| handoff.task) {
+        for task in handoff
+            .old
+            .iter()
+            .chain(&handoff.new)
+            .filter_map(|handoff| handoff.task)
+        {
             concerned.entry(task).or_default().push(handoff.key);
         }
     }
 
     let mut stale = Vec::new();
     for (id, handoffs) in concerned {
-        let Some(task) = draft.find(&id)? else { continue };
+        let Some(task) = draft.find(&id)? else {
+            continue;
+        };
         let mut refs = task.handoffs.clone();
         for handoff in handoffs {
             let known = refs.iter().position(|known| known.id == handoff);
-            match (draft.find(&handoff)?.filter(|handoff| handoff.task == Some(id)), known) {
+            match (
+                draft
+                    .find(&handoff)?
+                    .filter(|handoff| handoff.task == Some(id)),
+                known,
+            ) {
                 (Some(handoff), Some(at)) => {
-                    refs[at] = HandoffRef { unknown: refs[at].unknown.clone(), ..(&handoff).into() };
+                    refs[at] = HandoffRef {
+                        unknown: refs[at].unknown.clone(),
+                        ..(&handoff).into()
+                    };
                 }
                 (Some(handoff), None) => refs.push((&handoff).into()),
                 (None, Some(at)) if !draft.is_unreadable(&handoff)? => {
@@ -141,9 +172,15 @@ pub fn handoff_refs(draft: &Draft<'_>) -> Result<Vec<(TaskId, Vec<HandoffRef>)>>
 }
 
 /// Only a purge removes a record, and nothing removes what keeps a write from applying twice.
-pub(super) fn check_nothing_vanishes(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violation>> {
+pub(super) fn check_nothing_vanishes(
+    draft: &Draft<'_>,
+    accounts: &Accounts,
+) -> Result<Vec<Violation>> {
     fn loses_any<K: Key>(draft: &Draft<'_>) -> Result<bool> {
-        Ok(draft.differences::<K>()?.iter().any(|entry| entry.old.is_some() && entry.new.is_none()))
+        Ok(draft
+            .differences::<K>()?
+            .iter()
+            .any(|entry| entry.old.is_some() && entry.new.is_none()))
     }
     let mut violations = Vec::new();
     for difference in draft.record_differences()? {

@@ -10,7 +10,11 @@ pub fn check_records(draft: &Draft<'_>, now: Timestamp, case: Case) -> Result<Ve
     for clash in paths::clashes(draft, now, case)? {
         violations.push(Violation::SharedPath(Box::new(clash)));
     }
-    violations.extend(references::dangling(draft)?.into_iter().map(Violation::Dangling));
+    violations.extend(
+        references::dangling(draft)?
+            .into_iter()
+            .map(Violation::Dangling),
+    );
     for (edge, tasks) in cycles::cycles(draft)? {
         violations.push(Violation::Cycle { edge, tasks });
     }

@@ -13,7 +13,10 @@ pub fn cycles(draft: &Draft<'_>) -> Result<Vec<(Edge, Vec<TaskId>)>> {
     // Nothing refers to a task that is added by itself, so what it refers to need not be read.
     if let [task] = &changed[..]
         && !draft.before().contains(&task.key)?
-        && !task.new.iter().any(|new| new.needs.iter().chain(&new.parent).any(|id| *id == new.id))
+        && !task
+            .new
+            .iter()
+            .any(|new| new.needs.iter().chain(&new.parent).any(|id| *id == new.id))
     {
         return Ok(Vec::new());
     }
@@ -48,7 +51,11 @@ fn reachable(draft: &Draft<'_>, edge: Edge, mut pending: Vec<TaskId>) -> Result<
     let mut graph = Graph::new();
     while let Some(id) = pending.pop() {
         if let Entry::Vacant(unseen) = graph.entry(id) {
-            pending.extend(unseen.insert(targets(draft.find(&id)?.as_ref(), edge)).iter());
+            pending.extend(
+                unseen
+                    .insert(targets(draft.find(&id)?.as_ref(), edge))
+                    .iter(),
+            );
         }
     }
     Ok(graph)

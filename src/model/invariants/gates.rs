@@ -12,7 +12,11 @@ pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violat
     let mut violations = Vec::new();
     // A definition says where the gates are, and whether an agent may relay.
     for definition in draft.differences::<DefinitionKey>()? {
-        if definition.old.zip(definition.new).is_some_and(|(old, new)| old != new) {
+        if definition
+            .old
+            .zip(definition.new)
+            .is_some_and(|(old, new)| old != new)
+        {
             violations.push(Violation::Redefined(RecordId::Definition(definition.key.0)));
         }
     }
@@ -47,7 +51,9 @@ pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violat
 }
 
 fn gains_approval_unasked(old: Option<&Gate>, new: &Gate, accounts: &Accounts) -> bool {
-    let Some(approval) = &new.approval else { return false };
+    let Some(approval) = &new.approval else {
+        return false;
+    };
     if old.is_some_and(|old| old.approval == new.approval) {
         return false;
     }
@@ -57,18 +63,31 @@ fn gains_approval_unasked(old: Option<&Gate>, new: &Gate, accounts: &Accounts) -
 
 /// Whether the task's flow has gone on from a step that is the user's.
 fn has_left_a_gate(draft: &Draft<'_>, task: TaskId) -> Result<bool> {
-    let Some(new) = draft.find(&task)?.and_then(|task| task.flow) else { return Ok(false) };
-    let Some(workflow) = draft.find(&DefinitionKey(new.definition))? else { return Ok(false) };
+    let Some(new) = draft.find(&task)?.and_then(|task| task.flow) else {
+        return Ok(false);
+    };
+    let Some(workflow) = draft.find(&DefinitionKey(new.definition))? else {
+        return Ok(false);
+    };
     let is_gate = |step| workflow.step(step).is_some_and(FlowStep::is_gate);
     let Some(old) = draft.before().find(&task)?.and_then(|task| task.flow) else {
         return Ok(new.moves.iter().any(|made| is_gate(&made.from)));
     };
     let has_moved_on = is_gate(&old.step) && new.step != old.step;
-    Ok(has_moved_on || new.moves.iter().skip(old.moves.len()).any(|made| is_gate(&made.from)))
+    Ok(has_moved_on
+        || new
+            .moves
+            .iter()
+            .skip(old.moves.len())
+            .any(|made| is_gate(&made.from)))
 }
 
 /// An approval lets go of the branches that the task had earlier.
 fn guards_as_much(new: &Gate, old: &Gate, has_ruling: bool) -> bool {
     old.bases.iter().all(|base| new.bases.contains(base))
-        && (has_ruling || old.branches.iter().all(|branch| new.branches.contains(branch)))
+        && (has_ruling
+            || old
+                .branches
+                .iter()
+                .all(|branch| new.branches.contains(branch)))
 }

@@ -14,18 +14,27 @@ pub struct OwnersLoss {
 }
 
 /// What owners have to be told. `is_author` says who made the change.
-pub fn owners_losses(draft: &Draft<'_>, is_author: impl Fn(&Actor) -> bool) -> Result<Vec<OwnersLoss>> {
+pub fn owners_losses(
+    draft: &Draft<'_>,
+    is_author: impl Fn(&Actor) -> bool,
+) -> Result<Vec<OwnersLoss>> {
     let mut losses = Vec::new();
     for task in draft.differences::<TaskId>()? {
         let Some(old) = task.old else { continue };
-        let Some(owner) = old.holder().filter(|owner| !is_author(owner)).cloned() else { continue };
+        let Some(owner) = old.holder().filter(|owner| !is_author(owner)).cloned() else {
+            continue;
+        };
         let is_news = match &task.new {
             Some(new) if new.holder() == Some(&owner) => new.state != old.state,
             Some(_) => !was_handed_over(draft, &old, &owner)?,
             None => true,
         };
         if is_news {
-            losses.push(OwnersLoss { owner, old, new: task.new });
+            losses.push(OwnersLoss {
+                owner,
+                old,
+                new: task.new,
+            });
         }
     }
     Ok(losses)
@@ -60,10 +69,15 @@ pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violat
 
     let messages = draft.differences::<MessageId>()?.into_iter();
     let sent = messages.filter(|message| message.old.is_none());
-    let told: HashSet<_> = sent.filter_map(|message| Some(message.new?.to?.id)).collect();
+    let told: HashSet<_> = sent
+        .filter_map(|message| Some(message.new?.to?.id))
+        .collect();
     for loss in owners_losses(draft, |actor| accounts.is_author(actor))? {
         if !told.contains(&loss.owner.id) {
-            violations.push(Violation::OwnerUntold { task: loss.old.id, owner: loss.owner.name });
+            violations.push(Violation::OwnerUntold {
+                task: loss.old.id,
+                owner: loss.owner.name,
+            });
         }
     }
     Ok(violations)

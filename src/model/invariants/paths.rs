@@ -14,13 +14,19 @@ pub struct Clash {
 pub fn clashes(draft: &Draft<'_>, now: Timestamp, case: Case) -> Result<Vec<Clash>> {
     let held_in = |side: &Draft<'_>, task: TaskId| -> Result<Vec<Holding>> {
         let task = side.find(&task)?.filter(|task| !task.paths.is_empty());
-        Ok(task.map(|task| Holding::all_of(&Brief::from(&task), now)).unwrap_or_default())
+        Ok(task
+            .map(|task| Holding::all_of(&Brief::from(&task), now))
+            .unwrap_or_default())
     };
     let before = draft.before();
     let mut gained = Vec::new();
     for task in draft.changed::<TaskId>() {
         let old = held_in(&before, task)?;
-        gained.extend(held_in(draft, task)?.into_iter().filter(|holding| !old.contains(holding)));
+        gained.extend(
+            held_in(draft, task)?
+                .into_iter()
+                .filter(|holding| !old.contains(holding)),
+        );
     }
     // Most changes gain no path, and need not read the other tasks.
     if gained.is_empty() {
@@ -41,7 +47,10 @@ pub fn clashes(draft: &Draft<'_>, now: Timestamp, case: Case) -> Result<Vec<Clas
             };
             let is_the_others_clash = other.seniority() > new.seniority() && gained.contains(other);
             if !is_old && !is_the_others_clash {
-                clashes.push(Clash { new: new.clone(), other: other.clone() });
+                clashes.push(Clash {
+                    new: new.clone(),
+                    other: other.clone(),
+                });
             }
         }
     }

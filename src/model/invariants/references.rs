@@ -30,8 +30,15 @@ pub fn dangling(draft: &Draft<'_>) -> Result<Vec<Dangling>> {
     if !removed.is_empty() {
         dangling.retain(|reference| !removed.contains(&reference.to));
         for record in draft.all_records()? {
-            for to in record.references().into_iter().filter(|to| removed.contains(to)) {
-                dangling.push(Dangling { from: record.id(), to });
+            for to in record
+                .references()
+                .into_iter()
+                .filter(|to| removed.contains(to))
+            {
+                dangling.push(Dangling {
+                    from: record.id(),
+                    to,
+                });
             }
         }
     }

@@ -17,7 +17,13 @@ pub(super) struct Acting<'a, 'ledger> {
 impl<'a, 'ledger> Acting<'a, 'ledger> {
     pub fn new(draft: &'a mut Draft<'ledger>, event: &'a Event) -> Self {
         let actor = event.actor.clone();
-        Self { draft, event, actor, omissions: Vec::new(), notices: Notices::default() }
+        Self {
+            draft,
+            event,
+            actor,
+            omissions: Vec::new(),
+            notices: Notices::default(),
+        }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -29,6 +35,10 @@ impl<'a, 'ledger> Acting<'a, 'ledger> {
     }
 
     pub fn omit(&mut self, record: impl Into<RecordId>, part: Part, cause: Refusal) {
-        self.omissions.push(Omission { record: record.into(), part, cause });
+        self.omissions.push(Omission {
+            record: record.into(),
+            part,
+            cause,
+        });
     }
 }

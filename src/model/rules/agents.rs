@@ -3,8 +3,8 @@
 use super::Part;
 use super::acting::Acting;
 use crate::model::{
-    Actor, Agent, AgentId, Availability, AvailabilityReport, Digest, Draft, Name, NameKey, Place, Records,
-    Refusal, Result, SessionKey, Text, Unknown, roster,
+    Actor, Agent, AgentId, Availability, AvailabilityReport, Digest, Draft, Name, NameKey, Place,
+    Records, Refusal, Result, SessionKey, Text, Unknown, roster,
 };
 
 /// The actor whom `name` stands for: the agent that holds it, or else the one that it will make.
@@ -40,9 +40,16 @@ impl Acting<'_, '_> {
             return Ok(actor.clone());
         }
         let mut agent = Agent::new(actor.clone());
-        if self.draft.find(&NameKey::of(&actor.name))?.is_some_and(|holder| holder != actor.id) {
+        if self
+            .draft
+            .find(&NameKey::of(&actor.name))?
+            .is_some_and(|holder| holder != actor.id)
+        {
             agent.name = first_free_name(self.draft, actor.id)?;
-            let cause = Refusal::NameTaken { name: actor.name.clone(), now: agent.name.clone() };
+            let cause = Refusal::NameTaken {
+                name: actor.name.clone(),
+                now: agent.name.clone(),
+            };
             self.omit(actor.id, Part::Label, cause);
         }
         // It is derived in the end, but the next agent in this same change has to find it taken.
@@ -55,7 +62,10 @@ impl Acting<'_, '_> {
     pub(super) fn note_presence(&mut self) -> Result<()> {
         let event = self.event;
         self.draft.update(event.actor.id, |agent| {
-            if agent.seen.is_none_or(|seen| event.at.since(seen) > Agent::SEEN_GRAIN) {
+            if agent
+                .seen
+                .is_none_or(|seen| event.at.since(seen) > Agent::SEEN_GRAIN)
+            {
                 agent.seen = Some(event.at);
             }
             agent.harness = event.harness.clone().or(agent.harness.take());
@@ -69,15 +79,21 @@ impl Acting<'_, '_> {
         }
         self.draft.update(self.actor.id, |agent| {
             agent.place = place.cloned();
-            agent.report.take_if(|report| report.availability == Availability::Unavailable);
+            agent
+                .report
+                .take_if(|report| report.availability == Availability::Unavailable);
         })
     }
 
     pub(super) fn report(&mut self, availability: Availability, note: Option<&Text>) -> Result<()> {
         let mut agent = self.draft.require(&self.actor.id)?;
         let note = note.cloned();
-        agent.report =
-            Some(AvailabilityReport { availability, at: self.now(), note, unknown: Unknown::new() });
+        agent.report = Some(AvailabilityReport {
+            availability,
+            at: self.now(),
+            note,
+            unknown: Unknown::new(),
+        });
         self.draft.put(agent.id, agent);
         Ok(())
     }

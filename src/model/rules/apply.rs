@@ -7,8 +7,8 @@ use super::{Omission, Outcome, receipts};
 use crate::model::invariants::{self, Accounts};
 use crate::model::text::listed;
 use crate::model::{
-    Action, Case, Changes, Conflict, ConflictState, Draft, Error, Event, Refusal, Result, State, TakenKey,
-    Unknown, derived,
+    Action, Case, Changes, Conflict, ConflictState, Draft, Error, Event, Refusal, Result, State,
+    TakenKey, Unknown, derived,
 };
 
 /// Applies each event whole or refuses it, and returns what became of each.
@@ -23,7 +23,9 @@ pub fn apply(state: &mut impl State, events: &[Event]) -> Result<Vec<Outcome>> {
         });
         match applied {
             Ok(applied) => outcomes.extend(applied),
-            Err(Error::Refused(refusal)) => outcomes.extend(vec![Outcome::Refused(refusal); unit.len()]),
+            Err(Error::Refused(refusal)) => {
+                outcomes.extend(vec![Outcome::Refused(refusal); unit.len()])
+            }
             Err(error) => return Err(error),
         }
     }
@@ -38,7 +40,10 @@ pub fn apply_or_set_aside(state: &mut impl State, events: &[Event]) -> Result<()
             match outcome {
                 Outcome::Applied(omissions) if omissions.is_empty() => {}
                 Outcome::Applied(omissions) => {
-                    let conflict = Conflict { label_only: true, ..conflict(event, listed(omissions)) };
+                    let conflict = Conflict {
+                        label_only: true,
+                        ..conflict(event, listed(omissions))
+                    };
                     file_conflict(state, conflict)?;
                 }
                 Outcome::Refused(refusal) => set_aside(state, event, refusal.to_string())?,
@@ -107,9 +112,14 @@ fn decide(mut draft: Draft<'_>, unit: &[Event]) -> Result<(Changes, Vec<Outcome>
             Err(error) => return Err(error),
         }
     }
-    let Some(last) = applied.last() else { return Ok((Changes::default(), outcomes)) };
+    let Some(last) = applied.last() else {
+        return Ok((Changes::default(), outcomes));
+    };
 
-    let mut acting = Acting { notices, ..Acting::new(&mut draft, last) };
+    let mut acting = Acting {
+        notices,
+        ..Acting::new(&mut draft, last)
+    };
     acting.settle(&applied)?;
     attribute(acting.omissions, unit, &mut outcomes);
     keep(&mut draft, last);
@@ -118,7 +128,10 @@ fn decide(mut draft: Draft<'_>, unit: &[Event]) -> Result<(Changes, Vec<Outcome>
 
     let draft = with_derived(draft)?;
     let case = Case::ignored_if(last.ignore_case);
-    match invariants::check_change(&draft, &accounts, last.at, case)?.into_iter().next() {
+    match invariants::check_change(&draft, &accounts, last.at, case)?
+        .into_iter()
+        .next()
+    {
         Some(violation) => Err(Refusal::from(violation).into()),
         None => Ok((draft.into_changes(), outcomes)),
     }

@@ -15,12 +15,20 @@ pub(super) fn digest(definition: &Option<impl Serialize>) -> Sum {
 }
 
 impl Acting<'_, '_> {
-    pub(super) fn add_template(&mut self, template: &Template, replaces: Option<Sum>) -> Result<()> {
+    pub(super) fn add_template(
+        &mut self,
+        template: &Template,
+        replaces: Option<Sum>,
+    ) -> Result<()> {
         let id = RecordId::Template(template.name.clone());
         self.define(id, TemplateKey::of(&template.name), template, replaces)
     }
 
-    pub(super) fn add_workflow(&mut self, workflow: &Workflow, replaces: Option<Sum>) -> Result<()> {
+    pub(super) fn add_workflow(
+        &mut self,
+        workflow: &Workflow,
+        replaces: Option<Sum>,
+    ) -> Result<()> {
         let id = RecordId::Workflow(workflow.name.clone());
         self.define(id, WorkflowKey::of(&workflow.name), workflow, replaces)
     }
@@ -34,7 +42,9 @@ impl Acting<'_, '_> {
         replaces: Option<Sum>,
     ) -> Result<()> {
         let present = self.draft.find(&key)?;
-        if present.as_ref() != Some(definition) && replaces.is_some_and(|seen| seen != digest(&present)) {
+        if present.as_ref() != Some(definition)
+            && replaces.is_some_and(|seen| seen != digest(&present))
+        {
             return Err(Refusal::Redefined(id).into());
         }
         self.draft.put(key, definition.clone());
@@ -61,10 +71,17 @@ impl Acting<'_, '_> {
     pub(super) fn close_sprint(&mut self, name: &Name, retrospective: &Text) -> Result<()> {
         let mut sprint = self.running_sprint(name)?;
         let backlog = self.draft.base().backlog()?;
-        let tasks: Vec<_> =
-            backlog.open().map(|task| task.id).filter(|id| sprint.tasks.contains(id)).collect();
+        let tasks: Vec<_> = backlog
+            .open()
+            .map(|task| task.id)
+            .filter(|id| sprint.tasks.contains(id))
+            .collect();
         if !tasks.is_empty() {
-            return Err(Refusal::SprintUnfinished { name: name.clone(), tasks }.into());
+            return Err(Refusal::SprintUnfinished {
+                name: name.clone(),
+                tasks,
+            }
+            .into());
         }
         sprint.closed = Some(self.now());
         sprint.retrospective = Some(retrospective.clone());

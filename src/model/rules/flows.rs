@@ -5,17 +5,25 @@ use crate::model::edit::add_new;
 use crate::model::text::listed;
 use crate::model::workflow::{self, BLOCKED, Chore, FlowStep, Workflow};
 use crate::model::{
-    ActiveFlow, Advance, DefinitionKey, Flow, Handoff, HandoffState, Move, Refusal, Result, Slug, SprintKey,
-    Task, TaskState, Unknown, WrongMove,
+    ActiveFlow, Advance, DefinitionKey, Flow, Handoff, HandoffState, Move, Refusal, Result, Slug,
+    SprintKey, Task, TaskState, Unknown, WrongMove,
 };
 
 impl Acting<'_, '_> {
-    pub(super) fn start(&mut self, task: &mut Task, flow: &Flow, workflow: &Workflow) -> Result<()> {
+    pub(super) fn start(
+        &mut self,
+        task: &mut Task,
+        flow: &Flow,
+        workflow: &Workflow,
+    ) -> Result<()> {
         task.check_open()?;
         task.check_outside_flow()?;
         workflow.check()?;
         check_roles(flow, workflow)?;
-        let first = workflow.steps.first().expect("a checked workflow has steps");
+        let first = workflow
+            .steps
+            .first()
+            .expect("a checked workflow has steps");
 
         // Only the roles and the setting come from the event, so that none can start past a gate.
         let mut flow = Flow {
@@ -38,7 +46,8 @@ impl Acting<'_, '_> {
         if let Some(holder) = flow.holder() {
             self.give(task, holder)?;
         }
-        self.draft.put(DefinitionKey(flow.definition), workflow.clone());
+        self.draft
+            .put(DefinitionKey(flow.definition), workflow.clone());
         task.flow = Some(flow);
         Ok(())
     }
@@ -48,9 +57,20 @@ impl Acting<'_, '_> {
         self.check_advance(task, &active, advance)?;
 
         self.give(task, &self.actor.clone())?;
-        let sent_back = workflow::sends_back(&advance.outcome) && active.outcomes() == &active.step.then;
-        for received in self.open_handoffs(task)?.into_iter().filter(|handoff| handoff.in_flow) {
-            self.end(Handoff { sent_back, ..received }, HandoffState::Completed);
+        let sent_back =
+            workflow::sends_back(&advance.outcome) && active.outcomes() == &active.step.then;
+        for received in self
+            .open_handoffs(task)?
+            .into_iter()
+            .filter(|handoff| handoff.in_flow)
+        {
+            self.end(
+                Handoff {
+                    sent_back,
+                    ..received
+                },
+                HandoffState::Completed,
+            );
         }
         if let Some(handoff) = &advance.handoff {
             self.post(handoff, Some(task))?;
@@ -87,7 +107,10 @@ impl Acting<'_, '_> {
             return Ok(());
         }
         // Release 0.1 let an agent past a gate with a quote where no relay was allowed.
-        let counts = self.draft.gate(task.id)?.is_some_and(|gate| gate.approval.is_some());
+        let counts = self
+            .draft
+            .gate(task.id)?
+            .is_some_and(|gate| gate.approval.is_some());
         if active.flow.approval.is_some() && !counts {
             return refuse(WrongMove::AwaitsUser);
         }
@@ -98,9 +121,19 @@ impl Acting<'_, '_> {
     }
 
     /// Leaves the flow's present step by `outcome`.
-    pub(super) fn leave_step(&mut self, task: &mut Task, active: ActiveFlow, outcome: &Slug) -> Result<()> {
+    pub(super) fn leave_step(
+        &mut self,
+        task: &mut Task,
+        active: ActiveFlow,
+        outcome: &Slug,
+    ) -> Result<()> {
         let target = active.target(outcome)?.clone();
-        let ActiveFlow { mut flow, workflow, step, .. } = active;
+        let ActiveFlow {
+            mut flow,
+            workflow,
+            step,
+            ..
+        } = active;
         flow.moves.push(Move {
             from: step.id.clone(),
             outcome: outcome.clone(),
@@ -136,15 +169,26 @@ impl Acting<'_, '_> {
 }
 
 fn check_roles(flow: &Flow, workflow: &Workflow) -> Result<(), Refusal> {
-    let missing: Vec<_> =
-        workflow.roles.iter().filter(|role| !flow.roles.contains_key(*role)).cloned().collect();
-    let mut faults: Vec<_> = missing.iter().map(|role| format!("nobody holds the role {role}")).collect();
+    let missing: Vec<_> = workflow
+        .roles
+        .iter()
+        .filter(|role| !flow.roles.contains_key(*role))
+        .cloned()
+        .collect();
+    let mut faults: Vec<_> = missing
+        .iter()
+        .map(|role| format!("nobody holds the role {role}"))
+        .collect();
     for role in flow.roles.keys() {
         if !workflow.roles.contains(role) || &**role == workflow::USER {
             faults.push(format!("{role} is not one of: {}", listed(&workflow.roles)));
         }
     }
-    if faults.is_empty() { Ok(()) } else { Err(Refusal::Roles { missing, faults }) }
+    if faults.is_empty() {
+        Ok(())
+    } else {
+        Err(Refusal::Roles { missing, faults })
+    }
 }
 
 fn check_plan(task: &Task) -> Result<(), Refusal> {
@@ -155,5 +199,12 @@ fn check_plan(task: &Task) -> Result<(), Refusal> {
     if task.criteria.is_empty() {
         missing.push("criteria");
     }
-    if missing.is_empty() { Ok(()) } else { Err(Refusal::NoPlan { task: task.id, missing }) }
+    if missing.is_empty() {
+        Ok(())
+    } else {
+        Err(Refusal::NoPlan {
+            task: task.id,
+            missing,
+        })
+    }
 }

@@ -3,8 +3,8 @@
 use super::acting::Acting;
 use crate::model::workflow::{APPROVED, DENIED};
 use crate::model::{
-    ActiveFlow, Approval, CommitId, Gate, GateKey, Refusal, Result, Slug, Task, TaskId, Text, Unknown,
-    WrongMove,
+    ActiveFlow, Approval, CommitId, Gate, GateKey, Refusal, Result, Slug, Task, TaskId, Text,
+    Unknown, WrongMove,
 };
 
 impl Acting<'_, '_> {
@@ -50,7 +50,12 @@ impl Acting<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn deny(&mut self, task: &mut Task, reason: &Text, quote: Option<&Text>) -> Result<()> {
+    pub(super) fn deny(
+        &mut self,
+        task: &mut Task,
+        reason: &Text,
+        quote: Option<&Text>,
+    ) -> Result<()> {
         let active = self.draft.active_flow(task)?;
         let not_a_gate = active.wrong_move(WrongMove::NotAGate);
         let active = at_gate(active).ok_or(not_a_gate)?;
@@ -75,7 +80,11 @@ impl Acting<'_, '_> {
         if self.paths_are_free(task, &holder)? {
             self.give(task, &holder)?;
         }
-        self.notices.add(&holder, task.id, format!("{} ({}) was {ruling}", task.id, task.title));
+        self.notices.add(
+            &holder,
+            task.id,
+            format!("{} ({}) was {ruling}", task.id, task.title),
+        );
         Ok(())
     }
 }

@@ -3,13 +3,15 @@
 use super::acting::Acting;
 use crate::model::edit::add_new;
 use crate::model::{
-    Actor, Edit, Field, Handoff, HandoffId, HandoffState, Place, Refusal, Result, Task, TaskId, TaskState,
-    Text,
+    Actor, Edit, Field, Handoff, HandoffId, HandoffState, Place, Refusal, Result, Task, TaskId,
+    TaskState, Text,
 };
 
 impl Acting<'_, '_> {
     pub(super) fn send(&mut self, handoff: &Handoff) -> Result<()> {
-        let Some(task) = handoff.task else { return self.post(handoff, None) };
+        let Some(task) = handoff.task else {
+            return self.post(handoff, None);
+        };
         self.change(task, |acting, task| {
             if handoff.moves {
                 task.check_open()?;
@@ -24,7 +26,12 @@ impl Acting<'_, '_> {
             return Ok(());
         }
         let to = handoff.to.as_ref().map(|to| self.enrol(to)).transpose()?;
-        let handoff = Handoff { from: self.actor.clone(), to, state: HandoffState::Sent, ..handoff.clone() };
+        let handoff = Handoff {
+            from: self.actor.clone(),
+            to,
+            state: HandoffState::Sent,
+            ..handoff.clone()
+        };
         if let Some(task) = task {
             for older in self.open_handoffs(task)? {
                 if replaces(&handoff, &older) {
@@ -71,12 +78,24 @@ impl Acting<'_, '_> {
     }
 
     fn make_task(&mut self, id: TaskId, handoff: &mut Handoff) -> Result<()> {
-        let sections = handoff.fields.iter().map(|field| format!("## {}\n\n{}\n\n", field.label, field.text));
+        let sections = handoff
+            .fields
+            .iter()
+            .map(|field| format!("## {}\n\n{}\n\n", field.label, field.text));
         let body = Text::clipped(&sections.collect::<String>());
-        let task = Task { head: handoff.git.commit, ..Task::new(id, handoff.title.clone(), self.now()) };
+        let task = Task {
+            head: handoff.git.commit,
+            ..Task::new(id, handoff.title.clone(), self.now())
+        };
         handoff.task = Some(id);
         handoff.made_task = true;
-        self.add(task, &Edit { body: Some(body), ..Edit::default() })
+        self.add(
+            task,
+            &Edit {
+                body: Some(body),
+                ..Edit::default()
+            },
+        )
     }
 
     fn take_over(&mut self, task: &mut Task, handoff: &Handoff) -> Result<()> {
@@ -84,7 +103,11 @@ impl Acting<'_, '_> {
         if let Some(holder) = task.holder()
             && ![&handoff.from, &self.actor].contains(&holder)
         {
-            return Err(Refusal::Owned { task: task.id, by: holder.name.clone() }.into());
+            return Err(Refusal::Owned {
+                task: task.id,
+                by: holder.name.clone(),
+            }
+            .into());
         }
         add_new(&mut task.snapshots, &handoff.snapshot);
         self.give(task, &self.actor.clone())?;
@@ -92,14 +115,25 @@ impl Acting<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn reject(&mut self, id: HandoffId, place: Option<&Place>, reason: &Text) -> Result<()> {
+    pub(super) fn reject(
+        &mut self,
+        id: HandoffId,
+        place: Option<&Place>,
+        reason: &Text,
+    ) -> Result<()> {
         let handoff = self.received(id, place)?;
         // Accepting completed a one-way handover, and its receiver may still turn it down.
         if !(handoff.one_way && awaits_only_its_answer(&handoff)) {
             check_unanswered(&handoff)?;
         }
         self.hand_back(&handoff, &handoff.from)?;
-        self.end(Handoff { reason: Some(reason.clone()), ..handoff }, HandoffState::Rejected);
+        self.end(
+            Handoff {
+                reason: Some(reason.clone()),
+                ..handoff
+            },
+            HandoffState::Rejected,
+        );
         Ok(())
     }
 
@@ -116,18 +150,33 @@ impl Acting<'_, '_> {
         }
         let to = self.enrol(to.unwrap_or(&handoff.from))?;
         self.hand_back(&handoff, &to)?;
-        self.end(Handoff { answer: answer.to_vec(), notify: Some(to), ..handoff }, HandoffState::Completed);
+        self.end(
+            Handoff {
+                answer: answer.to_vec(),
+                notify: Some(to),
+                ..handoff
+            },
+            HandoffState::Completed,
+        );
         Ok(())
     }
 
     pub(super) fn withdraw(&mut self, id: HandoffId) -> Result<()> {
         let handoff = self.draft.require(&id)?;
         if handoff.from != self.actor && !self.is_forced() {
-            return Err(Refusal::NotSender { handoff: id, from: handoff.from.name }.into());
+            return Err(Refusal::NotSender {
+                handoff: id,
+                from: handoff.from.name,
+            }
+            .into());
         }
         check_unanswered(&handoff)?;
         if handoff.moves && handoff.state == HandoffState::Accepted {
-            return Err(Refusal::Answered { handoff: id, state: handoff.state }.into());
+            return Err(Refusal::Answered {
+                handoff: id,
+                state: handoff.state,
+            }
+            .into());
         }
         self.end(handoff, HandoffState::Withdrawn);
         Ok(())
@@ -137,9 +186,16 @@ impl Acting<'_, '_> {
         let handoff = self.draft.require(&id)?;
         match &handoff.notify {
             Some(to) if *to != self.actor => {
-                return Err(Refusal::NotAddressee { item: id.into(), to: to.name.to_string() }.into());
+                return Err(Refusal::NotAddressee {
+                    item: id.into(),
+                    to: to.name.to_string(),
+                }
+                .into());
             }
-            Some(_) => self.file(Handoff { notify: None, ..handoff }),
+            Some(_) => self.file(Handoff {
+                notify: None,
+                ..handoff
+            }),
             None => {}
         }
         Ok(())
@@ -163,18 +219,33 @@ impl Acting<'_, '_> {
         let handoff = self.draft.require(&id)?;
         let waits_here = handoff.to.is_none() && handoff.worktree.as_ref() == place;
         if handoff.is_to(&self.actor) || waits_here || self.is_forced() {
-            return Ok(Handoff { to: Some(self.actor.clone()), ..handoff });
+            return Ok(Handoff {
+                to: Some(self.actor.clone()),
+                ..handoff
+            });
         }
-        Err(Refusal::NotAddressee { item: id.into(), to: handoff.addressee().to_owned() }.into())
+        Err(Refusal::NotAddressee {
+            item: id.into(),
+            to: handoff.addressee().to_owned(),
+        }
+        .into())
     }
 
     /// Returns a task that had moved, if it is still open and still with the receiver. While
     /// another task holds one of its paths, it is left without an owner instead.
     fn hand_back(&mut self, handoff: &Handoff, to: &Actor) -> Result<()> {
         let has_moved = (handoff.moves || handoff.made_task) && handoff.accepted.is_some();
-        let Some(id) = handoff.task else { return Ok(()) };
-        let Some(mut task) = self.draft.get(&id)? else { return Ok(()) };
-        if has_moved && task.state.is_open() && task.holder() == Some(&self.actor) && *to != self.actor {
+        let Some(id) = handoff.task else {
+            return Ok(());
+        };
+        let Some(mut task) = self.draft.get(&id)? else {
+            return Ok(());
+        };
+        if has_moved
+            && task.state.is_open()
+            && task.holder() == Some(&self.actor)
+            && *to != self.actor
+        {
             if self.paths_are_free(&task, to)? {
                 self.give(&mut task, to)?;
             } else {
@@ -189,7 +260,11 @@ impl Acting<'_, '_> {
         let mut open = Vec::new();
         for known in task.open_handoffs() {
             // The task's own list is brought up to date only once the event has done its work.
-            open.extend(self.draft.find(&known.id)?.filter(|handoff| handoff.state.is_open()));
+            open.extend(
+                self.draft
+                    .find(&known.id)?
+                    .filter(|handoff| handoff.state.is_open()),
+            );
         }
         Ok(open)
     }
@@ -202,11 +277,21 @@ impl Acting<'_, '_> {
         if state == HandoffState::Completed {
             handoff.accepted.get_or_insert(self.now());
         }
-        self.file(Handoff { state, closed: Some(self.now()), ..handoff });
+        self.file(Handoff {
+            state,
+            closed: Some(self.now()),
+            ..handoff
+        });
     }
 
     fn file(&mut self, handoff: Handoff) {
-        self.draft.put(handoff.id, Handoff { rev: self.event.id, ..handoff });
+        self.draft.put(
+            handoff.id,
+            Handoff {
+                rev: self.event.id,
+                ..handoff
+            },
+        );
     }
 }
 
@@ -216,7 +301,12 @@ impl Acting<'_, '_> {
 /// has moved, and nothing takes back a request that is being worked on.
 fn replaces(new: &Handoff, older: &Handoff) -> bool {
     let same_route = older.from == new.from && older.inbox_of_receiver() == new.inbox_of_receiver();
-    same_route && if older.moves { new.moves } else { older.state == HandoffState::Sent }
+    same_route
+        && if older.moves {
+            new.moves
+        } else {
+            older.state == HandoffState::Sent
+        }
 }
 
 /// Whether `done`, an onward `send` or `accept` completed it, so that it still has no answer.
@@ -226,5 +316,9 @@ fn awaits_only_its_answer(handoff: &Handoff) -> bool {
 
 fn check_unanswered(handoff: &Handoff) -> Result<(), Refusal> {
     let Handoff { id, state, .. } = *handoff;
-    if state.is_open() { Ok(()) } else { Err(Refusal::Answered { handoff: id, state }) }
+    if state.is_open() {
+        Ok(())
+    } else {
+        Err(Refusal::Answered { handoff: id, state })
+    }
 }

@@ -14,13 +14,24 @@ impl Acting<'_, '_> {
         }
         // A reply shows that the message was read.
         if let Some(asked) = message.reply_to
-            && self.draft.find(&asked)?.is_some_and(|asked| asked.waits_for(&self.actor))
+            && self
+                .draft
+                .find(&asked)?
+                .is_some_and(|asked| asked.waits_for(&self.actor))
         {
             self.ack(asked)?;
         }
         if !self.draft.contains(&message.id)? {
             let number = self.next_message_number()?;
-            self.draft.put(message.id, Message { from: self.actor.clone(), to, number, ..message.clone() });
+            self.draft.put(
+                message.id,
+                Message {
+                    from: self.actor.clone(),
+                    to,
+                    number,
+                    ..message.clone()
+                },
+            );
         }
         Ok(())
     }
@@ -37,7 +48,14 @@ impl Acting<'_, '_> {
         for (to, text) in std::mem::take(&mut self.notices).into_texts() {
             let id = MessageId::derived(&[self.event.id.body(), to.id.body()]);
             let from = self.actor.clone();
-            self.tell(&Message::new(id, MessageKind::Notice, from, Some(to), self.now(), text))?;
+            self.tell(&Message::new(
+                id,
+                MessageKind::Notice,
+                from,
+                Some(to),
+                self.now(),
+                text,
+            ))?;
         }
         Ok(())
     }
@@ -45,9 +63,11 @@ impl Acting<'_, '_> {
     fn message_to_me(&self, id: MessageId) -> Result<Message> {
         let message = self.draft.require(&id)?;
         match &message.to {
-            Some(to) if *to != self.actor => {
-                Err(Refusal::NotAddressee { item: id.into(), to: to.name.to_string() }.into())
+            Some(to) if *to != self.actor => Err(Refusal::NotAddressee {
+                item: id.into(),
+                to: to.name.to_string(),
             }
+            .into()),
             _ => Ok(message),
         }
     }

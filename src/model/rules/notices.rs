@@ -12,7 +12,10 @@ pub(super) struct Notices(IndexMap<AgentId, (Actor, IndexMap<RecordId, String>)>
 impl Notices {
     /// Adds a line for `to`, unless they already have one about that record.
     pub fn add(&mut self, to: &Actor, about: impl Into<RecordId>, line: String) {
-        let (_, lines) = self.0.entry(to.id).or_insert_with(|| (to.clone(), IndexMap::new()));
+        let (_, lines) = self
+            .0
+            .entry(to.id)
+            .or_insert_with(|| (to.clone(), IndexMap::new()));
         lines.entry(about.into()).or_insert(line);
     }
 

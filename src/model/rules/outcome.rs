@@ -32,7 +32,11 @@ pub enum Part {
 
 impl fmt::Display for Omission {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { record, part, cause } = self;
+        let Self {
+            record,
+            part,
+            cause,
+        } = self;
         match part {
             Part::Label | Part::Key => cause.fmt(f),
             Part::Reference => write!(f, "{record} is without one of its references: {cause}"),

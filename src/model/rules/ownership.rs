@@ -4,8 +4,8 @@ use super::acting::Acting;
 use crate::model::edit::add_new;
 use crate::model::invariants;
 use crate::model::{
-    Action, Actor, Brief, Claim, Event, InvalidInput, Order, OrderKey, Override, Refusal, Result, Span, Task,
-    TaskId, TaskState, WrongMove,
+    Action, Actor, Brief, Claim, Event, InvalidInput, Order, OrderKey, Override, Refusal, Result,
+    Span, Task, TaskId, TaskState, WrongMove,
 };
 
 /// Checks that the event's author stands towards the task as they did when they made the event.
@@ -14,13 +14,17 @@ pub fn check_standing(event: &Event, task: &Task) -> Result<(), Refusal> {
         // Releasing or claiming again what has become free harms nobody.
         let harmless = matches!(event.action, Action::Release { .. } | Action::Claim { .. });
         if event.as_owner && !harmless {
-            return Err(Refusal::NotOwner { task: task.id, actor: event.actor.name.clone() });
+            return Err(Refusal::NotOwner {
+                task: task.id,
+                actor: event.actor.name.clone(),
+            });
         }
         return Ok(());
     };
     let expires = task.lease().map(|lease| lease.expires);
-    let names_this_claim =
-        |named: &Override| named.claim == claim.id && (named.expired.is_none() || named.expired == expires);
+    let names_this_claim = |named: &Override| {
+        named.claim == claim.id && (named.expired.is_none() || named.expired == expires)
+    };
     if claim.by == event.actor || event.overrides.as_ref().is_some_and(names_this_claim) {
         return Ok(());
     }
@@ -69,7 +73,9 @@ impl Acting<'_, '_> {
 
     pub(super) fn assign(&mut self, task: &mut Task, to: &Actor) -> Result<()> {
         task.check_open()?;
-        let has_role = task.running_flow().is_some_and(|flow| flow.roles.values().any(|holder| holder == to));
+        let has_role = task
+            .running_flow()
+            .is_some_and(|flow| flow.roles.values().any(|holder| holder == to));
         if task.holder() != Some(to) && !has_role && !self.is_forced() {
             task.check_outside_flow()?;
         }
@@ -96,7 +102,10 @@ impl Acting<'_, '_> {
     /// only in passing asks first, since it must not be refused over that.
     pub(super) fn paths_are_free(&self, task: &Task, to: &Actor) -> Result<bool> {
         Ok(task.paths.is_empty()
-            || self.draft.holdings(self.now(), self.case())?.allow(&Brief::from(task), to))
+            || self
+                .draft
+                .holdings(self.now(), self.case())?
+                .allow(&Brief::from(task), to))
     }
 
     pub(super) fn release(&mut self, task: &mut Task) -> Result<()> {
@@ -107,11 +116,17 @@ impl Acting<'_, '_> {
 
     pub(super) fn lease(&mut self, task: &mut Task, duration: Span) -> Result<()> {
         if duration == Span(0) {
-            return Err(InvalidInput::malformed("lease", "0s", "it must last at least a second").into());
+            return Err(
+                InvalidInput::malformed("lease", "0s", "it must last at least a second").into(),
+            );
         }
         task.check_open()?;
         let Some(claim) = &mut task.owner else {
-            return Err(Refusal::NotOwner { task: task.id, actor: self.actor.name.clone() }.into());
+            return Err(Refusal::NotOwner {
+                task: task.id,
+                actor: self.actor.name.clone(),
+            }
+            .into());
         };
         claim.start_lease(self.now(), duration);
         Ok(())
@@ -119,7 +134,9 @@ impl Acting<'_, '_> {
 
     /// Renews the leases of the event's author, but none whose paths someone else has taken since.
     pub(super) fn renew_leases(&mut self) -> Result<()> {
-        let Some(agent) = self.draft.find(&self.actor.id)? else { return Ok(()) };
+        let Some(agent) = self.draft.find(&self.actor.id)? else {
+            return Ok(());
+        };
         let now = self.now();
         let mut still_leased = Vec::new();
         let mut renewed = Vec::new();
@@ -131,24 +148,36 @@ impl Acting<'_, '_> {
                 }
                 continue;
             };
-            let (Some(lease), Some(mut claim)) = (old.lease(), old.owner.clone()) else { continue };
+            let (Some(lease), Some(mut claim)) = (old.lease(), old.owner.clone()) else {
+                continue;
+            };
             if claim.by != self.actor {
                 continue;
             }
             still_leased.push(id);
             if now.after(lease.duration) > lease.expires {
                 claim.start_lease(now, lease.duration);
-                self.draft.put(id, Task { owner: Some(claim), ..old.clone() });
+                self.draft.put(
+                    id,
+                    Task {
+                        owner: Some(claim),
+                        ..old.clone()
+                    },
+                );
                 renewed.push(old);
             }
         }
-        self.draft.update(agent.id, |agent| agent.leased = still_leased)?;
+        self.draft
+            .update(agent.id, |agent| agent.leased = still_leased)?;
 
         if renewed.iter().any(|task| !task.paths.is_empty()) {
             self.date_new_holdings()?;
             let clashes = invariants::clashes(self.draft, now, self.case())?;
             for old in renewed {
-                if clashes.iter().any(|clash| [clash.new.task, clash.other.task].contains(&old.id)) {
+                if clashes
+                    .iter()
+                    .any(|clash| [clash.new.task, clash.other.task].contains(&old.id))
+                {
                     self.draft.put(old.id, old);
                 }
             }
@@ -164,7 +193,10 @@ impl Acting<'_, '_> {
                 && !answer.leave.contains(id)
                 && backlog.open().any(|task| task.id == **id)
         };
-        let mut order = Order { unknown: old.unknown, ..answer.clone() };
+        let mut order = Order {
+            unknown: old.unknown,
+            ..answer.clone()
+        };
         order.unknown.extend(answer.unknown.clone());
         add_new(&mut order.first, old.first.iter().filter(stands));
         add_new(&mut order.leave, old.leave.iter().filter(stands));

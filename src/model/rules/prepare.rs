@@ -13,10 +13,17 @@ pub fn prepare(records: &dyn Records, event: &mut Event) -> Result<()> {
     if let Action::AddWorkflow { workflow, replaces } = &mut event.action {
         *replaces = Some(digest(&seen.find(&WorkflowKey::of(&workflow.name))?));
     }
-    let Some(id) = event.action.task() else { return Ok(()) };
-    let Some(task) = seen.find(&id)? else { return Ok(()) };
+    let Some(id) = event.action.task() else {
+        return Ok(());
+    };
+    let Some(task) = seen.find(&id)? else {
+        return Ok(());
+    };
     if let Action::Edit { set, replaces, .. } = &mut event.action {
-        *replaces = set.prose().map(|(field, _)| (field, Sum::derived(&[task.prose(field)]))).collect();
+        *replaces = set
+            .prose()
+            .map(|(field, _)| (field, Sum::derived(&[task.prose(field)])))
+            .collect();
     }
     if event.action.needs_ownership() {
         record_standing(event, &task);
@@ -26,7 +33,13 @@ pub fn prepare(records: &dyn Records, event: &mut Event) -> Result<()> {
 
 fn record_standing(event: &mut Event, task: &Task) {
     let Some(claim) = &task.owner else { return };
-    let overriding = |expired| Some(Override { claim: claim.id, expired, unknown: Unknown::new() });
+    let overriding = |expired| {
+        Some(Override {
+            claim: claim.id,
+            expired,
+            unknown: Unknown::new(),
+        })
+    };
     if claim.by == event.actor {
         event.as_owner = true;
     } else if event.forced.is_some() {

@@ -7,7 +7,9 @@ use crate::model::{Changes, Draft, Event, Receipt, ReceiptKey, Refusal, Result, 
 /// Files the receipt of a write whose events have all been applied.
 pub fn file_receipt(state: &mut impl State, receipt: &Receipt) -> Result<()> {
     let mut changes = Changes::default();
-    changes.receipts.insert(ReceiptKey(receipt.key), Some(receipt.clone()));
+    changes
+        .receipts
+        .insert(ReceiptKey(receipt.key), Some(receipt.clone()));
     state.save(changes)
 }
 
@@ -25,7 +27,9 @@ pub(super) fn file_for_the_rest(draft: &mut Draft<'_>, event: &Event) -> Result<
 
 impl Acting<'_, '_> {
     pub(super) fn file_receipt(&mut self) -> Result<()> {
-        let Some(receipt) = &self.event.receipt else { return Ok(()) };
+        let Some(receipt) = &self.event.receipt else {
+            return Ok(());
+        };
         match self.draft.get(&ReceiptKey(receipt.key))? {
             None => self.draft.put(ReceiptKey(receipt.key), receipt.clone()),
             // This is the retry of a part of that same write.

@@ -6,11 +6,17 @@ use super::acting::Acting;
 use super::{Part, check_standing};
 use crate::model::invariants;
 
-use crate::model::{Agent, DefinitionKey, Purged, Record, RecordId, Refusal, Result, SprintKey, Task};
+use crate::model::{
+    Agent, DefinitionKey, Purged, Record, RecordId, Refusal, Result, SprintKey, Task,
+};
 
 impl Acting<'_, '_> {
     pub(super) fn import(&mut self, record: &Record) -> Result<()> {
-        if self.draft.has_record(&record.id())? { Ok(()) } else { self.restore(record) }
+        if self.draft.has_record(&record.id())? {
+            Ok(())
+        } else {
+            self.restore(record)
+        }
     }
 
     pub(super) fn restore(&mut self, record: &Record) -> Result<()> {
@@ -19,7 +25,13 @@ impl Acting<'_, '_> {
         }
         if let Record::Agent(agent) = record {
             let name = self.enrol(&agent.actor())?.name;
-            self.draft.put(agent.id, Agent { name, ..(**agent).clone() });
+            self.draft.put(
+                agent.id,
+                Agent {
+                    name,
+                    ..(**agent).clone()
+                },
+            );
             return Ok(());
         }
         if let Record::Gate(gate) = record
@@ -45,17 +57,31 @@ impl Acting<'_, '_> {
         Ok(())
     }
 
-    /// An approval that the gate no longer holds does not come back, and the flow waits there again.
+    /// An approval that the gate no longer holds does not come back, and the flow waits there
+    /// again.
     fn drop_overtaken_approval(&mut self, task: &mut Task) -> Result<()> {
-        let Some(gate) = self.draft.before().gate(task.id)? else { return Ok(()) };
-        let Some(flow) = &mut task.flow else { return Ok(()) };
+        let Some(gate) = self.draft.before().gate(task.id)? else {
+            return Ok(());
+        };
+        let Some(flow) = &mut task.flow else {
+            return Ok(());
+        };
         if flow.approval.is_none() || flow.approval == gate.approval {
             return Ok(());
         }
         flow.approval = None;
-        self.omit(task.id, Part::Approval, Refusal::NotTheUser { task: task.id, relay: gate.relay });
+        self.omit(
+            task.id,
+            Part::Approval,
+            Refusal::NotTheUser {
+                task: task.id,
+                relay: gate.relay,
+            },
+        );
 
-        let Some(workflow) = self.draft.find(&DefinitionKey(flow.definition))? else { return Ok(()) };
+        let Some(workflow) = self.draft.find(&DefinitionKey(flow.definition))? else {
+            return Ok(());
+        };
         let gates = flow.moves.iter().enumerate().rev();
         let mut gates = gates.filter_map(|(at, made)| Some((at, workflow.step(&made.from)?)));
         if let Some((at, step)) = gates.find(|(_, step)| step.is_gate())
@@ -93,7 +119,11 @@ impl Acting<'_, '_> {
     pub(super) fn spare_what_is_still_needed(&mut self) -> Result<()> {
         let mut needed: Vec<RecordId> = Vec::new();
         for reference in invariants::dangling(self.draft)? {
-            if self.draft.record(&reference.from)?.is_some_and(|record| !record.is_a_list()) {
+            if self
+                .draft
+                .record(&reference.from)?
+                .is_some_and(|record| !record.is_a_list())
+            {
                 needed.push(reference.to);
             }
         }

@@ -10,8 +10,8 @@ use super::acting::Acting;
 use crate::model::edit::add_new;
 use crate::model::invariants::{self, Clash, Dangling, OwnersLoss};
 use crate::model::{
-    Action, AliasKey, Brief, Case, Edge, Event, GateKey, Holding, Refusal, Result, Task, TaskId, derived,
-    limits,
+    Action, AliasKey, Brief, Case, Edge, Event, GateKey, Holding, Refusal, Result, Task, TaskId,
+    derived, limits,
 };
 
 impl Acting<'_, '_> {
@@ -49,7 +49,9 @@ impl Acting<'_, '_> {
 
     fn drop_dangling_references(&mut self) -> Result<()> {
         for Dangling { from, to } in invariants::dangling(self.draft)? {
-            let Some(mut record) = self.draft.record(&from)? else { continue };
+            let Some(mut record) = self.draft.record(&from)? else {
+                continue;
+            };
             record.forget(&to);
             if !record.is_a_list() {
                 self.omit(from, Part::Reference, Refusal::Gone(to));
@@ -75,12 +77,19 @@ impl Acting<'_, '_> {
     pub(super) fn date_new_holdings(&mut self) -> Result<()> {
         let now = self.now();
         let held = |task: Option<&Task>| -> Vec<_> {
-            let holdings = task.into_iter().flat_map(|task| Holding::all_of(&Brief::from(task), now));
-            holdings.map(|holding| (holding.holder, holding.path)).collect()
+            let holdings = task
+                .into_iter()
+                .flat_map(|task| Holding::all_of(&Brief::from(task), now));
+            holdings
+                .map(|holding| (holding.holder, holding.path))
+                .collect()
         };
         for task in self.draft.differences::<TaskId>()? {
             let old = held(task.old.as_ref());
-            if held(task.new.as_ref()).iter().any(|holding| !old.contains(holding)) {
+            if held(task.new.as_ref())
+                .iter()
+                .any(|holding| !old.contains(holding))
+            {
                 self.draft.update(task.key, |task| {
                     if let Some(claim) = task.owner.as_mut().filter(|claim| claim.at < now) {
                         claim.paths_since = Some(now);
@@ -115,7 +124,11 @@ impl Acting<'_, '_> {
                 }
             } else if event.action.moves_whole_records() {
                 self.draft.update(new.task, Task::disown)?;
-                self.omit(new.task, Part::Owner, Refusal::Reserved(other.reservation()));
+                self.omit(
+                    new.task,
+                    Part::Owner,
+                    Refusal::Reserved(other.reservation()),
+                );
             }
         }
         Ok(())
@@ -131,7 +144,9 @@ impl Acting<'_, '_> {
         let mut granted = HashMap::new();
         for task in self.draft.differences::<TaskId>()? {
             let old = task.old.and_then(|old| old.alias);
-            let Some(alias) = task.new.and_then(|new| new.alias) else { continue };
+            let Some(alias) = task.new.and_then(|new| new.alias) else {
+                continue;
+            };
             if old.as_ref() == Some(&alias) {
                 continue;
             }
@@ -140,7 +155,11 @@ impl Acting<'_, '_> {
                 Some(other) if other != task.key => {
                     let old = old.filter(|old| !granted.contains_key(&AliasKey::of(old).0));
                     self.draft.update(task.key, |task| task.alias = old)?;
-                    self.omit(task.key, Part::Label, Refusal::AliasTaken { alias, task: other });
+                    self.omit(
+                        task.key,
+                        Part::Label,
+                        Refusal::AliasTaken { alias, task: other },
+                    );
                 }
                 _ => {
                     granted.insert(key.0, task.key);
@@ -152,7 +171,9 @@ impl Acting<'_, '_> {
 
     /// The task that had the alias before this change, if it has not given it up.
     fn keeper_of(&self, key: AliasKey) -> Result<Option<TaskId>> {
-        let Some(id) = self.draft.find(&key)? else { return Ok(None) };
+        let Some(id) = self.draft.find(&key)? else {
+            return Ok(None);
+        };
         let keeps_it = match self.draft.find(&id)? {
             Some(task) => task.alias.is_some_and(|alias| AliasKey::of(&alias) == key),
             None => self.draft.contains(&id)?,
@@ -163,8 +184,14 @@ impl Acting<'_, '_> {
     fn number_new_tasks(&mut self, events: &[&Event]) -> Result<()> {
         let changed = self.draft.changed::<TaskId>();
         let mut last = None;
-        for id in events.iter().filter_map(|event| event.action.task()).filter(|id| changed.contains(id)) {
-            let Some(mut task) = self.draft.find(&id)? else { continue };
+        for id in events
+            .iter()
+            .filter_map(|event| event.action.task())
+            .filter(|id| changed.contains(id))
+        {
+            let Some(mut task) = self.draft.find(&id)? else {
+                continue;
+            };
             let highest = match last {
                 Some(last) => last,
                 None => derived::totals(self.draft.base())?.added,
@@ -194,10 +221,13 @@ impl Acting<'_, '_> {
                 self.draft.put(GateKey(id), gate);
             }
 
-            let Some(task) = self.draft.find(&id)? else { continue };
+            let Some(task) = self.draft.find(&id)? else {
+                continue;
+            };
             limits::STEPS.check(task.steps.len())?;
             if let (Some(holder), Some(_)) = (task.holder(), task.lease()) {
-                self.draft.update(holder.id, |agent| add_new(&mut agent.leased, [&id]))?;
+                self.draft
+                    .update(holder.id, |agent| add_new(&mut agent.leased, [&id]))?;
             }
         }
         Ok(())
@@ -205,19 +235,29 @@ impl Acting<'_, '_> {
 
     fn tell_owners(&mut self) -> Result<()> {
         let actor = self.actor.clone();
-        for OwnersLoss { owner, old, new } in invariants::owners_losses(self.draft, |by| *by == actor)? {
+        for OwnersLoss { owner, old, new } in
+            invariants::owners_losses(self.draft, |by| *by == actor)?
+        {
             let news = match &new {
                 None => "was purged".to_owned(),
                 Some(new) if new.holder() == Some(&owner) => format!("is now {}", new.state),
                 Some(_) => "is no longer yours".to_owned(),
             };
-            let is_takeover = self.event.overrides.as_ref().is_some_and(|named| named.expired.is_some());
+            let is_takeover = self
+                .event
+                .overrides
+                .as_ref()
+                .is_some_and(|named| named.expired.is_some());
             let why = match &self.event.forced {
                 Some(reason) => reason.to_string(),
                 None if is_takeover => "your lease had expired".to_owned(),
                 None => format!("{} did `{}`", actor.name, self.event.action.describe()),
             };
-            self.notices.add(&owner, old.id, format!("{} ({}) {news}: {why}", old.id, old.title));
+            self.notices.add(
+                &owner,
+                old.id,
+                format!("{} ({}) {news}: {why}", old.id, old.title),
+            );
         }
         Ok(())
     }

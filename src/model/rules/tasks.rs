@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::acting::Acting;
 use crate::model::{
-    CommitId, Edit, Link, Note, Prose, Refusal, Result, StepId, Sum, Task, TaskId, TaskState, Text, Unknown,
+    CommitId, Edit, Link, Note, Prose, Refusal, Result, StepId, Sum, Task, TaskId, TaskState, Text,
+    Unknown,
 };
 
 impl Acting<'_, '_> {
@@ -25,7 +26,12 @@ impl Acting<'_, '_> {
     }
 
     pub(super) fn note(&self, task: &mut Task, text: Text) {
-        task.notes.push(Note { by: self.actor.clone(), at: self.now(), text, unknown: Unknown::new() });
+        task.notes.push(Note {
+            by: self.actor.clone(),
+            at: self.now(),
+            text,
+            unknown: Unknown::new(),
+        });
     }
 
     pub(super) fn done(&mut self, task: &mut Task, superseded: Option<&Text>) -> Result<()> {
@@ -37,7 +43,11 @@ impl Acting<'_, '_> {
             let unchecked = (1..).zip(&task.steps).filter(|(_, step)| !step.done);
             let positions: Vec<_> = unchecked.map(|(position, _)| position).collect();
             if !positions.is_empty() {
-                return Err(Refusal::Unchecked { task: task.id, positions }.into());
+                return Err(Refusal::Unchecked {
+                    task: task.id,
+                    positions,
+                }
+                .into());
             }
             // Whoever finishes a parent's last child has not done the parent's work.
             if task.owner.is_none() && self.event.follows.is_none() {
@@ -73,11 +83,22 @@ impl Acting<'_, '_> {
     }
 }
 
-pub(super) fn edit(task: &mut Task, edit: &Edit, replaces: &BTreeMap<Prose, Sum>) -> Result<(), Refusal> {
+pub(super) fn edit(
+    task: &mut Task,
+    edit: &Edit,
+    replaces: &BTreeMap<Prose, Sum>,
+) -> Result<(), Refusal> {
     for (field, text) in edit.prose() {
         let present = task.prose(field);
-        if present != text && replaces.get(&field).is_some_and(|seen| *seen != Sum::derived(&[present])) {
-            return Err(Refusal::Overwrites { task: task.id, field });
+        if present != text
+            && replaces
+                .get(&field)
+                .is_some_and(|seen| *seen != Sum::derived(&[present]))
+        {
+            return Err(Refusal::Overwrites {
+                task: task.id,
+                field,
+            });
         }
     }
     if edit.steps.iter().any(|step| !step.done) {
@@ -88,14 +109,18 @@ pub(super) fn edit(task: &mut Task, edit: &Edit, replaces: &BTreeMap<Prose, Sum>
 }
 
 pub(super) fn link(task: &mut Task, link: &Link, replaces: &[CommitId]) {
-    task.commits.retain(|old| old.commit == link.commit || !replaces.contains(&old.commit));
+    task.commits
+        .retain(|old| old.commit == link.commit || !replaces.contains(&old.commit));
     if task.commits.iter().all(|old| old.commit != link.commit) {
         task.commits.push(link.clone());
     }
 }
 
 fn position(task: &Task, id: StepId) -> Result<usize, Refusal> {
-    task.steps.iter().position(|step| step.id == id).ok_or(Refusal::StepGone(task.id))
+    task.steps
+        .iter()
+        .position(|step| step.id == id)
+        .ok_or(Refusal::StepGone(task.id))
 }
 
 pub(super) fn check(task: &mut Task, steps: &[StepId]) -> Result<(), Refusal> {
@@ -124,9 +149,15 @@ pub(super) fn drop_steps(task: &mut Task, steps: &[StepId]) -> Result<(), Refusa
     Ok(())
 }
 
-pub(super) fn move_step(task: &mut Task, step: StepId, before: Option<StepId>) -> Result<(), Refusal> {
+pub(super) fn move_step(
+    task: &mut Task,
+    step: StepId,
+    before: Option<StepId>,
+) -> Result<(), Refusal> {
     let step = task.steps.remove(position(task, step)?);
-    let at = before.and_then(|before| position(task, before).ok()).unwrap_or(task.steps.len());
+    let at = before
+        .and_then(|before| position(task, before).ok())
+        .unwrap_or(task.steps.len());
     task.steps.insert(at, step);
     Ok(())
 }
@@ -135,7 +166,13 @@ pub(super) fn move_step(task: &mut Task, step: StepId, before: Option<StepId>) -
 pub(super) fn set_state(task: &mut Task, state: TaskState) -> Result<(), Refusal> {
     task.check_open()?;
     task.check_outside_flow()?;
-    let refuse = |why| Err(Refusal::BadState { task: task.id, state, why });
+    let refuse = |why| {
+        Err(Refusal::BadState {
+            task: task.id,
+            state,
+            why,
+        })
+    };
     if !state.is_open() {
         return refuse("that is not an open state");
     }

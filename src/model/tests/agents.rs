@@ -8,7 +8,10 @@ use crate::model::{
 };
 
 fn report(availability: Availability) -> Action {
-    Action::Report { availability, note: None }
+    Action::Report {
+        availability,
+        note: None,
+    }
 }
 
 fn tells(world: &mut World, kind: MessageKind, to: Option<&str>) -> Message {
@@ -21,17 +24,34 @@ fn tells(world: &mut World, kind: MessageKind, to: Option<&str>) -> Message {
 fn a_name_stands_for_one_agent_in_any_case() {
     let mut world = World::new();
     world.does("Ann", report(Availability::Working));
-    assert_eq!(&*rules::find_actor(&world.ledger, &parse("ANN")).unwrap().name, "Ann");
+    assert_eq!(
+        &*rules::find_actor(&world.ledger, &parse("ANN"))
+            .unwrap()
+            .name,
+        "Ann"
+    );
 }
 
 #[test]
 fn the_second_agent_with_a_name_gets_another() {
     let mut world = World::new();
     world.does("Freya", report(Availability::Working));
-    let namesake = Actor { id: world.id(), name: parse("Freya") };
+    let namesake = Actor {
+        id: world.id(),
+        name: parse("Freya"),
+    };
     let free = rules::free_name(&world.ledger, namesake.id).unwrap();
-    let event = Event::new(world.id(), world.now, namesake.clone(), report(Availability::Working));
-    assert!(world.write(vec![event]).unwrap()[0].to_string().contains("Freya was taken"));
+    let event = Event::new(
+        world.id(),
+        world.now,
+        namesake.clone(),
+        report(Availability::Working),
+    );
+    assert!(
+        world.write(vec![event]).unwrap()[0]
+            .to_string()
+            .contains("Freya was taken")
+    );
     assert_eq!(rules::find_actor(&world.ledger, &free).unwrap(), namesake);
     assert_ne!(rules::free_name(&world.ledger, namesake.id).unwrap(), free);
 }
@@ -41,9 +61,18 @@ fn joining_binds_the_session_and_ends_only_an_absence() {
     let mut world = World::new();
     let session = Digest::of("session");
     let place = Some(from_json(json!({ "machine": "m", "worktree": "/here" })));
-    for (availability, stays) in [(Availability::Waiting, true), (Availability::Unavailable, false)] {
+    for (availability, stays) in [
+        (Availability::Waiting, true),
+        (Availability::Unavailable, false),
+    ] {
         world.does("ann", report(availability));
-        world.does("ann", Action::Join { session: Some(session), place: place.clone() });
+        world.does(
+            "ann",
+            Action::Join {
+                session: Some(session),
+                place: place.clone(),
+            },
+        );
         let agent = world.get(actor("ann").id).unwrap();
         assert_eq!((agent.report.is_some(), &agent.place), (stays, &place));
     }
@@ -77,7 +106,10 @@ fn messages_are_numbered_and_told_once() {
     let mut world = World::new();
     let messages = [(); 2].map(|()| tells(&mut world, MessageKind::Message, None));
     world.does("bo", tell(&messages[0]));
-    assert_eq!(messages.map(|message| world.get(message.id).unwrap().number), [1, 2]);
+    assert_eq!(
+        messages.map(|message| world.get(message.id).unwrap().number),
+        [1, 2]
+    );
 }
 
 #[test]
@@ -93,8 +125,10 @@ fn a_reply_acknowledges_a_message_that_waited_for_its_author() {
     let mut world = World::new();
     let asked = tells(&mut world, MessageKind::Question, Some("bo")).id;
     for (who, waiting) in [("cy", 1), ("bo", 0)] {
-        let reply =
-            Message { reply_to: Some(asked), ..world.message(MessageKind::Message, who, Some("ann")) };
+        let reply = Message {
+            reply_to: Some(asked),
+            ..world.message(MessageKind::Message, who, Some("ann"))
+        };
         world.does(who, tell(&reply));
         assert_eq!(world.inbox("bo").len(), waiting);
     }
@@ -105,7 +139,10 @@ fn an_agent_remembers_its_last_nudge() {
     let mut world = World::new();
     let nudge = tells(&mut world, MessageKind::Nudge, Some("bo"));
     tells(&mut world, MessageKind::Message, Some("bo"));
-    assert_eq!(world.get(actor("ann").id).unwrap().nudged[&actor("bo").id], nudge.id);
+    assert_eq!(
+        world.get(actor("ann").id).unwrap().nudged[&actor("bo").id],
+        nudge.id
+    );
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Only the user passes a gate, and nothing takes one away.
 
-use super::world::{World, approve, defer, deny, done, gated_workflow, note, parse, review_workflow};
+use super::world::{
+    World, approve, defer, deny, done, gated_workflow, note, parse, review_workflow,
+};
 use crate::model::{Action, Edit, GateKey, Record, TaskId};
 
 fn step(world: &World, task: TaskId) -> String {
@@ -12,7 +14,9 @@ fn step(world: &World, task: TaskId) -> String {
 fn waits_for_the_user(world: &mut World, task: TaskId) {
     let gate = world.gate(task);
     assert!(
-        gate.approval.is_none() && gate.branches.contains(&parse("work")) && gate.bases == [parse("main")]
+        gate.approval.is_none()
+            && gate.branches.contains(&parse("work"))
+            && gate.bases == [parse("main")]
     );
     world.refuses("ann", approve(task, None), "the user's to approve");
     world.does("user", approve(task, None));
@@ -24,7 +28,10 @@ fn an_approval_passes_the_task_on_and_tells_both_agents() {
     let mut world = World::new();
     let task = world.add_at_gate(false);
     world.does("user", approve(task, None));
-    assert_eq!((step(&world, task), world.owner(task)), ("land".into(), "bo".into()));
+    assert_eq!(
+        (step(&world, task), world.owner(task)),
+        ("land".into(), "bo".into())
+    );
     world.was_told("bo", "was approved");
     world.was_told("ann", "is no longer yours");
 }
@@ -34,8 +41,14 @@ fn a_denial_sends_the_task_back_with_its_reason_in_one_notice() {
     let mut world = World::new();
     let task = world.add_at_gate(false);
     world.does("user", deny(task));
-    assert_eq!((step(&world, task), &*world.task(task).notes[0].text), ("work".into(), "Denied: Too slow"));
-    assert_eq!(world.notices("ann"), [format!("{task} (A task) was denied: Too slow")]);
+    assert_eq!(
+        (step(&world, task), &*world.task(task).notes[0].text),
+        ("work".into(), "Denied: Too slow")
+    );
+    assert_eq!(
+        world.notices("ann"),
+        [format!("{task} (A task) was denied: Too slow")]
+    );
 }
 
 #[test]
@@ -53,9 +66,16 @@ fn a_role_a_harness_and_a_session_are_not_the_user() {
     for ruling in [approve(task, None), deny(task)] {
         world.refuses("bo", ruling.clone(), "the user's to approve");
         assert!(
-            world.try_with("user", ruling.clone(), |event| event.harness = Some(parse("Codex"))).is_err()
+            world
+                .try_with("user", ruling.clone(), |event| event.harness =
+                    Some(parse("Codex")))
+                .is_err()
         );
-        assert!(world.try_with("user", ruling, |event| event.in_session = true).is_err());
+        assert!(
+            world
+                .try_with("user", ruling, |event| event.in_session = true)
+                .is_err()
+        );
     }
 }
 
@@ -63,8 +83,16 @@ fn a_role_a_harness_and_a_session_are_not_the_user() {
 fn a_quote_passes_only_a_gate_that_allows_a_relay() {
     let mut world = World::new();
     let [strict, relayed] = [false, true].map(|relay| world.add_at_gate(relay));
-    world.refuses("stranger", approve(strict, Some("Yes")), "lets no agent relay");
-    world.try_with("ann", approve(relayed, Some("Yes")), |event| event.in_session = true).unwrap();
+    world.refuses(
+        "stranger",
+        approve(strict, Some("Yes")),
+        "lets no agent relay",
+    );
+    world
+        .try_with("ann", approve(relayed, Some("Yes")), |event| {
+            event.in_session = true
+        })
+        .unwrap();
     assert!(world.gate(relayed).approval.is_some());
 }
 
@@ -72,11 +100,16 @@ fn a_quote_passes_only_a_gate_that_allows_a_relay() {
 fn there_is_no_ruling_before_the_gate_or_without_one() {
     let mut world = World::new();
     let [early, ungated, plain] = [(); 3].map(|()| world.add(Edit::default()));
-    world.does("ann", world.start(early, gated_workflow(false), "ann", "bo"));
+    world.does(
+        "ann",
+        world.start(early, gated_workflow(false), "ann", "bo"),
+    );
     world.does("ann", world.start(ungated, review_workflow(), "ann", "bo"));
-    for (task, words) in
-        [(early, "not one that the user approves"), (ungated, "not one that"), (plain, "not in a running")]
-    {
+    for (task, words) in [
+        (early, "not one that the user approves"),
+        (ungated, "not one that"),
+        (plain, "not in a running"),
+    ] {
         world.refuses("user", approve(task, None), words);
         world.refuses("user", deny(task), words);
     }
@@ -88,7 +121,10 @@ fn the_user_may_change_their_mind_until_the_next_step_is_taken() {
     let task = world.add_at_gate(false);
     world.does("user", approve(task, None));
     world.does("user", deny(task));
-    assert_eq!((step(&world, task), world.gate(task).approval), ("work".into(), None));
+    assert_eq!(
+        (step(&world, task), world.gate(task).approval),
+        ("work".into(), None)
+    );
 }
 
 #[test]
@@ -99,7 +135,10 @@ fn a_later_approval_is_recorded_and_moves_nothing() {
     world.advances("bo", task, "complete");
     world.wait(1);
     world.does("user", approve(task, None));
-    assert_eq!((step(&world, task), world.gate(task).approval.unwrap().at), ("tidy".into(), world.now));
+    assert_eq!(
+        (step(&world, task), world.gate(task).approval.unwrap().at),
+        ("tidy".into(), world.now)
+    );
 }
 
 #[test]
@@ -135,7 +174,10 @@ fn a_gate_outlasts_another_flow() {
 #[test]
 fn a_gate_outlasts_a_restore_to_before_its_flow() {
     let mut world = World::new();
-    let task = world.add(Edit { branch: Some(parse("work")), ..Edit::default() });
+    let task = world.add(Edit {
+        branch: Some(parse("work")),
+        ..Edit::default()
+    });
     let restore = world.restoration(task);
     world.does("ann", world.start(task, gated_workflow(false), "ann", "bo"));
     world.does("ann", restore);
@@ -163,7 +205,16 @@ fn a_gate_that_the_first_release_left_in_a_flow_outlasts_a_purge() {
 fn a_gate_guards_each_branch_that_its_task_has_had_until_the_approval() {
     let mut world = World::new();
     let task = world.add_at_gate(false);
-    world.does("ann", Action::edit(task, Edit { branch: Some(parse("other")), ..Edit::default() }));
+    world.does(
+        "ann",
+        Action::edit(
+            task,
+            Edit {
+                branch: Some(parse("other")),
+                ..Edit::default()
+            },
+        ),
+    );
     waits_for_the_user(&mut world, task);
     assert_eq!(world.gate(task).branches, [parse("other")]);
 }
@@ -177,7 +228,13 @@ fn a_restore_brings_back_no_approval_that_was_since_denied() {
     world.does("user", deny(task));
     let omitted = world.write_all("ann", vec![restore]).unwrap();
     assert!(omitted[0].to_string().contains("without its approval"));
-    assert_eq!((step(&world, task), world.task(task).flow.unwrap().moves.len()), ("gate".into(), 1));
+    assert_eq!(
+        (
+            step(&world, task),
+            world.task(task).flow.unwrap().moves.len()
+        ),
+        ("gate".into(), 1)
+    );
     waits_for_the_user(&mut world, task);
 }
 
@@ -189,7 +246,10 @@ fn a_restore_after_a_purge_keeps_the_approval() {
     let restore = world.restoration(task);
     world.does("ann", world.purge());
     world.does("ann", restore);
-    assert_eq!((step(&world, task), world.gate(task).approval.is_some()), ("land".into(), true));
+    assert_eq!(
+        (step(&world, task), world.gate(task).approval.is_some()),
+        ("land".into(), true)
+    );
 }
 
 #[test]
@@ -200,7 +260,12 @@ fn no_record_replaces_a_gate_but_one_can_be_imported_where_there_is_none() {
     approved.does("user", approve(task, None));
     let content = Record::Gate(Box::new(approved.gate(task)));
     world.does("ann", world.purge());
-    world.does("ann", Action::Restore { content: content.clone() });
+    world.does(
+        "ann",
+        Action::Restore {
+            content: content.clone(),
+        },
+    );
     waits_for_the_user(&mut world, task);
 
     let mut empty = World::new();

@@ -3,9 +3,12 @@
 use serde_json::json;
 
 use super::world::{
-    World, accept, actor, claim, complete, defer, done, from_json, reject, review_workflow, send, withdraw,
+    World, accept, actor, claim, complete, defer, done, from_json, reject, review_workflow, send,
+    withdraw,
 };
-use crate::model::{Action, Edit, Handoff, HandoffState, InboxItem, Place, TaskId, TaskState, Urgency};
+use crate::model::{
+    Action, Edit, Handoff, HandoffState, InboxItem, Place, TaskId, TaskState, Urgency,
+};
 
 /// A task of ann's, and her brief about it to bo.
 fn offered(world: &mut World) -> (TaskId, Handoff) {
@@ -21,7 +24,10 @@ fn accepted(world: &mut World) -> (TaskId, Handoff) {
 
 fn one_way(world: &mut World) -> (TaskId, Handoff) {
     let task = world.add_for("ann", Edit::default());
-    let handover = Handoff { one_way: true, ..world.brief("ann", "bo", Some(task)) };
+    let handover = Handoff {
+        one_way: true,
+        ..world.brief("ann", "bo", Some(task))
+    };
     let handover = world.sends(handover);
     world.does("bo", accept(&handover));
     (task, handover)
@@ -38,9 +44,15 @@ fn a_handoff_waits_in_its_receivers_inbox() {
 #[test]
 fn a_handoff_is_from_whoever_sent_it_and_begins_as_sent() {
     let mut world = World::new();
-    let forged = Handoff { state: HandoffState::Completed, ..world.brief("cy", "bo", None) };
+    let forged = Handoff {
+        state: HandoffState::Completed,
+        ..world.brief("cy", "bo", None)
+    };
     world.does("ann", send(&forged));
-    assert_eq!((world.stored(&forged).from, world.stored(&forged).state), (actor("ann"), HandoffState::Sent));
+    assert_eq!(
+        (world.stored(&forged).from, world.stored(&forged).state),
+        (actor("ann"), HandoffState::Sent)
+    );
 }
 
 #[test]
@@ -57,7 +69,10 @@ fn sending_the_same_handoff_again_changes_nothing() {
 fn only_the_owner_offers_or_blocks_a_task_but_anyone_may_ask() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
-    let blocking = Handoff { urgency: Urgency::Blocking, ..world.request("cy", "bo", Some(task)) };
+    let blocking = Handoff {
+        urgency: Urgency::Blocking,
+        ..world.request("cy", "bo", Some(task))
+    };
     for handoff in [world.brief("cy", "bo", Some(task)), blocking] {
         world.refuses("cy", send(&handoff), "owned by ann");
     }
@@ -81,7 +96,10 @@ fn a_task_in_a_flow_or_closed_is_not_offered() {
 fn accepting_a_brief_moves_the_task_without_a_notice() {
     let mut world = World::new();
     let (task, brief) = accepted(&mut world);
-    assert_eq!((world.owner(task), world.stored(&brief).accepted), ("bo".into(), Some(world.now)));
+    assert_eq!(
+        (world.owner(task), world.stored(&brief).accepted),
+        ("bo".into(), Some(world.now))
+    );
     assert_eq!((world.inbox("ann"), world.inbox("bo")), (vec![], vec![]));
 }
 
@@ -100,7 +118,10 @@ fn accepting_a_request_leaves_the_task_and_the_request_stays_in_the_inbox() {
     let task = world.add_for("ann", Edit::default());
     let request = world.sends_request("ann", "bo", task);
     world.does("bo", accept(&request));
-    assert_eq!((world.owner(task), world.inbox("bo")), ("ann".into(), vec![InboxItem::Handoff(request.id)]));
+    assert_eq!(
+        (world.owner(task), world.inbox("bo")),
+        ("ann".into(), vec![InboxItem::Handoff(request.id)])
+    );
 }
 
 #[test]
@@ -138,9 +159,17 @@ fn a_handoff_left_in_a_worktree_goes_to_whoever_is_there() {
     let mut world = World::new();
     let place = |worktree| from_json::<Place>(json!({ "machine": "m", "worktree": worktree }));
     let task = world.add_for("ann", Edit::default());
-    let left = Handoff { to: None, worktree: Some(place("/here")), ..world.brief("ann", "bo", Some(task)) };
+    let left = Handoff {
+        to: None,
+        worktree: Some(place("/here")),
+        ..world.brief("ann", "bo", Some(task))
+    };
     let handoff = world.sends(left).id;
-    let accept_in = |worktree| Action::Accept { handoff, task: None, place: Some(place(worktree)) };
+    let accept_in = |worktree| Action::Accept {
+        handoff,
+        task: None,
+        place: Some(place(worktree)),
+    };
     world.refuses("cy", accept_in("/there"), "addressed to /here");
     world.does("cy", accept_in("/here"));
     world.refuses("bo", accept_in("/here"), "addressed to cy");
@@ -158,12 +187,17 @@ fn an_offer_does_not_take_a_task_from_a_third_agent() {
 #[test]
 fn accepting_a_handoff_with_no_task_makes_one() {
     let mut world = World::new();
-    let request =
-        Handoff { git: from_json(json!({ "commit": "a".repeat(40) })), ..world.request("ann", "bo", None) };
+    let request = Handoff {
+        git: from_json(json!({ "commit": "a".repeat(40) })),
+        ..world.request("ann", "bo", None)
+    };
     let request = world.sends(request);
     world.does("bo", accept(&request));
     let task = world.task(world.stored(&request).task.unwrap());
-    assert_eq!((task.holder(), task.body.as_deref()), (Some(&actor("bo")), Some("## Goal\n\nFinish it")));
+    assert_eq!(
+        (task.holder(), task.body.as_deref()),
+        (Some(&actor("bo")), Some("## Goal\n\nFinish it"))
+    );
     assert_eq!((task.head, task.number), (request.git.commit, 1));
 }
 
@@ -172,7 +206,10 @@ fn rejecting_returns_a_task_that_had_moved_and_tells_the_sender() {
     let mut world = World::new();
     let (task, brief) = accepted(&mut world);
     world.does("bo", reject(&brief));
-    assert_eq!((world.owner(task), world.inbox("ann")), ("ann".into(), vec![InboxItem::Handoff(brief.id)]));
+    assert_eq!(
+        (world.owner(task), world.inbox("ann")),
+        ("ann".into(), vec![InboxItem::Handoff(brief.id)])
+    );
     assert_eq!(world.stored(&brief).reason.as_deref(), Some("Busy"));
 }
 
@@ -180,7 +217,13 @@ fn rejecting_returns_a_task_that_had_moved_and_tells_the_sender() {
 fn answering_returns_no_task_that_the_handoff_never_moved() {
     let mut world = World::new();
     let (task, brief) = offered(&mut world);
-    world.does("ann", Action::Assign { task, to: actor("bo") });
+    world.does(
+        "ann",
+        Action::Assign {
+            task,
+            to: actor("bo"),
+        },
+    );
     let request = world.sends_request("cy", "bo", task);
     for action in [reject(&brief), accept(&request), complete(&request, None)] {
         world.does("bo", action);
@@ -192,7 +235,13 @@ fn answering_returns_no_task_that_the_handoff_never_moved() {
 fn answering_returns_no_task_that_has_gone_on() {
     let mut world = World::new();
     let (task, brief) = accepted(&mut world);
-    world.does("bo", Action::Assign { task, to: actor("cy") });
+    world.does(
+        "bo",
+        Action::Assign {
+            task,
+            to: actor("cy"),
+        },
+    );
     world.does("bo", reject(&brief));
     assert_eq!(world.owner(task), "cy");
 }
@@ -202,7 +251,10 @@ fn a_completion_and_its_task_can_go_to_a_third_agent() {
     let mut world = World::new();
     let (task, brief) = accepted(&mut world);
     world.does("bo", complete(&brief, Some("cy")));
-    assert_eq!((world.owner(task), world.inbox("cy")), ("cy".into(), vec![InboxItem::Handoff(brief.id)]));
+    assert_eq!(
+        (world.owner(task), world.inbox("cy")),
+        ("cy".into(), vec![InboxItem::Handoff(brief.id)])
+    );
 }
 
 #[test]
@@ -222,14 +274,20 @@ fn done_completes_the_brief_which_can_still_be_answered_but_not_rejected() {
     world.does("bo", done(task));
     world.refuses("bo", reject(&brief), "already completed");
     world.does("bo", complete(&brief, None));
-    assert_eq!((world.stored(&brief).answer.len(), world.owner(task)), (1, "bo".into()));
+    assert_eq!(
+        (world.stored(&brief).answer.len(), world.owner(task)),
+        (1, "bo".into())
+    );
 }
 
 #[test]
 fn a_handover_completes_silently() {
     let mut world = World::new();
     let (_, handover) = one_way(&mut world);
-    assert_eq!((world.stored(&handover).state, world.inbox("ann")), (HandoffState::Completed, vec![]));
+    assert_eq!(
+        (world.stored(&handover).state, world.inbox("ann")),
+        (HandoffState::Completed, vec![])
+    );
 }
 
 #[test]
@@ -268,11 +326,23 @@ fn only_the_agent_who_was_notified_acknowledges_an_ending() {
 fn a_newer_handoff_replaces_an_unanswered_one_between_the_same_agents() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
-    let others = [world.sends_request("ann", "cy", task), world.sends_request("cy", "bo", task)];
-    let older = [world.sends_request("ann", "bo", task), world.sends_brief("ann", "bo", task)];
+    let others = [
+        world.sends_request("ann", "cy", task),
+        world.sends_request("cy", "bo", task),
+    ];
+    let older = [
+        world.sends_request("ann", "bo", task),
+        world.sends_brief("ann", "bo", task),
+    ];
     world.sends_brief("ann", "bo", task);
-    assert_eq!(older.map(|handoff| world.stored(&handoff).state), [HandoffState::Withdrawn; 2]);
-    assert_eq!(others.map(|handoff| world.stored(&handoff).state), [HandoffState::Sent; 2]);
+    assert_eq!(
+        older.map(|handoff| world.stored(&handoff).state),
+        [HandoffState::Withdrawn; 2]
+    );
+    assert_eq!(
+        others.map(|handoff| world.stored(&handoff).state),
+        [HandoffState::Sent; 2]
+    );
 }
 
 #[test]
@@ -309,12 +379,31 @@ fn passing_a_task_on_completes_the_brief_that_brought_it_and_a_request_does_not(
 fn closing_a_task_withdraws_its_offers_and_blockers_but_no_question() {
     let mut world = World::new();
     let (task, brief) = offered(&mut world);
-    let blocking = Handoff { urgency: Urgency::Blocking, ..world.request("ann", "cy", Some(task)) };
-    let handoffs = [brief, world.sends(blocking), world.sends_request("cy", "ann", task)];
+    let blocking = Handoff {
+        urgency: Urgency::Blocking,
+        ..world.request("ann", "cy", Some(task))
+    };
+    let handoffs = [
+        brief,
+        world.sends(blocking),
+        world.sends_request("cy", "ann", task),
+    ];
     world.does("ann", defer(task));
-    let states = handoffs.each_ref().map(|handoff| world.stored(handoff).state);
-    assert_eq!(states, [HandoffState::Withdrawn, HandoffState::Withdrawn, HandoffState::Sent]);
-    assert_eq!(world.stored(&handoffs[0]).reason.as_deref(), Some("the task is deferred"));
+    let states = handoffs
+        .each_ref()
+        .map(|handoff| world.stored(handoff).state);
+    assert_eq!(
+        states,
+        [
+            HandoffState::Withdrawn,
+            HandoffState::Withdrawn,
+            HandoffState::Sent
+        ]
+    );
+    assert_eq!(
+        world.stored(&handoffs[0]).reason.as_deref(),
+        Some("the task is deferred")
+    );
 }
 
 #[test]

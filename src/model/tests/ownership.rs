@@ -1,6 +1,8 @@
 //! Who holds a task, leases, and what an owner is told.
 
-use super::world::{World, actor, claim, claim_for, defer, done, from_json, note, parse, with_steps};
+use super::world::{
+    World, actor, claim, claim_for, defer, done, from_json, note, parse, with_steps,
+};
 use crate::model::{Action, Edit, Order, OrderKey, Span, TaskState};
 
 #[test]
@@ -8,7 +10,12 @@ fn a_claim_begins_a_task_and_keeps_others_out() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
     assert_eq!(world.task(task).state, TaskState::InProgress);
-    for action in [claim(task), done(task), Action::Release { task }, Action::edit(task, Edit::default())] {
+    for action in [
+        claim(task),
+        done(task),
+        Action::Release { task },
+        Action::edit(task, Edit::default()),
+    ] {
         world.refuses("bo", action, "owned by ann");
     }
 }
@@ -18,7 +25,14 @@ fn a_closed_task_changes_no_hands() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
     world.does("ann", defer(task));
-    for action in [claim(task), Action::Release { task }, Action::Renew { task, lease: Span(1) }] {
+    for action in [
+        claim(task),
+        Action::Release { task },
+        Action::Renew {
+            task,
+            lease: Span(1),
+        },
+    ] {
         world.refuses("ann", action, "is deferred");
     }
 }
@@ -27,10 +41,23 @@ fn a_closed_task_changes_no_hands() {
 fn a_claim_records_the_harness_of_its_owner() {
     let mut world = World::new();
     let [own, assigned] = [(); 2].map(|()| world.add(Edit::default()));
-    world.try_with("ann", claim(own), |event| event.harness = Some(parse("Codex"))).unwrap();
-    world.does("bo", Action::Assign { task: assigned, to: actor("ann") });
+    world
+        .try_with("ann", claim(own), |event| {
+            event.harness = Some(parse("Codex"))
+        })
+        .unwrap();
+    world.does(
+        "bo",
+        Action::Assign {
+            task: assigned,
+            to: actor("ann"),
+        },
+    );
     for task in [own, assigned] {
-        assert_eq!(world.task(task).owner.unwrap().harness, Some(parse("Codex")));
+        assert_eq!(
+            world.task(task).owner.unwrap().harness,
+            Some(parse("Codex"))
+        );
     }
 }
 
@@ -38,10 +65,19 @@ fn a_claim_records_the_harness_of_its_owner() {
 fn a_released_task_is_pending_unless_it_has_progress() {
     let mut world = World::new();
     let [fresh, begun] = [(); 2].map(|()| world.add_for("ann", with_steps(&["one"])));
-    world.does("ann", Action::Check { task: begun, steps: vec![world.task(begun).steps[0].id] });
+    world.does(
+        "ann",
+        Action::Check {
+            task: begun,
+            steps: vec![world.task(begun).steps[0].id],
+        },
+    );
     for (task, state) in [(fresh, TaskState::Pending), (begun, TaskState::InProgress)] {
         world.does("ann", Action::Release { task });
-        assert_eq!((world.task(task).state, world.task(task).former), (state, Some(actor("ann"))));
+        assert_eq!(
+            (world.task(task).state, world.task(task).former),
+            (state, Some(actor("ann")))
+        );
     }
 }
 
@@ -50,7 +86,10 @@ fn force_takes_a_task_and_tells_its_owner_why() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
     world.forces("bo", claim(task));
-    assert_eq!(world.notices("ann"), [format!("{task} (A task) is no longer yours: the reason")]);
+    assert_eq!(
+        world.notices("ann"),
+        [format!("{task} (A task) is no longer yours: the reason")]
+    );
     world.refuses("ann", done(task), "bo has taken it over");
 }
 
@@ -68,8 +107,17 @@ fn an_owner_is_told_when_someone_else_changes_the_state() {
 fn an_owner_is_not_told_of_their_own_changes() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
-    world.does("ann", Action::Assign { task, to: actor("bo") });
-    assert_eq!((world.owner(task), world.inbox("ann")), ("bo".into(), vec![]));
+    world.does(
+        "ann",
+        Action::Assign {
+            task,
+            to: actor("bo"),
+        },
+    );
+    assert_eq!(
+        (world.owner(task), world.inbox("ann")),
+        ("bo".into(), vec![])
+    );
 }
 
 #[test]
@@ -94,18 +142,29 @@ fn an_owners_event_lapses_with_their_claim_unless_it_is_harmless() {
     ours.merge(&releasing);
     assert_eq!(ours.conflicts(), []);
     ours.merge(&finishing);
-    assert!(ours.conflicts()[0].reason.contains("no longer belongs to ann"));
+    assert!(
+        ours.conflicts()[0]
+            .reason
+            .contains("no longer belongs to ann")
+    );
 }
 
 #[test]
 fn only_its_last_owner_gets_a_reopened_task() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
-    for (who, owner, state) in [("ann", "ann", TaskState::InProgress), ("bo", "", TaskState::Pending)] {
+    for (who, owner, state) in [
+        ("ann", "ann", TaskState::InProgress),
+        ("bo", "", TaskState::Pending),
+    ] {
         world.does("ann", done(task));
         world.does(who, Action::Reopen { task });
         assert_eq!(
-            (&*world.owner(task), world.task(task).state, world.task(task).closed),
+            (
+                &*world.owner(task),
+                world.task(task).state,
+                world.task(task).closed
+            ),
             (owner, state, None)
         );
     }
@@ -123,8 +182,9 @@ fn reopening_an_open_task_changes_nothing() {
 fn snapshots_outlast_a_deferral_but_not_a_completion() {
     let mut world = World::new();
     let task = world.add(Edit::default());
-    let snapshot =
-        from_json(serde_json::json!({ "commit": "a".repeat(40), "by": actor("ann"), "at": world.now }));
+    let snapshot = from_json(
+        serde_json::json!({ "commit": "a".repeat(40), "by": actor("ann"), "at": world.now }),
+    );
     world.does("ann", Action::Snapshot { task, snapshot });
     for (close, left) in [(defer(task), 1), (done(task), 0)] {
         world.does("ann", close);
@@ -137,7 +197,14 @@ fn snapshots_outlast_a_deferral_but_not_a_completion() {
 fn a_lease_needs_an_owner_and_a_length() {
     let mut world = World::new();
     let task = world.add(Edit::default());
-    world.refuses("ann", Action::Renew { task, lease: Span(60) }, "no longer belongs to ann");
+    world.refuses(
+        "ann",
+        Action::Renew {
+            task,
+            lease: Span(60),
+        },
+        "no longer belongs to ann",
+    );
     world.refuses("ann", claim_for(task, 0), "at least a second");
 }
 
@@ -153,7 +220,10 @@ fn any_write_of_its_owner_renews_a_lease_and_keeps_the_revision() {
         world.does("ann", other);
     }
     let task = world.task(task);
-    assert_eq!((task.lease().unwrap().expires, task.rev), (world.now.after(Span::hours(1)), rev));
+    assert_eq!(
+        (task.lease().unwrap().expires, task.rev),
+        (world.now.after(Span::hours(1)), rev)
+    );
 }
 
 #[test]
@@ -166,7 +236,10 @@ fn a_late_event_never_shortens_a_lease() {
     ours.wait(30);
     ours.does("ann", note(task));
     ours.merge(&earlier);
-    assert_eq!(ours.task(task).lease().unwrap().expires, ours.now.after(Span::hours(1)));
+    assert_eq!(
+        ours.task(task).lease().unwrap().expires,
+        ours.now.after(Span::hours(1))
+    );
 }
 
 #[test]
@@ -191,7 +264,13 @@ fn a_former_owner_renews_nothing() {
     let lease = world.task(task).lease();
     world.wait(30);
     world.does("ann", note(task));
-    assert_eq!((world.task(task).lease(), world.get(actor("ann").id).unwrap().leased), (lease, vec![]));
+    assert_eq!(
+        (
+            world.task(task).lease(),
+            world.get(actor("ann").id).unwrap().leased
+        ),
+        (lease, vec![])
+    );
 }
 
 #[test]
@@ -211,8 +290,14 @@ fn a_renewal_defeats_a_takeover_that_never_saw_it() {
 fn a_new_order_comes_before_what_still_stands_of_the_old() {
     let mut world = World::new();
     let [a, b, c, closed, left] = [(); 5].map(|()| world.add(Edit::default()));
-    let order =
-        |first, leave, settled| Action::Order { order: Order { first, leave, settled, ..Order::default() } };
+    let order = |first, leave, settled| Action::Order {
+        order: Order {
+            first,
+            leave,
+            settled,
+            ..Order::default()
+        },
+    };
     world.does("ann", order(vec![a, b, closed], vec![c, left], vec![]));
     world.does("ann", done(closed));
     world.does("ann", order(vec![c], vec![b], vec![]));

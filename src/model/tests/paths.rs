@@ -1,19 +1,25 @@
 //! A path has one holder, whatever action would give it a second.
 
 use super::world::{
-    World, accept, actor, approve, claim, claim_for, defer, gated_workflow, note, parse, reject, with_paths,
+    World, accept, actor, approve, claim, claim_for, defer, gated_workflow, note, parse, reject,
+    with_paths,
 };
 use crate::model::{Action, Case, Edit, Order, PathKind, Records, ReservedPath, Span, TaskId};
 
 fn overlap(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|path| ReservedPath::new(parse(path), None));
-    assert_eq!(one.overlaps(&other, Case::Sensitive), other.overlaps(&one, Case::Sensitive));
+    assert_eq!(
+        one.overlaps(&other, Case::Sensitive),
+        other.overlaps(&one, Case::Sensitive)
+    );
     one.overlaps(&other, Case::Sensitive)
 }
 
 fn holder_of(world: &World, file: &str) -> Option<String> {
     let holdings = world.view().holdings(world.now, Case::Sensitive).unwrap();
-    holdings.holder_of(file).map(|holding| holding.holder.name.to_string())
+    holdings
+        .holder_of(file)
+        .map(|holding| holding.holder.name.to_string())
 }
 
 /// Ann's lease on `src` has run out, and bo has taken a task with that path. Returns ann's.
@@ -33,7 +39,11 @@ fn plain_paths_overlap_by_whole_parts() {
 
 #[test]
 fn a_glob_overlaps_the_files_that_it_matches() {
-    for (glob, file) in [("src/*.rs", "src/a.rs"), ("**/*.yml", "ci.yml"), ("src/**/*.rs", "src/a.rs")] {
+    for (glob, file) in [
+        ("src/*.rs", "src/a.rs"),
+        ("**/*.yml", "ci.yml"),
+        ("src/**/*.rs", "src/a.rs"),
+    ] {
         assert!(overlap(glob, file), "{glob} and {file}");
     }
     assert!(overlap("app/[id]/*.tsx", "app/[id]/page.tsx") && overlap("src/*.[ch]", "src/a.c"));
@@ -50,7 +60,11 @@ fn a_glob_overlaps_the_folders_that_it_reaches_into() {
 
 #[test]
 fn two_globs_overlap_unless_their_ends_differ() {
-    assert!(overlap("src/**", "src/*.md") && overlap("*/tests", "src/*.rs") && overlap("*.[ch]", "src/*.c"));
+    assert!(
+        overlap("src/**", "src/*.md")
+            && overlap("*/tests", "src/*.rs")
+            && overlap("*.[ch]", "src/*.c")
+    );
     assert!(!overlap("src/*.rs", "src/*.md") && !overlap("src/*.rs", "docs/*.rs"));
 }
 
@@ -59,9 +73,15 @@ fn what_a_path_is_known_to_be_counts_for_more_than_its_name() {
     let mut world = World::new();
     world.add_for("ann", with_paths(&["**/*.yml"]));
     let mut known = |path: &str, kind| {
-        world.add(Edit { path_kinds: [(parse(path), kind)].into(), ..with_paths(&[path]) })
+        world.add(Edit {
+            path_kinds: [(parse(path), kind)].into(),
+            ..with_paths(&[path])
+        })
     };
-    let [folder, file] = [known("app.core", PathKind::Folder), known(".gitignore", PathKind::File)];
+    let [folder, file] = [
+        known("app.core", PathKind::Folder),
+        known(".gitignore", PathKind::File),
+    ];
     world.refuses("bo", claim(folder), "reserved by ann");
     world.does("bo", claim(file));
 }
@@ -71,7 +91,11 @@ fn letter_case_counts_only_where_the_file_system_says_so() {
     let mut world = World::new();
     world.add_for("ann", with_paths(&["Src"]));
     let task = world.add(with_paths(&["src/a.rs"]));
-    assert!(world.try_with("bo", claim(task), |event| event.ignore_case = true).is_err());
+    assert!(
+        world
+            .try_with("bo", claim(task), |event| event.ignore_case = true)
+            .is_err()
+    );
     world.does("bo", claim(task));
 }
 
@@ -81,7 +105,14 @@ fn no_way_of_taking_a_task_shares_a_path() {
     world.add_for("ann", with_paths(&["src"]));
     let task = world.add(with_paths(&["src/a.rs"]));
     let start = world.start(task, gated_workflow(false), "bo", "bo");
-    for action in [claim(task), Action::Assign { task, to: actor("bo") }, start] {
+    for action in [
+        claim(task),
+        Action::Assign {
+            task,
+            to: actor("bo"),
+        },
+        start,
+    ] {
         world.refuses("bo", action, "src is reserved by ann");
     }
     world.does("ann", claim(task));
@@ -92,7 +123,11 @@ fn an_edit_adds_no_path_that_another_holds() {
     let mut world = World::new();
     world.add_for("ann", with_paths(&["src/a.rs"]));
     let task = world.add_for("bo", Edit::default());
-    world.refuses("bo", Action::edit(task, with_paths(&["src"])), "reserved by ann");
+    world.refuses(
+        "bo",
+        Action::edit(task, with_paths(&["src"])),
+        "reserved by ann",
+    );
 }
 
 #[test]
@@ -143,7 +178,10 @@ fn a_write_revives_no_lease_whose_path_was_taken() {
     world.wait(10);
     world.does("ann", note(task));
     assert!(world.task(task).lease().unwrap().has_expired(world.now));
-    assert_eq!(world.task(free).lease().unwrap().expires, world.now.after(Span::hours(1)));
+    assert_eq!(
+        world.task(free).lease().unwrap().expires,
+        world.now.after(Span::hours(1))
+    );
     assert_eq!(holder_of(&world, "src/a.rs").unwrap(), "bo");
 }
 
@@ -152,7 +190,14 @@ fn asking_for_a_lapsed_lease_back_is_refused_while_its_path_is_taken() {
     let mut world = World::new();
     let task = lapsed(&mut world);
     world.refuses("ann", claim(task), "reserved by bo");
-    world.refuses("ann", Action::Renew { task, lease: Span::hours(1) }, "reserved by bo");
+    world.refuses(
+        "ann",
+        Action::Renew {
+            task,
+            lease: Span::hours(1),
+        },
+        "reserved by bo",
+    );
 }
 
 #[test]
@@ -179,7 +224,10 @@ fn a_replayed_write_stretches_no_lease_into_anothers_time() {
     ours.wait(70);
     ours.does("bo", Action::edit(later, with_paths(&["src"])));
     ours.merge(&offline);
-    assert_eq!((holder_of(&ours, "src/a.rs").unwrap(), ours.conflicts()), ("bo".into(), vec![]));
+    assert_eq!(
+        (holder_of(&ours, "src/a.rs").unwrap(), ours.conflicts()),
+        ("bo".into(), vec![])
+    );
 }
 
 #[test]
@@ -191,7 +239,10 @@ fn a_replayed_claim_that_lapsed_before_anothers_began_still_applies() {
     ours.wait(120);
     ours.add_for("bo", with_paths(&["src"]));
     ours.merge(&offline);
-    assert_eq!((ours.owner(task), holder_of(&ours, "src").unwrap()), ("ann".into(), "bo".into()));
+    assert_eq!(
+        (ours.owner(task), holder_of(&ours, "src").unwrap()),
+        ("ann".into(), "bo".into())
+    );
 }
 
 #[test]
@@ -208,8 +259,17 @@ fn force_takes_a_path_from_its_holder_and_tells_them() {
 fn forcing_ones_own_path_away_sends_no_notice() {
     let mut world = World::new();
     let [task, kept] = [(); 2].map(|()| world.add_for("ann", with_paths(&["src"])));
-    world.forces("ann", Action::Assign { task, to: actor("bo") });
-    assert_eq!((world.task(kept).paths, world.notices("ann")), (vec![], vec![]));
+    world.forces(
+        "ann",
+        Action::Assign {
+            task,
+            to: actor("bo"),
+        },
+    );
+    assert_eq!(
+        (world.task(kept).paths, world.notices("ann")),
+        (vec![], vec![])
+    );
 }
 
 #[test]
@@ -221,16 +281,36 @@ fn of_two_old_holders_the_earlier_has_the_path_and_both_can_still_write() {
     let later = world.add_for("bo", Edit::default());
     world.tamper_with(later, |task| task.paths.push(parse("src")));
     world.does("bo", note(later));
-    world.does("ann", Action::Renew { task: earlier, lease: Span::hours(2) });
-    assert_eq!((holder_of(&world, "src/a.rs").unwrap(), world.violations().len()), ("ann".into(), 1));
+    world.does(
+        "ann",
+        Action::Renew {
+            task: earlier,
+            lease: Span::hours(2),
+        },
+    );
+    assert_eq!(
+        (
+            holder_of(&world, "src/a.rs").unwrap(),
+            world.violations().len()
+        ),
+        ("ann".into(), 1)
+    );
 }
 
 #[test]
 fn the_next_task_is_one_whose_paths_are_free() {
     let mut world = World::new();
     world.add_for("ann", with_paths(&["src"]));
-    let [taken, free] = [world.add(with_paths(&["src/a.rs"])), world.add(with_paths(&["docs"]))];
+    let [taken, free] = [
+        world.add(with_paths(&["src/a.rs"])),
+        world.add(with_paths(&["docs"])),
+    ];
     let backlog = world.ledger.backlog().unwrap();
-    let next = |who| backlog.next(&actor(who), &Order::default(), world.now, Case::Sensitive).unwrap().id;
+    let next = |who| {
+        backlog
+            .next(&actor(who), &Order::default(), world.now, Case::Sensitive)
+            .unwrap()
+            .id
+    };
     assert_eq!((next("ann"), next("bo")), (taken, free));
 }

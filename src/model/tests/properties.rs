@@ -42,11 +42,19 @@ fn check_state(world: &World) {
     for file in FILES {
         let holds = |task: &&Task| {
             task.state.is_open()
-                && task.lease().is_none_or(|lease| !lease.has_expired(world.now))
-                && task.paths.iter().any(|path| path.covers(file, Case::Sensitive))
+                && task
+                    .lease()
+                    .is_none_or(|lease| !lease.has_expired(world.now))
+                && task
+                    .paths
+                    .iter()
+                    .any(|path| path.covers(file, Case::Sensitive))
         };
-        let holders: BTreeSet<_> =
-            tasks.iter().filter(holds).filter_map(|task| Some(task.holder()?.id)).collect();
+        let holders: BTreeSet<_> = tasks
+            .iter()
+            .filter(holds)
+            .filter_map(|task| Some(task.holder()?.id))
+            .collect();
         assert!(holders.len() <= 1, "{file} has several holders");
     }
     for task in &tasks {
@@ -61,17 +69,26 @@ fn check_state(world: &World) {
     for handoff in world.all::<HandoffId>() {
         assert!(handoff.task.iter().all(exists));
     }
-    for edges in [|task: &Task| task.needs.clone(), |task: &Task| Vec::from_iter(task.parent)] {
+    for edges in [
+        |task: &Task| task.needs.clone(),
+        |task: &Task| Vec::from_iter(task.parent),
+    ] {
         let mut left: Vec<_> = tasks.iter().collect();
         let is_left = |left: &[&Task], id: &TaskId| left.iter().any(|task| task.id == *id);
-        while let Some(leaf) = left.iter().position(|task| !edges(task).iter().any(|to| is_left(&left, to))) {
+        while let Some(leaf) = left
+            .iter()
+            .position(|task| !edges(task).iter().any(|to| is_left(&left, to)))
+        {
             left.remove(leaf);
         }
         assert!(left.is_empty(), "there is a cycle");
     }
     let totals = derived::totals(&world.ledger).unwrap();
     assert_eq!(totals.states.values().sum::<usize>(), tasks.len());
-    assert_eq!(totals.of(TaskState::Completed), world.ledger.completed().unwrap().len());
+    assert_eq!(
+        totals.of(TaskState::Completed),
+        world.ledger.completed().unwrap().len()
+    );
 }
 
 fn check_write(before: &World, after: &World, events: &[Event]) {
@@ -79,21 +96,33 @@ fn check_write(before: &World, after: &World, events: &[Event]) {
     for old in before.all::<TaskId>() {
         let new = after.get(old.id);
         if let Some(owner) = old.holder().filter(|owner| **owner != event.actor)
-            && new.as_ref().is_none_or(|new| (new.state, new.holder()) != (old.state, old.holder()))
+            && new
+                .as_ref()
+                .is_none_or(|new| (new.state, new.holder()) != (old.state, old.holder()))
         {
-            let is_told = after
-                .all::<MessageId>()
-                .iter()
-                .any(|message| message.to.as_ref() == Some(owner) && before.get(message.id).is_none());
+            let is_told = after.all::<MessageId>().iter().any(|message| {
+                message.to.as_ref() == Some(owner) && before.get(message.id).is_none()
+            });
             let had_offered = old.open_handoffs().any(|handoff| handoff.moves);
             assert!(is_told || had_offered, "{} was not told", owner.name);
         }
-        let Some(old_gate) = before.view().gate(old.id).unwrap() else { continue };
+        let Some(old_gate) = before.view().gate(old.id).unwrap() else {
+            continue;
+        };
         let gate = after.gate(old.id);
         if gate.approval.is_some() && gate.approval != old_gate.approval {
-            let Action::Approve { quote, .. } = &event.action else { panic!("approved by {event:?}") };
+            let Action::Approve { quote, .. } = &event.action else {
+                panic!("approved by {event:?}")
+            };
             let is_user = !event.in_session && !old_gate.agents.contains(&event.actor);
-            assert!(if quote.is_some() { old_gate.relay } else { is_user }, "an agent approved");
+            assert!(
+                if quote.is_some() {
+                    old_gate.relay
+                } else {
+                    is_user
+                },
+                "an agent approved"
+            );
         }
     }
 }
@@ -102,7 +131,10 @@ fn check_write(before: &World, after: &World, events: &[Event]) {
 fn config() -> ProptestConfig {
     match std::env::var_os("PROPTEST_CASES") {
         Some(_) => crate::seeded(),
-        None => ProptestConfig { cases: 48, ..crate::seeded() },
+        None => ProptestConfig {
+            cases: 48,
+            ..crate::seeded()
+        },
     }
 }
 
@@ -114,7 +146,10 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn any_sequence_keeps_the_invariants_and_passes_a_server(first in seeds(25), then in seeds(25)) {
+    fn any_sequence_keeps_the_invariants_and_passes_a_server(
+        first in seeds(25),
+        then in seeds(25),
+    ) {
         let mut server = World::new();
         play(&mut server, &first);
         prop_assert_eq!(server.push_to(&World::new()), []);
@@ -124,7 +159,11 @@ proptest! {
     }
 
     #[test]
-    fn forks_merge_in_either_order_and_lose_no_event(base in seeds(25), left in seeds(12), right in seeds(12)) {
+    fn forks_merge_in_either_order_and_lose_no_event(
+        base in seeds(25),
+        left in seeds(12),
+        right in seeds(12),
+    ) {
         let mut origin = World::new();
         play(&mut origin, &base);
         let [left, right] = [left, right].map(|seeds| {
@@ -166,9 +205,16 @@ proptest! {
 /// A new action fails this until the random writes make it.
 #[test]
 fn the_random_writes_apply_every_action() {
-    let error = serde_json::from_str::<Action>(r#"{"op": "none"}"#).unwrap_err().to_string();
+    let error = serde_json::from_str::<Action>(r#"{"op": "none"}"#)
+        .unwrap_err()
+        .to_string();
     let (_, expected) = error.split_once("expected").unwrap();
-    let mut missing: BTreeSet<_> = expected.split('`').skip(1).step_by(2).map(str::to_owned).collect();
+    let mut missing: BTreeSet<_> = expected
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .map(str::to_owned)
+        .collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..200 {
         let mut world = World::new();

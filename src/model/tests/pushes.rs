@@ -6,8 +6,8 @@ use super::world::{
 };
 use crate::model::invariants::{self, Accounts, Index, Violation};
 use crate::model::{
-    Action, AliasKey, Case, Claim, DefinitionKey, Digest, Draft, Edit, GateKey, InboxKey, NameKey, NoteKey,
-    RecordId, SessionKey, SprintKey, State, Task, TaskId, TaskState, TotalsKey, rules,
+    Action, AliasKey, Case, Claim, DefinitionKey, Digest, Draft, Edit, GateKey, InboxKey, NameKey,
+    NoteKey, RecordId, SessionKey, SprintKey, State, Task, TaskId, TaskState, TotalsKey, rules,
 };
 
 /// What the server says to a change that was made with no event.
@@ -34,7 +34,10 @@ fn beside(
 fn approved_copy(server: &mut World, task: TaskId) -> Task {
     let mut clone = server.fork();
     clone.does("user", approve(task, None));
-    Task { owner: server.task(task).owner, ..clone.task(task) }
+    Task {
+        owner: server.task(task).owner,
+        ..clone.task(task)
+    }
 }
 
 #[test]
@@ -58,7 +61,10 @@ fn a_rejection_that_never_saw_the_task_passes() {
     server.does("bo", accept(&brief));
     let mut merged = server.fork();
     merged.merge(&offline);
-    assert_eq!((merged.owner(brief.id.cast()), merged.push_to(&server)), ("ann".into(), vec![]));
+    assert_eq!(
+        (merged.owner(brief.id.cast()), merged.push_to(&server)),
+        ("ann".into(), vec![])
+    );
 }
 
 #[test]
@@ -66,7 +72,10 @@ fn a_record_vanishes_only_in_a_purge() {
     let mut server = World::new();
     server.does("ann", open_sprint("s1"));
     let gone = |draft: &mut Draft<'_>| draft.set(SprintKey::of(&parse("s1")), None);
-    assert_eq!(by_hand(&mut server, gone), [Violation::Vanished(RecordId::Sprint(parse("s1")))]);
+    assert_eq!(
+        by_hand(&mut server, gone),
+        [Violation::Vanished(RecordId::Sprint(parse("s1")))]
+    );
     let purge = server.purge();
     assert_eq!(beside(&mut server, "ann", purge, gone), []);
 }
@@ -75,7 +84,13 @@ fn a_record_vanishes_only_in_a_purge() {
 fn a_session_is_never_forgotten() {
     let mut server = World::new();
     let session = Digest::of("session");
-    server.does("ann", Action::Join { session: Some(session), place: None });
+    server.does(
+        "ann",
+        Action::Join {
+            session: Some(session),
+            place: None,
+        },
+    );
     let violations = by_hand(&mut server, |draft| draft.set(SessionKey(session), None));
     assert_eq!(violations, [Violation::Forgotten(Index::Sessions)]);
 }
@@ -86,7 +101,10 @@ fn an_owner_changes_only_with_an_event_that_can_move_the_task() {
     let task = server.add(Edit::default());
     let claim = Claim::new(actor("bo"), server.id(), server.now, None);
     let take = |draft: &mut Draft<'_>| draft.update(task, |task| task.owner = Some(claim)).unwrap();
-    assert_eq!(beside(&mut server, "bo", note(task), take), [Violation::OwnerUnaccounted(task)]);
+    assert_eq!(
+        beside(&mut server, "bo", note(task), take),
+        [Violation::OwnerUnaccounted(task)]
+    );
 }
 
 #[test]
@@ -103,13 +121,21 @@ fn what_is_derived_must_agree_whatever_the_events() {
         server.keys::<NoteKey>()[0],
     );
     let violations = beside(&mut server, "ann", note(task), |draft| {
-        draft.update(TotalsKey, |totals| totals.steps.total += 1).unwrap();
+        draft
+            .update(TotalsKey, |totals| totals.steps.total += 1)
+            .unwrap();
         draft.set(alias, None);
         draft.set(name, None);
         draft.set(inbox, None);
         draft.set(noted, None);
     });
-    let all = [Index::Totals, Index::Aliases, Index::Names, Index::Inboxes, Index::Notes];
+    let all = [
+        Index::Totals,
+        Index::Aliases,
+        Index::Names,
+        Index::Inboxes,
+        Index::Notes,
+    ];
     assert_eq!(violations, all.map(Violation::Disagrees));
 }
 
@@ -117,7 +143,11 @@ fn what_is_derived_must_agree_whatever_the_events() {
 fn old_damage_stops_no_push_and_neither_does_its_repair() {
     let mut server = World::new();
     server.add(Edit::default());
-    server.tamper(|draft| draft.update(TotalsKey, |totals| totals.steps.total = 7).unwrap());
+    server.tamper(|draft| {
+        draft
+            .update(TotalsKey, |totals| totals.steps.total = 7)
+            .unwrap()
+    });
     let mut clone = server.fork();
     clone.add(Edit::default());
     assert_eq!(clone.push_to(&server), []);
@@ -125,7 +155,9 @@ fn old_damage_stops_no_push_and_neither_does_its_repair() {
     State::save(&mut clone.ledger, repairs).unwrap();
     assert_eq!(clone.push_to(&server), []);
     assert_eq!(
-        by_hand(&mut server, |draft| draft.update(TotalsKey, |totals| totals.steps.total = 8).unwrap()),
+        by_hand(&mut server, |draft| draft
+            .update(TotalsKey, |totals| totals.steps.total = 8)
+            .unwrap()),
         []
     );
 }
@@ -140,17 +172,34 @@ fn what_the_first_release_can_break_is_refused_only_when_no_event_comes_with_it(
     let (gone, mut testing) = (server.id(), server.get(TotalsKey).unwrap());
     testing.states = [(TaskState::InProgress, 1), (TaskState::Testing, 2)].into();
     let damage = |draft: &mut Draft<'_>| {
-        draft.update(task, |task| task.paths = with_paths(&["src"]).paths).unwrap();
-        draft.update(task, |task| task.state = TaskState::Testing).unwrap();
+        draft
+            .update(task, |task| task.paths = with_paths(&["src"]).paths)
+            .unwrap();
+        draft
+            .update(task, |task| task.state = TaskState::Testing)
+            .unwrap();
         draft.put(TotalsKey, testing.clone());
-        draft.update(held, |held| held.needs = vec![task, gone]).unwrap();
+        draft
+            .update(held, |held| held.needs = vec![task, gone])
+            .unwrap();
         draft.update(held, |held| held.handoffs.clear()).unwrap();
-        draft.update(GateKey(gated), |gate| gate.bases.clear()).unwrap();
+        draft
+            .update(GateKey(gated), |gate| gate.bases.clear())
+            .unwrap();
         draft.update(gated, |gated| gated.flow = None).unwrap();
     };
-    let refused =
-        by_hand(&mut server, damage).iter().map(|violation| format!("{violation}\n")).collect::<String>();
-    for words in ["holds src", "refers to", "cycle", "its handoffs", "behind the back", "no longer need"] {
+    let refused = by_hand(&mut server, damage)
+        .iter()
+        .map(|violation| format!("{violation}\n"))
+        .collect::<String>();
+    for words in [
+        "holds src",
+        "refers to",
+        "cycle",
+        "its handoffs",
+        "behind the back",
+        "no longer need",
+    ] {
         assert!(refused.contains(words), "{words:?} is not in {refused}");
     }
     assert_eq!(beside(&mut server, "cy", note(task), damage), []);
@@ -161,8 +210,11 @@ fn a_gate_keeps_its_branches() {
     let mut server = World::new();
     let task = server.add_at_gate(false);
     server.does("ann", server.purge());
-    let violations =
-        by_hand(&mut server, |draft| draft.update(GateKey(task), |gate| gate.branches.clear()).unwrap());
+    let violations = by_hand(&mut server, |draft| {
+        draft
+            .update(GateKey(task), |gate| gate.branches.clear())
+            .unwrap()
+    });
     assert_eq!(violations, [Violation::GateLifted(task)]);
 }
 
@@ -172,14 +224,33 @@ fn an_approval_needs_a_ruling_of_the_user_who_is_named_in_it() {
     let task = server.add_at_gate(false);
     let approved = approved_copy(&mut server, task);
     let forge = |draft: &mut Draft<'_>| {
-        draft.update(task, |task| task.flow = approved.flow.clone()).unwrap();
         draft
-            .update(task, |task| task.flow.as_mut().unwrap().approval.as_mut().unwrap().commit = None)
+            .update(task, |task| task.flow = approved.flow.clone())
+            .unwrap();
+        draft
+            .update(task, |task| {
+                task.flow
+                    .as_mut()
+                    .unwrap()
+                    .approval
+                    .as_mut()
+                    .unwrap()
+                    .commit = None
+            })
             .unwrap();
     };
-    assert_eq!(beside(&mut server, "ann", note(task), forge), [Violation::GatePassed(task)]);
-    assert_eq!(beside(&mut server, "ann", approve(task, None), forge), [Violation::GatePassed(task)]);
-    assert_eq!(beside(&mut server, "user", approve(task, Some("Yes")), forge), [Violation::GatePassed(task)]);
+    assert_eq!(
+        beside(&mut server, "ann", note(task), forge),
+        [Violation::GatePassed(task)]
+    );
+    assert_eq!(
+        beside(&mut server, "ann", approve(task, None), forge),
+        [Violation::GatePassed(task)]
+    );
+    assert_eq!(
+        beside(&mut server, "user", approve(task, Some("Yes")), forge),
+        [Violation::GatePassed(task)]
+    );
     assert_eq!(beside(&mut server, "user", approve(task, None), forge), []);
 }
 
@@ -211,7 +282,9 @@ fn no_flow_appears_already_past_its_gate() {
     let mut flow = approved_copy(&mut server, model).flow.unwrap();
     flow.approval = None;
     let task = server.add(Edit::default());
-    let violations = by_hand(&mut server, |draft| draft.update(task, |task| task.flow = Some(flow)).unwrap());
+    let violations = by_hand(&mut server, |draft| {
+        draft.update(task, |task| task.flow = Some(flow)).unwrap()
+    });
     assert_eq!(violations, [Violation::GatePassed(task)]);
 }
 
@@ -220,9 +293,13 @@ fn a_definition_never_changes() {
     let mut server = World::new();
     server.add_at_gate(false);
     let key = server.keys::<DefinitionKey>()[0];
-    let violations =
-        by_hand(&mut server, |draft| draft.update(key, |workflow| workflow.relay = true).unwrap());
-    assert_eq!(violations, [Violation::Redefined(RecordId::Definition(key.0))]);
+    let violations = by_hand(&mut server, |draft| {
+        draft.update(key, |workflow| workflow.relay = true).unwrap()
+    });
+    assert_eq!(
+        violations,
+        [Violation::Redefined(RecordId::Definition(key.0))]
+    );
 }
 
 #[test]
@@ -235,6 +312,7 @@ fn an_event_of_a_later_release_vouches_only_for_the_records_that_it_names() {
     }
     let mut accounts = Accounts::default();
     accounts.add_unknown(&format!("op: abandon\ntask: {named}\n"));
-    let violations = invariants::check_push(&draft, &accounts, server.now, Case::Sensitive).unwrap();
+    let violations =
+        invariants::check_push(&draft, &accounts, server.now, Case::Sensitive).unwrap();
     assert_eq!(violations, [Violation::OwnerUnaccounted(other)]);
 }

@@ -7,9 +7,9 @@ use super::world::{
     self, World, actor, from_json, gated_workflow, parse, review_workflow, with_paths, with_steps,
 };
 use crate::model::{
-    Action, Actor, Availability, Edit, Effort, EffortId, EffortLabel, Event, EventId, Handoff, HandoffId,
-    Message, MessageId, MessageKind, Order, Record, Span, SprintKey, StepId, Task, TaskId, TaskState, Tokens,
-    Urgency, Usage,
+    Action, Actor, Availability, Edit, Effort, EffortId, EffortLabel, Event, EventId, Handoff,
+    HandoffId, Message, MessageId, MessageKind, Order, Record, Span, SprintKey, StepId, Task,
+    TaskId, TaskState, Tokens, Urgency, Usage,
 };
 
 const AGENTS: [&str; 3] = ["ann", "bo", "cy"];
@@ -20,7 +20,11 @@ pub const FILES: [&str; 4] = ["src/a.rs", "src/notes.md", "docs/guide.md", "test
 
 /// Makes the events of one write. `past` is an earlier state of the ledger, to restore from.
 pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
-    let mut chooser = Chooser { random: Rng::with_seed(seed), world, past };
+    let mut chooser = Chooser {
+        random: Rng::with_seed(seed),
+        world,
+        past,
+    };
     let minutes = chooser.pick([0, 0, 1, 20, 90]);
     chooser.world.wait(minutes);
     let (who, actions) = chooser.actions().unwrap_or_else(|| chooser.addition());
@@ -30,7 +34,10 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
         event.forced = is_forced.then(|| parse("at random"));
         event.in_session = in_session;
     };
-    actions.into_iter().map(|action| world.event(&who, action, adjust)).collect()
+    actions
+        .into_iter()
+        .map(|action| world.event(&who, action, adjust))
+        .collect()
 }
 
 type Write = (String, Vec<Action>);
@@ -85,10 +92,19 @@ impl Chooser<'_> {
         let other = self.task().map(|task| task.id);
         match self.random.u8(..9) {
             0..=2 => with_paths(&[self.pick(PATHS)]),
-            3 => Edit { drop_paths: with_paths(&[self.pick(PATHS)]).paths, ..Edit::default() },
+            3 => Edit {
+                drop_paths: with_paths(&[self.pick(PATHS)]).paths,
+                ..Edit::default()
+            },
             4 => with_steps(&[self.pick(["one", "two"]), "three"]),
-            5 => Edit { needs: Vec::from_iter(other), ..Edit::default() },
-            6 => Edit { parent: other, ..Edit::default() },
+            5 => Edit {
+                needs: Vec::from_iter(other),
+                ..Edit::default()
+            },
+            6 => Edit {
+                parent: other,
+                ..Edit::default()
+            },
             7 => world::aliased(self.pick(["x", "X", "y"])),
             _ => Edit {
                 body: Some(parse(self.pick(["This", "That"]))),
@@ -106,15 +122,34 @@ impl Chooser<'_> {
     fn on_content(&mut self) -> Option<(String, Action)> {
         let found = self.task()?;
         let task = found.id;
-        let step = self.random.choice(&found.steps).map_or(StepId::derived(&["gone"]), |step| step.id);
+        let step = self
+            .random
+            .choice(&found.steps)
+            .map_or(StepId::derived(&["gone"]), |step| step.id);
         let action = match self.random.u8(..10) {
             0..=3 => Action::edit(task, self.edit()),
             4 => world::note(task),
-            5 => Action::Check { task, steps: found.steps.iter().map(|step| step.id).collect() },
-            6 => Action::Uncheck { task, steps: vec![step] },
-            7 => Action::DropSteps { task, steps: vec![step] },
-            8 => Action::MoveStep { task, step, before: None },
-            _ => Action::SetState { task, state: self.pick([TaskState::Pending, TaskState::Testing]) },
+            5 => Action::Check {
+                task,
+                steps: found.steps.iter().map(|step| step.id).collect(),
+            },
+            6 => Action::Uncheck {
+                task,
+                steps: vec![step],
+            },
+            7 => Action::DropSteps {
+                task,
+                steps: vec![step],
+            },
+            8 => Action::MoveStep {
+                task,
+                step,
+                before: None,
+            },
+            _ => Action::SetState {
+                task,
+                state: self.pick([TaskState::Pending, TaskState::Testing]),
+            },
         };
         Some((self.mostly(found.holder()), action))
     }
@@ -126,12 +161,23 @@ impl Chooser<'_> {
             0 | 1 => return Some((self.agent(), world::claim(task))),
             2 | 3 => return Some((self.agent(), world::claim_for(task, 1))),
             4 => Action::Release { task },
-            5 => Action::Assign { task, to: actor(&self.agent()) },
-            6 => Action::Renew { task, lease: Span::hours(1) },
+            5 => Action::Assign {
+                task,
+                to: actor(&self.agent()),
+            },
+            6 => Action::Renew {
+                task,
+                lease: Span::hours(1),
+            },
             7 => world::done(task),
             8 => world::defer(task),
             9 | 10 => Action::Reopen { task },
-            _ => Action::Order { order: Order { first: vec![task], ..Order::default() } },
+            _ => Action::Order {
+                order: Order {
+                    first: vec![task],
+                    ..Order::default()
+                },
+            },
         };
         Some((self.mostly(found.holder()), action))
     }
@@ -139,11 +185,25 @@ impl Chooser<'_> {
     fn on_evidence(&mut self) -> Option<(String, Action)> {
         let task = self.task()?.id;
         let who = self.agent();
-        let (by, at, commit) = (actor(&who), self.world.now, self.pick(["a", "b"]).repeat(40));
+        let (by, at, commit) = (
+            actor(&who),
+            self.world.now,
+            self.pick(["a", "b"]).repeat(40),
+        );
         let action = match self.random.u8(..5) {
-            0 => json!({ "op": "link", "link": { "commit": commit, "subject": "Work", "authored": at } }),
+            0 => {
+                json!({
+                    "op": "link",
+                    "link": { "commit": commit, "subject": "Work", "authored": at },
+                })
+            }
             1 => json!({ "op": "link-url", "url": "https://example.invalid" }),
-            2 => json!({ "op": "verify", "run": { "by": by, "at": at, "text": "ok", "commit": commit } }),
+            2 => {
+                json!({
+                    "op": "verify",
+                    "run": { "by": by, "at": at, "text": "ok", "commit": commit },
+                })
+            }
             3 => json!({ "op": "snapshot", "snapshot": { "commit": commit, "by": by, "at": at } }),
             _ => json!({ "op": "audit", "finding":
                 { "by": by, "at": at, "verdict": "partial", "scope": task.cast::<'x'>() } }),
@@ -155,7 +215,9 @@ impl Chooser<'_> {
 
     fn on_handoffs(&mut self) -> Option<(String, Action)> {
         let existing = self.random.choice(self.world.all::<HandoffId>());
-        let Some(handoff) = existing else { return self.sending() };
+        let Some(handoff) = existing else {
+            return self.sending();
+        };
         if self.one_in(3) {
             return self.sending();
         }
@@ -163,9 +225,17 @@ impl Chooser<'_> {
         Some(match self.random.u8(..8) {
             0..=3 => (receiver, world::accept(&handoff)),
             4 => (receiver, world::reject(&handoff)),
-            5 => (receiver, world::complete(&handoff, self.pick([None, Some("cy")]))),
+            5 => (
+                receiver,
+                world::complete(&handoff, self.pick([None, Some("cy")])),
+            ),
             6 => (self.mostly(Some(&handoff.from)), world::withdraw(&handoff)),
-            _ => (self.mostly(handoff.notify.as_ref()), Action::AckHandoff { handoff: handoff.id }),
+            _ => (
+                self.mostly(handoff.notify.as_ref()),
+                Action::AckHandoff {
+                    handoff: handoff.id,
+                },
+            ),
         })
     }
 
@@ -187,24 +257,59 @@ impl Chooser<'_> {
         let earlier = self.random.choice(self.world.all::<MessageId>());
         let receiver = self.mostly(earlier.as_ref().and_then(|message| message.to.as_ref()));
         Some(match self.random.u8(..8) {
-            0 => (who, Action::Join { session: None, place: None }),
-            1 => (who, Action::Report { availability: Availability::Unavailable, note: None }),
-            2 => (receiver, Action::Ack { message: earlier?.id }),
-            3 | 4 => (receiver, Action::Attest { message: earlier?.id }),
+            0 => (
+                who,
+                Action::Join {
+                    session: None,
+                    place: None,
+                },
+            ),
+            1 => (
+                who,
+                Action::Report {
+                    availability: Availability::Unavailable,
+                    note: None,
+                },
+            ),
+            2 => (
+                receiver,
+                Action::Ack {
+                    message: earlier?.id,
+                },
+            ),
+            3 | 4 => (
+                receiver,
+                Action::Attest {
+                    message: earlier?.id,
+                },
+            ),
             _ => {
-                let kind = self.pick([MessageKind::Nudge, MessageKind::Challenge, MessageKind::Challenge]);
+                let kind = self.pick([
+                    MessageKind::Nudge,
+                    MessageKind::Challenge,
+                    MessageKind::Challenge,
+                ]);
                 let to = self.pick([None, Some("ann"), Some("bo")]);
                 let reply_to = earlier.map(|message| message.id);
-                let message = Message { reply_to, ..self.world.message(kind, &who, to) };
+                let message = Message {
+                    reply_to,
+                    ..self.world.message(kind, &who, to)
+                };
                 (who, world::tell(&message))
             }
         })
     }
 
     fn on_flows(&mut self) -> Option<(String, Action)> {
-        let running = self.world.all::<TaskId>().into_iter().filter(|task| task.running_flow().is_some());
+        let running = self
+            .world
+            .all::<TaskId>()
+            .into_iter()
+            .filter(|task| task.running_flow().is_some());
         let running = self.random.choice(running.collect::<Vec<_>>());
-        let Some(found) = running else { return self.outside_flows() };
+        let Some(found) = running else {
+            return self.outside_flows();
+        };
         if self.one_in(6) {
             return self.outside_flows();
         }
@@ -212,11 +317,18 @@ impl Chooser<'_> {
         if active.step.is_gate() || self.one_in(6) {
             return Some(self.ruling(found.id));
         }
-        let outcomes: Vec<_> = active.outcomes().keys().map(|outcome| outcome.to_string()).collect();
+        let outcomes: Vec<_> = active
+            .outcomes()
+            .keys()
+            .map(|outcome| outcome.to_string())
+            .collect();
         let other = self.random.choice(&outcomes)?;
         let outcome = self.pick([outcomes[0].as_str(), &outcomes[0], other, "blocked"]);
         let by = Box::new(self.world.advance(found.id, outcome));
-        Some((self.mostly(active.flow.holder()), Action::Advance { task: found.id, by }))
+        Some((
+            self.mostly(active.flow.holder()),
+            Action::Advance { task: found.id, by },
+        ))
     }
 
     fn outside_flows(&mut self) -> Option<(String, Action)> {
@@ -224,44 +336,80 @@ impl Chooser<'_> {
         if self.one_in(5) {
             return Some(self.ruling(found.id));
         }
-        let workflow = self.pick([gated_workflow(false), gated_workflow(true), review_workflow()]);
+        let workflow = self.pick([
+            gated_workflow(false),
+            gated_workflow(true),
+            review_workflow(),
+        ]);
         let (dev, lander) = (self.agent(), self.agent());
         let mut start = self.world.start(found.id, workflow, &dev, &lander);
         if let Action::StartFlow { flow, .. } = &mut start {
-            flow.sprint = self.world.all::<SprintKey>().pop().map(|sprint| sprint.name);
+            flow.sprint = self
+                .world
+                .all::<SprintKey>()
+                .pop()
+                .map(|sprint| sprint.name);
         }
         Some((self.mostly(found.holder()), start))
     }
 
     fn ruling(&mut self, task: TaskId) -> (String, Action) {
-        let who = if self.one_in(4) { self.agent() } else { USER.to_owned() };
+        let who = if self.one_in(4) {
+            self.agent()
+        } else {
+            USER.to_owned()
+        };
         let quote = self.pick([None, None, Some("Ship it")]);
-        (who, self.pick([world::approve(task, quote), world::approve(task, None), world::deny(task)]))
+        (
+            who,
+            self.pick([
+                world::approve(task, quote),
+                world::approve(task, None),
+                world::deny(task),
+            ]),
+        )
     }
 
     fn on_definitions(&mut self) -> Option<(String, Action)> {
         let who = self.agent();
-        let label = EffortLabel { task: self.task().map(|task| task.id), ..EffortLabel::default() };
+        let label = EffortLabel {
+            task: self.task().map(|task| task.id),
+            ..EffortLabel::default()
+        };
         let action = match self.random.u8(..7) {
             0 => from_json(json!({ "op": "add-template", "template":
                 { "name": "own", "fields": [{ "label": self.pick(["This", "That"]) }] } })),
-            1 => {
-                Action::AddWorkflow { workflow: Box::new(gated_workflow(self.random.bool())), replaces: None }
-            }
+            1 => Action::AddWorkflow {
+                workflow: Box::new(gated_workflow(self.random.bool())),
+                replaces: None,
+            },
             2 => world::open_sprint(self.pick(["s1", "s2"])),
-            3 => Action::CloseSprint { sprint: parse(self.pick(["s1", "s2"])), retrospective: parse("Fine") },
+            3 => Action::CloseSprint {
+                sprint: parse(self.pick(["s1", "s2"])),
+                retrospective: parse("Fine"),
+            },
             4 => {
-                let usage = Usage { unsplit: Tokens(10), ..Usage::default() };
-                let effort =
-                    Effort { label, ..Effort::new(self.world.id(), actor(&who), self.world.now, usage) };
-                Action::RecordEffort { effort: Box::new(effort) }
+                let usage = Usage {
+                    unsplit: Tokens(10),
+                    ..Usage::default()
+                };
+                let effort = Effort {
+                    label,
+                    ..Effort::new(self.world.id(), actor(&who), self.world.now, usage)
+                };
+                Action::RecordEffort {
+                    effort: Box::new(effort),
+                }
             }
             5 => Action::LabelEffort {
                 effort: self.random.choice(self.world.keys::<EffortId>())?,
                 label: label.into(),
             },
             _ => Action::DropConflict {
-                conflict: self.random.choice(self.world.keys::<EventId>()).unwrap_or(self.world.id()),
+                conflict: self
+                    .random
+                    .choice(self.world.keys::<EventId>())
+                    .unwrap_or(self.world.id()),
             },
         };
         Some((who, action))
@@ -275,8 +423,14 @@ impl Chooser<'_> {
         }
         let actions = match self.random.u8(..5) {
             0 => vec![self.world.purge()],
-            1 => records.into_iter().map(|content| Action::Import { content }).collect(),
-            _ => records.into_iter().map(|content| Action::Restore { content }).collect(),
+            1 => records
+                .into_iter()
+                .map(|content| Action::Import { content })
+                .collect(),
+            _ => records
+                .into_iter()
+                .map(|content| Action::Restore { content })
+                .collect(),
         };
         Some((self.agent(), actions))
     }

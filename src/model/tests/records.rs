@@ -1,12 +1,12 @@
 //! Import, restore and purge.
 
 use super::world::{
-    World, actor, aliased, claim, claim_for, done, needing, note, open_sprint, parse, review_workflow, tell,
-    with_paths,
+    World, actor, aliased, claim, claim_for, done, needing, note, open_sprint, parse,
+    review_workflow, tell, with_paths,
 };
 use crate::model::{
-    Action, AliasKey, Edit, HandoffId, Message, MessageId, MessageKind, Order, OrderKey, Record, SprintKey,
-    Task, TaskId, TotalsKey,
+    Action, AliasKey, Edit, HandoffId, Message, MessageId, MessageKind, Order, OrderKey, Record,
+    SprintKey, Task, TaskId, TotalsKey,
 };
 
 fn imports(world: &World) -> Vec<Action> {
@@ -15,14 +15,19 @@ fn imports(world: &World) -> Vec<Action> {
 }
 
 fn import(task: Task) -> Action {
-    Action::Import { content: Record::Task(Box::new(task)) }
+    Action::Import {
+        content: Record::Task(Box::new(task)),
+    }
 }
 
 #[test]
 fn records_that_refer_to_one_another_come_in_together() {
     let mut old = World::new();
     let parent = old.add(Edit::default());
-    let child = old.add(Edit { parent: Some(parent), ..Edit::default() });
+    let child = old.add(Edit {
+        parent: Some(parent),
+        ..Edit::default()
+    });
     old.does("ann", Action::edit(parent, needing(child)));
     old.does("ann", claim_for(child, 1));
     old.sends_brief("ann", "bo", child);
@@ -30,9 +35,18 @@ fn records_that_refer_to_one_another_come_in_together() {
     let mut new = World::new();
     assert_eq!(new.write_all("lead", imports(&old)), Ok(vec![]));
     for task in [parent, child] {
-        assert_eq!(Task { rev: old.task(task).rev, ..new.task(task) }, old.task(task));
+        assert_eq!(
+            Task {
+                rev: old.task(task).rev,
+                ..new.task(task)
+            },
+            old.task(task)
+        );
     }
-    assert_eq!((new.inbox("bo"), new.violations()), (old.inbox("bo"), vec![]));
+    assert_eq!(
+        (new.inbox("bo"), new.violations()),
+        (old.inbox("bo"), vec![])
+    );
 }
 
 #[test]
@@ -40,7 +54,9 @@ fn imported_tasks_are_numbered_after_the_others_in_their_order() {
     let mut world = World::new();
     world.add(Edit::default());
     let tasks = [(); 3].map(|()| Task::new(world.id(), parse("Imported"), world.now));
-    world.write_all("ann", tasks.iter().cloned().map(import).collect()).unwrap();
+    world
+        .write_all("ann", tasks.iter().cloned().map(import).collect())
+        .unwrap();
     assert_eq!(tasks.map(|task| world.task(task.id).number), [2, 3, 4]);
 }
 
@@ -61,17 +77,38 @@ fn an_imported_agent_whose_name_is_taken_gets_another() {
     let mut namesake = world.get(actor("lead").id).unwrap();
     namesake.id = world.id();
     let content = Record::Agent(Box::new(namesake.clone()));
-    assert_eq!(world.write_all("lead", vec![Action::Import { content }]).unwrap().len(), 1);
+    assert_eq!(
+        world
+            .write_all("lead", vec![Action::Import { content }])
+            .unwrap()
+            .len(),
+        1
+    );
     assert_ne!(world.get(namesake.id).unwrap().name, namesake.name);
 }
 
 #[test]
 fn of_two_imported_tasks_only_one_gets_an_alias() {
     let mut world = World::new();
-    let tasks =
-        [(); 2].map(|()| Task { alias: Some(parse("same")), ..Task::new(world.id(), parse("T"), world.now) });
-    assert_eq!(world.write_all("ann", tasks.map(import).into()).unwrap().len(), 1);
-    assert_eq!(world.all::<TaskId>().iter().filter(|task| task.alias.is_some()).count(), 1);
+    let tasks = [(); 2].map(|()| Task {
+        alias: Some(parse("same")),
+        ..Task::new(world.id(), parse("T"), world.now)
+    });
+    assert_eq!(
+        world
+            .write_all("ann", tasks.map(import).into())
+            .unwrap()
+            .len(),
+        1
+    );
+    assert_eq!(
+        world
+            .all::<TaskId>()
+            .iter()
+            .filter(|task| task.alias.is_some())
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -80,14 +117,19 @@ fn of_two_imported_owners_of_a_path_the_later_comes_without_its_task() {
     let earlier = old.add_for("ann", with_paths(&["src"]));
     old.wait(1);
     let [second, third] = ["bo", "cy"].map(|who| old.add_for(who, Edit::default()));
-    old.tamper_with(second, |task| task.paths = with_paths(&["src", "docs"]).paths);
+    old.tamper_with(second, |task| {
+        task.paths = with_paths(&["src", "docs"]).paths
+    });
     old.wait(1);
     old.does("cy", Action::edit(third, with_paths(&["x"])));
     old.tamper_with(third, |task| task.paths = with_paths(&["docs"]).paths);
 
     let mut new = World::new();
     assert_eq!(new.write_all("lead", imports(&old)).unwrap().len(), 1);
-    assert_eq!([earlier, second, third].map(|task| new.owner(task)), ["ann", "", "cy"]);
+    assert_eq!(
+        [earlier, second, third].map(|task| new.owner(task)),
+        ["ann", "", "cy"]
+    );
 }
 
 #[test]
@@ -110,33 +152,74 @@ fn a_restored_task_gives_way_to_whoever_holds_its_path_now() {
     world.does("ann", done(task));
     world.add_for("bo", with_paths(&["src"]));
     let omitted = world.write_all("ann", vec![restore]).unwrap();
-    assert!(omitted[0].to_string().contains("without its owner: src is reserved by bo"));
+    assert!(
+        omitted[0]
+            .to_string()
+            .contains("without its owner: src is reserved by bo")
+    );
     assert_eq!(world.owner(task), "");
 }
 
 #[test]
 fn a_restored_task_comes_without_what_would_close_a_cycle() {
-    let parented = |parent| Edit { parent: Some(parent), ..Edit::default() };
+    let parented = |parent| Edit {
+        parent: Some(parent),
+        ..Edit::default()
+    };
     let mut world = World::new();
     let [first, other] = [(); 2].map(|()| world.add(Edit::default()));
-    let second = world.add(Edit { needs: vec![first, other], ..parented(first) });
+    let second = world.add(Edit {
+        needs: vec![first, other],
+        ..parented(first)
+    });
     let restore = world.restoration(second);
-    world.does("ann", Action::edit(second, Edit { drop_needs: vec![first], ..parented(other) }));
-    world.does("ann", Action::edit(first, Edit { needs: vec![second], ..parented(second) }));
+    world.does(
+        "ann",
+        Action::edit(
+            second,
+            Edit {
+                drop_needs: vec![first],
+                ..parented(other)
+            },
+        ),
+    );
+    world.does(
+        "ann",
+        Action::edit(
+            first,
+            Edit {
+                needs: vec![second],
+                ..parented(second)
+            },
+        ),
+    );
     assert_eq!(world.write_all("ann", vec![restore]).unwrap().len(), 2);
-    assert_eq!((world.task(second).needs, world.task(second).parent), (vec![other], None));
+    assert_eq!(
+        (world.task(second).needs, world.task(second).parent),
+        (vec![other], None)
+    );
 }
 
 #[test]
 fn a_restored_task_comes_without_its_references_to_what_was_purged() {
     let mut world = World::new();
     let need = world.add(Edit::default());
-    let task = world.add(Edit { parent: Some(need), ..needing(need) });
+    let task = world.add(Edit {
+        parent: Some(need),
+        ..needing(need)
+    });
     let restore = world.restoration(task);
     world.does("ann", world.purge());
     let omitted = world.write_all("ann", vec![restore]).unwrap();
-    assert!(omitted[0].to_string().contains(&format!("{need} is not in the ledger")));
-    assert_eq!((world.task(task).needs, world.task(task).parent), (vec![], None));
+    assert!(
+        omitted[0]
+            .to_string()
+            .contains(&format!("{need} is not in the ledger"))
+    );
+    assert_eq!(
+        (world.task(task).needs, world.task(task).parent),
+        (vec![], None)
+    );
 }
 
 #[test]
@@ -167,14 +250,29 @@ fn a_purge_clears_the_work_and_all_that_lists_it() {
     let task = world.add(aliased("one"));
     world.does("ann", claim_for(task, 1));
     world.does("ann", open_sprint("s1"));
-    world.does("ann", Action::Order { order: Order { first: vec![task], ..Order::default() } });
+    world.does(
+        "ann",
+        Action::Order {
+            order: Order {
+                first: vec![task],
+                ..Order::default()
+            },
+        },
+    );
     world.sends_brief("ann", "bo", task);
     world.does("ann", world.purge());
     assert_eq!(
-        (world.keys::<TaskId>(), world.keys::<AliasKey>(), world.keys::<SprintKey>()),
+        (
+            world.keys::<TaskId>(),
+            world.keys::<AliasKey>(),
+            world.keys::<SprintKey>()
+        ),
         (vec![], vec![], vec![])
     );
-    assert_eq!((world.inbox("bo"), world.get(OrderKey).unwrap().first), (vec![], vec![]));
+    assert_eq!(
+        (world.inbox("bo"), world.get(OrderKey).unwrap().first),
+        (vec![], vec![])
+    );
     assert!(world.get(TotalsKey).unwrap().states.is_empty());
 }
 
@@ -189,7 +287,13 @@ fn a_purge_tells_each_owner_once() {
     }
     world.does("lead", world.purge());
     assert!(world.notices("ann").concat().ends_with("\nand 2 more"));
-    assert_eq!((world.notices("bo").len(), world.notices("bo")[0].matches("was purged").count()), (1, 20));
+    assert_eq!(
+        (
+            world.notices("bo").len(),
+            world.notices("bo")[0].matches("was purged").count()
+        ),
+        (1, 20)
+    );
     assert_eq!(world.notices("bo")[0].lines().count(), 20);
 }
 
@@ -208,7 +312,10 @@ fn a_replayed_purge_spares_a_task_that_changed_with_all_that_it_needs() {
         [task, need, deepest, cleared].map(|task| ours.get(task).is_some()),
         [true, true, true, false]
     );
-    assert_eq!((ours.keys::<HandoffId>(), ours.violations()), (vec![request.id], vec![]));
+    assert_eq!(
+        (ours.keys::<HandoffId>(), ours.violations()),
+        (vec![request.id], vec![])
+    );
 }
 
 #[test]
@@ -228,7 +335,10 @@ fn a_spared_sprint_lists_only_the_tasks_that_were_spared() {
     ours.does("bo", note(tasks[0]));
     ours.merge(&theirs);
     assert_eq!(
-        (ours.keys::<TaskId>(), ours.all::<SprintKey>().remove(0).tasks),
+        (
+            ours.keys::<TaskId>(),
+            ours.all::<SprintKey>().remove(0).tasks
+        ),
         (vec![tasks[0]], vec![tasks[0]])
     );
 }
@@ -241,10 +351,22 @@ fn what_is_added_after_a_purge_comes_without_its_references_to_the_purged() {
     ours.does("ann", tell(&asked));
     let mut theirs = ours.fork();
     let task = theirs.add(needing(need));
-    let reply = Message { reply_to: Some(asked.id), ..theirs.message(MessageKind::Message, "bo", None) };
+    let reply = Message {
+        reply_to: Some(asked.id),
+        ..theirs.message(MessageKind::Message, "bo", None)
+    };
     theirs.does("bo", tell(&reply));
     ours.does("ann", ours.purge());
     ours.merge(&theirs);
-    assert_eq!((ours.task(task).needs, ours.all::<MessageId>()[0].reply_to), (vec![], None));
-    assert_eq!(ours.conflicts().iter().filter(|conflict| conflict.label_only).count(), 2);
+    assert_eq!(
+        (ours.task(task).needs, ours.all::<MessageId>()[0].reply_to),
+        (vec![], None)
+    );
+    assert_eq!(
+        ours.conflicts()
+            .iter()
+            .filter(|conflict| conflict.label_only)
+            .count(),
+        2
+    );
 }

@@ -14,13 +14,22 @@ fn repair(world: &mut World) {
 #[test]
 fn everything_that_is_derived_can_be_made_afresh() {
     let mut world = World::new();
-    let task = world.add_for("ann", Edit { alias: Some(parse("one")), ..with_steps(&["a"]) });
+    let task = world.add_for(
+        "ann",
+        Edit {
+            alias: Some(parse("one")),
+            ..with_steps(&["a"])
+        },
+    );
     let finished = world.add(Edit::default());
     world.does("bo", done(finished));
     world.sends_brief("ann", "bo", task);
     let sound = world.ledger.everything();
-    let (alias, name, inbox) =
-        (world.keys::<AliasKey>()[0], world.keys::<NameKey>()[0], world.keys::<InboxKey>()[0]);
+    let (alias, name, inbox) = (
+        world.keys::<AliasKey>()[0],
+        world.keys::<NameKey>()[0],
+        world.keys::<InboxKey>()[0],
+    );
     world.tamper(|draft| {
         draft.set(TotalsKey, None);
         draft.set(alias, None);
@@ -47,7 +56,11 @@ fn a_repair_gives_no_number_twice() {
     world.add_for("ann", Edit::default());
     world.does("lead", world.purge());
     world.does("lead", world.purge());
-    world.tamper(|draft| draft.update(TotalsKey, |totals| totals.steps.done = 3).unwrap());
+    world.tamper(|draft| {
+        draft
+            .update(TotalsKey, |totals| totals.steps.done = 3)
+            .unwrap()
+    });
     repair(&mut world);
     let totals = world.get(TotalsKey).unwrap();
     assert_eq!((totals.added, totals.told), (1, 1));
@@ -64,7 +77,10 @@ fn references_to_what_is_gone_are_dropped() {
         draft.set(request.id, None);
     });
     repair(&mut world);
-    assert_eq!((world.task(task).needs, world.task(task).handoffs), (vec![], vec![]));
+    assert_eq!(
+        (world.task(task).needs, world.task(task).handoffs),
+        (vec![], vec![])
+    );
 }
 
 #[test]

@@ -2,9 +2,12 @@
 
 use serde_json::json;
 
-use super::world::{World, actor, aliased, claim, defer, done, from_json, needing, note, parse, with_steps};
+use super::world::{
+    World, actor, aliased, claim, defer, done, from_json, needing, note, parse, with_steps,
+};
 use crate::model::{
-    Action, AliasKey, Edit, NoteKey, Progress, StepId, TaskId, TaskState, TotalsKey, derived, limits,
+    Action, AliasKey, Edit, NoteKey, Progress, StepId, TaskId, TaskState, TotalsKey, derived,
+    limits,
 };
 
 fn step(text: &str) -> StepId {
@@ -12,18 +15,32 @@ fn step(text: &str) -> StepId {
 }
 
 fn check(task: TaskId, text: &str) -> Action {
-    Action::Check { task, steps: vec![step(text)] }
+    Action::Check {
+        task,
+        steps: vec![step(text)],
+    }
 }
 
 fn texts(world: &World, task: TaskId) -> Vec<String> {
-    world.task(task).steps.iter().map(|step| step.text.to_string()).collect()
+    world
+        .task(task)
+        .steps
+        .iter()
+        .map(|step| step.text.to_string())
+        .collect()
 }
 
 fn link(task: TaskId, commit: &str, replaces: &[&str]) -> Action {
-    let link = from_json(
-        json!({ "commit": commit.repeat(40), "subject": "Work", "authored": "2026-01-01T00:00:00Z" }),
-    );
-    Action::Link { task, link, replaces: replaces.iter().map(|old| parse(&old.repeat(40))).collect() }
+    let link = from_json(json!({
+        "commit": commit.repeat(40),
+        "subject": "Work",
+        "authored": "2026-01-01T00:00:00Z",
+    }));
+    Action::Link {
+        task,
+        link,
+        replaces: replaces.iter().map(|old| parse(&old.repeat(40))).collect(),
+    }
 }
 
 #[test]
@@ -59,9 +76,18 @@ fn checking_a_step_begins_a_pending_task_and_no_other() {
     let task = world.add(with_steps(&["one", "two"]));
     world.does("ann", check(task, "one"));
     assert_eq!(world.task(task).state, TaskState::InProgress);
-    world.does("ann", Action::SetState { task, state: TaskState::Testing });
+    world.does(
+        "ann",
+        Action::SetState {
+            task,
+            state: TaskState::Testing,
+        },
+    );
     world.does("ann", check(task, "two"));
-    assert_eq!((world.task(task).state, world.task(task).progress().done), (TaskState::Testing, 2));
+    assert_eq!(
+        (world.task(task).state, world.task(task).progress().done),
+        (TaskState::Testing, 2)
+    );
 }
 
 #[test]
@@ -69,7 +95,13 @@ fn a_step_can_be_unchecked() {
     let mut world = World::new();
     let task = world.add(with_steps(&["one"]));
     world.does("ann", check(task, "one"));
-    world.does("ann", Action::Uncheck { task, steps: vec![step("one")] });
+    world.does(
+        "ann",
+        Action::Uncheck {
+            task,
+            steps: vec![step("one")],
+        },
+    );
     assert_eq!(world.task(task).progress(), Progress { done: 0, total: 1 });
 }
 
@@ -77,7 +109,13 @@ fn a_step_can_be_unchecked() {
 fn a_dropped_step_cannot_be_checked() {
     let mut world = World::new();
     let task = world.add(with_steps(&["one", "two"]));
-    world.does("ann", Action::DropSteps { task, steps: vec![step("one")] });
+    world.does(
+        "ann",
+        Action::DropSteps {
+            task,
+            steps: vec![step("one")],
+        },
+    );
     assert_eq!(texts(&world, task), ["two"]);
     world.refuses("ann", check(task, "one"), "that step");
 }
@@ -86,8 +124,22 @@ fn a_dropped_step_cannot_be_checked() {
 fn a_step_moves_before_another_or_to_the_end() {
     let mut world = World::new();
     let task = world.add(with_steps(&["a", "b", "c"]));
-    world.does("ann", Action::MoveStep { task, step: step("c"), before: Some(step("b")) });
-    world.does("ann", Action::MoveStep { task, step: step("a"), before: None });
+    world.does(
+        "ann",
+        Action::MoveStep {
+            task,
+            step: step("c"),
+            before: Some(step("b")),
+        },
+    );
+    world.does(
+        "ann",
+        Action::MoveStep {
+            task,
+            step: step("a"),
+            before: None,
+        },
+    );
     assert_eq!(texts(&world, task), ["c", "b", "a"]);
 }
 
@@ -95,8 +147,14 @@ fn a_step_moves_before_another_or_to_the_end() {
 fn a_task_holds_only_so_many_steps() {
     let mut world = World::new();
     let steps: Vec<_> = (0..limits::STEPS.most).map(|n| n.to_string()).collect();
-    let task = world.add(with_steps(&Vec::from_iter(steps.iter().map(String::as_str))));
-    world.refuses("ann", Action::edit(task, with_steps(&["more"])), "1,000 steps");
+    let task = world.add(with_steps(&Vec::from_iter(
+        steps.iter().map(String::as_str),
+    )));
+    world.refuses(
+        "ann",
+        Action::edit(task, with_steps(&["more"])),
+        "1,000 steps",
+    );
 }
 
 #[test]
@@ -112,7 +170,10 @@ fn whoever_finishes_a_free_task_owns_it() {
     let mut world = World::new();
     let task = world.add(Edit::default());
     world.does("ann", done(task));
-    assert_eq!((world.owner(task), world.task(task).closed), ("ann".into(), Some(world.now)));
+    assert_eq!(
+        (world.owner(task), world.task(task).closed),
+        ("ann".into(), Some(world.now))
+    );
 }
 
 #[test]
@@ -130,8 +191,17 @@ fn done_twice_keeps_the_first_time() {
 fn a_superseded_task_needs_no_checked_step_and_gets_no_owner() {
     let mut world = World::new();
     let task = world.add(with_steps(&["one"]));
-    world.does("ann", Action::Done { task, superseded: Some(parse("Not needed")) });
-    assert_eq!((world.task(task).state, world.owner(task)), (TaskState::Completed, String::new()));
+    world.does(
+        "ann",
+        Action::Done {
+            task,
+            superseded: Some(parse("Not needed")),
+        },
+    );
+    assert_eq!(
+        (world.task(task).state, world.owner(task)),
+        (TaskState::Completed, String::new())
+    );
 }
 
 #[test]
@@ -140,31 +210,93 @@ fn a_completed_task_gets_no_work_back_but_can_be_reworded() {
     let task = world.add(with_steps(&["one"]));
     world.does("ann", check(task, "one"));
     world.does("ann", done(task));
-    world.refuses("ann", Action::edit(task, with_steps(&["two"])), "is completed");
-    world.refuses("ann", Action::Uncheck { task, steps: vec![step("one")] }, "is completed");
-    world.refuses("ann", Action::DropSteps { task, steps: vec![step("one")] }, "is completed");
+    world.refuses(
+        "ann",
+        Action::edit(task, with_steps(&["two"])),
+        "is completed",
+    );
+    world.refuses(
+        "ann",
+        Action::Uncheck {
+            task,
+            steps: vec![step("one")],
+        },
+        "is completed",
+    );
+    world.refuses(
+        "ann",
+        Action::DropSteps {
+            task,
+            steps: vec![step("one")],
+        },
+        "is completed",
+    );
     world.refuses("ann", defer(task), "is completed");
-    world.does("ann", Action::edit(task, Edit { title: Some(parse("Reworded")), ..Edit::default() }));
+    world.does(
+        "ann",
+        Action::edit(
+            task,
+            Edit {
+                title: Some(parse("Reworded")),
+                ..Edit::default()
+            },
+        ),
+    );
 }
 
 #[test]
 fn deferring_notes_the_reason() {
     let mut world = World::new();
     let task = world.add(Edit::default());
-    world.does("ann", Action::Defer { task, reason: Some(parse("Later")) });
+    world.does(
+        "ann",
+        Action::Defer {
+            task,
+            reason: Some(parse("Later")),
+        },
+    );
     let task = world.task(task);
-    assert_eq!((task.state, &*task.notes[0].text), (TaskState::Deferred, "Deferred: Later"));
+    assert_eq!(
+        (task.state, &*task.notes[0].text),
+        (TaskState::Deferred, "Deferred: Later")
+    );
 }
 
 #[test]
 fn set_state_moves_only_between_open_states() {
     let mut world = World::new();
     let task = world.add(Edit::default());
-    world.refuses("ann", Action::SetState { task, state: TaskState::Completed }, "not an open state");
-    world.does("ann", Action::SetState { task, state: TaskState::Testing });
-    world.does("ann", Action::SetState { task, state: TaskState::Pending });
+    world.refuses(
+        "ann",
+        Action::SetState {
+            task,
+            state: TaskState::Completed,
+        },
+        "not an open state",
+    );
+    world.does(
+        "ann",
+        Action::SetState {
+            task,
+            state: TaskState::Testing,
+        },
+    );
+    world.does(
+        "ann",
+        Action::SetState {
+            task,
+            state: TaskState::Pending,
+        },
+    );
     world.does("ann", defer(task));
-    world.refuses("ann", Action::SetState { task, state: TaskState::Testing }, "is deferred");
+    world.refuses(
+        "ann",
+        Action::SetState {
+            task,
+            state: TaskState::Testing,
+        },
+        "is deferred",
+    );
 }
 
 #[test]
@@ -172,14 +304,29 @@ fn a_task_with_a_checked_step_is_not_pending() {
     let mut world = World::new();
     let task = world.add(with_steps(&["one"]));
     world.does("ann", check(task, "one"));
-    world.refuses("ann", Action::SetState { task, state: TaskState::Pending }, "has checked steps");
+    world.refuses(
+        "ann",
+        Action::SetState {
+            task,
+            state: TaskState::Pending,
+        },
+        "has checked steps",
+    );
 }
 
 #[test]
 fn an_edit_does_not_overwrite_text_that_its_author_never_saw() {
     let mut ours = World::new();
     let task = ours.add(Edit::default());
-    let body = |text| Action::edit(task, Edit { body: Some(parse(text)), ..Edit::default() });
+    let body = |text| {
+        Action::edit(
+            task,
+            Edit {
+                body: Some(parse(text)),
+                ..Edit::default()
+            },
+        )
+    };
     let [mut same, mut other] = [ours.fork(), ours.fork()];
     ours.does("ann", body("Ours"));
     same.does("bo", body("Ours"));
@@ -187,7 +334,11 @@ fn an_edit_does_not_overwrite_text_that_its_author_never_saw() {
     ours.merge(&same);
     assert_eq!(ours.conflicts(), []);
     ours.merge(&other);
-    assert!(ours.conflicts()[0].reason.contains("edited by someone else"));
+    assert!(
+        ours.conflicts()[0]
+            .reason
+            .contains("edited by someone else")
+    );
 }
 
 #[test]
@@ -205,8 +356,14 @@ fn a_task_that_asks_for_a_taken_alias_keeps_its_own() {
     let mut world = World::new();
     world.add(aliased("one"));
     let task = world.add(aliased("two"));
-    let omitted = world.write_all("ann", vec![Action::edit(task, aliased("ONE"))]).unwrap();
-    assert!(omitted[0].to_string().starts_with("the alias ONE already names"));
+    let omitted = world
+        .write_all("ann", vec![Action::edit(task, aliased("ONE"))])
+        .unwrap();
+    assert!(
+        omitted[0]
+            .to_string()
+            .starts_with("the alias ONE already names")
+    );
     assert_eq!(world.task(task).alias, Some(parse("two")));
 }
 
@@ -226,8 +383,21 @@ fn needs_make_no_cycle() {
 fn parents_make_no_cycle_but_a_parent_may_need_its_child() {
     let mut world = World::new();
     let parent = world.add(Edit::default());
-    let child = world.add(Edit { parent: Some(parent), ..Edit::default() });
-    world.refuses("ann", Action::edit(parent, Edit { parent: Some(child), ..Edit::default() }), "cycle");
+    let child = world.add(Edit {
+        parent: Some(parent),
+        ..Edit::default()
+    });
+    world.refuses(
+        "ann",
+        Action::edit(
+            parent,
+            Edit {
+                parent: Some(child),
+                ..Edit::default()
+            },
+        ),
+        "cycle",
+    );
     world.does("ann", Action::edit(parent, needing(child)));
 }
 
@@ -237,7 +407,12 @@ fn a_new_task_cannot_need_itself() {
     let task = world.id();
     world.refuses(
         "ann",
-        Action::Add { task, title: parse("T"), head: None, with: Box::new(needing(task)) },
+        Action::Add {
+            task,
+            title: parse("T"),
+            head: None,
+            with: Box::new(needing(task)),
+        },
         "cycle",
     );
 }
@@ -256,12 +431,18 @@ fn an_old_cycle_hinders_no_other_edit() {
 #[test]
 fn the_totals_leave_out_the_steps_of_deferred_tasks() {
     let mut world = World::new();
-    let tasks = [world.add(with_steps(&["one", "two"])), world.add(with_steps(&["one"]))];
+    let tasks = [
+        world.add(with_steps(&["one", "two"])),
+        world.add(with_steps(&["one"])),
+    ];
     world.does("ann", check(tasks[0], "one"));
     world.does("ann", defer(tasks[1]));
     let totals = world.get(TotalsKey).unwrap();
     assert_eq!(totals.steps.known, Progress { done: 1, total: 2 });
-    assert_eq!((totals.tasks(), totals.underway()), (Progress { done: 0, total: 1 }, 1));
+    assert_eq!(
+        (totals.tasks(), totals.underway()),
+        (Progress { done: 0, total: 1 }, 1)
+    );
 }
 
 #[test]
@@ -279,7 +460,13 @@ fn the_totals_list_the_tasks_completed_last() {
 fn missing_totals_are_counted_afresh() {
     let mut world = World::new();
     let task = world.add(with_steps(&["one"]));
-    world.does("ann", Action::Done { task, superseded: Some(parse("Not needed")) });
+    world.does(
+        "ann",
+        Action::Done {
+            task,
+            superseded: Some(parse("Not needed")),
+        },
+    );
     world.add(Edit::default());
     let totals = world.get(TotalsKey).unwrap();
     world.tamper(|draft| draft.set(TotalsKey, None));
@@ -290,25 +477,46 @@ fn missing_totals_are_counted_afresh() {
 fn a_link_follows_its_commit_and_so_does_the_note() {
     let mut world = World::new();
     let task = world.add(Edit::default());
-    for action in
-        [link(task, "a", &[]), link(task, "b", &[]), link(task, "b", &["b"]), link(task, "c", &["a"])]
-    {
+    for action in [
+        link(task, "a", &[]),
+        link(task, "b", &[]),
+        link(task, "b", &["b"]),
+        link(task, "c", &["a"]),
+    ] {
         world.does("ann", action);
     }
-    let commits: Vec<_> = world.task(task).commits.iter().map(|link| link.commit).collect();
+    let commits: Vec<_> = world
+        .task(task)
+        .commits
+        .iter()
+        .map(|link| link.commit)
+        .collect();
     assert_eq!(commits, [parse(&"b".repeat(40)), parse(&"c".repeat(40))]);
-    assert_eq!(world.keys::<NoteKey>(), [NoteKey(commits[0]), NoteKey(commits[1])]);
-    assert_eq!(world.get(NoteKey(commits[0])).unwrap(), [format!("{task} pending: A task")].into());
+    assert_eq!(
+        world.keys::<NoteKey>(),
+        [NoteKey(commits[0]), NoteKey(commits[1])]
+    );
+    assert_eq!(
+        world.get(NoteKey(commits[0])).unwrap(),
+        [format!("{task} pending: A task")].into()
+    );
 }
 
 #[test]
 fn anyone_may_add_evidence_to_a_task() {
     let mut world = World::new();
     let task = world.add_for("ann", Edit::default());
-    let run =
-        from_json(json!({ "by": actor("bo"), "at": world.now, "text": "ok", "commit": "a".repeat(40) }));
+    let run = from_json(
+        json!({ "by": actor("bo"), "at": world.now, "text": "ok", "commit": "a".repeat(40) }),
+    );
     world.does("bo", Action::Verify { task, run });
     world.does("bo", note(task));
-    assert_eq!(world.all::<NoteKey>(), [[format!("{task} failed verification by bo: A task")].into()]);
-    assert_eq!((world.task(task).notes.len(), world.notices("ann").len()), (1, 0));
+    assert_eq!(
+        world.all::<NoteKey>(),
+        [[format!("{task} failed verification by bo: A task")].into()]
+    );
+    assert_eq!(
+        (world.task(task).notes.len(), world.notices("ann").len()),
+        (1, 0)
+    );
 }

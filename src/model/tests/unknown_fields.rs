@@ -9,8 +9,17 @@ use super::world::{World, claim_for, from_json, note, withdraw};
 use crate::model::{Edit, Event, Record, TotalsKey, rules};
 
 /// Objects whose keys are data, such as the names of roles.
-const MAPS: [&str; 9] =
-    ["roles", "replaces", "tasks", "nudged", "then", "after", "states", "lines", "path_kinds"];
+const MAPS: [&str; 9] = [
+    "roles",
+    "replaces",
+    "tasks",
+    "nudged",
+    "then",
+    "after",
+    "states",
+    "lines",
+    "path_kinds",
+];
 
 fn add_everywhere(value: &mut Value, key: &str) {
     match value {
@@ -43,7 +52,12 @@ fn in_every_record_and_event_that_random_writes_make() {
             events.iter().for_each(survives);
             let _ = world.write(events);
         }
-        world.view().all_records().unwrap().iter().for_each(survives);
+        world
+            .view()
+            .all_records()
+            .unwrap()
+            .iter()
+            .for_each(survives);
         survives(&world.get(TotalsKey));
     }
 }

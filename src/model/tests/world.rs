@@ -6,9 +6,9 @@ use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::rules::{self, Omission, Outcome};
 use crate::model::workflow::Workflow;
 use crate::model::{
-    Action, Actor, Advance, Case, Conflict, Draft, Edit, Event, EventId, Flow, Gate, Handoff, HandoffId, Id,
-    InboxItem, InboxKey, Key, Mailbox, Memory, Message, MessageId, MessageKind, Purged, Record, Refusal,
-    Span, Sprint, SprintKey, State, Step, Task, TaskId, Timestamp,
+    Action, Actor, Advance, Case, Conflict, Draft, Edit, Event, EventId, Flow, Gate, Handoff,
+    HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, Memory, Message, MessageId, MessageKind,
+    Purged, Record, Refusal, Span, Sprint, SprintKey, State, Step, Task, TaskId, Timestamp,
 };
 
 pub fn parse<T: std::str::FromStr<Err: std::fmt::Debug>>(text: &str) -> T {
@@ -24,20 +24,32 @@ pub fn actor(name: &str) -> Actor {
 }
 
 pub fn with_paths(paths: &[&str]) -> Edit {
-    Edit { paths: paths.iter().map(|path| parse(path)).collect(), ..Edit::default() }
+    Edit {
+        paths: paths.iter().map(|path| parse(path)).collect(),
+        ..Edit::default()
+    }
 }
 
 pub fn with_steps(steps: &[&str]) -> Edit {
     let step = |text: &&str| Step::new(Id::derived(&[text]), parse(text));
-    Edit { steps: steps.iter().map(step).collect(), ..Edit::default() }
+    Edit {
+        steps: steps.iter().map(step).collect(),
+        ..Edit::default()
+    }
 }
 
 pub fn needing(task: TaskId) -> Edit {
-    Edit { needs: vec![task], ..Edit::default() }
+    Edit {
+        needs: vec![task],
+        ..Edit::default()
+    }
 }
 
 pub fn aliased(alias: &str) -> Edit {
-    Edit { alias: Some(parse(alias)), ..Edit::default() }
+    Edit {
+        alias: Some(parse(alias)),
+        ..Edit::default()
+    }
 }
 
 pub fn claim(task: TaskId) -> Action {
@@ -45,15 +57,24 @@ pub fn claim(task: TaskId) -> Action {
 }
 
 pub fn claim_for(task: TaskId, hours: u64) -> Action {
-    Action::Claim { task, lease: Some(Span::hours(hours)) }
+    Action::Claim {
+        task,
+        lease: Some(Span::hours(hours)),
+    }
 }
 
 pub fn note(task: TaskId) -> Action {
-    Action::Note { task, text: parse("A note") }
+    Action::Note {
+        task,
+        text: parse("A note"),
+    }
 }
 
 pub fn done(task: TaskId) -> Action {
-    Action::Done { task, superseded: None }
+    Action::Done {
+        task,
+        superseded: None,
+    }
 }
 
 pub fn defer(task: TaskId) -> Action {
@@ -61,63 +82,101 @@ pub fn defer(task: TaskId) -> Action {
 }
 
 pub fn approve(task: TaskId, quote: Option<&str>) -> Action {
-    Action::Approve { task, commit: Some(parse(&"a".repeat(40))), quote: quote.map(parse) }
+    Action::Approve {
+        task,
+        commit: Some(parse(&"a".repeat(40))),
+        quote: quote.map(parse),
+    }
 }
 
 pub fn deny(task: TaskId) -> Action {
-    Action::Deny { task, reason: parse("Too slow"), quote: None }
+    Action::Deny {
+        task,
+        reason: parse("Too slow"),
+        quote: None,
+    }
 }
 
 pub fn accept(handoff: &Handoff) -> Action {
-    Action::Accept { handoff: handoff.id, task: handoff.task.or(Some(handoff.id.cast())), place: None }
+    Action::Accept {
+        handoff: handoff.id,
+        task: handoff.task.or(Some(handoff.id.cast())),
+        place: None,
+    }
 }
 
 pub fn reject(handoff: &Handoff) -> Action {
-    Action::Reject { handoff: handoff.id, task: handoff.task, place: None, reason: parse("Busy") }
+    Action::Reject {
+        handoff: handoff.id,
+        task: handoff.task,
+        place: None,
+        reason: parse("Busy"),
+    }
 }
 
 pub fn withdraw(handoff: &Handoff) -> Action {
-    Action::Withdraw { handoff: handoff.id, task: handoff.task }
+    Action::Withdraw {
+        handoff: handoff.id,
+        task: handoff.task,
+    }
 }
 
 pub fn complete(handoff: &Handoff, to: Option<&str>) -> Action {
     let answer = from_json(json!([{ "name": "result", "label": "Result", "text": "success" }]));
-    Action::Complete { handoff: handoff.id, task: handoff.task, place: None, to: to.map(actor), answer }
+    Action::Complete {
+        handoff: handoff.id,
+        task: handoff.task,
+        place: None,
+        to: to.map(actor),
+        answer,
+    }
 }
 
 pub fn send(handoff: &Handoff) -> Action {
-    Action::Send { handoff: Box::new(handoff.clone()) }
+    Action::Send {
+        handoff: Box::new(handoff.clone()),
+    }
 }
 
 pub fn tell(message: &Message) -> Action {
-    Action::Tell { message: Box::new(message.clone()) }
+    Action::Tell {
+        message: Box::new(message.clone()),
+    }
 }
 
 pub fn open_sprint(name: &str) -> Action {
     let sprint: Sprint =
         from_json(json!({ "name": name, "branch": "int/s", "base": "main", "opened": START }));
-    Action::OpenSprint { sprint: Box::new(sprint) }
+    Action::OpenSprint {
+        sprint: Box::new(sprint),
+    }
 }
 
 /// `dev` works, the user approves, and `lander` lands and then tidies up.
 pub fn gated_workflow(relay: bool) -> Workflow {
-    from_json(json!({ "name": "gated", "roles": ["dev", "lander"], "relay": relay, "steps": [
-        { "id": "work", "role": "dev", "work": "", "sets": "testing",
-          "then": { "complete": "gate", "rejected": "deferred", "skipped": "completed" } },
-        { "id": "gate", "role": "user", "work": "", "then": { "approved": "land", "denied": "work" } },
-        { "id": "land", "role": "lander", "work": "", "then": { "complete": "tidy" } },
-        { "id": "tidy", "role": "lander", "work": "", "then": { "complete": "completed" } },
-    ]}))
+    from_json(
+        json!({ "name": "gated", "roles": ["dev", "lander"], "relay": relay, "steps": [
+            { "id": "work", "role": "dev", "work": "", "sets": "testing",
+              "then": { "complete": "gate", "rejected": "deferred", "skipped": "completed" } },
+            { "id": "gate", "role": "user", "work": "",
+              "then": { "approved": "land", "denied": "work" } },
+            { "id": "land", "role": "lander", "work": "", "then": { "complete": "tidy" } },
+            { "id": "tidy", "role": "lander", "work": "", "then": { "complete": "completed" } },
+        ]}),
+    )
 }
 
 /// `dev` writes and `lander` reviews, with no gate.
 pub fn review_workflow() -> Workflow {
-    from_json(json!({ "name": "review", "roles": ["dev", "lander"], "steps": [
-        { "id": "write", "role": "dev", "work": "", "sets": "in_progress",
-          "then": { "complete": "review" } },
-        { "id": "review", "role": "lander", "work": "",
-          "then": { "approved": "completed", "changes-requested": "write", "rejected": "deferred" } },
-    ]}))
+    from_json(
+        json!({ "name": "review", "roles": ["dev", "lander"], "steps": [
+            { "id": "write", "role": "dev", "work": "", "sets": "in_progress",
+              "then": { "complete": "review" } },
+            { "id": "review", "role": "lander", "work": "",
+              "then": { "approved": "completed", "changes-requested": "write",
+                        "rejected": "deferred" } },
+        ]}),
+    )
 }
 
 const START: &str = "2026-01-01T00:00:00Z";
@@ -143,7 +202,12 @@ impl World {
 
     /// Another clone, which has all of this one's records and none of its own yet.
     pub fn fork(&mut self) -> Self {
-        Self { ledger: self.ledger.clone(), log: Vec::new(), now: self.now, ids: self.ids.fork() }
+        Self {
+            ledger: self.ledger.clone(),
+            log: Vec::new(),
+            now: self.now,
+            ids: self.ids.fork(),
+        }
     }
 
     /// Replays what a fork has written, as a sync does.
@@ -208,7 +272,10 @@ impl World {
 
     #[track_caller]
     pub fn forces(&mut self, who: &str, action: Action) {
-        self.try_with(who, action, |event| event.forced = Some(parse("the reason"))).unwrap();
+        self.try_with(who, action, |event| {
+            event.forced = Some(parse("the reason"))
+        })
+        .unwrap();
     }
 
     /// Checks that the action is refused with these words.
@@ -219,13 +286,24 @@ impl World {
     }
 
     pub fn write_all(&mut self, who: &str, actions: Vec<Action>) -> Result<Vec<Omission>, Refusal> {
-        let events = actions.into_iter().map(|action| self.event(who, action, |_| ())).collect();
+        let events = actions
+            .into_iter()
+            .map(|action| self.event(who, action, |_| ()))
+            .collect();
         self.write(events)
     }
 
     pub fn addition(&mut self, with: Edit) -> (TaskId, Action) {
         let task = self.id();
-        (task, Action::Add { task, title: parse("A task"), head: None, with: Box::new(with) })
+        (
+            task,
+            Action::Add {
+                task,
+                title: parse("A task"),
+                head: None,
+                with: Box::new(with),
+            },
+        )
     }
 
     pub fn add(&mut self, with: Edit) -> TaskId {
@@ -252,7 +330,10 @@ impl World {
     }
 
     pub fn request(&mut self, from: &str, to: &str, task: Option<TaskId>) -> Handoff {
-        Handoff { moves: false, ..self.brief(from, to, task) }
+        Handoff {
+            moves: false,
+            ..self.brief(from, to, task)
+        }
     }
 
     pub fn sends(&mut self, handoff: Handoff) -> Handoff {
@@ -271,13 +352,27 @@ impl World {
     }
 
     pub fn message(&mut self, kind: MessageKind, from: &str, to: Option<&str>) -> Message {
-        Message::new(self.id(), kind, actor(from), to.map(actor), self.now, parse("Hello"))
+        Message::new(
+            self.id(),
+            kind,
+            actor(from),
+            to.map(actor),
+            self.now,
+            parse("Hello"),
+        )
     }
 
     pub fn start(&self, task: TaskId, workflow: Workflow, dev: &str, lander: &str) -> Action {
         let roles = [(parse("dev"), actor(dev)), (parse("lander"), actor(lander))].into();
-        let flow = Flow { base: Some(parse("main")), ..Flow::new(&workflow, roles, self.now) };
-        Action::StartFlow { task, flow: Box::new(flow), workflow: Box::new(workflow) }
+        let flow = Flow {
+            base: Some(parse("main")),
+            ..Flow::new(&workflow, roles, self.now)
+        };
+        Action::StartFlow {
+            task,
+            flow: Box::new(flow),
+            workflow: Box::new(workflow),
+        }
     }
 
     /// Leaves the task's step, with a handoff where the next step is another agent's.
@@ -287,7 +382,10 @@ impl World {
         if let (Ok(target), Some(from)) = (active.target(&advance.outcome), active.flow.holder())
             && let Some(to) = active.receiver(target, from)
         {
-            advance.handoff = Some(Handoff { in_flow: true, ..self.brief(&from.name, &to.name, Some(task)) });
+            advance.handoff = Some(Handoff {
+                in_flow: true,
+                ..self.brief(&from.name, &to.name, Some(task))
+            });
         }
         advance
     }
@@ -300,7 +398,10 @@ impl World {
 
     /// A task of ann's on the branch `work` that waits for the user, and that bo would land.
     pub fn add_at_gate(&mut self, relay: bool) -> TaskId {
-        let task = self.add(Edit { branch: Some(parse("work")), ..Edit::default() });
+        let task = self.add(Edit {
+            branch: Some(parse("work")),
+            ..Edit::default()
+        });
         self.does("ann", self.start(task, gated_workflow(relay), "ann", "bo"));
         self.advances("ann", task, "complete");
         task
@@ -309,19 +410,32 @@ impl World {
     pub fn purge(&self) -> Action {
         let view = self.view();
         let records = Purged {
-            tasks: view.all::<TaskId>().unwrap().into_iter().map(|(id, task)| (id, task.rev)).collect(),
+            tasks: view
+                .all::<TaskId>()
+                .unwrap()
+                .into_iter()
+                .map(|(id, task)| (id, task.rev))
+                .collect(),
             handoffs: self.keys(),
             messages: self.keys(),
             efforts: self.keys(),
-            sprints: self.all::<SprintKey>().into_iter().map(|sprint| sprint.name).collect(),
+            sprints: self
+                .all::<SprintKey>()
+                .into_iter()
+                .map(|sprint| sprint.name)
+                .collect(),
             ..Purged::default()
         };
-        Action::Purge { records: Box::new(records) }
+        Action::Purge {
+            records: Box::new(records),
+        }
     }
 
     /// The action that would put a task back as it is now.
     pub fn restoration(&self, task: TaskId) -> Action {
-        Action::Restore { content: Record::Task(Box::new(self.task(task))) }
+        Action::Restore {
+            content: Record::Task(Box::new(self.task(task))),
+        }
     }
 
     pub fn view(&self) -> Draft<'_> {
@@ -337,7 +451,12 @@ impl World {
     }
 
     pub fn all<K: Key>(&self) -> Vec<K::Record> {
-        self.view().all::<K>().unwrap().into_iter().map(|(_, record)| record).collect()
+        self.view()
+            .all::<K>()
+            .unwrap()
+            .into_iter()
+            .map(|(_, record)| record)
+            .collect()
     }
 
     pub fn task(&self, id: TaskId) -> Task {
@@ -354,7 +473,10 @@ impl World {
 
     /// The owner's name, or an empty text.
     pub fn owner(&self, task: TaskId) -> String {
-        self.task(task).holder().map(|owner| owner.name.to_string()).unwrap_or_default()
+        self.task(task)
+            .holder()
+            .map(|owner| owner.name.to_string())
+            .unwrap_or_default()
     }
 
     pub fn conflicts(&self) -> Vec<Conflict> {
@@ -362,22 +484,33 @@ impl World {
     }
 
     pub fn inbox(&self, who: &str) -> Vec<InboxItem> {
-        let own = self.keys::<InboxKey>().into_iter().filter(|key| key.mailbox == Mailbox::Of(actor(who).id));
+        let own = self
+            .keys::<InboxKey>()
+            .into_iter()
+            .filter(|key| key.mailbox == Mailbox::Of(actor(who).id));
         own.map(|key| key.item).collect()
     }
 
     /// The texts of the notices for `who`, oldest first.
     pub fn notices(&self, who: &str) -> Vec<String> {
         let mut notices = self.all::<MessageId>();
-        notices.retain(|message| message.kind == MessageKind::Notice && message.to == Some(actor(who)));
+        notices.retain(|message| {
+            message.kind == MessageKind::Notice && message.to == Some(actor(who))
+        });
         notices.sort_by_key(|message| message.number);
-        notices.into_iter().map(|message| message.text.to_string()).collect()
+        notices
+            .into_iter()
+            .map(|message| message.text.to_string())
+            .collect()
     }
 
     #[track_caller]
     pub fn was_told(&self, who: &str, words: &str) {
         let notices = self.notices(who);
-        assert!(notices.iter().any(|text| text.contains(words)), "{words:?} is not in {notices:?}");
+        assert!(
+            notices.iter().any(|text| text.contains(words)),
+            "{words:?} is not in {notices:?}"
+        );
     }
 
     /// Changes records behind the rules' back, as an edit by hand or release 0.1 could.

@@ -1,4 +1,5 @@
-//! Finding what is wrong with a clone's ledger, and mending what can be mended without discarding a record.
+//! Finding what is wrong with a clone's ledger, and mending what can be mended without discarding a
+//! record.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -56,7 +57,12 @@ pub enum Mode {
 }
 
 pub fn doctor(cx: &Context, mode: Mode) -> Answer<Vec<Problem>> {
-    let mut doctor = Doctor { cx, repo: &cx.repo, mode, problems: Vec::new() };
+    let mut doctor = Doctor {
+        cx,
+        repo: &cx.repo,
+        mode,
+        problems: Vec::new(),
+    };
     doctor.check_locks();
     doctor.check_config();
     doctor.check_hooks();
@@ -71,20 +77,35 @@ pub fn doctor(cx: &Context, mode: Mode) -> Answer<Vec<Problem>> {
         // The check of the tip has said so.
         Err(_) => {}
     }
-    Answer { value: doctor.problems, version: cx.repo.read_ref(LEDGER).ok().flatten() }
+    Answer {
+        value: doctor.problems,
+        version: cx.repo.read_ref(LEDGER).ok().flatten(),
+    }
 }
 
 impl Doctor<'_> {
     fn report(&mut self, check: Check, problem: String) {
-        self.problems.push(Problem { check, problem, fixable: false, fixed: false });
+        self.problems.push(Problem {
+            check,
+            problem,
+            fixable: false,
+            fixed: false,
+        });
     }
 
     fn mend(&mut self, check: Check, problem: String, mend: impl FnOnce() -> Result<()>) {
-        let mended = if self.mode == Mode::Mend { self.cx.perform(mend) } else { Ok(None) };
+        let mended = if self.mode == Mode::Mend {
+            self.cx.perform(mend)
+        } else {
+            Ok(None)
+        };
         match mended {
-            Ok(mended) => {
-                self.problems.push(Problem { check, problem, fixable: true, fixed: mended.is_some() })
-            }
+            Ok(mended) => self.problems.push(Problem {
+                check,
+                problem,
+                fixable: true,
+                fixed: mended.is_some(),
+            }),
             Err(error) => self.report(check, format!("{problem}; it could not be mended: {error}")),
         }
     }
@@ -98,13 +119,24 @@ impl Doctor<'_> {
         locks.sort();
         locks.dedup();
         let written = |lock: &Path| lock.metadata().and_then(|file| file.modified()).ok();
-        let locks: Vec<_> = locks.into_iter().filter_map(|lock| Some((written(&lock)?, lock))).collect();
-        if locks.iter().any(|(at, _)| !at.elapsed().is_ok_and(|age| age > STALE)) {
+        let locks: Vec<_> = locks
+            .into_iter()
+            .filter_map(|lock| Some((written(&lock)?, lock)))
+            .collect();
+        if locks
+            .iter()
+            .any(|(at, _)| !at.elapsed().is_ok_and(|age| age > STALE))
+        {
             std::thread::sleep(STALE);
         }
-        for (_, lock) in locks.into_iter().filter(|(at, lock)| written(lock) == Some(*at)) {
+        for (_, lock) in locks
+            .into_iter()
+            .filter(|(at, lock)| written(lock) == Some(*at))
+        {
             let problem = format!("the lock {} was left behind", lock.display());
-            self.mend(Check::Locks, problem, || std::fs::remove_file(&lock).map_err(Error::at(&lock)));
+            self.mend(Check::Locks, problem, || {
+                std::fs::remove_file(&lock).map_err(Error::at(&lock))
+            });
         }
     }
 
@@ -114,27 +146,43 @@ impl Doctor<'_> {
         if let Err(error) = cx.syncs(Reach::Local) {
             self.report(Check::Config, error.to_string());
         }
-        let Some(configured) = Remote::configured(repo) else { return };
+        let Some(configured) = Remote::configured(repo) else {
+            return;
+        };
         if let Err(error) = cx.remote(None) {
-            return self.report(Check::Config, format!("{error}; run `git handoff init --remote NAME`"));
+            return self.report(
+                Check::Config,
+                format!("{error}; run `git handoff init --remote NAME`"),
+            );
         }
         let remote = Remote::authority(repo, &configured.name);
         let present = repo.config_all(&format!("remote.{}.fetch", remote.name));
         let is_named = repo.remotes().contains(&remote.name);
         if repo.config("handoff.remote").as_ref() != Some(&remote.name) {
-            self.mend(Check::Config, format!("the remote was renamed to {}", remote.name), || {
-                configure(repo, &remote)
-            });
-        } else if is_named && !remote.refspecs().iter().all(|refspec| present.contains(refspec)) {
-            self.mend(Check::Config, "`git fetch` does not bring the ledger".to_owned(), || {
-                configure(repo, &remote)
-            });
+            self.mend(
+                Check::Config,
+                format!("the remote was renamed to {}", remote.name),
+                || configure(repo, &remote),
+            );
+        } else if is_named
+            && !remote
+                .refspecs()
+                .iter()
+                .all(|refspec| present.contains(refspec))
+        {
+            self.mend(
+                Check::Config,
+                "`git fetch` does not bring the ledger".to_owned(),
+                || configure(repo, &remote),
+            );
         }
     }
 
     fn check_hooks(&mut self) {
         let cx = self.cx;
-        let links_commits = Hook::LINKING.into_iter().any(|hook| git_hooks::is_present(cx, hook));
+        let links_commits = Hook::LINKING
+            .into_iter()
+            .any(|hook| git_hooks::is_present(cx, hook));
         let is_wanted = |hook: &Hook| {
             git_hooks::is_present(cx, *hook)
                 || (*hook == Hook::PrePush && Remote::configured(&cx.repo).is_some())
@@ -143,14 +191,19 @@ impl Doctor<'_> {
         for hook in Hook::ALL.into_iter().filter(is_wanted) {
             if !git_hooks::is_installed(cx, hook) {
                 let problem = format!("the {} hook is missing or not executable", hook.name());
-                self.mend(Check::Hooks, problem, || git_hooks::install(cx, &[hook]).map(drop));
+                self.mend(Check::Hooks, problem, || {
+                    git_hooks::install(cx, &[hook]).map(drop)
+                });
             }
         }
     }
 
     /// Whether a commit is a ledger and has every object of its tree.
     fn is_sound(&self, tip: ObjectId) -> bool {
-        let opens = matches!(Ledger::at(self.repo, Some(tip)), Ok(_) | Err(Error::TooNew(_)));
+        let opens = matches!(
+            Ledger::at(self.repo, Some(tip)),
+            Ok(_) | Err(Error::TooNew(_))
+        );
         opens && self.repo.has_content(tip)
     }
 
@@ -160,17 +213,24 @@ impl Doctor<'_> {
         let tip = repo.read_ref(LEDGER);
         let remote = Remote::configured(repo);
         let reflog = repo.reflog(LEDGER);
-        let fetched = remote.as_ref().and_then(|remote| remote.tips(repo).ok()?.ledger());
+        let fetched = remote
+            .as_ref()
+            .and_then(|remote| remote.tips(repo).ok()?.ledger());
         let problem = match tip {
             Ok(Some(tip)) if self.is_sound(tip) => return self.check_reflog(tip, &reflog),
             Ok(Some(tip)) => format!("the ledger's tip {tip} is damaged"),
-            Ok(None) if reflog.is_empty() && fetched.is_none() && self.last_unreferenced().is_none() => {
+            Ok(None)
+                if reflog.is_empty() && fetched.is_none() && self.last_unreferenced().is_none() =>
+            {
                 return;
             }
             Ok(None) => format!("{LEDGER} has been deleted"),
             Err(ref error) => format!("{LEDGER} cannot be read: {error}"),
         };
-        let sound = reflog.into_iter().find(|id| self.is_sound(*id)).or_else(|| self.last_unreferenced());
+        let sound = reflog
+            .into_iter()
+            .find(|id| self.is_sound(*id))
+            .or_else(|| self.last_unreferenced());
         let sound = sound.or(fetched.filter(|id| self.is_sound(*id)));
         self.mend(Check::Tip, problem, || {
             if sound.is_none() && remote.is_none() {
@@ -205,26 +265,39 @@ impl Doctor<'_> {
             store::history::Commit::read(self.repo, *id).is_ok_and(|commit| commit.is_ledgers())
                 && self.is_sound(*id)
         });
-        let ledgers: Vec<_> = ledgers.map(|id| (history.depth(id).unwrap_or(0), id)).collect();
+        let ledgers: Vec<_> = ledgers
+            .map(|id| (history.depth(id).unwrap_or(0), id))
+            .collect();
         // A racer that lost the last swap is as deep as the winner, so all that tie are merged.
         let deepest = ledgers.iter().max()?.0;
         let mut tied = ledgers.into_iter().filter(|(depth, _)| *depth == deepest);
-        tied.try_fold(None, |merged, (_, id)| replay::from_peer(self.repo, merged, id).map(Some)).ok()?
+        tied.try_fold(None, |merged, (_, id)| {
+            replay::from_peer(self.repo, merged, id).map(Some)
+        })
+        .ok()?
     }
 
-    /// A ref that was moved back by hand, or overwritten by a fetch, leaves writes that only the reflog has.
+    /// A ref that was moved back by hand, or overwritten by a fetch, leaves writes that only the
+    /// reflog has.
     fn check_reflog(&mut self, tip: ObjectId, reflog: &[ObjectId]) {
         let repo = self.repo;
         let has_more = |old: &&ObjectId| {
-            matches!(replay::merge(repo, tip, **old), Ok(replay::Merge::Made(_))) && self.is_sound(**old)
+            matches!(replay::merge(repo, tip, **old), Ok(replay::Merge::Made(_)))
+                && self.is_sound(**old)
         };
-        let Some(&old) = reflog.iter().take(20).find(has_more) else { return };
-        self.mend(Check::Tip, format!("the ledger was moved back, and lacks writes that {old} has"), || {
-            store::transact(repo, |tip| {
-                let merged = replay::from_peer(repo, tip, old)?;
-                Ok((Some(Staged::new(merged, "doctor: recover")), ()))
-            })
-        });
+        let Some(&old) = reflog.iter().take(20).find(has_more) else {
+            return;
+        };
+        self.mend(
+            Check::Tip,
+            format!("the ledger was moved back, and lacks writes that {old} has"),
+            || {
+                store::transact(repo, |tip| {
+                    let merged = replay::from_peer(repo, tip, old)?;
+                    Ok((Some(Staged::new(merged, "doctor: recover")), ()))
+                })
+            },
+        );
     }
 
     fn check_contents(&mut self, ledger: &Ledger<'_>) -> Result<()> {
@@ -235,7 +308,11 @@ impl Doctor<'_> {
             Err(error) => self.report(Check::Format, error.to_string()),
         }
         if !notes::are_current(&Ledger::stored(repo)?).unwrap_or(false) {
-            self.mend(Check::Notes, "the notes do not match the ledger".to_owned(), || notes::refresh(repo));
+            self.mend(
+                Check::Notes,
+                "the notes do not match the ledger".to_owned(),
+                || notes::refresh(repo),
+            );
         }
         for ignored in outbox::pending(repo).1 {
             self.report(Check::Outbox, ignored.to_string());
@@ -248,7 +325,10 @@ impl Doctor<'_> {
         let lost = repair::lost_records(ledger)?;
         if !lost.is_empty() {
             let ids = listed(lost.iter().map(Record::id));
-            let problem = format!("a commit made by hand deleted or damaged {}", clip(&ids, 500));
+            let problem = format!(
+                "a commit made by hand deleted or damaged {}",
+                clip(&ids, 500)
+            );
             self.mend(Check::Records, problem, || repair::put_back(cx, &lost));
             // Whatever else is wrong may only follow from that.
             if self.problems.last().is_some_and(|problem| !problem.fixed) {
@@ -267,7 +347,12 @@ impl Doctor<'_> {
 }
 
 fn locks_under(folder: &Path, locks: &mut Vec<PathBuf>) {
-    for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+    for path in std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+    {
         if path.extension().is_some_and(|end| end == "lock") {
             locks.push(path)
         } else {

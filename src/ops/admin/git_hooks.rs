@@ -7,7 +7,8 @@ use crate::engine::Context;
 use crate::error::{Error, Result};
 
 const MARK: &str = "# Installed by git-handoff.";
-/// The suffix of the hook that was there before, which ours runs first, and of the folder that it runs from.
+/// The suffix of the hook that was there before, which ours runs first, and of the folder that it
+/// runs from.
 const KEPT: &str = "before-handoff";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,18 +49,28 @@ impl Hook {
     }
 
     fn reads_stdin(self) -> bool {
-        matches!(self, Self::PrePush | Self::PostRewrite | Self::PreReceive | Self::PostReceive)
+        matches!(
+            self,
+            Self::PrePush | Self::PostRewrite | Self::PreReceive | Self::PostReceive
+        )
     }
 
     /// The line that runs us from a hook that someone else manages.
     fn line(self) -> String {
-        format!("if command -v git-handoff >/dev/null; then git-handoff hook {} \"$@\"; fi", self.name())
+        format!(
+            "if command -v git-handoff >/dev/null; then git-handoff hook {} \"$@\"; fi",
+            self.name()
+        )
     }
 
     fn script(self) -> String {
         // A server's hooks get a bare PATH, so there the place of this binary is tried as well.
         let on_server = matches!(self, Self::PreReceive | Self::PostReceive);
-        let path = if on_server { line_that_finds_us().unwrap_or_default() } else { String::new() };
+        let path = if on_server {
+            line_that_finds_us().unwrap_or_default()
+        } else {
+            String::new()
+        };
         let (read, feed) = if self.reads_stdin() {
             ("input=$(cat; echo .)\n", "printf %s \"${input%.}\" | ")
         } else {
@@ -99,25 +110,49 @@ fn is_ours(path: &Path) -> bool {
 /// The tool that manages this repository's hooks, and where it wants a line for `hook`.
 fn manager(cx: &Context, hook: Hook) -> Option<(&'static str, String)> {
     let name = hook.name();
-    let has =
-        |files: &[&str]| cx.repo.work_dir().is_ok_and(|top| files.iter().any(|file| top.join(file).exists()));
-    let written_by = |mark: &str| {
-        let scripts =
-            fs::read_dir(folder(cx)).into_iter().flatten().flatten().map(|entry| fs::read(entry.path()));
-        scripts.flatten().any(|script| String::from_utf8_lossy(&script).contains(mark))
+    let has = |files: &[&str]| {
+        cx.repo
+            .work_dir()
+            .is_ok_and(|top| files.iter().any(|file| top.join(file).exists()))
     };
-    match cx.repo.config("core.hooksPath").filter(|path| !path.is_empty()) {
+    let written_by = |mark: &str| {
+        let scripts = fs::read_dir(folder(cx))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| fs::read(entry.path()));
+        scripts
+            .flatten()
+            .any(|script| String::from_utf8_lossy(&script).contains(mark))
+    };
+    match cx
+        .repo
+        .config("core.hooksPath")
+        .filter(|path| !path.is_empty())
+    {
         Some(path) if path.contains(".husky") => Some(("husky", format!(".husky/{name}"))),
         Some(path) => Some(("core.hooksPath", format!("{path}/{name}"))),
-        None if has(&["lefthook.yml", ".lefthook.yml", "lefthook.yaml", "lefthook.toml"])
-            || written_by("lefthook") =>
+        None if has(&[
+            "lefthook.yml",
+            ".lefthook.yml",
+            "lefthook.yaml",
+            "lefthook.toml",
+        ]) || written_by("lefthook") =>
         {
-            let stdin = if hook.reads_stdin() { ", with use_stdin: true" } else { "" };
-            Some(("lefthook", format!("a script under {name} in lefthook.yml{stdin}")))
+            let stdin = if hook.reads_stdin() {
+                ", with use_stdin: true"
+            } else {
+                ""
+            };
+            Some((
+                "lefthook",
+                format!("a script under {name} in lefthook.yml{stdin}"),
+            ))
         }
-        None if has(&[".pre-commit-config.yaml"]) || written_by("pre-commit.com") => {
-            Some(("pre-commit", format!("a local hook with stages: [{name}] in .pre-commit-config.yaml")))
-        }
+        None if has(&[".pre-commit-config.yaml"]) || written_by("pre-commit.com") => Some((
+            "pre-commit",
+            format!("a local hook with stages: [{name}] in .pre-commit-config.yaml"),
+        )),
         None => None,
     }
 }
@@ -129,11 +164,13 @@ pub fn is_present(cx: &Context, hook: Hook) -> bool {
 
 /// Whether a hook runs us, or is managed by a tool that we cannot see into.
 pub fn is_installed(cx: &Context, hook: Hook) -> bool {
-    is_present(cx, hook) && is_executable(&folder(cx).join(hook.name())) || manager(cx, hook).is_some()
+    is_present(cx, hook) && is_executable(&folder(cx).join(hook.name()))
+        || manager(cx, hook).is_some()
 }
 
 fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| cfg!(windows) || gix_fs::is_executable(&file))
+    path.metadata()
+        .is_ok_and(|file| cfg!(windows) || gix_fs::is_executable(&file))
 }
 
 /// Which hooks to install.
@@ -155,7 +192,11 @@ pub fn set_up(cx: &Context, request: &InstallHooks) -> Result<Vec<Installed>> {
         InstallHooks::Server { publish } => {
             if let Some(file) = publish {
                 let file = std::path::absolute(file).map_err(Error::at(file))?;
-                cx.perform(|| Ok(cx.repo.configure(["handoff.publish".as_ref(), file.as_os_str()])?))?;
+                cx.perform(|| {
+                    Ok(cx
+                        .repo
+                        .configure(["handoff.publish".as_ref(), file.as_os_str()])?)
+                })?;
             }
             hooks.push(Hook::PreReceive);
             if publish.is_some() || cx.repo.config("handoff.publish").is_some() {
@@ -173,23 +214,38 @@ pub fn install(cx: &Context, hooks: &[Hook]) -> Result<Vec<Installed>> {
 
 fn install_one(cx: &Context, hook: Hook) -> Result<Installed> {
     if let Some((tool, place)) = manager(cx, hook) {
-        let advice = format!("{tool} manages the hooks; add this line to {place}: {}", hook.line());
-        return Ok(Installed { hook: hook.name(), changed: false, advice: Some(advice) });
+        let advice = format!(
+            "{tool} manages the hooks; add this line to {place}: {}",
+            hook.line()
+        );
+        return Ok(Installed {
+            hook: hook.name(),
+            changed: false,
+            advice: Some(advice),
+        });
     }
     let path = folder(cx).join(hook.name());
     let script = hook.script();
-    let changed = fs::read(&path).ok().as_deref() != Some(script.as_bytes()) || !is_executable(&path);
+    let changed =
+        fs::read(&path).ok().as_deref() != Some(script.as_bytes()) || !is_executable(&path);
     if changed {
         cx.perform(|| write_script(cx, &path, &script))?;
     }
-    Ok(Installed { hook: hook.name(), changed, advice: None })
+    Ok(Installed {
+        hook: hook.name(),
+        changed,
+        advice: None,
+    })
 }
 
 fn write_script(cx: &Context, path: &Path, script: &str) -> Result<()> {
     let kept = path.with_extension(KEPT);
     let is_theirs = path.symlink_metadata().is_ok() && !is_ours(path);
     if is_theirs && kept.symlink_metadata().is_ok() {
-        return Err(Error::TwoForeignHooks { hook: path.to_owned(), kept });
+        return Err(Error::TwoForeignHooks {
+            hook: path.to_owned(),
+            kept,
+        });
     }
     let write = || {
         fs::create_dir_all(folder(cx))?;
@@ -206,7 +262,11 @@ fn write_script(cx: &Context, path: &Path, script: &str) -> Result<()> {
 
 /// Removes every hook of ours, and returns their names.
 pub fn uninstall(cx: &Context) -> Result<Vec<&'static str>> {
-    let ours: Vec<_> = Hook::ALL.into_iter().filter(|hook| is_present(cx, *hook)).map(Hook::name).collect();
+    let ours: Vec<_> = Hook::ALL
+        .into_iter()
+        .filter(|hook| is_present(cx, *hook))
+        .map(Hook::name)
+        .collect();
     cx.perform(|| {
         for path in ours.iter().map(|name| folder(cx).join(name)) {
             let kept = path.with_extension(KEPT);
@@ -222,19 +282,29 @@ pub fn uninstall(cx: &Context) -> Result<Vec<&'static str>> {
     Ok(ours)
 }
 
-/// Keeps a folder of links that looks like the hooks' folder before we came, for as long as a kept hook needs it.
+/// Keeps a folder of links that looks like the hooks' folder before we came, for as long as a kept
+/// hook needs it.
 ///
-/// Many hooks choose what to do by their own name, or run the files beside them, and so cannot just be renamed.
+/// Many hooks choose what to do by their own name, or run the files beside them, and so cannot just
+/// be renamed.
 fn mirror(cx: &Context) -> Result<()> {
     if cfg!(not(unix)) {
         return Ok(());
     }
     let mirror = folder(cx).with_extension(KEPT);
     let paths_in = |folder: &Path| -> Vec<_> {
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect()
     };
     let is_kept = |path: &Path| path.extension().is_some_and(|suffix| suffix == KEPT);
-    let theirs: Vec<_> = paths_in(&folder(cx)).into_iter().filter(|path| !is_ours(path)).collect();
+    let theirs: Vec<_> = paths_in(&folder(cx))
+        .into_iter()
+        .filter(|path| !is_ours(path))
+        .collect();
     let relink = || {
         for link in paths_in(&mirror).iter().filter(|path| path.is_symlink()) {
             fs::remove_file(link)?;
@@ -245,8 +315,16 @@ fn mirror(cx: &Context) -> Result<()> {
             return Ok(());
         }
         fs::create_dir_all(&mirror)?;
-        for name in theirs.iter().filter_map(|path| path.file_name()).map(Path::new) {
-            let link = mirror.join(if is_kept(name) { name.with_extension("") } else { name.to_owned() });
+        for name in theirs
+            .iter()
+            .filter_map(|path| path.file_name())
+            .map(Path::new)
+        {
+            let link = mirror.join(if is_kept(name) {
+                name.with_extension("")
+            } else {
+                name.to_owned()
+            });
             if link.symlink_metadata().is_err() {
                 gix_fs::symlink::create(&Path::new("../hooks").join(name), &link)?;
             }

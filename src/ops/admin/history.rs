@@ -30,13 +30,24 @@ pub struct ReadLog {
 
 pub fn log(cx: &Context, request: &ReadLog) -> Result<Answer<Vec<Logged>>> {
     let view = cx.read()?;
-    let id = request.about.as_ref().map(|name| id_of(&view.ledger, name)).transpose()?;
-    Ok(view.answer(events(&view.ledger, id.as_ref(), request.limit.unwrap_or(usize::MAX))?))
+    let id = request
+        .about
+        .as_ref()
+        .map(|name| id_of(&view.ledger, name))
+        .transpose()?;
+    Ok(view.answer(events(
+        &view.ledger,
+        id.as_ref(),
+        request.limit.unwrap_or(usize::MAX),
+    )?))
 }
 
 /// A purged task is no longer in the ledger, but is in its history.
 fn id_of(ledger: &Ledger<'_>, name: &RecordName) -> Result<RecordId> {
-    match (lookup::anything(ledger, name), name.parse().map(RecordId::Task)) {
+    match (
+        lookup::anything(ledger, name),
+        name.parse().map(RecordId::Task),
+    ) {
         (Ok(found), _) => Ok(found.id()),
         (Err(_), Ok(task)) if !events(ledger, Some(&task), 1)?.is_empty() => Ok(task),
         (Err(error), _) => Err(error),
@@ -44,28 +55,45 @@ fn id_of(ledger: &Ledger<'_>, name: &RecordName) -> Result<RecordId> {
 }
 
 /// The last `most` events, newest first: all, or those that name a record.
-pub(super) fn events(ledger: &Ledger<'_>, about: Option<&RecordId>, most: usize) -> Result<Vec<Logged>> {
+pub(super) fn events(
+    ledger: &Ledger<'_>,
+    about: Option<&RecordId>,
+    most: usize,
+) -> Result<Vec<Logged>> {
     let id = about.map(|id| match id {
         RecordId::Sprint(name) => name.to_string(),
         id => id.to_string(),
     });
     let mut log = Vec::new();
-    for commit in ledger.version().into_iter().flat_map(|tip| history::newest_first(ledger.repo(), tip)) {
+    for commit in ledger
+        .version()
+        .into_iter()
+        .flat_map(|tip| history::newest_first(ledger.repo(), tip))
+    {
         let commit = commit?;
         let change = commit.change(ledger.repo())?;
         let wanted = |document: &&str| id.as_ref().is_none_or(|id| document.contains(id));
-        for document in history::documents(&change).filter(wanted).collect::<Vec<_>>().into_iter().rev() {
+        for document in history::documents(&change)
+            .filter(wanted)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+        {
             if log.len() == most {
                 return Ok(log);
             }
             let event: Option<Event> = history::decode_event(document).ok();
-            let conflict = event.as_ref().map(|event| ledger.find(&event.id)).transpose()?.flatten();
+            let conflict = event
+                .as_ref()
+                .map(|event| ledger.find(&event.id))
+                .transpose()?
+                .flatten();
             let stored = history::decode_event(document).unwrap_or_default();
             // Nothing about a task is older than the event that added it.
-            let is_first = matches!(
-                &event,
-                Some(Event { action: Action::Add { task, .. }, .. }) if about == Some(&RecordId::Task(*task))
-            );
+            let is_first = match event.as_ref().map(|event| &event.action) {
+                Some(Action::Add { task, .. }) => about == Some(&RecordId::Task(*task)),
+                _ => false,
+            };
             log.push(Logged {
                 version: commit.id,
                 stored,
@@ -99,22 +127,44 @@ pub struct Differences {
     pub records: Vec<Difference>,
 }
 
-pub fn diff(cx: &Context, CompareVersions { from, to }: &CompareVersions) -> Result<Answer<Differences>> {
+pub fn diff(
+    cx: &Context,
+    CompareVersions { from, to }: &CompareVersions,
+) -> Result<Answer<Differences>> {
     let new = match to {
         Some(to) => Ledger::at(&cx.repo, Some(cx.version(to)?))?,
         None => cx.read()?.ledger,
     };
-    let parent = new.commit().and_then(|commit| commit.parents.first().copied());
-    let old = Ledger::at(&cx.repo, from.as_ref().map(|from| cx.version(from)).transpose()?.or(parent))?;
+    let parent = new
+        .commit()
+        .and_then(|commit| commit.parents.first().copied());
+    let old = Ledger::at(
+        &cx.repo,
+        from.as_ref()
+            .map(|from| cx.version(from))
+            .transpose()?
+            .or(parent),
+    )?;
     let paths = new.paths_changed_since(&old)?;
     let ledgers = [old, new];
     let mut differences = differing::<TaskId>(&ledgers, &paths, |task| task.title.to_string())?;
-    differences.extend(differing::<HandoffId>(&ledgers, &paths, |handoff| handoff.title.to_string())?);
-    differences
-        .extend(differing::<MessageId>(&ledgers, &paths, |message| format!("from {}", message.from.name))?);
-    differences.extend(differing::<EventId>(&ledgers, &paths, |conflict| conflict.reason.clone())?);
+    differences.extend(differing::<HandoffId>(&ledgers, &paths, |handoff| {
+        handoff.title.to_string()
+    })?);
+    differences.extend(differing::<MessageId>(&ledgers, &paths, |message| {
+        format!("from {}", message.from.name)
+    })?);
+    differences.extend(differing::<EventId>(&ledgers, &paths, |conflict| {
+        conflict.reason.clone()
+    })?);
     let [from, version] = ledgers.map(|ledger| ledger.version());
-    Ok(Answer { value: Differences { from, records: differences }, version })
+    Ok(Answer {
+        value: Differences {
+            from,
+            records: differences,
+        },
+        version,
+    })
 }
 
 fn differing<K: Filed + Into<RecordId>>(
@@ -123,13 +173,23 @@ fn differing<K: Filed + Into<RecordId>>(
     title: fn(&K::Record) -> String,
 ) -> Result<Vec<Difference>> {
     let mut differences = Vec::new();
-    for id in paths.iter().filter_map(|path| K::at(path)).collect::<BTreeSet<_>>() {
+    for id in paths
+        .iter()
+        .filter_map(|path| K::at(path))
+        .collect::<BTreeSet<_>>()
+    {
         let records = [ledgers[0].find(&id)?, ledgers[1].find(&id)?];
-        let sides = records.each_ref().map(|record| K::encode(record.as_ref()?).ok());
+        let sides = records
+            .each_ref()
+            .map(|record| K::encode(record.as_ref()?).ok());
         if sides[0] != sides[1]
             && let Some(record) = records.iter().flatten().next_back()
         {
-            differences.push(Difference { id: id.into(), title: title(record), sides });
+            differences.push(Difference {
+                id: id.into(),
+                title: title(record),
+                sides,
+            });
         }
     }
     Ok(differences)

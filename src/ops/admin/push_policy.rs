@@ -27,7 +27,11 @@ impl RefUpdate {
 
     fn branch(&self) -> Option<unapproved::BranchUpdate<'_>> {
         let name = self.name.strip_prefix("refs/heads/")?;
-        Some(unapproved::BranchUpdate { name, old: self.old.map(CommitId), new: CommitId(self.new?) })
+        Some(unapproved::BranchUpdate {
+            name,
+            old: self.old.map(CommitId),
+            new: CommitId(self.new?),
+        })
     }
 }
 
@@ -67,7 +71,11 @@ pub fn pre_push(cx: &Context, Push { target, updates }: &Push) -> Result<Vec<Obj
     if Remote::configured(&cx.repo).is_some_and(is_target) && !updates.iter().any(is_ours) {
         cx.warn_all(sync::sync(cx, None).err().map(Warning::NotSynced));
     }
-    if is_on(&cx.repo) { check(&cx.peek()?.ledger, updates) } else { Ok(Vec::new()) }
+    if is_on(&cx.repo) {
+        check(&cx.peek()?.ledger, updates)
+    } else {
+        Ok(Vec::new())
+    }
 }
 
 /// The reasons for a server to refuse a push.
@@ -76,11 +84,16 @@ pub fn pre_receive(cx: &Context, updates: &[RefUpdate]) -> Result<Vec<Objection>
     let mut objections = Vec::new();
     for update in updates.iter().filter(|update| update.is_ledger()) {
         objections.extend(
-            server::check(repo, update.old, update.new, cx.now())?.into_iter().map(Objection::Ledger),
+            server::check(repo, update.old, update.new, cx.now())?
+                .into_iter()
+                .map(Objection::Ledger),
         );
     }
     if is_on(repo) && objections.is_empty() && !updates.iter().all(RefUpdate::is_ledger) {
-        let pushed = updates.iter().rfind(|update| update.is_ledger()).and_then(|update| update.new);
+        let pushed = updates
+            .iter()
+            .rfind(|update| update.is_ledger())
+            .and_then(|update| update.new);
         let tip = pushed.or(repo.read_ref(BRANCH)?).or(repo.read_ref(LEDGER)?);
         objections = check(&Ledger::at(repo, tip)?, updates)?;
     }
@@ -101,10 +114,17 @@ fn check(ledger: &Ledger<'_>, updates: &[RefUpdate]) -> Result<Vec<Objection>> {
     for task in ledger.backlog()?.open() {
         for id in &task.blockers {
             let handoff = ledger.require(id)?;
-            if let Some(branch) = ledger.require(&task.id)?.branch.or(handoff.git.branch.clone())
+            if let Some(branch) = ledger
+                .require(&task.id)?
+                .branch
+                .or(handoff.git.branch.clone())
                 && branches.iter().any(|update| update.name == &*branch)
             {
-                objections.push(Objection::Blocked { branch, task: task.id, handoff: Box::new(handoff) });
+                objections.push(Objection::Blocked {
+                    branch,
+                    task: task.id,
+                    handoff: Box::new(handoff),
+                });
             }
         }
     }

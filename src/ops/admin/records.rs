@@ -26,13 +26,21 @@ pub fn purge(cx: &Context) -> Result<Written<Cleared>> {
         for chunk in records.chunks(PER_EVENT) {
             let purged = to_purge(tx, chunk)?;
             if purged != Purged::default() {
-                actions.push(Action::Purge { records: Box::new(purged) });
+                actions.push(Action::Purge {
+                    records: Box::new(purged),
+                });
             }
         }
         tx.emit_records(actions)?;
-        Ok(records.iter().filter(|record| matches!(record, Record::Task(_))).count())
+        Ok(records
+            .iter()
+            .filter(|record| matches!(record, Record::Task(_)))
+            .count())
     })?;
-    Ok(saved.outcome(Cleared { tasks: saved.value, previous }))
+    Ok(saved.outcome(Cleared {
+        tasks: saved.value,
+        previous,
+    }))
 }
 
 fn to_purge(tx: &Transaction<'_>, records: &[Record]) -> Result<Purged> {
@@ -68,15 +76,24 @@ pub struct Restored {
 /// Puts work back as it was at a version. What was added since stays.
 pub fn restore(
     cx: &Context,
-    RestoreRecords { version, task: name }: &RestoreRecords,
+    RestoreRecords {
+        version,
+        task: name,
+    }: &RestoreRecords,
 ) -> Result<Written<Restored>> {
     let old = cx.read_at(Some(cx.version(version)?))?.ledger;
-    let task = name.as_ref().map(|name| lookup::task(&old, name)).transpose()?;
+    let task = name
+        .as_ref()
+        .map(|name| lookup::task(&old, name))
+        .transpose()?;
     let records = match &task {
         Some(task) => {
             let handoffs = old.find_all(task.handoffs.iter().map(|handoff| handoff.id))?;
             let handoffs = handoffs.into_iter().map(Box::new).map(Record::Handoff);
-            [Record::Task(Box::new(task.clone()))].into_iter().chain(handoffs).collect()
+            [Record::Task(Box::new(task.clone()))]
+                .into_iter()
+                .chain(handoffs)
+                .collect()
         }
         None => export::records(&old)?,
     };
@@ -85,18 +102,29 @@ pub fn restore(
         let mut actions = Vec::new();
         for record in &records {
             if is_worth_restoring(record, Draft::new(&tx.ledger).record(&record.id())?) {
-                actions.push(Action::Restore { content: record.clone() });
+                actions.push(Action::Restore {
+                    content: record.clone(),
+                });
             }
         }
         // The order only says how the tasks stand, so it is not counted beside them.
-        let is_order = |action: &Action| matches!(action, Action::Restore { content: Record::Order(_) });
+        let is_order = |action: &Action| {
+            matches!(
+                action,
+                Action::Restore {
+                    content: Record::Order(_)
+                }
+            )
+        };
         let restored = actions.iter().filter(|action| !is_order(action)).count();
         omissions = tx.emit_records(actions)?;
         Ok((restored, task.as_ref().map(|task| task.id)))
     })?;
     cx.warn_all(omissions.into_iter().map(Warning::Omitted));
     let (records, task) = saved.value;
-    let task = task.map(|id| TaskDetails::read(&saved.ledger, id)).transpose()?;
+    let task = task
+        .map(|id| TaskDetails::read(&saved.ledger, id))
+        .transpose()?;
     Ok(saved.outcome(Restored { records, task }))
 }
 
@@ -104,7 +132,12 @@ pub fn restore(
 fn is_worth_restoring(old: &Record, present: Option<Record>) -> bool {
     match (old, present) {
         (_, None) => true,
-        (Record::Task(old), Some(Record::Task(present))) => Task { rev: old.rev, ..*present } != **old,
+        (Record::Task(old), Some(Record::Task(present))) => {
+            Task {
+                rev: old.rev,
+                ..*present
+            } != **old
+        }
         (Record::Handoff(_) | Record::Sprint(_), Some(present)) => present != *old,
         // A purge empties the order.
         (Record::Order(old), Some(Record::Order(present))) => {

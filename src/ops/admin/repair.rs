@@ -29,7 +29,10 @@ pub fn faults(cx: &Context) -> Result<Faults> {
     }
     let lasting = faults_at(cx, stage_repairs(&cx.repo, tip)?.or(tip))?;
     found.retain(|fault| !lasting.contains(fault));
-    Ok(Faults { mendable: found, lasting })
+    Ok(Faults {
+        mendable: found,
+        lasting,
+    })
 }
 
 /// The server's check, of the difference from an empty ledger.
@@ -37,16 +40,23 @@ fn faults_at(cx: &Context, version: Option<ObjectId>) -> Result<Vec<String>> {
     let empty = Ledger::at(&cx.repo, None)?;
     let all = Ledger::at(&cx.repo, version)?.compare_with(&empty)?;
     if !all.unreadable.is_empty() {
-        let with_history = |fault| format!("{fault}; `git log -p {LEDGER}` shows its earlier versions");
+        let with_history =
+            |fault| format!("{fault}; `git log -p {LEDGER}` shows its earlier versions");
         return Ok(all.unreadable.iter().map(with_history).collect());
     }
-    let violations = invariants::check_records(&Draft::with(&empty, all.changes), cx.now(), cx.repo.case())?;
+    let violations =
+        invariants::check_records(&Draft::with(&empty, all.changes), cx.now(), cx.repo.case())?;
     Ok(violations.iter().map(ToString::to_string).collect())
 }
 
 /// Makes all that is derived agree with the records, in a commit without events.
 pub fn rebuild(repo: &Repo) -> Result<()> {
-    store::transact(repo, |tip| Ok((stage_repairs(repo, tip)?.map(|tip| Staged::new(tip, "repair")), ())))
+    store::transact(repo, |tip| {
+        Ok((
+            stage_repairs(repo, tip)?.map(|tip| Staged::new(tip, "repair")),
+            (),
+        ))
+    })
 }
 
 fn stage_repairs(repo: &Repo, tip: Option<ObjectId>) -> Result<Option<ObjectId>> {
@@ -66,16 +76,26 @@ pub fn lost_records(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
     let present = Draft::new(ledger);
     let mut seen = HashSet::new();
     let mut lost = Vec::new();
-    for commit in ledger.version().into_iter().flat_map(|tip| newest_first(repo, tip)) {
+    for commit in ledger
+        .version()
+        .into_iter()
+        .flat_map(|tip| newest_first(repo, tip))
+    {
         let commit = commit?;
-        let (false, [parent]) = (commit.is_ledgers(), &commit.parents[..]) else { continue };
-        let [Ok(before), Ok(after)] = [*parent, commit.id].map(|id| Ledger::at(repo, Some(id))) else {
+        let (false, [parent]) = (commit.is_ledgers(), &commit.parents[..]) else {
             continue;
         };
-        let touched = before.read_paths(&after.paths_changed_since(&before)?)?.changes;
+        let [Ok(before), Ok(after)] = [*parent, commit.id].map(|id| Ledger::at(repo, Some(id)))
+        else {
+            continue;
+        };
+        let touched = before
+            .read_paths(&after.paths_changed_since(&before)?)?
+            .changes;
         for record in Draft::with(&empty, touched).all_records()? {
             let id = record.id();
-            let is_lost = Draft::new(&after).record(&id)?.is_none() && present.record(&id)?.is_none();
+            let is_lost =
+                Draft::new(&after).record(&id)?.is_none() && present.record(&id)?.is_none();
             if is_lost && !was_purged(ledger, &id)? && seen.insert(id) {
                 lost.push(record);
             }
@@ -85,7 +105,9 @@ pub fn lost_records(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
 }
 
 fn was_purged(ledger: &Ledger<'_>, id: &RecordId) -> Result<bool> {
-    let last = history::events(ledger, Some(id), 1)?.pop().and_then(|logged| logged.event);
+    let last = history::events(ledger, Some(id), 1)?
+        .pop()
+        .and_then(|logged| logged.event);
     Ok(last.is_some_and(|event| matches!(event.action, Action::Purge { .. })))
 }
 
@@ -93,8 +115,13 @@ fn was_purged(ledger: &Ledger<'_>, id: &RecordId) -> Result<bool> {
 pub fn put_back(cx: &Context, records: &[Record]) -> Result<()> {
     let mut omissions = Vec::new();
     cx.write(Reach::Local, &"repair", |tx| {
-        omissions =
-            tx.emit_records(records.iter().cloned().map(|content| Action::Restore { content }).collect())?;
+        omissions = tx.emit_records(
+            records
+                .iter()
+                .cloned()
+                .map(|content| Action::Restore { content })
+                .collect(),
+        )?;
         Ok(())
     })?;
     cx.warn_all(omissions.into_iter().map(Warning::Omitted));

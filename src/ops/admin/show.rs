@@ -27,12 +27,20 @@ pub fn show(cx: &Context, name: &RecordName) -> Result<Answer<Shown>> {
     let ledger = &view.ledger;
     let shown = match lookup::anything(ledger, name)? {
         Found::Task(task) => Shown::Task {
-            queued: view.queued.iter().any(|event| event.action.task() == Some(task.id)),
+            queued: view
+                .queued
+                .iter()
+                .any(|event| event.action.task() == Some(task.id)),
             task: Box::new(TaskDetails::of(ledger, *task)?),
         },
-        Found::Handoff(handoff) => Shown::Handoff { drift: drift::drift(cx, ledger, &handoff)?, handoff },
+        Found::Handoff(handoff) => Shown::Handoff {
+            drift: drift::drift(cx, ledger, &handoff)?,
+            handoff,
+        },
         Found::Message(message) => Shown::Message(message),
-        Found::Conflict(conflict) => Shown::Conflict(Box::new(ConflictDetails::of(ledger, *conflict)?)),
+        Found::Conflict(conflict) => {
+            Shown::Conflict(Box::new(ConflictDetails::of(ledger, *conflict)?))
+        }
     };
     Ok(view.answer(shown))
 }

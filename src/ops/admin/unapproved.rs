@@ -14,7 +14,10 @@ pub struct BranchUpdate<'a> {
 }
 
 /// The gates whose unapproved work the updates bring into a base, each with that base.
-pub fn breached_gates(ledger: &Ledger<'_>, updates: &[BranchUpdate<'_>]) -> Result<Vec<(Gate, Branch)>> {
+pub fn breached_gates(
+    ledger: &Ledger<'_>,
+    updates: &[BranchUpdate<'_>],
+) -> Result<Vec<(Gate, Branch)>> {
     let gates = gates(ledger)?;
     let mut breached = Vec::new();
     for gate in gates.iter().filter(|gate| !gate.branches.is_empty()) {
@@ -33,13 +36,26 @@ pub fn breached_gates(ledger: &Ledger<'_>, updates: &[BranchUpdate<'_>]) -> Resu
 
 /// Every gate: those that are stored, and those that release 0.1 left only in a task's flow.
 fn gates(ledger: &Ledger<'_>) -> Result<Vec<Gate>> {
-    let mut tasks: BTreeSet<_> = ledger.keys::<GateKey>()?.into_iter().map(|key| key.0).collect();
+    let mut tasks: BTreeSet<_> = ledger
+        .keys::<GateKey>()?
+        .into_iter()
+        .map(|key| key.0)
+        .collect();
     let workflows = ledger.all::<DefinitionKey>()?;
-    if workflows.iter().flat_map(|workflow| &workflow.steps).any(|step| step.is_gate()) {
+    if workflows
+        .iter()
+        .flat_map(|workflow| &workflow.steps)
+        .any(|step| step.is_gate())
+    {
         let backlog = ledger.backlog()?;
         let completed = ledger.completed()?;
         tasks.extend(
-            backlog.unfinished().iter().chain(&completed).filter(|task| task.gated).map(|task| task.id),
+            backlog
+                .unfinished()
+                .iter()
+                .chain(&completed)
+                .filter(|task| task.gated)
+                .map(|task| task.id),
         );
     }
     let mut gates = Vec::new();
@@ -55,7 +71,10 @@ fn is_superseded(ledger: &Ledger<'_>, gate: &Gate, gates: &[Gate]) -> Result<boo
     if ledger.contains(&gate.task)? {
         return Ok(false);
     }
-    for other in gates.iter().filter(|other| other.branches == gate.branches && other.bases == gate.bases) {
+    for other in gates
+        .iter()
+        .filter(|other| other.branches == gate.branches && other.bases == gate.bases)
+    {
         if ledger.contains(&other.task)? {
             return Ok(true);
         }
@@ -77,12 +96,19 @@ fn brings_unapproved_work(
     let mut tips = BTreeSet::new();
     for branch in &gate.branches {
         tips.extend(repo.branch_tips(branch));
-        tips.extend(updates.iter().filter(|update| update.name == &**branch).map(|update| update.new));
+        tips.extend(
+            updates
+                .iter()
+                .filter(|update| update.name == &**branch)
+                .map(|update| update.new),
+        );
     }
 
     // A gate has done its job once its task is over and what the user approved has landed.
     if let Some(approved) = approved
-        && task.as_ref().is_none_or(|task| task.state == TaskState::Completed)
+        && task
+            .as_ref()
+            .is_none_or(|task| task.state == TaskState::Completed)
     {
         let is_at_rest = tips.iter().all(|tip| *tip == approved) && !repo.contains(new, approved);
         if is_at_rest || repo.has_landed(approved, old) {
@@ -99,9 +125,13 @@ fn brings_unapproved_work(
     }
     let arrives = |tip: CommitId| {
         // Either some of its commits arrive as they are, or all of them squashed.
-        let as_they_are = repo.merge_base(tip, new).filter(|shared| !repo.contains(old, *shared));
+        let as_they_are = repo
+            .merge_base(tip, new)
+            .filter(|shared| !repo.contains(old, *shared));
         let squashed = || (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
-        let Some(work) = as_they_are.or_else(squashed) else { return false };
+        let Some(work) = as_they_are.or_else(squashed) else {
+            return false;
+        };
         approved.is_none_or(|approved| repo.has_new_work(approved, work, old))
     };
     Ok(tips.into_iter().any(arrives))
@@ -111,7 +141,11 @@ fn brings_unapproved_work(
 fn recorded_commits(ledger: &Ledger<'_>, gate: &Gate, task: &Task) -> Result<Vec<CommitId>> {
     let mut commits: Vec<_> = task.commits.iter().map(|link| link.commit).collect();
     for handoff in ledger.find_all(task.handoffs.iter().map(|handoff| handoff.id))? {
-        if handoff.git.branch.is_some_and(|branch| gate.branches.contains(&branch)) {
+        if handoff
+            .git
+            .branch
+            .is_some_and(|branch| gate.branches.contains(&branch))
+        {
             commits.extend(handoff.git.commit);
         }
     }

@@ -6,7 +6,9 @@ use std::time::Instant;
 use crate::engine::lookup::{self, Found};
 use crate::engine::{Answer, Context, Identity, Reach, RecordName, Written};
 use crate::error::{Noun, Result};
-use crate::model::{Action, Actor, Brief, Handoff, HandoffState, InboxItem, Mailbox, Message, Span};
+use crate::model::{
+    Action, Actor, Brief, Handoff, HandoffState, InboxItem, Mailbox, Message, Span,
+};
 use crate::ops::exchange::conflicts::ConflictDetails;
 use crate::ops::workflow::gate;
 use crate::store::Ledger;
@@ -34,7 +36,8 @@ impl Inbox {
             // From tomorrow, in case the sender's clock is ahead.
             let tomorrow = cx.now().after(Span::days(1));
             let days = 0..=Message::BROADCAST_LIFE.0 / Span::days(1).0 + 1;
-            mailboxes.extend(days.map(|ago| Mailbox::Everyone(tomorrow.before(Span::days(ago)).date())));
+            mailboxes
+                .extend(days.map(|ago| Mailbox::Everyone(tomorrow.before(Span::days(ago)).date())));
         }
 
         let mut inbox = Self::default();
@@ -43,8 +46,12 @@ impl Inbox {
                 inbox.add(ledger, item, me.as_ref())?;
             }
         }
-        inbox.handoffs.sort_by_key(|handoff| (handoff.urgency, handoff.sent));
-        inbox.messages.sort_by_key(|message| (message.at, message.number));
+        inbox
+            .handoffs
+            .sort_by_key(|handoff| (handoff.urgency, handoff.sent));
+        inbox
+            .messages
+            .sort_by_key(|message| (message.at, message.number));
         if let Identity::Human(_) = cx.identity(ledger)? {
             inbox.approvals = gate::waiting(ledger)?;
         }
@@ -63,7 +70,9 @@ impl Inbox {
                 let waits = |message: &Message| me.is_some_and(|me| message.waits_for(me));
                 self.messages.extend(ledger.find(&id)?.filter(waits));
             }
-            InboxItem::Conflict(id) => self.conflicts.extend(ConflictDetails::read_all(ledger, [id])?),
+            InboxItem::Conflict(id) => self
+                .conflicts
+                .extend(ConflictDetails::read_all(ledger, [id])?),
         }
         Ok(())
     }
@@ -106,12 +115,28 @@ pub fn ack(cx: &Context, items: &[RecordName]) -> Result<Written<Vec<RecordName>
         let mut ids = Vec::new();
         for name in items {
             let (id, action) = match lookup::anything(&tx.ledger, name)? {
-                Found::Message(message) => (message.id.into(), Action::Ack { message: message.id }),
-                Found::Handoff(handoff) => (handoff.id.into(), Action::AckHandoff { handoff: handoff.id }),
+                Found::Message(message) => (
+                    message.id.into(),
+                    Action::Ack {
+                        message: message.id,
+                    },
+                ),
+                Found::Handoff(handoff) => (
+                    handoff.id.into(),
+                    Action::AckHandoff {
+                        handoff: handoff.id,
+                    },
+                ),
                 Found::Task(task) => {
-                    let handoffs = tx.ledger.find_all(task.handoffs.iter().map(|handoff| handoff.id))?;
-                    let last = handoffs.iter().rfind(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
-                    let handoff = last.ok_or_else(|| Noun::FinishedHandoff.not_found(name))?.id;
+                    let handoffs = tx
+                        .ledger
+                        .find_all(task.handoffs.iter().map(|handoff| handoff.id))?;
+                    let last = handoffs
+                        .iter()
+                        .rfind(|handoff| handoff.notify.as_ref() == Some(&tx.actor));
+                    let handoff = last
+                        .ok_or_else(|| Noun::FinishedHandoff.not_found(name))?
+                        .id;
                     (handoff.into(), Action::AckHandoff { handoff })
                 }
                 Found::Conflict(_) => return Err(Noun::Message.not_found(name)),

@@ -7,8 +7,8 @@ use super::presence::{self, AgentDetails};
 use crate::engine::{Answer, Context};
 use crate::error::Result;
 use crate::model::{
-    Backlog, Brief, Conflict, Handoff, HandoffId, InboxItem, InboxKey, Message, Sprint, SprintKey, TaskId,
-    Timestamp, Totals,
+    Backlog, Brief, Conflict, Handoff, HandoffId, InboxItem, InboxKey, Message, Sprint, SprintKey,
+    TaskId, Timestamp, Totals,
 };
 use crate::ops::exchange::conflicts;
 use crate::ops::workflow::gate;
@@ -46,14 +46,25 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
     let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
     handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
 
-    let mut attention: Vec<_> = gate::waiting(ledger)?.into_iter().map(Attention::Approval).collect();
+    let mut attention: Vec<_> = gate::waiting(ledger)?
+        .into_iter()
+        .map(Attention::Approval)
+        .collect();
     attention.extend(
-        conflicts::open(ledger)?.into_iter().map(|open| Attention::Conflict(Box::new(open.conflict))),
+        conflicts::open(ledger)?
+            .into_iter()
+            .map(|open| Attention::Conflict(Box::new(open.conflict))),
     );
     for handoff in handoffs.iter().filter(|handoff| handoff.blocks()) {
         attention.push(Attention::Blocking(Box::new(handoff.clone())));
     }
-    attention.extend(backlog.open().filter(|task| task.lease_expired(now)).cloned().map(Attention::Expired));
+    attention.extend(
+        backlog
+            .open()
+            .filter(|task| task.lease_expired(now))
+            .cloned()
+            .map(Attention::Expired),
+    );
 
     Ok(view.answer(Overview {
         recent: briefs(ledger, &totals.recent)?,
@@ -68,7 +79,11 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
 }
 
 fn briefs(ledger: &Ledger<'_>, ids: &[TaskId]) -> Result<Vec<Brief>> {
-    Ok(ledger.find_all(ids.iter().copied())?.iter().map(Brief::from).collect())
+    Ok(ledger
+        .find_all(ids.iter().copied())?
+        .iter()
+        .map(Brief::from)
+        .collect())
 }
 
 fn waiting_messages(ledger: &Ledger<'_>, now: Timestamp) -> Result<Vec<Message>> {
@@ -78,14 +93,19 @@ fn waiting_messages(ledger: &Ledger<'_>, now: Timestamp) -> Result<Vec<Message>>
             messages.extend(ledger.find(&id)?);
         }
     }
-    messages.retain(|message| message.to.is_some() || now.since(message.at) < Message::BROADCAST_LIFE);
+    messages
+        .retain(|message| message.to.is_some() || now.since(message.at) < Message::BROADCAST_LIFE);
     messages.sort_by_key(|message| Reverse(message.number));
     Ok(messages)
 }
 
 fn open_sprints(ledger: &Ledger<'_>) -> Result<Vec<(Sprint, Vec<Brief>)>> {
     let mut sprints = Vec::new();
-    for sprint in ledger.all::<SprintKey>()?.into_iter().filter(|sprint| sprint.closed.is_none()) {
+    for sprint in ledger
+        .all::<SprintKey>()?
+        .into_iter()
+        .filter(|sprint| sprint.closed.is_none())
+    {
         let tasks = briefs(ledger, &sprint.tasks)?;
         sprints.push((sprint, tasks));
     }

@@ -9,7 +9,9 @@ use crate::engine::{Answer, Context, Identity, Reach, View};
 use crate::error::Result;
 use crate::git::Status;
 use crate::git::{ObjectId, Repo};
-use crate::model::{Action, Actor, Agent, Backlog, Brief, Name, SessionKey, Task, Timestamp, Totals};
+use crate::model::{
+    Action, Actor, Agent, Backlog, Brief, Name, SessionKey, Task, Timestamp, Totals,
+};
 use crate::ops::tasks::order;
 use crate::ops::workflow::guidance::{self, Guidance};
 use crate::store::Ledger;
@@ -53,7 +55,11 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
     let status = cx.repo.start_status()?;
     let view = join(cx)?;
     let ledger = &view.ledger;
-    let most = if detail == Detail::Everything { usize::MAX } else { DETAILED };
+    let most = if detail == Detail::Everything {
+        usize::MAX
+    } else {
+        DETAILED
+    };
     let me = cx.me(ledger)?;
     let backlog = ledger.backlog()?;
     let totals = ledger.totals()?;
@@ -73,7 +79,11 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
     }
     let preflight = Preflight {
         inbox: Inbox::read(cx, ledger)?,
-        recent: ledger.find_all(totals.recent.iter().copied())?.iter().map(Brief::from).collect(),
+        recent: ledger
+            .find_all(totals.recent.iter().copied())?
+            .iter()
+            .map(Brief::from)
+            .collect(),
         problems: problems(cx, ledger, most)?,
         sync: sync_state(&cx.repo, view.version),
         git: status()?,
@@ -85,7 +95,10 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
         undecided,
     };
     // What cannot be read is among its problems, which keep to the budget as warnings would not.
-    Ok(Answer { value: preflight, version: view.version })
+    Ok(Answer {
+        value: preflight,
+        version: view.version,
+    })
 }
 
 /// Gives a new session its name, binds it to the one it asked for, and records where it works.
@@ -104,7 +117,10 @@ fn join(cx: &Context) -> Result<View<'_>> {
     }
     let joined = cx.write(Reach::Local, &"join", |tx| {
         if !tx.keep_introduction() || !is_bound_to(cx, &tx.ledger, &tx.actor)? {
-            tx.emit(Action::Join { session: cx.caller.session, place: cx.place() })?;
+            tx.emit(Action::Join {
+                session: cx.caller.session,
+                place: cx.place(),
+            })?;
         }
         Ok(())
     });
@@ -135,16 +151,29 @@ fn problems(cx: &Context, ledger: &Ledger<'_>, most: usize) -> Result<Vec<Warnin
         let mut faults = Vec::new();
         if position < most {
             faults.extend(
-                ledger.find(&task.id)?.and_then(|task| task.imported).into_iter().flat_map(|seen| seen.flags),
+                ledger
+                    .find(&task.id)?
+                    .and_then(|task| task.imported)
+                    .into_iter()
+                    .flat_map(|seen| seen.flags),
             );
         }
-        problems.push(Warning::ImportedWithFaults { task: task.id, faults });
+        problems.push(Warning::ImportedWithFaults {
+            task: task.id,
+            faults,
+        });
     }
-    let deferred = backlog.unfinished().iter().filter(|task| !task.state.is_open());
+    let deferred = backlog
+        .unfinished()
+        .iter()
+        .filter(|task| !task.state.is_open());
     let deferred: HashSet<_> = deferred.map(|task| task.id).collect();
     for task in backlog.open() {
         for need in task.needs.iter().filter(|need| deferred.contains(need)) {
-            problems.push(Warning::NeedsDeferred { task: task.id, need: *need });
+            problems.push(Warning::NeedsDeferred {
+                task: task.id,
+                need: *need,
+            });
         }
     }
     Ok(problems)
@@ -153,5 +182,9 @@ fn problems(cx: &Context, ledger: &Ledger<'_>, most: usize) -> Result<Vec<Warnin
 fn sync_state(repo: &Repo, version: Option<ObjectId>) -> Option<SyncState> {
     let remote = Remote::configured(repo)?;
     let ahead = sync::ahead(repo, &remote, version).ok()?;
-    Some(SyncState { remote: remote.name, ahead, last_synced: sync::last_synced(repo).map(timestamp) })
+    Some(SyncState {
+        remote: remote.name,
+        ahead,
+        last_synced: sync::last_synced(repo).map(timestamp),
+    })
 }

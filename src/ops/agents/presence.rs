@@ -22,8 +22,15 @@ pub(super) fn all(ledger: &Ledger<'_>) -> Result<Vec<AgentDetails>> {
             held.entry(owner.id).or_default().push(task.clone());
         }
     }
-    let with_tasks = |agent: Agent| AgentDetails { tasks: held.remove(&agent.id).unwrap_or_default(), agent };
-    let mut agents: Vec<_> = ledger.all::<AgentId>()?.into_iter().map(with_tasks).collect();
+    let with_tasks = |agent: Agent| AgentDetails {
+        tasks: held.remove(&agent.id).unwrap_or_default(),
+        agent,
+    };
+    let mut agents: Vec<_> = ledger
+        .all::<AgentId>()?
+        .into_iter()
+        .map(with_tasks)
+        .collect();
     agents.sort_by_cached_key(|AgentDetails { agent, tasks }| {
         (tasks.is_empty(), Reverse(agent.seen), agent.name.folded())
     });
@@ -37,7 +44,10 @@ pub fn list(cx: &Context) -> Result<Answer<Vec<AgentDetails>>> {
 
 pub fn show(cx: &Context, name: &Name) -> Result<Answer<Agent>> {
     let view = cx.read()?;
-    Ok(view.answer(view.ledger.require(&rules::find_actor(&view.ledger, name)?.id)?))
+    Ok(view.answer(
+        view.ledger
+            .require(&rules::find_actor(&view.ledger, name)?.id)?,
+    ))
 }
 
 pub struct ReportAvailability {
@@ -50,7 +60,10 @@ pub fn report(
     ReportAvailability { availability, note }: &ReportAvailability,
 ) -> Result<Written<Availability>> {
     let saved = cx.write(Reach::Shared, &("report", availability, note), |tx| {
-        tx.emit(Action::Report { availability: *availability, note: note.clone() })
+        tx.emit(Action::Report {
+            availability: *availability,
+            note: note.clone(),
+        })
     })?;
     Ok(saved.outcome(*availability))
 }

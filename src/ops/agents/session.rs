@@ -24,7 +24,9 @@ pub fn me(cx: &Context) -> Result<Option<Actor>> {
 /// The caller and their inbox, without writing or waiting.
 pub fn own_inbox(cx: &Context) -> Result<Option<(Actor, Inbox)>> {
     let ledger = cx.peek()?.ledger;
-    let Some(me) = cx.me(&ledger)? else { return Ok(None) };
+    let Some(me) = cx.me(&ledger)? else {
+        return Ok(None);
+    };
     Ok(Some((me, Inbox::read(cx, &ledger)?)))
 }
 
@@ -39,9 +41,17 @@ pub struct Glance {
 
 /// There is nothing to show where there is no ledger.
 pub fn glance(cx: &Context) -> Result<Answer<Option<Glance>>> {
-    let View { ledger, version, queued, .. } = cx.peek()?;
+    let View {
+        ledger,
+        version,
+        queued,
+        ..
+    } = cx.peek()?;
     if ledger.version().is_none() {
-        return Ok(Answer { value: None, version });
+        return Ok(Answer {
+            value: None,
+            version,
+        });
     }
     let glance = Glance {
         totals: ledger.totals()?,
@@ -49,7 +59,10 @@ pub fn glance(cx: &Context) -> Result<Answer<Option<Glance>>> {
         waiting: Inbox::read(cx, &ledger)?.unanswered(),
         queued: queued.len(),
     };
-    Ok(Answer { value: Some(glance), version })
+    Ok(Answer {
+        value: Some(glance),
+        version,
+    })
 }
 
 /// Where a name waits for the session that `/clear` is about to start in the same process and
@@ -68,7 +81,10 @@ impl SavedName {
     }
 
     pub fn load(&self, cx: &Context) -> Option<Name> {
-        std::fs::read_to_string(cx.repo.local_path(&self.0)).ok()?.parse().ok()
+        std::fs::read_to_string(cx.repo.local_path(&self.0))
+            .ok()?
+            .parse()
+            .ok()
     }
 }
 
@@ -83,7 +99,11 @@ impl ShownItems {
     pub fn read(cx: &Context, me: &Actor) -> Self {
         let file = format!("shown/{}", me.id);
         let before = std::fs::read_to_string(cx.repo.local_path(&file)).unwrap_or_default();
-        Self { file, before, now: String::new() }
+        Self {
+            file,
+            before,
+            now: String::new(),
+        }
     }
 
     pub fn has(&self, item: &str) -> bool {
@@ -107,11 +127,19 @@ impl ShownItems {
 /// their tasks.
 pub fn hit_limit(cx: &Context, why: &str) -> Result<()> {
     let ledger = cx.peek()?.ledger;
-    let Some(me) = cx.me(&ledger)? else { return Ok(()) };
+    let Some(me) = cx.me(&ledger)? else {
+        return Ok(());
+    };
     leave(cx, why)?;
     if cx.repo.config_flag("handoff.snapshotOnLimit") {
         for task in ledger.backlog()?.held_by(&me) {
-            snapshot::save(cx, &SaveWork { task: task.id.into(), worktree: None })?;
+            snapshot::save(
+                cx,
+                &SaveWork {
+                    task: task.id.into(),
+                    worktree: None,
+                },
+            )?;
         }
     }
     Ok(())
@@ -119,7 +147,13 @@ pub fn hit_limit(cx: &Context, why: &str) -> Result<()> {
 
 pub fn leave(cx: &Context, why: &str) -> Result<()> {
     let note = Some(Text::clipped(why));
-    presence::report(cx, &ReportAvailability { availability: Availability::Unavailable, note })?;
+    presence::report(
+        cx,
+        &ReportAvailability {
+            availability: Availability::Unavailable,
+            note,
+        },
+    )?;
     Ok(())
 }
 
@@ -127,7 +161,11 @@ pub fn leave(cx: &Context, why: &str) -> Result<()> {
 /// stated, under the caller's one task.
 pub fn record_subagent(cx: &Context, request: RecordTranscript) -> Result<()> {
     let ledger = cx.peek()?.ledger;
-    let Label { task, mut sprint, role } = request.label;
+    let Label {
+        task,
+        mut sprint,
+        role,
+    } = request.label;
     let task = match (task, &sprint, cx.me(&ledger)?) {
         (Some(name), ..) => lookup::task(&ledger, &name).ok().map(|task| task.id),
         (None, None, Some(me)) => match ledger.backlog()?.held_by(&me).collect::<Vec<_>>()[..] {
@@ -141,7 +179,11 @@ pub fn record_subagent(cx: &Context, request: RecordTranscript) -> Result<()> {
     {
         sprint = None;
     }
-    let label = Label { task: task.map(RecordName::from), sprint, role };
+    let label = Label {
+        task: task.map(RecordName::from),
+        sprint,
+        role,
+    };
     effort::record_transcript(cx, &RecordTranscript { label, ..request })?;
     Ok(())
 }

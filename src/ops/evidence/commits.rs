@@ -23,11 +23,18 @@ pub(super) fn line_sum(line: &str) -> Option<Sum> {
 
 /// A link to the commit that `revision` names.
 pub fn describe(cx: &Context, revision: &str) -> Result<Link> {
-    let commit = cx.repo.commit(revision).ok_or_else(|| Error::NotACommit(revision.to_owned()))?;
+    let commit = cx
+        .repo
+        .commit(revision)
+        .ok_or_else(|| Error::NotACommit(revision.to_owned()))?;
     let patch = cx.repo.patch(commit)?;
     let mut lines = BTreeMap::new();
     for (path, hunks) in patch.files().take(FILES) {
-        let sums = |sign| hunks.lines().filter_map(move |line| line_sum(line.strip_prefix(sign)?));
+        let sums = |sign| {
+            hunks
+                .lines()
+                .filter_map(move |line| line_sum(line.strip_prefix(sign)?))
+        };
         let removed: HashSet<_> = sums('-').collect();
         // The lowest digests are a sample that does not favour any part of the file.
         let added: BTreeSet<_> = sums('+').filter(|sum| !removed.contains(sum)).collect();
@@ -36,7 +43,13 @@ pub fn describe(cx: &Context, revision: &str) -> Result<Link> {
         }
     }
     let subject = clip(&patch.subject, 200).into_owned();
-    Ok(Link { commit, subject, authored: patch.authored, lines, unknown: Unknown::new() })
+    Ok(Link {
+        commit,
+        subject,
+        authored: patch.authored,
+        lines,
+        unknown: Unknown::new(),
+    })
 }
 
 pub struct LinkTask {
@@ -47,11 +60,24 @@ pub struct LinkTask {
 
 pub fn link(cx: &Context, LinkTask { task, target }: &LinkTask) -> Result<Written<TaskDetails>> {
     let is_url = target.starts_with("https://") || target.starts_with("http://");
-    let link = if is_url { None } else { Some(describe(cx, target)?) };
-    changed(&write_one(cx, Reach::Local, task, &("link", target), |_, task| match &link {
-        Some(link) => Ok(Action::link(task.id, link.clone())),
-        None => Ok(Action::LinkUrl { task: task.id, url: target.parse()? }),
-    })?)
+    let link = if is_url {
+        None
+    } else {
+        Some(describe(cx, target)?)
+    };
+    changed(&write_one(
+        cx,
+        Reach::Local,
+        task,
+        &("link", target),
+        |_, task| match &link {
+            Some(link) => Ok(Action::link(task.id, link.clone())),
+            None => Ok(Action::LinkUrl {
+                task: task.id,
+                url: target.parse()?,
+            }),
+        },
+    )?)
 }
 
 /// The first of `files` that someone other than the caller has reserved.
@@ -63,7 +89,9 @@ fn reserved_in(cx: &Context, ledger: &Ledger<'_>, files: &[String]) -> Result<Op
     let me = cx.me(ledger)?;
     let holdings = ledger.backlog()?.holdings(cx.now(), cx.repo.case());
     let mut holders = files.iter().filter_map(|file| holdings.holder_of(file));
-    Ok(holders.find(|holding| Some(&holding.holder) != me.as_ref()).map(Holding::reservation))
+    Ok(holders
+        .find(|holding| Some(&holding.holder) != me.as_ref())
+        .map(Holding::reservation))
 }
 
 pub struct CommitPaths {
@@ -74,29 +102,45 @@ pub struct CommitPaths {
 
 /// Commits the named paths and nothing else, whatever is staged, and links the commit.
 pub fn commit(cx: &Context, request: &CommitPaths) -> Result<Written<TaskDetails>> {
-    let CommitPaths { task: name, message, paths } = request;
-    let paths = paths.iter().map(|path| Ok(cx.repo_path(path)?.to_string())).collect::<Result<Vec<_>>>()?;
+    let CommitPaths {
+        task: name,
+        message,
+        paths,
+    } = request;
+    let paths = paths
+        .iter()
+        .map(|path| Ok(cx.repo_path(path)?.to_string()))
+        .collect::<Result<Vec<_>>>()?;
     let mut made = None;
     if let Some(task) = cx.rehearse(|tx| check_commit(tx, request, &paths))? {
         made = cx.perform(|| {
-            cx.repo.commit_only(&paths, message, &format!("{TRAILER}: {task}"))?;
+            cx.repo
+                .commit_only(&paths, message, &format!("{TRAILER}: {task}"))?;
             describe(cx, "HEAD")
         })?;
     }
-    changed(&cx.write(Reach::Local, &("commit", name, message, &paths), |tx| {
-        let task = tx.task(name)?.id;
-        if let Some(link) = &made {
-            tx.emit(Action::link(task, link.clone()))?;
-        }
-        Ok(task)
-    })?)
+    changed(
+        &cx.write(Reach::Local, &("commit", name, message, &paths), |tx| {
+            let task = tx.task(name)?.id;
+            if let Some(link) = &made {
+                tx.emit(Action::link(task, link.clone()))?;
+            }
+            Ok(task)
+        })?,
+    )
 }
 
 fn check_commit(tx: &Transaction<'_>, request: &CommitPaths, paths: &[String]) -> Result<TaskId> {
     let task = tx.task(&request.task)?;
     tx.check_may_edit(&task)?;
     tx.cx.check_secrets(&request.message)?;
-    let files: Vec<_> = tx.cx.repo.changes_in(paths)?.into_iter().map(|change| change.path).collect();
+    let files: Vec<_> = tx
+        .cx
+        .repo
+        .changes_in(paths)?
+        .into_iter()
+        .map(|change| change.path)
+        .collect();
     if tx.force.is_none()
         && let Some(taken) = reserved_in(tx.cx, &tx.ledger, &files)?
     {

@@ -8,7 +8,8 @@ use crate::engine::{Context, Reach, lookup};
 use crate::error::{Error, Result};
 use crate::model::{Action, CommitId, NoteKey, Span, Task, TaskId, Timestamp};
 
-/// `commit-msg`: names the committer's task in a trailer. An amended commit keeps the task that it had.
+/// `commit-msg`: names the committer's task in a trailer. An amended commit keeps the task that it
+/// had.
 pub fn add(cx: &Context, file: &Path, authored: Option<Timestamp>) -> Result<()> {
     let message = std::fs::read(file).map_err(Error::at(file))?;
     // An empty message is how a commit is called off, and a trailer would fill it.
@@ -31,26 +32,38 @@ fn is_empty(message: &str) -> bool {
     lines.all(|line| line.trim().is_empty() || line.starts_with('#'))
 }
 
-/// HEAD, if the commit in the making amends it. Git does not say so, but an amend keeps the author's date.
+/// HEAD, if the commit in the making amends it. Git does not say so, but an amend keeps the
+/// author's date.
 fn amended(cx: &Context, authored: Timestamp) -> Option<CommitId> {
-    let head = describe(cx, "HEAD").ok().filter(|head| head.authored == authored)?;
+    let head = describe(cx, "HEAD")
+        .ok()
+        .filter(|head| head.authored == authored)?;
     // A new commit in the same second has that date too, and something staged.
     let is_amend = cx.now().since(authored) > Span(1) || cx.repo.staged_files().ok()?.is_empty();
     is_amend.then_some(head.commit)
 }
 
-/// The one task of the committer's that a commit belongs to: their only one, or by its branch, or by its files.
+/// The one task of the committer's that a commit belongs to: their only one, or by its branch, or
+/// by its files.
 fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
     let ledger = cx.peek()?.ledger;
-    let Some(me) = cx.me(&ledger)? else { return Ok(None) };
+    let Some(me) = cx.me(&ledger)? else {
+        return Ok(None);
+    };
     let backlog = ledger.backlog()?;
     let held = backlog.open().filter(|task| task.is_up_to(&me));
-    let held: Vec<_> = ledger.find_all(held.map(|task| task.id))?.into_iter().collect();
-    let only =
-        |fits: &dyn Fn(&Task) -> bool| match held.iter().filter(|task| fits(task)).collect::<Vec<_>>()[..] {
-            [task] => Some(task.id),
-            _ => None,
-        };
+    let held: Vec<_> = ledger
+        .find_all(held.map(|task| task.id))?
+        .into_iter()
+        .collect();
+    let only = |fits: &dyn Fn(&Task) -> bool| match held
+        .iter()
+        .filter(|task| fits(task))
+        .collect::<Vec<_>>()[..]
+    {
+        [task] => Some(task.id),
+        _ => None,
+    };
     let by_branch = || {
         let branch = cx.repo.current_branch()?;
         only(&|task| task.branch.as_ref() == Some(&branch))
@@ -58,13 +71,16 @@ fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
     let by_files = || {
         let staged = cx.repo.staged_files().ok()?;
         only(&|task| {
-            task.paths.iter().any(|path| staged.iter().any(|file| path.covers(file, cx.repo.case())))
+            task.paths
+                .iter()
+                .any(|path| staged.iter().any(|file| path.covers(file, cx.repo.case())))
         })
     };
     Ok(only(&|_| true).or_else(by_branch).or_else(by_files))
 }
 
-/// `post-commit`: links the new commit to the tasks that its trailers name. A rebase is left to `post-rewrite`.
+/// `post-commit`: links the new commit to the tasks that its trailers name. A rebase is left to
+/// `post-rewrite`.
 pub fn link_head(cx: &Context) -> Result<()> {
     match cx.repo.head() {
         Some(head) if !cx.repo.is_rebasing() => follow(cx, &[(head, head)]),
@@ -84,16 +100,29 @@ pub fn follow(cx: &Context, rewritten: &[(CommitId, CommitId)]) -> Result<()> {
             .filter_map(|name| lookup::task(&ledger, &name.into()).ok());
         let note = ledger.find(&NoteKey(old))?.unwrap_or_default();
         let noted = ledger
-            .find_all(note.iter().filter_map(|line| line.split(' ').next()?.parse::<TaskId>().ok()))?
+            .find_all(
+                note.iter()
+                    .filter_map(|line| line.split(' ').next()?.parse::<TaskId>().ok()),
+            )?
             .into_iter();
         let linked = noted.filter(|task| task.commits.iter().any(|link| link.commit == old));
-        for task in linked.chain(named).map(|task| task.id).collect::<BTreeSet<_>>() {
+        for task in linked
+            .chain(named)
+            .map(|task| task.id)
+            .collect::<BTreeSet<_>>()
+        {
             let replaces = if old == new { Vec::new() } else { vec![old] };
-            moves.push(Action::Link { task, link: describe(cx, &new.to_string())?, replaces });
+            moves.push(Action::Link {
+                task,
+                link: describe(cx, &new.to_string())?,
+                replaces,
+            });
         }
     }
     if !moves.is_empty() {
-        cx.write(Reach::Local, &"link", |tx| moves.iter().try_for_each(|action| tx.emit(action.clone())))?;
+        cx.write(Reach::Local, &"link", |tx| {
+            moves.iter().try_for_each(|action| tx.emit(action.clone()))
+        })?;
     }
     Ok(())
 }

@@ -18,7 +18,12 @@ fn trust_file(command: &Text) -> String {
 /// Trusts commands in this clone from now on. If that cannot be saved, they are asked about again.
 pub fn trust(cx: &Context, commands: &[Text]) -> Result<()> {
     for command in commands {
-        cx.warn_all(cx.repo.write_local(&trust_file(command), b"").err().map(Warning::TrustNotSaved));
+        cx.warn_all(
+            cx.repo
+                .write_local(&trust_file(command), b"")
+                .err()
+                .map(Warning::TrustNotSaved),
+        );
     }
     Ok(())
 }
@@ -57,12 +62,22 @@ pub fn verify(cx: &Context, request: &VerifyTask) -> Result<Written<Verified>> {
     let saved = cx.write(Reach::Local, &(&request.task, "verify"), |tx| {
         let task = tx.task(&request.task)?.id;
         if let Some(run) = &run {
-            tx.emit(Action::Verify { task, run: Verification { by: tx.actor.clone(), ..run.clone() } })?;
+            tx.emit(Action::Verify {
+                task,
+                run: Verification {
+                    by: tx.actor.clone(),
+                    ..run.clone()
+                },
+            })?;
         }
         Ok(task)
     })?;
     let task = TaskDetails::read(&saved.ledger, saved.value)?;
-    let run = if saved.repeated { task.task.verifications.last().cloned() } else { run };
+    let run = if saved.repeated {
+        task.task.verifications.last().cloned()
+    } else {
+        run
+    };
     Ok(saved.outcome(Verified { task, run }))
 }
 
@@ -74,9 +89,17 @@ fn untrusted_commands(cx: &Context, task: &Task, request: &VerifyTask) -> Result
     }
     let is_trusted =
         |command: &Text| cx.repo.is_trusted() && cx.repo.local_path(&trust_file(command)).exists();
-    let commands: Vec<_> = task.verify.iter().filter(|command| !is_trusted(command)).cloned().collect();
+    let commands: Vec<_> = task
+        .verify
+        .iter()
+        .filter(|command| !is_trusted(command))
+        .cloned()
+        .collect();
     if !commands.is_empty() && !request.trust {
-        return Err(Error::Untrusted { task: task.id, commands });
+        return Err(Error::Untrusted {
+            task: task.id,
+            commands,
+        });
     }
     Ok(commands)
 }
@@ -87,10 +110,18 @@ fn run_commands(cx: &Context, commands: &[Text], by: Actor) -> Result<Verificati
     let mut ran = Vec::new();
     let mut passed = true;
     for command in commands {
-        let exit = shell(command).current_dir(top).stdin(Stdio::null()).stdout(std::io::stderr()).status();
+        let exit = shell(command)
+            .current_dir(top)
+            .stdin(Stdio::null())
+            .stdout(std::io::stderr())
+            .status();
         let exit = exit.map_err(Error::at(gix::path::env::shell()))?;
         passed = exit.success();
-        ran.push(if passed { command.to_string() } else { format!("{command} ({exit})") });
+        ran.push(if passed {
+            command.to_string()
+        } else {
+            format!("{command} ({exit})")
+        });
         if !passed {
             break;
         }

@@ -23,15 +23,28 @@ impl ConflictDetails {
                 diff += &unified_diff(
                     &ours,
                     &theirs,
-                    [&format!("{field} in the ledger"), &format!("{field} set aside")],
+                    [
+                        &format!("{field} in the ledger"),
+                        &format!("{field} set aside"),
+                    ],
                 );
             }
         }
-        Ok(Self { conflict, diff: (!diff.is_empty()).then_some(diff) })
+        Ok(Self {
+            conflict,
+            diff: (!diff.is_empty()).then_some(diff),
+        })
     }
 
-    pub fn read_all(ledger: &Ledger<'_>, ids: impl IntoIterator<Item = EventId>) -> Result<Vec<Self>> {
-        ledger.find_all(ids)?.into_iter().map(|conflict| Self::of(ledger, conflict)).collect()
+    pub fn read_all(
+        ledger: &Ledger<'_>,
+        ids: impl IntoIterator<Item = EventId>,
+    ) -> Result<Vec<Self>> {
+        ledger
+            .find_all(ids)?
+            .into_iter()
+            .map(|conflict| Self::of(ledger, conflict))
+            .collect()
     }
 }
 
@@ -53,13 +66,21 @@ pub struct Settled {
 }
 
 fn settled(saved: &Saved<'_, EventId>) -> Result<Written<Settled>> {
-    Ok(saved.outcome(Settled { conflict: saved.value, still_open: open(&saved.ledger)? }))
+    Ok(saved.outcome(Settled {
+        conflict: saved.value,
+        still_open: open(&saved.ledger)?,
+    }))
 }
 
 /// Makes the change again, as the caller and against the ledger as it is now.
 pub fn retry(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {
     settled(&cx.write(Reach::Shared, &("retry", name), |tx| {
-        let Conflict { event, label_only, reason, .. } = lookup::conflict(&tx.ledger, name)?;
+        let Conflict {
+            event,
+            label_only,
+            reason,
+            ..
+        } = lookup::conflict(&tx.ledger, name)?;
         let conflict = event.id;
         if label_only {
             return Err(Error::NothingToRetry { conflict, reason });

@@ -3,8 +3,8 @@
 use crate::engine::{Answer, Context};
 use crate::error::Result;
 use crate::model::{
-    AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, MessageId, OrderKey, Record,
-    SprintKey, TaskId, TemplateKey, WorkflowKey,
+    AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, MessageId, OrderKey,
+    Record, SprintKey, TaskId, TemplateKey, WorkflowKey,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -16,8 +16,16 @@ pub fn export(cx: &Context) -> Result<Answer<Vec<Record>>> {
 
 /// Every readable record, those that others refer to first.
 pub fn records(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
-    fn of<K: Filed>(ledger: &Ledger<'_>, kind: fn(Box<K::Record>) -> Record) -> Result<Vec<Record>> {
-        Ok(ledger.all::<K>()?.into_iter().map(Box::new).map(kind).collect())
+    fn of<K: Filed>(
+        ledger: &Ledger<'_>,
+        kind: fn(Box<K::Record>) -> Record,
+    ) -> Result<Vec<Record>> {
+        Ok(ledger
+            .all::<K>()?
+            .into_iter()
+            .map(Box::new)
+            .map(kind)
+            .collect())
     }
     let mut tasks = ledger.all::<TaskId>()?;
     tasks.sort_by_key(|task| (task.closed, task.number));

@@ -21,7 +21,9 @@ pub enum PageFormat {
 
 impl PageFormat {
     fn of(file: &Path) -> Self {
-        let is_html = file.extension().is_some_and(|end| end == "html" || end == "htm");
+        let is_html = file
+            .extension()
+            .is_some_and(|end| end == "html" || end == "htm");
         if is_html { Self::Html } else { Self::Markdown }
     }
 }
@@ -75,8 +77,10 @@ pub enum Rendered {
 
 pub fn render(cx: &Context, request: &RenderPage, html: &HtmlStyle) -> Result<Answer<Rendered>> {
     let view = cx.read()?;
-    let format =
-        request.format.or(request.file.as_deref().map(PageFormat::of)).unwrap_or(PageFormat::Markdown);
+    let format = request
+        .format
+        .or(request.file.as_deref().map(PageFormat::of))
+        .unwrap_or(PageFormat::Markdown);
     let text = text_of(&view.ledger, format, html)?;
     let path = match (&request.file, request.mode, format) {
         (Some(file), ..) => file.clone(),
@@ -84,7 +88,11 @@ pub fn render(cx: &Context, request: &RenderPage, html: &HtmlStyle) -> Result<An
         (None, RenderMode::Compare, PageFormat::Markdown) => cx.repo.work_dir()?.join("HANDOFF.md"),
         (None, RenderMode::Compare, PageFormat::Html) => cx.repo.work_dir()?.join("HANDOFF.html"),
     };
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
     let mut old = String::new();
     if path.is_file() && !request.overwrite {
         old = document::read_file(&path, limits::IMPORT)?;
@@ -105,7 +113,10 @@ pub fn render(cx: &Context, request: &RenderPage, html: &HtmlStyle) -> Result<An
         }
         std::fs::write(&path, text).map_err(Error::at(&path))?;
     }
-    Ok(view.answer(Rendered::Written { path, was_up_to_date }))
+    Ok(view.answer(Rendered::Written {
+        path,
+        was_up_to_date,
+    }))
 }
 
 /// Whether a text is someone's own, with nothing in it that an import would keep.
@@ -120,11 +131,15 @@ fn is_foreign(text: &str) -> bool {
 
 /// Writes the page of a version where `handoff.publish` says, if it does.
 pub fn publish(cx: &Context, version: Option<ObjectId>, html: &HtmlStyle) -> Result<()> {
-    let Some(file) = cx.repo.config("handoff.publish").map(PathBuf::from) else { return Ok(()) };
+    let Some(file) = cx.repo.config("handoff.publish").map(PathBuf::from) else {
+        return Ok(());
+    };
     let text = text_of(&cx.read_at(version)?.ledger, PageFormat::of(&file), html)?;
     // In one step, so that a web server never reads half of it.
     let draft = file.with_extension(format!("{}.tmp", std::process::id()));
-    std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, &file)).map_err(Error::at(&file))
+    std::fs::write(&draft, text)
+        .and_then(|()| std::fs::rename(&draft, &file))
+        .map_err(Error::at(&file))
 }
 
 fn text_of(ledger: &Ledger<'_>, format: PageFormat, html: &HtmlStyle) -> Result<String> {
@@ -135,7 +150,10 @@ fn text_of(ledger: &Ledger<'_>, format: PageFormat, html: &HtmlStyle) -> Result<
 }
 
 fn shared_page(ledger: &Ledger<'_>) -> Result<SharedPage> {
-    let as_of = ledger.commit().map(|commit| commit.time()).unwrap_or_default();
+    let as_of = ledger
+        .commit()
+        .map(|commit| commit.time())
+        .unwrap_or_default();
     let mut tasks = ledger.all::<TaskId>()?;
     tasks.sort_by_key(|task| (task.priority, Reverse(task.number)));
     let mut handoffs = ledger.all::<HandoffId>()?;
@@ -147,5 +165,11 @@ fn shared_page(ledger: &Ledger<'_>) -> Result<SharedPage> {
         sprints.push((retrospective::report(ledger, sprint, as_of)?, metrics));
     }
     sprints.sort_by_key(|(report, _)| Reverse(report.sprint.opened));
-    Ok(SharedPage { as_of, totals: ledger.totals()?, tasks, handoffs, sprints })
+    Ok(SharedPage {
+        as_of,
+        totals: ledger.totals()?,
+        tasks,
+        handoffs,
+        sprints,
+    })
 }

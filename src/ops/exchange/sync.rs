@@ -38,9 +38,12 @@ pub fn init(cx: &Context, request: &InitSync) -> Result<SyncOutcome> {
     cx.perform(|| {
         configure(&cx.repo, &remote)?;
         match git_hooks::install(cx, &[Hook::PrePush]) {
-            Ok(hooks) => {
-                cx.warn_all(hooks.into_iter().filter_map(|hook| hook.advice).map(Warning::HookNotInstalled))
-            }
+            Ok(hooks) => cx.warn_all(
+                hooks
+                    .into_iter()
+                    .filter_map(|hook| hook.advice)
+                    .map(Warning::HookNotInstalled),
+            ),
             Err(error) => cx.warn(Warning::NoPushHook(error)),
         }
         Ok(())
@@ -58,11 +61,19 @@ pub fn configure(repo: &Repo, remote: &Remote) -> Result<()> {
     for name in repo.remotes() {
         let key = format!("remote.{name}.fetch");
         let present = repo.config_all(&key);
-        let wanted = if name == remote.name { remote.refspecs() } else { Vec::new() };
-        for stale in present.iter().filter(|spec| Remote::is_our_refspec(spec) && !wanted.contains(spec)) {
+        let wanted = if name == remote.name {
+            remote.refspecs()
+        } else {
+            Vec::new()
+        };
+        for stale in present
+            .iter()
+            .filter(|spec| Remote::is_our_refspec(spec) && !wanted.contains(spec))
+        {
             config(&["--fixed-value", "--unset-all", &key, stale])?;
         }
-        // With no refspec at all, `git fetch` takes the remote's HEAD, and adding ours must not change that.
+        // With no refspec at all, `git fetch` takes the remote's HEAD, and adding ours must not
+        // change that.
         if present.is_empty() && !wanted.is_empty() {
             config(&["--add", &key, "HEAD"])?;
         }
@@ -97,7 +108,11 @@ fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
     let delivery = match exchanged? {
         Some(after) => {
             ledger = after;
-            if remote.is_authority { Delivery::Confirmed } else { Delivery::Kept }
+            if remote.is_authority {
+                Delivery::Confirmed
+            } else {
+                Delivery::Kept
+            }
         }
         None => {
             synced.sent = sync::ahead(&cx.repo, &remote, ledger.version())?;
@@ -105,11 +120,21 @@ fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
         }
     };
 
-    let new = ledger.open_keys::<EventId>()?.into_iter().filter(|id| !known.contains(id));
+    let new = ledger
+        .open_keys::<EventId>()?
+        .into_iter()
+        .filter(|id| !known.contains(id));
     let conflicts = ConflictDetails::read_all(&ledger, new)?;
     if !conflicts.is_empty() {
         cx.warn(Warning::SetAside(conflicts.len()));
     }
     let Synced { received, sent, .. } = synced;
-    Ok(SyncOutcome { remote: remote.name, version: ledger.version(), delivery, received, sent, conflicts })
+    Ok(SyncOutcome {
+        remote: remote.name,
+        version: ledger.version(),
+        delivery,
+        received,
+        sent,
+        conflicts,
+    })
 }

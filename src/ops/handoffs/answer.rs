@@ -9,7 +9,11 @@ use crate::ops::tasks::details::TaskDetails;
 use crate::ops::workspace::checkout::{self, Checkout};
 
 /// The handoff that its receiver means. Of a task's, one that is still `awaited` comes first.
-fn received(tx: &Transaction<'_>, name: &RecordName, awaited: fn(&Handoff) -> bool) -> Result<Handoff> {
+fn received(
+    tx: &Transaction<'_>,
+    name: &RecordName,
+    awaited: fn(&Handoff) -> bool,
+) -> Result<Handoff> {
     lookup::handoff(&tx.ledger, name, |handoff| {
         let is_mine = handoff.to.is_none() || handoff.is_to(&tx.actor);
         u8::from(is_mine) + u8::from(is_mine && awaited(handoff))
@@ -46,7 +50,11 @@ pub fn accept(cx: &Context, request: &AcceptHandoff) -> Result<Written<Accepted>
         let handoff = received(tx, &request.handoff, is_unanswered)?;
         // A task that the handoff makes has the same id wherever it is accepted.
         let task = handoff.task.or(Some(handoff.id.cast()));
-        tx.emit(Action::Accept { handoff: handoff.id, task, place: cx.place() })?;
+        tx.emit(Action::Accept {
+            handoff: handoff.id,
+            task,
+            place: cx.place(),
+        })?;
         Ok(handoff.id)
     })?;
     let ledger = &saved.ledger;
@@ -58,7 +66,12 @@ pub fn accept(cx: &Context, request: &AcceptHandoff) -> Result<Written<Accepted>
         checkout = saved.then(|| checkout::check_out(cx, task.as_ref(), Some(&handoff)))?;
     }
     let task = task.map(|task| TaskDetails::of(ledger, task)).transpose()?;
-    Ok(saved.outcome(Accepted { handoff, task, drift, checkout }))
+    Ok(saved.outcome(Accepted {
+        handoff,
+        task,
+        drift,
+        checkout,
+    }))
 }
 
 pub struct RejectHandoff {
@@ -68,12 +81,20 @@ pub struct RejectHandoff {
 
 pub fn reject(
     cx: &Context,
-    RejectHandoff { handoff: name, reason }: &RejectHandoff,
+    RejectHandoff {
+        handoff: name,
+        reason,
+    }: &RejectHandoff,
 ) -> Result<Written<Handoff>> {
     reason.check_filled("reason")?;
     changed(&cx.write(Reach::Shared, &(name, ("reject", reason)), |tx| {
         let Handoff { id, task, .. } = received(tx, name, is_unanswered)?;
-        tx.emit(Action::Reject { handoff: id, task, place: cx.place(), reason: reason.clone() })?;
+        tx.emit(Action::Reject {
+            handoff: id,
+            task,
+            place: cx.place(),
+            reason: reason.clone(),
+        })?;
         Ok(id)
     })?)
 }
@@ -97,7 +118,11 @@ pub struct CompleteHandoff {
 }
 
 pub fn complete(cx: &Context, request: &CompleteHandoff) -> Result<Written<Handoff>> {
-    let CompleteHandoff { handoff: name, to, input } = request;
+    let CompleteHandoff {
+        handoff: name,
+        to,
+        input,
+    } = request;
     let mut warnings = Vec::new();
     let saved = cx.write(Reach::Shared, &(name, ("complete", to, input)), |tx| {
         // A request is answered while the work on the task goes on.
@@ -106,7 +131,13 @@ pub fn complete(cx: &Context, request: &CompleteHandoff) -> Result<Written<Hando
         message.check(cx, input, LocalWork::LeftBehind)?;
         warnings = message.warnings;
         let to = to.as_ref().map(|name| tx.actor_named(name)).transpose()?;
-        tx.emit(Action::Complete { handoff: id, task, place: cx.place(), to, answer: message.draft.fields })?;
+        tx.emit(Action::Complete {
+            handoff: id,
+            task,
+            place: cx.place(),
+            to,
+            answer: message.draft.fields,
+        })?;
         Ok(id)
     })?;
     cx.warn_all(warnings);

@@ -11,8 +11,8 @@ use crate::model::template::Template;
 use crate::model::template::{OnAccept, Purpose};
 use crate::model::text::clip;
 use crate::model::{
-    Field, GitState, Handoff, HandoffId, HandoffState, Refusal, RepoPath, Slug, Task, Text, Title, Unknown,
-    Urgency, limits,
+    Field, GitState, Handoff, HandoffId, HandoffState, Refusal, RepoPath, Slug, Task, Text, Title,
+    Unknown, Urgency, limits,
 };
 use crate::store::Ledger;
 use crate::warning::Warning;
@@ -53,25 +53,39 @@ impl MessageInput {
     }
 
     /// Reads it by the template that was named, or else `usual`, or else the one that fits best.
-    pub fn read(&self, cx: &Context, ledger: &Ledger<'_>, usual: Option<&'static str>) -> Result<Composed> {
+    pub fn read(
+        &self,
+        cx: &Context,
+        ledger: &Ledger<'_>,
+        usual: Option<&'static str>,
+    ) -> Result<Composed> {
         limits::TEXT.check(self.text.as_ref().map_or(0, String::len))?;
         let text = crate::document::plain(self.text.as_deref().unwrap_or_default());
         let outline = Outline::new(&text);
         let template = match self.template.clone().or(usual.map(Slug::known)) {
             Some(name) => templates::find(cx, ledger, &name)?,
             None => {
-                let all: Vec<_> =
-                    templates::on_offer(cx, ledger)?.into_iter().map(|(template, _)| template).collect();
+                let all: Vec<_> = templates::on_offer(cx, ledger)?
+                    .into_iter()
+                    .map(|(template, _)| template)
+                    .collect();
                 let mut labels = outline.labels();
                 labels.extend(self.fields.iter().map(|(name, _)| &**name));
-                message::recognise(&all, &labels).expect("some templates are built in").clone()
+                message::recognise(&all, &labels)
+                    .expect("some templates are built in")
+                    .clone()
             }
         };
         let mut draft = outline.read(&template)?;
         for (name, text) in &self.fields {
             draft.set(&template, name, text)?;
         }
-        Ok(Composed { template, draft, referenced: Vec::new(), warnings: Vec::new() })
+        Ok(Composed {
+            template,
+            draft,
+            referenced: Vec::new(),
+            warnings: Vec::new(),
+        })
     }
 }
 
@@ -80,14 +94,19 @@ impl Composed {
     pub fn check(&mut self, cx: &Context, input: &MessageInput, work: LocalWork) -> Result<()> {
         let mut lint = lint::lint(cx, &self.template, &self.draft);
         if work == LocalWork::Carried {
-            lint.warnings.retain(|warning| !matches!(warning, Warning::Unpushed { .. }));
+            lint.warnings
+                .retain(|warning| !matches!(warning, Warning::Unpushed { .. }));
         }
         let mut faults = self.draft.faults(&self.template);
         if input.strict {
             faults.extend(lint.warnings.iter().map(ToString::to_string));
         }
         if !faults.is_empty() {
-            return Err(Refusal::Incomplete { template: self.template.name.clone(), faults }.into());
+            return Err(Refusal::Incomplete {
+                template: self.template.name.clone(),
+                faults,
+            }
+            .into());
         }
         self.referenced = lint.referenced;
         self.warnings = lint.warnings;
@@ -107,9 +126,16 @@ impl Composed {
         task: Option<&Task>,
         status: &Status,
     ) -> Result<Handoff> {
-        let Self { template, draft, .. } = self;
-        let title = task.map(|task| task.title.clone()).or(draft.title()).or(self.first_sentence());
-        let urgency = self.value("urgency").and_then(|urgency| urgency.parse().ok());
+        let Self {
+            template, draft, ..
+        } = self;
+        let title = task
+            .map(|task| task.title.clone())
+            .or(draft.title())
+            .or(self.first_sentence());
+        let urgency = self
+            .value("urgency")
+            .and_then(|urgency| urgency.parse().ok());
         Ok(Handoff {
             id,
             title: title.map_or_else(|| template.name.parse(), Ok)?,
@@ -135,7 +161,12 @@ impl Composed {
             git: GitState {
                 branch: status.branch.clone(),
                 commit: status.head,
-                changed: status.changes.iter().take(LISTED).map(|change| change.path.clone()).collect(),
+                changed: status
+                    .changes
+                    .iter()
+                    .take(LISTED)
+                    .map(|change| change.path.clone())
+                    .collect(),
                 referenced: self.referenced.clone(),
                 unknown: Unknown::new(),
             },
@@ -149,8 +180,14 @@ impl Composed {
 
     fn first_sentence(&self) -> Option<Title> {
         let fields = &self.draft.fields;
-        let summary = self.template.text_for(Purpose::Summary, fields).or(Some(&*fields.first()?.text))?;
-        Title::clipped(&clip(summary.split("\n\n").next()?.split(". ").next()?, 120))
+        let summary = self
+            .template
+            .text_for(Purpose::Summary, fields)
+            .or(Some(&*fields.first()?.text))?;
+        Title::clipped(&clip(
+            summary.split("\n\n").next()?.split(". ").next()?,
+            120,
+        ))
     }
 }
 
@@ -166,5 +203,8 @@ pub fn validate(cx: &Context, input: &MessageInput) -> Result<Answer<Validated>>
     message.check(cx, input, LocalWork::LeftBehind)?;
     cx.warn_all(message.warnings);
     cx.check_secrets(&message.draft.fields)?;
-    Ok(view.answer(Validated { template: message.template.name, fields: message.draft.fields }))
+    Ok(view.answer(Validated {
+        template: message.template.name,
+        fields: message.draft.fields,
+    }))
 }

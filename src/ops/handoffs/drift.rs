@@ -21,21 +21,46 @@ pub struct Drift {
 }
 
 pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Drift> {
-    let task = handoff.task.map(|id| ledger.find(&id)).transpose()?.flatten();
-    let task_edited = task.as_ref().zip(handoff.scope).is_some_and(|(task, scope)| task.scope() != scope);
-    let mut drift = Drift { task_edited, ..Drift::default() };
-    let Some(then) = handoff.git.commit else { return Ok(drift) };
+    let task = handoff
+        .task
+        .map(|id| ledger.find(&id))
+        .transpose()?
+        .flatten();
+    let task_edited = task
+        .as_ref()
+        .zip(handoff.scope)
+        .is_some_and(|(task, scope)| task.scope() != scope);
+    let mut drift = Drift {
+        task_edited,
+        ..Drift::default()
+    };
+    let Some(then) = handoff.git.commit else {
+        return Ok(drift);
+    };
     if !cx.repo.has_commit(then)? {
-        return Ok(Drift { unknown: true, ..drift });
+        return Ok(Drift {
+            unknown: true,
+            ..drift
+        });
     }
-    let mut tips =
-        handoff.git.branch.as_deref().map(|branch| cx.repo.branch_tips(branch)).unwrap_or_default();
+    let mut tips = handoff
+        .git
+        .branch
+        .as_deref()
+        .map(|branch| cx.repo.branch_tips(branch))
+        .unwrap_or_default();
     if tips.is_empty() {
         tips.extend(cx.repo.head());
     }
     tips.dedup();
     let mut watched = handoff.git.referenced.clone();
-    watched.extend(handoff.git.changed.iter().filter_map(|path| path.parse().ok()));
+    watched.extend(
+        handoff
+            .git
+            .changed
+            .iter()
+            .filter_map(|path| path.parse().ok()),
+    );
     watched.extend(task.into_iter().flat_map(|task| task.paths));
 
     for tip in tips.into_iter().filter(|tip| !cx.repo.contains(then, *tip)) {
@@ -45,7 +70,9 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
             }
         }
         for file in cx.repo.changed_files(then, tip)? {
-            if watched.iter().any(|path| path.covers(&file.path, cx.repo.case()))
+            if watched
+                .iter()
+                .any(|path| path.covers(&file.path, cx.repo.case()))
                 && !drift.paths.contains(&file.path)
             {
                 if file.is_gone {

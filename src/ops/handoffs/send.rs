@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::git::{Status, Worktree};
 use crate::model::template::OnAccept;
 use crate::model::{
-    Action, Actor, Agent, AgentId, Handoff, HandoffId, Name, Place, Refusal, Task, TaskState, Urgency,
+    Action, Actor, Agent, AgentId, Handoff, HandoffId, Name, Place, Refusal, Task, TaskState,
+    Urgency,
 };
 use crate::ops::evidence::audit;
 use crate::ops::workspace::snapshot;
@@ -59,13 +60,23 @@ pub enum Fate {
 }
 
 pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
-    let start_command = request.start.then(|| launch::start_command(cx)).transpose()?;
+    let start_command = request
+        .start
+        .then(|| launch::start_command(cx))
+        .transpose()?;
     let id = fresh();
     let status = cx.repo.status()?;
-    let work = request.wip.then(|| snapshot::capture(cx, cx.repo.work_dir()?)).transpose()?;
+    let work = request
+        .wip
+        .then(|| snapshot::capture(cx, cx.repo.work_dir()?))
+        .transpose()?;
     let mut warnings = Vec::new();
     let saved = cx.write(Reach::Shared, &("send", request), |tx| {
-        let task = request.task.as_ref().map(|name| tx.task(name)).transpose()?;
+        let task = request
+            .task
+            .as_ref()
+            .map(|name| tx.task(name))
+            .transpose()?;
         let message = checked_message(tx, request, task.as_ref(), &status)?;
         let mut handoff = message.handoff(tx, id, task.as_ref(), &status)?;
         warnings = message.warnings;
@@ -75,7 +86,9 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
             let subject = task.map_or(id.into(), |task| task.id.into());
             handoff.snapshot = Some(work.keep_for(tx, &subject));
         }
-        tx.emit(Action::Send { handoff: Box::new(handoff) })?;
+        tx.emit(Action::Send {
+            handoff: Box::new(handoff),
+        })?;
         Ok(id)
     })?;
     cx.warn_all(warnings);
@@ -84,7 +97,9 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
     let mut fate = fate(cx, &saved, &handoff)?;
     if let (Some(command), Some(place), None) = (&start_command, &handoff.worktree, &handoff.to)
         && !saved.repeated
-        && saved.then(|| launch::start(cx, command, &handoff, place))?.is_some()
+        && saved
+            .then(|| launch::start(cx, command, &handoff, place))?
+            .is_some()
     {
         fate = Fate::AgentStarted;
     }
@@ -104,10 +119,16 @@ fn checked_message(
     message.check(
         tx.cx,
         &request.input,
-        if request.wip { LocalWork::Carried } else { LocalWork::LeftBehind },
+        if request.wip {
+            LocalWork::Carried
+        } else {
+            LocalWork::LeftBehind
+        },
     )?;
     if let Some(task) = task
-        && message.value("intent").is_some_and(|intent| &**intent == "implement")
+        && message
+            .value("intent")
+            .is_some_and(|intent| &**intent == "implement")
     {
         check_blockers(tx, task)?;
     }
@@ -119,7 +140,10 @@ fn checked_message(
             .any(|said| matches!(said, Warning::Unpushed { branch, .. } if branch == own))
         && lint::is_unpushed(&tx.cx.repo, own)
     {
-        message.warnings.push(Warning::Unpushed { place: String::new(), branch: own.to_owned() });
+        message.warnings.push(Warning::Unpushed {
+            place: String::new(),
+            branch: own.to_owned(),
+        });
     }
     Ok(message)
 }
@@ -129,12 +153,21 @@ fn check_blockers(tx: &Transaction<'_>, task: &Task) -> Result<()> {
     let mut faults = Vec::new();
     for need in tx.ledger.find_all(task.needs.iter().copied())? {
         if need.state != TaskState::Completed {
-            faults.push(format!("its blocker {} is {}, and so not merged", need.id, need.state));
+            faults.push(format!(
+                "its blocker {} is {}, and so not merged",
+                need.id, need.state
+            ));
         } else if !audit::is_merged(&tx.cx.repo, &need)? {
-            faults.push(format!("its blocker {} is completed, but not merged", need.id));
+            faults.push(format!(
+                "its blocker {} is completed, but not merged",
+                need.id
+            ));
         }
     }
-    Ok(Refusal::unless_sound(format!("handing over {} to implement", task.id), faults)?)
+    Ok(Refusal::unless_sound(
+        format!("handing over {} to implement", task.id),
+        faults,
+    )?)
 }
 
 fn address(tx: &Transaction<'_>, to: &Addressee) -> Result<(Option<Actor>, Option<Place>)> {
@@ -143,9 +176,19 @@ fn address(tx: &Transaction<'_>, to: &Addressee) -> Result<(Option<Actor>, Optio
         Addressee::Worktree(path) => path,
     };
     let mut agents = tx.ledger.all::<AgentId>()?;
-    // Another clone on this machine is no worktree of ours, but is known if an agent has worked in it.
-    let place = match Worktree(&tx.cx.cwd.join(path)).top().map(|top| place_of(&top)) {
-        Some(place) if agents.iter().any(|agent| agent.place.as_ref() == Some(&place)) => place,
+    // Another clone on this machine is no worktree of ours, but is known if an agent has worked in
+    // it.
+    let place = match Worktree(&tx.cx.cwd.join(path))
+        .top()
+        .map(|top| place_of(&top))
+    {
+        Some(place)
+            if agents
+                .iter()
+                .any(|agent| agent.place.as_ref() == Some(&place)) =>
+        {
+            place
+        }
         _ => place_of(&snapshot::find_worktree(tx.cx, path)?),
     };
     agents.retain(|agent| {
@@ -153,7 +196,10 @@ fn address(tx: &Transaction<'_>, to: &Addressee) -> Result<(Option<Actor>, Optio
     });
     if agents.len() > 1 {
         let names = agents.into_iter().map(|agent| agent.name).collect();
-        return Err(Error::SeveralAgents { worktree: place.worktree, names });
+        return Err(Error::SeveralAgents {
+            worktree: place.worktree,
+            names,
+        });
     }
     Ok((agents.first().map(Agent::actor), Some(place)))
 }
@@ -164,7 +210,16 @@ fn fate(cx: &Context, saved: &Saved<'_, HandoffId>, handoff: &Handoff) -> Result
     if !is_local && saved.delivery != Delivery::Confirmed {
         return Ok(Fate::Unknown);
     }
-    let Some(to) = &handoff.to else { return Ok(Fate::InWorktree) };
-    let is_unused = saved.ledger.find(&to.id)?.is_some_and(|agent| agent.seen.is_none());
-    Ok(if is_unused { Fate::InUnusedInbox } else { Fate::InInbox })
+    let Some(to) = &handoff.to else {
+        return Ok(Fate::InWorktree);
+    };
+    let is_unused = saved
+        .ledger
+        .find(&to.id)?
+        .is_some_and(|agent| agent.seen.is_none());
+    Ok(if is_unused {
+        Fate::InUnusedInbox
+    } else {
+        Fate::InInbox
+    })
 }

@@ -24,22 +24,39 @@ pub struct Added {
 }
 
 pub fn add(cx: &Context, request: &AddTask) -> Result<Written<Added>> {
-    let AddTask { title, fields, claim, lease } = request;
+    let AddTask {
+        title,
+        fields,
+        claim,
+        lease,
+    } = request;
     let reach = if *claim { Reach::Claim } else { Reach::Local };
     let mut similar = None;
     let saved = cx.write(reach, &("add", title, fields, claim, lease), |tx| {
         let task = fresh();
         similar = tx.ledger.backlog()?.similar(title).cloned();
         let with = Box::new(fields.resolve(tx)?);
-        tx.emit(Action::Add { task, title: title.clone(), head: cx.repo.head(), with })?;
+        tx.emit(Action::Add {
+            task,
+            title: title.clone(),
+            head: cx.repo.head(),
+            with,
+        })?;
         if *claim {
-            tx.emit(Action::Claim { task, lease: *lease })?;
+            tx.emit(Action::Claim {
+                task,
+                lease: *lease,
+            })?;
         }
         Ok(task)
     })?;
-    cx.warn_all(similar.map(|other| Warning::SimilarTitle { task: other.id, title: other.title }));
+    cx.warn_all(similar.map(|other| Warning::SimilarTitle {
+        task: other.id,
+        title: other.title,
+    }));
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;
-    let undecided = claim.then(|| order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now()));
+    let undecided =
+        claim.then(|| order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now()));
     Ok(saved.outcome(Added {
         task: TaskDetails::read(&saved.ledger, saved.value)?,
         undecided: undecided.transpose()?,

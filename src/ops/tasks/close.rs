@@ -22,7 +22,10 @@ pub struct FinishTask {
 }
 
 pub fn done(cx: &Context, request: &FinishTask) -> Result<Written<TaskDetails>> {
-    let links = request.commits.iter().map(|revision| commits::describe(cx, revision));
+    let links = request
+        .commits
+        .iter()
+        .map(|revision| commits::describe(cx, revision));
     let links = links.collect::<Result<Vec<_>>>()?;
     let saved = cx.write(Reach::Local, &("done", &request.task, request), |tx| {
         let task = tx.task(&request.task)?.id;
@@ -35,13 +38,19 @@ pub fn done(cx: &Context, request: &FinishTask) -> Result<Written<TaskDetails>> 
                 at: tx.now,
                 text: text.clone(),
                 passed: true,
-                commit: links.last().map(|link| link.commit).or_else(|| cx.repo.head()),
+                commit: links
+                    .last()
+                    .map(|link| link.commit)
+                    .or_else(|| cx.repo.head()),
                 dirty: false,
                 unknown: Unknown::new(),
             };
             tx.emit(Action::Verify { task, run })?;
         }
-        tx.emit(Action::Done { task, superseded: request.superseded.clone() })?;
+        tx.emit(Action::Done {
+            task,
+            superseded: request.superseded.clone(),
+        })?;
         Ok(task)
     })?;
     snapshot::drop_if_finished(cx, &saved)?;
@@ -54,11 +63,22 @@ pub struct DeferTask {
 }
 
 pub fn defer(cx: &Context, DeferTask { task, reason }: &DeferTask) -> Result<Written<TaskDetails>> {
-    changed(&write_one(cx, Reach::Local, task, &("defer", reason), |_, task| {
-        Ok(Action::Defer { task: task.id, reason: reason.clone() })
-    })?)
+    changed(&write_one(
+        cx,
+        Reach::Local,
+        task,
+        &("defer", reason),
+        |_, task| {
+            Ok(Action::Defer {
+                task: task.id,
+                reason: reason.clone(),
+            })
+        },
+    )?)
 }
 
 pub fn reopen(cx: &Context, task: &RecordName) -> Result<Written<TaskDetails>> {
-    changed(&write_one(cx, Reach::Local, task, &"reopen", |_, task| Ok(Action::Reopen { task: task.id }))?)
+    changed(&write_one(cx, Reach::Local, task, &"reopen", |_, task| {
+        Ok(Action::Reopen { task: task.id })
+    })?)
 }

@@ -25,10 +25,20 @@ impl TaskDetails {
             handoff.open = handoff.open && ledger.contains(&handoff.id)?;
         }
         let others = ledger.find_all(task.needs.iter().chain(&task.parent).copied())?;
-        let related: BTreeMap<_, _> = others.into_iter().map(|other| (other.id, other.state)).collect();
-        let is_unfinished =
-            |need: &TaskId| related.get(need).is_some_and(|state| *state != TaskState::Completed);
-        Ok(Self { blocked: Brief::from(&task).is_blocked(is_unfinished), task, related })
+        let related: BTreeMap<_, _> = others
+            .into_iter()
+            .map(|other| (other.id, other.state))
+            .collect();
+        let is_unfinished = |need: &TaskId| {
+            related
+                .get(need)
+                .is_some_and(|state| *state != TaskState::Completed)
+        };
+        Ok(Self {
+            blocked: Brief::from(&task).is_blocked(is_unfinished),
+            task,
+            related,
+        })
     }
 
     pub fn read(ledger: &Ledger<'_>, id: TaskId) -> Result<Self> {

@@ -17,7 +17,11 @@ pub struct UpdateTask {
 }
 
 pub fn update(cx: &Context, request: &UpdateTask) -> Result<Written<TaskDetails>> {
-    let UpdateTask { task: name, fields, state } = request;
+    let UpdateTask {
+        task: name,
+        fields,
+        state,
+    } = request;
     let saved = cx.write(Reach::Local, &("update", name, fields, state), |tx| {
         let task = tx.task(name)?;
         let edit = fields.resolve(tx)?;
@@ -47,9 +51,18 @@ pub struct AddNote {
 
 pub fn note(cx: &Context, AddNote { task, text }: &AddNote) -> Result<Written<TaskDetails>> {
     text.check_filled("note")?;
-    changed(&write_one(cx, Reach::Local, task, &("note", text), |_, task| {
-        Ok(Action::Note { task: task.id, text: text.clone() })
-    })?)
+    changed(&write_one(
+        cx,
+        Reach::Local,
+        task,
+        &("note", text),
+        |_, task| {
+            Ok(Action::Note {
+                task: task.id,
+                text: text.clone(),
+            })
+        },
+    )?)
 }
 
 pub struct ChangeSteps {
@@ -71,17 +84,38 @@ pub fn change_steps(
     ChangeSteps { task, change }: &ChangeSteps,
 ) -> Result<Written<TaskDetails>> {
     changed(&write_one(cx, Reach::Local, task, change, |_, task| {
-        let steps =
-            |positions: &[usize]| positions.iter().map(|at| step_at(task, *at)).collect::<Result<_>>();
+        let steps = |positions: &[usize]| {
+            positions
+                .iter()
+                .map(|at| step_at(task, *at))
+                .collect::<Result<_>>()
+        };
         Ok(match change {
-            StepChange::Check(positions) => Action::Check { task: task.id, steps: steps(positions)? },
-            StepChange::Uncheck(positions) => Action::Uncheck { task: task.id, steps: steps(positions)? },
-            StepChange::Drop(positions) => Action::DropSteps { task: task.id, steps: steps(positions)? },
+            StepChange::Check(positions) => Action::Check {
+                task: task.id,
+                steps: steps(positions)?,
+            },
+            StepChange::Uncheck(positions) => Action::Uncheck {
+                task: task.id,
+                steps: steps(positions)?,
+            },
+            StepChange::Drop(positions) => Action::DropSteps {
+                task: task.id,
+                steps: steps(positions)?,
+            },
             StepChange::Move { from, to } => {
                 let step = step_at(task, *from)?;
                 step_at(task, *to)?;
-                let mut others = task.steps.iter().map(|other| other.id).filter(|other| *other != step);
-                Action::MoveStep { task: task.id, step, before: others.nth(to - 1) }
+                let mut others = task
+                    .steps
+                    .iter()
+                    .map(|other| other.id)
+                    .filter(|other| *other != step);
+                Action::MoveStep {
+                    task: task.id,
+                    step,
+                    before: others.nth(to - 1),
+                }
             }
         })
     })?)
@@ -89,5 +123,9 @@ pub fn change_steps(
 
 fn step_at(task: &Task, position: usize) -> Result<StepId> {
     let step = position.checked_sub(1).and_then(|at| task.steps.get(at));
-    step.map(|step| step.id).ok_or(Error::NoSuchStep { task: task.id, position, steps: task.steps.len() })
+    step.map(|step| step.id).ok_or(Error::NoSuchStep {
+        task: task.id,
+        position,
+        steps: task.steps.len(),
+    })
 }

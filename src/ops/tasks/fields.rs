@@ -25,8 +25,16 @@ impl Fields {
     pub(super) fn resolve(&self, tx: &Transaction<'_>) -> Result<Edit> {
         limits::STEPS.check(self.steps.len())?;
         let mut edit = Edit {
-            steps: self.steps.iter().map(|text| Step::new(fresh(), text.clone())).collect(),
-            drop_paths: self.drop_paths.iter().map(|typed| tx.cx.repo_path(typed)).collect::<Result<_>>()?,
+            steps: self
+                .steps
+                .iter()
+                .map(|text| Step::new(fresh(), text.clone()))
+                .collect(),
+            drop_paths: self
+                .drop_paths
+                .iter()
+                .map(|typed| tx.cx.repo_path(typed))
+                .collect::<Result<_>>()?,
             needs: tx.task_ids(&self.needs)?,
             drop_needs: tx.task_ids(&self.drop_needs)?,
             parent: tx.task_ids(self.parent.as_slice())?.pop(),
@@ -34,7 +42,9 @@ impl Fields {
         };
         for typed in &self.paths {
             let path = tx.cx.repo_path(typed)?;
-            if let Some(kind) = kind_of(&tx.cx.cwd, typed).filter(|kind| *kind != path.apparent_kind()) {
+            if let Some(kind) =
+                kind_of(&tx.cx.cwd, typed).filter(|kind| *kind != path.apparent_kind())
+            {
                 edit.path_kinds.insert(path.clone(), kind);
             }
             edit.paths.push(path);
@@ -46,5 +56,9 @@ impl Fields {
 /// What a path is, if it exists or was typed with a slash at its end.
 fn kind_of(cwd: &Path, typed: &str) -> Option<PathKind> {
     let is_folder = typed.ends_with('/') || cwd.join(typed).metadata().ok()?.is_dir();
-    Some(if is_folder { PathKind::Folder } else { PathKind::File })
+    Some(if is_folder {
+        PathKind::Folder
+    } else {
+        PathKind::File
+    })
 }

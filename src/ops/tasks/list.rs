@@ -30,9 +30,16 @@ pub fn list(cx: &Context, request: &ListTasks) -> Result<Answer<Listing>> {
     let view = cx.read()?;
     let ledger = &view.ledger;
     let now = cx.now();
-    let is_wanted =
-        |state: TaskState| request.state.map_or(request.all || state.is_open(), |only| state == only);
-    let owner = request.owner.as_ref().map(|name| rules::find_actor(ledger, name)).transpose()?;
+    let is_wanted = |state: TaskState| {
+        request
+            .state
+            .map_or(request.all || state.is_open(), |only| state == only)
+    };
+    let owner = request
+        .owner
+        .as_ref()
+        .map(|name| rules::find_actor(ledger, name))
+        .transpose()?;
     let grep = request.grep.as_ref().map(|text| text.to_lowercase());
 
     let backlog = ledger.backlog()?;
@@ -42,7 +49,10 @@ pub fn list(cx: &Context, request: &ListTasks) -> Result<Answer<Listing>> {
         completed.sort_by_key(|task| Reverse(task.number));
     }
 
-    let mut listing = Listing { tasks: Vec::new(), total: 0 };
+    let mut listing = Listing {
+        tasks: Vec::new(),
+        total: 0,
+    };
     for task in backlog.unfinished().iter().chain(&completed) {
         let passes = is_wanted(task.state)
             && (!request.ready || backlog.is_ready(task, now))
@@ -59,7 +69,12 @@ pub fn list(cx: &Context, request: &ListTasks) -> Result<Answer<Listing>> {
 }
 
 fn holds_text(ledger: &Ledger<'_>, id: TaskId, lower_case: Option<&str>) -> Result<bool> {
-    let Some(wanted) = lower_case else { return Ok(true) };
+    let Some(wanted) = lower_case else {
+        return Ok(true);
+    };
     let task = ledger.find_once(&id)?;
-    Ok(task.is_some_and(|task| task.texts().any(|text| text.to_lowercase().contains(wanted))))
+    Ok(task.is_some_and(|task| {
+        task.texts()
+            .any(|text| text.to_lowercase().contains(wanted))
+    }))
 }

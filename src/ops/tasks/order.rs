@@ -12,18 +12,33 @@ pub struct SetOrder {
 }
 
 pub fn set_order(cx: &Context, request: &SetOrder) -> Result<Written<Order>> {
-    let saved = cx.write(Reach::Local, &("order", &request.first, &request.leave), |tx| {
-        let first = tx.task_ids(&request.first)?;
-        let leave = tx.task_ids(&request.leave)?;
-        if let Some(both) = first.iter().find(|task| leave.contains(task)) {
-            return Err(Error::OrderedTwice(*both));
-        }
-        let asked = undecided(&tx.ledger, &tx.actor, None, tx.now)?.into_iter().map(|task| task.id);
-        let settled = asked.filter(|task| !first.contains(task) && !leave.contains(task)).collect();
-        let order = Order { first, leave, settled, unknown: Unknown::new() };
-        tx.emit(Action::Order { order: order.clone() })?;
-        Ok(order)
-    })?;
+    let saved = cx.write(
+        Reach::Local,
+        &("order", &request.first, &request.leave),
+        |tx| {
+            let first = tx.task_ids(&request.first)?;
+            let leave = tx.task_ids(&request.leave)?;
+            if let Some(both) = first.iter().find(|task| leave.contains(task)) {
+                return Err(Error::OrderedTwice(*both));
+            }
+            let asked = undecided(&tx.ledger, &tx.actor, None, tx.now)?
+                .into_iter()
+                .map(|task| task.id);
+            let settled = asked
+                .filter(|task| !first.contains(task) && !leave.contains(task))
+                .collect();
+            let order = Order {
+                first,
+                leave,
+                settled,
+                unknown: Unknown::new(),
+            };
+            tx.emit(Action::Order {
+                order: order.clone(),
+            })?;
+            Ok(order)
+        },
+    )?;
     Ok(saved.outcome(saved.value.clone()))
 }
 
@@ -40,5 +55,8 @@ pub fn undecided(
     }
     let backlog = ledger.backlog()?;
     let tasks = backlog.undecided(actor, &order, now).into_iter();
-    Ok(tasks.filter(|task| Some(task.id) != starting).cloned().collect())
+    Ok(tasks
+        .filter(|task| Some(task.id) != starting)
+        .cloned()
+        .collect())
 }

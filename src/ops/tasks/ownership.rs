@@ -41,12 +41,18 @@ pub fn claim(cx: &Context, request: &ClaimTask) -> Result<Written<Claimed>> {
         checkout = saved.then(|| checkout::check_out(cx, Some(&task.task), None))?;
     }
     let undecided = order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now())?;
-    Ok(saved.outcome(Claimed { task, checkout, undecided }))
+    Ok(saved.outcome(Claimed {
+        task,
+        checkout,
+        undecided,
+    }))
 }
 
 fn write_claim<'r>(
     cx: &'r Context,
-    ClaimTask { task: name, lease, .. }: &ClaimTask,
+    ClaimTask {
+        task: name, lease, ..
+    }: &ClaimTask,
 ) -> Result<Saved<'r, TaskId>> {
     let mut lost = Vec::new();
     loop {
@@ -54,18 +60,25 @@ fn write_claim<'r>(
         let saved = cx.write(Reach::Claim, &("claim", name, lease), |tx| {
             // Any ready task will do, so the claims lost on the way need nobody's attention.
             for conflict in &lost {
-                tx.emit(Action::DropConflict { conflict: *conflict })?;
+                tx.emit(Action::DropConflict {
+                    conflict: *conflict,
+                })?;
             }
             let task = match name {
                 Some(name) => tx.task(name)?.id,
                 None => next(tx)?,
             };
-            tx.emit(Action::Claim { task, lease: *lease })?;
+            tx.emit(Action::Claim {
+                task,
+                lease: *lease,
+            })?;
             attempt = tx.last_event().map(|event| event.id);
             Ok(task)
         });
         match (saved, attempt) {
-            (Err(Error::Lost { .. }), Some(event)) if name.is_none() && lost.len() < NEXT_ATTEMPTS => {
+            (Err(Error::Lost { .. }), Some(event))
+                if name.is_none() && lost.len() < NEXT_ATTEMPTS =>
+            {
                 lost.push(event)
             }
             (saved, _) => return saved,
@@ -91,9 +104,14 @@ pub fn release(
     cx: &Context,
     ReleaseTasks { task: name, wip }: &ReleaseTasks,
 ) -> Result<Written<Vec<TaskDetails>>> {
-    let work = wip.then(|| snapshot::capture(cx, cx.repo.work_dir()?)).transpose()?;
+    let work = wip
+        .then(|| snapshot::capture(cx, cx.repo.work_dir()?))
+        .transpose()?;
     let saved = cx.write(Reach::Shared, &("release", name, wip), |tx| {
-        let tasks: Vec<_> = named_or_own(tx, name.as_ref())?.iter().map(|task| task.id).collect();
+        let tasks: Vec<_> = named_or_own(tx, name.as_ref())?
+            .iter()
+            .map(|task| task.id)
+            .collect();
         for task in &tasks {
             tx.emit(Action::Release { task: *task })?;
             if let Some(work) = &work {
@@ -118,9 +136,18 @@ pub struct AssignTask {
 }
 
 pub fn assign(cx: &Context, AssignTask { task, to }: &AssignTask) -> Result<Written<TaskDetails>> {
-    changed(&write_one(cx, Reach::Shared, task, &("assign", to), |tx, task| {
-        Ok(Action::Assign { task: task.id, to: tx.actor_named(to)? })
-    })?)
+    changed(&write_one(
+        cx,
+        Reach::Shared,
+        task,
+        &("assign", to),
+        |tx, task| {
+            Ok(Action::Assign {
+                task: task.id,
+                to: tx.actor_named(to)?,
+            })
+        },
+    )?)
 }
 
 pub struct AssignStep {
@@ -131,23 +158,48 @@ pub struct AssignStep {
 
 /// Moves one step to a task of its own, which the old task then needs.
 pub fn assign_step(cx: &Context, request: &AssignStep) -> Result<Written<TaskDetails>> {
-    changed(&cx.write(Reach::Shared, &("assign step", request.task, request.step, &request.to), |tx| {
-        let old = tx.ledger.require(&request.task)?;
-        let step = old.steps.iter().find(|step| step.id == request.step).ok_or(Refusal::StepGone(old.id))?;
-        let with = Edit {
-            steps: vec![step.clone()],
-            parent: Some(old.id),
-            priority: Some(old.priority),
-            ..Edit::default()
-        };
-        let task = fresh();
-        let title = Title::clipped(&step.text).unwrap_or(old.title);
-        tx.emit(Action::Add { task, title, head: old.head, with: Box::new(with) })?;
-        tx.emit(Action::DropSteps { task: old.id, steps: vec![step.id] })?;
-        tx.emit(Action::edit(old.id, Edit { needs: vec![task], ..Edit::default() }))?;
-        tx.emit(Action::Assign { task, to: tx.actor_named(&request.to)? })?;
-        Ok(task)
-    })?)
+    changed(&cx.write(
+        Reach::Shared,
+        &("assign step", request.task, request.step, &request.to),
+        |tx| {
+            let old = tx.ledger.require(&request.task)?;
+            let step = old
+                .steps
+                .iter()
+                .find(|step| step.id == request.step)
+                .ok_or(Refusal::StepGone(old.id))?;
+            let with = Edit {
+                steps: vec![step.clone()],
+                parent: Some(old.id),
+                priority: Some(old.priority),
+                ..Edit::default()
+            };
+            let task = fresh();
+            let title = Title::clipped(&step.text).unwrap_or(old.title);
+            tx.emit(Action::Add {
+                task,
+                title,
+                head: old.head,
+                with: Box::new(with),
+            })?;
+            tx.emit(Action::DropSteps {
+                task: old.id,
+                steps: vec![step.id],
+            })?;
+            tx.emit(Action::edit(
+                old.id,
+                Edit {
+                    needs: vec![task],
+                    ..Edit::default()
+                },
+            ))?;
+            tx.emit(Action::Assign {
+                task,
+                to: tx.actor_named(&request.to)?,
+            })?;
+            Ok(task)
+        },
+    )?)
 }
 
 pub struct RenewLeases {
@@ -169,14 +221,19 @@ pub fn renew(
         let mut renewed = Vec::new();
         for task in named_or_own(tx, name.as_ref())? {
             if let Some(lease) = lease.or(task.lease.map(|old| old.duration)) {
-                tx.emit(Action::Renew { task: task.id, lease })?;
+                tx.emit(Action::Renew {
+                    task: task.id,
+                    lease,
+                })?;
                 renewed.push(task.id);
             }
         }
         if renewed.is_empty() {
             return Err(lost
                 .first()
-                .map_or(Error::NoLease(tx.actor.name.clone()), |lost| lost.clone().into()));
+                .map_or(Error::NoLease(tx.actor.name.clone()), |lost| {
+                    lost.clone().into()
+                }));
         }
         Ok(renewed)
     })?;
@@ -186,14 +243,21 @@ pub fn renew(
 
 /// A lease that was taken over is the very thing that its holder wants to hear of.
 fn leases_taken_over(tx: &Transaction<'_>) -> Result<Vec<Refusal>> {
-    let leased = tx.ledger.find(&tx.actor.id)?.map(|agent| agent.leased).unwrap_or_default();
+    let leased = tx
+        .ledger
+        .find(&tx.actor.id)?
+        .map(|agent| agent.leased)
+        .unwrap_or_default();
     let mut lost = Vec::new();
     for task in tx.ledger.find_all(leased)? {
         if let Some(holder) = task.holder()
             && *holder != tx.actor
             && task.former.as_ref() == Some(&tx.actor)
         {
-            lost.push(Refusal::TakenOver { task: task.id, by: holder.name.clone() });
+            lost.push(Refusal::TakenOver {
+                task: task.id,
+                by: holder.name.clone(),
+            });
         }
     }
     Ok(lost)

@@ -8,8 +8,8 @@ use crate::engine::{Context, Reach, RecordName, Transaction, Written, fresh};
 use crate::error::Result;
 use crate::model::workflow::{BLOCKED, Chore};
 use crate::model::{
-    Action, ActiveFlow, Actor, Advance, Draft, Effort, EffortLabel, Field, Handoff, InvalidInput, Line,
-    Refusal, Slug, Task, TaskId, Usage, WrongMove, field, rules,
+    Action, ActiveFlow, Actor, Advance, Draft, Effort, EffortLabel, Field, Handoff, InvalidInput,
+    Line, Refusal, Slug, Task, TaskId, Usage, WrongMove, field, rules,
 };
 use crate::ops::handoffs::compose::{Composed, LocalWork, MessageInput};
 use crate::ops::workspace::snapshot;
@@ -28,36 +28,52 @@ pub struct AdvanceFlow {
 /// The ledger changes only if the step's git work succeeds, and that can be run again.
 pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPosition>> {
     let mut warnings = Vec::new();
-    let saved = cx.write(Reach::Shared, &("flow advance", &request.task, request), |tx| {
-        let task = tx.task(&request.task)?;
-        let active = Draft::new(&tx.ledger).active_flow(&task)?;
-        active.check_turn(&tx.actor)?;
-        let mut message = request.input.read(cx, &tx.ledger, Some("sprint"))?;
-        let mut advance = Advance::new(&active.flow, outcome(&active, request, &message)?);
-        let mut urls = Vec::from_iter(request.url.clone());
+    let saved = cx.write(
+        Reach::Shared,
+        &("flow advance", &request.task, request),
+        |tx| {
+            let task = tx.task(&request.task)?;
+            let active = Draft::new(&tx.ledger).active_flow(&task)?;
+            active.check_turn(&tx.actor)?;
+            let mut message = request.input.read(cx, &tx.ledger, Some("sprint"))?;
+            let mut advance = Advance::new(&active.flow, outcome(&active, request, &message)?);
+            let mut urls = Vec::from_iter(request.url.clone());
 
-        let receiver = active.receiver(active.target(&advance.outcome)?, &tx.actor);
-        if receiver.is_some() || !request.input.is_empty() {
-            fill_in(&mut message, &advance, task.id)?;
-            message.check(cx, &request.input, LocalWork::Carried)?;
-            advance.effort = stated_effort(tx, &active, &message.draft.fields)?;
-            advance.handoff = Some(handoff(tx, &task, &active, &advance.outcome, receiver, &message)?);
-            if active.step.chores.contains(&Chore::PullRequest) {
-                urls.extend(pull_requests(&message.draft.fields));
+            let receiver = active.receiver(active.target(&advance.outcome)?, &tx.actor);
+            if receiver.is_some() || !request.input.is_empty() {
+                fill_in(&mut message, &advance, task.id)?;
+                message.check(cx, &request.input, LocalWork::Carried)?;
+                advance.effort = stated_effort(tx, &active, &message.draft.fields)?;
+                advance.handoff = Some(handoff(
+                    tx,
+                    &task,
+                    &active,
+                    &advance.outcome,
+                    receiver,
+                    &message,
+                )?);
+                if active.step.chores.contains(&Chore::PullRequest) {
+                    urls.extend(pull_requests(&message.draft.fields));
+                }
             }
-        }
-        warnings = message.warnings;
-        if &*advance.outcome != BLOCKED {
-            warnings.extend(Chores::new(tx, &task, &active.flow).plan(&active.step.chores, &mut advance)?);
-        }
+            warnings = message.warnings;
+            if &*advance.outcome != BLOCKED {
+                warnings.extend(
+                    Chores::new(tx, &task, &active.flow).plan(&active.step.chores, &mut advance)?,
+                );
+            }
 
-        tx.emit(Action::Advance { task: task.id, by: Box::new(advance) })?;
-        let_parent_follow(tx)?;
-        for url in urls {
-            tx.emit(Action::LinkUrl { task: task.id, url })?;
-        }
-        Ok(task.id)
-    })?;
+            tx.emit(Action::Advance {
+                task: task.id,
+                by: Box::new(advance),
+            })?;
+            let_parent_follow(tx)?;
+            for url in urls {
+                tx.emit(Action::LinkUrl { task: task.id, url })?;
+            }
+            Ok(task.id)
+        },
+    )?;
     cx.warn_all(warnings);
     snapshot::drop_if_finished(cx, &saved)?;
     Ok(saved.outcome(FlowPosition::read(cx, &saved.ledger, saved.value)?))
@@ -65,35 +81,56 @@ pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPositi
 
 /// Emits what the last event, which moved a task's flow, means for the task's parent.
 pub(super) fn let_parent_follow(tx: &mut Transaction<'_>) -> Result<()> {
-    let Some(moved) = tx.last_event() else { return Ok(()) };
+    let Some(moved) = tx.last_event() else {
+        return Ok(());
+    };
     match rules::follow_up_for_parent(&tx.ledger, moved)? {
         Some(action) => tx.emit_consequence(moved.id, action),
         None => Ok(()),
     }
 }
 
-fn outcome(active: &ActiveFlow, request: &AdvanceFlow, message: &Composed) -> Result<Slug, Refusal> {
+fn outcome(
+    active: &ActiveFlow,
+    request: &AdvanceFlow,
+    message: &Composed,
+) -> Result<Slug, Refusal> {
     let outcomes = active.outcomes();
     match (&request.outcome, message.value("status")) {
         (Some(outcome), Some(status)) if outcome != status => {
-            Err(active
-                .wrong_move(WrongMove::TwoOutcomes { outcome: outcome.clone(), status: status.clone() }))
+            Err(active.wrong_move(WrongMove::TwoOutcomes {
+                outcome: outcome.clone(),
+                status: status.clone(),
+            }))
         }
         (Some(outcome), _) | (None, Some(outcome)) => Ok(outcome.clone()),
         (None, None) => match outcomes.first() {
-            Some((outcome, first)) if outcomes.values().all(|then| then == first) => Ok(outcome.clone()),
+            Some((outcome, first)) if outcomes.values().all(|then| then == first) => {
+                Ok(outcome.clone())
+            }
             _ => Err(active.wrong_move(WrongMove::NoOutcome(outcomes.keys().cloned().collect()))),
         },
     }
 }
 
 /// Gives the message the fields that follow from the flow, where it lacks them.
-fn fill_in(Composed { template, draft, .. }: &mut Composed, advance: &Advance, task: TaskId) -> Result<()> {
+fn fill_in(
+    Composed {
+        template, draft, ..
+    }: &mut Composed,
+    advance: &Advance,
+    task: TaskId,
+) -> Result<()> {
     // A team's workflow may have outcomes that the template's Status does not list.
-    let listed_status = template.rule("status").and_then(|rule| rule.value(&advance.outcome));
+    let listed_status = template
+        .rule("status")
+        .and_then(|rule| rule.value(&advance.outcome));
     let status = listed_status.map_or("complete", |status| status);
-    for (name, default) in [("status", status), ("current-step", &advance.from), ("task", &task.to_string())]
-    {
+    for (name, default) in [
+        ("status", status),
+        ("current-step", &advance.from),
+        ("task", &task.to_string()),
+    ] {
         if field(&draft.fields, name).is_none_or(str::is_empty) {
             draft.set(template, name, default)?;
         }
@@ -112,36 +149,65 @@ fn handoff(
     let repo = &tx.cx.repo;
     let mut handoff = message.handoff(tx, fresh(), Some(task), &repo.status()?)?;
     // Roles often share one checkout, and what the receiver cares for is the task's branch.
-    if let Some(tip) = task.branch.as_ref().and_then(|branch| repo.branch_tip(branch)) {
+    if let Some(tip) = task
+        .branch
+        .as_ref()
+        .and_then(|branch| repo.branch_tip(branch))
+    {
         handoff.git.branch.clone_from(&task.branch);
         handoff.git.commit = Some(tip);
     }
     let to = if &**outcome == BLOCKED {
-        receiver.or(active.workflow.roles.first().and_then(|lead| active.flow.roles.get(lead)))
+        receiver.or(active
+            .workflow
+            .roles
+            .first()
+            .and_then(|lead| active.flow.roles.get(lead)))
     } else {
         receiver
     };
-    Ok(Handoff { to: to.cloned(), in_flow: true, moves: receiver.is_some(), ..handoff })
+    Ok(Handoff {
+        to: to.cloned(),
+        in_flow: true,
+        moves: receiver.is_some(),
+        ..handoff
+    })
 }
 
 /// The addresses of pull requests that a message names.
 fn pull_requests(fields: &[Field]) -> impl Iterator<Item = Line> {
     let is_pull_request = |word: &&str| {
-        word.starts_with("https://") && (word.contains("/pull") || word.contains("/merge_requests/"))
+        word.starts_with("https://")
+            && (word.contains("/pull") || word.contains("/merge_requests/"))
     };
-    let words = fields.iter().flat_map(|field| field.text.split([' ', '\n', '(', ')', '<', '>']));
-    words.filter(is_pull_request).filter_map(|url| url.trim_end_matches(['.', ',']).parse().ok())
+    let words = fields
+        .iter()
+        .flat_map(|field| field.text.split([' ', '\n', '(', ')', '<', '>']));
+    words
+        .filter(is_pull_request)
+        .filter_map(|url| url.trim_end_matches(['.', ',']).parse().ok())
 }
 
-fn stated_effort(tx: &Transaction<'_>, active: &ActiveFlow, fields: &[Field]) -> Result<Option<Effort>> {
+fn stated_effort(
+    tx: &Transaction<'_>,
+    active: &ActiveFlow,
+    fields: &[Field],
+) -> Result<Option<Effort>> {
     // People add remarks: `~45K (mostly tests)`.
     let figure = |name| {
         let line = field(fields, name)?.lines().next()?;
-        line.split('(').next().map(|figure| figure.trim().trim_matches('`'))
+        line.split('(')
+            .next()
+            .map(|figure| figure.trim().trim_matches('`'))
     };
-    let Some(tokens) = figure("total-tokens") else { return Ok(None) };
+    let Some(tokens) = figure("total-tokens") else {
+        return Ok(None);
+    };
     let invalid = |fault: InvalidInput| Refusal::invalid("the Effort section", fault);
-    let usage = Usage { unsplit: tokens.parse().map_err(invalid)?, ..Usage::default() };
+    let usage = Usage {
+        unsplit: tokens.parse().map_err(invalid)?,
+        ..Usage::default()
+    };
     Ok(Some(Effort {
         label: EffortLabel {
             task: Some(active.task),
@@ -149,7 +215,10 @@ fn stated_effort(tx: &Transaction<'_>, active: &ActiveFlow, fields: &[Field]) ->
             role: Some(active.flow.role.clone()),
         },
         agent: figure("agent-id").and_then(|id| id.parse().ok()),
-        duration: figure("duration").map(str::parse).transpose().map_err(invalid)?,
+        duration: figure("duration")
+            .map(str::parse)
+            .transpose()
+            .map_err(invalid)?,
         stated: true,
         ..Effort::new(fresh(), tx.actor.clone(), tx.now, usage)
     }))

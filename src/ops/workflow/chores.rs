@@ -25,7 +25,13 @@ pub struct Chores<'a, 'r> {
 
 impl<'a, 'r> Chores<'a, 'r> {
     pub fn new(tx: &'a mut Transaction<'r>, task: &'a Task, flow: &'a Flow) -> Self {
-        Self { repo: &tx.cx.repo, tx, task, flow, branch: task.working_branch() }
+        Self {
+            repo: &tx.cx.repo,
+            tx,
+            task,
+            flow,
+            branch: task.working_branch(),
+        }
     }
 
     /// Makes the checks of the chores, and records in the event what they are going to make.
@@ -49,18 +55,29 @@ impl<'a, 'r> Chores<'a, 'r> {
     }
 
     fn refuse(&self, fault: ChoreFault) -> Error {
-        Error::Chore { task: self.task.id, step: self.flow.step.clone(), fault }
+        Error::Chore {
+            task: self.task.id,
+            step: self.flow.step.clone(),
+            fault,
+        }
     }
 
     fn tip(&self, branch: &str) -> Result<CommitId> {
-        self.repo.branch_tip(branch).ok_or_else(|| Error::BranchMissing(branch.to_owned()))
+        self.repo
+            .branch_tip(branch)
+            .ok_or_else(|| Error::BranchMissing(branch.to_owned()))
     }
 
     fn make_branch(&mut self, advance: &mut Advance) -> Result<()> {
-        let start = self.tip(&self.branch).or_else(|_| self.tip(self.flow.base()))?;
+        let start = self
+            .tip(&self.branch)
+            .or_else(|_| self.tip(self.flow.base()))?;
         advance.branch = Some(self.branch.clone());
         advance.start = Some(start);
-        self.tx.prepare(Preparation::MakeBranch { branch: self.branch.clone(), start });
+        self.tx.prepare(Preparation::MakeBranch {
+            branch: self.branch.clone(),
+            start,
+        });
         Ok(())
     }
 
@@ -68,11 +85,16 @@ impl<'a, 'r> Chores<'a, 'r> {
         self.make_branch(advance)?;
         let main = self.repo.main_work_dir().unwrap_or(self.repo.common_dir());
         let project = main.file_stem().unwrap_or_default().to_string_lossy();
-        let top =
-            main.with_file_name(format!("{project}-{}", self.branch.rsplit('/').next().unwrap_or_default()));
+        let top = main.with_file_name(format!(
+            "{project}-{}",
+            self.branch.rsplit('/').next().unwrap_or_default()
+        ));
         advance.worktree = Some(place_of(&top));
         if !self.is_ours(&top) {
-            self.tx.prepare(Preparation::AddWorktree { top, branch: self.branch.clone() });
+            self.tx.prepare(Preparation::AddWorktree {
+                top,
+                branch: self.branch.clone(),
+            });
         }
         Ok(())
     }
@@ -82,7 +104,9 @@ impl<'a, 'r> Chores<'a, 'r> {
     }
 
     fn remove_worktree(&mut self) -> Result<Option<Warning>> {
-        let Some(place) = &self.flow.worktree else { return Ok(None) };
+        let Some(place) = &self.flow.worktree else {
+            return Ok(None);
+        };
         let top = Path::new(&place.worktree);
         if !self.is_ours(top) {
             let may_exist = top.exists() || *place != place_of(top);
@@ -92,17 +116,25 @@ impl<'a, 'r> Chores<'a, 'r> {
         if !status.changes.is_empty() || !outbox::files(top).is_empty() {
             return Err(self.refuse(ChoreFault::WorktreeNotClean(place.worktree.clone())));
         }
-        // The path comes from the ledger, so only a worktree that is on the task's branch is touched.
+        // The path comes from the ledger, so only a worktree that is on the task's branch is
+        // touched.
         if status.branch.as_ref() != Some(&self.branch) || self.repo.work_dir().ok() == Some(top) {
             return Ok(Some(Warning::WorktreeInUse(place.worktree.clone())));
         }
-        self.tx.prepare(Preparation::RemoveWorktree { top: top.to_owned() });
+        self.tx.prepare(Preparation::RemoveWorktree {
+            top: top.to_owned(),
+        });
         Ok(None)
     }
 
     fn check_no_commits(&self) -> Result<()> {
         let known = [self.flow.start, self.repo.branch_tip(self.flow.base())];
-        let is_old = |tip: &CommitId| known.iter().flatten().any(|old| self.repo.contains(*old, *tip));
+        let is_old = |tip: &CommitId| {
+            known
+                .iter()
+                .flatten()
+                .any(|old| self.repo.contains(*old, *tip))
+        };
         if self.repo.branch_tips(&self.branch).iter().all(is_old) {
             return Ok(());
         }
@@ -112,15 +144,32 @@ impl<'a, 'r> Chores<'a, 'r> {
     fn check_merged(&self) -> Result<()> {
         let base = self.flow.base();
         let target = self.tip(base)?;
-        let approved = self.flow.approval.as_ref().and_then(|approval| approval.commit);
-        if approved.is_some_and(|approved| voiding::has_outgrown(self.repo, self.task, approved, target)) {
+        let approved = self
+            .flow
+            .approval
+            .as_ref()
+            .and_then(|approval| approval.commit);
+        if approved
+            .is_some_and(|approved| voiding::has_outgrown(self.repo, self.task, approved, target))
+        {
             return Err(self.refuse(ChoreFault::Outgrown(self.branch.clone())));
         }
-        // A host deletes the branch once it is merged, and then the approved commit is all there is.
-        let work = self.tip(&self.branch).or_else(|missing| approved.ok_or(missing))?;
-        if self.repo.branch_tips(base).into_iter().any(|target| self.repo.has_landed(work, target)) {
+        // A host deletes the branch once it is merged, and then the approved commit is all there
+        // is.
+        let work = self
+            .tip(&self.branch)
+            .or_else(|missing| approved.ok_or(missing))?;
+        if self
+            .repo
+            .branch_tips(base)
+            .into_iter()
+            .any(|target| self.repo.has_landed(work, target))
+        {
             return Ok(());
         }
-        Err(self.refuse(ChoreFault::NotMerged { branch: self.branch.clone(), base: base.to_owned() }))
+        Err(self.refuse(ChoreFault::NotMerged {
+            branch: self.branch.clone(),
+            base: base.to_owned(),
+        }))
     }
 }

@@ -41,7 +41,11 @@ impl Label {
             .map(|(role, _)| role);
         let sprint = sprint.or(flow.and_then(|flow| flow.sprint.clone()));
         let role = self.role.as_ref().or(own_role).cloned();
-        Ok(EffortLabel { task: task.map(|task| task.id), sprint, role })
+        Ok(EffortLabel {
+            task: task.map(|task| task.id),
+            sprint,
+            role,
+        })
     }
 }
 
@@ -71,7 +75,9 @@ pub fn record(
             duration: figures.duration,
             ..Effort::new(id, tx.actor.clone(), tx.now, figures.usage)
         };
-        tx.emit(Action::RecordEffort { effort: Box::new(effort) })?;
+        tx.emit(Action::RecordEffort {
+            effort: Box::new(effort),
+        })?;
         Ok(vec![id])
     })?)
 }
@@ -83,7 +89,8 @@ pub struct RecordTranscript {
     pub agent: Option<Name>,
 }
 
-/// Records the responses of a transcript that the ledger has not counted yet, one record for each model.
+/// Records the responses of a transcript that the ledger has not counted yet, one record for each
+/// model.
 pub fn record_transcript(cx: &Context, request: &RecordTranscript) -> Result<Written<Vec<Effort>>> {
     let RecordTranscript { label, path, agent } = request;
     let transcript =
@@ -95,7 +102,10 @@ pub fn record_transcript(cx: &Context, request: &RecordTranscript) -> Result<Wri
     let saved = cx.write(Reach::Local, &("effort", label, path), |tx| {
         let label = label.resolve(tx)?;
         let known = tx.ledger.all::<EffortId>()?;
-        let mut efforts: Vec<_> = known.iter().filter_map(|effort| fuller(effort, &transcript)).collect();
+        let mut efforts: Vec<_> = known
+            .iter()
+            .filter_map(|effort| fuller(effort, &transcript))
+            .collect();
         for (model, responses) in uncounted_by_model(&transcript, &known) {
             efforts.extend(responses.chunks(PER_RECORD).map(|responses| Effort {
                 label: label.clone(),
@@ -106,7 +116,9 @@ pub fn record_transcript(cx: &Context, request: &RecordTranscript) -> Result<Wri
         }
         let ids: Vec<_> = efforts.iter().map(|effort| effort.id).collect();
         for effort in efforts {
-            tx.emit(Action::RecordEffort { effort: Box::new(effort) })?;
+            tx.emit(Action::RecordEffort {
+                effort: Box::new(effort),
+            })?;
         }
         Ok(ids)
     })?;
@@ -121,28 +133,48 @@ type ByModel<'t> = BTreeMap<Option<&'t Name>, Vec<(&'t Sum, &'t Response)>>;
 fn uncounted_by_model<'t>(transcript: &'t Transcript, known: &[Effort]) -> ByModel<'t> {
     let counted: HashSet<Sum> = known.iter().flat_map(Effort::responses).collect();
     let mut by_model = ByModel::new();
-    for (id, response) in transcript.responses.iter().filter(|(id, _)| !counted.contains(id)) {
-        by_model.entry(transcript.model(response)).or_default().push((id, response));
+    for (id, response) in transcript
+        .responses
+        .iter()
+        .filter(|(id, _)| !counted.contains(id))
+    {
+        by_model
+            .entry(transcript.model(response))
+            .or_default()
+            .push((id, response));
     }
     by_model
 }
 
 /// The effort of some responses, whose id follows from the first.
 fn sum_of(tx: &Transaction<'_>, responses: &[(&Sum, &Response)]) -> Effort {
-    let pauses = responses.iter().filter_map(|(_, response)| Some(response.at?.since(response.after?)));
+    let pauses = responses
+        .iter()
+        .filter_map(|(_, response)| Some(response.at?.since(response.after?)));
     let usage = responses.iter().map(|(_, response)| response.usage).sum();
     Effort {
-        duration: Some(Span(pauses.filter(|pause| *pause <= LONGEST_PAUSE).map(|pause| pause.0).sum())),
+        duration: Some(Span(
+            pauses
+                .filter(|pause| *pause <= LONGEST_PAUSE)
+                .map(|pause| pause.0)
+                .sum(),
+        )),
         responses: Some(responses.iter().map(|(id, _)| id.body()).collect()),
         ..Effort::new(responses[0].0.cast(), tx.actor.clone(), tx.now, usage)
     }
 }
 
-/// The effort as the transcript now has it, if it was recorded while one of its responses was being written.
+/// The effort as the transcript now has it, if it was recorded while one of its responses was being
+/// written.
 fn fuller(effort: &Effort, transcript: &Transcript) -> Option<Effort> {
-    let usage: Usage =
-        effort.responses().map(|id| Some(transcript.responses.get(&id)?.usage)).sum::<Option<_>>()?;
-    (usage.total() > effort.usage.total()).then(|| Effort { usage: usage.into(), ..effort.clone() })
+    let usage: Usage = effort
+        .responses()
+        .map(|id| Some(transcript.responses.get(&id)?.usage))
+        .sum::<Option<_>>()?;
+    (usage.total() > effort.usage.total()).then(|| Effort {
+        usage: usage.into(),
+        ..effort.clone()
+    })
 }
 
 pub struct LabelEffort {
@@ -151,27 +183,43 @@ pub struct LabelEffort {
     pub label: Label,
 }
 
-pub fn label(cx: &Context, LabelEffort { name, label }: &LabelEffort) -> Result<Written<Vec<Effort>>> {
+pub fn label(
+    cx: &Context,
+    LabelEffort { name, label }: &LabelEffort,
+) -> Result<Written<Vec<Effort>>> {
     let name = name.as_deref();
-    recorded(&cx.write(Reach::Local, &("effort label", name, label), |tx| {
-        let named = |effort: &Effort| match name {
-            Some(name) => {
-                effort.agent.as_deref() == Some(name)
-                    || name.len() > 2 && effort.id.to_string().starts_with(name)
+    recorded(
+        &cx.write(Reach::Local, &("effort label", name, label), |tx| {
+            let named = |effort: &Effort| match name {
+                Some(name) => {
+                    effort.agent.as_deref() == Some(name)
+                        || name.len() > 2 && effort.id.to_string().starts_with(name)
+                }
+                None => effort.label.task.is_none(),
+            };
+            let ids: Vec<_> = tx
+                .ledger
+                .all::<EffortId>()?
+                .into_iter()
+                .filter(named)
+                .map(|effort| effort.id)
+                .collect();
+            if ids.is_empty() {
+                return Err(Noun::Effort.not_found(name.unwrap_or("unattributed")));
             }
-            None => effort.label.task.is_none(),
-        };
-        let ids: Vec<_> =
-            tx.ledger.all::<EffortId>()?.into_iter().filter(named).map(|effort| effort.id).collect();
-        if ids.is_empty() {
-            return Err(Noun::Effort.not_found(name.unwrap_or("unattributed")));
-        }
-        let label = EffortLabel { role: label.role.clone(), ..label.resolve(tx)? };
-        for effort in &ids {
-            tx.emit(Action::LabelEffort { effort: *effort, label: label.clone().into() })?;
-        }
-        Ok(ids)
-    })?)
+            let label = EffortLabel {
+                role: label.role.clone(),
+                ..label.resolve(tx)?
+            };
+            for effort in &ids {
+                tx.emit(Action::LabelEffort {
+                    effort: *effort,
+                    label: label.clone().into(),
+                })?;
+            }
+            Ok(ids)
+        })?,
+    )
 }
 
 pub fn list(cx: &Context) -> Result<Answer<Vec<Effort>>> {

@@ -18,7 +18,9 @@ pub fn waiting(ledger: &Ledger<'_>) -> Result<Vec<Brief>> {
     let mut waiting = Vec::new();
     for task in ledger.backlog()?.open() {
         let Some(turn) = &task.flow else { continue };
-        if turn.holder.is_none() || (turn.approved && voiding::is_void(ledger, &ledger.require(&task.id)?)?) {
+        if turn.holder.is_none()
+            || (turn.approved && voiding::is_void(ledger, &ledger.require(&task.id)?)?)
+        {
             waiting.push(task.clone());
         }
     }
@@ -39,7 +41,14 @@ pub enum Ruled {
     Purged(TaskId),
 }
 
-pub fn rule(cx: &Context, RuleAtGate { task: name, denial, quote }: &RuleAtGate) -> Result<Written<Ruled>> {
+pub fn rule(
+    cx: &Context,
+    RuleAtGate {
+        task: name,
+        denial,
+        quote,
+    }: &RuleAtGate,
+) -> Result<Written<Ruled>> {
     for (text, what) in [(denial, "reason"), (quote, "quote")] {
         text.iter().try_for_each(|text| text.check_filled(what))?;
     }
@@ -47,8 +56,16 @@ pub fn rule(cx: &Context, RuleAtGate { task: name, denial, quote }: &RuleAtGate)
         let task = lookup::gated_task(&tx.ledger, name)?;
         let quote = quote.clone();
         tx.emit(match denial {
-            Some(reason) => Action::Deny { task, reason: reason.clone(), quote },
-            None => Action::Approve { task, commit: commit_to_approve(&tx.ledger, task)?, quote },
+            Some(reason) => Action::Deny {
+                task,
+                reason: reason.clone(),
+                quote,
+            },
+            None => Action::Approve {
+                task,
+                commit: commit_to_approve(&tx.ledger, task)?,
+                quote,
+            },
         })?;
         let_parent_follow(tx)?;
         Ok(task)
@@ -57,11 +74,21 @@ pub fn rule(cx: &Context, RuleAtGate { task: name, denial, quote }: &RuleAtGate)
     if !saved.ledger.contains(&saved.value)? {
         return Ok(saved.outcome(Ruled::Purged(saved.value)));
     }
-    Ok(saved.outcome(Ruled::Task(Box::new(FlowPosition::read(cx, &saved.ledger, saved.value)?))))
+    Ok(saved.outcome(Ruled::Task(Box::new(FlowPosition::read(
+        cx,
+        &saved.ledger,
+        saved.value,
+    )?))))
 }
 
 fn commit_to_approve(ledger: &Ledger<'_>, task: TaskId) -> Result<Option<CommitId>> {
     let gate = Draft::new(ledger).gate(task)?;
-    let Some(branch) = gate.as_ref().and_then(Gate::branch) else { return Ok(None) };
-    ledger.repo().branch_tip(branch).map(Some).ok_or_else(|| Error::NothingToApprove(branch.clone()))
+    let Some(branch) = gate.as_ref().and_then(Gate::branch) else {
+        return Ok(None);
+    };
+    ledger
+        .repo()
+        .branch_tip(branch)
+        .map(Some)
+        .ok_or_else(|| Error::NothingToApprove(branch.clone()))
 }

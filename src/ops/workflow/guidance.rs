@@ -18,7 +18,11 @@ pub struct FlowPosition {
 impl FlowPosition {
     pub(super) fn read(cx: &Context, ledger: &Ledger<'_>, id: TaskId) -> Result<Self> {
         let task = TaskDetails::read(ledger, id)?;
-        let next = task.task.running_flow().map(|_| of(cx, ledger, &task.task)).transpose()?;
+        let next = task
+            .task
+            .running_flow()
+            .map(|_| of(cx, ledger, &task.task))
+            .transpose()?;
         Ok(Self { task, next })
     }
 }
@@ -78,10 +82,15 @@ pub fn of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
     let exit = |(outcome, then): (&Slug, &Slug)| Exit {
         outcome: outcome.clone(),
         then: then.clone(),
-        receiver: holder.and_then(|holder| active.receiver(then, holder)).map(|next| next.name.clone()),
+        receiver: holder
+            .and_then(|holder| active.receiver(then, holder))
+            .map(|next| next.name.clone()),
         needs_effort: step.effort.contains(outcome),
     };
-    let own_roles = flow.roles.iter().filter(|(_, holder)| Some(*holder) == me.as_ref());
+    let own_roles = flow
+        .roles
+        .iter()
+        .filter(|(_, holder)| Some(*holder) == me.as_ref());
     let wants_pull_request = step.chores.contains(&Chore::PullRequest);
     Ok(Guidance {
         task: task.id,

@@ -8,7 +8,8 @@ use crate::engine::{Answer, Context};
 use crate::error::Result;
 use crate::model::workflow;
 use crate::model::{
-    Effort, Handoff, HandoffId, HandoffState, Name, Slug, Sprint, TaskId, TaskState, Timestamp, Urgency,
+    Effort, Handoff, HandoffId, HandoffState, Name, Slug, Sprint, TaskId, TaskState, Timestamp,
+    Urgency,
 };
 use crate::store::Ledger;
 
@@ -27,9 +28,11 @@ pub struct Counts {
 
 impl Counts {
     fn of(handoffs: &[&Handoff]) -> Self {
-        let count =
-            |holds: &dyn Fn(&Handoff) -> bool| handoffs.iter().filter(|handoff| holds(handoff)).count();
-        let rejected = count(&|handoff| handoff.state == HandoffState::Rejected || handoff.sent_back);
+        let count = |holds: &dyn Fn(&Handoff) -> bool| {
+            handoffs.iter().filter(|handoff| holds(handoff)).count()
+        };
+        let rejected =
+            count(&|handoff| handoff.state == HandoffState::Rejected || handoff.sent_back);
         let answered =
             count(&|handoff| handoff.state == HandoffState::Rejected || handoff.accepted.is_some());
         Self {
@@ -79,7 +82,11 @@ pub struct ReadMetrics {
 
 pub fn metrics(cx: &Context, request: &ReadMetrics) -> Result<Answer<Metrics>> {
     let view = cx.read()?;
-    let sprint = request.sprint.as_ref().map(|name| sprint::find(&view.ledger, name)).transpose()?;
+    let sprint = request
+        .sprint
+        .as_ref()
+        .map(|name| sprint::find(&view.ledger, name))
+        .transpose()?;
     Ok(view.answer(of(&view.ledger, sprint.as_ref(), request.since, cx.now())?))
 }
 
@@ -95,8 +102,9 @@ pub fn of(
     let all = ledger.all::<HandoffId>()?;
     let tasks = ledger.all::<TaskId>()?;
     // A workflow keeps some messages for the record alone, and those went to nobody.
-    let went_out =
-        |handoff: &&Handoff| !handoff.in_flow || handoff.to.as_ref().is_some_and(|to| *to != handoff.from);
+    let went_out = |handoff: &&Handoff| {
+        !handoff.in_flow || handoff.to.as_ref().is_some_and(|to| *to != handoff.from)
+    };
     let handoffs: Vec<_> = all
         .iter()
         .filter(went_out)
@@ -104,18 +112,35 @@ pub fn of(
         .collect();
     let mut pairs: BTreeMap<_, Vec<&Handoff>> = BTreeMap::new();
     for handoff in &handoffs {
-        pairs.entry((handoff.from.name.clone(), handoff.addressee().to_owned())).or_default().push(handoff);
+        pairs
+            .entry((handoff.from.name.clone(), handoff.addressee().to_owned()))
+            .or_default()
+            .push(handoff);
     }
 
-    let tasks: Vec<_> = tasks.iter().filter(|task| in_sprint(Some(task.id))).collect();
-    let completed_tasks =
-        tasks.iter().filter(|task| task.state == TaskState::Completed && task.closed >= since).count();
-    let moves = tasks.iter().flat_map(|task| &task.flow).flat_map(|flow| &flow.moves);
-    let denials = moves.filter(|made| &*made.outcome == workflow::DENIED && Some(made.at) >= since).count();
-    let mut waits: Vec<_> =
-        handoffs.iter().filter_map(|handoff| Some(handoff.accepted?.since(handoff.sent).0)).collect();
+    let tasks: Vec<_> = tasks
+        .iter()
+        .filter(|task| in_sprint(Some(task.id)))
+        .collect();
+    let completed_tasks = tasks
+        .iter()
+        .filter(|task| task.state == TaskState::Completed && task.closed >= since)
+        .count();
+    let moves = tasks
+        .iter()
+        .flat_map(|task| &task.flow)
+        .flat_map(|flow| &flow.moves);
+    let denials = moves
+        .filter(|made| &*made.outcome == workflow::DENIED && Some(made.at) >= since)
+        .count();
+    let mut waits: Vec<_> = handoffs
+        .iter()
+        .filter_map(|handoff| Some(handoff.accepted?.since(handoff.sent).0))
+        .collect();
     waits.sort_unstable();
-    let blocking = handoffs.iter().filter(|handoff| handoff.urgency == Urgency::Blocking);
+    let blocking = handoffs
+        .iter()
+        .filter(|handoff| handoff.urgency == Urgency::Blocking);
     let unblocked = |handoff: &Handoff| match handoff.accepted {
         Some(accepted) if handoff.moves => accepted,
         _ => handoff.closed.unwrap_or(now),
@@ -123,25 +148,37 @@ pub fn of(
 
     let efforts = spent::counted(ledger)?;
     let mut costs: BTreeMap<_, Vec<&Effort>> = BTreeMap::new();
-    for effort in efforts
-        .iter()
-        .filter(|effort| Some(effort.at) >= since && sprint.is_none_or(|sprint| sprint.includes(effort)))
-    {
-        costs.entry((effort.label.role.clone(), effort.model.clone())).or_default().push(effort);
+    for effort in efforts.iter().filter(|effort| {
+        Some(effort.at) >= since && sprint.is_none_or(|sprint| sprint.includes(effort))
+    }) {
+        costs
+            .entry((effort.label.role.clone(), effort.model.clone()))
+            .or_default()
+            .push(effort);
     }
     let counts = Counts::of(&handoffs);
     Ok(Metrics {
         pairs: pairs
             .into_iter()
-            .map(|((from, to), sent)| Pair { from, to, counts: Counts::of(&sent) })
+            .map(|((from, to), sent)| Pair {
+                from,
+                to,
+                counts: Counts::of(&sent),
+            })
             .collect(),
         completed_tasks,
         rework: ratio(counts.rejected + denials, completed_tasks),
         median_seconds_to_accept: waits.get(waits.len() / 2).copied(),
-        seconds_blocked: blocking.map(|handoff| unblocked(handoff).since(handoff.sent).0).sum(),
+        seconds_blocked: blocking
+            .map(|handoff| unblocked(handoff).since(handoff.sent).0)
+            .sum(),
         tokens: costs
             .into_iter()
-            .map(|((role, model), all)| Cost { role, model, spent: Spent::of(all.into_iter()) })
+            .map(|((role, model), all)| Cost {
+                role,
+                model,
+                spent: Spent::of(all.into_iter()),
+            })
             .collect(),
         handoffs: counts,
     })

@@ -5,8 +5,8 @@ use crate::error::Result;
 use crate::model::template::says_none;
 use crate::model::text::{listed, printable};
 use crate::model::{
-    Alias, Effort, Flow, Handoff, Name, Slug, Span, Sprint, Task, TaskId, TaskState, Timestamp, Title,
-    Tokens, field,
+    Alias, Effort, Flow, Handoff, Name, Slug, Span, Sprint, Task, TaskId, TaskState, Timestamp,
+    Title, Tokens, field,
 };
 use crate::store::Ledger;
 
@@ -42,25 +42,48 @@ pub struct SprintReport {
 
 /// What a handoff says under Issues/Blockers, with the parts of each entry.
 fn issue(handoff: &Handoff) -> Option<Issue> {
-    const PARTS: [&str; 6] =
-        ["what-happened", "root-cause", "resolution", "time-spent", "prevention", "severity"];
-    let told = handoff.fields.iter().filter(|field| !field.text.is_empty() && !says_none(&field.text));
+    const PARTS: [&str; 6] = [
+        "what-happened",
+        "root-cause",
+        "resolution",
+        "time-spent",
+        "prevention",
+        "severity",
+    ];
+    let told = handoff
+        .fields
+        .iter()
+        .filter(|field| !field.text.is_empty() && !says_none(&field.text));
     let lines: Vec<_> = told
         .filter_map(|field| match &*field.name {
             "issues-blockers" => Some(field.text.to_string()),
-            name => PARTS.contains(&name).then(|| format!("{}: {}", field.label, field.text)),
+            name => PARTS
+                .contains(&name)
+                .then(|| format!("{}: {}", field.label, field.text)),
         })
         .collect();
-    (!lines.is_empty()).then(|| Issue { from: handoff.from.name.clone(), text: lines.join("\n") })
+    (!lines.is_empty()).then(|| Issue {
+        from: handoff.from.name.clone(),
+        text: lines.join("\n"),
+    })
 }
 
 fn task_report(ledger: &Ledger<'_>, task: &Task, efforts: &[Effort]) -> Result<TaskReport> {
-    let handoffs: Vec<_> =
-        ledger.find_all(task.handoffs.iter().map(|handoff| handoff.id))?.into_iter().collect();
-    let planned =
-        || handoffs.iter().find_map(|handoff| field(&handoff.fields, "task-estimate")?.parse().ok());
+    let handoffs: Vec<_> = ledger
+        .find_all(task.handoffs.iter().map(|handoff| handoff.id))?
+        .into_iter()
+        .collect();
+    let planned = || {
+        handoffs
+            .iter()
+            .find_map(|handoff| field(&handoff.fields, "task-estimate")?.parse().ok())
+    };
     let estimate = task.estimate.or_else(planned);
-    let spent = Spent::of(efforts.iter().filter(|effort| effort.label.task == Some(task.id)));
+    let spent = Spent::of(
+        efforts
+            .iter()
+            .filter(|effort| effort.label.task == Some(task.id)),
+    );
     Ok(TaskReport {
         id: task.id,
         alias: task.alias.clone(),
@@ -82,11 +105,18 @@ fn variance(estimate: Option<Tokens>, actual: Tokens) -> Option<i64> {
 pub fn report(ledger: &Ledger<'_>, sprint: Sprint, now: Timestamp) -> Result<SprintReport> {
     let efforts = spent::counted(ledger)?;
     let tasks = ledger.find_all(sprint.tasks.iter().copied())?.into_iter();
-    let tasks: Vec<_> = tasks.map(|task| task_report(ledger, &task, &efforts)).collect::<Result<_>>()?;
+    let tasks: Vec<_> = tasks
+        .map(|task| task_report(ledger, &task, &efforts))
+        .collect::<Result<_>>()?;
     let spent = Spent::of(efforts.iter().filter(|effort| sprint.includes(effort)));
     let estimate = tasks.iter().filter_map(|task| task.estimate).sum();
     let body = body(&tasks, Some(estimate), &spent);
-    let pull_request = pull_request(&sprint.base, &sprint.branch, &format!("Sprint {}", sprint.name), &body);
+    let pull_request = pull_request(
+        &sprint.base,
+        &sprint.branch,
+        &format!("Sprint {}", sprint.name),
+        &body,
+    );
     Ok(SprintReport {
         tasks,
         estimate,
@@ -101,14 +131,24 @@ pub fn report(ledger: &Ledger<'_>, sprint: Sprint, now: Timestamp) -> Result<Spr
 /// The command that opens one task's pull request.
 pub(super) fn pull_request_of(ledger: &Ledger<'_>, task: &Task, flow: &Flow) -> Result<String> {
     let report = task_report(ledger, task, &spent::counted(ledger)?)?;
-    let body = body(std::slice::from_ref(&report), report.estimate, &report.spent);
-    Ok(pull_request(flow.base.as_deref().unwrap_or_default(), &task.working_branch(), &task.title, &body))
+    let body = body(
+        std::slice::from_ref(&report),
+        report.estimate,
+        &report.spent,
+    );
+    Ok(pull_request(
+        flow.base.as_deref().unwrap_or_default(),
+        &task.working_branch(),
+        &task.title,
+        &body,
+    ))
 }
 
 fn body(tasks: &[TaskReport], estimate: Option<Tokens>, spent: &Spent) -> String {
     let cell = |text: &str| printable(text).replace('|', "\\|").replace('<', "&lt;");
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".to_owned());
-    let percent = |variance: Option<i64>| or_dash(variance.map(|variance| format!("{variance:+}%")));
+    let percent =
+        |variance: Option<i64>| or_dash(variance.map(|variance| format!("{variance:+}%")));
 
     let mut rows = Vec::new();
     let mut issues = Vec::new();
@@ -121,11 +161,14 @@ fn body(tasks: &[TaskReport], estimate: Option<Tokens>, spent: &Spent) -> String
             percent(task.variance),
         ];
         rows.push(format!("| {} |\n", cells.join(" | ")));
-        issues.extend(
-            task.issues
-                .iter()
-                .map(|issue| format!("- {}, {}: {}\n", task.id, cell(&issue.from), cell(&issue.text))),
-        );
+        issues.extend(task.issues.iter().map(|issue| {
+            format!(
+                "- {}, {}: {}\n",
+                task.id,
+                cell(&issue.from),
+                cell(&issue.text)
+            )
+        }));
     }
     format!(
         "## Tasks\n\n\
@@ -146,7 +189,11 @@ fn body(tasks: &[TaskReport], estimate: Option<Tokens>, spent: &Spent) -> String
         billable = spent.billable_tokens,
         duration = Span(spent.duration_seconds),
         variance = percent(variance(estimate, spent.billable_tokens)),
-        issues = if issues.is_empty() { "None\n".to_owned() } else { issues.concat() },
+        issues = if issues.is_empty() {
+            "None\n".to_owned()
+        } else {
+            issues.concat()
+        },
     )
 }
 
@@ -155,6 +202,8 @@ fn pull_request(base: &str, head: &str, title: &str, body: &str) -> String {
     let base = printable(base);
     let head = printable(head);
     let title = printable(title);
-    let words = ["gh", "pr", "create", "--base", &base, "--head", &head, "--title", &title, "--body", body];
+    let words = [
+        "gh", "pr", "create", "--base", &base, "--head", &head, "--title", &title, "--body", body,
+    ];
     shlex::try_join(words).expect("printable text holds no NUL")
 }

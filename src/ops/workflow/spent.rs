@@ -16,7 +16,10 @@ pub fn counted(ledger: &Ledger<'_>) -> Result<Vec<Effort>> {
     let measured: HashSet<_> = measured.collect();
     efforts.retain(|effort| {
         !(effort.stated
-            && effort.agent.clone().is_some_and(|agent| measured.contains(&(agent, effort.label.task))))
+            && effort
+                .agent
+                .clone()
+                .is_some_and(|agent| measured.contains(&(agent, effort.label.task))))
     });
     efforts.sort_by_key(|effort| (effort.at, effort.id));
     Ok(efforts)

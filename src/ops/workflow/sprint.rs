@@ -9,7 +9,9 @@ use crate::store::Ledger;
 use crate::warning::Warning;
 
 pub(super) fn find(ledger: &Ledger<'_>, name: &Name) -> Result<Sprint> {
-    ledger.get(&SprintKey::of(name))?.ok_or_else(|| Noun::Sprint.not_found(name))
+    ledger
+        .get(&SprintKey::of(name))?
+        .ok_or_else(|| Noun::Sprint.not_found(name))
 }
 
 pub struct OpenSprint {
@@ -20,10 +22,16 @@ pub struct OpenSprint {
 
 /// Records a sprint and makes its integration branch.
 pub fn open(cx: &Context, OpenSprint { name, base }: &OpenSprint) -> Result<Written<Sprint>> {
-    let unfit =
-        || InvalidInput::malformed("sprint name", name, "it needs letters or digits to name a branch by");
-    let branch =
-        Branch::plain("int", name).or_else(|| Branch::plain("int", &slug(name))).ok_or_else(unfit)?;
+    let unfit = || {
+        InvalidInput::malformed(
+            "sprint name",
+            name,
+            "it needs letters or digits to name a branch by",
+        )
+    };
+    let branch = Branch::plain("int", name)
+        .or_else(|| Branch::plain("int", &slug(name)))
+        .ok_or_else(unfit)?;
     let main = cx.repo.main_branch();
     let base = base.as_deref().or(main.as_deref()).unwrap_or("HEAD");
     let start = cx.repo.branch_tip(base).or_else(|| cx.repo.commit(base));
@@ -39,9 +47,14 @@ pub fn open(cx: &Context, OpenSprint { name, base }: &OpenSprint) -> Result<Writ
             retrospective: None,
             unknown: Unknown::new(),
         };
-        tx.emit(Action::OpenSprint { sprint: Box::new(sprint) })?;
+        tx.emit(Action::OpenSprint {
+            sprint: Box::new(sprint),
+        })?;
         let start = cx.repo.branch_tip(&branch).unwrap_or(start);
-        tx.prepare(Preparation::MakeBranch { branch: branch.clone(), start });
+        tx.prepare(Preparation::MakeBranch {
+            branch: branch.clone(),
+            start,
+        });
         Ok(name.clone())
     })?;
     Ok(saved.outcome(find(&saved.ledger, name)?))
@@ -57,7 +70,11 @@ pub fn list(cx: &Context) -> Result<Answer<Vec<Sprint>>> {
 
 pub fn report(cx: &Context, name: &Name) -> Result<Answer<SprintReport>> {
     let view = cx.read()?;
-    Ok(view.answer(retrospective::report(&view.ledger, find(&view.ledger, name)?, cx.now())?))
+    Ok(view.answer(retrospective::report(
+        &view.ledger,
+        find(&view.ledger, name)?,
+        cx.now(),
+    )?))
 }
 
 pub struct CloseSprint {
@@ -66,10 +83,17 @@ pub struct CloseSprint {
     pub lessons: Option<Text>,
 }
 
-pub fn close(cx: &Context, CloseSprint { name, lessons }: &CloseSprint) -> Result<Written<SprintReport>> {
+pub fn close(
+    cx: &Context,
+    CloseSprint { name, lessons }: &CloseSprint,
+) -> Result<Written<SprintReport>> {
     let saved = cx.write(Reach::Shared, &("sprint close", name, lessons), |tx| {
         let report = retrospective::report(&tx.ledger, find(&tx.ledger, name)?, tx.now)?;
-        let text = format!("{}\n\n{}", lessons.as_deref().unwrap_or_default(), report.body);
+        let text = format!(
+            "{}\n\n{}",
+            lessons.as_deref().unwrap_or_default(),
+            report.body
+        );
         tx.emit(Action::CloseSprint {
             sprint: name.clone(),
             retrospective: Text::clipped(text.trim_start()),
@@ -85,8 +109,15 @@ pub fn close(cx: &Context, CloseSprint { name, lessons }: &CloseSprint) -> Resul
 fn warn_of_leftovers(cx: &Context, ledger: &Ledger<'_>, sprint: &Sprint) -> Result<()> {
     let worktrees = cx.repo.work_dirs();
     for task in ledger.find_all(sprint.tasks.iter().copied())? {
-        if let Some(parent) = ledger.find_all(task.parent)?.pop().filter(|parent| parent.state.is_open()) {
-            cx.warn(Warning::ParentOpen { task: parent.id, title: parent.title });
+        if let Some(parent) = ledger
+            .find_all(task.parent)?
+            .pop()
+            .filter(|parent| parent.state.is_open())
+        {
+            cx.warn(Warning::ParentOpen {
+                task: parent.id,
+                title: parent.title,
+            });
         }
         if let Some(place) = task.flow.and_then(|flow| flow.worktree)
             && worktrees.iter().any(|ours| *ours == place.worktree)

@@ -21,17 +21,37 @@ pub struct StartFlow {
 }
 
 pub fn start(cx: &Context, request: &StartFlow) -> Result<Written<FlowPosition>> {
-    let saved = write_one(cx, Reach::Shared, &request.task, &("flow start", request), |tx, task| {
-        let workflow = definitions::find(&tx.ledger, &request.workflow)?;
-        let sprint = request.sprint.as_ref().map(|name| sprint::find(&tx.ledger, name)).transpose()?;
-        let roles = request.roles.iter().map(|(role, name)| Ok((role.clone(), tx.actor_named(name)?)));
-        let flow = Flow {
-            base: sprint.as_ref().map(|sprint| sprint.branch.clone()).or_else(|| cx.repo.main_branch()),
-            sprint: sprint.map(|sprint| sprint.name),
-            wants_worktree: request.worktree,
-            ..Flow::new(&workflow, roles.collect::<Result<_>>()?, tx.now)
-        };
-        Ok(Action::StartFlow { task: task.id, flow: Box::new(flow), workflow: Box::new(workflow) })
-    })?;
+    let saved = write_one(
+        cx,
+        Reach::Shared,
+        &request.task,
+        &("flow start", request),
+        |tx, task| {
+            let workflow = definitions::find(&tx.ledger, &request.workflow)?;
+            let sprint = request
+                .sprint
+                .as_ref()
+                .map(|name| sprint::find(&tx.ledger, name))
+                .transpose()?;
+            let roles = request
+                .roles
+                .iter()
+                .map(|(role, name)| Ok((role.clone(), tx.actor_named(name)?)));
+            let flow = Flow {
+                base: sprint
+                    .as_ref()
+                    .map(|sprint| sprint.branch.clone())
+                    .or_else(|| cx.repo.main_branch()),
+                sprint: sprint.map(|sprint| sprint.name),
+                wants_worktree: request.worktree,
+                ..Flow::new(&workflow, roles.collect::<Result<_>>()?, tx.now)
+            };
+            Ok(Action::StartFlow {
+                task: task.id,
+                flow: Box::new(flow),
+                workflow: Box::new(workflow),
+            })
+        },
+    )?;
     Ok(saved.outcome(FlowPosition::read(cx, &saved.ledger, saved.value)?))
 }

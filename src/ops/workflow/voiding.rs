@@ -8,9 +8,13 @@ use crate::store::Ledger;
 /// Whether a running flow holds an approval that opens nothing, so that the user has to approve
 /// again: it never counted, or new work has come since.
 pub(super) fn is_void(ledger: &Ledger<'_>, task: &Task) -> Result<bool> {
-    let Some(flow) = task.running_flow().filter(|flow| flow.approval.is_some()) else { return Ok(false) };
+    let Some(flow) = task.running_flow().filter(|flow| flow.approval.is_some()) else {
+        return Ok(false);
+    };
     let draft = Draft::new(ledger);
-    let Some(approval) = draft.gate(task.id)?.and_then(|gate| gate.approval) else { return Ok(true) };
+    let Some(approval) = draft.gate(task.id)?.and_then(|gate| gate.approval) else {
+        return Ok(true);
+    };
     // Later steps come after the merge, when the branch may be put to other uses.
     if draft.active_flow(task)?.gate_just_passed().is_none() {
         return Ok(false);
@@ -24,5 +28,7 @@ pub(super) fn is_void(ledger: &Ledger<'_>, task: &Task) -> Result<bool> {
 
 /// Whether the task's branch has gained work of its own since `approved`, on its way into `target`.
 pub(super) fn has_outgrown(repo: &Repo, task: &Task, approved: CommitId, target: CommitId) -> bool {
-    repo.branch_tips(&task.working_branch()).into_iter().any(|tip| repo.has_new_work(approved, tip, target))
+    repo.branch_tips(&task.working_branch())
+        .into_iter()
+        .any(|tip| repo.has_new_work(approved, tip, target))
 }

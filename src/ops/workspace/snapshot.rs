@@ -7,7 +7,8 @@ use crate::engine::{Context, Preparation, Reach, RecordName, Saved, Transaction,
 use crate::error::{Error, Result};
 use crate::git::{Change, Status, Worktree};
 use crate::model::{
-    Action, Branch, CommitId, RecordId, Refusal, Snapshot, TaskId, TaskState, Unknown, limits, secret,
+    Action, Branch, CommitId, RecordId, Refusal, Snapshot, TaskId, TaskState, Unknown, limits,
+    secret,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
 use crate::sync::Remote;
@@ -30,13 +31,22 @@ pub struct Work {
 
 pub fn capture(cx: &Context, top: &Path) -> Result<Work> {
     let worktree = Worktree(top);
-    let Status { head, branch, changes, .. } = worktree.own_status()?;
+    let Status {
+        head,
+        branch,
+        changes,
+        ..
+    } = worktree.own_status()?;
     let mut kept = Vec::new();
     let mut left_out = Vec::new();
     let mut size = 0;
     for change in changes {
         let file = worktree.path_of(&change)?;
-        let length = file.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+        let length = file
+            .symlink_metadata()
+            .ok()
+            .filter(|found| found.is_file())
+            .map(|found| found.len());
         if is_credential(cx, &change, &file, length) {
             left_out.push(change.path);
             continue;
@@ -53,7 +63,13 @@ pub fn capture(cx: &Context, top: &Path) -> Result<Work> {
     files.dedup();
     files.truncate(LISTED);
     left_out.truncate(LISTED);
-    Ok(Work { commit, base: head, branch, files, left_out })
+    Ok(Work {
+        commit,
+        base: head,
+        branch,
+        files,
+        left_out,
+    })
 }
 
 /// Whether a change would bring credentials along. `length` is absent for a link or a deleted file.
@@ -63,13 +79,17 @@ fn is_credential(cx: &Context, change: &Change, file: &Path, length: Option<u64>
     }
     let is_searched = !cx.allows_secrets() && length.is_some_and(|length| length <= SEARCHED);
     is_searched
-        && std::fs::read(file).is_ok_and(|bytes| secret::find(&String::from_utf8_lossy(&bytes)).is_some())
+        && std::fs::read(file)
+            .is_ok_and(|bytes| secret::find(&String::from_utf8_lossy(&bytes)).is_some())
 }
 
 impl Work {
     /// Gives the commit its ref, which has to be there before the ledger speaks of it.
     pub fn keep_for(&self, tx: &mut Transaction<'_>, subject: &RecordId) -> Snapshot {
-        tx.prepare(Preparation::SetRef { name: snapshot_ref(subject, self.commit), commit: self.commit });
+        tx.prepare(Preparation::SetRef {
+            name: snapshot_ref(subject, self.commit),
+            commit: self.commit,
+        });
         Snapshot {
             commit: self.commit,
             base: self.base,
@@ -95,32 +115,53 @@ pub struct SaveWork {
 }
 
 /// Saves a task's work. Anyone may, so an agent that has stopped can be rescued without its help.
-pub fn save(cx: &Context, SaveWork { task: name, worktree }: &SaveWork) -> Result<Written<TaskDetails>> {
+pub fn save(
+    cx: &Context,
+    SaveWork {
+        task: name,
+        worktree,
+    }: &SaveWork,
+) -> Result<Written<TaskDetails>> {
     let top = match worktree {
         Some(path) => find_worktree(cx, path)?,
-        None => owners_worktree(cx, name)?.map_or_else(|| cx.repo.work_dir().map(Path::to_owned), Ok)?,
+        None => {
+            owners_worktree(cx, name)?.map_or_else(|| cx.repo.work_dir().map(Path::to_owned), Ok)?
+        }
     };
     let work = capture(cx, &top)?;
-    changed(&cx.write(Reach::Shared, &("snapshot", name, worktree), |tx| {
-        let task = tx.task(name)?;
-        if task.state == TaskState::Completed {
-            return Err(Refusal::Closed { task: task.id, state: task.state }.into());
-        }
-        work.attach(tx, task.id)?;
-        Ok(task.id)
-    })?)
+    changed(
+        &cx.write(Reach::Shared, &("snapshot", name, worktree), |tx| {
+            let task = tx.task(name)?;
+            if task.state == TaskState::Completed {
+                return Err(Refusal::Closed {
+                    task: task.id,
+                    state: task.state,
+                }
+                .into());
+            }
+            work.attach(tx, task.id)?;
+            Ok(task.id)
+        })?,
+    )
 }
 
 fn owners_worktree(cx: &Context, name: &RecordName) -> Result<Option<PathBuf>> {
     let ledger = cx.read()?.ledger;
     let task = lookup::task(&ledger, name)?;
-    let Some(owner) = task.holder() else { return Ok(None) };
-    if cx.me(&ledger)?.as_ref() == Some(owner) || !cx.repo.status().is_ok_and(|here| here.changes.is_empty())
+    let Some(owner) = task.holder() else {
+        return Ok(None);
+    };
+    if cx.me(&ledger)?.as_ref() == Some(owner)
+        || !cx.repo.status().is_ok_and(|here| here.changes.is_empty())
     {
         return Ok(None);
     }
     let place = ledger.get(&owner.id)?.and_then(|owner| owner.place);
-    Ok(cx.repo.work_dirs().into_iter().find(|top| Some(place_of(top)) == place))
+    Ok(cx
+        .repo
+        .work_dirs()
+        .into_iter()
+        .find(|top| Some(place_of(top)) == place))
 }
 
 /// The top of the worktree of this repository that holds `path`.
@@ -128,7 +169,8 @@ pub fn find_worktree(cx: &Context, path: &Path) -> Result<PathBuf> {
     let real = cx.cwd.join(path).canonicalize().unwrap_or_default();
     let holds_path = |top: &PathBuf| top.canonicalize().is_ok_and(|top| real.starts_with(top));
     let tops = cx.repo.work_dirs().into_iter().filter(holds_path);
-    tops.max_by_key(|top| top.as_os_str().len()).ok_or_else(|| Error::NotAWorktree(path.to_owned()))
+    tops.max_by_key(|top| top.as_os_str().len())
+        .ok_or_else(|| Error::NotAWorktree(path.to_owned()))
 }
 
 /// Deletes the snapshots of a task that a write has completed. With a remote they stay until a

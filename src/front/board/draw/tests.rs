@@ -11,15 +11,25 @@ use crate::front::board::app::App;
 fn screens(keys: &[&str], width: u16, height: u16) -> String {
     let folder = tempfile::tempdir().unwrap();
     let bundle = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1.bundle");
-    for args in [&["init", "--object-format=sha1"][..], &["fetch", bundle, "refs/handoff/*:refs/handoff/*"]] {
+    for args in [
+        &["init", "--object-format=sha1"][..],
+        &["fetch", bundle, "refs/handoff/*:refs/handoff/*"],
+    ] {
         let git = crate::git::Git::elsewhere(folder.path(), args);
         git.env("GIT_CONFIG_GLOBAL", folder.path().join("none"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .run()
             .unwrap();
     }
-    let options = Options { now: "2026-11-05T15:30:00Z".parse().ok(), ..Options::default() };
-    let mut app = App::new(&Context::open(folder.path(), Caller::default(), options).unwrap(), true).unwrap();
+    let options = Options {
+        now: "2026-11-05T15:30:00Z".parse().ok(),
+        ..Options::default()
+    };
+    let mut app = App::new(
+        &Context::open(folder.path(), Caller::default(), options).unwrap(),
+        true,
+    )
+    .unwrap();
     let mut screen = |keys: &&str| {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
         for key in keys.chars() {

@@ -52,7 +52,10 @@ pub struct Availability {
 
 impl Call for Availability {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = ReportAvailability { availability: self.text.parse()?, note: None };
+        let request = ReportAvailability {
+            availability: self.text.parse()?,
+            note: None,
+        };
         view::channel::reported(out, presence::report(cx, &request)?);
         Ok(())
     }

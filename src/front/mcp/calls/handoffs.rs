@@ -34,7 +34,10 @@ struct Content {
 
 impl Content {
     fn read(self) -> Result<MessageInput> {
-        let fields = self.fields.iter().map(|(name, text)| Ok((name.parse()?, text.parse()?)));
+        let fields = self
+            .fields
+            .iter()
+            .map(|(name, text)| Ok((name.parse()?, text.parse()?)));
         Ok(MessageInput {
             text: parse::optional::<Text>(self.message)?.map(|text| text.to_string()),
             fields: fields.collect::<Result<_>>()?,
@@ -69,7 +72,10 @@ impl Call for Send {
         let request = SendHandoff {
             task: self.task.map(RecordName::from),
             to,
-            input: MessageInput { template: parse::optional(self.template)?, ..self.content.read()? },
+            input: MessageInput {
+                template: parse::optional(self.template)?,
+                ..self.content.read()?
+            },
             urgency: parse::optional(self.urgency)?,
             wip: false,
             start: false,
@@ -87,7 +93,10 @@ pub struct Accept {
 
 impl Call for Accept {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = AcceptHandoff { handoff: self.id.into(), checkout: false };
+        let request = AcceptHandoff {
+            handoff: self.id.into(),
+            checkout: false,
+        };
         handoff_outcomes::accepted(out, answer::accept(cx, &request)?);
         Ok(())
     }
@@ -102,7 +111,10 @@ pub struct Reject {
 
 impl Call for Reject {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = RejectHandoff { handoff: self.id.into(), reason: self.reason.parse()? };
+        let request = RejectHandoff {
+            handoff: self.id.into(),
+            reason: self.reason.parse()?,
+        };
         handoff_outcomes::changed(out, answer::reject(cx, &request)?, "Rejected");
         Ok(())
     }
@@ -117,7 +129,11 @@ pub struct Complete {
 
 impl Call for Complete {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = CompleteHandoff { handoff: self.id.into(), to: None, input: self.content.read()? };
+        let request = CompleteHandoff {
+            handoff: self.id.into(),
+            to: None,
+            input: self.content.read()?,
+        };
         handoff_outcomes::changed(out, answer::complete(cx, &request)?, "Completed");
         Ok(())
     }

@@ -30,7 +30,11 @@ impl Call for Claim {
             return Err(usage("claim takes either task or next"));
         }
         let lease = parse::optional(self.lease)?;
-        let request = ClaimTask { task: self.task.map(RecordName::from), lease, checkout: false };
+        let request = ClaimTask {
+            task: self.task.map(RecordName::from),
+            lease,
+            checkout: false,
+        };
         task_outcomes::claimed(out, ownership::claim(cx, &request)?);
         Ok(())
     }
@@ -49,7 +53,10 @@ impl Call for Release {
         if self.task.is_some() == self.all {
             return Err(usage("release takes either task or all"));
         }
-        let request = ReleaseTasks { task: self.task.map(RecordName::from), wip: false };
+        let request = ReleaseTasks {
+            task: self.task.map(RecordName::from),
+            wip: false,
+        };
         task_outcomes::all_changed(out, ownership::release(cx, &request)?, "Released");
         Ok(())
     }
@@ -63,8 +70,10 @@ pub struct Renew {
 
 impl Call for Renew {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request =
-            RenewLeases { task: self.task.map(RecordName::from), lease: parse::optional(self.lease)? };
+        let request = RenewLeases {
+            task: self.task.map(RecordName::from),
+            lease: parse::optional(self.lease)?,
+        };
         task_outcomes::all_changed(out, ownership::renew(cx, &request)?, "Renewed");
         Ok(())
     }
@@ -79,7 +88,10 @@ pub struct Assign {
 
 impl Call for Assign {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = AssignTask { task: self.task.into(), to: self.to.parse()? };
+        let request = AssignTask {
+            task: self.task.into(),
+            to: self.to.parse()?,
+        };
         task_outcomes::changed(
             out,
             ownership::assign(cx, &request)?,
@@ -102,7 +114,10 @@ impl Call for Order {
         if self.task.is_none() && self.leave.is_empty() {
             return Err(usage("order takes task or leave"));
         }
-        let request = SetOrder { first: parse::names(self.task), leave: parse::names(self.leave) };
+        let request = SetOrder {
+            first: parse::names(self.task),
+            leave: parse::names(self.leave),
+        };
         task_outcomes::ordered(out, order::set_order(cx, &request)?);
         Ok(())
     }

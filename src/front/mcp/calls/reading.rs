@@ -51,9 +51,21 @@ pub struct Tasks {
 
 impl Call for Tasks {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let Self { all, ready, owner, grep } = self;
+        let Self {
+            all,
+            ready,
+            owner,
+            grep,
+        } = self;
         let owner = parse::optional(owner)?;
-        let request = ListTasks { all, ready, owner, state: None, grep, limit: Some(TASKS) };
+        let request = ListTasks {
+            all,
+            ready,
+            owner,
+            state: None,
+            grep,
+            limit: Some(TASKS),
+        };
         view::task_outcomes::listing(out, list::list(cx, &request)?);
         Ok(())
     }
@@ -112,7 +124,10 @@ pub struct History {
 
 impl Call for History {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = ReadLog { about: Some(self.id.into()), limit: Some(EVENTS) };
+        let request = ReadLog {
+            about: Some(self.id.into()),
+            limit: Some(EVENTS),
+        };
         view::history::log(out, history::log(cx, &request)?);
         Ok(())
     }

@@ -71,8 +71,16 @@ pub struct Add {
 
 impl Call for Add {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let fields = self.plan.with(Edit { alias: parse::optional(self.alias)?, ..Edit::default() })?;
-        let request = AddTask { title: self.title.parse()?, fields, claim: self.claim, lease: None };
+        let fields = self.plan.with(Edit {
+            alias: parse::optional(self.alias)?,
+            ..Edit::default()
+        })?;
+        let request = AddTask {
+            title: self.title.parse()?,
+            fields,
+            claim: self.claim,
+            lease: None,
+        };
         task_outcomes::added(out, add::add(cx, &request)?);
         Ok(())
     }
@@ -100,14 +108,22 @@ impl Call for Update {
             next_action: parse::optional(self.next_action)?,
             ..Edit::default()
         })?;
-        let request = UpdateTask { task: self.task.into(), fields, state: None };
+        let request = UpdateTask {
+            task: self.task.into(),
+            fields,
+            state: None,
+        };
         task_outcomes::changed(out, edit::update(cx, &request)?, "Updated");
         Ok(())
     }
 }
 
 fn at_least_one(positions: Vec<usize>) -> Result<Vec<usize>> {
-    if positions.is_empty() { Err(usage("the argument positions is empty")) } else { Ok(positions) }
+    if positions.is_empty() {
+        Err(usage("the argument positions is empty"))
+    } else {
+        Ok(positions)
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -120,7 +136,10 @@ pub struct Check {
 impl Call for Check {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let change = StepChange::Check(at_least_one(self.positions)?);
-        let request = ChangeSteps { task: self.task.into(), change };
+        let request = ChangeSteps {
+            task: self.task.into(),
+            change,
+        };
         task_outcomes::steps_changed(out, edit::change_steps(cx, &request)?);
         Ok(())
     }
@@ -135,7 +154,10 @@ pub struct Uncheck {
 impl Call for Uncheck {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let change = StepChange::Uncheck(at_least_one(self.positions)?);
-        let request = ChangeSteps { task: self.task.into(), change };
+        let request = ChangeSteps {
+            task: self.task.into(),
+            change,
+        };
         task_outcomes::steps_changed(out, edit::change_steps(cx, &request)?);
         Ok(())
     }
@@ -150,7 +172,10 @@ pub struct Note {
 
 impl Call for Note {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = AddNote { task: self.task.into(), text: self.text.parse()? };
+        let request = AddNote {
+            task: self.task.into(),
+            text: self.text.parse()?,
+        };
         task_outcomes::changed(out, edit::note(cx, &request)?, "Noted on");
         Ok(())
     }
@@ -164,8 +189,15 @@ pub struct Link {
 
 impl Call for Link {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = LinkTask { task: self.task.into(), target: self.text };
-        task_outcomes::changed(out, commits::link(cx, &request)?, &format!("Linked {} to", request.target));
+        let request = LinkTask {
+            task: self.task.into(),
+            target: self.text,
+        };
+        task_outcomes::changed(
+            out,
+            commits::link(cx, &request)?,
+            &format!("Linked {} to", request.target),
+        );
         Ok(())
     }
 }
@@ -209,7 +241,10 @@ pub struct Defer {
 
 impl Call for Defer {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = DeferTask { task: self.task.into(), reason: cx.reason().cloned() };
+        let request = DeferTask {
+            task: self.task.into(),
+            reason: cx.reason().cloned(),
+        };
         task_outcomes::changed(out, close::defer(cx, &request)?, "Deferred");
         Ok(())
     }

@@ -15,7 +15,10 @@ use crate::ops::workflow::retrospective::SprintReport;
 /// The timeline shows this many of the latest handoffs.
 const TIMELINE: usize = 200;
 
-pub const STYLE: HtmlStyle = HtmlStyle { draw: page, recognises: is_our_page };
+pub const STYLE: HtmlStyle = HtmlStyle {
+    draw: page,
+    recognises: is_our_page,
+};
 
 /// How each of our pages begins, in every release.
 const HEAD: &str = "<!DOCTYPE html><html lang=\"en\"><head><meta charset=\"utf-8\">\
@@ -27,7 +30,15 @@ fn is_our_page(text: &str) -> bool {
     text.starts_with(HEAD)
 }
 
-fn page(SharedPage { as_of, totals, tasks, handoffs, sprints }: &SharedPage) -> String {
+fn page(
+    SharedPage {
+        as_of,
+        totals,
+        tasks,
+        handoffs,
+        sprints,
+    }: &SharedPage,
+) -> String {
     let states = [
         (TaskState::InProgress, "In progress"),
         (TaskState::Testing, "Testing"),
@@ -64,7 +75,9 @@ fn page(SharedPage { as_of, totals, tasks, handoffs, sprints }: &SharedPage) -> 
         }
         (PreEscaped("</html>"))
     };
-    page.into_string().replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{fffd}") + "\n"
+    page.into_string()
+        .replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{fffd}")
+        + "\n"
 }
 
 fn moment(time: Timestamp) -> Markup {
@@ -82,8 +95,12 @@ fn entry(task: &Task) -> Markup {
                     (task.id)
                 }
             }
-            ul { @for step in &task.steps { li { (if step.done { "☑ " } else { "☐ " }) (step.text) } } }
-            @for text in [&task.body, &task.summary, &task.superseded].into_iter().flatten() { p { (text) } }
+            ul {
+                @for step in &task.steps { li { (if step.done { "☑ " } else { "☐ " }) (step.text) } }
+            }
+            @for text in [&task.body, &task.summary, &task.superseded].into_iter().flatten() {
+                p { (text) }
+            }
             @if let Some(next) = &task.next_action { p { b { "Next: " } (next) } }
         }
     }
@@ -91,7 +108,10 @@ fn entry(task: &Task) -> Markup {
 
 fn agents(tasks: &[Task]) -> Markup {
     let mut held: BTreeMap<&Name, Vec<&Task>> = BTreeMap::new();
-    for task in tasks.iter().filter(|task| task.state != TaskState::Deferred) {
+    for task in tasks
+        .iter()
+        .filter(|task| task.state != TaskState::Deferred)
+    {
         if let Some(holder) = task.holder() {
             held.entry(&holder.name).or_default().push(task);
         }
@@ -107,7 +127,9 @@ fn agent_card(name: &Name, tasks: &[&Task]) -> Markup {
     // Closing a task counts as one more step, so that a task with none shows too.
     let done = closed + tasks.iter().map(|task| task.progress().done).sum::<usize>();
     let total = tasks.len() + tasks.iter().map(|task| task.steps.len()).sum::<usize>();
-    let harness = tasks.iter().find_map(|task| task.owner.as_ref()?.harness.as_ref());
+    let harness = tasks
+        .iter()
+        .find_map(|task| task.owner.as_ref()?.harness.as_ref());
     html! {
         div {
             b { (name) }
@@ -120,16 +142,26 @@ fn agent_card(name: &Name, tasks: &[&Task]) -> Markup {
 
 fn burn_up(tasks: &[Task], as_of: Timestamp) -> Markup {
     const COLUMNS: i64 = 200;
-    let counted = || tasks.iter().filter(|task| task.state != TaskState::Deferred);
-    let (added, done): (Vec<_>, Vec<_>) =
-        (counted().map(|task| task.created).collect(), counted().filter_map(|task| task.closed).collect());
+    let counted = || {
+        tasks
+            .iter()
+            .filter(|task| task.state != TaskState::Deferred)
+    };
+    let (added, done): (Vec<_>, Vec<_>) = (
+        counted().map(|task| task.created).collect(),
+        counted().filter_map(|task| task.closed).collect(),
+    );
     let first = added.iter().copied().min().unwrap_or(as_of);
-    let last = added.iter().chain(&done).copied().fold(as_of, Timestamp::max);
+    let last = added
+        .iter()
+        .chain(&done)
+        .copied()
+        .fold(as_of, Timestamp::max);
     let points = |times: &[Timestamp]| -> String {
         let column = |n: i64| {
             let by = first.unix() + (last.unix() - first.unix()) * n / COLUMNS;
-            let height =
-                100 - times.iter().filter(|time| time.unix() <= by).count() * 98 / added.len().max(1);
+            let height = 100
+                - times.iter().filter(|time| time.unix() <= by).count() * 98 / added.len().max(1);
             format!(" {n},{height} {},{height}", n + 1)
         };
         (0..=COLUMNS).map(column).collect()
@@ -143,7 +175,10 @@ fn burn_up(tasks: &[Task], as_of: Timestamp) -> Markup {
         }
         div.axis {
             small { (first.date()) }
-            small { span.key-added { (added.len()) " added" } " · " span.key-done { (done.len()) " completed" } }
+            small {
+                span.key-added { (added.len()) " added" } " · "
+                span.key-done { (done.len()) " completed" }
+            }
             small { (last.date()) }
         }
     }
@@ -162,7 +197,9 @@ fn timeline(handoffs: &[Handoff]) -> Markup {
                     }
                 }
             }
-            @if handoffs.len() > TIMELINE { li.soft { "and " (handoffs.len() - TIMELINE) " earlier" } }
+            @if handoffs.len() > TIMELINE {
+                li.soft { "and " (handoffs.len() - TIMELINE) " earlier" }
+            }
         }
     }
 }
@@ -170,14 +207,22 @@ fn timeline(handoffs: &[Handoff]) -> Markup {
 fn sprint_section(report: &SprintReport, metrics: &Metrics) -> Markup {
     let sprint = &report.sprint;
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "–".to_owned());
-    let first_pass = metrics.handoffs.first_pass_yield.map(|share| format!("{:.0}%", share * 100.0));
+    let first_pass = metrics
+        .handoffs
+        .first_pass_yield
+        .map(|share| format!("{:.0}%", share * 100.0));
     html! {
-        h2 { "Sprint " (sprint.name) " " small { @if sprint.closed.is_some() { "closed" } @else { "open" } } }
+        h2 {
+            "Sprint " (sprint.name) " " small { @if sprint.closed.is_some() { "closed" } @else { "open" } }
+        }
         div.cards.figures {
             div { b { (report.spent.billable_tokens) } small { "billable tokens" } }
             div { b { (metrics.handoffs.sent) } small { "handoffs" } }
             div { b { (or_dash(first_pass)) } small { "first-pass yield" } }
-            div { b { (or_dash(metrics.rework.map(|rework| format!("{rework:.1}")))) } small { "rework per task" } }
+            div {
+                b { (or_dash(metrics.rework.map(|rework| format!("{rework:.1}")))) }
+                small { "rework per task" }
+            }
         }
         div.wide { table {
             tr { th { "Task" } th { "Step" } th { "Estimate" } th { "Billable" } th { "Variance" } }

@@ -16,7 +16,11 @@ pub struct Item {
 
 impl Item {
     pub fn row(json: Value, cells: Vec<Span>) -> Self {
-        Self { json, cells, details: Screen::default() }
+        Self {
+            json,
+            cells,
+            details: Screen::default(),
+        }
     }
 }
 
@@ -29,7 +33,11 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(left: usize, as_json: bool) -> Self {
-        Self { left, as_json, omitted: BTreeMap::new() }
+        Self {
+            left,
+            as_json,
+            omitted: BTreeMap::new(),
+        }
     }
 
     /// The first items that fit in `share` of what is left. The rest are counted as `kind`.
@@ -59,9 +67,12 @@ impl Budget {
             } else if let Some((last, columns)) = item.cells.split_last() {
                 widths.resize(columns.len(), 0);
                 for (width, cell) in widths.iter_mut().zip(columns) {
-                    *width = (cell.text().chars().count().max(cell.width()) + "  ".len()).max(*width);
+                    *width =
+                        (cell.text().chars().count().max(cell.width()) + "  ".len()).max(*width);
                 }
-                unpadded += last.text().chars().count() + "  \n".len() + item.details.plain().chars().count();
+                unpadded += last.text().chars().count()
+                    + "  \n".len()
+                    + item.details.plain().chars().count();
             }
             let cost = unpadded + widths.iter().sum::<usize>() * (taken.len() + 1);
             if cost > room {

@@ -25,7 +25,11 @@ pub struct Items<'a> {
 
 impl Items<'_> {
     pub fn clip(self, text: &str, most: usize) -> Cow<'_, str> {
-        if self.whole { text.into() } else { clip(text, most) }
+        if self.whole {
+            text.into()
+        } else {
+            clip(text, most)
+        }
     }
 
     pub fn task(self, task: &Brief) -> Item {
@@ -38,41 +42,62 @@ impl Items<'_> {
             "state": task.state,
             "owner": owner,
         });
-        Item::row(json, task::Row::new(task, self.backlog.is_blocked(task)).cells()).ending_in(&title)
+        Item::row(
+            json,
+            task::Row::new(task, self.backlog.is_blocked(task)).cells(),
+        )
+        .ending_in(&title)
     }
 
-    /// One of the caller's tasks in about `room` characters, and how many of its steps that leaves out.
+    /// One of the caller's tasks in about `room` characters, and how many of its steps that leaves
+    /// out.
     pub fn own_task(self, task: &Task, guidance: Option<&Guidance>, room: usize) -> (Item, usize) {
         /// For the keys that are added last.
         const KEYS: usize = 50;
         let mut item = self.task(&Brief::from(task));
-        let next = task.next_action.as_deref().map(|text| self.clip(text, (room / 4).clamp(40, 400)));
-        if let Some(Guidance { step, role, work, .. }) = guidance {
+        let next = task
+            .next_action
+            .as_deref()
+            .map(|text| self.clip(text, (room / 4).clamp(40, 400)));
+        if let Some(Guidance {
+            step, role, work, ..
+        }) = guidance
+        {
             let work = self.clip(work, 120);
             let ask = self.adviser.suggest(Suggestion::FlowNext(task.id));
             item.json["flow"] = json!({ "step": step, "role": role, "work": work, "next": ask });
-            item.details.say(format!("    Step {step} ({role}): {work} See `{ask}`."));
+            item.details
+                .say(format!("    Step {step} ({role}): {work} See `{ask}`."));
         }
-        let used = item.json.to_string().len() + KEYS + next.as_ref().map_or(0, |next| next.chars().count());
+        let used = item.json.to_string().len()
+            + KEYS
+            + next.as_ref().map_or(0, |next| next.chars().count());
         let steps = self.steps(&task.steps, room.saturating_sub(used));
         for (n, done, text) in &steps {
-            item.details.say(format!("    {n} [{}] {text}", if *done { 'x' } else { ' ' }));
+            item.details.say(format!(
+                "    {n} [{}] {text}",
+                if *done { 'x' } else { ' ' }
+            ));
         }
         if let Some(next) = &next {
             item.details.say(format!("    Next: {next}"));
         }
         item.json["mine"] = json!(true);
         item.json["next_action"] = json!(next);
-        item.json["steps"] =
-            steps.iter().map(|(n, done, text)| json!({ "n": n, "text": text, "done": done })).collect();
+        item.json["steps"] = steps
+            .iter()
+            .map(|(n, done, text)| json!({ "n": n, "text": text, "done": done }))
+            .collect();
         (item, task.steps.len() - steps.len())
     }
 
     /// The position, state and text of the steps that fit. Those that are still to do matter most.
     fn steps(self, steps: &[Step], room: usize) -> Vec<(usize, bool, Cow<'_, str>)> {
         let frame = if self.as_json { 32 } else { 14 };
-        let mut steps: Vec<_> =
-            (1..).zip(steps).map(|(n, step)| (n, step.done, self.clip(&step.text, 160))).collect();
+        let mut steps: Vec<_> = (1..)
+            .zip(steps)
+            .map(|(n, step)| (n, step.done, self.clip(&step.text, 160)))
+            .collect();
         steps.sort_by_key(|(_, done, _)| *done);
         let mut used = 0;
         steps.retain(|(_, _, text)| {
@@ -104,7 +129,11 @@ impl Items<'_> {
 
     pub fn conflict(self, conflict: &Conflict) -> Item {
         let reason = self.clip(&conflict.reason, 160);
-        let cells = vec![Tone::Id.of(conflict.event.id), Tone::Bad.of("conflict"), Tone::Plain.of(&reason)];
+        let cells = vec![
+            Tone::Id.of(conflict.event.id),
+            Tone::Bad.of("conflict"),
+            Tone::Plain.of(&reason),
+        ];
         Item::row(json!({ "id": conflict.event.id, "reason": reason }), cells)
     }
 

@@ -18,7 +18,8 @@ use crate::ops::agents::preflight::Preflight;
 
 /// For the keys, the headings, the line on what was left out, and a warning or two.
 const FRAME: usize = 420;
-/// What the caller's tasks and inbox may take at the least, so that with the name they fit in 2,000 characters.
+/// What the caller's tasks and inbox may take at the least, so that with the name they fit in 2,000
+/// characters.
 const OWN: usize = 1650;
 /// About what an inbox item takes, and what the inbox gets however much the tasks have taken.
 const INBOX_ITEM: usize = 170;
@@ -43,7 +44,12 @@ struct Chosen {
 
 /// Shows the preflight in at most `characters`, or with 0 all of it.
 pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Timestamp) {
-    let Preflight { me, harness, totals, .. } = preflight;
+    let Preflight {
+        me,
+        harness,
+        totals,
+        ..
+    } = preflight;
     let items = Items {
         backlog: &preflight.backlog,
         adviser: out.adviser,
@@ -57,19 +63,35 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
     let mut head = Screen::default();
     head.line([
         Tone::Plain.of("You are"),
-        me.as_ref().map_or_else(|| Tone::Plain.of("not named yet"), |me| Tone::Name.of(&me.name)),
+        me.as_ref().map_or_else(
+            || Tone::Plain.of("not named yet"),
+            |me| Tone::Name.of(&me.name),
+        ),
         Tone::Faint.maybe(harness.as_ref().map(|harness| format!("({harness})"))),
         Tone::Faint.of(format!("- {} tasks done", totals.tasks())),
     ]);
     let mut tail = Screen::default();
     let (git, sync) = git_state(&mut tail, preflight, items.whole, now);
-    let ask = Ask::new(if characters >= ASKS_FROM { &preflight.undecided } else { &[] }, out.adviser);
+    let ask = Ask::new(
+        if characters >= ASKS_FROM {
+            &preflight.undecided
+        } else {
+            &[]
+        },
+        out.adviser,
+    );
     ask.show(&mut tail);
 
     let fixed: usize = if items.as_json {
-        [&agent, &git, &sync, &ask.json()].iter().map(|value| value.to_string().chars().count()).sum()
+        [&agent, &git, &sync, &ask.json()]
+            .iter()
+            .map(|value| value.to_string().chars().count())
+            .sum()
     } else {
-        [&head, &tail].iter().map(|screen| screen.plain().chars().count()).sum()
+        [&head, &tail]
+            .iter()
+            .map(|screen| screen.plain().chars().count())
+            .sum()
     };
     let mut budget = Budget::new(characters.saturating_sub(fixed + FRAME), items.as_json);
     budget.omit("ask", preflight.undecided.len() - ask.tasks.len());
@@ -88,56 +110,101 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
     screen.gap();
     screen.append(tail);
     if !budget.omitted.is_empty() {
-        let omitted = listed(budget.omitted.iter().map(|(kind, number)| format!("{number} {kind}")));
+        let omitted = listed(
+            budget
+                .omitted
+                .iter()
+                .map(|(kind, number)| format!("{number} {kind}")),
+        );
         screen.gap();
-        screen.say(format!("Omitted: {omitted}. See {}.", out.adviser.suggest(Suggestion::WholePreflight)));
+        screen.say(format!(
+            "Omitted: {omitted}. See {}.",
+            out.adviser.suggest(Suggestion::WholePreflight)
+        ));
     }
 }
 
 impl Chosen {
-    /// A quarter goes to the caller's tasks and inbox, an eighth each to problems and finished work, and the
-    /// rest to the other open tasks.
+    /// A quarter goes to the caller's tasks and inbox, an eighth each to problems and finished
+    /// work, and the rest to the other open tasks.
     fn within(preflight: &Preflight, items: Items<'_>, budget: &mut Budget) -> Self {
-        let Preflight { me, mine, inbox, backlog, recent, problems, .. } = preflight;
+        let Preflight {
+            me,
+            mine,
+            inbox,
+            backlog,
+            recent,
+            problems,
+            ..
+        } = preflight;
         let all = budget.left;
         let own_share = (all / 4).max(OWN).min(all);
         let waiting = inbox.unanswered() + inbox.owed.len();
         let task_share = own_share - (waiting * INBOX_ITEM).min(own_share / 3);
 
         let each = task_share / mine.len().max(1);
-        let (own, steps_cut): (Vec<_>, Vec<_>) =
-            mine.iter().map(|(task, guidance)| items.own_task(task, guidance.as_ref(), each)).unzip();
+        let (own, steps_cut): (Vec<_>, Vec<_>) = mine
+            .iter()
+            .map(|(task, guidance)| items.own_task(task, guidance.as_ref(), each))
+            .unzip();
         let own = budget.fit(task_share, own.into_iter());
         budget.omit("steps", steps_cut[..own.len()].iter().sum());
 
         // The inbox may spend until this much is left.
         let floor = (all - own_share).min(budget.left.saturating_sub(INBOX));
-        let approvals =
-            budget.take("inbox", budget.left - floor, inbox.approvals.iter().map(|task| items.task(task)));
+        let approvals = budget.take(
+            "inbox",
+            budget.left - floor,
+            inbox.approvals.iter().map(|task| items.task(task)),
+        );
         let handoffs: Vec<_> = inbox.handoffs.iter().chain(&inbox.owed).collect();
-        let handoffs =
-            budget.take("inbox", budget.left - floor, handoffs.iter().map(|handoff| items.handoff(handoff)));
+        let handoffs = budget.take(
+            "inbox",
+            budget.left - floor,
+            handoffs.iter().map(|handoff| items.handoff(handoff)),
+        );
         let conflicts = budget.take(
             "inbox",
             budget.left - floor,
-            inbox.conflicts.iter().map(|details| items.conflict(&details.conflict)),
+            inbox
+                .conflicts
+                .iter()
+                .map(|details| items.conflict(&details.conflict)),
         );
         let messages = budget.take(
             "inbox",
             budget.left - floor,
             inbox.messages.iter().map(|message| items.message(message)),
         );
-        let problems =
-            budget.take("problems", all / 8, problems.iter().map(|problem| items.problem(problem)));
-        let recent = budget.take("recent", all / 8, recent.iter().map(|task| items.task(task)));
+        let problems = budget.take(
+            "problems",
+            all / 8,
+            problems.iter().map(|problem| items.problem(problem)),
+        );
+        let recent = budget.take(
+            "recent",
+            all / 8,
+            recent.iter().map(|task| items.task(task)),
+        );
 
         // Those of the caller's tasks that did not fit come first among the rest.
         let shown = &mine[..own.len()];
-        let mut others: Vec<_> =
-            backlog.open().filter(|open| shown.iter().all(|(task, _)| task.id != open.id)).collect();
+        let mut others: Vec<_> = backlog
+            .open()
+            .filter(|open| shown.iter().all(|(task, _)| task.id != open.id))
+            .collect();
         others.sort_by_key(|task| (task.owner.is_none(), task.owner != *me));
         let others = budget.take("open", all, others.iter().map(|task| items.task(task)));
-        Self { own, approvals, handoffs, conflicts, messages, problems, recent, others }
+        Self {
+            own,
+            approvals,
+            handoffs,
+            conflicts,
+            messages,
+            problems,
+            recent,
+            others,
+        }
     }
 
     fn set(&self, out: &mut Report) {
@@ -180,12 +247,35 @@ impl Chosen {
     }
 }
 
-fn git_state(screen: &mut Screen, preflight: &Preflight, whole: bool, now: Timestamp) -> (Value, Value) {
+fn git_state(
+    screen: &mut Screen,
+    preflight: &Preflight,
+    whole: bool,
+    now: Timestamp,
+) -> (Value, Value) {
     let git = &preflight.git;
-    let (files, length) = if whole { (usize::MAX, usize::MAX) } else { (3, 50) };
-    let changed: Vec<_> = git.changes.iter().take(files).map(|change| clip(&change.path, length)).collect();
-    let branch = git.branch.as_deref().map(|branch| clip(branch, length.max(100)));
-    let at = git.head.map(|head| format!("{} at {}", branch.as_deref().unwrap_or("detached"), head.short()));
+    let (files, length) = if whole {
+        (usize::MAX, usize::MAX)
+    } else {
+        (3, 50)
+    };
+    let changed: Vec<_> = git
+        .changes
+        .iter()
+        .take(files)
+        .map(|change| clip(&change.path, length))
+        .collect();
+    let branch = git
+        .branch
+        .as_deref()
+        .map(|branch| clip(branch, length.max(100)));
+    let at = git.head.map(|head| {
+        format!(
+            "{} at {}",
+            branch.as_deref().unwrap_or("detached"),
+            head.short()
+        )
+    });
     let divergence = git
         .divergence
         .filter(|counts| *counts != (0, 0))
@@ -193,16 +283,30 @@ fn git_state(screen: &mut Screen, preflight: &Preflight, whole: bool, now: Times
     let changes = if changed.is_empty() {
         "clean".to_owned()
     } else {
-        format!("{} ({})", count(git.changes.len(), "changed file"), listed(&changed))
+        format!(
+            "{} ({})",
+            count(git.changes.len(), "changed file"),
+            listed(&changed)
+        )
     };
     screen.say(format!(
         "Git: {}",
-        listed([at.unwrap_or_else(|| "no commit".to_owned())].into_iter().chain(divergence).chain([changes]))
+        listed(
+            [at.unwrap_or_else(|| "no commit".to_owned())]
+                .into_iter()
+                .chain(divergence)
+                .chain([changes])
+        )
     ));
     if let Some(sync) = &preflight.sync {
-        let last =
-            sync.last_synced.map_or("never synced".to_owned(), |at| format!("last synced {}", ago(at, now)));
-        screen.say(format!("Sync: {} ahead of {}, {last}", count(sync.ahead, "write"), sync.remote));
+        let last = sync.last_synced.map_or("never synced".to_owned(), |at| {
+            format!("last synced {}", ago(at, now))
+        });
+        screen.say(format!(
+            "Sync: {} ahead of {}, {last}",
+            count(sync.ahead, "write"),
+            sync.remote
+        ));
     }
     let (ahead, behind) = git.divergence.unzip();
     let git = json!({
@@ -213,9 +317,12 @@ fn git_state(screen: &mut Screen, preflight: &Preflight, whole: bool, now: Times
         "changes": git.changes.len(),
         "changed": changed,
     });
-    let sync = preflight
-        .sync
-        .as_ref()
-        .map(|sync| json!({ "remote": sync.remote, "ahead": sync.ahead, "last_synced": sync.last_synced }));
+    let sync = preflight.sync.as_ref().map(|sync| {
+        json!({
+            "remote": sync.remote,
+            "ahead": sync.ahead,
+            "last_synced": sync.last_synced,
+        })
+    });
     (git, json!(sync))
 }

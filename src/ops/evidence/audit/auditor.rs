@@ -9,7 +9,9 @@ use super::outcome::Audit;
 use super::similarity::Similarity;
 use super::source::Source;
 use crate::model::text::{clip, listed, slug};
-use crate::model::{CommitId, Finding, Link, Note, Progress, Task, TaskId, TaskState, Timestamp, Verdict};
+use crate::model::{
+    CommitId, Finding, Link, Note, Progress, Task, TaskId, TaskState, Timestamp, Verdict,
+};
 
 /// How a commit is related to a task, weakest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -28,7 +30,12 @@ struct RelatedCommit<'a> {
 
 impl<'a> RelatedCommit<'a> {
     fn new(commit: &'a Commit, relation: Relation, how: String) -> Self {
-        Self { commit, relation, how, reverted_by: commit.reverted_by }
+        Self {
+            commit,
+            relation,
+            how,
+            reverted_by: commit.reverted_by,
+        }
     }
 
     fn describe(&self, main: &str) -> String {
@@ -38,7 +45,11 @@ impl<'a> RelatedCommit<'a> {
             None if commit.merged => format!("and is merged into {main}"),
             None => format!("but is only on a branch, not in {main}"),
         };
-        format!("{} ({}) {how}, {fate}", commit.id.short(), clip(commit.subject(), 60))
+        format!(
+            "{} ({}) {how}, {fate}",
+            commit.id.short(),
+            clip(commit.subject(), 60)
+        )
     }
 }
 
@@ -66,17 +77,30 @@ pub struct Auditor<'a> {
 }
 
 impl<'a> Auditor<'a> {
-    pub fn new(now: Timestamp, all: &'a [Task], history: &'a History<'a>, source: &'a Source<'a>) -> Self {
+    pub fn new(
+        now: Timestamp,
+        all: &'a [Task],
+        history: &'a History<'a>,
+        source: &'a Source<'a>,
+    ) -> Self {
         let names = TaskNames::of(all.iter().filter(|task| task.state != TaskState::Completed));
         let mut named_in_commits: HashMap<_, Vec<_>> = HashMap::new();
-        for commit in history.commits.iter().rev().filter(|commit| !commit.is_revert) {
+        for commit in history
+            .commits
+            .iter()
+            .rev()
+            .filter(|commit| !commit.is_revert)
+        {
             for (task, kind) in names.find(&commit.message) {
                 let relation = match kind {
                     MentionKind::Closes => Relation::Closes,
                     MentionKind::Trailer => Relation::Link,
                     MentionKind::Plain | MentionKind::Replaces => Relation::Mention,
                 };
-                named_in_commits.entry(task).or_default().push((commit, relation));
+                named_in_commits
+                    .entry(task)
+                    .or_default()
+                    .push((commit, relation));
             }
         }
         let mut replaced_by = HashMap::new();
@@ -91,17 +115,33 @@ impl<'a> Auditor<'a> {
             .iter()
             .filter(|task| task.state == TaskState::Completed && task.superseded.is_none())
             .collect();
-        Self { now, history, source, completed, named_in_commits, replaced_by }
+        Self {
+            now,
+            history,
+            source,
+            completed,
+            named_in_commits,
+            replaced_by,
+        }
     }
 
     pub fn audit(&self, task: &Task, similarity: Similarity) -> Audit {
         let mut evidence = Vec::new();
         let by_ledger = self.verdict_by_ledger(task, &mut evidence);
-        let ByCommits { verdict: by_commits, is_declared } = self.verdict_by_commits(task, &mut evidence);
+        let ByCommits {
+            verdict: by_commits,
+            is_declared,
+        } = self.verdict_by_commits(task, &mut evidence);
         // A commit that is related to the task speaks for itself.
-        let by_similarity =
-            if by_commits.is_none() { verdict_by_similarity(&similarity, &mut evidence) } else { None };
-        let BySource { verdict: by_source, is_contradicted } = self.verdict_by_source(task, &mut evidence);
+        let by_similarity = if by_commits.is_none() {
+            verdict_by_similarity(&similarity, &mut evidence)
+        } else {
+            None
+        };
+        let BySource {
+            verdict: by_source,
+            is_contradicted,
+        } = self.verdict_by_source(task, &mut evidence);
         let is_underway = self.is_underway(task, &mut evidence);
         let Progress { done, total } = task.progress();
         if total > 0 {
@@ -116,10 +156,16 @@ impl<'a> Auditor<'a> {
             Some(Verdict::Complete) if task.verifications.last().is_some_and(|run| !run.passed) => {
                 Some(Verdict::Partial)
             }
-            Some(Verdict::Partial | Verdict::Unknown) if by_source == Some(Verdict::Complete) => by_source,
+            Some(Verdict::Partial | Verdict::Unknown) if by_source == Some(Verdict::Complete) => {
+                by_source
+            }
             verdict => verdict,
         };
-        let by_depth = if by_commits.is_none() { self.verdict_by_depth(task, &mut evidence) } else { None };
+        let by_depth = if by_commits.is_none() {
+            self.verdict_by_depth(task, &mut evidence)
+        } else {
+            None
+        };
         let by_boxes = if done == 0 {
             Verdict::Unfinished
         } else if done < total {
@@ -127,27 +173,64 @@ impl<'a> Auditor<'a> {
         } else {
             Verdict::Unknown
         };
-        let verdict =
-            by_ledger.or(by_commits).or(by_source).or(by_similarity).or(by_depth).unwrap_or(by_boxes);
+        let verdict = by_ledger
+            .or(by_commits)
+            .or(by_source)
+            .or(by_similarity)
+            .or(by_depth)
+            .unwrap_or(by_boxes);
         if verdict == Verdict::Unfinished && by_commits.is_none() && by_ledger.is_none() {
-            evidence.insert(0, "no unreverted commit since it was added names it or resembles it".to_owned());
+            evidence.insert(
+                0,
+                "no unreverted commit since it was added names it or resembles it".to_owned(),
+            );
         }
-        Audit { id: task.id, title: task.title.clone(), verdict, evidence, candidates: similarity.candidates }
+        Audit {
+            id: task.id,
+            title: task.title.clone(),
+            verdict,
+            evidence,
+            candidates: similarity.candidates,
+        }
     }
 
     fn verdict_by_ledger(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
         let (verdict, why) = if task.state == TaskState::Completed {
-            let verdict = if task.superseded.is_some() { Verdict::Superseded } else { Verdict::Complete };
+            let verdict = if task.superseded.is_some() {
+                Verdict::Superseded
+            } else {
+                Verdict::Complete
+            };
             (verdict, "the ledger has it as completed".to_owned())
         } else if let Some(own) = self.standing_judgement(task) {
-            (own.verdict, format!("{} judged it {} on {}", own.by.name, own.verdict, own.at.date()))
+            (
+                own.verdict,
+                format!(
+                    "{} judged it {} on {}",
+                    own.by.name,
+                    own.verdict,
+                    own.at.date()
+                ),
+            )
         } else if let Some(other) = self.replaced_by.get(&task.id) {
-            (Verdict::Superseded, format!("{} ({}) says that it supersedes this", other.id, other.title))
+            (
+                Verdict::Superseded,
+                format!(
+                    "{} ({}) says that it supersedes this",
+                    other.id, other.title
+                ),
+            )
         } else if let Some(note) = task.notes.iter().rfind(|note| says_superseded(note)) {
-            (Verdict::Superseded, format!("{} noted: {}", note.by.name, clip(&note.text, 80)))
+            (
+                Verdict::Superseded,
+                format!("{} noted: {}", note.by.name, clip(&note.text, 80)),
+            )
         } else {
             let twin = self.completed_duplicate(task)?;
-            (Verdict::Superseded, format!("the later task {} ({}) is completed", twin.id, twin.title))
+            (
+                Verdict::Superseded,
+                format!("the later task {} ({}) is completed", twin.id, twin.title),
+            )
         };
         evidence.push(why);
         Some(verdict)
@@ -164,54 +247,85 @@ impl<'a> Auditor<'a> {
     fn completed_duplicate(&self, task: &Task) -> Option<&'a Task> {
         let resembles = task.title.resembles();
         let is_later = |other: &Task| (other.created, other.number) > (task.created, task.number);
-        self.completed.iter().copied().find(|other| is_later(other) && resembles(&other.title))
+        self.completed
+            .iter()
+            .copied()
+            .find(|other| is_later(other) && resembles(&other.title))
     }
 
     /// The commits whose messages name the task, oldest first.
     fn commits_naming(&self, task: &Task) -> &[(&'a Commit, Relation)] {
-        self.named_in_commits.get(&task.id).map_or(&[], Vec::as_slice)
+        self.named_in_commits
+            .get(&task.id)
+            .map_or(&[], Vec::as_slice)
     }
 
     fn has_work_since(&self, task: &Task, time: Timestamp) -> bool {
-        self.commits_naming(task).iter().any(|(commit, _)| commit.time > time)
+        self.commits_naming(task)
+            .iter()
+            .any(|(commit, _)| commit.time > time)
             || task.commits.iter().any(|link| link.authored > time)
     }
 
     fn verdict_by_commits(&self, task: &Task, evidence: &mut Vec<String>) -> ByCommits {
-        let found: Vec<_> = task.commits.iter().map(|link| (link, self.history.find(link))).collect();
+        let found: Vec<_> = task
+            .commits
+            .iter()
+            .map(|link| (link, self.history.find(link)))
+            .collect();
         let related = self.related_commits(task, &found);
-        evidence.extend(related.iter().map(|entry| entry.describe(&self.history.main)));
+        evidence.extend(
+            related
+                .iter()
+                .map(|entry| entry.describe(&self.history.main)),
+        );
         let last_link = found.last();
         if let Some((link, None)) = last_link {
-            evidence.push(format!("its commit {} is on no branch that this clone has", link.commit.short()));
+            evidence.push(format!(
+                "its commit {} is on no branch that this clone has",
+                link.commit.short()
+            ));
         }
 
-        let standing: Vec<_> = related.iter().filter(|entry| entry.reverted_by.is_none()).collect();
+        let standing: Vec<_> = related
+            .iter()
+            .filter(|entry| entry.reverted_by.is_none())
+            .collect();
         let none_reverted = standing.len() == related.len();
-        let is_declared =
-            standing.iter().any(|entry| entry.relation == Relation::Closes && entry.commit.merged);
+        let is_declared = standing
+            .iter()
+            .any(|entry| entry.relation == Relation::Closes && entry.commit.merged);
         // The latest linked work has to have landed. Earlier commits may have been squashed past
         // recognition.
         let latest = match last_link {
             Some((_, found)) => found.map(|(commit, _)| commit),
             None => {
-                let by_trailer =
-                    related.iter().filter(|entry| entry.relation == Relation::Link).map(|entry| entry.commit);
+                let by_trailer = related
+                    .iter()
+                    .filter(|entry| entry.relation == Relation::Link)
+                    .map(|entry| entry.commit);
                 by_trailer.max_by_key(|commit| (commit.time, commit.merged))
             }
         };
-        let verdict = if is_declared || (none_reverted && latest.is_some_and(|commit| commit.merged)) {
-            Some(Verdict::Complete)
-        } else if standing.iter().any(|entry| entry.commit.merged || none_reverted) {
-            Some(Verdict::Partial)
-        } else if !related.is_empty() {
-            Some(Verdict::Unfinished)
-        } else if last_link.is_some() {
-            Some(Verdict::Unknown)
-        } else {
-            None
-        };
-        ByCommits { verdict, is_declared }
+        let verdict =
+            if is_declared || (none_reverted && latest.is_some_and(|commit| commit.merged)) {
+                Some(Verdict::Complete)
+            } else if standing
+                .iter()
+                .any(|entry| entry.commit.merged || none_reverted)
+            {
+                Some(Verdict::Partial)
+            } else if !related.is_empty() {
+                Some(Verdict::Unfinished)
+            } else if last_link.is_some() {
+                Some(Verdict::Unknown)
+            } else {
+                None
+            };
+        ByCommits {
+            verdict,
+            is_declared,
+        }
     }
 
     /// Each commit that is related to the task, by its strongest relation.
@@ -222,13 +336,20 @@ impl<'a> Auditor<'a> {
     ) -> Vec<RelatedCommit<'a>> {
         let mut related = Vec::new();
         for (link, found) in links {
-            let Some((commit, state)) = *found else { continue };
+            let Some((commit, state)) = *found else {
+                continue;
+            };
             let how = match state {
                 LinkState::Kept => "is linked to it".to_owned(),
                 LinkState::Rewritten => format!("is its commit {}, rewritten", link.commit.short()),
-                LinkState::Squashed => format!("is its commit {}, squashed or amended", link.commit.short()),
+                LinkState::Squashed => {
+                    format!("is its commit {}, squashed or amended", link.commit.short())
+                }
             };
-            keep_strongest(&mut related, RelatedCommit::new(commit, Relation::Link, how));
+            keep_strongest(
+                &mut related,
+                RelatedCommit::new(commit, Relation::Link, how),
+            );
         }
         for &(commit, relation) in self.commits_naming(task) {
             let how = match relation {
@@ -236,14 +357,23 @@ impl<'a> Auditor<'a> {
                 Relation::Link => "names it in a trailer",
                 Relation::Mention => "mentions it",
             };
-            keep_strongest(&mut related, RelatedCommit::new(commit, relation, how.to_owned()));
+            keep_strongest(
+                &mut related,
+                RelatedCommit::new(commit, relation, how.to_owned()),
+            );
         }
 
         let commits: Vec<_> = related.iter().map(|entry| entry.commit).collect();
         let work = commits.iter().flat_map(|commit| &commit.paths).collect();
-        for entry in related.iter_mut().filter(|entry| entry.reverted_by.is_none()) {
+        for entry in related
+            .iter_mut()
+            .filter(|entry| entry.reverted_by.is_none())
+        {
             // Taking back a commit of one's own is part of the work.
-            let undoing = self.history.backed_out_by(entry.commit, &work).map(|commit| commit.id);
+            let undoing = self
+                .history
+                .backed_out_by(entry.commit, &work)
+                .map(|commit| commit.id);
             entry.reverted_by = undoing.filter(|id| commits.iter().all(|own| own.id != *id));
         }
         related
@@ -265,21 +395,35 @@ impl<'a> Auditor<'a> {
         } else {
             Some(Verdict::Partial)
         };
-        BySource { verdict: verified.or(gained), is_contradicted: !named.absent.is_empty() }
+        BySource {
+            verdict: verified.or(gained),
+            is_contradicted: !named.absent.is_empty(),
+        }
     }
 
     fn verdict_by_verification(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
         let run = task.verifications.last()?;
-        let is_current = run.commit.and_then(|commit| self.source.is_unchanged(task, commit)) == Some(true);
+        let is_current = run
+            .commit
+            .and_then(|commit| self.source.is_unchanged(task, commit))
+            == Some(true);
         let (verdict, result) = match (run.passed, is_current) {
             (false, true) if task.progress().done > 0 => (Some(Verdict::Partial), "failed"),
             (false, true) => (Some(Verdict::Unfinished), "failed"),
             (false, false) => (None, "failed, and the code has changed since"),
             (true, true) if run.dirty => (Some(Verdict::Partial), "passed on uncommitted changes"),
-            (true, true) => (Some(Verdict::Complete), "passed, and its code has not changed since"),
-            (true, false) => (Some(Verdict::Unknown), "passed, but its code has changed since"),
+            (true, true) => (
+                Some(Verdict::Complete),
+                "passed, and its code has not changed since",
+            ),
+            (true, false) => (
+                Some(Verdict::Unknown),
+                "passed, but its code has changed since",
+            ),
         };
-        let at = run.commit.map_or_else(|| run.at.date().to_string(), CommitId::short);
+        let at = run
+            .commit
+            .map_or_else(|| run.at.date().to_string(), CommitId::short);
         evidence.push(format!("the verification at {at} {result}"));
         verdict
     }
@@ -300,17 +444,27 @@ impl<'a> Auditor<'a> {
 
     /// Whether an owner is still at work, with steps to go.
     fn is_underway(&self, task: &Task, evidence: &mut Vec<String>) -> bool {
-        let Some(holder) = task.holder() else { return false };
-        let expired = task.lease().is_some_and(|lease| lease.has_expired(self.now));
+        let Some(holder) = task.holder() else {
+            return false;
+        };
+        let expired = task
+            .lease()
+            .is_some_and(|lease| lease.has_expired(self.now));
         evidence.push(format!(
             "{} holds it{}",
             holder.name,
-            if expired { ", but the lease has expired" } else { "" }
+            if expired {
+                ", but the lease has expired"
+            } else {
+                ""
+            }
         ));
         let Progress { done, total } = task.progress();
         // The hooks link every commit that an owner makes, the first as much as the last.
-        let has_linked_commit =
-            self.commits_naming(task).iter().any(|(_, relation)| *relation == Relation::Link);
+        let has_linked_commit = self
+            .commits_naming(task)
+            .iter()
+            .any(|(_, relation)| *relation == Relation::Link);
         !expired && done < total && (done > 0 || has_linked_commit)
     }
 }
@@ -321,18 +475,26 @@ fn verdict_by_similarity(similarity: &Similarity, evidence: &mut Vec<String>) ->
     }
     let best = similarity.candidates.first()?;
     let subject = clip(&best.subject, 60);
-    evidence.push(format!("{} ({subject}) resembles it, and nobody linked it", best.commit.short()));
+    evidence.push(format!(
+        "{} ({subject}) resembles it, and nobody linked it",
+        best.commit.short()
+    ));
     Some(Verdict::Unknown)
 }
 
 fn says_superseded(note: &Note) -> bool {
     let text = slug(&note.text);
-    ["superseded", "replaced-by", "obsolete"].iter().any(|word| text.starts_with(word))
+    ["superseded", "replaced-by", "obsolete"]
+        .iter()
+        .any(|word| text.starts_with(word))
 }
 
 /// Adds `new`, unless its commit is already there with a relation at least as strong.
 fn keep_strongest<'a>(related: &mut Vec<RelatedCommit<'a>>, new: RelatedCommit<'a>) {
-    match related.iter_mut().find(|old| old.commit.id == new.commit.id) {
+    match related
+        .iter_mut()
+        .find(|old| old.commit.id == new.commit.id)
+    {
         Some(old) if old.relation < new.relation => *old = new,
         Some(_) => {}
         None => related.push(new),

@@ -36,7 +36,14 @@ pub struct Commit {
 
 impl Commit {
     fn new(logged: Logged, position: usize, merged: bool) -> Self {
-        let Logged { id, committed, authored, parents, mut message, mut paths } = logged;
+        let Logged {
+            id,
+            committed,
+            authored,
+            parents,
+            mut message,
+            mut paths,
+        } = logged;
         if message.len() > MAX_MESSAGE_BYTES {
             // The middle goes, since trailers stand at the end.
             let [start, end] = [MAX_MESSAGE_BYTES / 2, message.len() - MAX_MESSAGE_BYTES / 2]
@@ -94,8 +101,14 @@ impl<'r> History<'r> {
         };
         let main = main.as_deref().unwrap_or("HEAD").to_owned();
         let is_shallow = !repo.shallow_commits()?.is_empty();
-        let mut history =
-            Self { repo, commits: Vec::new(), positions: HashMap::new(), main, main_tips, is_shallow };
+        let mut history = Self {
+            repo,
+            commits: Vec::new(),
+            positions: HashMap::new(),
+            main,
+            main_tips,
+            is_shallow,
+        };
         if let Some(oldest) = tasks.iter().map(|task| task.created).min() {
             history.read_log(oldest, progress)?;
             history.mark_reverts();
@@ -116,9 +129,14 @@ impl<'r> History<'r> {
                 earlier += 1;
             }
             self.positions.insert(logged.id, self.commits.len());
-            self.commits.push(Commit::new(logged, self.commits.len(), merged));
+            self.commits
+                .push(Commit::new(logged, self.commits.len(), merged));
             progress(self.commits.len());
-            if earlier > EARLIER_COMMITS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if earlier > EARLIER_COMMITS {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         })?)
     }
 
@@ -145,7 +163,10 @@ impl<'r> History<'r> {
     fn undone_by(&self, revert: &Commit) -> Vec<usize> {
         let mut undone = Vec::new();
         for rest in revert.message.split(REVERTS).skip(1) {
-            let hex = rest.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap_or_default();
+            let hex = rest
+                .split(|c: char| !c.is_ascii_hexdigit())
+                .next()
+                .unwrap_or_default();
             if let Ok(id) = hex.parse()
                 && let Some(commit) = self.get(id)
             {
@@ -155,8 +176,9 @@ impl<'r> History<'r> {
         if undone.is_empty()
             && let Some(quoted) = revert.subject().strip_prefix("Revert \"")
             && let Some((subject, _)) = quoted.rsplit_once('"')
-            && let Some(commit) =
-                self.commits[revert.position..].iter().find(|commit| commit.subject() == subject)
+            && let Some(commit) = self.commits[revert.position..]
+                .iter()
+                .find(|commit| commit.subject() == subject)
         {
             undone.push(commit.position);
         }
@@ -168,10 +190,12 @@ impl<'r> History<'r> {
     /// One that touches more than the `work` of the task has probably moved the code, not removed
     /// it.
     pub fn backed_out_by(&self, commit: &Commit, work: &HashSet<&String>) -> Option<&Commit> {
-        let files_of =
-            |commit: Option<CommitId>| Files::new(self.repo, commit.and_then(|id| self.repo.tree_of(id)));
-        let touches =
-            |later: &&Commit| later.merged && later.paths.iter().any(|path| commit.paths.contains(path));
+        let files_of = |commit: Option<CommitId>| {
+            Files::new(self.repo, commit.and_then(|id| self.repo.tree_of(id)))
+        };
+        let touches = |later: &&Commit| {
+            later.merged && later.paths.iter().any(|path| commit.paths.contains(path))
+        };
         let last = self.commits[..commit.position].iter().find(touches)?;
         let before = files_of(commit.parent);
         let after = files_of(Some(last.id));
@@ -187,9 +211,13 @@ impl<'r> History<'r> {
     /// A test of whether a commit came after the task was added.
     pub fn since(&self, task: &Task) -> impl Fn(&Commit) -> bool + use<> {
         let created = task.created;
-        let head = task.head.and_then(|head| self.get(head)).map(|head| head.position);
+        let head = task
+            .head
+            .and_then(|head| self.get(head))
+            .map(|head| head.position);
         move |commit| {
-            commit.time > created || commit.time == created && head.is_none_or(|head| commit.position < head)
+            commit.time > created
+                || commit.time == created && head.is_none_or(|head| commit.position < head)
         }
     }
 
@@ -198,14 +226,19 @@ impl<'r> History<'r> {
         let since = self.since(task);
         let head = task.head.filter(|head| self.get(*head).is_some());
         head.or_else(|| {
-            self.commits.iter().find(|commit| commit.merged && !since(commit)).map(|commit| commit.id)
+            self.commits
+                .iter()
+                .find(|commit| commit.merged && !since(commit))
+                .map(|commit| commit.id)
         })
     }
 
     /// The commit that holds a link's work today, a merged one if there is any, and how it got
     /// there.
     pub fn find(&self, link: &Link) -> Option<(&Commit, LinkState)> {
-        let own = self.get(link.commit).map(|commit| (commit, LinkState::Kept));
+        let own = self
+            .get(link.commit)
+            .map(|commit| (commit, LinkState::Kept));
         if own.is_some_and(|(commit, _)| commit.merged) {
             return own;
         }
@@ -221,19 +254,32 @@ impl<'r> History<'r> {
                 unmerged.push(commit);
             }
         }
-        self.find_rewritten(link, &merged).or(own).or_else(|| self.find_rewritten(link, &unmerged))
+        self.find_rewritten(link, &merged)
+            .or(own)
+            .or_else(|| self.find_rewritten(link, &unmerged))
     }
 
     /// The first of `commits` that is a copy of the linked commit or, failing that, a squash of it.
-    fn find_rewritten<'c>(&self, link: &Link, commits: &[&'c Commit]) -> Option<(&'c Commit, LinkState)> {
-        let is_copy = |commit: &Commit| commit.authored == link.authored && commit.subject() == link.subject;
+    fn find_rewritten<'c>(
+        &self,
+        link: &Link,
+        commits: &[&'c Commit],
+    ) -> Option<(&'c Commit, LinkState)> {
+        let is_copy =
+            |commit: &Commit| commit.authored == link.authored && commit.subject() == link.subject;
         if let Some(copy) = commits.iter().find(|commit| is_copy(commit)) {
             return Some((copy, LinkState::Rewritten));
         }
-        let touches = |commit: &Commit| commit.paths.iter().any(|path| link.lines.contains_key(path));
+        let touches = |commit: &Commit| {
+            commit
+                .paths
+                .iter()
+                .any(|path| link.lines.contains_key(path))
+        };
         for commit in commits.iter().filter(|commit| touches(commit)).take(50) {
             let mut lines = commit.message.lines();
-            let lists_subject = lines.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject);
+            let lists_subject =
+                lines.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject);
             if lists_subject || self.holds_lines(commit, link) {
                 return Some((commit, LinkState::Squashed));
             }
@@ -247,9 +293,15 @@ impl<'r> History<'r> {
         let mut found = 0;
         let mut total = 0;
         for (path, sampled) in &link.lines {
-            let content = files.read(path, limits::RECORD).ok().flatten().unwrap_or_default();
-            let present: HashSet<_> =
-                String::from_utf8_lossy(&content).lines().filter_map(line_sum).collect();
+            let content = files
+                .read(path, limits::RECORD)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            let present: HashSet<_> = String::from_utf8_lossy(&content)
+                .lines()
+                .filter_map(line_sum)
+                .collect();
             found += sampled.iter().filter(|sum| present.contains(sum)).count();
             total += sampled.len();
         }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::model::{Task, TaskId};
 use crate::ops::evidence::commits::TRAILER;
 
-const CLOSES: &str = "close closes closed fix fixes fixed resolve resolves resolved complete completes \
-    completed finishes implements done";
+const CLOSES: &str = "close closes closed fix fixes fixed resolve resolves resolved complete \
+    completes completed finishes implements done";
 const REPLACES: &str = "supersedes supersede replaces obsoletes superseding replacing";
 /// The `t` is what is left of `doesn't`.
 const DENIES: &str = "not partly partially t";
@@ -32,7 +32,8 @@ impl MentionKind {
 }
 
 fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+    list.split_whitespace()
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// Tasks by their ids and aliases, in lower case.
@@ -43,7 +44,11 @@ impl TaskNames {
         let mut names = HashMap::new();
         for task in tasks {
             names.insert(task.id.to_string(), task.id);
-            names.extend(task.alias.as_ref().map(|alias| (alias.to_lowercase(), task.id)));
+            names.extend(
+                task.alias
+                    .as_ref()
+                    .map(|alias| (alias.to_lowercase(), task.id)),
+            );
         }
         Self(names)
     }
@@ -56,12 +61,18 @@ impl TaskNames {
         let mut verb = "";
         let mut found = Vec::new();
         for word in words.filter(|word| !word.is_empty()) {
-            let name = word.trim_end_matches('.').trim_start_matches('#').to_lowercase();
+            let name = word
+                .trim_end_matches('.')
+                .trim_start_matches('#')
+                .to_lowercase();
             if let Some(task) = self.0.get(&name)
                 && (word.starts_with('#') || looks_like_id(&name) || points_at(verb))
             {
-                let kind =
-                    if is_among(DENIES, adverb) { MentionKind::Plain } else { MentionKind::after(verb) };
+                let kind = if is_among(DENIES, adverb) {
+                    MentionKind::Plain
+                } else {
+                    MentionKind::after(verb)
+                };
                 found.push((*task, kind));
             } else if word != "and" {
                 adverb = verb;
@@ -74,11 +85,13 @@ impl TaskNames {
 
 /// An alias such as `auth` or `42` is also a plain word, and counts only where it is pointed at.
 fn looks_like_id(name: &str) -> bool {
-    name.contains(['-', '_']) || (name.contains(char::is_numeric) && name.contains(char::is_alphabetic))
+    name.contains(['-', '_'])
+        || (name.contains(char::is_numeric) && name.contains(char::is_alphabetic))
 }
 
 /// "Fixes auth" names a task, where "Fix auth" only says what was done.
 fn points_at(verb: &str) -> bool {
     let verb = verb.to_lowercase();
-    verb.ends_with("task") || (verb.ends_with(['s', 'd']) && MentionKind::after(&verb) != MentionKind::Plain)
+    verb.ends_with("task")
+        || (verb.ends_with(['s', 'd']) && MentionKind::after(&verb) != MentionKind::Plain)
 }

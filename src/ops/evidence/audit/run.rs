@@ -17,18 +17,31 @@ pub fn audit(
     progress: &dyn Fn(usize),
 ) -> Result<Answer<Vec<Audit>>> {
     let view = cx.read()?;
-    let only = task.map(|name| lookup::task(&view.ledger, name)).transpose()?.map(|task| task.id);
+    let only = task
+        .map(|name| lookup::task(&view.ledger, name))
+        .transpose()?
+        .map(|task| task.id);
     let all = view.ledger.all::<TaskId>()?;
     // Every open task competes for the commits, so that one task's verdict is the same alone and
     // among the rest.
-    let mut open: Vec<_> = all.iter().filter(|task| task.state.is_open() || only == Some(task.id)).collect();
+    let mut open: Vec<_> = all
+        .iter()
+        .filter(|task| task.state.is_open() || only == Some(task.id))
+        .collect();
     open.sort_by_key(|task| (task.priority, task.number));
     let history = History::read(&cx.repo, &open, progress)?;
     let similarity = similarity::rank(&open, &history, &all);
     let source = Source::read(&cx.repo, &history, &open);
     let auditor = Auditor::new(cx.now(), &all, &history, &source);
-    let wanted = open.into_iter().zip(similarity).filter(|(task, _)| only.is_none_or(|only| only == task.id));
-    Ok(view.answer(wanted.map(|(task, similarity)| auditor.audit(task, similarity)).collect()))
+    let wanted = open
+        .into_iter()
+        .zip(similarity)
+        .filter(|(task, _)| only.is_none_or(|only| only == task.id));
+    Ok(view.answer(
+        wanted
+            .map(|(task, similarity)| auditor.audit(task, similarity))
+            .collect(),
+    ))
 }
 
 pub struct RecordAudits {
@@ -40,11 +53,21 @@ pub struct RecordAudits {
 }
 
 /// Audits tasks and adds the verdicts to them. Nothing else about them changes.
-pub fn record(cx: &Context, request: &RecordAudits, progress: &dyn Fn(usize)) -> Result<Written<Vec<Audit>>> {
+pub fn record(
+    cx: &Context,
+    request: &RecordAudits,
+    progress: &dyn Fn(usize),
+) -> Result<Written<Vec<Audit>>> {
     let mut audits = audit(cx, request.task.as_ref(), progress)?.value;
     if let (Some(audit), Some(verdict)) = (audits.first_mut(), request.verdict) {
-        let reason = request.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-        audit.evidence.insert(0, format!("judged {verdict}{reason}"));
+        let reason = request
+            .reason
+            .as_ref()
+            .map(|reason| format!(": {reason}"))
+            .unwrap_or_default();
+        audit
+            .evidence
+            .insert(0, format!("judged {verdict}{reason}"));
         audit.verdict = verdict;
     }
     let ids: Vec<_> = audits.iter().map(|audit| audit.id).collect();
@@ -60,8 +83,16 @@ pub fn record(cx: &Context, request: &RecordAudits, progress: &dyn Fn(usize)) ->
                 evidence: audit.evidence.clone(),
                 unknown: Unknown::new(),
             };
-            if task.audits.last().is_none_or(|last| Finding { at: finding.at, ..last.clone() } != finding) {
-                tx.emit(Action::Audit { task: task.id, finding })?;
+            if task.audits.last().is_none_or(|last| {
+                Finding {
+                    at: finding.at,
+                    ..last.clone()
+                } != finding
+            }) {
+                tx.emit(Action::Audit {
+                    task: task.id,
+                    finding,
+                })?;
             }
         }
         Ok(())
@@ -75,6 +106,14 @@ pub fn is_merged(repo: &Repo, task: &Task) -> Result<bool> {
     if let Some(link) = task.commits.last() {
         return Ok(history.find(link).is_some_and(|(commit, _)| commit.merged));
     }
-    let branch = task.branch.as_deref().and_then(|branch| repo.branch_tip(branch));
-    Ok(branch.is_none_or(|tip| history.main_tips.iter().any(|main| repo.has_landed(tip, *main))))
+    let branch = task
+        .branch
+        .as_deref()
+        .and_then(|branch| repo.branch_tip(branch));
+    Ok(branch.is_none_or(|tip| {
+        history
+            .main_tips
+            .iter()
+            .any(|main| repo.has_landed(tip, *main))
+    }))
 }

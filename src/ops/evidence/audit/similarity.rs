@@ -49,7 +49,11 @@ struct Matches {
 
 /// The similarity of each of `tasks`. Commits that belong to any of `all` are nobody's candidates.
 pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Similarity> {
-    let linked: HashSet<_> = all.iter().flat_map(|task| &task.commits).map(|link| link.commit).collect();
+    let linked: HashSet<_> = all
+        .iter()
+        .flat_map(|task| &task.commits)
+        .map(|link| link.commit)
+        .collect();
     let is_free = |commit: &&Commit| {
         !commit.is_revert
             && commit.reverted_by.is_none()
@@ -59,7 +63,9 @@ pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Similar
     let commits: Vec<_> = history.commits.iter().filter(is_free).collect();
     let matches = best_matches(tasks, &commits, history);
 
-    let measured = matches.iter().filter(|matches| matches.earlier.len() == KEPT);
+    let measured = matches
+        .iter()
+        .filter(|matches| matches.earlier.len() == KEPT);
     let threshold = threshold(measured.map(|matches| matches.earlier[0].score).collect());
     let candidate = |found: &Match| Candidate {
         commit: commits[found.commit].id,
@@ -99,9 +105,15 @@ fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> 
                 earlier.push(Match { commit: at, score });
             }
         }
-        best.push(Matches { later: top(later), earlier: top(earlier) });
+        best.push(Matches {
+            later: top(later),
+            earlier: top(earlier),
+        });
     }
-    for side in best.iter_mut().flat_map(|matches| [&mut matches.later, &mut matches.earlier]) {
+    for side in best
+        .iter_mut()
+        .flat_map(|matches| [&mut matches.later, &mut matches.earlier])
+    {
         for found in side.iter_mut() {
             found.score *= (found.score / claimed[found.commit]).min(1.0);
         }
@@ -113,8 +125,12 @@ fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> 
 /// How near a commit lies to a task, in time and in the tree.
 fn proximity(task: &Task, commit: &Commit) -> f32 {
     let weeks = (commit.time.unix() - task.created.unix()).abs() as f32 / (7.0 * 86_400.0);
-    let on_path =
-        task.paths.iter().any(|path| commit.paths.iter().any(|file| path.covers(file, Case::Sensitive)));
+    let on_path = task.paths.iter().any(|path| {
+        commit
+            .paths
+            .iter()
+            .any(|file| path.covers(file, Case::Sensitive))
+    });
     (1.0 + weeks).powf(-0.15) * if on_path { ON_PATH } else { 1.0 }
 }
 
@@ -139,20 +155,32 @@ impl Index {
         let mut vocabulary = Vocabulary::new();
         let mut queries = Vec::new();
         for task in tasks {
-            let body =
-                task.texts().filter(|text| *text != &*task.title && Some(*text) != task.alias.as_deref());
-            queries.push(vocabulary.vector(&task.title, body, task.paths.iter().map(|path| &**path)));
+            let body = task
+                .texts()
+                .filter(|text| *text != &*task.title && Some(*text) != task.alias.as_deref());
+            queries.push(vocabulary.vector(
+                &task.title,
+                body,
+                task.paths.iter().map(|path| &**path),
+            ));
         }
         let mut documents = Vec::new();
         for commit in commits {
             let paths = commit.paths.iter().map(String::as_str);
-            documents.push(vocabulary.vector(commit.subject(), commit.message.lines().skip(1), paths));
+            documents.push(vocabulary.vector(
+                commit.subject(),
+                commit.message.lines().skip(1),
+                paths,
+            ));
         }
         for vector in queries.iter_mut().chain(&mut documents) {
             vocabulary.normalize(vector, tasks.len() + commits.len());
         }
-        let mut postings: HashMap<_, _> =
-            queries.iter().flatten().map(|(term, _)| (*term, Vec::new())).collect();
+        let mut postings: HashMap<_, _> = queries
+            .iter()
+            .flatten()
+            .map(|(term, _)| (*term, Vec::new()))
+            .collect();
         for (at, document) in documents.into_iter().enumerate() {
             for (term, weight) in document {
                 if let Some(holders) = postings.get_mut(&term) {
@@ -160,7 +188,11 @@ impl Index {
                 }
             }
         }
-        Self { queries, postings, commits: commits.len() }
+        Self {
+            queries,
+            postings,
+            commits: commits.len(),
+        }
     }
 
     /// The cosine of a task's vector with each commit's.
@@ -180,6 +212,10 @@ impl Index {
 fn threshold(mut by_chance: Vec<f32>) -> f32 {
     by_chance.sort_by(f32::total_cmp);
     let tasks = by_chance.len() as f32;
-    let measured = by_chance.get((tasks * QUANTILE) as usize).copied().unwrap_or(DEFAULT_THRESHOLD);
-    (measured * tasks + DEFAULT_THRESHOLD * DEFAULT_THRESHOLD_WEIGHT) / (tasks + DEFAULT_THRESHOLD_WEIGHT)
+    let measured = by_chance
+        .get((tasks * QUANTILE) as usize)
+        .copied()
+        .unwrap_or(DEFAULT_THRESHOLD);
+    (measured * tasks + DEFAULT_THRESHOLD * DEFAULT_THRESHOLD_WEIGHT)
+        / (tasks + DEFAULT_THRESHOLD_WEIGHT)
 }

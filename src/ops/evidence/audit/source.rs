@@ -33,7 +33,11 @@ pub struct NamedTargets {
 fn targets(task: &Task) -> Vec<Target> {
     let mut targets = Vec::new();
     for step in task.steps.iter().filter(|step| !step.done) {
-        targets.extend(references::find(&step.text).into_iter().map(|reference| reference.target));
+        targets.extend(
+            references::find(&step.text)
+                .into_iter()
+                .map(|reference| reference.target),
+        );
     }
     for path in &task.paths {
         if !path.contains(['*', '?']) && &**path != "." {
@@ -51,19 +55,31 @@ impl<'a> Source<'a> {
                 wanted.push(symbol);
             }
         }
-        Self { repo, history, head: repo.head(), symbols: RefCell::default(), wanted }
+        Self {
+            repo,
+            history,
+            head: repo.head(),
+            symbols: RefCell::default(),
+            wanted,
+        }
     }
 
     /// Whether a commit has a file or a symbol, if that can be found out.
     fn has(&self, commit: CommitId, target: &Target) -> Option<bool> {
         match target {
-            Target::Path(path) => {
-                Some(Files::new(self.repo, self.repo.tree_of(commit)).original(path).ok()?.is_some())
-            }
+            Target::Path(path) => Some(
+                Files::new(self.repo, self.repo.tree_of(commit))
+                    .original(path)
+                    .ok()?
+                    .is_some(),
+            ),
             Target::Symbol(symbol) => {
                 let mut searched = self.symbols.borrow_mut();
                 if !searched.contains_key(&commit) && searched.len() < MAX_SEARCHES {
-                    searched.insert(commit, self.repo.grep(commit, &self.wanted).into_iter().collect());
+                    searched.insert(
+                        commit,
+                        self.repo.grep(commit, &self.wanted).into_iter().collect(),
+                    );
                 }
                 searched.get(&commit).map(|found| found.contains(symbol))
             }
@@ -78,9 +94,15 @@ impl<'a> Source<'a> {
                 Target::Path(path) => path.to_string(),
                 Target::Symbol(name) | Target::Branch(name) | Target::Commit(name) => name.clone(),
             };
-            let had = || self.history.start_of(task).map_or(Some(false), |start| self.has(start, &target));
+            let had = || {
+                self.history
+                    .start_of(task)
+                    .map_or(Some(false), |start| self.has(start, &target))
+            };
             match self.head.and_then(|head| self.has(head, &target)) {
-                Some(true) if had() == Some(false) && !self.history.is_shallow => named.appeared.push(name),
+                Some(true) if had() == Some(false) && !self.history.is_shallow => {
+                    named.appeared.push(name)
+                }
                 // A bare file name may lie in any folder.
                 Some(false) if name.contains('/') || !name.contains('.') => named.absent.push(name),
                 _ => {}
@@ -93,7 +115,11 @@ impl<'a> Source<'a> {
     pub fn is_unchanged(&self, task: &Task, commit: CommitId) -> Option<bool> {
         let changed = self.repo.changed_files(commit, self.head?).ok()?;
         let concerns = |file: &str| {
-            task.paths.is_empty() || task.paths.iter().any(|path| path.covers(file, self.repo.case()))
+            task.paths.is_empty()
+                || task
+                    .paths
+                    .iter()
+                    .any(|path| path.covers(file, self.repo.case()))
         };
         Some(!changed.iter().any(|file| concerns(&file.path)))
     }

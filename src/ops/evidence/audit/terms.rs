@@ -7,8 +7,9 @@ use rust_stemmers::{Algorithm, Stemmer};
 /// The weights of a word in a title or subject, and of a pair, where any other word has 1.
 const HEADLINE_WEIGHT: f32 = 3.0;
 const PAIR_WEIGHT: f32 = 0.5;
-const STOP_WORDS: &str = "a an the and or of to in on for with is are be it this that as at by from when not \
-    no should can will we you if so but has have was were do does into than then also";
+const STOP_WORDS: &str = "a an the and or of to in on for with is are be it this that as at by \
+    from when not no should can will we you if so but has have was were do does into than then \
+    also";
 
 /// A word, or a pair of them.
 pub type Term = u32;
@@ -43,7 +44,12 @@ impl Vocabulary {
         let is_common = STOP_WORDS.split_whitespace().any(|common| common == lower);
         let term = if word.len() > 1 && !is_common {
             let stem = self.stemmer.stem(&lower).into_owned();
-            Some(*self.stems.entry(stem).or_insert_with(|| new_term(&mut self.frequency)))
+            Some(
+                *self
+                    .stems
+                    .entry(stem)
+                    .or_insert_with(|| new_term(&mut self.frequency)),
+            )
         } else {
             None
         };
@@ -58,8 +64,11 @@ impl Vocabulary {
         body: impl Iterator<Item = &'t str>,
         paths: impl Iterator<Item = &'t str>,
     ) -> Vector {
-        let parts: [(Vec<&str>, f32); 3] =
-            [(vec![headline], HEADLINE_WEIGHT), (body.collect(), 1.0), (paths.collect(), 1.0)];
+        let parts: [(Vec<&str>, f32); 3] = [
+            (vec![headline], HEADLINE_WEIGHT),
+            (body.collect(), 1.0),
+            (paths.collect(), 1.0),
+        ];
         let mut vector = Vector::new();
         for (texts, weight) in parts {
             let mut terms = Vector::new();
@@ -72,7 +81,9 @@ impl Vocabulary {
                 }
                 terms.extend(words.iter().map(|word| (*word, 1.0)));
             }
-            vector.extend(merged(terms, |same| weight * same[0].1 * (1.0 + (same.len() as f32).ln())));
+            vector.extend(merged(terms, |same| {
+                weight * same[0].1 * (1.0 + (same.len() as f32).ln())
+            }));
         }
         let vector = merged(vector, |same| same.iter().map(|(_, weight)| weight).sum());
         for (term, _) in vector.iter() {
@@ -86,7 +97,11 @@ impl Vocabulary {
         for (term, weight) in vector.iter_mut() {
             *weight *= (1.0 + texts as f32 / self.frequency[*term as usize] as f32).ln();
         }
-        let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        let length = vector
+            .iter()
+            .map(|(_, weight)| weight * weight)
+            .sum::<f32>()
+            .sqrt();
         for (_, weight) in vector.iter_mut() {
             *weight /= length;
         }
@@ -101,7 +116,10 @@ fn new_term(frequency: &mut Vec<u32>) -> Term {
 /// Each term once, with the weight that `weight` gives all of its occurrences.
 fn merged(mut terms: Vector, weight: impl Fn(&[(Term, f32)]) -> f32) -> Vector {
     terms.sort_unstable_by_key(|(term, _)| *term);
-    terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, weight(same))).collect()
+    terms
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|same| (same[0].0, weight(same)))
+        .collect()
 }
 
 /// Splits at punctuation and at the humps of camel case. Scripts without spaces go a character at a
@@ -124,7 +142,12 @@ fn first_word_len(text: &str) -> Option<usize> {
     for (at, c) in chars {
         let is_hump = previous.is_lowercase() && c.is_uppercase();
         let is_digit_edge = previous.is_numeric() != c.is_numeric();
-        if !c.is_alphanumeric() || is_hump || is_digit_edge || is_ideograph(previous) || is_ideograph(c) {
+        if !c.is_alphanumeric()
+            || is_hump
+            || is_digit_edge
+            || is_ideograph(previous)
+            || is_ideograph(c)
+        {
             return Some(at);
         }
         previous = c;

@@ -11,17 +11,24 @@ pub fn is_export(text: &str) -> bool {
 }
 
 pub fn read(text: &str) -> Result<Vec<Record>, Refusal> {
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    let invalid = |number: usize, error| Refusal::invalid("the export", format!("line {number}: {error}"));
-    lines.map(|(number, line)| serde_json::from_str(line).map_err(|error| invalid(number, error))).collect()
+    let lines = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty());
+    let invalid =
+        |number: usize, error| Refusal::invalid("the export", format!("line {number}: {error}"));
+    lines
+        .map(|(number, line)| serde_json::from_str(line).map_err(|error| invalid(number, error)))
+        .collect()
 }
 
 pub fn take_in(tx: &mut Transaction<'_>, records: &[Record], owners: Owners) -> Result<Summary> {
     let mut summary = Summary::default();
     let mut actions = Vec::new();
     for mut content in records.iter().cloned() {
-        let name_is_taken =
-            matches!(&content, Record::Agent(agent) if tx.ledger.get(&NameKey::of(&agent.name))?.is_some());
+        let name_is_taken = match &content {
+            Record::Agent(agent) => tx.ledger.contains(&NameKey::of(&agent.name))?,
+            _ => false,
+        };
         if Draft::new(&tx.ledger).has_record(&content.id())? || name_is_taken {
             summary.unchanged += 1;
             continue;
@@ -41,6 +48,8 @@ pub fn take_in(tx: &mut Transaction<'_>, records: &[Record], owners: Owners) -> 
         }
         actions.push(Action::Import { content });
     }
-    summary.problems.extend(tx.emit_records(actions)?.iter().map(ToString::to_string));
+    summary
+        .problems
+        .extend(tx.emit_records(actions)?.iter().map(ToString::to_string));
     Ok(summary)
 }

@@ -1,4 +1,5 @@
-//! Which task each entry of a file is. Ids are derived, so clones that import one file agree on them.
+//! Which task each entry of a file is. Ids are derived, so clones that import one file agree on
+//! them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -20,36 +21,54 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
         ids[at] = named(ledger, entry)?.filter(|id| taken.insert(*id));
         if ids[at].is_none() {
             // A free-form item moves from day to day, so its date is no part of its name.
-            let date = if entry.topic.is_none() { entry.date } else { None };
+            let date = if entry.topic.is_none() {
+                entry.date
+            } else {
+                None
+            };
             let date = date.map(|date| date.date().to_string());
             let title: String = entry.title.nfc().collect();
-            namesakes.entry((date.unwrap_or_default(), title)).or_default().push(at);
+            namesakes
+                .entry((date.unwrap_or_default(), title))
+                .or_default()
+                .push(at);
         }
     }
 
     let mut retitled = retitled(ledger, entries)?;
     for ((date, title), places) in namesakes {
         let nth = |n: usize| TaskId::derived(&["entry", &date, &title, &n.to_string()]);
-        let known = (0..).map_while(|n| ledger.get(&nth(n)).transpose()).collect::<Result<Vec<Task>>>()?;
+        let known = (0..)
+            .map_while(|n| ledger.get(&nth(n)).transpose())
+            .collect::<Result<Vec<Task>>>()?;
         let mut unused = (known.len()..).map(nth);
-        let mut free: Vec<_> = known.iter().filter(|task| !taken.contains(&task.id)).collect();
+        let mut free: Vec<_> = known
+            .iter()
+            .filter(|task| !taken.contains(&task.id))
+            .collect();
         for fits in [same_topic, same_file] {
             for at in &places {
                 let origin = origin(file, &entries[*at]);
                 let is_it = |task: &&Task| {
                     fits(
                         origin,
-                        task.imported.as_ref().and_then(|imported| Some(imported.origin.as_ref()?.known)),
+                        task.imported
+                            .as_ref()
+                            .and_then(|imported| Some(imported.origin.as_ref()?.known)),
                     )
                 };
-                ids[*at] =
-                    ids[*at].or_else(|| free.iter().position(is_it).map(|found| free.remove(found).id));
+                ids[*at] = ids[*at].or_else(|| {
+                    free.iter()
+                        .position(is_it)
+                        .map(|found| free.remove(found).id)
+                });
             }
         }
         for at in places {
             let Entry { date, steps, .. } = &entries[at];
             let outline = (*date, steps.iter().map(|(text, _)| text.clone()).collect());
-            ids[at] = ids[at].or_else(|| retitled.remove(&outline).filter(|id| !taken.contains(id)));
+            ids[at] =
+                ids[at].or_else(|| retitled.remove(&outline).filter(|id| !taken.contains(id)));
             ids[at] = ids[at].or_else(|| unused.find(|id| !taken.contains(id)));
             taken.extend(ids[at]);
         }
@@ -58,7 +77,10 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
 }
 
 pub fn origin(file: &str, entry: &Entry) -> Option<Origin> {
-    Some(Origin { file: Sum::derived(&[file]), topic: Sum::derived(&[entry.topic.as_ref()?]) })
+    Some(Origin {
+        file: Sum::derived(&[file]),
+        topic: Sum::derived(&[entry.topic.as_ref()?]),
+    })
 }
 
 fn same_topic(one: Option<Origin>, other: Option<Origin>) -> bool {
@@ -67,23 +89,27 @@ fn same_topic(one: Option<Origin>, other: Option<Origin>) -> bool {
 
 /// The item was moved, or its heading reworded.
 fn same_file(one: Option<Origin>, other: Option<Origin>) -> bool {
-    one.zip(other).is_none_or(|(one, other)| one.file == other.file)
+    one.zip(other)
+        .is_none_or(|(one, other)| one.file == other.file)
 }
 
 /// The task that an entry names, or the id that every clone gives one with its label.
 fn named(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
     let label = entry.label.as_deref();
-    if let Some(id) =
-        entry.stamp.as_ref().map(|stamp| stamp.id).or(label.and_then(|label| label.parse().ok()))
+    if let Some(id) = entry
+        .stamp
+        .as_ref()
+        .map(|stamp| stamp.id)
+        .or(label.and_then(|label| label.parse().ok()))
     {
         return Ok(Some(id));
     }
-    let Some(alias) = label.and_then(|label| label.parse::<Alias>().ok()) else { return Ok(None) };
-    Ok(Some(
-        ledger
-            .find(&AliasKey::of(&alias))?
-            .unwrap_or_else(|| TaskId::derived(&["alias", &alias.to_lowercase()])),
-    ))
+    let Some(alias) = label.and_then(|label| label.parse::<Alias>().ok()) else {
+        return Ok(None);
+    };
+    Ok(Some(ledger.find(&AliasKey::of(&alias))?.unwrap_or_else(
+        || TaskId::derived(&["alias", &alias.to_lowercase()]),
+    )))
 }
 
 /// An entry's date and the texts of its steps.
@@ -95,12 +121,21 @@ type Outline = (Option<Timestamp>, Vec<String>);
 fn retitled(ledger: &Ledger<'_>, entries: &[Entry]) -> Result<HashMap<Outline, TaskId>> {
     let backlog = ledger.backlog()?;
     let titles: HashSet<_> = entries.iter().map(|entry| entry.title.as_str()).collect();
-    let missing = backlog
-        .open()
-        .filter(|task| task.alias.is_none() && task.steps.total > 0 && !titles.contains(&*task.title));
-    let imported =
-        ledger.find_all(missing.map(|task| task.id))?.into_iter().filter(|task| task.imported.is_some());
-    let outline =
-        |task: &Task| (Some(task.created), task.steps.iter().map(|step| step.text.to_string()).collect());
+    let missing = backlog.open().filter(|task| {
+        task.alias.is_none() && task.steps.total > 0 && !titles.contains(&*task.title)
+    });
+    let imported = ledger
+        .find_all(missing.map(|task| task.id))?
+        .into_iter()
+        .filter(|task| task.imported.is_some());
+    let outline = |task: &Task| {
+        (
+            Some(task.created),
+            task.steps
+                .iter()
+                .map(|step| step.text.to_string())
+                .collect(),
+        )
+    };
     Ok(imported.map(|task| (outline(&task), task.id)).collect())
 }

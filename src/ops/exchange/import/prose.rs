@@ -1,4 +1,5 @@
-//! The text of a file that is no task. It is kept in deferred tasks, which show in the page but ask for no work.
+//! The text of a file that is no task. It is kept in deferred tasks, which show in the page but ask
+//! for no work.
 
 use std::collections::HashSet;
 
@@ -23,14 +24,28 @@ pub fn keep(
         return Ok(());
     }
     let backlog = tx.ledger.backlog()?;
-    let earlier =
-        backlog.unfinished().iter().filter(|task| task.title.starts_with(TITLE)).map(|task| task.id);
-    let earlier: Vec<_> = tx.ledger.find_all(earlier)?.into_iter().filter_map(|task| task.body).collect();
-    let known: HashSet<_> = earlier.iter().flat_map(|body| body.split("\n\n")).map(str::trim).collect();
+    let earlier = backlog
+        .unfinished()
+        .iter()
+        .filter(|task| task.title.starts_with(TITLE))
+        .map(|task| task.id);
+    let earlier: Vec<_> = tx
+        .ledger
+        .find_all(earlier)?
+        .into_iter()
+        .filter_map(|task| task.body)
+        .collect();
+    let known: HashSet<_> = earlier
+        .iter()
+        .flat_map(|body| body.split("\n\n"))
+        .map(str::trim)
+        .collect();
 
     let mut bodies: Vec<String> = Vec::new();
-    for piece in
-        paragraphs.iter().flat_map(|paragraph| pieces(paragraph)).filter(|piece| !known.contains(piece))
+    for piece in paragraphs
+        .iter()
+        .flat_map(|paragraph| pieces(paragraph))
+        .filter(|piece| !known.contains(piece))
     {
         match bodies.last_mut() {
             Some(body) if body.len() + piece.len() < PER_TASK => body.extend(["\n\n", piece]),
@@ -43,8 +58,14 @@ pub fn keep(
         let task = Task::new(TaskId::derived(&["kept", &body]), title, tx.now);
         if tx.ledger.get(&task.id)?.is_none() {
             summary.kept_as_text.push(task.id);
-            let task = Task { state: TaskState::Deferred, body: Some(body.parse()?), ..task };
-            tx.emit(Action::Import { content: Record::Task(Box::new(task)) })?;
+            let task = Task {
+                state: TaskState::Deferred,
+                body: Some(body.parse()?),
+                ..task
+            };
+            tx.emit(Action::Import {
+                content: Record::Task(Box::new(task)),
+            })?;
         }
     }
     Ok(())
@@ -54,7 +75,11 @@ pub fn keep(
 fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let most = rest.floor_char_boundary(PER_TASK);
-        let space = if most < rest.len() { rest[..most].rfind(char::is_whitespace) } else { None };
+        let space = if most < rest.len() {
+            rest[..most].rfind(char::is_whitespace)
+        } else {
+            None
+        };
         let (piece, after) = rest.split_at(space.unwrap_or(most));
         rest = after.trim_start();
         (most > 0).then(|| piece.trim())

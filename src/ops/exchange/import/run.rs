@@ -36,28 +36,62 @@ pub fn import(
     let fingerprint = ("import", Digest::of(text), *owners == Owners::LeftOut);
     let saved = if export::is_export(text) {
         let records = export::read(text)?;
-        cx.write(Reach::Local, &fingerprint, |tx| export::take_in(tx, &records, *owners))?
+        cx.write(Reach::Local, &fingerprint, |tx| {
+            export::take_in(tx, &records, *owners)
+        })?
     } else {
         let read = document::page::read(text);
-        cx.write(Reach::Local, &fingerprint, |tx| page::take_in(tx, name, &read, *owners))?
+        cx.write(Reach::Local, &fingerprint, |tx| {
+            page::take_in(tx, name, &read, *owners)
+        })?
     };
     let summary = saved.value.clone();
-    cx.warn_all(summary.problems.iter().take(WARNED).cloned().map(Warning::Document));
-    let first = [&summary.added, &summary.updated, &summary.kept_as_text].map(|ids| ids.iter().take(TITLED));
-    let tasks = saved.ledger.find_all(first.into_iter().flatten().copied())?;
-    let titles = tasks.into_iter().map(|task| (task.id, task.title)).collect();
+    cx.warn_all(
+        summary
+            .problems
+            .iter()
+            .take(WARNED)
+            .cloned()
+            .map(Warning::Document),
+    );
+    let first = [&summary.added, &summary.updated, &summary.kept_as_text]
+        .map(|ids| ids.iter().take(TITLED));
+    let tasks = saved
+        .ledger
+        .find_all(first.into_iter().flatten().copied())?;
+    let titles = tasks
+        .into_iter()
+        .map(|task| (task.id, task.title))
+        .collect();
     Ok(saved.outcome(ImportOutcome { summary, titles }))
 }
 
 /// Whether a page holds anything that the ledger has not taken in.
 pub fn has_edits(cx: &Context, name: &str, text: &str) -> Result<bool> {
     let mut read = document::page::read(text);
-    read.entries.retain(|entry| entry.stamp.as_ref().is_none_or(|stamp| stamp.facts != entry.facts()));
+    read.entries.retain(|entry| {
+        entry
+            .stamp
+            .as_ref()
+            .is_none_or(|stamp| stamp.facts != entry.facts())
+    });
     if read.entries.is_empty() && read.prose.is_empty() {
         return Ok(false);
     }
-    let caller = Caller { name: Some(Name::known("render")), ..Caller::default() };
-    let trial = cx.reopen(caller, Options { dry_run: true, allow_secret: true, ..Options::default() })?;
-    let tried = trial.write(Reach::Local, &(), |tx| page::take_in(tx, name, &read, Owners::Kept))?;
+    let caller = Caller {
+        name: Some(Name::known("render")),
+        ..Caller::default()
+    };
+    let trial = cx.reopen(
+        caller,
+        Options {
+            dry_run: true,
+            allow_secret: true,
+            ..Options::default()
+        },
+    )?;
+    let tried = trial.write(Reach::Local, &(), |tx| {
+        page::take_in(tx, name, &read, Owners::Kept)
+    })?;
     Ok(tried.value.changes_anything())
 }
