@@ -1,6 +1,7 @@
 //! The model's tests. Each rule has a small one, and `properties` tries random sequences of all.
 
 mod agents;
+mod damage;
 mod flows;
 mod gates;
 mod handoffs;
