@@ -148,6 +148,16 @@ fn accepting_shares_no_path_with_the_senders_other_task() {
 }
 
 #[test]
+fn a_task_whose_paths_are_free_goes_back_to_its_sender() {
+    let mut world = World::new();
+    let task = world.add_for("ann", with_paths(&["src"]));
+    let brief = world.sends_brief("ann", "bo", task);
+    world.does("bo", accept(&brief));
+    world.does("bo", reject(&brief));
+    assert_eq!(holder_of(&world, "src/a.rs").unwrap(), "ann");
+}
+
+#[test]
 fn a_task_that_cannot_go_back_to_its_sender_is_released() {
     let mut world = World::new();
     let task = world.add_for("ann", with_paths(&["src"]));
@@ -209,6 +219,16 @@ fn a_write_revives_a_lease_whose_path_is_free() {
     assert_eq!(holder_of(&world, "src/a.rs"), None);
     world.does("ann", note(task));
     assert_eq!(holder_of(&world, "src/a.rs").unwrap(), "ann");
+    assert_eq!(world.task(task).owner.unwrap().paths_since, Some(world.now));
+}
+
+#[test]
+fn only_paths_that_come_after_the_claim_get_a_date_of_their_own() {
+    let mut world = World::new();
+    let task = world.add_for("ann", with_paths(&["src"]));
+    assert_eq!(world.task(task).owner.unwrap().paths_since, None);
+    world.wait(1);
+    world.does("ann", Action::edit(task, with_paths(&["docs"])));
     assert_eq!(world.task(task).owner.unwrap().paths_since, Some(world.now));
 }
 
@@ -294,6 +314,19 @@ fn of_two_old_holders_the_earlier_has_the_path_and_both_can_still_write() {
             world.violations().len()
         ),
         ("ann".into(), 1)
+    );
+}
+
+#[test]
+fn two_old_holders_of_one_path_share_no_other() {
+    let mut world = World::new();
+    world.add_for("ann", with_paths(&["src", "docs"]));
+    let task = world.add_for("bo", Edit::default());
+    world.tamper_with(task, |task| task.paths.push(parse("src")));
+    world.refuses(
+        "bo",
+        Action::edit(task, with_paths(&["docs"])),
+        "docs is reserved by ann",
     );
 }
 

@@ -4,7 +4,7 @@ use super::world::{
     World, accept, actor, aliased, approve, defer, done, needing, note, open_sprint, parse, reject,
     with_paths,
 };
-use crate::model::invariants::{self, Accounts, Index, Violation};
+use crate::model::invariants::{self, Accounts, Dangling, Index, Violation};
 use crate::model::{
     Action, AliasKey, Case, Claim, DefinitionKey, Digest, Draft, Edit, GateKey, InboxKey, NameKey,
     NoteKey, RecordId, SessionKey, SprintKey, State, Task, TaskId, TaskState, TotalsKey, rules,
@@ -78,6 +78,27 @@ fn a_record_vanishes_only_in_a_purge() {
     );
     let purge = server.purge();
     assert_eq!(beside(&mut server, "ann", purge, gone), []);
+}
+
+#[test]
+fn a_removal_hides_no_other_reference_that_leads_nowhere() {
+    let mut server = World::new();
+    let [task, removed] = [(); 2].map(|()| server.add(Edit::default()));
+    let unknown = server.id();
+    let mut violations = by_hand(&mut server, |draft| {
+        draft.set(removed, None);
+        draft
+            .update(task, |task| task.needs = vec![unknown, removed])
+            .unwrap();
+    });
+    violations.retain(|violation| matches!(violation, Violation::Dangling(_)));
+    let dangling = |to: TaskId| {
+        Violation::Dangling(Dangling {
+            from: task.into(),
+            to: to.into(),
+        })
+    };
+    assert_eq!(violations, [unknown, removed].map(dangling));
 }
 
 #[test]
@@ -315,4 +336,20 @@ fn an_event_of_a_later_release_vouches_only_for_the_records_that_it_names() {
     let violations =
         invariants::check_push(&draft, &accounts, server.now, Case::Sensitive).unwrap();
     assert_eq!(violations, [Violation::OwnerUnaccounted(other)]);
+}
+
+#[test]
+fn an_event_of_a_later_release_may_pass_only_the_gate_that_it_names() {
+    let mut server = World::new();
+    let [named, other] = [(); 2].map(|()| server.add_at_gate(false));
+    let mut draft = server.view();
+    for task in [named, other] {
+        let skip = |task: &mut Task| task.flow.as_mut().unwrap().step = parse("land");
+        draft.update(task, skip).unwrap();
+    }
+    let mut accounts = Accounts::default();
+    accounts.add_unknown(&format!("op: waive\ntask: {named}\n"));
+    let violations =
+        invariants::check_push(&draft, &accounts, server.now, Case::Sensitive).unwrap();
+    assert_eq!(violations, [Violation::GatePassed(other)]);
 }

@@ -92,3 +92,15 @@ fn a_task_learns_of_a_handoff_that_it_does_not_list() {
     repair(&mut world);
     assert_eq!(world.task(task).handoffs[0].id, request.id);
 }
+
+#[test]
+fn a_task_forgets_a_handoff_that_is_about_another() {
+    let mut world = World::new();
+    let [task, other] = [(); 2].map(|()| world.add_for("ann", Edit::default()));
+    world.sends_request("ann", "bo", other);
+    let listed = world.task(other).handoffs;
+    world.tamper_with(task, |task| task.handoffs = listed);
+    assert_eq!(world.violations(), [Violation::StaleHandoffs(task)]);
+    repair(&mut world);
+    assert_eq!(world.task(task).handoffs, []);
+}

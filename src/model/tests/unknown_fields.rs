@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::random;
 use super::world::{World, claim_for, from_json, note, withdraw};
-use crate::model::{Edit, Event, Record, TotalsKey, rules};
+use crate::model::{Action, Edit, Event, Order, OrderKey, Record, State, TotalsKey, rules};
 
 /// Objects whose keys are data, such as the names of roles.
 const MAPS: [&str; 9] = [
@@ -82,6 +82,32 @@ fn in_a_task_that_the_rules_rewrite() {
     world.does("ann", withdraw(&request));
     let count = |value: Value| value.to_string().matches("later").count();
     assert_eq!(count(json!(world.task(task))), count(extended));
+}
+
+#[test]
+fn in_an_order_that_a_new_one_replaces() {
+    let mut world = World::new();
+    for field in ["old", "new"] {
+        let mut order = Order::default();
+        order.unknown.insert(field.to_owned(), json!(1));
+        world.does("ann", Action::Order { order });
+    }
+    let order = world.get(OrderKey).unwrap();
+    assert_eq!(json!(order.unknown), json!({ "old": 1, "new": 1 }));
+}
+
+#[test]
+fn in_totals_that_are_repaired() {
+    let mut world = World::new();
+    world.add(Edit::default());
+    let mut totals = world.get(TotalsKey).unwrap();
+    totals.unknown.insert("later".to_owned(), json!(1));
+    let mut miscounted = totals.clone();
+    miscounted.states.clear();
+    world.tamper(|draft| draft.put(TotalsKey, miscounted));
+    let repairs = rules::repairs(&world.ledger).unwrap();
+    world.ledger.save(repairs).unwrap();
+    assert_eq!(world.get(TotalsKey), Some(totals));
 }
 
 #[test]
