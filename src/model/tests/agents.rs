@@ -121,6 +121,14 @@ fn a_message_is_from_whoever_told_it() {
 }
 
 #[test]
+fn a_message_names_its_receiver_as_the_ledger_does() {
+    let mut world = World::new();
+    world.does("Bo", report(Availability::Working));
+    let message = tells(&mut world, MessageKind::Message, Some("BO")).id;
+    assert_eq!(&*world.get(message).unwrap().to.unwrap().name, "Bo");
+}
+
+#[test]
 fn a_reply_acknowledges_a_message_that_waited_for_its_author() {
     let mut world = World::new();
     let asked = tells(&mut world, MessageKind::Question, Some("bo")).id;

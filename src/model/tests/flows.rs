@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::world::{
-    World, actor, approve, claim, defer, done, from_json, gated_workflow, open_sprint, parse,
+    World, actor, approve, claim, defer, done, from_json, gated_workflow, note, open_sprint, parse,
     review_workflow, with_steps,
 };
 use crate::model::workflow::{Chore, Workflow};
@@ -96,6 +96,22 @@ fn a_flow_starts_at_its_first_step_whatever_the_event_says() {
         ("work", None, vec![], true)
     );
     assert_eq!(world.owner(task), "ann");
+}
+
+#[test]
+fn a_flow_cannot_replace_the_definition_of_another() {
+    let mut world = World::new();
+    let gated = world.add_at_gate(false);
+    let task = world.add(Edit::default());
+    let mut start = world.start(task, review_workflow(), "ann", "bo");
+    if let Action::StartFlow { flow, .. } = &mut start {
+        flow.definition = world.task(gated).flow.unwrap().definition;
+    }
+    world.does("ann", start);
+    assert_eq!(
+        world.task(task).flow.unwrap().definition,
+        review_workflow().sum()
+    );
 }
 
 #[test]
@@ -352,6 +368,53 @@ fn a_child_ticks_no_step_of_its_parent() {
         (world.task(parent).state, world.task(parent).progress().done),
         (TaskState::InProgress, 0)
     );
+}
+
+#[test]
+fn a_parent_with_a_checked_step_follows_to_any_state_but_pending() {
+    for (is_checked, sets, state) in [
+        (false, TaskState::Pending, TaskState::Pending),
+        (true, TaskState::Pending, TaskState::InProgress),
+        (true, TaskState::Testing, TaskState::Testing),
+    ] {
+        let mut world = World::new();
+        let parent = world.add_for("ann", with_steps(&["one"]));
+        if is_checked {
+            let steps = vec![world.task(parent).steps[0].id];
+            world.does(
+                "ann",
+                Action::Check {
+                    task: parent,
+                    steps,
+                },
+            );
+        }
+        let mut workflow = review_workflow();
+        workflow.steps[0].sets = Some(sets);
+        let with = Edit {
+            parent: Some(parent),
+            ..Edit::default()
+        };
+        let child = started(&mut world, with, workflow);
+        advance_child(&mut world, "ann", child, "complete");
+        assert_eq!(world.task(parent).state, state);
+    }
+}
+
+#[test]
+fn a_parent_follows_only_the_event_that_moved_its_child() {
+    let mut world = World::new();
+    let parent = world.add(Edit::default());
+    let child = child_of(&mut world, parent);
+    world.advances("ann", child, "complete");
+    for (who, minutes) in [("bo", 0), ("ann", 1)] {
+        world.wait(minutes);
+        let event = world.event(who, note(child), |_| ());
+        assert_eq!(
+            rules::follow_up_for_parent(&world.ledger, &event).unwrap(),
+            None
+        );
+    }
 }
 
 #[test]

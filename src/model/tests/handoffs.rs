@@ -56,6 +56,15 @@ fn a_handoff_is_from_whoever_sent_it_and_begins_as_sent() {
 }
 
 #[test]
+fn a_handoff_names_its_receiver_as_the_ledger_does() {
+    let mut world = World::new();
+    world.add_for("Bo", Edit::default());
+    let request = world.request("ann", "BO", None);
+    let request = world.sends(request);
+    assert_eq!(&*world.stored(&request).to.unwrap().name, "Bo");
+}
+
+#[test]
 fn sending_the_same_handoff_again_changes_nothing() {
     let mut world = World::new();
     let task = world.add(Edit::default());
@@ -291,6 +300,14 @@ fn a_handover_completes_silently() {
 }
 
 #[test]
+fn the_sender_is_told_when_a_handover_is_turned_down() {
+    let mut world = World::new();
+    let (_, handover) = one_way(&mut world);
+    world.does("bo", reject(&handover));
+    assert_eq!(world.inbox("ann"), [InboxItem::Handoff(handover.id)]);
+}
+
+#[test]
 fn only_its_sender_withdraws_a_handoff_unless_by_force() {
     let mut world = World::new();
     let (_, brief) = offered(&mut world);
@@ -343,6 +360,15 @@ fn a_newer_handoff_replaces_an_unanswered_one_between_the_same_agents() {
         others.map(|handoff| world.stored(&handoff).state),
         [HandoffState::Sent; 2]
     );
+}
+
+#[test]
+fn a_replaced_handoff_names_the_one_that_replaced_it() {
+    let mut world = World::new();
+    let (task, older) = offered(&mut world);
+    let newer = world.sends_brief("ann", "bo", task);
+    let reason = world.stored(&older).reason.unwrap();
+    assert_eq!(reason.to_string(), format!("replaced by {}", newer.id));
 }
 
 #[test]

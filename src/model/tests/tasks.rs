@@ -52,6 +52,22 @@ fn tasks_are_numbered_in_the_order_that_they_arrive() {
 }
 
 #[test]
+fn a_task_records_the_commit_at_which_it_was_added() {
+    let mut world = World::new();
+    let (task, head) = (world.id(), Some(parse(&"a".repeat(40))));
+    world.does(
+        "ann",
+        Action::Add {
+            task,
+            title: parse("A task"),
+            head,
+            with: Box::default(),
+        },
+    );
+    assert_eq!(world.task(task).head, head);
+}
+
+#[test]
 fn adding_a_task_again_changes_nothing() {
     let mut world = World::new();
     let (task, add) = world.addition(Edit::default());
