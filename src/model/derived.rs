@@ -95,11 +95,13 @@ fn update_totals(draft: &Draft<'_>, derived: &mut Draft<'_>) -> Result<()> {
     Ok(())
 }
 
+type Entry<K> = (K, <K as Key>::Record);
+
 /// Keeps an index in step with the records of one kind, each of which has at most one entry.
 fn update_index<K: Key, Index: Key>(
     draft: &Draft<'_>,
     derived: &mut Draft<'_>,
-    entry_of: fn(&K::Record) -> Option<(Index, Index::Record)>,
+    entry_of: fn(&K::Record) -> Option<Entry<Index>>,
 ) -> Result<()> {
     let mut added = Vec::new();
     for record in draft.differences::<K>()? {

@@ -6,7 +6,7 @@ use super::Accounts;
 use super::violation::{Index, Violation};
 use crate::model::{
     AliasKey, Changes, Draft, HandoffId, HandoffRef, InboxKey, Key, NameKey, NoteKey, ReceiptKey,
-    Result, SessionKey, TakenKey, TaskId, Totals, TotalsKey, derived,
+    Result, SessionKey, TakenKey, TaskId, Totals, TotalsKey, WithUnknown, derived,
 };
 
 /// An entry of a derived table.
@@ -106,6 +106,10 @@ pub fn corrections(draft: &Draft<'_>) -> Result<Changes> {
     let totals = Totals {
         added: counted.added.max(stored.added),
         told: counted.told.max(stored.told),
+        steps: WithUnknown {
+            known: counted.steps.known,
+            unknown: stored.steps.unknown,
+        },
         unknown: stored.unknown,
         ..counted
     };

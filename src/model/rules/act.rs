@@ -153,9 +153,7 @@ impl Acting<'_, '_> {
                 task,
                 reason,
                 quote,
-            } => self.change(*task, |acting, task| {
-                acting.deny(task, reason, quote.as_ref())
-            }),
+            } => self.deny(*task, reason, quote.as_ref()),
             Action::RecordEffort { effort } => self.record_effort(effort),
             Action::LabelEffort { effort, label } => self.label_effort(*effort, label),
 

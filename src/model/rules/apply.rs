@@ -39,7 +39,8 @@ pub fn apply_or_set_aside(state: &mut impl State, events: &[Event]) -> Result<()
         for (event, outcome) in unit.iter().zip(apply(state, unit)?) {
             match outcome {
                 Outcome::Applied(omissions) if omissions.is_empty() => {}
-                Outcome::Applied(omissions) => {
+                Outcome::Applied(mut omissions) => {
+                    omissions.dedup();
                     let conflict = Conflict {
                         label_only: true,
                         ..conflict(event, listed(omissions))
@@ -56,6 +57,16 @@ pub fn apply_or_set_aside(state: &mut impl State, events: &[Event]) -> Result<()
 /// Keeps an event that did not apply in its author's inbox.
 pub fn set_aside(state: &mut impl State, event: &Event, reason: String) -> Result<()> {
     file_conflict(state, conflict(event, reason))
+}
+
+/// Marks events that are committed a second time, so that their first commit is never replayed.
+pub fn mark_taken(state: &mut impl State, events: &[Event]) -> Result<()> {
+    let mut draft = Draft::new(state);
+    for event in events {
+        draft.put(TakenKey(event.id), event.at);
+    }
+    let changes = draft.into_changes();
+    state.save(changes)
 }
 
 fn conflict(event: &Event, reason: String) -> Conflict {

@@ -50,12 +50,39 @@ impl Acting<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn deny(
-        &mut self,
-        task: &mut Task,
-        reason: &Text,
-        quote: Option<&Text>,
-    ) -> Result<()> {
+    pub(super) fn deny(&mut self, id: TaskId, reason: &Text, quote: Option<&Text>) -> Result<()> {
+        match self.draft.get(&id)? {
+            Some(mut task) if task.running_flow().is_some() => {
+                self.send_back(&mut task, reason, quote)?;
+                self.draft.put(id, task);
+                Ok(())
+            }
+            _ => self.revoke(id, reason, quote),
+        }
+    }
+
+    /// Takes back the approval of a task that has left its flow, or was purged.
+    fn revoke(&mut self, id: TaskId, reason: &Text, quote: Option<&Text>) -> Result<()> {
+        let gate = self.admitting_gate(id, quote)?;
+        self.draft.put(
+            GateKey(id),
+            Gate {
+                approval: None,
+                ..gate
+            },
+        );
+        let Some(mut task) = self.draft.get(&id)? else {
+            return Ok(());
+        };
+        if let Some(flow) = &mut task.flow {
+            flow.approval = None;
+        }
+        self.note(&mut task, Text::clipped(&format!("Denied: {reason}")));
+        self.draft.put(id, task);
+        Ok(())
+    }
+
+    fn send_back(&mut self, task: &mut Task, reason: &Text, quote: Option<&Text>) -> Result<()> {
         let active = self.draft.active_flow(task)?;
         let not_a_gate = active.wrong_move(WrongMove::NotAGate);
         let active = at_gate(active).ok_or(not_a_gate)?;

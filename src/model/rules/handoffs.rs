@@ -250,6 +250,11 @@ impl Acting<'_, '_> {
                 self.give(&mut task, to)?;
             } else {
                 task.disown();
+                let line = format!(
+                    "{id} ({}) has no owner now, since another agent holds one of its paths",
+                    task.title
+                );
+                self.notices.add(to, id, line);
             }
             self.draft.put(id, task);
         }

@@ -171,7 +171,7 @@ impl Acting<'_, '_> {
             .update(agent.id, |agent| agent.leased = still_leased)?;
 
         if renewed.iter().any(|task| !task.paths.is_empty()) {
-            self.date_new_holdings()?;
+            self.date_new_holdings(|id| renewed.iter().any(|task| task.id == id))?;
             let clashes = invariants::clashes(self.draft, now, self.case())?;
             for old in renewed {
                 if clashes

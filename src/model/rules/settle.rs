@@ -26,13 +26,16 @@ impl Acting<'_, '_> {
         if self.event.action.moves_whole_records() {
             self.break_cycles()?;
         } else {
-            self.date_new_holdings()?;
+            self.date_new_holdings(|_| true)?;
         }
         self.settle_clashes()?;
         self.settle_aliases()?;
         self.number_new_tasks(events)?;
         self.follow_changed_tasks()?;
         self.tell_owners()?;
+        if matches!(self.event.action, Action::Restore { .. }) {
+            self.tell_restored_owners()?;
+        }
         self.send_notices()
     }
 
@@ -74,7 +77,7 @@ impl Acting<'_, '_> {
     }
 
     /// Records when an owner took hold of a path: by adding it, reopening, or reviving a lease.
-    pub(super) fn date_new_holdings(&mut self) -> Result<()> {
+    pub(super) fn date_new_holdings(&mut self, is_wanted: impl Fn(TaskId) -> bool) -> Result<()> {
         let now = self.now();
         let held = |task: Option<&Task>| -> Vec<_> {
             let holdings = task
@@ -86,9 +89,10 @@ impl Acting<'_, '_> {
         };
         for task in self.draft.differences::<TaskId>()? {
             let old = held(task.old.as_ref());
-            if held(task.new.as_ref())
-                .iter()
-                .any(|holding| !old.contains(holding))
+            if is_wanted(task.key)
+                && held(task.new.as_ref())
+                    .iter()
+                    .any(|holding| !old.contains(holding))
             {
                 self.draft.update(task.key, |task| {
                     if let Some(claim) = task.owner.as_mut().filter(|claim| claim.at < now) {
@@ -228,6 +232,25 @@ impl Acting<'_, '_> {
             if let (Some(holder), Some(_)) = (task.holder(), task.lease()) {
                 self.draft
                     .update(holder.id, |agent| add_new(&mut agent.leased, [&id]))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tell_restored_owners(&mut self) -> Result<()> {
+        for task in self.draft.differences::<TaskId>()? {
+            let Some(new) = task.new.filter(|new| new.state.is_open()) else {
+                continue;
+            };
+            if let Some(owner) = new.holder()
+                && *owner != self.actor
+                && task.old.is_none_or(|old| old.holder() != Some(owner))
+            {
+                let line = format!(
+                    "{} ({}) is yours again: {} restored it",
+                    new.id, new.title, self.actor.name
+                );
+                self.notices.add(owner, new.id, line);
             }
         }
         Ok(())

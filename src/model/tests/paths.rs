@@ -4,7 +4,9 @@ use super::world::{
     World, accept, actor, approve, claim, claim_for, defer, gated_workflow, note, parse, reject,
     with_paths,
 };
-use crate::model::{Action, Case, Edit, Order, PathKind, Records, ReservedPath, Span, TaskId};
+use crate::model::{
+    Action, Case, Edit, Order, PathKind, Record, Records, ReservedPath, Span, Task, TaskId,
+};
 
 fn overlap(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|path| ReservedPath::new(parse(path), None));
@@ -346,4 +348,31 @@ fn the_next_task_is_one_whose_paths_are_free() {
             .id
     };
     assert_eq!((next("ann"), next("bo")), (taken, free));
+}
+
+#[test]
+fn an_import_keeps_a_holdings_date_though_it_renews_the_importers_lease() {
+    let mut elsewhere = World::new();
+    let theirs = elsewhere.add_for("ann", with_paths(&["docs"]));
+    let task = Task {
+        id: TaskId::from_bits(999),
+        ..elsewhere.task(theirs)
+    };
+    let mut world = World::new();
+    let own = world.add(with_paths(&["src"]));
+    world.does(
+        "bo",
+        Action::Claim {
+            task: own,
+            lease: Some(Span::hours(6)),
+        },
+    );
+    world.wait(5);
+    world.does(
+        "bo",
+        Action::Import {
+            content: Record::Task(Box::new(task.clone())),
+        },
+    );
+    assert_eq!(world.task(task.id).owner.unwrap().paths_since, None);
 }

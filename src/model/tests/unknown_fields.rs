@@ -102,6 +102,7 @@ fn in_totals_that_are_repaired() {
     world.add(Edit::default());
     let mut totals = world.get(TotalsKey).unwrap();
     totals.unknown.insert("later".to_owned(), json!(1));
+    totals.steps.unknown.insert("later".to_owned(), json!(2));
     let mut miscounted = totals.clone();
     miscounted.states.clear();
     world.tamper(|draft| draft.put(TotalsKey, miscounted));
