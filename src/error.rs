@@ -64,7 +64,7 @@ pub enum Error {
     DifferentEpochs,
     #[error("another clone got to {remote} first: {reason}")]
     Lost { remote: String, reason: String },
-    /// The server refused this very write, which is now a conflict.
+    /// The server refused this very write.
     #[error("{0}")]
     Declined(String),
 

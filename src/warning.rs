@@ -42,6 +42,12 @@ pub enum Warning {
     RemoteEmptied(String),
     #[error("{0} refused edits that were made to the ledger by hand, so they are undone")]
     HandEditsUndone(String),
+    #[error("`{change}` is undone, since {reason}; `git show {kept}:change.yaml` still has it")]
+    Withheld {
+        change: String,
+        reason: String,
+        kept: String,
+    },
     #[error("the notes were not pushed: {0}")]
     NotesNotPushed(Error),
     #[error("work in progress was not pushed: {0}")]

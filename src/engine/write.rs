@@ -13,7 +13,7 @@ use super::transaction::Transaction;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::{
-    Actor, Conflict, Digest, Event, EventId, InboxItem, InvalidInput, Mailbox, Receipt, ReceiptKey,
+    Actor, Conflict, Digest, Event, InboxItem, InvalidInput, Mailbox, Receipt, ReceiptKey,
 };
 use crate::store::Ledger;
 use crate::store::{self, LEDGER, Staged, history, outbox};
@@ -123,7 +123,7 @@ impl Context {
         if let (Some(remote), Some(tips), Delivery::Kept) = (remote, tips, saved.delivery) {
             let pushed = tips.and_then(|tips| sync::push(&self.repo, &remote, tips, &mut synced));
             self.warn_all(std::mem::take(&mut synced.warnings));
-            self.reread(&mut saved, &remote, &synced.refused)?;
+            self.reread(&mut saved, &remote, &synced)?;
             saved.delivery = self.delivery_after(pushed, reach);
         }
         let inbox = saved.ledger.inbox(Mailbox::Of(saved.actor.id))?;
@@ -329,23 +329,24 @@ impl Context {
         &'r self,
         saved: &mut Saved<'r, T>,
         remote: &Remote,
-        refused: &[EventId],
+        synced: &Synced,
     ) -> Result<()> {
+        if let Some(reason) = saved
+            .events
+            .iter()
+            .find_map(|event| synced.refused.get(&event.id))
+        {
+            return Err(Error::Declined(reason.clone()));
+        }
         saved.ledger = Ledger::stored(&self.repo)?;
         saved.version = saved.ledger.version();
         let conflicts = saved
             .ledger
             .find_all(saved.events.iter().map(|event| event.id))?;
         for Conflict {
-            event,
-            label_only,
-            reason,
-            ..
+            label_only, reason, ..
         } in conflicts
         {
-            if refused.contains(&event.id) {
-                return Err(Error::Declined(reason));
-            }
             if !label_only {
                 return Err(Error::Lost {
                     remote: remote.name.clone(),

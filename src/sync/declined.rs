@@ -1,8 +1,9 @@
 //! Getting past a server's hook that declines our push, whatever its rules are.
 //!
-//! Our commits are replayed onto the server's tip one by one, and halving finds the first that it
-//! will not take. That commit then goes up with its events set aside as conflicts. Nothing changes
-//! in this clone until a push has landed, so a server that declines everything costs no event.
+//! A merge would carry the commit at fault along. So our events are committed afresh on the
+//! server's tip, and halving finds the first commit that it will not take. That one goes up with
+//! its events set aside. Nothing changes in this clone until a push has landed, so a server that
+//! declines everything costs no event.
 
 use super::progress::Synced;
 use super::remote::Remote;
@@ -13,71 +14,56 @@ use crate::git::{ObjectId, Repo};
 use crate::model::text::clip;
 use crate::model::{Event, EventId, rules};
 use crate::store::Ledger;
-use crate::store::history::{Commit, History};
+use crate::store::history::{self, Commit, History};
 use crate::warning::Warning;
 
 /// How much of the server's answer a conflict keeps.
 const QUOTED: usize = 500;
+/// The folder of refs that keeps the commits whose events the server takes in no form.
+const WITHHELD: &str = "refs/handoff-withheld/";
 
 pub(super) fn is_by_a_hook(said: &str) -> bool {
     said.contains("hook declined")
 }
 
-/// Pushes `ours` as far as the first commit that the server declines, and that one as conflicts.
+/// Pushes all of `ours` that the server takes. It stops early if it loses a race, or gets nowhere.
 pub(super) fn push_the_rest(
     repo: &Repo,
     remote: &Remote,
     ours: ObjectId,
     synced: &mut Synced,
 ) -> Result<()> {
-    let theirs = remote.tips(repo)?.ledger();
-    let mut commits = History::new(repo).only_in(ours, theirs)?;
-    commits.retain(|commit| !commit.is_merge());
     let search = Search {
         repo,
         remote,
         ours: Ledger::at(repo, Some(ours))?,
     };
-
-    // `tips[n]` is the server's ledger with the first `n` commits.
-    let mut tips = vec![theirs];
-    for commit in &commits {
-        tips.push(Some(search.replay(
-            tips[tips.len() - 1],
-            commit,
-            &[],
-            "",
-        )?));
-    }
-    let (taken, said) = search.push_longest_run(&tips)?;
-    synced.sent += taken;
-    if commits[..taken].iter().any(|commit| !commit.is_ledgers()) {
-        synced
-            .warnings
-            .push(Warning::HandEditsUndone(remote.name.clone()));
-    }
-    let Some(culprit) = commits.get(taken) else {
-        return Ok(());
-    };
-    if !is_by_a_hook(&said) {
-        return Ok(());
-    }
-
-    let reason = format!(
-        "{} refused it: {}",
-        remote.name,
-        clip(&hooks_words(&said), QUOTED)
-    );
-    for suspects in suspects(&culprit.events(repo)?, &said) {
-        if let Pushed::Landed =
-            search.push(search.replay(tips[taken], culprit, &suspects, &reason)?)?
-        {
-            synced.sent += 1;
-            synced.refused.extend(suspects);
+    let mut commits = search.undelivered(ours)?;
+    while !commits.is_empty() {
+        let (taken, said) = search.push_longest_run(&commits)?;
+        synced.sent += taken;
+        if commits.drain(..taken).any(|commit| !commit.is_ledgers()) {
+            synced
+                .warnings
+                .push(Warning::HandEditsUndone(remote.name.clone()));
+        }
+        if !is_by_a_hook(&said) || !search.push_without(&commits.remove(0), &said, synced)? {
             break;
         }
     }
     Ok(())
+}
+
+/// What becomes of a commit's events when it is made afresh.
+#[derive(Clone, Copy)]
+enum Treatment<'a> {
+    Apply,
+    SetAside {
+        events: &'a [EventId],
+        reason: &'a str,
+    },
+    /// Not even as conflicts, since a hook that searches for some text would find it there.
+    Withhold,
 }
 
 struct Search<'r> {
@@ -87,24 +73,46 @@ struct Search<'r> {
 }
 
 impl Search<'_> {
-    /// Stages `tip` with the events of `commit`, of which those in `aside` become conflicts.
-    fn replay(
+    fn servers_tip(&self) -> Result<Option<ObjectId>> {
+        Ok(self.remote.tips(self.repo)?.ledger())
+    }
+
+    /// The commits that the server lacks, less those whose events an earlier search has delivered.
+    fn undelivered(&self, ours: ObjectId) -> Result<Vec<Commit>> {
+        let theirs = Ledger::at(self.repo, self.servers_tip()?)?;
+        let mut commits = Vec::new();
+        for commit in History::new(self.repo).only_in(ours, theirs.version())? {
+            let events = commit.events(self.repo)?;
+            let is_delivered = !events.is_empty() && replay::untaken(&theirs, events)?.is_empty();
+            if !commit.is_merge() && !is_delivered {
+                commits.push(commit);
+            }
+        }
+        Ok(commits)
+    }
+
+    /// Stages a commit on `tip` that stands for `commit`. An edit made by hand is left behind.
+    fn recommit(
         &self,
         tip: Option<ObjectId>,
         commit: &Commit,
-        aside: &[EventId],
-        reason: &str,
+        treatment: Treatment<'_>,
     ) -> Result<ObjectId> {
         let mut ledger = Ledger::at(self.repo, tip)?;
-        let events = replay::untaken(&ledger, commit.events(self.repo)?)?;
-        let (refused, rest): (Vec<_>, Vec<_>) = events
-            .into_iter()
-            .partition(|event| aside.contains(&event.id));
-        for event in &refused {
-            rules::set_aside(&mut ledger, event, reason.to_owned())?;
+        let all = replay::untaken(&ledger, commit.events(self.repo)?)?;
+        let mut applied = Vec::new();
+        for event in &all {
+            match treatment {
+                Treatment::Withhold => {}
+                Treatment::SetAside { events, reason } if events.contains(&event.id) => {
+                    rules::set_aside(&mut ledger, event, reason.to_owned())?;
+                }
+                Treatment::Apply | Treatment::SetAside { .. } => applied.push(event.clone()),
+            }
         }
-        replay::replay_events(&mut ledger, &self.ours, rest)?;
-        ledger.stage(&[], Some(commit), tip)
+        replay::replay_events(&mut ledger, &self.ours, applied.clone())?;
+        rules::mark_taken(&mut ledger, &all)?;
+        ledger.stage(&applied, None, tip)
     }
 
     fn push(&self, tip: ObjectId) -> Result<Pushed> {
@@ -113,24 +121,79 @@ impl Search<'_> {
             .push_ledger(self.repo, &self.remote.tips(self.repo)?, tip)
     }
 
-    /// The position of the last of `tips` that the server took, and what it said of the next.
-    fn push_longest_run(&self, tips: &[Option<ObjectId>]) -> Result<(usize, String)> {
+    /// How many of the first commits the server took, and what it said of the next, if there is
+    /// one.
+    fn push_longest_run(&self, commits: &[Commit]) -> Result<(usize, String)> {
+        let mut tips = Vec::new();
+        for commit in commits {
+            let last = match tips.last() {
+                Some(last) => Some(*last),
+                None => self.servers_tip()?,
+            };
+            tips.push(self.recommit(last, commit, Treatment::Apply)?);
+        }
         let mut taken = 0;
-        let mut declined = tips.len();
+        let mut fewest_declined = tips.len() + 1;
         let mut answer = String::new();
-        // All of them come first, since a replay alone leaves out what was edited by hand.
-        let mut next = tips.len() - 1;
-        while let Some(tip) = tips[next]
-            && next > taken
-        {
-            match self.push(tip)? {
+        let mut next = tips.len();
+        while next > taken {
+            match self.push(tips[next - 1])? {
                 Pushed::Landed => taken = next,
-                Pushed::Failed(said) if is_by_a_hook(&said) => (declined, answer) = (next, said),
+                Pushed::Failed(said) if is_by_a_hook(&said) => {
+                    (fewest_declined, answer) = (next, said)
+                }
                 Pushed::Failed(said) => return Ok((taken, said)),
             }
-            next = taken.midpoint(declined);
+            next = taken.midpoint(fewest_declined);
         }
         Ok((taken, answer))
+    }
+
+    /// Pushes `culprit` with as few of its events left out as it takes. Returns whether that
+    /// landed.
+    fn push_without(&self, culprit: &Commit, said: &str, synced: &mut Synced) -> Result<bool> {
+        let tip = self.servers_tip()?;
+        let events = culprit.events(self.repo)?;
+        let reason = format!(
+            "{} refused it: {}",
+            self.remote.name,
+            clip(&hooks_words(said), QUOTED)
+        );
+        for suspects in suspects(&events, said) {
+            let treatment = Treatment::SetAside {
+                events: &suspects,
+                reason: &reason,
+            };
+            match self.push(self.recommit(tip, culprit, treatment)?)? {
+                Pushed::Landed => {
+                    synced
+                        .refused
+                        .extend(suspects.iter().map(|id| (*id, reason.clone())));
+                    return Ok(true);
+                }
+                Pushed::Failed(said) if is_by_a_hook(&said) => {}
+                Pushed::Failed(_) => return Ok(false),
+            }
+        }
+
+        let Some(change) = history::subject(&events) else {
+            return Ok(false);
+        };
+        let kept = format!("{WITHHELD}{}", culprit.id.to_hex_with_len(12));
+        self.repo.set_ref(&kept, culprit.id, "declined")?;
+        if let Pushed::Failed(_) = self.push(self.recommit(tip, culprit, Treatment::Withhold)?)? {
+            self.repo.delete_ref(&kept)?;
+            return Ok(false);
+        }
+        synced
+            .refused
+            .extend(events.iter().map(|event| (event.id, reason.clone())));
+        synced.warnings.push(Warning::Withheld {
+            change,
+            reason,
+            kept,
+        });
+        Ok(true)
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a sync has done, and how far this clone is from the authority.
 
+use std::collections::HashMap;
+
 use super::remote::Remote;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
@@ -15,8 +17,8 @@ pub struct Synced {
     /// Commits taken in, and commits delivered.
     pub received: usize,
     pub sent: usize,
-    /// The events that were set aside because the server would not have them.
-    pub refused: Vec<EventId>,
+    /// The events that the server would not have, each with the reason.
+    pub refused: HashMap<EventId, String>,
     pub warnings: Vec<Warning>,
 }
 

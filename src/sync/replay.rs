@@ -98,11 +98,11 @@ pub(super) fn replay_events(
     Ok(rules::apply_or_set_aside(ledger, &live)?)
 }
 
-/// Those of the events that have not already come in through an outbox.
+/// Those of the events that have not already come in through an outbox, or in another commit.
 pub fn untaken(ledger: &Ledger<'_>, events: Vec<Event>) -> Result<Vec<Event>> {
     let mut untaken = Vec::new();
     for event in events {
-        if !(event.queued && ledger.contains(&TakenKey(event.id))?) {
+        if !ledger.contains(&TakenKey(event.id))? {
             untaken.push(event);
         }
     }

@@ -63,3 +63,10 @@ fn a_key_nudges_the_selected_owner_unless_the_board_is_read_only() {
         ["nudge"]
     );
 }
+
+#[test]
+fn the_status_line_keeps_tmux_from_reading_a_name_as_a_style_or_a_command() {
+    let repo = Repo::new().by("#[bold]#(date)");
+    repo.ok("add Retry");
+    has(&repo.text("statusline"), " ##[bold]##(date)");
+}

@@ -436,3 +436,10 @@ fn a_templates_yaml_can_be_added_under_another_name() {
     let sent = repo.ok(&format!("send --to bo --template favour {REQUEST}"));
     assert_eq!(sent["handoff"]["template"], "favour");
 }
+
+#[test]
+fn a_dry_run_of_send_says_that_nothing_was_sent() {
+    let said = Repo::new().text(&format!("send --to bo {BRIEF} --dry-run"));
+    has(&said, "It has not been sent.");
+    assert!(!said.contains("Do not send it again"), "{said}");
+}

@@ -790,3 +790,64 @@ fn flow_advances_with_a_message_by_the_outcome_that_it_is_given() {
         assert_eq!(client.ok("flow", advance)["task"]["flow"]["step"], step);
     }
 }
+
+#[test]
+fn no_error_or_result_names_a_flag() {
+    let (repo, mut client) = with_anns_task();
+    repo.ok("add Other --alias other --path src --claim --as ann");
+    repo.ok("add Flowing --alias flowing");
+    repo.ok("flow start flowing --workflow review --role author=bo --role reviewer=ann");
+    repo.ok("tell bo Hello --as ann");
+    for (tool, arguments) in [
+        ("claim", json!({"actor": "bo", "task": "one"})),
+        ("claim", json!({"actor": "bo"})),
+        ("claim", json!({"actor": "bo", "action": "renew"})),
+        (
+            "add",
+            json!({"actor": "bo", "title": "T", "paths": "src", "claim": true}),
+        ),
+        ("add", json!({"actor": "cy", "title": "T", "claim": true})),
+        ("update", json!({"actor": "ann", "task": "one"})),
+        (
+            "update",
+            json!({"actor": "ann", "task": "one", "action": "done"}),
+        ),
+        ("show", json!({"id": "absent"})),
+        ("tell", json!({"actor": "bo", "text": "Hello"})),
+        ("inbox", json!({"actor": "bo"})),
+        ("preflight", json!({"actor": "bo"})),
+        ("flow", json!({"actor": "bo", "task": "flowing"})),
+    ] {
+        let result = client.call(tool, arguments).to_string();
+        assert!(
+            !result.contains(" --") && !result.contains(" -h"),
+            "{result}"
+        );
+    }
+}
+
+#[test]
+fn arguments_are_taken_as_models_send_them() {
+    let (_repo, mut client) = with_anns_task();
+    let loose = json!({"actor": "bo", "title": 2026, "steps": "a", "priority": "1", "body": null});
+    let task = client.ok("add", loose)["task"].take();
+    assert_task_has(&task, json!({"title": "2026", "priority": 1, "body": null}));
+    assert_eq!(each(&task["steps"], "text"), ["a"]);
+    let wrong = json!({"actor": "bo", "title": ["a"]});
+    has(&client.fails("add", wrong), "title has the wrong type");
+}
+
+#[test]
+fn claim_and_answer_take_a_key() {
+    let (_repo, mut client, _) = with_a_handoff_to_bo();
+    for (tool, arguments) in [
+        ("answer", json!({"actor": "bo", "id": "one", "key": "a"})),
+        (
+            "claim",
+            json!({"actor": "bo", "action": "release", "task": "one", "key": "b"}),
+        ),
+    ] {
+        assert_eq!(client.ok(tool, arguments.clone())["repeated"], false);
+        assert_eq!(client.ok(tool, arguments)["repeated"], true);
+    }
+}

@@ -281,3 +281,36 @@ fn import_unowned_leaves_the_owners_out() {
     assert_eq!(task["title"], "Module 0");
     assert_eq!(task["owner"], Value::Null);
 }
+
+#[test]
+fn render_does_not_overwrite_a_file_that_it_did_not_write() {
+    let repo = Repo::new();
+    repo.ok("add Retry");
+    for (name, content) in [
+        ("index.html", "<!DOCTYPE html><p>My site\n"),
+        (
+            "index.html",
+            "<!DOCTYPE html><html><head><title>Handoff</title></head></html>\n",
+        ),
+        ("notes.md", "# My notes\n"),
+        ("notes.md", "<!-- Keep this -->\n"),
+        ("notes.md", "Buy milk.\n"),
+    ] {
+        repo.write(name, content);
+        repo.refuses(4, &format!("render -o {name}"), "--force");
+        assert_eq!(repo.read(name), content);
+    }
+}
+
+#[test]
+fn render_overwrites_its_own_pages_even_of_an_empty_ledger() {
+    let repo = Repo::new();
+    for title in ["First", "Second"] {
+        for name in ["page.html", "page.md"] {
+            repo.ok(&format!("render -o {name}"));
+        }
+        repo.ok(&format!("add {title}"));
+    }
+    has(&repo.read("page.html"), "First");
+    has(&repo.read("page.md"), "First");
+}

@@ -1,182 +1,317 @@
-//! Random schedules of the real binary. `HANDOFF_SCHEDULES=2000` runs it at length, from
-//! `HANDOFF_SEED`.
+//! Random schedules of the real binary, in several clones of a guarded server.
+//! `HANDOFF_SCHEDULES=2000` runs it at length, from `HANDOFF_SEED`.
 
-use crate::support::*;
+use std::collections::HashSet;
+
+use crate::gates::GATED;
+use crate::support::{BRIEF, LEDGER, REQUEST, Repo, Value, each, page, rounds, text};
 
 const TASKS: usize = 3;
+/// In the quiet schedules nobody ever gives this task up.
+const KEPT: usize = TASKS - 1;
 
 #[test]
-fn random_schedules_keep_the_promises() {
-    let first = rounds("HANDOFF_SEED", 0);
-    (first..first + rounds("HANDOFF_SCHEDULES", 6)).for_each(schedule);
+fn no_note_or_confirmed_claim_is_ever_lost() {
+    for seed in seeds(4) {
+        let mut world = World::new(seed);
+        let mut notes = Vec::new();
+        let mut confirmed = None;
+        for step in 0..14 {
+            let clone = world.random.usize(..world.clones.len());
+            let command = world.daily_command(clone, step);
+            match world.run(clone, &command) {
+                Some(_) if command.starts_with("note") => notes.push(format!("n{step}")),
+                Some(result)
+                    if result["confirmed"] == true && command == format!("claim item-{KEPT}") =>
+                {
+                    assert_eq!(
+                        *confirmed.get_or_insert(clone),
+                        clone,
+                        "seed {seed}: two owners"
+                    );
+                }
+                _ => {}
+            }
+        }
+        world.settle();
+        world.assert_has_notes(notes);
+        world.assert_claims_are_settled(confirmed);
+    }
 }
 
-fn schedule(seed: u64) {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let server = Repo::folder();
-    server.git("init --bare --template=");
-    let clone = |n| {
-        let clone = server.at(&format!("c{n}")).by(&format!("a{n}"));
-        clone.sh("git init --template=; git remote add origin ../project; git handoff init");
-        clone
-    };
-    let clones: Vec<_> = (0..random.usize(3..=5)).map(clone).collect();
-    clones[0].feed("import - --sync", &page(TASKS));
-    for clone in &clones[1..] {
-        clone.git("fetch");
+#[test]
+fn handoffs_flows_purges_and_restores_always_sync_and_keep_the_invariants() {
+    for seed in seeds(4) {
+        let mut world = World::new(seed);
+        for step in 0..30 {
+            let clone = world.random.usize(..world.clones.len());
+            let command = match world.random.u8(..8) {
+                0 | 1 => world.daily_command(clone, step),
+                2..=4 => world.handoff_command(clone),
+                5 | 6 => world.flow_command(clone),
+                _ => world.sweeping_command(),
+            };
+            world.run(clone, &command);
+        }
+        world.settle();
+    }
+}
+
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    let first = rounds("HANDOFF_SEED", 0);
+    first..first + rounds("HANDOFF_SCHEDULES", usual)
+}
+
+struct World {
+    seed: u64,
+    random: fastrand::Rng,
+    server: Repo,
+    /// Clone `n` acts as `a{n}`.
+    clones: Vec<Repo>,
+    /// Every version that a command has reported.
+    versions: Vec<String>,
+}
+
+impl World {
+    fn new(seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let server = Repo::new().cloned("server", "--bare --template=");
+        // Our hook runs the one that was there before it, which is where trouble is staged.
+        server.write(
+            "hooks/pre-receive",
+            "#!/bin/sh\n! test -e race || sh race\n",
+        );
+        server.sh("git handoff hook install --server; git config handoff.pushPolicy true");
+        let join = |n| server.joined(&format!("c{n}")).by(&format!("a{n}"));
+        let clones: Vec<_> = (0..random.usize(3..=4)).map(join).collect();
+        assert_eq!(clones[0].feed("flow add -", GATED).code, 0);
+        assert_eq!(clones[0].feed("import - --sync", &page(TASKS)).code, 0);
+        for clone in &clones[1..] {
+            clone.git("fetch");
+        }
+        let versions = vec![server.tip()];
+        Self {
+            seed,
+            random,
+            server,
+            clones,
+            versions,
+        }
     }
 
-    // Nobody ever releases the last task, so whoever is confirmed as its owner must stay so.
-    let mut notes = Vec::new();
-    let mut confirmed = None;
-    for step in 0..14 {
-        let n = random.usize(..clones.len());
-        let task = random.usize(..TASKS);
-        let clone = &clones[n];
-        let other = (n + random.usize(1..clones.len())) % clones.len();
-        let trouble = match random.u8(..10) {
-            0 => Some((
-                "reference-transaction",
-                "test $1 != committed || { rm $0; kill -9 $PPID; }".to_owned(),
-            )),
-            1 => Some((
-                "pre-receive",
-                format!(
-                    "rm $0; cd ../c{other}; env -i PATH=$PATH HOME=$HOME git-handoff add Racer \
-                     --sync"
-                ),
-            )),
-            _ => None,
-        };
-        for (hook, script) in trouble.iter() {
-            server.write(&format!("hooks/{hook}"), &format!("#!/bin/sh\n{script}\n"));
-        }
-        let sync = if trouble.is_some() || random.u8(..4) == 0 {
-            "--sync"
-        } else {
-            "--no-sync"
-        };
-        let command = match random.u8(..12) {
-            0..=2 => format!("claim item-{task} {sync}"),
-            3 => format!("release item-{} {sync}", task % (TASKS - 1)),
-            4 => format!("update item-{task} --body b{step} {sync}"),
-            5 => format!("add Added --alias same{task} {sync}"),
-            6 | 7 => format!("note item-{task} n{step} {sync}"),
+    fn task(&mut self) -> String {
+        format!("item-{}", self.random.usize(..TASKS))
+    }
+
+    fn other_than(&mut self, clone: usize) -> usize {
+        (clone + self.random.usize(1..self.clones.len())) % self.clones.len()
+    }
+
+    fn daily_command(&mut self, clone: usize, step: usize) -> String {
+        let task = self.task();
+        match self.random.u8(..12) {
+            0..=2 => format!("claim {task}"),
+            3 => format!("release item-{}", self.random.usize(..KEPT)),
+            4 => format!("update {task} --body b{step} --path p{}", step % 2),
+            5 => format!("add Added --alias same{}", step % 3),
+            6 | 7 => format!("note {task} n{step}"),
             8 => "sync".to_owned(),
-            9 => clone.git("fetch --prune") + "list",
+            9 => self.clones[clone].git("fetch --prune") + "list",
             10 => {
-                clones[other].sh(&format!(
-                    "git handoff list >/dev/null; git bundle create -q ../bundle {LEDGER}"
-                )) + "sync ../bundle"
+                let other = self.other_than(clone);
+                self.clones[other].ok("list");
+                self.clones[other].git(&format!("bundle create -q ../bundle {LEDGER}"));
+                "sync ../bundle".to_owned()
             }
-            _ => match each(&clone.ok("conflicts")["conflicts"], "id").first() {
-                Some(id) => format!(
-                    "conflicts {} {id} {sync}",
-                    if random.bool() { "retry" } else { "drop" }
-                ),
+            _ => match each(&self.clones[clone].ok("conflicts")["conflicts"], "id").first() {
+                Some(id) if self.random.bool() => format!("conflicts retry {id}"),
+                Some(id) => format!("conflicts drop {id}"),
                 None => "list".to_owned(),
             },
+        }
+    }
+
+    fn handoff_command(&mut self, clone: usize) -> String {
+        const ANSWER: &str = "--field what-was-done=Read --field result=success \
+            --field artifacts=None --field follow-up-needed=no";
+        let task = self.task();
+        let other = self.other_than(clone);
+        let waiting = each(&self.clones[clone].ok("inbox")["handoffs"], "id").pop();
+        match (self.random.u8(..8), waiting) {
+            (0..=2, Some(handoff)) => format!("accept {handoff}"),
+            (3, Some(handoff)) => format!("reject {handoff} --reason Busy"),
+            (4, _) => format!("complete {task} {ANSWER}"),
+            (5, _) => format!("withdraw {task}"),
+            (6, _) => format!("send {task} --to a{other} {REQUEST}"),
+            _ => format!("send {task} --to a{other} {BRIEF}"),
+        }
+    }
+
+    fn flow_command(&mut self, clone: usize) -> String {
+        let flows: Vec<_> = (0..TASKS)
+            .map(|task| format!("item-{task}"))
+            .filter(|task| {
+                self.clones[clone]
+                    .feed(&format!("flow next {task}"), "")
+                    .code
+                    == 0
+            })
+            .collect();
+        let Some(task) = self.random.choice(flows) else {
+            return format!(
+                "flow start {} --workflow gated --role dev=a{clone}",
+                self.task()
+            );
         };
-        let ran = clone.feed(&format!("--json {command}"), "");
-        // A conflict is gone if the authority turns out to have applied its event, which came by a
-        // bundle.
-        let is_gone = ran.code == 2 && command.starts_with("conflicts");
+        match self.random.u8(..8) {
+            0..=3 => format!("flow advance {task}"),
+            4 => format!("approve {task}"),
+            5 => format!("approve {task} --deny --reason No"),
+            _ => format!("defer {task} --force --reason Later"),
+        }
+    }
+
+    fn sweeping_command(&mut self) -> String {
+        let version = self.random.choice(self.versions.clone()).unwrap();
+        match self.random.u8(..6) {
+            0 => "purge --confirm purge".to_owned(),
+            1 | 2 => format!("restore {version}"),
+            3 => format!("restore {version} {}", self.task()),
+            4 if self.random.bool() => format!("reopen {}", self.task()),
+            4 => format!("done {} --superseded --force --reason Moot", self.task()),
+            _ => format!("assign {} a0 --force --reason Moved", self.task()),
+        }
+    }
+
+    /// Now and then, kills the server as it commits a push, or lets another clone's push in first.
+    fn stage_trouble(&mut self, clone: usize) -> bool {
+        let other = self.other_than(clone);
+        match self.random.u8(..10) {
+            0 => self.server.write(
+                "hooks/reference-transaction",
+                "#!/bin/sh\ntest $1 != committed || { rm $0; kill -9 $PPID; }\n",
+            ),
+            1 => self.server.write(
+                "race",
+                &format!(
+                    "rm $0; cd ../c{other}; env -i PATH=$PATH HOME=$HOME git-handoff add \
+                    Racer --sync\n"
+                ),
+            ),
+            _ => return false,
+        }
+        true
+    }
+
+    /// The result, if the command succeeded. It may be refused, but may not fail.
+    fn run(&mut self, clone: usize, command: &str) -> Option<Value> {
+        let has_trouble = self.stage_trouble(clone);
+        let sync = match command {
+            "list" | "sync" | "sync ../bundle" => "",
+            _ if has_trouble || self.random.u8(..4) == 0 => "--sync",
+            _ => "--no-sync",
+        };
+        let ran = self.clones[clone].feed(&format!("--json {command} {sync}"), "");
+        self.server.sh("rm -f race hooks/reference-transaction");
+        let result: Value = serde_json::from_str(&ran.out).unwrap();
+        let is_refusal = [3, 4].contains(&ran.code)
+            || ["not_found", "ambiguous"]
+                .map(Value::from)
+                .contains(&result["error"]["code"]);
         assert!(
-            [0, 3, 4].contains(&ran.code) || is_gone,
-            "seed {seed}: {command}: {}",
+            ran.code == 0 || is_refusal,
+            "seed {}: {command}: {}",
+            self.seed,
             ran.out
         );
-        let _ = std::fs::remove_dir_all(server.path.join("hooks"));
-        if ran.code == 0 {
-            if command.starts_with("note") {
-                notes.push(format!("n{step}"));
-            }
-            if command == format!("claim item-{} --sync", TASKS - 1) {
+        self.versions
+            .extend(result["version"].as_str().map(str::to_owned));
+        (ran.code == 0).then_some(result)
+    }
+
+    /// Syncs every clone, and checks what has to hold after any schedule.
+    fn settle(&self) {
+        let seed = self.seed;
+        for clone in self.clones.iter().chain(&self.clones) {
+            clone.ok("sync");
+        }
+        let tip = self.server.tip();
+        for clone in &self.clones {
+            assert_eq!(
+                clone.ok("sync")["version"],
+                tip,
+                "seed {seed}: the clones differ"
+            );
+            let missing = clone.git(&format!(
+                "rev-list --no-merges $(git rev-list -g {LEDGER}) --not {tip}"
+            ));
+            assert_eq!(missing, "", "seed {seed}: a write is missing");
+        }
+        let doctor = self.clones[0].feed("doctor", "");
+        assert_eq!(doctor.code, 0, "seed {seed}: {}", doctor.out);
+
+        let log = self.log();
+        let ids: HashSet<_> = log.iter().map(|event| text(&event["id"])).collect();
+        assert_eq!(ids.len(), log.len(), "seed {seed}: an event stands twice");
+        let conflicts = self.server.git(&format!(
+            "ls-tree -r --name-only {LEDGER} conflicts closed/conflicts"
+        ));
+        for event in log.iter().filter(|event| event["set_aside"] == true) {
+            assert_eq!(
+                conflicts.matches(&text(&event["id"])).count(),
+                1,
+                "seed {seed}"
+            );
+        }
+        let declined = self
+            .server
+            .run("git", &format!("grep -h 'origin refused it' {LEDGER}"), "");
+        assert_eq!(
+            declined.out, "",
+            "seed {seed}: the server declined what a client wrote"
+        );
+    }
+
+    fn log(&self) -> Vec<Value> {
+        serde_json::from_value(self.clones[0].ok("log")["events"].take()).unwrap()
+    }
+
+    fn assert_has_notes(&self, mut written: Vec<String>) {
+        let notes_of = |task| {
+            each(
+                &self.clones[0].task(&format!("item-{task}"))["notes"],
+                "text",
+            )
+        };
+        let mut kept: Vec<_> = (0..TASKS).flat_map(notes_of).collect();
+        kept.sort();
+        written.sort();
+        assert_eq!(
+            kept, written,
+            "seed {}: a note is missing or doubled",
+            self.seed
+        );
+    }
+
+    /// A confirmed claim of the kept task stands, and every other claim of it is a conflict.
+    fn assert_claims_are_settled(&self, confirmed: Option<usize>) {
+        let seed = self.seed;
+        let task = self.clones[0].task(&format!("item-{KEPT}"));
+        if let Some(clone) = confirmed {
+            assert_eq!(
+                task["owner"],
+                format!("a{clone}"),
+                "seed {seed}: a claim was overturned"
+            );
+        }
+        for event in self.log() {
+            if event["op"] == "claim" && event["task"] == task["id"] && event["by"] != task["owner"]
+            {
                 assert_eq!(
-                    *confirmed.get_or_insert(n),
-                    n,
-                    "seed {seed}: two confirmed owners"
+                    event["set_aside"], true,
+                    "seed {seed}: a claim was lost silently"
                 );
             }
         }
-    }
-
-    for clone in clones.iter().chain(&clones) {
-        clone.ok("sync");
-    }
-    let tip = server.tip();
-    for clone in &clones {
-        assert_eq!(
-            clone.ok("list")["version"],
-            tip,
-            "seed {seed}: the clones differ"
-        );
-    }
-    assert_eq!(
-        clones[0].ok("sync")["version"],
-        tip,
-        "seed {seed}: a further sync made a commit"
-    );
-    let tasks: Vec<_> = (0..TASKS)
-        .map(|task| clones[0].task(&format!("item-{task}")))
-        .collect();
-    let mut kept: Vec<_> = tasks
-        .iter()
-        .flat_map(|task| each(&task["notes"], "text"))
-        .collect();
-    kept.sort();
-    notes.sort();
-    assert_eq!(kept, notes, "seed {seed}: a note is missing or doubled");
-    if let Some(n) = confirmed {
-        assert_eq!(
-            tasks[TASKS - 1]["owner"],
-            format!("a{n}"),
-            "seed {seed}: a claim was overturned"
-        );
-    }
-
-    // Every commit that a clone ever wrote is in the final history, each event once, and each
-    // refusal is one conflict.
-    for clone in &clones {
-        assert_eq!(
-            clone.git(&format!("rev-list --no-merges --reflog --not {tip}")),
-            "",
-            "seed {seed}: a write is missing"
-        );
-    }
-    let log = clones[0].ok("log")["events"].take();
-    let ids: std::collections::HashSet<_> = each(&log, "id").into_iter().collect();
-    assert_eq!(
-        ids.len(),
-        each(&log, "id").len(),
-        "seed {seed}: an event stands twice"
-    );
-    let conflicts = server.git(&format!(
-        "ls-tree -r --name-only {LEDGER} conflicts closed/conflicts"
-    ));
-    for event in log
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|event| event["set_aside"] == true)
-    {
-        assert_eq!(
-            conflicts.matches(&text(&event["id"])).count(),
-            1,
-            "seed {seed}"
-        );
-    }
-    for (task, event) in tasks.iter().flat_map(|task| {
-        log.as_array()
-            .unwrap()
-            .iter()
-            .map(move |event| (task, event))
-    }) {
-        let is_lost_claim =
-            event["op"] == "claim" && event["task"] == task["id"] && event["by"] != task["owner"];
-        assert!(
-            !is_lost_claim || task != &tasks[TASKS - 1] || event["set_aside"] == true,
-            "seed {seed}: a claim was lost silently"
-        );
     }
 }

@@ -61,6 +61,13 @@ impl Repo {
         [server.joined("a"), server.joined("b"), server]
     }
 
+    /// The same, with a remote that checks each push.
+    pub fn guarded_team() -> [Self; 3] {
+        let [a, b, server] = Self::team();
+        server.sh("git handoff hook install --server; git config handoff.pushPolicy true");
+        [a, b, server]
+    }
+
     /// Another folder under the same home.
     pub fn at(&self, name: &str) -> Self {
         let path = self.home.path().canonicalize().unwrap().join(name);
@@ -172,6 +179,11 @@ impl Repo {
         let ran = self.feed(args, "");
         assert_eq!(ran.code, 0, "{args}: {}", ran.err);
         ran.out
+    }
+
+    #[track_caller]
+    pub fn assert_sound(&self) {
+        assert_eq!(self.ok("doctor")["problems"], json!([]));
     }
 
     pub fn tip(&self) -> String {

@@ -455,3 +455,20 @@ fn restore_brings_back_one_task_and_leaves_the_others() {
     repo.ok("restore ~2 base");
     assert_eq!(repo.titles(), ["Base", "Kept"]);
 }
+
+#[test]
+fn each_limit_has_a_hint_of_its_own() {
+    let repo = Repo::new();
+    repo.write("long.md", &"x".repeat(300_000));
+    for (command, hint) in [
+        (format!("add {}", "x".repeat(501)), "in the body"),
+        (format!("add T --as {}", "x".repeat(81)), "a shorter one"),
+        (
+            format!("add T {}", "--step s ".repeat(1001)),
+            "several tasks",
+        ),
+        ("add T --file long.md".to_owned(), "in a file"),
+    ] {
+        has(&repo.exits(4, &command)["error"]["hint"], hint);
+    }
+}

@@ -14,6 +14,7 @@ pub enum Suggestion<'a> {
     RestoreSnapshot,
     RuleAtGate,
     Reply,
+    SettleConflict,
     FlowNext(TaskId),
     First(TaskId, Prerequisite),
     LeaveStep(TaskId, &'a Exit),
@@ -51,7 +52,7 @@ pub trait Adviser {
         };
         advice.map_or_else(
             || warning.to_string(),
-            |advice| format!("{warning}; {advice}"),
+            |advice| format!("{}; {advice}", warning.to_string().trim_end_matches('.')),
         )
     }
 }

@@ -41,7 +41,10 @@ impl Adviser for ShellAdviser {
             Error::PushRefused { is_first: true, .. } => {
                 format!("if the host takes only branches, {}", run("init --branch"))
             }
-            Error::PushRefused { .. } => format!("check your right to push, then {}", run("sync")),
+            Error::PushRefused { .. } => format!(
+                "your changes are kept; once you may push again, {}",
+                run("sync")
+            ),
             Error::RemoteBusy(_) | Error::FetchIncomplete => run("sync"),
             Error::DifferentEpochs => {
                 "save your tasks with `git handoff export`, and clone afresh".into()
@@ -125,6 +128,7 @@ impl Adviser for ShellAdviser {
             Suggestion::WholePreflight => "--budget 0".into(),
             Suggestion::RestoreSnapshot => "`accept --checkout` restores it".into(),
             Suggestion::RuleAtGate => "approve, or approve --deny".into(),
+            Suggestion::SettleConflict => "conflicts retry or drop".into(),
             Suggestion::Reply => "tell --reply-to".into(),
             Suggestion::FlowNext(task) => format!("git handoff flow next {task}"),
             Suggestion::First(task, Prerequisite::Accept) => format!("git handoff accept {task}"),
@@ -179,7 +183,10 @@ fn refusal_hint(refusal: &Refusal) -> String {
             format!("ask {by} to hand it over, {FORCE}")
         }
         Refusal::NotOwner { task, .. } => run(format!("claim {task}")),
-        Refusal::Reserved(taken) => format!("ask {} to release it, {FORCE}", taken.by),
+        Refusal::Reserved(taken) => format!(
+            "{} can release {} or drop the path from it, {FORCE}",
+            taken.by, taken.task
+        ),
         Refusal::Stale(id) => see(format!("show {id}")) + ", then decide again",
         Refusal::Overwrites { task, .. } | Refusal::BadState { task, .. } => {
             see(format!("show {task}"))
@@ -221,7 +228,9 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::NotTheUser { relay: true, .. } => {
             "ask the user, or relay their words with --quote".into()
         }
-        Refusal::NotTheUser { .. } => "ask the user to approve in their own terminal".into(),
+        Refusal::NotTheUser { .. } => {
+            "ask the user to approve in their own terminal, under a name that holds no role".into()
+        }
         Refusal::Roles { .. } => "give each role with --role ROLE=NAME".into(),
         Refusal::NoPlan { task, .. } => run(format!("update {task} --body TEXT --criterion TEXT")),
         Refusal::SprintExists(_) | Refusal::SprintClosed(_) | Refusal::SprintUnfinished { .. } => {

@@ -44,7 +44,9 @@ impl Run for Purge {
         out.set("purged", tasks);
         out.set("previous", previous.map(|version| version.to_string()));
         out.screen.say(format!("Cleared {}.", count(tasks, "task")));
-        if let Some(version) = previous {
+        if tasks > 0
+            && let Some(version) = previous
+        {
             let version = version.to_hex_with_len(12);
             out.screen.say(format!(
                 "History keeps them: `git handoff restore {version}` brings them back."

@@ -190,7 +190,7 @@ fn describe(objection: &Objection) -> String {
             };
             format!(
                 "{base} would take in work of {task} that {why}; \
-    the user has to run `git handoff approve {task}`"
+    the user has to run `git handoff approve {task}` once it has reached its gate"
             )
         }
     }

@@ -72,6 +72,7 @@ impl Adviser for ToolAdviser {
             Suggestion::WholePreflight => "the tools list and inbox".into(),
             Suggestion::RestoreSnapshot => "`git handoff accept` in a shell can restore it".into(),
             Suggestion::RuleAtGate => ask_user("approve"),
+            Suggestion::SettleConflict => "make them again, or ask the user".into(),
             Suggestion::Reply => "tell with reply_to".into(),
             Suggestion::FlowNext(task) => format!("flow with the task {task}"),
             Suggestion::First(task, Prerequisite::Accept) => {

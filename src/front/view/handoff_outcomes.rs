@@ -2,9 +2,11 @@
 
 use super::{handoff, task, task_outcomes};
 use crate::engine::{Delivery, Written};
+use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::model::Handoff;
+use crate::model::text::count;
 use crate::ops::handoffs::answer::Accepted;
 use crate::ops::handoffs::send::{Fate, Sent};
 
@@ -70,6 +72,12 @@ pub fn accepted(out: &mut Report, written: Written<Accepted>) {
             .line([Tone::Id.of(own.task.id), Tone::Plain.of("is yours.")]);
     }
     handoff::set_with_drift(out, &handoff, &drift);
+    if let (Some(snapshot), None) = (&handoff.snapshot, &checkout) {
+        let files = count(snapshot.files.len(), "uncommitted file");
+        let how = out.adviser.suggest(Suggestion::RestoreSnapshot);
+        out.screen
+            .say(format!("It comes with a snapshot of {files}; {how}."));
+    }
     task_outcomes::checked_out(out, checkout);
     handoff::drift(&mut out.screen, &drift);
 }

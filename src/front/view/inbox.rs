@@ -79,7 +79,10 @@ fn show(screen: &mut Screen, inbox: &Inbox, adviser: &dyn Adviser, now: Timestam
         }
     }
     if !inbox.conflicts.is_empty() {
-        screen.heading("Your changes that did not apply: conflicts retry or drop");
+        screen.heading(format!(
+            "Your changes that did not apply: {}",
+            adviser.suggest(Suggestion::SettleConflict)
+        ));
         for conflict in &inbox.conflicts {
             channel::conflict(screen, conflict);
         }

@@ -96,7 +96,9 @@ fn entry(task: &Task) -> Markup {
                 }
             }
             ul {
-                @for step in &task.steps { li { (if step.done { "☑ " } else { "☐ " }) (step.text) } }
+                @for step in &task.steps {
+                    li { (if step.done { "☑ " } else { "☐ " }) (step.text) }
+                }
             }
             @for text in [&task.body, &task.summary, &task.superseded].into_iter().flatten() {
                 p { (text) }
@@ -213,7 +215,8 @@ fn sprint_section(report: &SprintReport, metrics: &Metrics) -> Markup {
         .map(|share| format!("{:.0}%", share * 100.0));
     html! {
         h2 {
-            "Sprint " (sprint.name) " " small { @if sprint.closed.is_some() { "closed" } @else { "open" } }
+            "Sprint " (sprint.name) " "
+            small { @if sprint.closed.is_some() { "closed" } @else { "open" } }
         }
         div.cards.figures {
             div { b { (report.spent.billable_tokens) } small { "billable tokens" } }

@@ -1,0 +1,134 @@
+//! The user's gate, against a guarded server: however a task leaves its flow, its branch stays out.
+
+use crate::support::{Repo, has, text};
+
+pub const GATED: &str = "
+name: gated
+roles: [dev]
+steps:
+- { id: start, role: dev, work: Branch., chores: [make-branch], then: { complete: work } }
+- { id: work, role: dev, work: Write., then: { complete: gate } }
+- { id: gate, role: user, work: Rule., then: { approved: land, denied: work } }
+- { id: land, role: dev, work: Land., then: { complete: completed } }
+";
+
+/// A clone whose task `t` waits at the gate, with its branch checked out and pushed.
+struct AtTheGate {
+    user: Repo,
+    dev: Repo,
+    /// The version from before the flow began.
+    before: String,
+}
+
+impl AtTheGate {
+    fn new() -> Self {
+        let [user, _, _] = Repo::guarded_team();
+        let dev = user.by("dev").env("HANDOFF_HARNESS", "claude");
+        assert_eq!(user.feed("flow add -", GATED).code, 0);
+        let before = text(&dev.ok("add Cache --alias t")["version"]);
+        dev.ok("flow start t --workflow gated --role dev=dev");
+        dev.ok("flow advance t");
+        dev.git("switch feature/t");
+        dev.commit("cache.rs", "// cache\n", "Cache tiles");
+        dev.git("push origin HEAD");
+        dev.ok("flow advance t --sync");
+        Self { user, dev, before }
+    }
+
+    /// Whether the server, once it has the ledger, takes the task's branch into main.
+    #[track_caller]
+    fn lands(&self) -> bool {
+        assert_eq!(self.user.ok("sync")["conflicts"].to_string(), "[]");
+        let push = self
+            .user
+            .run("git", "push --no-verify origin HEAD:main", "");
+        if push.code != 0 {
+            has(&push.err, "git handoff approve");
+        }
+        push.code == 0
+    }
+
+    #[track_caller]
+    fn assert_only_approval_opens_it(&self) {
+        assert!(!self.lands());
+        self.dev.refuses(4, "approve t", "the user's to approve");
+        self.user.ok("approve t");
+        assert!(self.lands());
+    }
+}
+
+#[test]
+fn the_users_approval_opens_the_gate() {
+    AtTheGate::new().assert_only_approval_opens_it();
+}
+
+#[test]
+fn a_task_that_is_deferred_reopened_and_completed_syncs_and_stays_unapproved() {
+    let gate = AtTheGate::new();
+    for command in ["defer t --force --reason Later", "reopen t", "done t"] {
+        gate.dev.ok(&format!("{command} --no-sync"));
+    }
+    gate.assert_only_approval_opens_it();
+}
+
+#[test]
+fn not_even_force_completes_a_task_at_the_gate() {
+    let gate = AtTheGate::new();
+    gate.dev.refuses(
+        4,
+        "done t --force --reason Hurry",
+        "only the workflow moves it",
+    );
+    gate.dev.refuses(
+        4,
+        "done t --superseded --force --reason Moot",
+        "only the workflow",
+    );
+    gate.assert_only_approval_opens_it();
+}
+
+#[test]
+fn a_restore_to_before_the_flow_keeps_the_gate() {
+    let gate = AtTheGate::new();
+    gate.dev.ok(&format!("restore {} t", gate.before));
+    gate.assert_only_approval_opens_it();
+}
+
+#[test]
+fn a_purge_keeps_the_gate_and_the_user_can_still_approve() {
+    let gate = AtTheGate::new();
+    gate.dev.ok("purge --confirm purge");
+    gate.assert_only_approval_opens_it();
+}
+
+#[test]
+fn a_quote_does_not_pass_a_gate_without_relay() {
+    let gate = AtTheGate::new();
+    gate.user.refuses(
+        4,
+        "approve t --quote yes --session unknown-harness",
+        "no agent relay",
+    );
+    assert!(!gate.lands());
+}
+
+#[test]
+fn a_session_with_no_known_harness_is_not_the_user() {
+    let gate = AtTheGate::new();
+    gate.user.refuses(
+        4,
+        "approve t --session unknown-harness",
+        "the user's to approve",
+    );
+}
+
+#[test]
+fn the_user_can_take_an_approval_back_after_the_flow_has_ended() {
+    for way_out in ["defer t --force --reason Later", "purge --confirm purge"] {
+        let gate = AtTheGate::new();
+        gate.user.ok("approve t");
+        gate.dev.ok(way_out);
+        gate.user.ok("approve t --deny --reason Regret");
+        gate.assert_only_approval_opens_it();
+    }
+}
