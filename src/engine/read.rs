@@ -5,10 +5,8 @@ use super::outcome::Answer;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::{Event, rules};
-use crate::store::Ledger;
-use crate::store::{self, LEDGER, Staged, notes, outbox};
-use crate::sync::Remote;
-use crate::sync::{self, Synced, replay};
+use crate::store::{self, LEDGER, Ledger, Staged, notes, outbox};
+use crate::sync::{self, Remote, Synced, replay};
 use crate::warning::Warning;
 
 /// The stored tip with what has arrived since it was written, perhaps only staged.

@@ -7,18 +7,15 @@ use serde_json::json;
 use super::context::{Context, SyncChoice};
 use super::key::blank_receipt;
 use super::outcome::{Delivery, Written};
-use super::read::View;
-use super::read::{CaughtUp, Gaps};
+use super::read::{CaughtUp, Gaps, View};
 use super::transaction::Transaction;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::{
     Actor, Conflict, Digest, Event, InboxItem, InvalidInput, Mailbox, Receipt, ReceiptKey,
 };
-use crate::store::Ledger;
-use crate::store::{self, LEDGER, Staged, history, outbox};
-use crate::sync::Remote;
-use crate::sync::{self, Synced};
+use crate::store::{self, LEDGER, Ledger, Staged, history, outbox};
+use crate::sync::{self, Remote, Synced};
 use crate::warning::Warning;
 
 /// How much a write matters to other clones, which decides whether it syncs at once.

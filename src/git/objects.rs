@@ -4,7 +4,8 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use gix::objs::{CommitRefIter, Find as _, FindHeader as _, TreeRefIter, Write as _, WriteTo};
-use gix::odb::pack::data::{Version, entry::Header, header};
+use gix::odb::pack::data::entry::Header;
+use gix::odb::pack::data::{Version, header};
 
 use super::{Error, Kind, ObjectId, Repo, Result, Swap};
 use crate::model::limits::Limit;

@@ -6,9 +6,8 @@ use super::replay;
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::store::Ledger;
 use crate::store::history::History;
-use crate::store::{self, Staged, notes};
+use crate::store::{self, Ledger, Staged, notes};
 use crate::warning::Warning;
 
 /// Stages our ledger with what the last fetch brought from `remote`, whoever ran it. Needs no

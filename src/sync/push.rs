@@ -11,9 +11,8 @@ use super::transport::Pushed;
 use super::{declined, snapshots};
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::store::Ledger;
 use crate::store::history::History;
-use crate::store::{Backoff, LEDGER, NOTES, notes};
+use crate::store::{Backoff, LEDGER, Ledger, NOTES, notes};
 use crate::warning::Warning;
 
 /// A lost race means that someone else's push landed, so this many losses in a row take a very busy

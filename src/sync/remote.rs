@@ -3,8 +3,7 @@
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::{Branch, Sum};
-use crate::store::NOTES;
-use crate::store::{LEDGER, WIP};
+use crate::store::{LEDGER, NOTES, WIP};
 
 /// Where hosts that take only branches keep the ledger, and its snapshots.
 pub const BRANCH: &str = "refs/heads/handoff-ledger";

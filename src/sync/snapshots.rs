@@ -5,8 +5,7 @@ use super::remote::Remote;
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::model::RecordId;
-use crate::model::{CommitId, HandoffId, TaskId, TaskState};
+use crate::model::{CommitId, HandoffId, RecordId, TaskId, TaskState};
 use crate::store::{Ledger, WIP};
 
 /// Each snapshot has a ref of its own, so that two clones never race for one.

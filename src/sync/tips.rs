@@ -4,9 +4,8 @@
 use super::remote::{BRANCH, Remote, WIP_BRANCHES};
 use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
-use crate::store::NOTES;
 use crate::store::history::Commit;
-use crate::store::{LEDGER, WIP, layout};
+use crate::store::{LEDGER, NOTES, WIP, layout};
 
 /// The file in the custom ref's last commit that sends clones to the branch.
 const MOVED: &str = "moved";

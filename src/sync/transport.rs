@@ -6,9 +6,8 @@ use super::remote::{BRANCH, Remote};
 use super::tips::{Tips, forwarding_commit};
 use crate::error::{Error, Result};
 use crate::git::{self, Git, ObjectId, Output, Repo};
-use crate::store::NOTES;
 use crate::store::history::Commit;
-use crate::store::{Backoff, LEDGER};
+use crate::store::{Backoff, LEDGER, NOTES};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 /// How often a fetch is tried again while another in this clone is moving the same refs.

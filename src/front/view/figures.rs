@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::front::screen::Span;
-use crate::front::screen::{Screen, Tone};
+use crate::front::screen::{Screen, Span, Tone};
 use crate::model::Span as Duration;
 use crate::model::text::{listed, printable};
 use crate::ops::workflow::metrics::{Cost, Counts, Metrics, Pair};

@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use crate::engine::Answer;
 use crate::front::report::Report;
-use crate::front::screen::Span;
-use crate::front::screen::Tone;
+use crate::front::screen::{Span, Tone};
 use crate::ops::admin::history::Logged;
 
 pub fn log(out: &mut Report, answer: Answer<Vec<Logged>>) {

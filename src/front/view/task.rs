@@ -4,8 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::format::ago;
-use crate::front::screen::Span;
-use crate::front::screen::{Screen, Tone};
+use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::{count, listed};
 use crate::model::{
     Alias, Approval, Brief, Finding, Flow, Lease, Name, Priority, Progress, Snapshot, Step, Task,

@@ -2,10 +2,9 @@
 
 use super::acting::Acting;
 use crate::model::edit::add_new;
-use crate::model::invariants;
 use crate::model::{
     Action, Actor, Brief, Claim, Event, InvalidInput, Order, OrderKey, Override, Refusal, Result,
-    Span, Task, TaskId, TaskState, WrongMove,
+    Span, Task, TaskId, TaskState, WrongMove, invariants,
 };
 
 /// Checks that the event's author stands towards the task as they did when they made the event.

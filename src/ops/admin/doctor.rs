@@ -7,17 +7,13 @@ use std::time::Duration;
 use super::git_hooks::{self, Hook};
 use super::repair;
 use crate::engine::{Answer, Context, Reach};
-use crate::error::Damage;
-use crate::error::{Error, Result};
+use crate::error::{Damage, Error, Result};
 use crate::git::{ObjectId, Repo};
-use crate::model::Record;
 use crate::model::text::{clip, listed};
-use crate::model::words;
+use crate::model::{Record, words};
 use crate::ops::exchange::sync::configure;
-use crate::store::Ledger;
-use crate::store::{self, LEDGER, NOTES, Staged, notes, outbox};
-use crate::sync::Remote;
-use crate::sync::replay;
+use crate::store::{self, LEDGER, Ledger, NOTES, Staged, notes, outbox};
+use crate::sync::{Remote, replay};
 
 /// A live writer holds a lock for far less than this.
 const STALE: Duration = Duration::from_secs(2);

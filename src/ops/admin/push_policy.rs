@@ -7,10 +7,8 @@ use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::{Branch, CommitId, Handoff, TaskId};
 use crate::ops::exchange::sync;
-use crate::store::Ledger;
-use crate::store::{LEDGER, NOTES};
-use crate::sync::Remote;
-use crate::sync::{BRANCH, server};
+use crate::store::{LEDGER, Ledger, NOTES};
+use crate::sync::{BRANCH, Remote, server};
 use crate::warning::Warning;
 
 /// One ref of a push. An absent side is `None`.

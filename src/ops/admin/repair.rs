@@ -6,12 +6,9 @@ use super::history;
 use crate::engine::{Context, Reach};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::model::State;
-use crate::model::invariants;
-use crate::model::{Action, Changes, Draft, Record, RecordId, rules};
-use crate::store::Ledger;
+use crate::model::{Action, Changes, Draft, Record, RecordId, State, invariants, rules};
 use crate::store::history::newest_first;
-use crate::store::{self, LEDGER, Staged};
+use crate::store::{self, LEDGER, Ledger, Staged};
 use crate::warning::Warning;
 
 #[derive(Default)]

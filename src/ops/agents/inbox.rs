@@ -1,7 +1,6 @@
 //! What waits for an agent.
 
-use std::time::Duration;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::engine::lookup::{self, Found};
 use crate::engine::{Answer, Context, Identity, Reach, RecordName, Written};

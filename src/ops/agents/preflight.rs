@@ -4,11 +4,9 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::inbox::Inbox;
-use crate::engine::timestamp;
-use crate::engine::{Answer, Context, Identity, Reach, View};
+use crate::engine::{Answer, Context, Identity, Reach, View, timestamp};
 use crate::error::Result;
-use crate::git::Status;
-use crate::git::{ObjectId, Repo};
+use crate::git::{ObjectId, Repo, Status};
 use crate::model::{
     Action, Actor, Agent, Backlog, Brief, Name, SessionKey, Task, Timestamp, Totals,
 };

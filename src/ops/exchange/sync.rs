@@ -7,8 +7,7 @@ use crate::git::{ObjectId, Repo};
 use crate::model::EventId;
 use crate::ops::admin::git_hooks::{self, Hook};
 use crate::store::Ledger;
-use crate::sync::Remote;
-use crate::sync::{self, Synced};
+use crate::sync::{self, Remote, Synced};
 use crate::warning::Warning;
 
 pub struct SyncOutcome {

@@ -7,8 +7,7 @@ use crate::document::message::{self, MessageDraft, Outline};
 use crate::engine::{Answer, Context, Transaction};
 use crate::error::Result;
 use crate::git::Status;
-use crate::model::template::Template;
-use crate::model::template::{OnAccept, Purpose};
+use crate::model::template::{OnAccept, Purpose, Template};
 use crate::model::text::clip;
 use crate::model::{
     Field, GitState, Handoff, HandoffId, HandoffState, Refusal, RepoPath, Slug, Task, Text, Title,

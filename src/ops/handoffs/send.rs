@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::compose::{Composed, LocalWork, MessageInput};
 use super::{launch, lint};
-use crate::engine::place_of;
-use crate::engine::{Context, Delivery, Reach, RecordName, Saved, Transaction, Written, fresh};
+use crate::engine::{
+    Context, Delivery, Reach, RecordName, Saved, Transaction, Written, fresh, place_of,
+};
 use crate::error::{Error, Result};
 use crate::git::{Status, Worktree};
 use crate::model::template::OnAccept;

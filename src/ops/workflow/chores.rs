@@ -5,11 +5,9 @@
 use std::path::Path;
 
 use super::voiding;
-use crate::engine::place_of;
-use crate::engine::{Preparation, Transaction};
+use crate::engine::{Preparation, Transaction, place_of};
 use crate::error::{ChoreFault, Error, Result};
-use crate::git::Repo;
-use crate::git::Worktree;
+use crate::git::{Repo, Worktree};
 use crate::model::workflow::Chore;
 use crate::model::{Advance, Branch, CommitId, Flow, Task};
 use crate::store::outbox;

@@ -3,8 +3,7 @@
 use crate::document::definition::{self, Source};
 use crate::engine::{Answer, Context, Reach, Written};
 use crate::error::{Noun, Result};
-use crate::model::workflow::BUILT_IN;
-use crate::model::workflow::Workflow;
+use crate::model::workflow::{BUILT_IN, Workflow};
 use crate::model::{Action, Slug, WorkflowKey};
 use crate::store::Ledger;
 

@@ -6,10 +6,9 @@ use super::spent::{self, Spent};
 use super::sprint;
 use crate::engine::{Answer, Context};
 use crate::error::Result;
-use crate::model::workflow;
 use crate::model::{
     Effort, Handoff, HandoffId, HandoffState, Name, Slug, Sprint, TaskId, TaskState, Timestamp,
-    Urgency,
+    Urgency, workflow,
 };
 use crate::store::Ledger;
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::engine::place_of;
-use crate::engine::{Context, Preparation, Reach, RecordName, Saved, Transaction, Written, lookup};
+use crate::engine::{
+    Context, Preparation, Reach, RecordName, Saved, Transaction, Written, lookup, place_of,
+};
 use crate::error::{Error, Result};
 use crate::git::{Change, Status, Worktree};
 use crate::model::{
@@ -11,8 +12,7 @@ use crate::model::{
     secret,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
-use crate::sync::Remote;
-use crate::sync::{self, snapshot_ref};
+use crate::sync::{self, Remote, snapshot_ref};
 use crate::warning::Warning;
 
 /// How many file names a snapshot's record lists. The commit holds them all.
