@@ -17,6 +17,7 @@ mod invariants;
 mod listing;
 mod manual;
 mod mcp;
+mod naming;
 mod ownership;
 mod pages;
 mod released;

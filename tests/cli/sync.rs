@@ -172,3 +172,25 @@ fn a_dry_run_of_init_or_sync_sends_and_configures_nothing() {
     assert_eq!(server.tip(), "");
     assert_eq!(clone.read(".git/config"), config);
 }
+
+#[test]
+fn a_setting_of_auto_sync_that_means_nothing_is_named() {
+    let repo = Repo::new();
+    repo.git("config handoff.autoSync sometimes");
+    repo.refuses(2, "add Retry", "shared, all or off");
+}
+
+#[test]
+fn a_read_with_sync_fetches_first() {
+    let [a, b, _] = Repo::team();
+    a.ok("add Retry --sync");
+    assert_eq!(b.ok("list")["total"], 0);
+    assert_eq!(b.ok("list --sync")["total"], 1);
+}
+
+#[test]
+fn auto_sync_of_all_confirms_any_write() {
+    let [a, _, _] = Repo::team();
+    a.git("config handoff.autoSync all");
+    assert_eq!(a.ok("add Retry")["confirmed"], true);
+}
