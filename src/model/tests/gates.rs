@@ -287,3 +287,28 @@ fn a_quote_that_the_first_release_took_without_a_relay_opens_nothing() {
     waits_for_the_user(&mut world, task);
     world.advances("bo", task, "complete");
 }
+
+#[test]
+fn a_denial_after_the_flow_takes_the_approval_back() {
+    let mut world = World::new();
+    let task = world.add_at_gate(false);
+    world.does("user", approve(task, None));
+    world.forces("bo", defer(task));
+    world.refuses("ann", deny(task), "the user's to approve");
+    world.does("user", deny(task));
+    assert_eq!(
+        &*world.task(task).notes.pop().unwrap().text,
+        "Denied: Too slow"
+    );
+    waits_for_the_user(&mut world, task);
+}
+
+#[test]
+fn a_denial_takes_back_the_approval_of_a_purged_task() {
+    let mut world = World::new();
+    let task = world.add_at_gate(false);
+    world.does("user", approve(task, None));
+    world.does("ann", world.purge());
+    world.does("user", deny(task));
+    waits_for_the_user(&mut world, task);
+}

@@ -168,6 +168,7 @@ fn a_task_that_cannot_go_back_to_its_sender_is_released() {
     world.add_for("bo", with_paths(&["src"]));
     world.does("bo", reject(&brief));
     assert_eq!(world.owner(task), "");
+    world.was_told("ann", "has no owner now");
 }
 
 #[test]

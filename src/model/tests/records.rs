@@ -370,3 +370,19 @@ fn what_is_added_after_a_purge_comes_without_its_references_to_the_purged() {
         2
     );
 }
+
+#[test]
+fn a_restore_tells_only_an_agent_who_regains_a_task_by_anothers_hand() {
+    let mut world = World::new();
+    let task = world.add_for("ann", Edit::default());
+    let restoration = world.restoration(task);
+    world.does("ann", note(task));
+    world.does("bo", restoration.clone());
+    world.does("ann", Action::Release { task });
+    world.does("ann", restoration.clone());
+    assert_eq!(world.notices("ann"), [""; 0]);
+
+    world.does("ann", Action::Release { task });
+    world.does("bo", restoration);
+    world.was_told("ann", "is yours again: bo restored it");
+}
