@@ -377,7 +377,7 @@ fn a_restore_tells_only_an_agent_who_regains_a_task_by_anothers_hand() {
     let task = world.add_for("ann", Edit::default());
     let restoration = world.restoration(task);
     world.does("ann", note(task));
-    world.does("bo", restoration.clone());
+    world.forces("bo", restoration.clone());
     world.does("ann", Action::Release { task });
     world.does("ann", restoration.clone());
     assert_eq!(world.notices("ann"), [""; 0]);
