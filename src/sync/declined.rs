@@ -138,7 +138,15 @@ impl Search<'_> {
         let mut next = tips.len();
         while next > taken {
             match self.push(tips[next - 1])? {
-                Pushed::Landed => taken = next,
+                Pushed::Landed => {
+                    taken = next;
+                    answer.clear();
+                    // A hook may take in parts what it declined whole, so only a commit that is
+                    // declined by itself is at fault.
+                    if fewest_declined == taken + 1 {
+                        fewest_declined = tips.len() + 1;
+                    }
+                }
                 Pushed::Failed(said) if is_by_a_hook(&said) => {
                     (fewest_declined, answer) = (next, said)
                 }

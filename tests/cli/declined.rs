@@ -150,3 +150,16 @@ fn events_that_were_committed_afresh_do_not_apply_again_from_a_bundle() {
     a.ok("sync ../bundle");
     assert_eq!(each(&a.task("t")["notes"], "text"), ["One", "Two"]);
 }
+
+#[test]
+fn what_a_hook_takes_in_parts_all_goes_through() {
+    let [a, _, server] = team_with_a_house_rule();
+    let hook = "#!/bin/sh\nread old new name\ntest $(git rev-list --count $old..$new) -le 2\n";
+    server.write("hooks/pre-receive", hook);
+    for note in 1..=7 {
+        a.ok(&format!("note t {note}"));
+    }
+    assert_eq!(a.ok("sync")["conflicts"], json!([]));
+    assert_eq!(a.tip(), server.tip());
+    assert_eq!(each(&a.task("t")["notes"], "text").len(), 7);
+}
