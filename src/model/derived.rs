@@ -3,6 +3,8 @@
 //! No rule writes any of it. It is worked out here from the records before and after a change, and
 //! all of it can be worked out afresh by comparing the records with an empty ledger.
 
+use std::collections::BTreeSet;
+
 use super::text::printable;
 use super::{
     AgentId, AliasKey, Brief, Changes, CommitId, Conflict, ConflictState, Draft, EventId, Handoff,
@@ -81,9 +83,9 @@ fn update_totals(draft: &Draft<'_>, derived: &mut Draft<'_>) -> Result<()> {
             totals.recent.retain(|recent| *recent != task.key);
         }
     }
-    tasks.sort_by_key(|task| task.new.as_ref().map(|task| (task.closed, task.number)));
+    tasks.sort_by_key(|task| task.new.map(|task| (task.closed, task.number)));
     for task in tasks {
-        let [old, new] = [task.old, task.new].map(|task| task.as_ref().map(Brief::from));
+        let [old, new] = task.sides().map(|side| side.map(Brief::from));
         totals.replace(old.as_ref(), new.as_ref());
     }
     for message in messages.into_iter().filter_map(|message| message.new) {
@@ -105,7 +107,7 @@ fn update_index<K: Key, Index: Key>(
 ) -> Result<()> {
     let mut added = Vec::new();
     for record in draft.differences::<K>()? {
-        let [old, new] = [record.old, record.new].map(|record| record.as_ref().and_then(entry_of));
+        let [old, new] = record.sides().map(|side| side.and_then(entry_of));
         if old != new {
             if let Some((key, _)) = old {
                 derived.set(key, None);
@@ -156,12 +158,9 @@ fn update_notes<K: Key>(
     lines_of: fn(&K::Record) -> Vec<NoteLine>,
 ) -> Result<()> {
     for record in draft.differences::<K>()? {
-        let [old, new] = [record.old, record.new].map(|record| {
-            record
-                .iter()
-                .flat_map(lines_of)
-                .collect::<std::collections::BTreeSet<_>>()
-        });
+        let [old, new] = record
+            .sides()
+            .map(|side| BTreeSet::from_iter(side.into_iter().flat_map(lines_of)));
         for entry @ (commit, line) in old.symmetric_difference(&new) {
             let mut note = derived.find(&NoteKey(*commit))?.unwrap_or_default();
             if new.contains(entry) {

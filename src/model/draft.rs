@@ -114,16 +114,27 @@ impl<'a> Draft<'a> {
     }
 
     /// Each changed record of a kind, as it was and as it is.
-    pub fn differences<K: Key>(&self) -> Result<Vec<Difference<K>>> {
+    pub fn differences<K: Key>(&self) -> Result<Vec<Difference<'_, K>>> {
         let mut differences = Vec::new();
         for key in self.changed::<K>() {
             differences.push(Difference {
                 key,
-                old: self.before().find(&key)?,
-                new: self.find(&key)?,
+                old: self.before().find(&key)?.map(Box::new),
+                new: self.change_of(&key).and_then(Option::as_ref),
             });
         }
         Ok(differences)
+    }
+
+    /// The readable records of a kind that have been removed.
+    pub fn removed<K: Key>(&self) -> Result<Vec<K::Record>> {
+        let mut removed = Vec::new();
+        for key in self.changed::<K>() {
+            if !self.contains(&key)? {
+                removed.extend(self.before().find(&key)?);
+            }
+        }
+        Ok(removed)
     }
 
     pub(super) fn pending_mut(&mut self) -> &mut Changes {
@@ -189,8 +200,16 @@ impl<'a> Draft<'a> {
 }
 
 /// A record before and after a change. A side is absent if there is none, or none that is readable.
-pub struct Difference<K: Key> {
+pub struct Difference<'a, K: Key> {
     pub key: K,
-    pub old: Option<K::Record>,
-    pub new: Option<K::Record>,
+    /// Boxed, so that an import of many new tasks needs no room for old ones.
+    pub old: Option<Box<K::Record>>,
+    pub new: Option<&'a K::Record>,
+}
+
+impl<K: Key> Difference<'_, K> {
+    /// The old record, then the new.
+    pub fn sides(&self) -> [Option<&K::Record>; 2] {
+        [self.old.as_deref(), self.new]
+    }
 }

@@ -1,7 +1,7 @@
 //! Records of any kind, handled alike: what each is called, and what each refers to.
 
 use super::{
-    AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, Key, MessageId, Name,
+    AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, MessageId, Name,
     OrderKey, Record, RecordId, Result, SprintKey, TaskId, TemplateKey, WorkflowKey,
 };
 
@@ -140,11 +140,26 @@ macro_rules! kinds {
                 Ok(records)
             }
 
-            /// Each changed record, as it was and as it is.
-            pub fn record_differences(&self) -> Result<Vec<(Option<Record>, Option<Record>)>> {
-                let mut differences = Vec::new();
-                $(differences.extend(self.wrapped_differences::<$key>(Record::$kind)?);)+
-                Ok(differences)
+            /// Calls `visit` with each record that has been filed, and the one that it replaces.
+            pub fn for_each_filed(
+                &self,
+                mut visit: impl FnMut(Record, Option<Record>) -> Result<()>,
+            ) -> Result<()> {
+                $(for difference in self.differences::<$key>()? {
+                    if let Some(new) = difference.new {
+                        let new = Record::$kind(Box::new(new.clone()));
+                        visit(new, difference.old.map(Record::$kind))?;
+                    }
+                })+
+                Ok(())
+            }
+
+            pub fn removed_records(&self) -> Result<Vec<RecordId>> {
+                let mut ids = Vec::new();
+                $(for record in self.removed::<$key>()? {
+                    ids.push(Record::$kind(Box::new(record)).id());
+                })+
+                Ok(ids)
             }
         }
     };
@@ -163,17 +178,4 @@ kinds! {
     Definition: DefinitionKey, RecordId::Definition(sum) => DefinitionKey(*sum);
     Gate: GateKey, RecordId::Gate(task) => GateKey(*task);
     Order: OrderKey, RecordId::Order => OrderKey;
-}
-
-impl Draft<'_> {
-    fn wrapped_differences<K: Key>(
-        &self,
-        kind: fn(Box<K::Record>) -> Record,
-    ) -> Result<impl Iterator<Item = (Option<Record>, Option<Record>)>> {
-        let wrap = move |record: Option<K::Record>| record.map(Box::new).map(kind);
-        Ok(self
-            .differences::<K>()?
-            .into_iter()
-            .map(move |both| (wrap(both.old), wrap(both.new))))
-    }
 }

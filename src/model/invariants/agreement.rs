@@ -121,22 +121,18 @@ pub fn corrections(draft: &Draft<'_>) -> Result<Changes> {
 pub fn handoff_refs(draft: &Draft<'_>) -> Result<Vec<(TaskId, Vec<HandoffRef>)>> {
     let mut concerned = BTreeMap::<TaskId, Vec<HandoffId>>::new();
     for task in draft.differences::<TaskId>()? {
-        let [old, new] =
-            [task.old, task.new].map(|side| side.map(|task| task.handoffs).unwrap_or_default());
+        let [old, new] = task
+            .sides()
+            .map(|side| side.map_or(&[][..], |task| &task.handoffs));
         if old != new {
             concerned.insert(
                 task.key,
-                new.iter().chain(&old).map(|handoff| handoff.id).collect(),
+                new.iter().chain(old).map(|handoff| handoff.id).collect(),
             );
         }
     }
     for handoff in draft.differences::<HandoffId>()? {
-        for task in handoff
-            .old
-            .iter()
-            .chain(&handoff.new)
-            .filter_map(|handoff| handoff.task)
-        {
+        for task in handoff.sides().into_iter().filter_map(|side| side?.task) {
             concerned.entry(task).or_default().push(handoff.key);
         }
     }
@@ -181,18 +177,12 @@ pub(super) fn check_nothing_vanishes(
     accounts: &Accounts,
 ) -> Result<Vec<Violation>> {
     fn loses_any<K: Key>(draft: &Draft<'_>) -> Result<bool> {
-        Ok(draft
-            .differences::<K>()?
-            .iter()
-            .any(|entry| entry.old.is_some() && entry.new.is_none()))
+        Ok(!draft.removed::<K>()?.is_empty())
     }
     let mut violations = Vec::new();
-    for difference in draft.record_differences()? {
-        if let (Some(old), None) = difference
-            && !accounts.has_purged(&old.id())
-            && !accounts.vouches_for(&old.id())
-        {
-            violations.push(Violation::Vanished(old.id()));
+    for id in draft.removed_records()? {
+        if !accounts.has_purged(&id) && !accounts.vouches_for(&id) {
+            violations.push(Violation::Vanished(id));
         }
     }
     let tables = [

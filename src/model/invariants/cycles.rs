@@ -24,7 +24,7 @@ pub fn cycles(draft: &Draft<'_>) -> Result<Vec<(Edge, Vec<TaskId>)>> {
     for edge in [Edge::Needs, Edge::Parent] {
         let mut added = Vec::new();
         for task in &changed {
-            let [old, new] = [&task.old, &task.new].map(|side| targets(side.as_ref(), edge));
+            let [old, new] = task.sides().map(|side| targets(side, edge));
             added.extend(new.difference(&old).map(|to| (task.key, *to)));
         }
         let mut graph = reachable(draft, edge, added.iter().map(|(_, to)| *to).collect())?;

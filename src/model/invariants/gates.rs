@@ -15,7 +15,7 @@ pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violat
         if definition
             .old
             .zip(definition.new)
-            .is_some_and(|(old, new)| old != new)
+            .is_some_and(|(old, new)| *old != *new)
         {
             violations.push(Violation::Redefined(RecordId::Definition(definition.key.0)));
         }

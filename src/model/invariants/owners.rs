@@ -24,7 +24,7 @@ pub fn owners_losses(
         let Some(owner) = old.holder().filter(|owner| !is_author(owner)).cloned() else {
             continue;
         };
-        let is_news = match &task.new {
+        let is_news = match task.new {
             Some(new) if new.holder() == Some(&owner) => new.state != old.state,
             Some(_) => !was_handed_over(draft, &old, &owner)?,
             None => true,
@@ -32,8 +32,8 @@ pub fn owners_losses(
         if is_news {
             losses.push(OwnersLoss {
                 owner,
-                old,
-                new: task.new,
+                old: *old,
+                new: task.new.cloned(),
             });
         }
     }
@@ -57,8 +57,8 @@ fn was_handed_over(draft: &Draft<'_>, old: &Task, owner: &Actor) -> Result<bool>
 pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violation>> {
     let mut violations = Vec::new();
     for task in draft.differences::<TaskId>()? {
-        if let Some(new) = &task.new
-            && task.old.as_ref().and_then(Task::holder) != new.holder()
+        if let Some(new) = task.new
+            && task.old.as_deref().and_then(Task::holder) != new.holder()
             && !accounts.may_have_moved(new)
             && !accounts.vouches_for(&new.id.into())
             && !draft.before().is_unreadable(&new.id)?
@@ -70,7 +70,7 @@ pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violat
     let messages = draft.differences::<MessageId>()?.into_iter();
     let sent = messages.filter(|message| message.old.is_none());
     let told: HashSet<_> = sent
-        .filter_map(|message| Some(message.new?.to?.id))
+        .filter_map(|message| Some(message.new?.to.as_ref()?.id))
         .collect();
     for loss in owners_losses(draft, |actor| accounts.is_author(actor))? {
         if !told.contains(&loss.owner.id) {

@@ -13,20 +13,16 @@ pub struct Dangling {
 /// The references that lead nowhere and did not before: new ones, and those to what was removed.
 pub fn dangling(draft: &Draft<'_>) -> Result<Vec<Dangling>> {
     let mut dangling = Vec::new();
-    let mut removed = HashSet::new();
-    for difference in draft.record_differences()? {
-        match difference {
-            (old, Some(new)) => {
-                let known: HashSet<_> = old.iter().flat_map(|old| old.references()).collect();
-                for to in new.references() {
-                    if !known.contains(&to) && !draft.has_record(&to)? {
-                        dangling.push(Dangling { from: new.id(), to });
-                    }
-                }
+    draft.for_each_filed(|new, old| {
+        let known: HashSet<_> = old.iter().flat_map(|old| old.references()).collect();
+        for to in new.references() {
+            if !known.contains(&to) && !draft.has_record(&to)? {
+                dangling.push(Dangling { from: new.id(), to });
             }
-            (old, None) => removed.extend(old.map(|old| old.id())),
         }
-    }
+        Ok(())
+    })?;
+    let removed: HashSet<_> = draft.removed_records()?.into_iter().collect();
     if !removed.is_empty() {
         dangling.retain(|reference| !removed.contains(&reference.to));
         for record in draft.all_records()? {

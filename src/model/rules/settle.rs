@@ -87,19 +87,19 @@ impl Acting<'_, '_> {
                 .map(|holding| (holding.holder, holding.path))
                 .collect()
         };
+        let mut gainers = Vec::new();
         for task in self.draft.differences::<TaskId>()? {
-            let old = held(task.old.as_ref());
-            if is_wanted(task.key)
-                && held(task.new.as_ref())
-                    .iter()
-                    .any(|holding| !old.contains(holding))
-            {
-                self.draft.update(task.key, |task| {
-                    if let Some(claim) = task.owner.as_mut().filter(|claim| claim.at < now) {
-                        claim.paths_since = Some(now);
-                    }
-                })?;
+            let [old, new] = task.sides().map(held);
+            if is_wanted(task.key) && new.iter().any(|holding| !old.contains(holding)) {
+                gainers.push(task.key);
             }
+        }
+        for id in gainers {
+            self.draft.update(id, |task| {
+                if let Some(claim) = task.owner.as_mut().filter(|claim| claim.at < now) {
+                    claim.paths_since = Some(now);
+                }
+            })?;
         }
         Ok(())
     }
@@ -145,28 +145,26 @@ impl Acting<'_, '_> {
 
     /// A task that asks for an alias which is taken keeps the one that it had.
     fn settle_aliases(&mut self) -> Result<()> {
-        let mut granted = HashMap::new();
+        let mut asked = Vec::new();
         for task in self.draft.differences::<TaskId>()? {
-            let old = task.old.and_then(|old| old.alias);
-            let Some(alias) = task.new.and_then(|new| new.alias) else {
-                continue;
-            };
-            if old.as_ref() == Some(&alias) {
-                continue;
+            let [old, new] = task.sides().map(|side| side?.alias.clone());
+            if let Some(alias) = new
+                && old.as_ref() != Some(&alias)
+            {
+                asked.push((task.key, old, alias));
             }
+        }
+        let mut granted = HashMap::new();
+        for (id, old, alias) in asked {
             let key = AliasKey::of(&alias);
             match granted.get(&key.0).copied().or(self.keeper_of(key)?) {
-                Some(other) if other != task.key => {
+                Some(other) if other != id => {
                     let old = old.filter(|old| !granted.contains_key(&AliasKey::of(old).0));
-                    self.draft.update(task.key, |task| task.alias = old)?;
-                    self.omit(
-                        task.key,
-                        Part::Label,
-                        Refusal::AliasTaken { alias, task: other },
-                    );
+                    self.draft.update(id, |task| task.alias = old)?;
+                    self.omit(id, Part::Label, Refusal::AliasTaken { alias, task: other });
                 }
                 _ => {
-                    granted.insert(key.0, task.key);
+                    granted.insert(key.0, id);
                 }
             }
         }
