@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use super::{Actor, Brief, Case, Holdings, Order, TaskId, TaskState, Timestamp, Title};
 
 /// Every task that is not completed, most urgent first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Backlog {
     tasks: Vec<Brief>,
     ids: OnceCell<HashSet<TaskId>>,
@@ -25,6 +25,10 @@ impl Backlog {
     /// Open and deferred tasks.
     pub fn unfinished(&self) -> &[Brief] {
         &self.tasks
+    }
+
+    pub fn into_unfinished(self) -> Vec<Brief> {
+        self.tasks
     }
 
     pub fn open(&self) -> impl Iterator<Item = &Brief> {

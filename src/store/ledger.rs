@@ -1,7 +1,7 @@
 //! One version of the ledger, and the changes made to it in memory.
 
 use std::any::Any;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
@@ -27,9 +27,9 @@ pub struct Ledger<'r> {
     /// Records by path. A command asks for the same few again and again, and parsing is its main
     /// cost.
     decoded: RefCell<HashMap<String, Rc<dyn Any>>>,
-    /// The backlog as stored, and with the edits since.
-    stored_backlog: OnceCell<Rc<Backlog>>,
     backlog: OnceCell<Rc<Backlog>>,
+    /// The backlog from before a task was saved, which the next one is made from.
+    outdated_backlog: Cell<Option<Rc<Backlog>>>,
     /// The files that were met and could not be read, each with the cause.
     unreadable: RefCell<BTreeMap<String, String>>,
 }
@@ -47,8 +47,8 @@ impl<'r> Ledger<'r> {
             commit,
             files,
             decoded: RefCell::default(),
-            stored_backlog: OnceCell::new(),
             backlog: OnceCell::new(),
+            outdated_backlog: Cell::new(None),
             unreadable: RefCell::default(),
         })
     }
@@ -162,17 +162,13 @@ impl<'r> Ledger<'r> {
         Ok(())
     }
 
-    /// `stored` with the edits that were made to that shelf since.
-    fn with_edits(&self, stored: &[Brief], shelf: Shelf) -> model::Result<Vec<Brief>> {
+    /// Brings earlier briefs of a shelf up to date with its edits.
+    fn with_edits(&self, mut briefs: Vec<Brief>, shelf: Shelf) -> model::Result<Vec<Brief>> {
         let edits = self.files.edited(&TaskId::folder(shelf));
         let edited: BTreeMap<_, _> = edits
             .filter_map(|(path, exists)| Some((TaskId::at(path)?, exists)))
             .collect();
-        let mut briefs: Vec<_> = stored
-            .iter()
-            .filter(|task| !edited.contains_key(&task.id))
-            .cloned()
-            .collect();
+        briefs.retain(|task| !edited.contains_key(&task.id));
         for (id, _) in edited.iter().filter(|(_, exists)| **exists) {
             briefs.extend(Table::get(self, id)?.as_ref().map(Brief::from));
         }
@@ -229,18 +225,11 @@ impl Records for Ledger<'_> {
         if let Some(backlog) = self.backlog.get() {
             return Ok(backlog.clone());
         }
-        let stored = match self.stored_backlog.get() {
-            Some(stored) => stored,
-            None => {
-                let briefs = self.stored_briefs(Shelf::Open)?;
-                self.stored_backlog
-                    .get_or_init(|| Rc::new(Backlog::new(briefs)))
-            }
+        let earlier = match self.outdated_backlog.take() {
+            Some(backlog) => Rc::unwrap_or_clone(backlog).into_unfinished(),
+            None => self.stored_briefs(Shelf::Open)?,
         };
-        if self.files.edited(TaskId::FOLDER).next().is_none() {
-            return Ok(stored.clone());
-        }
-        let briefs = self.with_edits(stored.unfinished(), Shelf::Open)?;
+        let briefs = self.with_edits(earlier, Shelf::Open)?;
         Ok(self
             .backlog
             .get_or_init(|| Rc::new(Backlog::new(briefs)))
@@ -248,14 +237,16 @@ impl Records for Ledger<'_> {
     }
 
     fn completed(&self) -> model::Result<Vec<Brief>> {
-        self.with_edits(&self.stored_briefs(Shelf::Closed)?, Shelf::Closed)
+        self.with_edits(self.stored_briefs(Shelf::Closed)?, Shelf::Closed)
     }
 }
 
 impl State for Ledger<'_> {
     fn save(&mut self, mut changes: Changes) -> model::Result<()> {
-        if !changes.tasks.is_empty() {
-            self.backlog.take();
+        if !changes.tasks.is_empty()
+            && let Some(backlog) = self.backlog.take()
+        {
+            self.outdated_backlog.set(Some(backlog));
         }
         // Everything that can fail comes before the first file is touched.
         let mut encoded = Vec::new();
