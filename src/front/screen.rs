@@ -33,7 +33,13 @@ impl Tone {
 
     /// The text if there is any, else nothing.
     pub fn maybe(self, text: Option<impl Display>) -> Span {
-        text.map_or_else(|| self.of(""), |text| self.of(text))
+        match text {
+            Some(text) => self.of(text),
+            None => Span {
+                tone: self,
+                text: String::new(),
+            },
+        }
     }
 
     fn style(self) -> Style {

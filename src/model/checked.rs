@@ -79,7 +79,7 @@ checked_text!(
     /// A word that the user chose for a task, which ignores case.
     Alias,
     |text| match name("alias", text.trim())? {
-        alias if alias.contains(char::is_whitespace) || alias.parse::<TaskId>().is_ok() => {
+        alias if alias.contains(char::is_whitespace) || TaskId::from_text(&alias).is_some() => {
             let expected = "an alias is one word that is not shaped like a task id";
             Err(InvalidInput::malformed("alias", text, expected))
         }

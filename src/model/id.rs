@@ -53,6 +53,11 @@ impl<const KIND: char> Id<KIND> {
         Self::could_begin(body).then_some(Self(bytes))
     }
 
+    /// The id that `text` spells out in full.
+    pub fn from_text(text: &str) -> Option<Self> {
+        Self::from_body(text.strip_prefix(KIND)?.strip_prefix('-')?)
+    }
+
     /// Whether the body of some id begins with these characters.
     pub fn could_begin(prefix: &str) -> bool {
         let in_alphabet =
@@ -79,10 +84,7 @@ impl<const KIND: char> FromStr for Id<KIND> {
     type Err = InvalidInput;
 
     fn from_str(text: &str) -> Result<Self, InvalidInput> {
-        let body = text
-            .strip_prefix(KIND)
-            .and_then(|rest| rest.strip_prefix('-'));
-        body.and_then(Self::from_body).ok_or_else(|| {
+        Self::from_text(text).ok_or_else(|| {
             InvalidInput::malformed("id", text, "an id is a letter, a hyphen and ten characters")
         })
     }
