@@ -33,13 +33,7 @@ impl Tone {
 
     /// The text if there is any, else nothing.
     pub fn maybe(self, text: Option<impl Display>) -> Span {
-        match text {
-            Some(text) => self.of(text),
-            None => Span {
-                tone: self,
-                text: String::new(),
-            },
-        }
+        text.map_or_else(|| self.of(""), |text| self.of(text))
     }
 
     fn style(self) -> Style {
