@@ -4,6 +4,7 @@ mod entry;
 mod escape;
 mod freeform;
 mod heading;
+mod line;
 mod read;
 mod status;
 mod write;
