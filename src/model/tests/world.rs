@@ -6,9 +6,10 @@ use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::rules::{self, Omission, Outcome};
 use crate::model::workflow::Workflow;
 use crate::model::{
-    Action, Actor, Advance, Case, Conflict, Draft, Edit, Event, EventId, Flow, Gate, Handoff,
-    HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, Memory, Message, MessageId, MessageKind,
-    Purged, Record, Refusal, Span, Sprint, SprintKey, State, Step, Task, TaskId, Timestamp,
+    Action, Actor, Advance, Case, Conflict, Draft, Edit, Effort, EffortId, Event, EventId, Flow,
+    Gate, Handoff, HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, Memory, Message, MessageId,
+    MessageKind, Purged, Record, Refusal, Span, Sprint, SprintKey, State, Step, Task, TaskId,
+    Timestamp, Tokens, Usage,
 };
 
 pub fn parse<T: std::str::FromStr<Err: std::fmt::Debug>>(text: &str) -> T {
@@ -176,6 +177,25 @@ pub fn review_workflow() -> Workflow {
               "then": { "approved": "completed", "changes-requested": "write",
                         "rejected": "deferred" } },
         ]}),
+    )
+}
+
+/// A task that ann writes and bo reviews.
+pub fn started(world: &mut World, with: Edit, workflow: Workflow) -> TaskId {
+    let task = world.add(with);
+    world.does("lead", world.start(task, workflow, "ann", "bo"));
+    task
+}
+
+pub fn effort(world: &World, id: EffortId, tokens: u64) -> Effort {
+    Effort::new(
+        id,
+        actor("ann"),
+        world.now,
+        Usage {
+            unsplit: Tokens(tokens),
+            ..Usage::default()
+        },
     )
 }
 
