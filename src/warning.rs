@@ -108,6 +108,8 @@ pub enum Warning {
     WorktreeInUse(String),
     #[error("the worktree {0} is left; remove it with `git worktree remove`")]
     WorktreeLeft(String),
+    #[error("git commit said:\n{0}")]
+    HooksSaid(String),
     #[error("would run: {0}")]
     WouldRun(Text),
     #[error("cannot remember the trust: {0}")]

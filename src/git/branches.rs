@@ -13,8 +13,9 @@ impl Repo {
     }
 
     pub fn current_branch(&self) -> Option<Branch> {
-        self.git(["symbolic-ref", "--quiet", "--short", "HEAD"])
-            .value()
+        // `--short` gives `heads/x` beside a tag called `x`.
+        let head = self.git(["symbolic-ref", "--quiet", "HEAD"]).text().ok()?;
+        head.strip_prefix("refs/heads/")?.parse().ok()
     }
 
     pub fn local_branch(&self, name: &str) -> Option<CommitId> {

@@ -1,5 +1,6 @@
 //! Running the `git` binary. Arguments never pass through a shell.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -9,6 +10,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Error, Result};
+
+/// The caller's variables that would change what our paths and refs mean.
+const UNINHERITED: [&str; 5] = [
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_NAMESPACE",
+];
 
 #[must_use]
 pub struct Git {
@@ -22,6 +32,16 @@ pub struct Output {
     pub success: bool,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+}
+
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Self {
+        Self {
+            success: output.status.success(),
+            stdout: output.stdout,
+            stderr: output.stderr,
+        }
+    }
 }
 
 impl Output {
@@ -61,12 +81,12 @@ impl Git {
             .args(args)
             .current_dir(folder)
             .env("GIT_OPTIONAL_LOCKS", "0");
-        let name = command
-            .get_args()
-            .next()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        for name in UNINHERITED {
+            command.env_remove(name);
+        }
+        let is_subcommand = |word: &Cow<'_, str>| !word.starts_with('-') && !word.contains('=');
+        let mut words = command.get_args().map(OsStr::to_string_lossy);
+        let name = words.find(is_subcommand).unwrap_or_default().into_owned();
         Self {
             command,
             name,
@@ -80,8 +100,46 @@ impl Git {
         git.command
             .env_remove("GIT_DIR")
             .env_remove("GIT_WORK_TREE")
+            .env_remove("GIT_COMMON_DIR")
             .env_remove("GIT_INDEX_FILE");
         git
+    }
+
+    pub(super) fn tied_to(self, git_dir: &Path, top: &Path) -> Self {
+        self.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", top)
+    }
+
+    /// Names the repository only if git cannot find it from `top`, since the user's hooks and
+    /// filters inherit the variables.
+    pub(super) fn tied_unless_found(self, git_dir: &Path, top: &Path) -> Self {
+        if top.join(".git").exists() {
+            self
+        } else {
+            self.tied_to(git_dir, top)
+        }
+    }
+
+    /// Ends the arguments with paths that are not globs. `--literal-pathspecs` would do the same,
+    /// and pass to the user's hooks.
+    pub(super) fn paths(self, paths: &[String]) -> Self {
+        let literal = paths.iter().map(|path| format!(":(literal){path}"));
+        self.args(["--"]).args(literal)
+    }
+
+    /// Gives items on stdin, as git reads them with `-z`.
+    pub(super) fn list(self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let mut input = Vec::new();
+        for item in items {
+            input.extend(item.as_ref());
+            input.push(0);
+        }
+        self.stdin(input)
+    }
+
+    /// Lets it take every lock that it would if the user had typed it.
+    pub(super) fn as_typed(mut self) -> Self {
+        self.command.env_remove("GIT_OPTIONAL_LOCKS");
+        self
     }
 
     pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
@@ -123,16 +181,7 @@ impl Git {
 
     /// Waits for what [`Self::spawn`] started, and returns its stdout if it succeeded.
     pub fn finish(&self, child: Child) -> Result<Vec<u8>> {
-        let std::process::Output {
-            status,
-            stdout,
-            stderr,
-        } = child.wait_with_output()?;
-        let output = Output {
-            success: status.success(),
-            stdout,
-            stderr,
-        };
+        let output = Output::from(child.wait_with_output()?);
         if output.success {
             Ok(output.stdout)
         } else {
@@ -143,6 +192,20 @@ impl Git {
     pub fn run(mut self) -> Result<Vec<u8>> {
         let child = self.spawn()?;
         self.finish(child)
+    }
+
+    /// All that it printed, whether or not it succeeded.
+    pub(super) fn output(mut self) -> Result<Output> {
+        Ok(self.spawn()?.wait_with_output()?.into())
+    }
+
+    /// The output as one value, such as an id.
+    pub(super) fn parsed<T: std::str::FromStr>(mut self) -> Result<T> {
+        let child = self.spawn()?;
+        let stdout = self.finish(child)?;
+        let text = String::from_utf8_lossy(&stdout);
+        let value = text.trim_end_matches('\n').parse();
+        value.map_err(|_| self.failure(format!("it printed '{text}'")))
     }
 
     pub fn text(self) -> Result<String> {
@@ -168,7 +231,7 @@ impl Git {
 
     /// The output as one value, such as an id, if the command succeeds and prints one.
     pub fn value<T: std::str::FromStr>(self) -> Option<T> {
-        self.text().ok()?.parse().ok()
+        self.parsed().ok()
     }
 
     pub fn succeeds(self) -> bool {

@@ -10,6 +10,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("not in a git repository: {0}")]
     NoRepository(String),
+    #[error("{0}")]
+    NotTrusted(String),
     #[error("this needs a work tree, and the repository is bare")]
     Bare,
     #[error("cannot write to the repository: {0}")]

@@ -125,24 +125,16 @@ impl Repo {
         why: &str,
     ) -> Result<()> {
         let path = self.common_dir.join("logs").join(name);
-        let permissions = self.gix.refs.shared_repository_permissions;
         let is_new = !path.exists();
         if is_new {
-            gix_fs::dir::create::all(
-                path.parent().unwrap_or(&path),
-                Default::default(),
-                permissions,
-            )?;
+            self.make_folder(path.parent().unwrap_or(&path))?;
         }
         let mut log = std::fs::File::options()
             .append(true)
             .create(true)
             .open(&path)?;
         if is_new {
-            log.set_permissions(gix_fs::adjust_shared_repository_permissions(
-                log.metadata()?.permissions(),
-                permissions,
-            ))?;
+            self.share(&path)?;
         }
         let old = old.unwrap_or(self.hash_kind().null());
         let now = gix::date::Time::now_utc().seconds;

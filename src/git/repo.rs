@@ -1,5 +1,5 @@
-//! Opening a repository, its folders and its configuration. The files beside this one each add the
-//! methods for one subject to [`Repo`].
+//! A repository and its folders. The files beside this one each add the methods for one subject to
+//! [`Repo`].
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -11,8 +11,8 @@ use std::rc::Rc;
 use gix::bstr::BString;
 use gix::objs::tree::EntryMode;
 
-use super::{Error, Git, Kind, ObjectId, Result};
-use crate::model::{Case, limits};
+use super::{Error, Git, Kind, ObjectId, Result, open};
+use crate::model::limits;
 
 /// The entries of a parsed tree, by name.
 pub(super) type Tree = BTreeMap<BString, (EntryMode, ObjectId)>;
@@ -23,6 +23,8 @@ pub struct Repo {
     pub(super) git_dir: PathBuf,
     pub(super) common_dir: PathBuf,
     pub(super) work_dir: Option<PathBuf>,
+    /// `GIT_NAMESPACE`, which gix applies to every ref, and git only to those that it serves.
+    namespace: Option<gix::refs::Namespace>,
     /// gix cannot read or write reftable, so there refs go through `git`.
     pub(super) reftable: bool,
     /// The objects of a push that `pre-receive` is judging, which gix does not look for.
@@ -35,22 +37,14 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that git would, from `folder` and the `GIT_*` variables.
     pub fn discover(folder: &Path) -> Result<Self> {
-        // Under this cap an object can be read at once, without first asking for its size.
-        let cap = format!("gitoxide.objects.allocLimit={}", limits::RECORD.most);
-        let capped = |options: gix::open::Options, _| options.config_overrides([cap]);
-        let mut gix = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
-            folder,
-            Default::default(),
-            capped,
-        )
-        .map(gix::Repository::from)
-        .map_err(|error| Error::NoRepository(error.to_string()))?;
+        let mut gix = open::open(folder)?;
         gix.objects.ignore_replacements = true;
-        let absolute = |path: &Path| gix::path::realpath(path).map_err(Error::from);
+        let git_dir = open::real(gix.git_dir())?;
         Ok(Self {
-            git_dir: absolute(gix.git_dir())?,
-            common_dir: absolute(gix.common_dir())?,
-            work_dir: gix.workdir().map(absolute).transpose()?,
+            common_dir: open::real(gix.common_dir())?,
+            work_dir: open::work_dir(&gix, &git_dir)?,
+            git_dir,
+            namespace: gix.refs.namespace.take(),
             reftable: gix
                 .config_snapshot()
                 .string("extensions.refStorage")
@@ -62,7 +56,13 @@ impl Repo {
         })
     }
 
-    pub fn read_quarantine(&mut self, objects: &Path) -> Result<()> {
+    /// Reads what a server's hook is judging: the objects in quarantine, and the refs of the
+    /// namespace that is pushed to.
+    pub fn receive(&mut self, quarantine: Option<&Path>) -> Result<()> {
+        self.gix.refs.namespace = self.namespace.take();
+        let Some(objects) = quarantine else {
+            return Ok(());
+        };
         let options = gix::odb::store::init::Options {
             alloc_limit_bytes: Some(limits::RECORD.most),
             ..Default::default()
@@ -73,14 +73,14 @@ impl Repo {
 
     /// A git command that runs at the top of this worktree.
     pub fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
-        let git = Git::new(self.work_dir.as_ref().unwrap_or(&self.git_dir), args);
-        // An inherited GIT_DIR may be relative, and `safe.bareRepository` wants a bare one named.
         match &self.work_dir {
-            None => git.env("GIT_DIR", &self.git_dir),
-            Some(work_dir) if std::env::var_os("GIT_DIR").is_some() => git
-                .env("GIT_DIR", &self.git_dir)
-                .env("GIT_WORK_TREE", work_dir),
-            Some(_) => git,
+            // `safe.bareRepository` wants a bare one named.
+            None => Git::new(&self.git_dir, args).env("GIT_DIR", &self.git_dir),
+            // What the caller's variables name may be relative to a folder that git is not run in.
+            Some(top) if is_placed_by_variables() => {
+                Git::new(top, args).tied_to(&self.git_dir, top)
+            }
+            Some(top) => Git::new(top, args).tied_unless_found(&self.git_dir, top),
         }
     }
 
@@ -102,57 +102,32 @@ impl Repo {
     /// Replaces a file under [`Self::local_path`] in one step.
     pub fn write_local(&self, name: &str, content: &[u8]) -> io::Result<()> {
         let path = self.local_path(name);
-        std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
+        self.make_folder(path.parent().unwrap_or(&path))?;
         let draft = path.with_extension(format!("{:x}", fastrand::u64(..)));
-        let written = std::fs::write(&draft, content).and_then(|()| std::fs::rename(&draft, path));
+        let written = std::fs::write(&draft, content)
+            .and_then(|()| self.share(&draft))
+            .and_then(|()| std::fs::rename(&draft, path));
         if written.is_err() {
             let _ = std::fs::remove_file(&draft);
         }
         written
     }
 
-    /// Whether the repository belongs to the user, or is listed in `safe.directory`.
-    pub fn is_trusted(&self) -> bool {
-        self.gix.git_dir_trust() == gix::sec::Trust::Full
+    /// Makes a folder in the git directory, and those above it, as `core.sharedRepository` asks.
+    pub fn make_folder(&self, folder: &Path) -> io::Result<()> {
+        let sharing = self.gix.refs.shared_repository_permissions;
+        gix_fs::dir::create::all(folder, Default::default(), sharing).map(drop)
     }
 
-    pub fn config(&self, key: &str) -> Option<String> {
-        self.gix
-            .config_snapshot()
-            .string(key)
-            .map(|value| value.to_string())
-    }
-
-    pub fn config_all(&self, key: &str) -> Vec<String> {
-        let values = self
-            .gix
-            .config_snapshot()
-            .plumbing()
-            .strings(key)
-            .unwrap_or_default();
-        values.iter().map(ToString::to_string).collect()
-    }
-
-    pub fn config_flag(&self, key: &str) -> bool {
-        self.gix.config_snapshot().boolean(key).unwrap_or(false)
-    }
-
-    /// Whether paths in this work tree differ by letter case.
-    pub fn case(&self) -> Case {
-        Case::ignored_if(self.config_flag("core.ignoreCase"))
-    }
-
-    /// Runs `git config` on this repository's own file.
-    pub fn configure<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<()> {
-        self.git(["config", "--local"]).args(args).check()
-    }
-
-    pub fn remotes(&self) -> Vec<String> {
-        self.gix
-            .remote_names()
-            .iter()
-            .map(ToString::to_string)
-            .collect()
+    /// Opens a new file to the users that `core.sharedRepository` names.
+    pub fn share(&self, file: &Path) -> io::Result<()> {
+        let sharing = self.gix.refs.shared_repository_permissions;
+        let own = file.metadata()?.permissions();
+        let shared = gix_fs::adjust_shared_repository_permissions(own.clone(), sharing);
+        if shared == own {
+            return Ok(());
+        }
+        std::fs::set_permissions(file, shared)
     }
 
     /// The commits at which a shallow clone's history is cut.
@@ -163,26 +138,10 @@ impl Repo {
             .map(|commits| commits.iter().copied().collect())
             .unwrap_or_default())
     }
+}
 
-    /// Whether `core.fsync` asks that loose objects be synced.
-    pub(super) fn must_fsync_objects(&self) -> bool {
-        self.fsync_names(&["loose-object", "objects"]) || self.config_flag("core.fsyncObjectFiles")
-    }
-
-    /// Whether `core.fsync` asks that refs be synced.
-    pub(super) fn must_fsync_refs(&self) -> bool {
-        self.fsync_names(&["reference"])
-    }
-
-    /// Whether `core.fsync` names one of `components`, or a group that holds both objects and refs.
-    fn fsync_names(&self, components: &[&str]) -> bool {
-        let Some(words) = self.config("core.fsync") else {
-            return false;
-        };
-        // As in git, a word with a minus only takes away from the default, which holds neither of
-        // ours.
-        let mut words = words.split(',').map(str::trim);
-        words
-            .any(|word| components.contains(&word) || ["committed", "added", "all"].contains(&word))
-    }
+fn is_placed_by_variables() -> bool {
+    ["GIT_DIR", "GIT_WORK_TREE"]
+        .into_iter()
+        .any(|name| std::env::var_os(name).is_some())
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::history;
 use crate::error::{Error, Result};
-use crate::git::{Repo, Worktree};
+use crate::git::Repo;
 use crate::model::{Event, limits};
 use crate::warning::Warning;
 
@@ -86,12 +86,13 @@ pub fn files(top: &Path) -> Vec<PathBuf> {
 pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<Warning>) {
     let mut queued = Vec::new();
     let mut ignored = Vec::new();
-    for top in repo.work_dirs() {
-        let files = files(&top);
+    for worktree in repo.worktrees() {
+        let top = &worktree.top;
+        let files = files(top);
         if files.is_empty() {
             continue;
         }
-        let tracked = Worktree(&top).tracked(".handoff");
+        let tracked = worktree.tracked(".handoff");
         for path in files {
             let events = match &tracked {
                 Ok(tracked) if tracked.iter().any(|file| covers(&top.join(file), &path)) => {

@@ -98,12 +98,13 @@ impl Remote {
 
     /// A bundle is a file, and can only be fetched from.
     pub fn is_bundle(&self, repo: &Repo) -> bool {
-        std::path::Path::new(
-            &repo
-                .config(&self.key("url"))
-                .unwrap_or_else(|| self.name.clone()),
-        )
-        .is_file()
+        std::path::Path::new(&self.url(repo)).is_file()
+    }
+
+    /// Its address, before git rewrites it.
+    pub(super) fn url(&self, repo: &Repo) -> String {
+        repo.config(&self.key("url"))
+            .unwrap_or_else(|| self.name.clone())
     }
 
     pub(super) fn key(&self, setting: &str) -> String {

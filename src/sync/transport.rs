@@ -67,8 +67,8 @@ impl Remote {
     }
 
     fn fetch_refs(&self, repo: &Repo, option: Option<&str>, refspecs: &[String]) -> Result<()> {
-        // The authority is where pushes go, which a `pushurl` makes another place than where
-        // fetches do.
+        // The authority is where pushes go, which `pushurl` or `pushInsteadOf` makes another place
+        // than where fetches do.
         let mut sources: Vec<_> = self
             .push_url(repo)
             .into_iter()
@@ -117,7 +117,18 @@ impl Remote {
     }
 
     fn push_url(&self, repo: &Repo) -> Option<String> {
-        repo.config_all(&self.key("pushurl")).into_iter().next()
+        let stated = repo.config_all(&self.key("pushurl")).into_iter().next();
+        stated.or_else(|| repo.push_instead_of(&self.url(repo)))
+    }
+
+    /// What `git push` is given. By name, a mirror would push everything, and every `pushurl` would
+    /// get the same lease.
+    pub(super) fn push_target(&self, repo: &Repo) -> String {
+        let stated = repo.config_all(&self.key("pushurl"));
+        if stated.len() <= 1 && !repo.config_flag(&self.key("mirror")) {
+            return self.name.clone();
+        }
+        stated.into_iter().next().unwrap_or_else(|| self.url(repo))
     }
 
     /// Moves the remote's ledger to `tip`, if it still stands where `tips` says.
@@ -198,12 +209,6 @@ impl Remote {
             Guard::Force => "--force".to_owned(),
             Guard::Lease(old) => format!("--force-with-lease={name}:{}", hex(old)),
         };
-        // By name, a mirror would push everything, and every `pushurl` would get the same lease.
-        let mirror = if repo.config_flag(&self.key("mirror")) {
-            repo.config(&self.key("url"))
-        } else {
-            None
-        };
         let push = repo
             .git([
                 "push",
@@ -214,13 +219,7 @@ impl Remote {
                 "--no-signed",
             ])
             .args(updates.iter().map(|(name, _)| force(name)))
-            .args([
-                "--",
-                &self
-                    .push_url(repo)
-                    .or(mirror)
-                    .unwrap_or_else(|| self.name.clone()),
-            ])
+            .args(["--", &self.push_target(repo)])
             .args(
                 updates
                     .iter()

@@ -297,3 +297,11 @@ pub fn page(count: usize) -> String {
     };
     (0..count).map(entry).collect()
 }
+
+/// Says that this test is skipped for lack of something. The test harness hides what `eprintln!`
+/// prints, so it goes to stderr directly.
+pub fn skipped(lacking: &str) {
+    let thread = std::thread::current();
+    let test = thread.name().unwrap_or("a test");
+    writeln!(std::io::stderr(), "skipped {test}: it needs {lacking}").unwrap();
+}

@@ -18,6 +18,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::Git(git::Error::NoRepository(_)) => {
             "run it in a repository, or make one with `git init`"
         }
+        Error::Git(git::Error::NotTrusted(_)) => "if you trust its owner, add it to safe.directory",
         Error::Git(git::Error::Bare) => "run it in a clone or a worktree",
         Error::Git(git::Error::ReadOnly(_)) => {
             "run it where .git can be written, outside any sandbox"

@@ -125,9 +125,8 @@ impl Call {
                     .collect());
             }
             Self::PreReceive => {
-                if let Some(objects) = input::variable("GIT_QUARANTINE_PATH") {
-                    cx.repo.read_quarantine(objects.as_ref())?;
-                }
+                let quarantine = input::variable("GIT_QUARANTINE_PATH").map(PathBuf::from);
+                cx.repo.receive(quarantine.as_deref())?;
                 return Ok(push_policy::pre_receive(cx, &received())?
                     .iter()
                     .map(describe)

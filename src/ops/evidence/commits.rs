@@ -8,6 +8,7 @@ use crate::model::text::clip;
 use crate::model::{Action, Holding, Link, Refusal, Reservation, Sum, TaskId, Text, Unknown};
 use crate::ops::tasks::details::{TaskDetails, changed, write_one};
 use crate::store::Ledger;
+use crate::warning::Warning;
 
 pub const TRAILER: &str = "Handoff-Task";
 /// How much of a commit is kept to recognise it by.
@@ -114,8 +115,11 @@ pub fn commit(cx: &Context, request: &CommitPaths) -> Result<Written<TaskDetails
     let mut made = None;
     if let Some(task) = cx.rehearse(|tx| check_commit(tx, request, &paths))? {
         made = cx.perform(|| {
-            cx.repo
-                .commit_only(&paths, message, &format!("{TRAILER}: {task}"))?;
+            let trailer = format!("{TRAILER}: {task}");
+            let said = cx.repo.commit_only(&paths, message, &trailer)?;
+            if !said.is_empty() {
+                cx.warn(Warning::HooksSaid(said));
+            }
             describe(cx, "HEAD")
         })?;
     }

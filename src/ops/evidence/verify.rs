@@ -87,8 +87,7 @@ fn untrusted_commands(cx: &Context, task: &Task, request: &VerifyTask) -> Result
     if task.verify.is_empty() {
         return Err(Error::NoVerifyCommand(task.id));
     }
-    let is_trusted =
-        |command: &Text| cx.repo.is_trusted() && cx.repo.local_path(&trust_file(command)).exists();
+    let is_trusted = |command: &Text| cx.repo.local_path(&trust_file(command)).exists();
     let commands: Vec<_> = task
         .verify
         .iter()
@@ -132,7 +131,7 @@ fn run_commands(cx: &Context, commands: &[Text], by: Actor) -> Result<Verificati
         text: Text::clipped(&ran.join("\n")),
         passed,
         commit: status.head,
-        dirty: status.changes.iter().any(|change| change.tracked),
+        dirty: status.changes.iter().any(|change| change.is_tracked()),
         unknown: Unknown::new(),
     })
 }

@@ -51,6 +51,6 @@ pub fn start(cx: &Context, command: &str, handoff: &Handoff, place: &Place) -> R
 pub fn start_command(cx: &Context) -> Result<String> {
     let command = cx.repo.config("handoff.start");
     command
-        .filter(|command| !command.is_empty() && cx.repo.is_trusted())
+        .filter(|command| !command.is_empty())
         .ok_or(Error::NoStartCommand)
 }

@@ -69,7 +69,7 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
     let status = cx.repo.status()?;
     let work = request
         .wip
-        .then(|| snapshot::capture(cx, cx.repo.work_dir()?))
+        .then(|| snapshot::capture(cx, &cx.repo.worktree()?))
         .transpose()?;
     let mut warnings = Vec::new();
     let saved = cx.write(Reach::Shared, &("send", request), |tx| {
@@ -179,10 +179,7 @@ fn address(tx: &Transaction<'_>, to: &Addressee) -> Result<(Option<Actor>, Optio
     let mut agents = tx.ledger.all::<AgentId>()?;
     // Another clone on this machine is no worktree of ours, but is known if an agent has worked in
     // it.
-    let place = match Worktree(&tx.cx.cwd.join(path))
-        .top()
-        .map(|top| place_of(&top))
-    {
+    let place = match Worktree::around(&tx.cx.cwd.join(path)).map(|found| place_of(&found.top)) {
         Some(place)
             if agents
                 .iter()
@@ -190,7 +187,7 @@ fn address(tx: &Transaction<'_>, to: &Addressee) -> Result<(Option<Actor>, Optio
         {
             place
         }
-        _ => place_of(&snapshot::find_worktree(tx.cx, path)?),
+        _ => place_of(&snapshot::find_worktree(tx.cx, path)?.top),
     };
     agents.retain(|agent| {
         agent.id != tx.actor.id && agent.is_present(tx.now) && agent.place.as_ref() == Some(&place)

@@ -105,7 +105,7 @@ pub fn release(
     ReleaseTasks { task: name, wip }: &ReleaseTasks,
 ) -> Result<Written<Vec<TaskDetails>>> {
     let work = wip
-        .then(|| snapshot::capture(cx, cx.repo.work_dir()?))
+        .then(|| snapshot::capture(cx, &cx.repo.worktree()?))
         .transpose()?;
     let saved = cx.write(Reach::Shared, &("release", name, wip), |tx| {
         let tasks: Vec<_> = named_or_own(tx, name.as_ref())?

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::voiding;
 use crate::engine::{Preparation, Transaction, place_of};
 use crate::error::{ChoreFault, Error, Result};
-use crate::git::{Repo, Worktree};
+use crate::git::Repo;
 use crate::model::workflow::Chore;
 use crate::model::{Advance, Branch, CommitId, Flow, Task};
 use crate::store::outbox;
@@ -81,14 +81,10 @@ impl<'a, 'r> Chores<'a, 'r> {
 
     fn make_worktree(&mut self, advance: &mut Advance) -> Result<()> {
         self.make_branch(advance)?;
-        let main = self.repo.main_work_dir().unwrap_or(self.repo.common_dir());
-        let project = main.file_stem().unwrap_or_default().to_string_lossy();
-        let top = main.with_file_name(format!(
-            "{project}-{}",
-            self.branch.rsplit('/').next().unwrap_or_default()
-        ));
+        let topic = self.branch.rsplit('/').next().unwrap_or_default();
+        let top = self.repo.place_for_worktree(topic);
         advance.worktree = Some(place_of(&top));
-        if !self.is_ours(&top) {
+        if self.repo.worktree_at(&top).is_none() {
             self.tx.prepare(Preparation::AddWorktree {
                 top,
                 branch: self.branch.clone(),
@@ -97,20 +93,17 @@ impl<'a, 'r> Chores<'a, 'r> {
         Ok(())
     }
 
-    fn is_ours(&self, top: &Path) -> bool {
-        top.exists() && self.repo.work_dirs().iter().any(|ours| ours == top)
-    }
-
     fn remove_worktree(&mut self) -> Result<Option<Warning>> {
         let Some(place) = &self.flow.worktree else {
             return Ok(None);
         };
         let top = Path::new(&place.worktree);
-        if !self.is_ours(top) {
+        let Some(worktree) = self.repo.worktree_at(top) else {
             let may_exist = top.exists() || *place != place_of(top);
             return Ok(may_exist.then(|| Warning::ForeignWorktree(place.worktree.clone())));
-        }
-        let status = Worktree(top).status()?;
+        };
+        let top = &*worktree.top;
+        let status = worktree.status()?;
         if !status.changes.is_empty() || !outbox::files(top).is_empty() {
             return Err(self.refuse(ChoreFault::WorktreeNotClean(place.worktree.clone())));
         }

@@ -107,7 +107,6 @@ pub fn close(
 
 /// A deferred task never reaches the steps that complete its parent and remove its worktree.
 fn warn_of_leftovers(cx: &Context, ledger: &Ledger<'_>, sprint: &Sprint) -> Result<()> {
-    let worktrees = cx.repo.work_dirs();
     for task in ledger.find_all(sprint.tasks.iter().copied())? {
         if let Some(parent) = ledger
             .find_all(task.parent)?
@@ -120,7 +119,7 @@ fn warn_of_leftovers(cx: &Context, ledger: &Ledger<'_>, sprint: &Sprint) -> Resu
             });
         }
         if let Some(place) = task.flow.and_then(|flow| flow.worktree)
-            && worktrees.iter().any(|ours| *ours == place.worktree)
+            && cx.repo.worktree_at(place.worktree.as_ref()).is_some()
         {
             cx.warn(Warning::WorktreeLeft(place.worktree));
         }

@@ -6,7 +6,7 @@ use crate::engine::{
     Context, Preparation, Reach, RecordName, Saved, Transaction, Written, lookup, place_of,
 };
 use crate::error::{Error, Result};
-use crate::git::{Change, Status, Worktree};
+use crate::git::{Change, Status, Unstaged, Worktree};
 use crate::model::{
     Action, Branch, CommitId, RecordId, Refusal, Snapshot, TaskId, TaskState, Unknown, limits,
     secret,
@@ -29,19 +29,21 @@ pub struct Work {
     left_out: Vec<String>,
 }
 
-pub fn capture(cx: &Context, top: &Path) -> Result<Work> {
-    let worktree = Worktree(top);
+pub fn capture(cx: &Context, worktree: &Worktree) -> Result<Work> {
     let Status {
         head,
         branch,
         changes,
         ..
-    } = worktree.own_status()?;
+    } = worktree.status()?;
     let mut kept = Vec::new();
     let mut left_out = Vec::new();
     let mut size = 0;
     for change in changes {
-        let file = worktree.path_of(&change)?;
+        if change.unstaged == Unstaged::Repository {
+            continue;
+        }
+        let file = worktree.file(change.raw.as_ref())?;
         let length = file
             .symlink_metadata()
             .ok()
@@ -75,7 +77,7 @@ pub fn capture(cx: &Context, top: &Path) -> Result<Work> {
 /// Whether a change would bring credentials along. `length` is absent for a link or a deleted file.
 fn is_credential(cx: &Context, change: &Change, file: &Path, length: Option<u64>) -> bool {
     if secret::is_credential_file(&change.path) {
-        return change.is_new || length.is_some();
+        return change.unstaged != Unstaged::Removed;
     }
     let is_searched = !cx.allows_secrets() && length.is_some_and(|length| length <= SEARCHED);
     is_searched
@@ -124,9 +126,7 @@ pub fn save(
 ) -> Result<Written<TaskDetails>> {
     let top = match worktree {
         Some(path) => find_worktree(cx, path)?,
-        None => {
-            owners_worktree(cx, name)?.map_or_else(|| cx.repo.work_dir().map(Path::to_owned), Ok)?
-        }
+        None => owners_worktree(cx, name)?.map_or_else(|| cx.repo.worktree(), Ok)?,
     };
     let work = capture(cx, &top)?;
     changed(
@@ -145,7 +145,7 @@ pub fn save(
     )
 }
 
-fn owners_worktree(cx: &Context, name: &RecordName) -> Result<Option<PathBuf>> {
+fn owners_worktree(cx: &Context, name: &RecordName) -> Result<Option<Worktree>> {
     let ledger = cx.read()?.ledger;
     let task = lookup::task(&ledger, name)?;
     let Some(owner) = task.holder() else {
@@ -157,19 +157,16 @@ fn owners_worktree(cx: &Context, name: &RecordName) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     let place = ledger.get(&owner.id)?.and_then(|owner| owner.place);
-    Ok(cx
-        .repo
-        .work_dirs()
-        .into_iter()
-        .find(|top| Some(place_of(top)) == place))
+    let here = place.filter(|place| *place == place_of(place.worktree.as_ref()));
+    Ok(here.and_then(|place| cx.repo.worktree_at(place.worktree.as_ref())))
 }
 
-/// The top of the worktree of this repository that holds `path`.
-pub fn find_worktree(cx: &Context, path: &Path) -> Result<PathBuf> {
+/// The worktree of this repository that holds `path`.
+pub fn find_worktree(cx: &Context, path: &Path) -> Result<Worktree> {
     let real = cx.cwd.join(path).canonicalize().unwrap_or_default();
-    let holds_path = |top: &PathBuf| top.canonicalize().is_ok_and(|top| real.starts_with(top));
-    let tops = cx.repo.work_dirs().into_iter().filter(holds_path);
-    tops.max_by_key(|top| top.as_os_str().len())
+    let mut folders = real.ancestors();
+    folders
+        .find_map(|folder| cx.repo.worktree_at(folder))
         .ok_or_else(|| Error::NotAWorktree(path.to_owned()))
 }
 

@@ -1,0 +1,111 @@
+//! The repository's settings.
+
+use std::ffi::OsStr;
+
+use super::{Repo, Result};
+use crate::model::Case;
+
+/// One line of a config file.
+pub struct Setting {
+    /// With its section and its name in lower case.
+    pub key: String,
+    /// Absent where the key stands alone, which means true.
+    pub value: Option<String>,
+}
+
+impl Repo {
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.gix
+            .config_snapshot()
+            .string(key)
+            .map(|value| value.to_string())
+    }
+
+    pub fn config_all(&self, key: &str) -> Vec<String> {
+        let values = self
+            .gix
+            .config_snapshot()
+            .plumbing()
+            .strings(key)
+            .unwrap_or_default();
+        values.iter().map(ToString::to_string).collect()
+    }
+
+    pub fn config_flag(&self, key: &str) -> bool {
+        self.gix.config_snapshot().boolean(key).unwrap_or(false)
+    }
+
+    /// Every setting, with the one that counts last.
+    pub fn settings(&self) -> Result<Vec<Setting>> {
+        let listing = self.git(["config", "--list", "-z"]).items()?;
+        let setting = |item: String| match item.split_once('\n') {
+            Some((key, value)) => Setting {
+                key: key.to_owned(),
+                value: Some(value.to_owned()),
+            },
+            None => Setting {
+                key: item,
+                value: None,
+            },
+        };
+        Ok(listing.into_iter().map(setting).collect())
+    }
+
+    /// Runs `git config` on this repository's own file.
+    pub fn configure<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<()> {
+        self.git(["config", "--local"]).args(args).check()
+    }
+
+    /// Whether paths in this work tree differ by letter case.
+    pub fn case(&self) -> Case {
+        Case::ignored_if(self.config_flag("core.ignoreCase"))
+    }
+
+    pub fn remotes(&self) -> Vec<String> {
+        self.gix
+            .remote_names()
+            .iter()
+            .map(ToString::to_string)
+            .collect()
+    }
+
+    /// Where a push to `url` goes, if the longest `pushInsteadOf` that fits sends it elsewhere.
+    pub fn push_instead_of(&self, url: &str) -> Option<String> {
+        let config = self.gix.config_snapshot();
+        let mut rewritten = Vec::new();
+        for section in config.plumbing().sections_by_name("url")? {
+            let Some(base) = section.header().subsection_name() else {
+                continue;
+            };
+            for prefix in section.values("pushInsteadOf") {
+                if let Some(rest) = url.strip_prefix(&prefix.to_string()) {
+                    rewritten.push((rest.len(), format!("{base}{rest}")));
+                }
+            }
+        }
+        let best = rewritten.into_iter().min_by_key(|(rest, _)| *rest);
+        best.map(|(_, url)| url)
+    }
+
+    /// Whether `core.fsync` asks that loose objects be synced.
+    pub(super) fn must_fsync_objects(&self) -> bool {
+        self.fsync_names(&["loose-object", "objects"]) || self.config_flag("core.fsyncObjectFiles")
+    }
+
+    /// Whether `core.fsync` asks that refs be synced.
+    pub(super) fn must_fsync_refs(&self) -> bool {
+        self.fsync_names(&["reference"])
+    }
+
+    /// Whether `core.fsync` names one of `components`, or a group that holds both objects and refs.
+    fn fsync_names(&self, components: &[&str]) -> bool {
+        let Some(words) = self.config("core.fsync") else {
+            return false;
+        };
+        // As in git, a word with a minus only takes away from the default, which holds neither of
+        // ours.
+        let mut words = words.split(',').map(str::trim);
+        words
+            .any(|word| components.contains(&word) || ["committed", "added", "all"].contains(&word))
+    }
+}
