@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use crate::git::{self, ObjectId};
 use crate::model::text::{count, listed};
 use crate::model::{
-    self, Branch, CommitId, EventId, InvalidInput, Name, Refusal, Slug, TaskId, Text,
+    self, Branch, CommitId, EventId, HandoffId, InvalidInput, Name, Place, Refusal, Slug, TaskId,
+    Text, limits,
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -133,8 +134,49 @@ pub enum Error {
         count(*.changes, "uncommitted change")
     )]
     NotClean { changes: usize, first: String },
-    #[error("the task is yours, but its commit {} is not in this clone", .0.short())]
+    #[error("{0} is not finished here")]
+    UnfinishedCommand(&'static str),
+    #[error("the checkout would overwrite {0}, which git ignores")]
+    IgnoredInTheWay(String),
+    #[error("the work is at the commit {}, which is not in this clone", .0.short())]
     CommitMissing(CommitId),
+    #[error("the work is in the snapshot {}, which has not reached this clone", .0.short())]
+    SnapshotMissing(CommitId),
+    #[error("the submodule {path} lacks the commit {commit}, and cannot fetch it")]
+    SubmoduleCommitMissing { path: String, commit: ObjectId },
+    #[error("the work comes before any commit, so it needs a new branch, and {} is taken", listed(.0))]
+    NoBranchForFirstCommit(Vec<Branch>),
+    #[error("the work cannot be checked out here: {0}")]
+    CannotCheckOut(String),
+    #[error("the content of {0} is in Git LFS, and did not come")]
+    NeedsLfs(String),
+    #[error("the ledger has your change, but the checkout is not finished: {0}")]
+    CheckoutUnfinished(Box<Error>),
+    #[error(
+        "a snapshot is limited to {}, and this one has {}; its largest files are {}",
+        limits::SNAPSHOT.stated,
+        mebibytes(*.size),
+        listed(.largest.iter().map(|(path, size)| format!("{path} ({})", mebibytes(*size))))
+    )]
+    SnapshotTooLarge {
+        size: u64,
+        largest: Vec<(String, u64)>,
+    },
+    #[error("{0} has no task yet, so work cannot go back with it")]
+    NoTaskForWork(HandoffId),
+    #[error("this worktree has no work to save, so the snapshot of {0} is kept as it is")]
+    NothingToSave(TaskId),
+    #[error(
+        "{owner} works on {task} in {} on {}, which is no worktree of this clone",
+        .place.worktree,
+        .place.machine
+    )]
+    WorkElsewhere {
+        task: TaskId,
+        owner: Name,
+        place: Box<Place>,
+        has_snapshot: bool,
+    },
     #[error("the branch {0} is not in this clone")]
     BranchMissing(String),
     #[error("the branch {0} is not in this clone, so there is no commit to approve")]
@@ -206,6 +248,7 @@ pub enum Noun {
     Workflow,
     Sprint,
     Effort,
+    Snapshot,
 }
 
 impl Noun {
@@ -230,8 +273,13 @@ impl fmt::Display for Noun {
             Self::Workflow => "workflow",
             Self::Sprint => "sprint",
             Self::Effort => "effort",
+            Self::Snapshot => "snapshot",
         })
     }
+}
+
+fn mebibytes(bytes: u64) -> String {
+    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
 }
 
 fn indented_lines(texts: &[Text]) -> String {

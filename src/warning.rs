@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use crate::error::Error;
 use crate::model::rules::Omission;
-use crate::model::text::{count, listed};
-use crate::model::{Branch, CommitId, Line, Name, Refusal, Span, TaskId, Text, Title};
+use crate::model::text::{count, listed, some_of};
+use crate::model::{
+    Branch, CommitId, LeftOut, Line, Name, Refusal, Snapshot, Span, TaskId, Text, Title,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Warning {
@@ -96,12 +98,32 @@ pub enum Warning {
     #[error("there is no branch or snapshot to check out")]
     NothingToCheckOut,
     #[error(
-        "{branch} has newer work, so the snapshot is not applied; see `git show {}`",
-        .snapshot.short()
+        "{branch} has newer work, so the snapshot {} is not applied{}{}",
+        .snapshot.short(),
+        if .files.is_empty() { "" } else { ", and these differ from it: " },
+        some_of(.files, .files.len())
     )]
-    NewerWork { branch: Branch, snapshot: CommitId },
-    #[error("left out of the snapshot, since they look like credentials: {}", listed(.0))]
-    Credentials(Vec<String>),
+    NewerWork {
+        task: Option<TaskId>,
+        branch: Branch,
+        snapshot: CommitId,
+        files: Vec<String>,
+    },
+    #[error(
+        "left out of the snapshot{}: {}",
+        .why.map(|why| format!(", since {}", why.because())).unwrap_or_default(),
+        some_of(.paths, .paths.len())
+    )]
+    LeftOut {
+        why: Option<LeftOut>,
+        paths: Vec<String>,
+    },
+    #[error("{0} more files are left out of the snapshot")]
+    MoreLeftOut(usize),
+    #[error("this worktree has no work to save, so {0} keeps its last snapshot")]
+    SnapshotKept(TaskId),
+    #[error("the submodule {path} is not checked out: {cause}")]
+    SubmoduleNotCloned { path: String, cause: Error },
     #[error("the worktree {0} is another clone's; remove it there")]
     ForeignWorktree(String),
     #[error("{0} is in use, so it stays; remove it with `git worktree remove`")]
@@ -114,6 +136,18 @@ pub enum Warning {
     WouldRun(Text),
     #[error("cannot remember the trust: {0}")]
     TrustNotSaved(std::io::Error),
+}
+
+impl Warning {
+    /// What a snapshot lacks. Nobody misses the file that the message came from.
+    pub fn of_gaps(snapshot: &Snapshot) -> impl Iterator<Item = Self> {
+        let mut gaps = snapshot.gaps();
+        gaps.remove(&Some(LeftOut::Message));
+        let named = gaps
+            .into_iter()
+            .map(|(why, paths)| Self::LeftOut { why, paths });
+        named.chain(snapshot.more_left_out.map(Self::MoreLeftOut))
+    }
 }
 
 impl From<Refusal> for Warning {

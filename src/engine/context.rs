@@ -8,13 +8,13 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{Git, Repo};
 use crate::model::{
     Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Text, Timestamp,
     Unknown, rules, secret,
 };
 use crate::store::Ledger;
-use crate::sync::Remote;
+use crate::sync::{self, Remote};
 use crate::warning::Warning;
 
 /// What the front end could find out about who is calling.
@@ -142,6 +142,11 @@ impl Context {
         self.repo.work_dir().ok().map(place_of)
     }
 
+    /// Where the git directory is that all worktrees share.
+    pub fn clone_place(&self) -> Place {
+        place_of(self.repo.common_dir())
+    }
+
     /// A path that the user typed in the current folder.
     pub fn repo_path(&self, typed: &str) -> Result<RepoPath> {
         let Ok(top) = self.repo.work_dir() else {
@@ -220,6 +225,20 @@ impl Context {
         let mut remote = Remote::find(&self.repo, name)?;
         remote.may_prompt = self.options.may_prompt;
         Ok(remote)
+    }
+
+    /// The authority, unless there is none or the caller wants no network.
+    pub fn remote_to_fetch_from(&self) -> Option<Remote> {
+        if self.options.sync == SyncChoice::Never {
+            return None;
+        }
+        self.remote(None).ok()
+    }
+
+    /// Runs a git command that fetches from somewhere other than the authority.
+    pub fn download(&self, git: Git) -> Result<()> {
+        let output = sync::over_network(&self.repo, git, self.options.may_prompt)?;
+        Ok(output.into_result("fetch")?)
     }
 
     pub fn check_secrets(&self, content: &impl Serialize) -> Result<(), Refusal> {

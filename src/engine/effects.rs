@@ -12,9 +12,15 @@ use crate::model::{Branch, CommitId};
 
 /// Git work that has to succeed before the ledger may speak of it. Each can be done again.
 pub enum Preparation {
-    SetRef {
+    /// Gives a snapshot its ref.
+    KeepSnapshot {
         name: String,
         commit: CommitId,
+    },
+    /// Writes one of this clone's own files, which every reader can do without.
+    Remember {
+        name: String,
+        content: String,
     },
     /// Makes the branch unless there is one of that name.
     MakeBranch {
@@ -31,9 +37,10 @@ pub enum Preparation {
 }
 
 impl Preparation {
-    pub(super) fn run(&self, repo: &Repo) -> Result<()> {
+    pub fn run(&self, repo: &Repo) -> Result<()> {
         match self {
-            Self::SetRef { name, commit } => repo.set_ref(name, commit.0, "snapshot")?,
+            Self::KeepSnapshot { name, commit } => repo.set_ref(name, commit.0, "snapshot")?,
+            Self::Remember { name, content } => drop(repo.write_local(name, content.as_bytes())),
             Self::MakeBranch { branch, start } => repo.ensure_branch(branch, *start)?,
             Self::AddWorktree { top, branch } => repo.add_worktree(top, branch)?,
             Self::RemoveWorktree { top } => repo.remove_worktree(top)?,

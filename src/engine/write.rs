@@ -121,7 +121,7 @@ impl Context {
             let pushed = tips.and_then(|tips| sync::push(&self.repo, &remote, tips, &mut synced));
             self.warn_all(std::mem::take(&mut synced.warnings));
             self.reread(&mut saved, &remote, &synced)?;
-            saved.delivery = self.delivery_after(pushed, reach);
+            saved.delivery = self.delivery_after(pushed, reach, &synced, &saved.events);
         }
         let inbox = saved.ledger.inbox(Mailbox::Of(saved.actor.id))?;
         match inbox
@@ -355,8 +355,19 @@ impl Context {
         Ok(())
     }
 
-    fn delivery_after(&self, pushed: Result<()>, reach: Reach) -> Delivery {
+    fn delivery_after(
+        &self,
+        pushed: Result<()>,
+        reach: Reach,
+        synced: &Synced,
+        events: &[Event],
+    ) -> Delivery {
         let Err(error) = pushed else {
+            // Others now hear of work that they cannot get.
+            let mut snapshots = events.iter().filter_map(|event| event.action.snapshot());
+            if snapshots.any(|snapshot| synced.unsent.contains(&snapshot.commit)) {
+                return Delivery::Unconfirmed;
+            }
             return Delivery::Confirmed;
         };
         self.warn(Warning::NotConfirmed(error));

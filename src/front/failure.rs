@@ -85,6 +85,11 @@ impl Code {
             | Error::FetchIncomplete
             | Error::DifferentEpochs
             | Error::CommitMissing(_)
+            | Error::SnapshotMissing(_)
+            | Error::SubmoduleCommitMissing { .. }
+            | Error::CannotCheckOut(_)
+            | Error::NeedsLfs(_)
+            | Error::CheckoutUnfinished(_)
             | Error::TwoForeignHooks { .. } => Self::Failed,
             Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
             Error::Unreachable { .. } | Error::PushRefused { .. } | Error::RemoteBusy(_) => {
@@ -114,12 +119,19 @@ impl Code {
             Error::NothingReady => Self::NothingReady,
             Error::NothingToRetry { .. }
             | Error::NotClean { .. }
+            | Error::UnfinishedCommand(_)
+            | Error::IgnoredInTheWay(_)
+            | Error::NoBranchForFirstCommit(_)
+            | Error::NothingToSave(_)
+            | Error::NoTaskForWork(_)
+            | Error::WorkElsewhere { .. }
             | Error::BranchMissing(_)
             | Error::NothingToApprove(_)
             | Error::Chore { .. }
             | Error::UnimportedEdits(_)
             | Error::ForeignFile(_) => Self::Refused,
             Error::NotText(_) | Error::NoTokenCounts(_) => Self::Invalid,
+            Error::SnapshotTooLarge { .. } => Self::OverLimit,
             Error::Untrusted { .. } => Self::Untrusted,
         }
     }

@@ -49,8 +49,13 @@ impl Repo {
 
     /// The tip of a branch that holds all the others, or the local one if they have diverged.
     pub fn branch_tip(&self, name: &str) -> Option<CommitId> {
-        let tips = self.branch_tips(name).into_iter();
-        tips.reduce(|best, tip| if self.contains(tip, best) { tip } else { best })
+        self.furthest(self.branch_tips(name))
+    }
+
+    /// The one of `tips` that holds all the others, or the first if they have diverged.
+    pub fn furthest(&self, tips: impl IntoIterator<Item = CommitId>) -> Option<CommitId> {
+        tips.into_iter()
+            .reduce(|best, tip| if self.contains(tip, best) { tip } else { best })
     }
 
     /// The branch that finished work goes to.
@@ -92,28 +97,69 @@ impl Repo {
             .check()
     }
 
-    /// Moves HEAD to `commit`: on the first of `branches` that is free and would lose nothing, or
-    /// else detached.
-    pub fn switch(&self, branches: &[&Branch], commit: CommitId) -> Result<()> {
+    /// The first of `branches` that no other worktree is on, and that would lose nothing by
+    /// standing at `commit`, or by having no commit.
+    pub fn free_branch(
+        &self,
+        branches: &[Branch],
+        commit: Option<CommitId>,
+    ) -> Result<Option<Branch>> {
         let in_use = self
             .git(["worktree", "list", "--porcelain", "-z"])
             .items()?;
         let current = self.current_branch();
-        let usable = branches.iter().find(|&&name| {
+        for name in branches {
             let is_free = current.as_ref() == Some(name)
                 || !in_use.contains(&format!("branch refs/heads/{name}"));
-            is_free
-                && self
-                    .local_branch(name)
-                    .is_none_or(|tip| self.contains(commit, tip))
-        });
-        let how = match usable {
-            Some(name) => vec!["-C", name],
-            None => vec!["--detach"],
+            let can_move = match self.local_branch(name) {
+                Some(tip) => commit.is_some_and(|commit| self.contains(commit, tip)),
+                None => self.has_room_for(name)?,
+            };
+            if is_free && can_move {
+                return Ok(Some(name.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Git cannot have both of the branches `a` and `a/b`.
+    fn has_room_for(&self, name: &Branch) -> Result<bool> {
+        let mut folders = name.match_indices('/').map(|(end, _)| &name[..end]);
+        Ok(folders.all(|folder| self.local_branch(folder).is_none())
+            && self.list_refs(&format!("refs/heads/{name}/"))?.is_empty())
+    }
+
+    /// Puts HEAD on `branch`, or detaches it, at `commit`. No file is touched.
+    pub fn move_head(&self, branch: Option<&Branch>, commit: Option<CommitId>) -> Result<()> {
+        let name_of = |branch: Option<&Branch>, commit: Option<CommitId>| match (branch, commit) {
+            (Some(branch), _) => branch.to_string(),
+            (None, commit) => commit.map(|id| id.to_string()).unwrap_or_default(),
         };
-        self.git(["switch", "--quiet"])
-            .args(how)
-            .args([commit.to_string()])
+        // `git switch -` finds the last branch by these words.
+        let why = format!(
+            "checkout: moving from {} to {}",
+            name_of(self.current_branch().as_ref(), self.head()),
+            name_of(branch, commit)
+        );
+        let target = branch.map_or("HEAD".to_owned(), |name| format!("refs/heads/{name}"));
+        if let Some(commit) = commit {
+            self.git(["update-ref", "--no-deref", "-m", &why, &target])
+                .args([commit.to_string()])
+                .check()?;
+        }
+        if branch.is_some() {
+            self.git(["symbolic-ref", "-m", &why, "HEAD", &target])
+                .check()?;
+        }
+        Ok(())
+    }
+
+    /// Runs the user's hook, as `git switch` does.
+    pub fn run_post_checkout(&self, old: Option<CommitId>, new: Option<CommitId>) -> Result<()> {
+        let hex = |id: Option<CommitId>| id.map_or(self.hash_kind().null(), |id| id.0).to_string();
+        self.git(["hook", "run", "--ignore-missing", "post-checkout", "--"])
+            .args([&hex(old), &hex(new), "1"])
+            .as_typed()
             .check()
     }
 }

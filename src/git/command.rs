@@ -45,6 +45,17 @@ impl From<std::process::Output> for Output {
 }
 
 impl Output {
+    /// A failure of `command`, unless it succeeded.
+    pub fn into_result(self, command: &str) -> Result<()> {
+        if self.success {
+            return Ok(());
+        }
+        Err(Error::Command {
+            command: command.to_owned(),
+            said: self.said(),
+        })
+    }
+
     /// What git complained of, without its progress meters and advice.
     pub fn said(&self) -> String {
         let text = String::from_utf8_lossy(if self.stderr.is_empty() {
@@ -124,6 +135,15 @@ impl Git {
     pub(super) fn paths(self, paths: &[String]) -> Self {
         let literal = paths.iter().map(|path| format!(":(literal){path}"));
         self.args(["--"]).args(literal)
+    }
+
+    /// The same for any number of paths, which need not be text.
+    pub(super) fn paths_on_stdin(self, paths: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let literal = paths
+            .into_iter()
+            .map(|path| [b":(literal)", path.as_ref()].concat());
+        self.args(["--pathspec-from-file=-", "--pathspec-file-nul"])
+            .list(literal)
     }
 
     /// Gives items on stdin, as git reads them with `-z`.

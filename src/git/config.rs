@@ -61,6 +61,10 @@ impl Repo {
         Case::ignored_if(self.config_flag("core.ignoreCase"))
     }
 
+    pub fn is_sparse(&self) -> bool {
+        self.config_flag("core.sparseCheckout")
+    }
+
     pub fn remotes(&self) -> Vec<String> {
         self.gix
             .remote_names()

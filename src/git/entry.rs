@@ -32,10 +32,6 @@ impl Entry {
             id: id.to_str().ok()?.parse().ok()?,
         })
     }
-
-    pub fn is_file(self) -> bool {
-        matches!(self.mode, Mode::File | Mode::Executable)
-    }
 }
 
 impl Mode {

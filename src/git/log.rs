@@ -1,5 +1,6 @@
 //! `git log`, read as a stream.
 
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 use std::ops::ControlFlow;
 
@@ -82,6 +83,28 @@ impl Repo {
         log.finish(child).map(drop)
     }
 
+    /// The commits that were made in this worktree, as far as its reflog goes back.
+    pub fn made_here(&self) -> HashSet<CommitId> {
+        let reflog = self.git(["log", "-g", "-z", "--no-show-signature", "--format=%H %gs"]);
+        // Git fails where HEAD has no commit yet.
+        let lines = reflog.items().unwrap_or_default();
+        let entries = lines.iter().filter_map(|line| line.split_once(' '));
+        entries
+            .filter(|(_, why)| is_new_commit(why))
+            .filter_map(|(id, _)| id.parse().ok())
+            .collect()
+    }
+
+    /// The files that some of `commits` changed. A merge changes none of its own.
+    pub fn files_changed_by(&self, commits: &[CommitId]) -> Result<HashSet<String>> {
+        let lines: String = commits.iter().map(|id| format!("{id}\n")).collect();
+        let names = self
+            .git(["diff-tree", "--stdin", "-r", "-z", "--root"])
+            .args(["--no-commit-id", "--name-only"])
+            .stdin(lines);
+        Ok(names.items()?.into_iter().collect())
+    }
+
     /// The last `most` commits that `tip` has and `old` lacks, with their subjects.
     pub fn subjects(
         &self,
@@ -98,4 +121,17 @@ impl Repo {
             .filter_map(|(id, subject)| Some((id.parse().ok()?, subject.to_owned())))
             .collect())
     }
+}
+
+/// Whether a line of HEAD's reflog tells of a commit that was made, not of one that was moved to.
+fn is_new_commit(why: &str) -> bool {
+    let (action, detail) = why.split_once(": ").unwrap_or((why, ""));
+    let is_rebased = ["pick", "reword", "edit", "squash", "fixup", "continue"]
+        .iter()
+        .any(|step| action.ends_with(&format!("({step})")));
+    let is_made = matches!(
+        action.split(' ').next(),
+        Some("commit" | "cherry-pick" | "revert" | "am")
+    );
+    is_made || is_rebased || detail.starts_with("Merge made by")
 }

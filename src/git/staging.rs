@@ -1,7 +1,6 @@
 //! This worktree's index, and the commit in the making.
 
-use super::{Change, Error, Repo, Result, Worktree};
-use crate::model::CommitId;
+use super::{Error, Repo, Result};
 
 impl Repo {
     pub fn staged_files(&self) -> Result<Vec<String>> {
@@ -51,13 +50,8 @@ impl Repo {
             if untracked.is_empty() {
                 return Ok(());
             }
-            let literal = untracked
-                .iter()
-                .map(|change| [b":(literal)", change.raw.as_slice()].concat());
-            self.git(command)
-                .args(["--pathspec-from-file=-", "--pathspec-file-nul"])
-                .list(literal)
-                .check()
+            let paths = untracked.iter().map(|change| &change.raw);
+            self.git(command).paths_on_stdin(paths).check()
         };
         on_untracked(&["add", "--intent-to-add"])?;
         let output = self
@@ -82,66 +76,6 @@ impl Repo {
             } else {
                 said
             },
-        })
-    }
-
-    /// Leaves what `commit` changes since `base`, which is HEAD, in the work tree as changes that
-    /// are not staged.
-    pub fn unpack(&self, base: Option<CommitId>, commit: CommitId) -> Result<()> {
-        let trees = base
-            .into_iter()
-            .chain([commit])
-            .map(|commit| commit.to_string());
-        self.git(["read-tree", "-m", "-u"]).args(trees).check()?;
-        self.git(if base.is_some() {
-            ["reset", "--quiet"]
-        } else {
-            ["read-tree", "--empty"]
-        })
-        .check()
-    }
-}
-
-impl Worktree {
-    /// Commits `changes` on top of `base` through an index of its own, so that nothing of the
-    /// user's moves.
-    pub fn commit_aside(
-        &self,
-        base: Option<CommitId>,
-        changes: &[Change],
-        message: &str,
-    ) -> Result<CommitId> {
-        let scratch = tempfile::tempdir()?;
-        let staging = |args: &[&str]| {
-            self.git(args)
-                .env("GIT_INDEX_FILE", scratch.path().join("index"))
-        };
-        let parent = base.map(|base| base.to_string());
-        staging(&["read-tree", parent.as_deref().unwrap_or("--empty")]).check()?;
-        staging(&[
-            "update-index",
-            "--add",
-            "--remove",
-            "--replace",
-            "-z",
-            "--stdin",
-        ])
-        .list(changes.iter().map(|change| &change.raw))
-        .check()?;
-        let tree = staging(&["write-tree"]).text()?;
-
-        let mut commit = self.git(["commit-tree", "--no-gpg-sign", "-m", message, &tree]);
-        for role in ["AUTHOR", "COMMITTER"] {
-            commit = commit.env(&format!("GIT_{role}_NAME"), "git-handoff");
-            commit = commit.env(&format!("GIT_{role}_EMAIL"), "snapshot");
-        }
-        if let Some(parent) = &parent {
-            commit = commit.args(["-p", parent]);
-        }
-        let id = commit.text()?;
-        id.parse().map_err(|_| Error::Command {
-            command: "commit-tree".to_owned(),
-            said: id,
         })
     }
 }

@@ -43,8 +43,8 @@ pub enum Staged {
     Unchanged,
     Removed,
     Changed(Entry),
-    /// `git add --intent-to-add` has made an entry with this mode and no content.
-    Intended(Mode),
+    /// `git add --intent-to-add` has made an entry with no content.
+    Intended,
     /// The common ancestor's version, ours and theirs.
     Conflict([Option<Entry>; 3]),
 }
@@ -62,6 +62,14 @@ pub enum Unstaged {
 impl Change {
     pub fn is_tracked(&self) -> bool {
         self.staged != Staged::Untracked
+    }
+
+    /// Whether neither the index nor the work tree has new content for it.
+    pub fn is_removal(&self) -> bool {
+        matches!(
+            (&self.staged, self.unstaged),
+            (Staged::Removed, Unstaged::Unchanged) | (Staged::Unchanged, Unstaged::Removed)
+        )
     }
 
     fn new(path: &[u8], staged: Staged, unstaged: Unstaged) -> Self {
@@ -82,9 +90,9 @@ impl Change {
     }
 
     fn ordinary(line: &[u8]) -> Option<Self> {
-        let [sides, submodule, _, mode, file_mode, _, id, path] = columns(line)?;
+        let [sides, submodule, _, mode, _, _, id, path] = columns(line)?;
         let staged = match sides {
-            b".A" => Staged::Intended(Mode::parse(file_mode)?),
+            [_, b'A'] | b"DD" => Staged::Intended,
             [b'.', _] => Staged::Unchanged,
             _ => Entry::parse(mode, id).map_or(Staged::Removed, Staged::Changed),
         };

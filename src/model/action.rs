@@ -5,7 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Action, Edit, Event, HandoffId, Link, Record, Ruling, TaskId, TaskState, Urgency};
+use super::{
+    Action, Edit, Event, HandoffId, Link, Record, Ruling, Snapshot, TaskId, TaskState, Urgency,
+};
 
 /// The answers for one action.
 #[derive(Default)]
@@ -182,6 +184,15 @@ impl Action {
     /// Whether it can leave its task, or its handoff's, with another owner or with none.
     pub fn may_move_task(&self) -> bool {
         self.traits().may_move_task
+    }
+
+    /// The snapshot that it brings.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        match self {
+            Self::Snapshot { snapshot, .. } => Some(snapshot),
+            Self::Send { handoff } => handoff.snapshot.as_ref(),
+            _ => None,
+        }
     }
 
     /// Whether an outbox may carry it.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use macro_rules_attribute::apply;
 
-use super::{AgentId, InvalidInput, MessageId, Name, Span, TaskId, Text, Timestamp, Unknown};
+use super::{AgentId, InvalidInput, MessageId, Name, Span, Sum, TaskId, Text, Timestamp, Unknown};
 
 /// An agent with the name it went by, stored as `Name <a-0123456789>`.
 #[derive(Clone, Debug)]
@@ -74,6 +74,11 @@ impl Place {
     /// The inbox in which handoffs wait for whoever works here next.
     pub fn inbox(&self) -> AgentId {
         AgentId::derived(&["place", &self.machine, &self.worktree])
+    }
+
+    /// Tells it from other places without naming it.
+    pub fn sum(&self) -> Sum {
+        Sum::derived(&[&self.machine, &self.worktree])
     }
 }
 

@@ -58,7 +58,7 @@ impl Action {
             }
             Self::Audit { task, finding } => format!("audit {task}: {}", finding.verdict),
             Self::Snapshot { task, snapshot } => {
-                format!("snapshot {task}: {}", count(snapshot.files.len(), "file"))
+                format!("snapshot {task}: {}", count(snapshot.file_count(), "file"))
             }
             Self::Send { handoff } => {
                 format!(

@@ -1,10 +1,10 @@
-//! What ties a task to the code: commits, verifications, audits and snapshots.
+//! What ties a task to the code: commits, verifications and audits.
 
 use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
 
-use super::{Actor, Branch, CommitId, Sum, Text, Timestamp, Unknown};
+use super::{Actor, CommitId, Sum, Text, Timestamp, Unknown};
 
 /// A commit that belongs to a task, with enough of it to be recognised once it is rewritten or
 /// pruned.
@@ -55,21 +55,6 @@ pub struct Finding {
     /// The task's scope when it was made.
     pub scope: Sum,
     pub evidence: Vec<String>,
-    #[serde(flatten)]
-    pub unknown: Unknown,
-}
-
-/// Uncommitted work, kept as a commit on top of `base` under `refs/handoff/wip/`.
-#[apply(stored)]
-pub struct Snapshot {
-    pub commit: CommitId,
-    pub base: Option<CommitId>,
-    pub branch: Option<Branch>,
-    pub by: Actor,
-    pub at: Timestamp,
-    pub files: Vec<String>,
-    /// Files that look like credentials.
-    pub left_out: Vec<String>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }

@@ -65,6 +65,9 @@ pub struct GitState {
     pub changed: Vec<String>,
     /// Files and folders that the text names and that existed.
     pub referenced: Vec<RepoPath>,
+    /// Which clone and which worktree that was in, so that the receiver can tell them from its own.
+    pub clone: Option<Sum>,
+    pub worktree: Option<Sum>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -141,6 +144,12 @@ impl Handoff {
             } else {
                 self.state.is_open()
             }
+    }
+
+    /// The work that its receiver sent back, while that is the last of its task's `snapshots`.
+    pub fn returned_work<'s>(&self, snapshots: &'s [Snapshot]) -> Option<&'s Snapshot> {
+        let last = snapshots.last()?;
+        (self.is_to(&last.by) && Some(last.at) == self.closed).then_some(last)
     }
 
     pub fn inbox_of_receiver(&self) -> Option<AgentId> {

@@ -58,3 +58,13 @@ pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
         .collect::<Vec<_>>()
         .join(", ")
 }
+
+/// The first few of `total` items: `a, b and 40 more`.
+pub fn some_of(items: &[String], total: usize) -> String {
+    const SHOWN: usize = 20;
+    let shown = &items[..items.len().min(SHOWN)];
+    match total.saturating_sub(shown.len()) {
+        0 => listed(shown),
+        more => format!("{} and {more} more", listed(shown)),
+    }
+}

@@ -16,3 +16,4 @@ pub use self::pull::{has_taken_in, pull, take_in};
 pub use self::push::push;
 pub use self::remote::{BRANCH, Remote};
 pub use self::snapshots::{drop_finished, snapshot_ref};
+pub use self::transport::over_network;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::remote::Remote;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::model::EventId;
+use crate::model::{CommitId, EventId};
 use crate::store::history::History;
 use crate::warning::Warning;
 
@@ -19,6 +19,8 @@ pub struct Synced {
     pub sent: usize,
     /// The events that the server would not have, each with the reason.
     pub refused: HashMap<EventId, String>,
+    /// The snapshots that the remote still lacks.
+    pub unsent: Vec<CommitId>,
     pub warnings: Vec<Warning>,
 }
 

@@ -27,10 +27,7 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
         let Some(ours) = repo.read_ref(LEDGER)? else {
             return Ok(());
         };
-        let snapshots = snapshots::push(repo, remote, &tips, &Ledger::at(repo, Some(ours))?);
-        synced
-            .warnings
-            .extend(snapshots.err().map(Warning::SnapshotsNotPushed));
+        snapshots::push(repo, remote, &tips, &Ledger::at(repo, Some(ours))?, synced)?;
         // A second remote gets our events replayed onto its own, in case it is someone else's
         // authority.
         let tip = tips.ledger().map_or(Ok(ours), |theirs| {

@@ -1,12 +1,14 @@
 //! The refs of work in progress, which travel ahead of the ledger and go once their task is
 //! completed.
 
+use super::progress::Synced;
 use super::remote::Remote;
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, HandoffId, RecordId, TaskId, TaskState};
 use crate::store::{Ledger, WIP};
+use crate::warning::Warning;
 
 /// Each snapshot has a ref of its own, so that two clones never race for one.
 pub fn snapshot_ref(subject: &RecordId, commit: CommitId) -> String {
@@ -32,19 +34,50 @@ fn local(repo: &Repo) -> Result<impl Iterator<Item = (String, ObjectId)>> {
         .map(|(name, id)| (name[WIP.len()..].to_owned(), id)))
 }
 
-/// Pushes the snapshots that the remote lacks. One that it refuses must not hold the ledger back
-/// for good.
-pub fn push(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Result<()> {
+/// Pushes the snapshots that the remote lacks, each after the content that Git LFS holds for it.
+/// One that it refuses holds back neither the others nor the ledger.
+pub fn push(
+    repo: &Repo,
+    remote: &Remote,
+    tips: &Tips,
+    ledger: &Ledger<'_>,
+    synced: &mut Synced,
+) -> Result<()> {
     let there = remote.snapshots(repo, tips)?;
-    let wanted = local(repo)?
-        .filter(|(name, _)| !there.contains(name) && is_finished(ledger, name) == Some(false));
-    remote.push_snapshots(
-        repo,
-        tips,
-        &wanted
-            .map(|(name, id)| (name, Some(id)))
-            .collect::<Vec<_>>(),
-    )
+    let mut wanted = Vec::new();
+    for (name, id) in local(repo)? {
+        let is_due = !there.contains(&name) && is_finished(ledger, &name) == Some(false);
+        if is_due && !synced.unsent.contains(&CommitId(id)) {
+            wanted.push((name, id));
+        }
+    }
+    if push_together(repo, remote, tips, &wanted).is_ok() {
+        return Ok(());
+    }
+    // Only one may be at fault, or only the reply may have been lost.
+    for (name, id) in wanted {
+        if let Err(error) = push_together(repo, remote, tips, &[(name, id)]) {
+            synced.unsent.push(CommitId(id));
+            synced.warnings.push(Warning::SnapshotsNotPushed(error));
+        }
+    }
+    Ok(())
+}
+
+fn push_together(
+    repo: &Repo,
+    remote: &Remote,
+    tips: &Tips,
+    snapshots: &[(String, ObjectId)],
+) -> Result<()> {
+    let mut updates = Vec::new();
+    for (name, id) in snapshots {
+        if repo.uses_lfs() {
+            remote.upload_lfs(repo, CommitId(*id))?;
+        }
+        updates.push((name.clone(), Some(*id)));
+    }
+    remote.push_snapshots(repo, tips, &updates)
 }
 
 /// Deletes the snapshots of completed tasks on both sides.

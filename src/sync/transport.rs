@@ -6,6 +6,7 @@ use super::remote::{BRANCH, Remote};
 use super::tips::{Tips, forwarding_commit};
 use crate::error::{Error, Result};
 use crate::git::{self, Git, ObjectId, Output, Repo};
+use crate::model::CommitId;
 use crate::store::history::Commit;
 use crate::store::{Backoff, LEDGER, NOTES};
 
@@ -243,25 +244,21 @@ impl Remote {
         Ok(Pushed::Landed)
     }
 
-    fn run(&self, repo: &Repo, mut git: Git) -> Result<Output> {
-        // Gemini's shell forces this setting empty, on which git fails.
-        if repo
-            .config("core.sshCommand")
-            .is_some_and(|command| command.is_empty())
-        {
-            git = git.env("GIT_SSH_COMMAND", "ssh");
-        }
-        let configured = repo
-            .config("handoff.timeout")
-            .and_then(|seconds| seconds.parse().ok())
-            .map(Duration::from_secs);
-        let patience = configured.unwrap_or(if self.may_prompt {
-            PATIENCE * 6
-        } else {
-            PATIENCE
-        });
-        git.over_network(patience, self.may_prompt)
-            .map_err(|error: git::Error| self.unreachable(&error.to_string()))
+    /// Sends the content that Git LFS holds for a commit and for its history. Its own hook would,
+    /// but our pushes run no hooks.
+    pub fn upload_lfs(&self, repo: &Repo, commit: CommitId) -> Result<()> {
+        let push = repo.lfs("push").args([&self.name, &commit.to_string()]);
+        Ok(self.run(repo, push)?.into_result("lfs push")?)
+    }
+
+    pub fn download_lfs(&self, repo: &Repo, commit: CommitId) -> Result<()> {
+        let fetch = repo.lfs("fetch").args([&self.name, &commit.to_string()]);
+        Ok(self.run(repo, fetch)?.into_result("lfs fetch")?)
+    }
+
+    fn run(&self, repo: &Repo, git: Git) -> Result<Output> {
+        over_network(repo, git, self.may_prompt)
+            .map_err(|error| self.unreachable(&error.to_string()))
     }
 
     fn unreachable(&self, said: &str) -> Error {
@@ -279,6 +276,23 @@ impl Remote {
             is_first,
         }
     }
+}
+
+/// Runs a command that talks to some remote, with the patience that the user has set.
+pub fn over_network(repo: &Repo, mut git: Git, may_prompt: bool) -> git::Result<Output> {
+    // Gemini's shell forces this setting empty, on which git fails.
+    if repo
+        .config("core.sshCommand")
+        .is_some_and(|command| command.is_empty())
+    {
+        git = git.env("GIT_SSH_COMMAND", "ssh");
+    }
+    let configured = repo
+        .config("handoff.timeout")
+        .and_then(|seconds| seconds.parse().ok())
+        .map(Duration::from_secs);
+    let usual = if may_prompt { PATIENCE * 6 } else { PATIENCE };
+    git.over_network(configured.unwrap_or(usual), may_prompt)
 }
 
 /// `git fetch --depth` cuts the ledger along with the branches.

@@ -243,51 +243,6 @@ fn drift_says_what_changed() {
     );
 }
 
-#[test]
-fn unfinished_work_crosses_machines_whole() {
-    let [a, b, server] = Repo::team();
-    a.ok("add One --alias one --claim --as ann");
-    a.commit("unpushed", "x", "Local");
-    a.sh(
-        "rm src/retry.rs; printf '\\0\\377' > 'odd \"näme*'; echo run > tool; chmod +x tool; \
-         ln -s tool link; echo KEY=1 > .env; git add tool",
-    );
-    let status = a.git("status --porcelain");
-    has(&a.ok("snapshot one")["warnings"], ".env");
-    assert_eq!(a.git("status --porcelain"), status);
-    b.write("dirty", "x");
-    b.refuses(
-        4,
-        "claim one --checkout --force --reason quota",
-        "not clean",
-    );
-    b.sh("rm dirty");
-    b.ok("claim one --checkout --force --reason quota");
-    b.sh(
-        "rm ../a/.env; diff -r -x .git -x src . ../a; test -x tool -a -L link -a ! -e src/retry.rs",
-    );
-    assert_eq!(b.git("rev-parse HEAD"), a.git("rev-parse HEAD"));
-    b.ok("done one --sync");
-    a.ok("sync");
-    for repo in [a, server] {
-        assert_eq!(repo.git("for-each-ref refs/handoff/wip"), "");
-    }
-}
-
-#[test]
-fn a_checkout_never_hides_later_commits() {
-    let repo = Repo::new();
-    repo.sh(
-        "git handoff add One --alias one --claim; echo old > work; git handoff release one --wip",
-    );
-    let later = repo.commit("work", "new", "Later");
-    has(&repo.ok("claim one --checkout")["warnings"], "newer work");
-    assert_eq!(
-        (repo.git("rev-parse HEAD"), repo.read("work")),
-        (later, "new".into())
-    );
-}
-
 const BRIEF_TEXT: &str = "## Task Summary\nResend failed deliveries\n## Current Context\nNone\n\
     ## Constraints\nNone\n## Success Criteria\n3 tests pass\n";
 const COMPLETION_TEXT: &str =

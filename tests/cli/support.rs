@@ -193,6 +193,16 @@ impl Repo {
             .to_owned()
     }
 
+    /// What `git status` shows, with every mode and id, and each file's kind and content.
+    pub fn work(&self) -> String {
+        self.sh("git rev-parse -q --verify HEAD || true
+             git status --porcelain=v2 -uall --no-renames |
+                sed -E '/^1 .D .* e69de29/s/ 1[0-7]{5}//g' # An empty entry keeps no mode.
+             find . -name .git -prune -o -type f -exec cksum {} + | sort
+             find . -name .git -prune -o -type f -perm -100 -print | sort
+             find . -name .git -prune -o -type l -print -exec readlink {} ';' | sort")
+    }
+
     pub fn task(&self, name: &str) -> Value {
         self.ok(&format!("show {name}"))["task"].take()
     }
@@ -304,4 +314,14 @@ pub fn skipped(lacking: &str) {
     let thread = std::thread::current();
     let test = thread.name().unwrap_or("a test");
     writeln!(std::io::stderr(), "skipped {test}: it needs {lacking}").unwrap();
+}
+
+/// Whether a program is on the PATH. If not, the test that asks is reported as skipped.
+pub fn is_installed(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap();
+    let found = std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
+    if !found {
+        skipped(program);
+    }
+    found
 }

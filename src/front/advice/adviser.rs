@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::front::failure::{Code, Failure, Worded};
-use crate::model::TaskId;
+use crate::model::{HandoffId, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
 use crate::warning::Warning;
 
@@ -11,7 +11,9 @@ pub enum Suggestion<'a> {
     /// Record whether this task comes first or is left.
     Order(TaskId),
     WholePreflight,
-    RestoreSnapshot,
+    /// Get the work that goes with a handoff, or with a task.
+    AcceptWork(HandoffId),
+    ClaimWork(TaskId),
     RuleAtGate,
     Reply,
     SettleConflict,

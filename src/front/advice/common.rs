@@ -43,6 +43,19 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::NotAWorktree(_) => "see `git worktree list`",
         Error::NothingToCommit(_) => "see `git status`",
         Error::NotClean { .. } => "commit or stash them, or run this in a new worktree",
+        Error::UnfinishedCommand(_) => "continue it or abort it, or run this in a new worktree",
+        Error::IgnoredInTheWay(_) => "move it away, or run this in a new worktree",
+        Error::NoBranchForFirstCommit(_) => "rename that branch with `git branch -m`",
+        Error::CannotCheckOut(_) | Error::CheckoutUnfinished(_) => {
+            "mend that, then run this command again"
+        }
+        Error::NeedsLfs(_) => {
+            "run `git lfs install`, with GIT_LFS_SKIP_SMUDGE unset, then this command again"
+        }
+        Error::SubmoduleCommitMissing { .. } => {
+            "once the sender has pushed it, run this command again"
+        }
+        Error::SnapshotTooLarge { .. } => over_limit(Subject::Snapshot),
         Error::CommitMissing(_) => {
             "run `git fetch` once the sender has pushed, then this command again"
         }

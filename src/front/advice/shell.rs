@@ -98,6 +98,25 @@ impl Adviser for ShellAdviser {
                 )
             }
             Error::Chore { task, .. } => see(format!("flow next {task}")),
+            Error::NoTaskForWork(handoff) => {
+                run(format!("accept {handoff}")) + " first, or leave --wip out"
+            }
+            Error::SnapshotMissing(_) => {
+                "have the sender run `git handoff sync`, then run this command again".into()
+            }
+            Error::NothingToSave(task)
+            | Error::WorkElsewhere {
+                task,
+                has_snapshot: true,
+                ..
+            } => format!(
+                "`git handoff claim {task} --checkout` restores the last snapshot; to save other \
+                 work, name its folder with --worktree"
+            ),
+            Error::WorkElsewhere { task, .. } => {
+                run(format!("snapshot {task} --sync"))
+                    + " there, or add `--worktree .` to save this one"
+            }
             Error::TwoForeignHooks { .. } => {
                 format!("merge the two into one, then {}", run("hook install"))
             }
@@ -115,6 +134,21 @@ impl Adviser for ShellAdviser {
                 Some(see("conflicts"))
             }
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
+            Warning::SnapshotsNotPushed(_) => Some(format!("mend that, then {}", run("sync"))),
+            Warning::NewerWork {
+                task: Some(task),
+                snapshot,
+                ..
+            } => Some(format!(
+                "`git handoff claim {task} --snapshot {}` restores it",
+                snapshot.short()
+            )),
+            Warning::NewerWork { snapshot, .. } => {
+                Some(format!("see `git show {}`", snapshot.short()))
+            }
+            Warning::SubmoduleNotCloned { .. } => {
+                Some("mend that, then run this command again".into())
+            }
             Warning::Queued(_) => Some("any command outside the sandbox takes it in".into()),
             _ => None,
         }
@@ -126,7 +160,12 @@ impl Adviser for ShellAdviser {
                 format!("git handoff order {task}, or git handoff order --leave {task}")
             }
             Suggestion::WholePreflight => "--budget 0".into(),
-            Suggestion::RestoreSnapshot => "`accept --checkout` restores it".into(),
+            Suggestion::AcceptWork(handoff) => {
+                format!("`git handoff accept {handoff} --checkout` restores it")
+            }
+            Suggestion::ClaimWork(task) => {
+                format!("`git handoff claim {task} --checkout` restores it")
+            }
             Suggestion::RuleAtGate => "approve, or approve --deny".into(),
             Suggestion::SettleConflict => "conflicts retry or drop".into(),
             Suggestion::Reply => "tell --reply-to".into(),
@@ -168,6 +207,7 @@ fn listing(noun: Noun) -> &'static str {
         Noun::Workflow => "flow list",
         Noun::Sprint => "sprint list",
         Noun::Effort => "effort list",
+        Noun::Snapshot => "show TASK",
     }
 }
 

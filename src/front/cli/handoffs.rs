@@ -168,6 +168,9 @@ impl Run for Accept {
 pub struct Reject {
     /// A handoff, or a task that has one open
     id: RecordName,
+    /// Send this worktree's uncommitted and unpushed work back with it
+    #[arg(long)]
+    wip: bool,
 }
 
 impl Run for Reject {
@@ -175,8 +178,9 @@ impl Run for Reject {
         let request = RejectHandoff {
             handoff: self.id,
             reason: flags::reason(cx, "reject")?,
+            wip: self.wip,
         };
-        handoff_outcomes::changed(out, answer::reject(cx, &request)?, "Rejected");
+        handoff_outcomes::answered(out, answer::reject(cx, &request)?, "Rejected");
         Ok(())
     }
 }
@@ -206,6 +210,9 @@ pub struct Complete {
     from: Option<Name>,
     #[command(flatten)]
     message: Message,
+    /// Send this worktree's uncommitted and unpushed work back with it
+    #[arg(long)]
+    wip: bool,
 }
 
 impl Run for Complete {
@@ -218,8 +225,9 @@ impl Run for Complete {
             handoff: self.id,
             to: self.to,
             input: self.message.read()?,
+            wip: self.wip,
         };
-        handoff_outcomes::changed(out, answer::complete(cx, &request)?, "Completed");
+        handoff_outcomes::answered(out, answer::complete(cx, &request)?, "Completed");
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use super::run::Run;
 use crate::engine::{Context, RecordName};
 use crate::front::failure::Result;
 use crate::front::report::Report;
-use crate::front::view::task_outcomes;
+use crate::front::view::{self, task_outcomes};
 use crate::model::{Name, Span};
 use crate::ops::tasks::order::{self, SetOrder};
 use crate::ops::tasks::ownership::{self, AssignTask, ClaimTask, ReleaseTasks, RenewLeases};
@@ -27,6 +27,9 @@ pub struct Claim {
     /// Restore its branch and its work in progress in this worktree
     #[arg(long)]
     checkout: bool,
+    /// Restore this snapshot, of those that `show` lists, in place of the newest work
+    #[arg(long, value_name = "COMMIT", conflicts_with = "next")]
+    snapshot: Option<String>,
 }
 
 impl Run for Claim {
@@ -34,7 +37,8 @@ impl Run for Claim {
         let request = ClaimTask {
             task: self.task,
             lease: self.lease,
-            checkout: self.checkout,
+            checkout: self.checkout || self.snapshot.is_some(),
+            snapshot: self.snapshot,
         };
         task_outcomes::claimed(out, ownership::claim(cx, &request)?);
         Ok(())
@@ -121,13 +125,8 @@ impl Run for Snapshot {
             worktree: self.worktree,
         };
         let task = task_outcomes::changed(out, snapshot::save(cx, &request)?, "Saved the work on");
-        for file in task
-            .snapshots
-            .last()
-            .iter()
-            .flat_map(|snapshot| &snapshot.files)
-        {
-            out.screen.say(format!("  {file}"));
+        if let Some(saved) = task.snapshots.last() {
+            view::snapshot::files(&mut out.screen, saved);
         }
         Ok(())
     }

@@ -25,6 +25,9 @@ fn synced(out: &mut Report, outcome: SyncOutcome) {
     } = outcome;
     out.version(version);
     out.set("confirmed", delivery == Delivery::Confirmed);
+    if delivery == Delivery::Unconfirmed {
+        out.exit_code = 5;
+    }
     out.set("remote", &remote);
     out.set("received", received);
     out.set("sent", sent);
@@ -34,6 +37,9 @@ fn synced(out: &mut Report, outcome: SyncOutcome) {
     );
     out.screen.say(match (delivery, received, sent) {
         (Delivery::DryRun, ..) => format!("Would send {} to {remote}.", count(sent, "commit")),
+        (Delivery::Unconfirmed, ..) => {
+            format!("Synced the ledger with {remote}, which still lacks work in progress.")
+        }
         (_, 0, 0) => format!("Up to date with {remote}."),
         _ => format!(
             "Synced with {remote}: received {}, sent {sent}.",

@@ -1,7 +1,7 @@
 //! Advice as tools to call. A caller here has no flags, and cannot override an owner.
 
 use crate::error::{Error, Noun};
-use crate::front::advice::{Adviser, Suggestion, common_hint};
+use crate::front::advice::{Adviser, ShellAdviser, Suggestion, common_hint};
 use crate::front::failure::Code;
 use crate::model::{Refusal, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
@@ -70,7 +70,9 @@ impl Adviser for ToolAdviser {
                 format!("claim with the action order, and {task} as task or in leave")
             }
             Suggestion::WholePreflight => "the tools list and inbox".into(),
-            Suggestion::RestoreSnapshot => "`git handoff accept` in a shell can restore it".into(),
+            Suggestion::AcceptWork(_) | Suggestion::ClaimWork(_) => {
+                format!("in a shell, {}", ShellAdviser.suggest(suggestion))
+            }
             Suggestion::RuleAtGate => ask_user("approve"),
             Suggestion::SettleConflict => "make them again, or ask the user".into(),
             Suggestion::Reply => "tell with reply_to".into(),

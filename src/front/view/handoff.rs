@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::format::ago;
+use super::snapshot;
 use crate::front::advice::{Adviser, Suggestion};
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
-use crate::model::text::{count, listed};
+use crate::model::text::listed;
 use crate::model::{Field, Handoff, HandoffState, Timestamp};
 use crate::ops::handoffs::drift::Drift;
 
@@ -37,7 +38,7 @@ pub fn json(handoff: &Handoff) -> Value {
         "closed": handoff.closed,
         "reason": handoff.reason,
         "answer": (!handoff.answer.is_empty()).then(|| fields_json(&handoff.answer)),
-        "snapshot": handoff.snapshot.as_ref().map(super::task::snapshot_json),
+        "snapshot": handoff.snapshot.as_ref().map(snapshot::json),
     })
 }
 
@@ -87,11 +88,13 @@ pub fn show(screen: &mut Screen, handoff: &Handoff, adviser: &dyn Adviser, now: 
         )
     });
     let snapshot = handoff.snapshot.as_ref().map(|snapshot| {
-        format!(
-            "{}; {}",
-            count(snapshot.files.len(), "file"),
-            adviser.suggest(Suggestion::RestoreSnapshot)
-        )
+        let summary = snapshot::summary(snapshot);
+        if handoff.state.is_open() {
+            let how = adviser.suggest(Suggestion::AcceptWork(handoff.id));
+            format!("{summary}; {how}")
+        } else {
+            summary
+        }
     });
     screen.facts([
         (

@@ -1,13 +1,12 @@
 //! The outcomes of the operations on handoffs.
 
-use super::{handoff, task, task_outcomes};
+use super::{handoff, snapshot, task};
 use crate::engine::{Delivery, Written};
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::model::Handoff;
-use crate::model::text::count;
-use crate::ops::handoffs::answer::Accepted;
+use crate::ops::handoffs::answer::{Accepted, Answered};
 use crate::ops::handoffs::send::{Fate, Sent};
 
 /// Sets `handoff`, and says `Sent h-… a -> b: Title`.
@@ -27,6 +26,13 @@ pub fn changed(out: &mut Report, written: Written<Handoff>, verb: &str) {
     headline(out, &handoff, verb);
 }
 
+pub fn answered(out: &mut Report, written: Written<Answered>, verb: &str) {
+    let Answered { handoff, returned } = out.written(written);
+    headline(out, &handoff, verb);
+    out.set("snapshot", returned.as_ref().map(snapshot::json));
+    snapshot::goes_along(&mut out.screen, returned.as_ref());
+}
+
 pub fn sent(out: &mut Report, written: Written<Sent>) {
     let is_dry_run = written.delivery == Delivery::DryRun;
     let Sent { handoff, fate } = out.written(written);
@@ -44,6 +50,7 @@ pub fn sent(out: &mut Report, written: Written<Sent>) {
         },
     );
     out.set("started", fate == Fate::AgentStarted);
+    snapshot::goes_along(&mut out.screen, handoff.snapshot.as_ref());
     out.screen.line([Tone::Faint.of(match fate {
         _ if is_dry_run => "It has not been sent.",
         Fate::Unknown => {
@@ -63,7 +70,7 @@ pub fn accepted(out: &mut Report, written: Written<Accepted>) {
         handoff,
         task,
         drift,
-        checkout,
+        arrival,
     } = out.written(written);
     headline(out, &handoff, "Accepted");
     out.set("task", task.as_ref().map(task::json));
@@ -72,12 +79,6 @@ pub fn accepted(out: &mut Report, written: Written<Accepted>) {
             .line([Tone::Id.of(own.task.id), Tone::Plain.of("is yours.")]);
     }
     handoff::set_with_drift(out, &handoff, &drift);
-    if let (Some(snapshot), None) = (&handoff.snapshot, &checkout) {
-        let files = count(snapshot.files.len(), "uncommitted file");
-        let how = out.adviser.suggest(Suggestion::RestoreSnapshot);
-        out.screen
-            .say(format!("It comes with a snapshot of {files}; {how}."));
-    }
-    task_outcomes::checked_out(out, checkout);
+    snapshot::arrival(out, arrival, Suggestion::AcceptWork(handoff.id));
     handoff::drift(&mut out.screen, &drift);
 }

@@ -15,5 +15,6 @@ pub mod html;
 pub mod inbox;
 pub mod preflight;
 pub mod record;
+pub mod snapshot;
 pub mod task;
 pub mod task_outcomes;

@@ -1,7 +1,10 @@
 //! One record of any kind.
 
-use super::{channel, handoff, task};
+use serde_json::Value;
+
+use super::{channel, handoff, snapshot, task};
 use crate::engine::Answer;
+use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::model::Timestamp;
 use crate::ops::admin::show::Shown;
@@ -13,9 +16,18 @@ pub fn report(out: &mut Report, answer: Answer<Shown>, now: Timestamp) {
             out.set("queued", queued);
             task::show(&mut out.screen, &task, now);
         }
-        Shown::Handoff { handoff, drift } => {
+        Shown::Handoff {
+            handoff,
+            drift,
+            returned,
+        } => {
             handoff::set_with_drift(out, &handoff, &drift);
             handoff::show(&mut out.screen, &handoff, out.adviser, now);
+            out.set("waiting", Value::Null);
+            if let (Some(returned), Some(task)) = (returned, handoff.task) {
+                out.screen.gap();
+                snapshot::waits(out, &returned, Suggestion::ClaimWork(task));
+            }
             handoff::drift(&mut out.screen, &drift);
         }
         Shown::Message(message) => {

@@ -4,11 +4,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::format::ago;
+use super::snapshot;
 use crate::front::screen::{Screen, Span, Tone};
-use crate::model::text::{count, listed};
+use crate::model::text::listed;
 use crate::model::{
-    Alias, Approval, Brief, Finding, Flow, Lease, Name, Priority, Progress, Snapshot, Step, Task,
-    TaskId, TaskState, Timestamp, Title, Verification,
+    Alias, Approval, Brief, Finding, Flow, Lease, Name, Priority, Progress, Step, Task, TaskId,
+    TaskState, Timestamp, Title, Verification,
 };
 use crate::ops::tasks::details::TaskDetails;
 
@@ -52,7 +53,8 @@ pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
         "handoffs": Vec::from_iter(task.open_handoffs().map(|handoff| handoff.id)),
         "verifications": Value::from_iter(task.verifications.iter().map(verification_json)),
         "audits": Value::from_iter(task.audits.iter().map(finding_json)),
-        "snapshot": task.snapshots.last().map(snapshot_json),
+        "snapshot": task.snapshots.last().map(snapshot::json),
+        "snapshots": Value::from_iter(task.snapshots.iter().map(snapshot::json)),
         "problems": task.imported.as_ref().map_or(&[][..], |imported| &imported.flags),
     })
 }
@@ -107,17 +109,6 @@ fn finding_json(
 
 pub fn lease_json(lease: Lease) -> Value {
     json!({ "expires": lease.expires, "seconds": lease.duration.0 })
-}
-
-pub fn snapshot_json(snapshot: &Snapshot) -> Value {
-    json!({
-        "commit": snapshot.commit,
-        "base": snapshot.base,
-        "branch": snapshot.branch,
-        "at": snapshot.at,
-        "files": snapshot.files,
-        "left_out": snapshot.left_out,
-    })
 }
 
 /// A task in a list.
@@ -271,6 +262,7 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     );
     screen.section("Verified", verified);
     screen.section("Commits", commits);
+    snapshot::earlier(screen, &task.snapshots, now);
     screen.section("Audits", audits);
     screen.section("Notes", notes);
     screen.section(
@@ -307,10 +299,11 @@ fn facts(
     };
     let snapshot = snapshot.map(|snapshot| {
         format!(
-            "{} by {}, {}",
-            count(snapshot.files.len(), "file"),
+            "{} by {}, {}: {}",
+            snapshot.commit.short(),
             snapshot.by.name,
-            ago(snapshot.at, now)
+            ago(snapshot.at, now),
+            snapshot::summary(snapshot)
         )
     });
     screen.facts([

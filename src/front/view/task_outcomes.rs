@@ -1,19 +1,20 @@
 //! The outcomes of the operations on tasks.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::ask::Ask;
+use super::snapshot;
 use super::task::{self, Row};
 use crate::engine::{Answer, Written};
+use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
-use crate::model::text::{count, listed};
+use crate::model::text::listed;
 use crate::model::{Order, Task};
 use crate::ops::tasks::add::Added;
 use crate::ops::tasks::details::TaskDetails;
 use crate::ops::tasks::list::Listing;
 use crate::ops::tasks::ownership::Claimed;
-use crate::ops::workspace::checkout::Checkout;
 
 /// Sets `task`, and says `Claimed t-… Title`.
 pub fn headline(out: &mut Report, details: &TaskDetails, verb: &str) {
@@ -84,34 +85,12 @@ pub fn added(out: &mut Report, written: Written<Added>) {
 pub fn claimed(out: &mut Report, written: Written<Claimed>) {
     let Claimed {
         task,
-        checkout,
+        arrival,
         undecided,
     } = out.written(written);
     headline(out, &task, "Claimed");
-    checked_out(out, checkout);
+    snapshot::arrival(out, arrival, Suggestion::ClaimWork(task.task.id));
     Ask::new(&undecided, out.adviser).report(out);
-}
-
-pub fn checked_out(out: &mut Report, checkout: Option<Checkout>) {
-    match checkout {
-        Some(Checkout::Done {
-            branch,
-            commit,
-            files,
-        }) => {
-            out.set(
-                "checkout",
-                json!({ "branch": branch, "commit": commit, "files": files }),
-            );
-            let branch = branch.as_deref().unwrap_or("a detached HEAD");
-            out.screen.say(format!(
-                "Checked out {branch}, with {}",
-                count(files, "uncommitted file")
-            ));
-        }
-        Some(Checkout::Nothing) => out.set("checkout", Value::Null),
-        None => {}
-    }
 }
 
 pub fn ordered(out: &mut Report, written: Written<Order>) {

@@ -41,7 +41,7 @@ impl Acting<'_, '_> {
                     self.end(older, HandoffState::Completed);
                 }
             }
-            task.snapshots.extend(handoff.snapshot.clone());
+            add_new(&mut task.snapshots, &handoff.snapshot);
         }
         self.file(handoff);
         Ok(())

@@ -3,7 +3,7 @@
 use crate::engine::lookup::{self, Found};
 use crate::engine::{Answer, Context, RecordName};
 use crate::error::Result;
-use crate::model::{Handoff, Message};
+use crate::model::{Handoff, Message, Snapshot};
 use crate::ops::exchange::conflicts::ConflictDetails;
 use crate::ops::handoffs::drift::{self, Drift};
 use crate::ops::tasks::details::TaskDetails;
@@ -17,6 +17,8 @@ pub enum Shown {
     Handoff {
         handoff: Box<Handoff>,
         drift: Drift,
+        /// The work that came back with it.
+        returned: Option<Box<Snapshot>>,
     },
     Message(Box<Message>),
     Conflict(Box<ConflictDetails>),
@@ -33,10 +35,17 @@ pub fn show(cx: &Context, name: &RecordName) -> Result<Answer<Shown>> {
                 .any(|event| event.action.task() == Some(task.id)),
             task: Box::new(TaskDetails::of(ledger, *task)?),
         },
-        Found::Handoff(handoff) => Shown::Handoff {
-            drift: drift::drift(cx, ledger, &handoff)?,
-            handoff,
-        },
+        Found::Handoff(handoff) => {
+            let task = ledger.find_all(handoff.task)?.pop();
+            let returned = task
+                .as_ref()
+                .and_then(|task| handoff.returned_work(&task.snapshots));
+            Shown::Handoff {
+                drift: drift::drift(cx, ledger, &handoff)?,
+                returned: returned.cloned().map(Box::new),
+                handoff,
+            }
+        }
         Found::Message(message) => Shown::Message(message),
         Found::Conflict(conflict) => {
             Shown::Conflict(Box::new(ConflictDetails::of(ledger, *conflict)?))

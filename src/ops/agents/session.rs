@@ -4,7 +4,7 @@
 use super::inbox::Inbox;
 use super::presence::{self, ReportAvailability};
 use crate::engine::{Answer, Context, RecordName, View, lookup};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Actor, Availability, Digest, Name, SprintKey, Text, Totals};
 use crate::ops::workflow::effort::{self, Label, RecordTranscript};
 use crate::ops::workspace::snapshot::{self, SaveWork};
@@ -133,13 +133,14 @@ pub fn hit_limit(cx: &Context, why: &str) -> Result<()> {
     leave(cx, why)?;
     if cx.repo.config_flag("handoff.snapshotOnLimit") {
         for task in ledger.backlog()?.held_by(&me) {
-            snapshot::save(
-                cx,
-                &SaveWork {
-                    task: task.id.into(),
-                    worktree: None,
-                },
-            )?;
+            let request = SaveWork {
+                task: task.id.into(),
+                worktree: None,
+            };
+            match snapshot::save(cx, &request) {
+                Ok(_) | Err(Error::NothingToSave(_)) => {}
+                Err(error) => return Err(error),
+            }
         }
     }
     Ok(())

@@ -107,7 +107,9 @@ fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
     let delivery = match exchanged? {
         Some(after) => {
             ledger = after;
-            if remote.is_authority {
+            if !synced.unsent.is_empty() {
+                Delivery::Unconfirmed
+            } else if remote.is_authority {
                 Delivery::Confirmed
             } else {
                 Delivery::Kept

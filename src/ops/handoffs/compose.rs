@@ -37,6 +37,12 @@ pub enum LocalWork {
     LeftBehind,
 }
 
+impl LocalWork {
+    pub fn carried_if(wip: bool) -> Self {
+        if wip { Self::Carried } else { Self::LeftBehind }
+    }
+}
+
 /// A message that has been read by its template.
 pub struct Composed {
     pub template: Template,
@@ -167,6 +173,8 @@ impl Composed {
                     .map(|change| change.path.clone())
                     .collect(),
                 referenced: self.referenced.clone(),
+                clone: Some(tx.cx.clone_place().sum()),
+                worktree: tx.cx.place().map(|place| place.sum()),
                 unknown: Unknown::new(),
             },
             snapshot: None,

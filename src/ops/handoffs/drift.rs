@@ -1,8 +1,10 @@
 //! How far the code and the task have moved since a handoff was written.
 
-use crate::engine::Context;
+use std::collections::HashSet;
+
+use crate::engine::{Context, Preparation, Transaction};
 use crate::error::Result;
-use crate::model::{CommitId, Handoff};
+use crate::model::{CommitId, GitState, Handoff};
 use crate::store::Ledger;
 
 const LISTED: usize = 200;
@@ -10,7 +12,8 @@ const LISTED: usize = 200;
 /// What has changed since a handoff was written.
 #[derive(Default)]
 pub struct Drift {
-    /// The commits on its branch since, newest first, each with its subject.
+    /// The commits on its branch since, but for the receiver's own: newest first, each with its
+    /// subject.
     pub commits: Vec<(CommitId, String)>,
     /// The files that it refers to and that have changed or gone.
     pub paths: Vec<String>,
@@ -43,16 +46,6 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
             ..drift
         });
     }
-    let mut tips = handoff
-        .git
-        .branch
-        .as_deref()
-        .map(|branch| cx.repo.branch_tips(branch))
-        .unwrap_or_default();
-    if tips.is_empty() {
-        tips.extend(cx.repo.head());
-    }
-    tips.dedup();
     let mut watched = handoff.git.referenced.clone();
     watched.extend(
         handoff
@@ -63,13 +56,27 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
     );
     watched.extend(task.into_iter().flat_map(|task| task.paths));
 
-    for tip in tips.into_iter().filter(|tip| !cx.repo.contains(then, *tip)) {
-        for commit in cx.repo.subjects(then, tip, LISTED)? {
+    let mut tips = senders_tips(cx, handoff);
+    tips.retain(|tip| !cx.repo.contains(then, *tip));
+    if tips.is_empty() {
+        return Ok(drift);
+    }
+    let own = receivers_commits(cx, ledger, handoff)?;
+    for tip in tips {
+        let mut commits = cx.repo.subjects(then, tip, LISTED + own.len())?;
+        let mut files = cx.repo.changed_files(then, tip)?;
+        if commits.iter().any(|(id, _)| own.contains(id)) {
+            commits.retain(|(id, _)| !own.contains(id));
+            let others = Vec::from_iter(commits.iter().map(|(id, _)| *id));
+            let changed_by_others = cx.repo.files_changed_by(&others)?;
+            files.retain(|file| changed_by_others.contains(&file.path));
+        }
+        for commit in commits.into_iter().take(LISTED) {
             if !drift.commits.contains(&commit) {
                 drift.commits.push(commit);
             }
         }
-        for file in cx.repo.changed_files(then, tip)? {
+        for file in files {
             if watched
                 .iter()
                 .any(|path| path.covers(&file.path, cx.repo.case()))
@@ -83,4 +90,71 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
         }
     }
     Ok(drift)
+}
+
+/// Where the sender's work may have got to. In another clone, a local branch of the same name is
+/// the receiver's own, and so is HEAD in another worktree.
+fn senders_tips(cx: &Context, handoff: &Handoff) -> Vec<CommitId> {
+    let GitState { branch, clone, .. } = &handoff.git;
+    let mut tips = match branch {
+        Some(branch) if clone.is_none_or(|clone| clone == cx.clone_place().sum()) => {
+            cx.repo.branch_tips(branch)
+        }
+        Some(branch) => cx.repo.remote_branches(branch),
+        None => Vec::new(),
+    };
+    if tips.is_empty() && was_sent_here(cx, handoff) {
+        tips.extend(cx.repo.head());
+    }
+    tips.dedup();
+    tips
+}
+
+fn was_sent_here(cx: &Context, handoff: &Handoff) -> bool {
+    let sent_from = handoff.git.worktree;
+    sent_from.is_some() && sent_from == cx.place().map(|place| place.sum())
+}
+
+/// The commits made in this worktree, unless the sender made them. Authors do not tell, since
+/// agents commit under their user's name.
+fn receivers_commits(
+    cx: &Context,
+    ledger: &Ledger<'_>,
+    handoff: &Handoff,
+) -> Result<HashSet<CommitId>> {
+    if cx.me(ledger)?.as_ref() == Some(&handoff.from) {
+        return Ok(HashSet::new());
+    }
+    if handoff.git.worktree.is_some() && !was_sent_here(cx, handoff) {
+        return Ok(cx.repo.made_here());
+    }
+    // Where both work in one worktree, it is the sender's until the handoff is accepted.
+    let noted = std::fs::read_to_string(cx.repo.local_path(&acceptance_file(handoff)));
+    let Some(accepted_at) = noted.ok().and_then(|id| id.parse().ok()) else {
+        return Ok(HashSet::new());
+    };
+    let mut made = cx.repo.made_here();
+    if let Some(then) = handoff.git.commit {
+        for (earlier, _) in cx.repo.subjects(then, accepted_at, made.len())? {
+            made.remove(&earlier);
+        }
+    }
+    Ok(made)
+}
+
+fn acceptance_file(handoff: &Handoff) -> String {
+    format!("accepted/{}", handoff.id)
+}
+
+/// Notes where HEAD stands when a handoff is first accepted in the worktree that it came from.
+pub fn note_acceptance(tx: &mut Transaction<'_>, handoff: &Handoff) {
+    if handoff.accepted.is_none()
+        && was_sent_here(tx.cx, handoff)
+        && let Some(head) = tx.cx.repo.head()
+    {
+        tx.prepare(Preparation::Remember {
+            name: acceptance_file(handoff),
+            content: head.to_string(),
+        });
+    }
 }

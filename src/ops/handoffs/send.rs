@@ -66,11 +66,13 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
         .then(|| launch::start_command(cx))
         .transpose()?;
     let id = fresh();
-    let status = cx.repo.status()?;
-    let work = request
-        .wip
-        .then(|| snapshot::capture(cx, &cx.repo.worktree()?))
-        .transpose()?;
+    let mut status = cx.repo.status()?;
+    let work = snapshot::capture_if(cx, request.wip, request.input.text.as_deref())?;
+    if let Some(work) = &work {
+        status
+            .changes
+            .retain(|change| !work.is_message(&change.path));
+    }
     let mut warnings = Vec::new();
     let saved = cx.write(Reach::Shared, &("send", request), |tx| {
         let task = request
@@ -84,8 +86,10 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
         handoff.urgency = request.urgency.unwrap_or(handoff.urgency);
         (handoff.to, handoff.worktree) = address(tx, &request.to)?;
         if let Some(work) = &work {
-            let subject = task.map_or(id.into(), |task| task.id.into());
-            handoff.snapshot = Some(work.keep_for(tx, &subject));
+            handoff.snapshot = Some(match &task {
+                Some(task) => work.snapshot_for(tx, task),
+                None => work.keep_for(tx, &id.into()),
+            });
         }
         tx.emit(Action::Send {
             handoff: Box::new(handoff),
@@ -117,15 +121,7 @@ fn checked_message(
     if message.template.on_accept() == OnAccept::Answers {
         return Err(Error::NotAnOpening(message.template.name));
     }
-    message.check(
-        tx.cx,
-        &request.input,
-        if request.wip {
-            LocalWork::Carried
-        } else {
-            LocalWork::LeftBehind
-        },
-    )?;
+    message.check(tx.cx, &request.input, LocalWork::carried_if(request.wip))?;
     if let Some(task) = task
         && message
             .value("intent")

@@ -5,8 +5,9 @@ use super::order;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh};
 use crate::error::{Error, Result};
 use crate::model::{Action, Brief, Edit, Name, OrderKey, Refusal, Span, StepId, TaskId, Title};
-use crate::ops::workspace::checkout::{self, Checkout};
+use crate::ops::workspace::checkout::{Arrival, Checkout};
 use crate::ops::workspace::snapshot;
+use crate::ops::workspace::source::Subject;
 use crate::warning::Warning;
 
 /// How often a claim of the next task tries another after losing one at the remote.
@@ -18,42 +19,45 @@ pub struct ClaimTask {
     pub lease: Option<Span>,
     /// Also put this worktree where the task's work stands.
     pub checkout: bool,
+    /// The beginning of the commit of the snapshot to check out, in place of the newest work.
+    pub snapshot: Option<String>,
 }
 
 pub struct Claimed {
     pub task: TaskDetails,
-    pub checkout: Option<Checkout>,
+    pub arrival: Option<Arrival>,
     /// The unfinished work that the user should be asked about.
     pub undecided: Vec<Brief>,
 }
 
 pub fn claim(cx: &Context, request: &ClaimTask) -> Result<Written<Claimed>> {
-    if request.checkout {
-        checkout::check_clean(cx)?;
-    }
-    let saved = write_claim(cx, request)?;
+    let mut checkout = Checkout::new(cx, request.checkout)?;
+    let saved = write_claim(cx, request, &mut checkout)?;
     let task = TaskDetails::read(&saved.ledger, saved.value)?;
     if task.blocked {
         cx.warn(Warning::Blocked(saved.value));
     }
-    let mut checkout = None;
-    if request.checkout {
-        checkout = saved.then(|| checkout::check_out(cx, Some(&task.task), None))?;
-    }
+    let subject = Subject::task(&task.task, request.snapshot.as_deref());
+    let arrival = checkout.finish(&saved, subject)?;
     let undecided = order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now())?;
     Ok(saved.outcome(Claimed {
         task,
-        checkout,
+        arrival,
         undecided,
     }))
 }
 
 fn write_claim<'r>(
     cx: &'r Context,
-    ClaimTask {
-        task: name, lease, ..
-    }: &ClaimTask,
+    request: &ClaimTask,
+    checkout: &mut Checkout<'_>,
 ) -> Result<Saved<'r, TaskId>> {
+    let ClaimTask {
+        task: name,
+        lease,
+        snapshot,
+        ..
+    } = request;
     let mut lost = Vec::new();
     loop {
         let mut attempt = None;
@@ -66,13 +70,15 @@ fn write_claim<'r>(
             }
             let task = match name {
                 Some(name) => tx.task(name)?.id,
-                None => next(tx)?,
+                None => next(tx, checkout.unfinished_task())?,
             };
             tx.emit(Action::Claim {
                 task,
                 lease: *lease,
             })?;
             attempt = tx.last_event().map(|event| event.id);
+            let claimed = tx.ledger.require(&task)?;
+            checkout.prepare(tx, Subject::task(&claimed, snapshot.as_deref()))?;
             Ok(task)
         });
         match (saved, attempt) {
@@ -86,7 +92,14 @@ fn write_claim<'r>(
     }
 }
 
-fn next(tx: &Transaction<'_>) -> Result<TaskId> {
+/// The most urgent task that is ready, unless the caller has yet to finish checking one out.
+fn next(tx: &Transaction<'_>, unfinished: Option<TaskId>) -> Result<TaskId> {
+    if let Some(task) = tx.ledger.find_all(unfinished)?.pop()
+        && task.state.is_open()
+        && task.holder() == Some(&tx.actor)
+    {
+        return Ok(task.id);
+    }
     let order = tx.ledger.find(&OrderKey)?.unwrap_or_default();
     let backlog = tx.ledger.backlog()?;
     let next = backlog.next(&tx.actor, &order, tx.now, tx.cx.repo.case());
@@ -104,9 +117,7 @@ pub fn release(
     cx: &Context,
     ReleaseTasks { task: name, wip }: &ReleaseTasks,
 ) -> Result<Written<Vec<TaskDetails>>> {
-    let work = wip
-        .then(|| snapshot::capture(cx, &cx.repo.worktree()?))
-        .transpose()?;
+    let work = snapshot::capture_if(cx, *wip, None)?;
     let saved = cx.write(Reach::Shared, &("release", name, wip), |tx| {
         let tasks: Vec<_> = named_or_own(tx, name.as_ref())?
             .iter()

@@ -1,145 +1,262 @@
 //! Putting this worktree where a task's or a handoff's work stands.
+//!
+//! It is tried out while the write is decided, so that a task does not move to where its work
+//! cannot follow. It is done once the write has been made: the files, then the index, then HEAD.
+//! If that is cut short, doing it again finishes it.
 
-use crate::engine::Context;
+use std::collections::{BTreeMap, BTreeSet};
+
+use gix::bstr::BString;
+
+use super::memory;
+use super::own_changes::OwnChanges;
+use super::source::{Overtaken, Source, Subject};
+use super::submodules::Submodules;
+use crate::engine::{Context, Saved, Transaction};
 use crate::error::{Error, Result};
-use crate::git::Repo;
-use crate::model::{Branch, CommitId, Handoff, Snapshot, Task};
+use crate::git::{Edits, Restore, Trial, Worktree, is_lfs_pointer};
+use crate::model::{Branch, CommitId, LeftOut, Slug, Snapshot, TaskId};
 use crate::warning::Warning;
 
-pub enum Checkout {
-    /// The ledger knows of no work.
+/// What became of the work that goes with a task.
+pub enum Arrival {
+    /// No checkout was asked for, and this snapshot waits for one.
+    Waits(Box<Snapshot>),
+    /// A checkout was asked for, and the ledger knows of no work.
     Nothing,
-    /// `branch` is absent if HEAD is detached. `files` counts the uncommitted ones.
-    Done {
-        branch: Option<Branch>,
-        commit: Option<CommitId>,
-        files: usize,
-    },
+    CheckedOut(CheckedOut),
 }
 
-/// Where the ledger says that the work stands.
-struct Source<'a> {
-    branch: Option<&'a Branch>,
-    /// Absent on a branch that has no commit yet.
-    base: Option<CommitId>,
-    snapshot: Option<&'a Snapshot>,
+pub struct CheckedOut {
+    /// Absent if HEAD is detached.
+    pub branch: Option<Branch>,
+    pub commit: Option<CommitId>,
+    /// How many uncommitted files there are.
+    pub files: usize,
+    pub snapshot: Option<Box<Snapshot>>,
+    /// What the sender had and this worktree lacks, each with the word for why if that is known.
+    pub left_out: BTreeMap<String, Option<Slug>>,
 }
 
-impl<'a> Source<'a> {
-    fn of(repo: &Repo, task: Option<&'a Task>, handoff: Option<&'a Handoff>) -> Self {
-        // A snapshot from before the handoff has been overtaken by whatever the sender committed
-        // since.
-        let is_current = |last: &&Snapshot| {
-            handoff.is_none_or(|handoff| last.at > handoff.sent || handoff.git.commit == last.base)
+/// The checkout that goes with one write, if the caller wants one.
+pub struct Checkout<'c> {
+    cx: &'c Context,
+    worktree: Option<Worktree>,
+    /// The subject of a checkout that was cut short here.
+    unfinished: Option<String>,
+    /// A write may be decided several times, and the trial is worth making once.
+    plan: Option<Plan>,
+}
+
+/// A checkout that has been tried out.
+struct Plan {
+    source: Source,
+    own: OwnChanges,
+    branch: Option<Branch>,
+}
+
+impl<'c> Checkout<'c> {
+    pub fn new(cx: &'c Context, is_wanted: bool) -> Result<Self> {
+        let worktree = is_wanted.then(|| cx.repo.worktree()).transpose()?;
+        let unfinished = worktree
+            .as_ref()
+            .and_then(|worktree| memory::unfinished_checkout(&cx.repo, worktree));
+        Ok(Self {
+            cx,
+            worktree,
+            unfinished,
+            plan: None,
+        })
+    }
+
+    /// The task whose checkout was cut short in this worktree.
+    pub fn unfinished_task(&self) -> Option<TaskId> {
+        self.unfinished.as_ref()?.parse().ok()
+    }
+
+    /// Refuses the write unless the checkout can be done.
+    pub fn prepare(&mut self, tx: &mut Transaction<'_>, subject: Subject<'_>) -> Result<()> {
+        if let Some(worktree) = self.worktree.clone()
+            && self.plan_for(&worktree, subject)?
+        {
+            tx.prepare(memory::begins_checkout(&worktree, &subject.id()));
+        }
+        Ok(())
+    }
+
+    /// Does the checkout or, if none is wanted, says what waits for one.
+    pub fn finish<T>(
+        mut self,
+        saved: &Saved<'_, T>,
+        subject: Subject<'_>,
+    ) -> Result<Option<Arrival>> {
+        let cx = self.cx;
+        if let Some(worktree) = self.worktree.take()
+            && let Some(arrival) = saved.then(|| self.run(&worktree, subject))?
+        {
+            return Ok(Some(arrival));
+        }
+        let Some(snapshot) = subject.snapshot() else {
+            return Ok(None);
         };
-        let last = task
-            .and_then(|task| task.snapshots.last())
-            .filter(is_current);
-        let snapshot = last.or(handoff.and_then(|handoff| handoff.snapshot.as_ref()));
-        let named = task.and_then(|task| task.branch.as_ref());
-        let (branch, base) = match (snapshot, handoff) {
-            (Some(snapshot), _) => (snapshot.branch.as_ref(), snapshot.base),
-            (None, Some(handoff)) => (handoff.git.branch.as_ref(), handoff.git.commit),
-            (None, None) => (named, named.and_then(|branch| repo.branch_tip(branch))),
+        cx.warn_all(Warning::of_gaps(snapshot));
+        Ok(Some(Arrival::Waits(Box::new(snapshot.clone()))))
+    }
+
+    fn run(&mut self, worktree: &Worktree, subject: Subject<'_>) -> Result<Arrival> {
+        let cx = self.cx;
+        let unfinished = |cause| Error::CheckoutUnfinished(Box::new(cause));
+        // A sync may have brought newer work, and a repeat under a key has planned nothing.
+        self.plan_for(worktree, subject).map_err(unfinished)?;
+        let Some(plan) = self.plan.take() else {
+            cx.warn(Warning::NothingToCheckOut);
+            return Ok(Arrival::Nothing);
         };
-        Self {
-            branch,
-            base,
-            snapshot,
+        memory::begins_checkout(worktree, &subject.id()).run(&cx.repo)?;
+        let done = plan.run(cx, worktree, subject).map_err(unfinished)?;
+        memory::end_checkout(cx, worktree);
+        Ok(Arrival::CheckedOut(done))
+    }
+
+    /// Makes sure of the plan, and says whether there is any work to check out.
+    fn plan_for(&mut self, worktree: &Worktree, subject: Subject<'_>) -> Result<bool> {
+        let cx = self.cx;
+        let Some(source) = Source::find(cx, worktree, subject)? else {
+            OwnChanges::read(&cx.repo, worktree, &subject.snapshots(), None)?;
+            self.plan = None;
+            return Ok(false);
+        };
+        if self.plan.as_ref().is_none_or(|plan| plan.source != source) {
+            let is_resumed = self.unfinished == Some(subject.id().to_string());
+            let resumed = is_resumed.then_some(&source.stash);
+            let own = OwnChanges::read(&cx.repo, worktree, &subject.snapshots(), resumed)?;
+            let branch = cx.repo.free_branch(&source.branches, source.stash.base)?;
+            let plan = Plan {
+                source,
+                own,
+                branch,
+            };
+            plan.try_out(cx, worktree)?;
+            self.plan = Some(plan);
+        }
+        Ok(true)
+    }
+}
+
+impl Plan {
+    fn restore<'a>(&'a self, cx: &'a Context, worktree: &'a Worktree) -> Restore<'a> {
+        Restore {
+            repo: &cx.repo,
+            worktree,
+            replaced: &self.own.changes,
+            from: self.own.stash.work_tree,
+            to: &self.source.stash,
         }
     }
 
-    /// The tip of `branch`, if work has been committed there since.
-    fn newer_tip(&self, repo: &Repo, branch: &Branch) -> Option<CommitId> {
-        let base = self.base?;
-        repo.branch_tip(branch)
-            .filter(|tip| *tip != base && repo.contains(*tip, base))
+    fn submodules<'a>(&'a self, cx: &'a Context, worktree: &'a Worktree) -> Submodules<'a> {
+        Submodules {
+            cx,
+            worktree,
+            stash: &self.source.stash,
+        }
     }
 
-    /// Whether the commits up to `tip` changed none of the snapshot's files, so that it is still
-    /// worth having.
-    fn outlasts(&self, repo: &Repo, tip: CommitId) -> bool {
-        let (Some(base), Some(snapshot)) = (self.base, self.snapshot) else {
-            return false;
-        };
-        let changed = repo.changed_files(base, tip).unwrap_or_default();
-        !snapshot.files.is_empty()
-            && !changed
-                .iter()
-                .any(|file| snapshot.files.contains(&file.path))
-    }
-}
-
-pub fn check_clean(cx: &Context) -> Result<()> {
-    cx.repo.work_dir()?;
-    let changes = cx.repo.status()?.changes;
-    let Some(first) = changes.first() else {
-        return Ok(());
-    };
-    Err(Error::NotClean {
-        changes: changes.len(),
-        first: first.path.clone(),
-    })
-}
-
-/// Checks the work out, with any snapshot as uncommitted changes.
-pub fn check_out(cx: &Context, task: Option<&Task>, handoff: Option<&Handoff>) -> Result<Checkout> {
-    let repo = &cx.repo;
-    let mut source = Source::of(repo, task, handoff);
-    let Some(wanted) = source
-        .snapshot
-        .map(|snapshot| snapshot.commit)
-        .or(source.base)
-    else {
-        cx.warn(Warning::NothingToCheckOut);
-        return Ok(Checkout::Nothing);
-    };
-    fetch_if_missing(cx, wanted)?;
-
-    // The branch to use where the work's own is taken.
-    let spare = match task {
-        Some(task) => Some(Branch::for_id("handoff", task.id)),
-        None => handoff.map(|handoff| Branch::for_id("handoff", handoff.id)),
-    };
-    let mut branches: Vec<_> = source.branch.into_iter().chain(&spare).collect();
-
-    // Work that has been committed since is never hidden behind an older state of the same files.
-    let newer = branches.iter().rev().find_map(|&branch| {
-        let tip = source.newer_tip(repo, branch)?;
-        (Some(branch) == spare.as_ref() || !source.outlasts(repo, tip)).then_some((branch, tip))
-    });
-    if let Some((branch, tip)) = newer {
-        if let Some(left) = source
-            .snapshot
-            .take()
-            .filter(|snapshot| !snapshot.files.is_empty())
+    fn try_out(&self, cx: &Context, worktree: &Worktree) -> Result<()> {
+        let stash = &self.source.stash;
+        if stash.base.is_none() && self.branch.is_none() {
+            return Err(Error::NoBranchForFirstCommit(self.source.branches.clone()));
+        }
+        let incoming = worktree.diff(self.own.stash.work_tree, stash.work_tree)?;
+        let files = self.files_to_write(cx, worktree, &incoming)?;
+        let trial = Trial::new(worktree, stash.work_tree)?;
+        let in_lfs = trial.in_lfs(&files)?;
+        if !in_lfs.is_empty()
+            && let (Some(snapshot), Some(remote)) =
+                (&self.source.snapshot, cx.remote_to_fetch_from())
         {
+            // The filter asks the branch's remote, which may be another. The trial is the judge.
+            let _ = remote.download_lfs(&cx.repo, snapshot.commit);
+        }
+        trial
+            .write(&files)
+            .map_err(|cause| Error::CannotCheckOut(cause.to_string()))?;
+        for path in in_lfs.intersection(&stash.paths(worktree)?) {
+            if is_lfs_pointer(&trial.file(path.as_ref())?) {
+                return Err(Error::NeedsLfs(path.to_string()));
+            }
+        }
+        self.own.check_against(worktree, &incoming, &trial)?;
+        self.restore(cx, worktree).check()?;
+        self.submodules(cx, worktree).prepare()
+    }
+
+    /// The files that will be written. A sparse checkout gets those that the sender changed, and
+    /// whichever others git finds to be in its cone.
+    fn files_to_write(
+        &self,
+        cx: &Context,
+        worktree: &Worktree,
+        incoming: &Edits,
+    ) -> Result<BTreeSet<BString>> {
+        let changed = self.source.stash.paths(worktree)?;
+        let mut files = BTreeSet::new();
+        for (path, entry) in incoming {
+            let is_wanted = !cx.repo.is_sparse()
+                || changed.contains(path)
+                || worktree.file(path.as_ref())?.exists();
+            if entry.is_some() && is_wanted {
+                files.insert(path.clone());
+            }
+        }
+        Ok(files)
+    }
+
+    fn run(self, cx: &Context, worktree: &Worktree, subject: Subject<'_>) -> Result<CheckedOut> {
+        let base = self.source.stash.base;
+        let submodules = self.submodules(cx, worktree);
+        submodules.clear_removed()?;
+        self.restore(cx, worktree).run()?;
+        let not_cloned = submodules.restore()?;
+        cx.repo.move_head(self.branch.as_ref(), base)?;
+        let hook = cx.repo.run_post_checkout(self.own.head, base);
+        cx.warn_all(hook.err().map(|error| Warning::Failed(error.into())));
+
+        let mut left_out = BTreeMap::new();
+        let word = |why: LeftOut| Some(Slug::known(why.as_str()));
+        if let Some(snapshot) = &self.source.snapshot {
+            memory::holds(worktree, snapshot.commit).run(&cx.repo)?;
+            cx.warn_all(Warning::of_gaps(snapshot));
+            for path in &snapshot.left_out {
+                left_out.insert(path.clone(), snapshot.why_left_out.get(path).cloned());
+            }
+        }
+        for (path, cause) in not_cloned {
+            let path = path.to_string();
+            left_out.insert(path.clone(), word(LeftOut::SubmoduleNotCloned));
+            cx.warn(Warning::SubmoduleNotCloned { path, cause });
+        }
+        if let Some(Overtaken {
+            branch,
+            snapshot,
+            files,
+        }) = self.source.overtaken
+        {
+            let overtaken = |path: &String| (path.clone(), word(LeftOut::NewerWork));
+            left_out.extend(files.iter().map(overtaken));
             cx.warn(Warning::NewerWork {
-                branch: branch.clone(),
-                snapshot: left.commit,
+                task: subject.task.map(|task| task.id),
+                branch,
+                snapshot,
+                files,
             });
         }
-        source.base = Some(tip);
-        branches.insert(0, branch);
+        Ok(CheckedOut {
+            branch: self.branch,
+            commit: base,
+            files: self.source.stash.paths(worktree)?.len(),
+            snapshot: self.source.snapshot.map(Box::new),
+            left_out,
+        })
     }
-
-    if let Some(base) = source.base {
-        repo.switch(&branches, base)?;
-    }
-    if let Some(snapshot) = source.snapshot {
-        repo.unpack(source.base, snapshot.commit)?;
-    }
-    let files = source.snapshot.map_or(0, |snapshot| snapshot.files.len());
-    Ok(Checkout::Done {
-        branch: repo.current_branch(),
-        commit: source.base,
-        files,
-    })
-}
-
-fn fetch_if_missing(cx: &Context, commit: CommitId) -> Result<()> {
-    if cx.repo.has_commit(commit)? || (cx.pull().is_ok() && cx.repo.has_commit(commit)?) {
-        return Ok(());
-    }
-    Err(Error::CommitMissing(commit))
 }

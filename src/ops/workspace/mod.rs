@@ -1,4 +1,9 @@
 //! The code in a worktree: saving what is uncommitted, and bringing it back.
 
+pub mod capture;
 pub mod checkout;
+mod memory;
+mod own_changes;
 pub mod snapshot;
+pub mod source;
+mod submodules;

@@ -1,15 +1,16 @@
-//! Work in progress, captured as a commit without touching the index or the work tree.
+//! A task's snapshots: giving it a new one, and deleting them once it is completed.
 
 use std::path::{Path, PathBuf};
 
+use super::capture::{Work, capture};
+use super::memory;
 use crate::engine::{
     Context, Preparation, Reach, RecordName, Saved, Transaction, Written, lookup, place_of,
 };
 use crate::error::{Error, Result};
-use crate::git::{Change, Status, Unstaged, Worktree};
+use crate::git::{Repo, Worktree};
 use crate::model::{
-    Action, Branch, CommitId, RecordId, Refusal, Snapshot, TaskId, TaskState, Unknown, limits,
-    secret,
+    Action, CommitId, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState, Unknown,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
 use crate::sync::{self, Remote, snapshot_ref};
@@ -17,97 +18,99 @@ use crate::warning::Warning;
 
 /// How many file names a snapshot's record lists. The commit holds them all.
 const LISTED: usize = 1000;
-/// Files up to this size are searched for credentials.
-const SEARCHED: u64 = 1 << 20;
 
-/// A commit that holds a work tree's changes, and that no ref names yet.
-pub struct Work {
-    commit: CommitId,
-    base: Option<CommitId>,
-    branch: Option<Branch>,
-    files: Vec<String>,
-    left_out: Vec<String>,
-}
-
-pub fn capture(cx: &Context, worktree: &Worktree) -> Result<Work> {
-    let Status {
-        head,
-        branch,
-        changes,
-        ..
-    } = worktree.status()?;
-    let mut kept = Vec::new();
-    let mut left_out = Vec::new();
-    let mut size = 0;
-    for change in changes {
-        if change.unstaged == Unstaged::Repository {
-            continue;
-        }
-        let file = worktree.file(change.raw.as_ref())?;
-        let length = file
-            .symlink_metadata()
-            .ok()
-            .filter(|found| found.is_file())
-            .map(|found| found.len());
-        if is_credential(cx, &change, &file, length) {
-            left_out.push(change.path);
-            continue;
-        }
-        size += length.unwrap_or(0);
-        limits::SNAPSHOT.check(size.try_into().unwrap_or(usize::MAX))?;
-        kept.push(change);
+/// This worktree's work, if the caller wants it sent along with `message`.
+pub fn capture_if(cx: &Context, wanted: bool, message: Option<&str>) -> Result<Option<Work>> {
+    if !wanted {
+        return Ok(None);
     }
-    if !left_out.is_empty() {
-        cx.warn(Warning::Credentials(left_out.clone()));
-    }
-    let commit = worktree.commit_aside(head, &kept, "Work in progress")?;
-    let mut files: Vec<_> = kept.into_iter().map(|change| change.path).collect();
-    files.dedup();
-    files.truncate(LISTED);
-    left_out.truncate(LISTED);
-    Ok(Work {
-        commit,
-        base: head,
-        branch,
-        files,
-        left_out,
-    })
-}
-
-/// Whether a change would bring credentials along. `length` is absent for a link or a deleted file.
-fn is_credential(cx: &Context, change: &Change, file: &Path, length: Option<u64>) -> bool {
-    if secret::is_credential_file(&change.path) {
-        return change.unstaged != Unstaged::Removed;
-    }
-    let is_searched = !cx.allows_secrets() && length.is_some_and(|length| length <= SEARCHED);
-    is_searched
-        && std::fs::read(file)
-            .is_ok_and(|bytes| secret::find(&String::from_utf8_lossy(&bytes)).is_some())
+    capture(cx, cx.repo.worktree()?, message).map(Some)
 }
 
 impl Work {
+    /// The snapshot that a task should go on with: a new one of this work or, where that would
+    /// only hide the task's last one, the last one.
+    pub fn snapshot_for(&self, tx: &mut Transaction<'_>, task: &Task) -> Snapshot {
+        match self.would_hide(&tx.cx.repo, task) {
+            Some(last) => {
+                tx.cx.warn(Warning::SnapshotKept(task.id));
+                last.clone()
+            }
+            None => self.keep_for(tx, &task.id.into()),
+        }
+    }
+
+    pub fn attach(&self, tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {
+        let known = tx.ledger.require(&task)?;
+        if known.state == TaskState::Completed {
+            let state = known.state;
+            return Err(Refusal::Closed { task, state }.into());
+        }
+        let snapshot = self.snapshot_for(tx, &known);
+        if snapshot.commit != self.commit {
+            return Ok(());
+        }
+        tx.emit(Action::Snapshot { task, snapshot })
+    }
+
     /// Gives the commit its ref, which has to be there before the ledger speaks of it.
     pub fn keep_for(&self, tx: &mut Transaction<'_>, subject: &RecordId) -> Snapshot {
-        tx.prepare(Preparation::SetRef {
+        tx.prepare(Preparation::KeepSnapshot {
             name: snapshot_ref(subject, self.commit),
             commit: self.commit,
         });
-        Snapshot {
+        tx.prepare(memory::holds(&self.worktree, self.commit));
+        let unlisted = |count: usize| (count > LISTED).then(|| count - LISTED);
+        let left_out = self.left_out.iter().take(LISTED);
+        let snapshot = Snapshot {
             commit: self.commit,
             base: self.base,
             branch: self.branch.clone(),
             by: tx.actor.clone(),
             at: tx.now,
-            files: self.files.clone(),
-            left_out: self.left_out.clone(),
+            files: self
+                .files
+                .iter()
+                .take(LISTED)
+                .map(ToString::to_string)
+                .collect(),
+            more_files: unlisted(self.files.len()),
+            left_out: left_out.clone().map(|(path, _)| path.clone()).collect(),
+            more_left_out: unlisted(self.left_out.len()),
+            why_left_out: left_out
+                .map(|(path, why)| (path.clone(), Slug::known(why.as_str())))
+                .collect(),
             unknown: Unknown::new(),
-        }
+        };
+        tx.cx.warn_all(Warning::of_gaps(&snapshot));
+        snapshot
     }
 
-    pub fn attach(&self, tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {
-        let snapshot = self.keep_for(tx, &task.into());
-        tx.emit(Action::Snapshot { task, snapshot })
+    /// The task's last snapshot, if this worktree never had that and has no work of its own. Where
+    /// it did have it, the work has been committed or thrown away on purpose.
+    fn would_hide<'t>(&self, repo: &Repo, task: &'t Task) -> Option<&'t Snapshot> {
+        let last = task.snapshots.last()?;
+        let has_work = !self.files.is_empty()
+            || self
+                .base
+                .is_some_and(|head| is_own_commit(repo, head, last));
+        let knew_it = memory::has_held(repo, &self.worktree, last.commit);
+        let is_the_same = last.file_count() == 0 && last.base == self.base;
+        (!has_work && !knew_it && !is_the_same).then_some(last)
     }
+}
+
+/// Whether a commit is more than where the last snapshot began, or where the project stands.
+fn is_own_commit(repo: &Repo, head: CommitId, last: &Snapshot) -> bool {
+    let mut known = Vec::from_iter(last.base);
+    if let Some(main) = repo.main_branch() {
+        let fetched = repo.remote_branches(&main);
+        if fetched.is_empty() && last.branch.as_ref() != Some(&main) {
+            known.extend(repo.local_branch(&main));
+        }
+        known.extend(fetched);
+    }
+    !known.into_iter().any(|tip| repo.contains(tip, head))
 }
 
 pub struct SaveWork {
@@ -117,48 +120,72 @@ pub struct SaveWork {
 }
 
 /// Saves a task's work. Anyone may, so an agent that has stopped can be rescued without its help.
-pub fn save(
-    cx: &Context,
-    SaveWork {
+pub fn save(cx: &Context, request: &SaveWork) -> Result<Written<TaskDetails>> {
+    let SaveWork {
         task: name,
-        worktree,
-    }: &SaveWork,
-) -> Result<Written<TaskDetails>> {
-    let top = match worktree {
+        worktree: named,
+    } = request;
+    let worktree = match named {
         Some(path) => find_worktree(cx, path)?,
-        None => owners_worktree(cx, name)?.map_or_else(|| cx.repo.worktree(), Ok)?,
+        None => usual_worktree(cx, name)?,
     };
-    let work = capture(cx, &top)?;
-    changed(
-        &cx.write(Reach::Shared, &("snapshot", name, worktree), |tx| {
-            let task = tx.task(name)?;
-            if task.state == TaskState::Completed {
-                return Err(Refusal::Closed {
-                    task: task.id,
-                    state: task.state,
-                }
-                .into());
+    let work = capture(cx, worktree, None)?;
+    let saved = cx.write(Reach::Shared, &("snapshot", name, named), |tx| {
+        let task = tx.task(name)?;
+        if task.state != TaskState::Completed {
+            if named.is_none() {
+                check_not_elsewhere(tx, &task, &work)?;
             }
-            work.attach(tx, task.id)?;
-            Ok(task.id)
-        })?,
-    )
+            if work.would_hide(&cx.repo, &task).is_some() {
+                return Err(Error::NothingToSave(task.id));
+            }
+        }
+        work.attach(tx, task.id)?;
+        Ok(task.id)
+    })?;
+    changed(&saved)
 }
 
-fn owners_worktree(cx: &Context, name: &RecordName) -> Result<Option<Worktree>> {
+fn usual_worktree(cx: &Context, name: &RecordName) -> Result<Worktree> {
     let ledger = cx.read()?.ledger;
-    let task = lookup::task(&ledger, name)?;
-    let Some(owner) = task.holder() else {
-        return Ok(None);
-    };
-    if cx.me(&ledger)?.as_ref() == Some(owner)
-        || !cx.repo.status().is_ok_and(|here| here.changes.is_empty())
+    // A task that is not known yet may come with the write's sync.
+    if let Ok(task) = lookup::task(&ledger, name)
+        && let Some(owner) = task.holder()
+        && cx.me(&ledger)?.as_ref() != Some(owner)
+        && let Some(place) = ledger.get(&owner.id)?.and_then(|owner| owner.place)
+        && let Some(worktree) = worktree_of(&cx.repo, &place)
+        && cx.repo.status()?.changes.is_empty()
     {
-        return Ok(None);
+        return Ok(worktree);
     }
-    let place = ledger.get(&owner.id)?.and_then(|owner| owner.place);
-    let here = place.filter(|place| *place == place_of(place.worktree.as_ref()));
-    Ok(here.and_then(|place| cx.repo.worktree_at(place.worktree.as_ref())))
+    Ok(cx.repo.worktree()?)
+}
+
+fn worktree_of(repo: &Repo, place: &Place) -> Option<Worktree> {
+    let top = Path::new(&place.worktree);
+    if *place != place_of(top) {
+        return None;
+    }
+    repo.worktree_at(top)
+}
+
+/// Refuses to pass this worktree off as that of an owner who works in another clone.
+fn check_not_elsewhere(tx: &Transaction<'_>, task: &Task, work: &Work) -> Result<()> {
+    let is_first_work = task.snapshots.is_empty() && !work.files.is_empty();
+    if let Some(owner) = task.holder()
+        && *owner != tx.actor
+        && !is_first_work
+        && let Some(place) = tx.ledger.get(&owner.id)?.and_then(|owner| owner.place)
+        && worktree_of(&tx.cx.repo, &place).is_none()
+    {
+        return Err(Error::WorkElsewhere {
+            task: task.id,
+            owner: owner.name.clone(),
+            place: Box::new(place),
+            has_snapshot: !task.snapshots.is_empty(),
+        });
+    }
+    Ok(())
 }
 
 /// The worktree of this repository that holds `path`.

@@ -114,8 +114,9 @@ impl Call for Reject {
         let request = RejectHandoff {
             handoff: self.id.into(),
             reason: self.reason.parse()?,
+            wip: false,
         };
-        handoff_outcomes::changed(out, answer::reject(cx, &request)?, "Rejected");
+        handoff_outcomes::answered(out, answer::reject(cx, &request)?, "Rejected");
         Ok(())
     }
 }
@@ -132,9 +133,10 @@ impl Call for Complete {
         let request = CompleteHandoff {
             handoff: self.id.into(),
             to: None,
+            wip: false,
             input: self.content.read()?,
         };
-        handoff_outcomes::changed(out, answer::complete(cx, &request)?, "Completed");
+        handoff_outcomes::answered(out, answer::complete(cx, &request)?, "Completed");
         Ok(())
     }
 }

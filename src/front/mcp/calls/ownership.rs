@@ -34,6 +34,7 @@ impl Call for Claim {
             task: self.task.map(RecordName::from),
             lease,
             checkout: false,
+            snapshot: None,
         };
         task_outcomes::claimed(out, ownership::claim(cx, &request)?);
         Ok(())

@@ -1,0 +1,128 @@
+//! Snapshots, and what a checkout made of one.
+
+use serde_json::{Value, json};
+
+use super::format::ago;
+use crate::front::advice::Suggestion;
+use crate::front::report::Report;
+use crate::front::screen::{Screen, Tone};
+use crate::model::text::{count, listed, some_of};
+use crate::model::{LeftOut, Snapshot, Timestamp};
+use crate::ops::workspace::checkout::{Arrival, CheckedOut};
+
+pub fn json(snapshot: &Snapshot) -> Value {
+    json!({
+        "commit": snapshot.commit,
+        "base": snapshot.base,
+        "branch": snapshot.branch,
+        "by": snapshot.by.name,
+        "at": snapshot.at,
+        "files": snapshot.files,
+        "file_count": snapshot.file_count(),
+        "left_out": snapshot.left_out,
+        "left_out_count": snapshot.left_out_count(),
+        "why_left_out": snapshot.why_left_out,
+    })
+}
+
+/// `2 files, without .env`.
+pub fn summary(snapshot: &Snapshot) -> String {
+    let files = count(snapshot.file_count(), "file");
+    if snapshot.left_out.is_empty() {
+        return files;
+    }
+    let left_out = some_of(&snapshot.left_out, snapshot.left_out_count());
+    format!("{files}, without {left_out}")
+}
+
+/// Lists the files of a snapshot that has just been taken.
+pub fn files(screen: &mut Screen, snapshot: &Snapshot) {
+    for file in &snapshot.files {
+        screen.say(format!("  {file}"));
+    }
+    if let Some(more) = snapshot.more_files {
+        screen.say(format!("  and {more} more"));
+    }
+}
+
+/// Lists all but the last of a task's snapshots, newest first.
+pub fn earlier(screen: &mut Screen, snapshots: &[Snapshot], now: Timestamp) {
+    let Some((_, earlier @ [_, ..])) = snapshots.split_last() else {
+        return;
+    };
+    screen.heading("Earlier snapshots");
+    let row = |snapshot: &Snapshot| {
+        vec![
+            Tone::Id.of(snapshot.commit.short()),
+            Tone::Name.of(&snapshot.by.name),
+            Tone::Faint.of(ago(snapshot.at, now)),
+            Tone::Plain.of(summary(snapshot)),
+        ]
+    };
+    screen.table("  ", earlier.iter().rev().map(row));
+}
+
+/// Tells the sender what travels with a handoff or an answer.
+pub fn goes_along(screen: &mut Screen, snapshot: Option<&Snapshot>) {
+    if let Some(snapshot) = snapshot {
+        let files = count(snapshot.file_count(), "file");
+        screen.say(format!("A snapshot of {files} goes with it."));
+        message_left_out(screen, snapshot);
+    }
+}
+
+/// Says that the message's own file stayed behind. That is as it should be, so it is no warning.
+fn message_left_out(screen: &mut Screen, snapshot: &Snapshot) {
+    if let Some(files) = snapshot.gaps().remove(&Some(LeftOut::Message)) {
+        let files = listed(files);
+        let line = format!("The snapshot leaves out {files}, which is the message itself.");
+        screen.line([Tone::Faint.of(line)]);
+    }
+}
+
+/// Sets `checkout` or `waiting`. `restore` is the way to get what waits.
+pub fn arrival(out: &mut Report, arrival: Option<Arrival>, restore: Suggestion<'_>) {
+    out.set("waiting", Value::Null);
+    match arrival {
+        Some(Arrival::Waits(snapshot)) => waits(out, &snapshot, restore),
+        Some(Arrival::CheckedOut(done)) => checked_out(out, &done),
+        Some(Arrival::Nothing) => out.set("checkout", Value::Null),
+        None => {}
+    }
+}
+
+pub fn waits(out: &mut Report, snapshot: &Snapshot, restore: Suggestion<'_>) {
+    let hint = out.adviser.suggest(restore);
+    out.set(
+        "waiting",
+        json!({ "snapshot": json(snapshot), "hint": hint }),
+    );
+    let Snapshot { by, .. } = snapshot;
+    out.screen.say(format!(
+        "{}'s work waits in a snapshot of {}; {hint}.",
+        by.name,
+        summary(snapshot)
+    ));
+}
+
+fn checked_out(out: &mut Report, done: &CheckedOut) {
+    out.set(
+        "checkout",
+        json!({
+            "branch": done.branch,
+            "commit": done.commit,
+            "files": done.files,
+            "snapshot": done.snapshot.as_ref().map(|snapshot| snapshot.commit),
+            "left_out": Vec::from_iter(done.left_out.keys()),
+            "why_left_out": done.left_out,
+        }),
+    );
+    let branch = done.branch.as_deref().unwrap_or("a detached HEAD");
+    out.screen.say(format!(
+        "Checked out {branch}, with {}",
+        count(done.files, "uncommitted file")
+    ));
+    if let Some(snapshot) = &done.snapshot {
+        message_left_out(&mut out.screen, snapshot);
+    }
+}

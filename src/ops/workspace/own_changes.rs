@@ -1,0 +1,194 @@
+//! What a worktree holds before a checkout, and whether that may be overwritten.
+//!
+//! It may only if no work is lost: it is in one of the task's snapshots, or is what an interrupted
+//! checkout left.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use gix::bstr::{BString, ByteSlice};
+
+use crate::error::{Error, Result};
+use crate::git::{Change, Edits, Entry, Mode, Repo, Stash, Trial, Unstaged, Worktree};
+use crate::model::{CommitId, Snapshot};
+
+pub(super) struct OwnChanges {
+    pub head: Option<CommitId>,
+    /// All but those that a snapshot left out. Such a file is still here, and is not touched.
+    pub changes: Vec<Change>,
+    pub stash: Stash,
+    /// Those of the files on disk that no snapshot has.
+    unsaved: BTreeSet<BString>,
+}
+
+/// The versions of files that are kept somewhere else. `None` is a removal.
+#[derive(Default)]
+struct Saved {
+    versions: HashSet<(BString, Option<Entry>)>,
+    paths: HashSet<BString>,
+}
+
+impl Saved {
+    fn add(&mut self, edits: Edits) {
+        self.paths.extend(edits.keys().cloned());
+        self.versions.extend(edits);
+    }
+
+    fn lacking(&self, edits: Edits) -> Edits {
+        let mut edits = edits.into_iter().collect::<Vec<_>>();
+        edits.retain(|version| !self.versions.contains(version));
+        edits.into_iter().collect()
+    }
+}
+
+impl OwnChanges {
+    /// Refuses a worktree with work of its own. `resumed` is where an interrupted checkout was
+    /// going, and then [`Self::check_against`] has the last word.
+    pub fn read(
+        repo: &Repo,
+        worktree: &Worktree,
+        snapshots: &[&Snapshot],
+        resumed: Option<&Stash>,
+    ) -> Result<Self> {
+        if let Some(command) = worktree.unfinished_command() {
+            return Err(Error::UnfinishedCommand(command));
+        }
+        let status = worktree.status()?;
+        let changes = without_left_out(status.changes, snapshots)?;
+        let mut saved = Saved::default();
+        if !changes.is_empty() {
+            for Snapshot { base, commit, .. } in snapshots {
+                if repo.has_commit(*commit)? {
+                    let sent = Stash::read(repo, worktree, *base, *commit)?;
+                    saved.add(sent.staged(worktree)?);
+                    saved.add(sent.edits(worktree)?);
+                }
+            }
+            if let Some(target) = resumed {
+                let head = Stash::clean(repo, status.head)?.base_tree;
+                saved.add(worktree.diff(head, target.index_tree)?);
+                saved.add(worktree.diff(head, target.work_tree)?);
+            }
+        }
+        // A new file is refused by its name, before it is read.
+        let strangers = changes
+            .iter()
+            .filter(|change| !change.is_tracked() && !saved.paths.contains(&change.raw));
+        if strangers.clone().next().is_some() {
+            let others = changes
+                .iter()
+                .filter(|change| !saved.paths.contains(&change.raw));
+            refuse_any(others.map(|change| &change.raw))?;
+        }
+
+        let stash = Stash::take(repo, worktree, status.head, &changes)?;
+        let staged = saved.lacking(stash.staged(worktree)?);
+        let mut on_disk = saved.lacking(stash.edits(worktree)?);
+        if resumed.is_some() {
+            // Git removes a file before it writes it, and a submodule keeps its commits.
+            on_disk.retain(|_, entry| entry.is_some_and(|entry| entry.mode != Mode::Submodule));
+            refuse_any(staged.keys())?;
+        } else {
+            refuse_any(staged.keys().chain(on_disk.keys()))?;
+        }
+        Ok(Self {
+            head: status.head,
+            changes,
+            stash,
+            unsaved: on_disk.into_keys().collect(),
+        })
+    }
+
+    /// Refuses if `incoming` would overwrite something that is not the beginning of what the trial
+    /// wrote. Git itself would overwrite an ignored file without a word.
+    pub fn check_against(
+        &self,
+        worktree: &Worktree,
+        incoming: &Edits,
+        trial: &Trial<'_>,
+    ) -> Result<()> {
+        let is_begun = |path: &BString| -> Result<bool> {
+            Ok(begins(
+                &worktree.file(path.as_ref())?,
+                &trial.file(path.as_ref())?,
+            ))
+        };
+        let mut own = Vec::new();
+        for path in &self.unsaved {
+            if !is_begun(path)? {
+                own.push(path);
+            }
+        }
+        refuse_any(own)?;
+
+        for file in self.in_the_way(worktree, incoming)? {
+            if !is_begun(&file)?
+                && let Some(ignored) = worktree.ignored_in(&worktree.file(file.as_ref())?)?.pop()
+            {
+                return Err(Error::IgnoredInTheWay(ignored));
+            }
+        }
+        Ok(())
+    }
+
+    /// What is on disk, unknown to git, where `incoming` wants a file or a folder for one.
+    fn in_the_way(&self, worktree: &Worktree, incoming: &Edits) -> Result<BTreeSet<BString>> {
+        let known = worktree.paths_of(self.stash.work_tree)?;
+        let mut found = BTreeSet::new();
+        for (path, entry) in incoming {
+            if entry.is_none_or(|entry| entry.mode == Mode::Submodule) || known.contains(path) {
+                continue;
+            }
+            let folders = path.find_iter("/").map(|end| &path[..end]);
+            for part in folders.chain([path.as_slice()]) {
+                let Ok(there) = worktree.file(part.as_bstr())?.symlink_metadata() else {
+                    break;
+                };
+                if !there.is_dir() || part == path {
+                    found.extend((!known.contains(part.as_bstr())).then(|| part.into()));
+                    break;
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Drops the changes that were left out of a snapshot, and refuses those that none could hold.
+fn without_left_out(mut changes: Vec<Change>, snapshots: &[&Snapshot]) -> Result<Vec<Change>> {
+    let left_out: BTreeSet<&str> = snapshots
+        .iter()
+        .flat_map(|snapshot| &snapshot.left_out)
+        .map(String::as_str)
+        .collect();
+    changes.retain(|change| change.is_removal() || !left_out.contains(change.path.as_str()));
+    let is_unsaved = |change: &&Change| {
+        let inside = format!("{}/", change.path);
+        let had_edits = || left_out.iter().any(|path| path.starts_with(&inside));
+        change.unstaged == Unstaged::Repository || (change.has_edits_inside && !had_edits())
+    };
+    refuse_any(changes.iter().filter(is_unsaved).map(|change| &change.raw))?;
+    Ok(changes)
+}
+
+fn refuse_any<'p>(paths: impl IntoIterator<Item = &'p BString>) -> Result<()> {
+    let paths: BTreeSet<_> = paths.into_iter().collect();
+    match paths.first() {
+        None => Ok(()),
+        Some(first) => Err(Error::NotClean {
+            changes: paths.len(),
+            first: first.to_string(),
+        }),
+    }
+}
+
+/// Whether a file holds all of another, or a beginning of it.
+fn begins(file: &Path, whole: &Path) -> bool {
+    if file.is_symlink() || whole.is_symlink() {
+        return file.read_link().ok() == whole.read_link().ok();
+    }
+    match (std::fs::read(file), std::fs::read(whole)) {
+        (Ok(part), Ok(whole)) => whole.starts_with(&part),
+        _ => false,
+    }
+}

@@ -1,0 +1,230 @@
+//! Where a task's or a handoff's work stands, by the ledger and by the branches that are here.
+
+use super::memory;
+use crate::engine::Context;
+use crate::error::{Error, Noun, Result};
+use crate::git::{Repo, Stash, Worktree};
+use crate::model::{Branch, CommitId, Handoff, RecordId, Snapshot, Task};
+
+/// What a checkout is of: a task, a handoff, or both.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub task: Option<&'a Task>,
+    pub handoff: Option<&'a Handoff>,
+    /// The beginning of the commit of a snapshot that is wanted whatever has happened since.
+    pub chosen: Option<&'a str>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn task(task: &'a Task, chosen: Option<&'a str>) -> Self {
+        Self {
+            task: Some(task),
+            handoff: None,
+            chosen,
+        }
+    }
+
+    pub fn handoff(handoff: &'a Handoff, task: Option<&'a Task>) -> Self {
+        Self {
+            task,
+            handoff: Some(handoff),
+            chosen: None,
+        }
+    }
+
+    pub(super) fn id(self) -> RecordId {
+        match (self.task, self.handoff) {
+            (Some(task), _) => task.id.into(),
+            (None, Some(handoff)) => handoff.id.into(),
+            (None, None) => unreachable!("each constructor takes one of them"),
+        }
+    }
+
+    /// All of its snapshots, oldest first.
+    pub(super) fn snapshots(self) -> Vec<&'a Snapshot> {
+        let mut all = Vec::from_iter(self.task.into_iter().flat_map(|task| &task.snapshots));
+        if let Some(sent) = self.handoff.and_then(|handoff| handoff.snapshot.as_ref())
+            && all.iter().all(|known| known.commit != sent.commit)
+        {
+            all.push(sent);
+        }
+        all
+    }
+
+    /// The snapshot that is still current. One from before a handoff has been overtaken by whatever
+    /// the sender committed since.
+    pub fn snapshot(self) -> Option<&'a Snapshot> {
+        let last = self.snapshots().pop()?;
+        let is_current = self.handoff.is_none_or(|handoff| {
+            handoff.snapshot.is_some() || last.at > handoff.sent || handoff.git.commit == last.base
+        });
+        is_current.then_some(last)
+    }
+
+    fn chosen_snapshot(self, typed: &str) -> Result<&'a Snapshot> {
+        let beginning = typed.to_lowercase();
+        let mut found = self.snapshots();
+        found.retain(|snapshot| snapshot.commit.to_string().starts_with(&beginning));
+        found.dedup_by_key(|snapshot| snapshot.commit);
+        match found[..] {
+            [] => Err(Noun::Snapshot.not_found(typed)),
+            [only] => Ok(only),
+            _ => Err(Error::Ambiguous {
+                noun: Noun::Snapshot,
+                typed: typed.to_owned(),
+                candidates: found.iter().map(|one| one.commit.to_string()).collect(),
+            }),
+        }
+    }
+
+    /// The branch to use where the work's own is taken.
+    fn spare_branch(self) -> Option<Branch> {
+        let of_task = self.task.map(|task| Branch::for_id("handoff", task.id));
+        of_task.or(self
+            .handoff
+            .map(|handoff| Branch::for_id("handoff", handoff.id)))
+    }
+}
+
+/// What a worktree is to become.
+#[derive(PartialEq)]
+pub(super) struct Source {
+    /// The branches that HEAD may name, the best first.
+    pub branches: Vec<Branch>,
+    pub stash: Stash,
+    /// The snapshot that `stash` is, unless it is a plain commit.
+    pub snapshot: Option<Snapshot>,
+    pub overtaken: Option<Overtaken>,
+}
+
+/// A snapshot that is not applied, because its files have been committed to since.
+#[derive(PartialEq)]
+pub(super) struct Overtaken {
+    pub branch: Branch,
+    pub snapshot: CommitId,
+    /// Those that the branch does not have as the snapshot has them.
+    pub files: Vec<String>,
+}
+
+impl Source {
+    /// Nothing, if the ledger knows of no work.
+    pub fn find(cx: &Context, worktree: &Worktree, subject: Subject<'_>) -> Result<Option<Self>> {
+        let repo = &cx.repo;
+        let snapshot = match subject.chosen {
+            Some(typed) => Some(subject.chosen_snapshot(typed)?),
+            None => subject.snapshot(),
+        };
+        let (branch, base) = match (snapshot, subject.handoff) {
+            (Some(snapshot), _) => (snapshot.branch.clone(), snapshot.base),
+            (None, Some(handoff)) => (handoff.git.branch.clone(), handoff.git.commit),
+            (None, None) => {
+                let named = subject.task.and_then(|task| task.branch.clone());
+                let tip = named.as_ref().and_then(|branch| repo.branch_tip(branch));
+                (named, tip)
+            }
+        };
+        let stash = match (snapshot, base) {
+            (Some(snapshot), _) => {
+                fetch_if_missing(cx, snapshot.commit, Error::SnapshotMissing)?;
+                Stash::read(repo, worktree, base, snapshot.commit)?
+            }
+            (None, Some(commit)) => {
+                fetch_if_missing(cx, commit, Error::CommitMissing)?;
+                Stash::clean(repo, base)?
+            }
+            (None, None) => return Ok(None),
+        };
+        let spare = subject.spare_branch();
+        let mut source = Self {
+            branches: branch.iter().chain(&spare).cloned().collect(),
+            stash,
+            snapshot: snapshot.cloned(),
+            overtaken: None,
+        };
+        if subject.chosen.is_none() {
+            source.follow_newer_commits(repo, worktree, branch, spare)?;
+        }
+        Ok(Some(source))
+    }
+
+    /// Work that has been committed since is never hidden behind an older state of the same files.
+    fn follow_newer_commits(
+        &mut self,
+        repo: &Repo,
+        worktree: &Worktree,
+        own: Option<Branch>,
+        spare: Option<Branch>,
+    ) -> Result<()> {
+        // Only a checkout of this work makes the spare branch, so all that is on it follows on.
+        if let Some(spare) = spare
+            && let Some(tip) = self.newer_tip(repo, repo.branch_tips(&spare))
+        {
+            return self.move_on(repo, worktree, spare, tip);
+        }
+        let Some(own) = own else {
+            return Ok(());
+        };
+        // In a clone that never had the snapshot, a local branch of that name is someone's own.
+        let tips = match &self.snapshot {
+            Some(snapshot) if !memory::clone_has_held(repo, snapshot.commit) => {
+                repo.remote_branches(&own)
+            }
+            _ => repo.branch_tips(&own),
+        };
+        let Some(tip) = self.newer_tip(repo, tips) else {
+            return Ok(());
+        };
+        let paths = self.stash.paths(worktree)?;
+        let committed = worktree.diff(self.stash.base_tree, tip.0)?;
+        if paths.is_empty() || committed.keys().any(|path| paths.contains(path)) {
+            self.move_on(repo, worktree, own, tip)?;
+        }
+        Ok(())
+    }
+
+    /// The furthest of `tips` that has commits on top of the base.
+    fn newer_tip(&self, repo: &Repo, tips: Vec<CommitId>) -> Option<CommitId> {
+        let base = self.stash.base?;
+        let newer = tips
+            .into_iter()
+            .filter(|tip| *tip != base && repo.contains(*tip, base));
+        repo.furthest(newer)
+    }
+
+    fn move_on(
+        &mut self,
+        repo: &Repo,
+        worktree: &Worktree,
+        branch: Branch,
+        tip: CommitId,
+    ) -> Result<()> {
+        let paths = self.stash.paths(worktree)?;
+        let differing = worktree.diff(self.stash.work_tree, tip.0)?;
+        if let Some(snapshot) = self.snapshot.take()
+            && !paths.is_empty()
+        {
+            let lacking = paths.iter().filter(|path| differing.contains_key(*path));
+            self.overtaken = Some(Overtaken {
+                branch: branch.clone(),
+                snapshot: snapshot.commit,
+                files: lacking.map(ToString::to_string).collect(),
+            });
+        }
+        self.stash = Stash::clean(repo, Some(tip))?;
+        self.branches.insert(0, branch);
+        Ok(())
+    }
+}
+
+fn fetch_if_missing(cx: &Context, commit: CommitId, missing: fn(CommitId) -> Error) -> Result<()> {
+    if !cx.repo.has_commit(commit)?
+        && let Some(remote) = cx.remote_to_fetch_from()
+    {
+        remote.fetch(&cx.repo)?;
+    }
+    if cx.repo.has_commit(commit)? {
+        Ok(())
+    } else {
+        Err(missing(commit))
+    }
+}

@@ -1,0 +1,62 @@
+//! Git LFS, with the real program.
+
+use crate::support::{BRIEF, Repo, has, is_installed, json};
+
+const TRACK: &str = "git lfs track '*.bin'; echo old > atlas.bin; git add .; git commit -qm Atlas";
+
+/// Two clones that had Git LFS before they joined, and their server. Ann has claimed `one`.
+fn team_with_lfs() -> [Repo; 3] {
+    let server = Repo::new().cloned("server", "--bare");
+    let [ann, bo] = ["ann", "bo"].map(|name| server.cloned(name, "").by(name));
+    ann.sh(&format!("git lfs install --local; {TRACK}; git push -q"));
+    bo.sh("git lfs install --local; git pull -q; git handoff init");
+    ann.sh("git handoff init; git handoff add One --alias one --claim");
+    [ann, bo, server]
+}
+
+#[test]
+fn content_travels_with_the_snapshot() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [ann, bo, _] = team_with_lfs();
+    ann.commit("unpushed.bin", "first", "Unpushed");
+    ann.commit("unpushed.bin", "second", "Unpushed again");
+    ann.sh("echo staged > atlas.bin; git add .; echo new > atlas.bin; echo more > new.bin");
+    ann.ok(&format!("send one --to bo --wip {BRIEF}"));
+    bo.ok("accept one --checkout");
+    assert_eq!(bo.work(), ann.work());
+    assert_eq!(bo.git("cat-file --filters :atlas.bin"), "staged");
+    assert_eq!(bo.git("cat-file --filters HEAD~:unpushed.bin"), "first");
+}
+
+#[test]
+fn content_that_cannot_be_had_stops_the_claim() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [ann, bo, server] = team_with_lfs();
+    ann.sh("echo new > atlas.bin; git handoff release one --wip");
+    let without_lfs = server.joined("cy");
+    without_lfs.refuses(1, "claim one --checkout", "git lfs install");
+    server.sh("mv lfs ../away");
+    bo.refuses(1, "claim one --checkout", "atlas.bin");
+    assert_eq!(bo.task("one")["owner"], json!(null));
+    assert_eq!(bo.read("atlas.bin"), "old\n");
+    server.sh("rm -rf lfs; mv ../away lfs");
+    bo.ok("claim one --checkout");
+    assert_eq!(bo.work(), ann.work());
+}
+
+#[test]
+fn a_snapshot_is_not_pushed_without_its_content() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [ann, _, server] = team_with_lfs();
+    ann.sh("echo new > atlas.bin; git config lfs.url file:///nowhere");
+    has(&ann.exits(5, "snapshot one")["warnings"], "lfs push");
+    assert_eq!(server.git("for-each-ref refs/handoff/wip"), "");
+    ann.sh("git config --unset lfs.url; git handoff sync");
+    has(&server.git("for-each-ref"), "refs/handoff/wip");
+}

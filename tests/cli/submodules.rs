@@ -1,0 +1,75 @@
+//! Submodules in a snapshot.
+
+use crate::support::{Repo, has, json};
+
+/// Two clones of a project with the submodule `engine`, which has a newer commit than the project
+/// records. Ann has claimed `one`.
+fn team_with_engine() -> [Repo; 2] {
+    let [a, b, _] = Repo::guarded_team();
+    a.git("config --global protocol.file.allow always");
+    a.sh("git submodule add -q $HOME/project engine; git commit -qm Engine; git push -q");
+    b.sh("git pull -q; git submodule update -q --init");
+    a.at("project").commit("newer", "x", "Newer");
+    a.ok("add One --alias one --claim --as ann");
+    [a.by("ann"), b.by("bo")]
+}
+
+const MOVES: [&str; 4] = [
+    "git -C engine pull -q",
+    "git -C engine pull -q; git add engine",
+    "cd engine; echo x > unpushed; git add .; git commit -qm Unpushed",
+    "git submodule add -q $HOME/project second",
+];
+
+#[test]
+fn a_moved_or_new_submodule_is_carried() {
+    for script in MOVES {
+        let [ann, bo] = team_with_engine();
+        ann.sh(script);
+        ann.ok("release one --wip");
+        bo.ok("claim one --checkout");
+        assert_eq!(bo.work(), ann.work(), "{script}");
+    }
+}
+
+#[test]
+fn a_moved_submodule_is_cloned_where_it_is_not_checked_out() {
+    for script in &MOVES[..3] {
+        let [ann, bo] = team_with_engine();
+        bo.sh("git submodule deinit -q engine; rm -rf .git/modules");
+        ann.sh(script);
+        ann.ok("release one --wip");
+        bo.ok("claim one --checkout");
+        assert_eq!(bo.work(), ann.work(), "{script}");
+    }
+}
+
+#[test]
+fn a_removed_submodule_goes() {
+    let [ann, bo] = team_with_engine();
+    ann.sh("git rm -q engine; git handoff release one --wip");
+    bo.ok("claim one --checkout");
+    assert_eq!(bo.work(), ann.work());
+}
+
+#[test]
+fn edits_inside_one_are_named_to_both_whatever_status_hides() {
+    let [ann, bo] = team_with_engine();
+    ann.sh("git config diff.ignoreSubmodules all; echo x >> engine/src/retry.rs; touch engine/new");
+    let released = ann.ok("release one --wip");
+    let claimed = bo.ok("claim one --checkout");
+    let left_out = json!(["engine/new", "engine/src/retry.rs"]);
+    assert_eq!(released["task"]["snapshot"]["left_out"], left_out);
+    assert_eq!(claimed["checkout"]["left_out"], left_out);
+    for said in [released, claimed] {
+        has(&said["warnings"], "not committed in their submodule");
+    }
+}
+
+#[test]
+fn the_receivers_edits_inside_one_stop_the_claim() {
+    let [ann, bo] = team_with_engine();
+    ann.sh("git -C engine pull -q; git handoff release one --wip");
+    bo.write("engine/src/retry.rs", "// mine\n");
+    bo.refuses(4, "claim one --checkout", "engine");
+}
