@@ -35,3 +35,4 @@ mod support;
 mod sync;
 mod tasks;
 mod transports;
+mod trees;

@@ -1,7 +1,7 @@
 //! Random schedules of the real binary, in several clones of a guarded server.
 //! `HANDOFF_SCHEDULES=2000` runs it at length, from `HANDOFF_SEED`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::gates::GATED;
 use crate::support::{BRIEF, LEDGER, REQUEST, Repo, Value, each, page, rounds, text};
@@ -54,6 +54,46 @@ fn handoffs_flows_purges_and_restores_always_sync_and_keep_the_invariants() {
             world.run(clone, &command);
         }
         world.settle();
+    }
+}
+
+#[test]
+fn a_checkout_gives_what_was_saved_and_no_edit_is_ever_lost() {
+    for seed in seeds(3) {
+        let mut world = World::new(seed);
+        let mut saved = HashMap::new();
+        let mut edits = Vec::new();
+        for step in 0..24 {
+            let clone = world.random.usize(..world.clones.len());
+            let repo = world.clones[clone].clone();
+            if world.random.bool() {
+                repo.write(&format!("edit-{step}"), "x");
+                edits.push(format!("edit-{step}"));
+            }
+            let command = world.work_command(clone);
+            let before = repo.work();
+            let result = world.run(clone, &command).unwrap_or_default();
+            if command.ends_with("--checkout") && result["checkout"].is_object() {
+                if let Some(work) = saved.get(&text(&result["checkout"]["snapshot"])) {
+                    assert_eq!(&repo.work(), work, "seed {seed}: {command}");
+                }
+                continue;
+            }
+            assert_eq!(repo.work(), before, "seed {seed}: {command}");
+            for commit in repo
+                .git("for-each-ref --format='%(objectname)' refs/handoff/wip")
+                .lines()
+            {
+                saved.entry(commit.to_owned()).or_insert(before.clone());
+            }
+        }
+        world.settle();
+        let files = |repo: &Repo| repo.sh("git log --all --reflog --format= --name-only; ls");
+        let kept = Vec::from_iter(world.clones.iter().map(files)).join("\n");
+        for edit in edits {
+            let is_kept = kept.lines().any(|line| line == edit);
+            assert!(is_kept, "seed {seed}: {edit} is lost");
+        }
     }
 }
 
@@ -144,6 +184,24 @@ impl World {
             (5, _) => format!("withdraw {task}"),
             (6, _) => format!("send {task} --to a{other} {REQUEST}"),
             _ => format!("send {task} --to a{other} {BRIEF}"),
+        }
+    }
+
+    fn work_command(&mut self, clone: usize) -> String {
+        let task = format!("item-{}", self.random.usize(..KEPT));
+        let other = self.other_than(clone);
+        let waiting = each(&self.clones[clone].ok("inbox")["handoffs"], "id").pop();
+        match (self.random.u8(..8), waiting) {
+            (0 | 1, Some(handoff)) => format!("accept {handoff} --checkout"),
+            (2, Some(handoff)) => format!("reject {handoff} --reason Busy --wip"),
+            (3, _) => format!("snapshot {task}"),
+            (4, _) => format!("release {task} --wip"),
+            (5, _) => format!("send {task} --to a{other} {BRIEF} --wip"),
+            (6, _) => {
+                self.clones[clone].git("stash -qu");
+                "sync".to_owned()
+            }
+            _ => format!("claim {task} --force --reason Rescue --checkout"),
         }
     }
 
