@@ -67,6 +67,8 @@ pub enum Warning {
     NoPushHook(Error),
     #[error("{0}")]
     HookNotInstalled(String),
+    #[error("jj runs no hooks and fetches only branches, so it will not carry the ledger")]
+    JjCarriesNothing,
 
     // Tasks and agents.
     #[error("{task} has a similar title: {title}")]

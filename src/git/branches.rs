@@ -153,13 +153,4 @@ impl Repo {
         }
         Ok(())
     }
-
-    /// Runs the user's hook, as `git switch` does.
-    pub fn run_post_checkout(&self, old: Option<CommitId>, new: Option<CommitId>) -> Result<()> {
-        let hex = |id: Option<CommitId>| id.map_or(self.hash_kind().null(), |id| id.0).to_string();
-        self.git(["hook", "run", "--ignore-missing", "post-checkout", "--"])
-            .args([&hex(old), &hex(new), "1"])
-            .as_typed()
-            .check()
-    }
 }

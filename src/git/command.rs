@@ -157,7 +157,7 @@ impl Git {
     }
 
     /// Lets it take every lock that it would if the user had typed it.
-    pub(super) fn as_typed(mut self) -> Self {
+    pub(super) fn with_all_locks(mut self) -> Self {
         self.command.env_remove("GIT_OPTIONAL_LOCKS");
         self
     }

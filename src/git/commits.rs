@@ -1,7 +1,5 @@
 //! What the user's commits hold: their trees, patches and trailers.
 
-use std::path::Path;
-
 use super::{Kind, ObjectId, Repo, Result};
 use crate::model::{CommitId, Timestamp, limits};
 
@@ -156,17 +154,10 @@ impl Repo {
             .collect())
     }
 
-    /// Adds a trailer to the message in `file`, unless that has one of its kind.
-    pub fn add_trailer(&self, file: &Path, trailer: &str) -> Result<()> {
-        self.git([
-            "interpret-trailers",
-            "--in-place",
-            "--no-divider",
-            "--if-exists=doNothing",
-            "--trailer",
-            trailer,
-        ])
-        .args([file])
-        .check()
+    /// The trailers of a message that has no comments, each as `KEY: VALUE`.
+    pub fn trailers_in(&self, message: Vec<u8>) -> Result<Vec<String>> {
+        let parse = self.git(["interpret-trailers", "--parse", "--no-divider"]);
+        let trailers = parse.stdin(message).text()?;
+        Ok(trailers.lines().map(str::to_owned).collect())
     }
 }

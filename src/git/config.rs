@@ -1,6 +1,7 @@
 //! The repository's settings.
 
 use std::ffi::OsStr;
+use std::path::PathBuf;
 
 use super::{Repo, Result};
 use crate::model::Case;
@@ -29,6 +30,12 @@ impl Repo {
             .strings(key)
             .unwrap_or_default();
         values.iter().map(ToString::to_string).collect()
+    }
+
+    /// A setting that names a file, with `~` resolved.
+    pub fn config_path(&self, key: &str) -> Option<PathBuf> {
+        self.config(key).filter(|path| !path.is_empty())?;
+        self.git(["config", "--type=path", key]).value()
     }
 
     pub fn config_flag(&self, key: &str) -> bool {

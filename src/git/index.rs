@@ -141,8 +141,7 @@ impl<'w> Index<'w> {
             Fail::AfterDurationWithBackoff(std::time::Duration::from_secs(1)),
             None,
             repo.gix.refs.shared_repository_permissions,
-        )
-        .map_err(gix::Error::from)?)
+        )?)
     }
 }
 

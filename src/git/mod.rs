@@ -8,6 +8,7 @@ mod commits;
 mod config;
 mod entry;
 mod error;
+mod hooks;
 mod index;
 mod lfs;
 mod log;
@@ -25,6 +26,7 @@ mod tree;
 mod worktree;
 
 pub use command::{Git, Output};
+pub use config::Setting;
 pub use entry::{Edits, Entry, Mode};
 pub use error::{Error, Result};
 pub use gix::ObjectId;

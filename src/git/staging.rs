@@ -58,7 +58,7 @@ impl Repo {
             .git(["commit", "--quiet", "--only", "--file=-"])
             .args(["--trailer", trailer])
             .paths(paths)
-            .as_typed()
+            .with_all_locks()
             // Our own hooks have nothing to add.
             .env("HANDOFF_HOOKS", "0")
             .stdin(message)

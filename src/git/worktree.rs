@@ -129,6 +129,12 @@ impl Repo {
         outermost.with_file_name(name)
     }
 
+    /// Whether Jujutsu works on this repository too.
+    pub fn is_shared_with_jj(&self) -> bool {
+        self.main_work_dir()
+            .is_some_and(|top| top.join(".jj").is_dir())
+    }
+
     pub fn add_worktree(&self, top: &Path, branch: &Branch) -> Result<()> {
         self.git(["worktree", "add", "--quiet", "--"])
             .args([top])

@@ -1,4 +1,4 @@
-use crate::support::{LEDGER, REQUEST, Repo, each, has, json};
+use crate::support::{LEDGER, REQUEST, Repo, each, has, json, text};
 
 #[test]
 fn an_existing_hook_keeps_running_and_comes_back() {
@@ -220,4 +220,48 @@ fn a_dry_run_of_install_or_uninstall_changes_no_hook() {
 #[test]
 fn pre_commit_is_another_name_for_guard() {
     Repo::new().sh("git handoff hook install --pre-commit; test -x .git/hooks/pre-commit");
+}
+
+#[test]
+fn the_hooks_find_the_binary_when_the_path_lacks_it() {
+    let [a, _, server] = Repo::team();
+    a.sh("git handoff hook install; git handoff add One --claim; git handoff add Two");
+    let desktop = a.env("PATH", &std::env::var("PATH").unwrap());
+    desktop.commit("new", "x", "Work");
+    desktop.git("push -q");
+    has(&a.git("log -1"), "Handoff-Task: t-");
+    assert_eq!(server.tip(), a.tip());
+
+    a.git("config handoff.binary /gone/git-handoff");
+    has(&a.exits(1, "doctor")["problems"], "/gone/git-handoff");
+    a.ok("doctor --fix");
+    a.assert_sound();
+}
+
+#[test]
+fn doctor_finds_hooks_that_git_does_not_look_at() {
+    let repo = Repo::new();
+    repo.ok("hook install");
+    for (folder, words) in [
+        ("''", "git runs no hook"),
+        ("/dev/null", "the commit-msg hook does not run"),
+        ("tools/hooks", "add this line to tools/hooks/pre-push"),
+    ] {
+        repo.git(&format!("config core.hooksPath {folder}"));
+        has(&repo.exits(1, "doctor --fix")["problems"], words);
+    }
+    repo.git("config core.hooksPath .git/hooks");
+    repo.assert_sound();
+}
+
+#[test]
+fn doctor_finds_a_line_that_was_never_added() {
+    let repo = Repo::new();
+    repo.git("config core.hooksPath '~/hooks'");
+    for hook in repo.ok("hook install")["hooks"].as_array().unwrap() {
+        repo.exits(1, "doctor");
+        let script = format!("#!/bin/sh\n{}\n", text(&hook["line"]));
+        repo.write(&format!("../hooks/{}", text(&hook["hook"])), &script);
+    }
+    repo.assert_sound();
 }

@@ -1,6 +1,6 @@
 //! Repositories whose work trees and git directories are not in the usual places.
 
-use crate::support::{Repo, json};
+use crate::support::{Repo, has, json};
 
 /// Snapshots ann's task from `rescuer`, after she has left a file in `hers`.
 #[track_caller]
@@ -85,4 +85,22 @@ fn a_sprints_worktree_lands_beside_the_project() {
     );
     assert_eq!(flow_worktree(&origin.at("above/libs/engine")), "engine-one");
     assert_eq!(above.git("status --porcelain"), "");
+}
+
+#[test]
+fn jj_is_given_no_refspec_to_warn_of() {
+    let [a, b, _] = Repo::team();
+    a.sh("mkdir .jj");
+    has(&a.exits(1, "doctor")["problems"], "jj warns");
+    has(&a.ok("init")["warnings"], "git handoff sync");
+    assert_eq!(
+        a.git("config --get-all remote.origin.fetch")
+            .lines()
+            .count(),
+        1
+    );
+    a.assert_sound();
+    b.ok("add One --sync");
+    a.ok("sync");
+    assert_eq!(a.titles(), ["One"]);
 }

@@ -60,3 +60,51 @@ fn a_snapshot_is_not_pushed_without_its_content() {
     ann.sh("git config --unset lfs.url; git handoff sync");
     has(&server.git("for-each-ref"), "refs/handoff/wip");
 }
+
+fn uploads(server: &Repo) -> bool {
+    !server.sh("find lfs/objects -type f || true").is_empty()
+}
+
+#[test]
+fn git_push_uploads_when_lfs_comes_after_our_hook() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    for storage in ["true", "git config lfs.storage ../../storage"] {
+        let [a, _, server] = Repo::team();
+        a.sh(&format!(
+            "{storage}; git lfs install --local || true; {TRACK}"
+        ));
+        a.assert_sound();
+        a.env("HANDOFF_HOOKS", "0").git("push -q");
+        assert!(uploads(&server));
+    }
+}
+
+#[test]
+fn doctor_finds_that_nothing_is_uploaded() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [a, _, server] = Repo::team();
+    // As release 0.1.0 wrote it, in short.
+    let old = "#!/bin/sh\n# Installed by git-handoff.\ngit-handoff hook pre-push \"$@\"\n";
+    a.write(".git/hooks/pre-push", old);
+    a.sh(&format!("git lfs install --local || true; {TRACK}"));
+    has(
+        &a.exits(1, "doctor")["problems"],
+        "uploads no Git LFS content",
+    );
+    a.sh("git handoff doctor --fix; git push -q");
+    assert!(uploads(&server));
+}
+
+#[test]
+fn doctor_brings_back_the_hook_that_lfs_was_told_to_overwrite() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [ann, _, server] = team_with_lfs();
+    ann.sh("git lfs update --force; git handoff doctor --fix; git handoff add Two; git push -q");
+    assert_eq!(server.tip(), ann.tip());
+}

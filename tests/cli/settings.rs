@@ -114,3 +114,29 @@ fn the_callers_way_of_reading_paths_is_not_ours() {
     repo.ok("commit one -m Edit -- new");
     assert_eq!(repo.git("show --format= --name-only"), "new");
 }
+
+#[test]
+fn doctor_names_a_misspelt_key_or_value() {
+    let repo = Repo::new();
+    for (setting, words) in [
+        ("handoff.pushPolcy=true", "rename it to handoff.pushPolicy"),
+        ("handof.autoSync=off", "rename it to handoff.autoSync"),
+        (
+            "handoff.runner.codex.comand=x",
+            "handoff.runner.NAME.command",
+        ),
+        ("handoff.zzz=1", "no setting handoff.zzz"),
+        ("handoff.pushPolicy=ture", "true or false"),
+        ("handoff.autoSync=al", "shared, all or off"),
+        ("handoff.timeout=20s", "a number of seconds"),
+        ("handoff.mainBranch=mian", "a branch that exists"),
+    ] {
+        let ran = repo.run("git", &format!("-c {setting} handoff doctor"), "");
+        assert_eq!(ran.code, 1, "{setting}");
+        has(&ran.out, words);
+    }
+    repo.git(
+        "-c handoff.PUSHPOLICY -c handoff.background=no -c handoff.approvers=signers \
+         -c handoff.allowRedact=1 -c handoff.runner.codex.command=codex handoff doctor",
+    );
+}

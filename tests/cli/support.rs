@@ -313,7 +313,8 @@ pub fn page(count: usize) -> String {
 pub fn skipped(lacking: &str) {
     let thread = std::thread::current();
     let test = thread.name().unwrap_or("a test");
-    writeln!(std::io::stderr(), "skipped {test}: it needs {lacking}").unwrap();
+    let line = format!("skipped {test}: it needs {lacking}\n");
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 /// Whether a program is on the PATH. If not, the test that asks is reported as skipped.

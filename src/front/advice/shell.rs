@@ -149,6 +149,7 @@ impl Adviser for ShellAdviser {
             Warning::SubmoduleNotCloned { .. } => {
                 Some("mend that, then run this command again".into())
             }
+            Warning::JjCarriesNothing => Some(run("sync") + " when you fetch or push"),
             Warning::Queued(_) => Some("any command outside the sandbox takes it in".into()),
             _ => None,
         }

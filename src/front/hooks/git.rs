@@ -1,7 +1,7 @@
 //! The hooks that git runs. Only a refusal that was asked for stops a commit or a push; any failure
 //! of ours is a warning.
 
-use std::io::BufRead;
+use std::io::Read;
 use std::path::PathBuf;
 
 use clap::Subcommand;
@@ -26,6 +26,12 @@ pub enum Call {
     },
     #[command(hide = true)]
     PreCommit,
+    #[command(hide = true)]
+    PrepareCommitMsg {
+        file: PathBuf,
+        source: Option<String>,
+        commit: Option<String>,
+    },
     #[command(hide = true)]
     CommitMsg { file: PathBuf },
     #[command(hide = true)]
@@ -80,14 +86,20 @@ impl Standalone for Call {
     }
 }
 
-/// What `read` makes of the first words of each line on stdin.
-fn stdin_lines<const WORDS: usize, T>(read: impl Fn([&str; WORDS]) -> Option<T>) -> Vec<T> {
-    let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
-    lines
-        .filter_map(|line| {
-            let line = String::from_utf8_lossy(&line);
-            read(*line.split(' ').collect::<Vec<_>>().first_chunk()?)
-        })
+fn stdin() -> String {
+    let mut bytes = Vec::new();
+    // What cannot be read is as if git had said nothing.
+    let _ = std::io::stdin().read_to_end(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// What `read` makes of the first words of each line.
+fn each_line<const WORDS: usize, T>(
+    text: &str,
+    read: impl Fn([&str; WORDS]) -> Option<T>,
+) -> Vec<T> {
+    text.lines()
+        .filter_map(|line| read(*line.split(' ').collect::<Vec<_>>().first_chunk()?))
         .collect()
 }
 
@@ -102,12 +114,30 @@ fn update(name: &str, old: &str, new: &str) -> RefUpdate {
 
 /// The refs of a push, as a client's hook is told them.
 fn pushed() -> Vec<RefUpdate> {
-    stdin_lines(|[_, new, name, old]| Some(update(name, old, new)))
+    each_line(&stdin(), |[_, new, name, old]| Some(update(name, old, new)))
 }
 
-/// The same for a server's hook.
+/// The push as pre-commit describes it, which has read stdin itself. It tells of one ref at most.
+fn told_by_pre_commit(cx: &Context) -> Option<Push> {
+    let told = |name: &str| input::variable(&format!("PRE_COMMIT_{name}"));
+    let commit = |name: &str| Some(cx.repo.commit(&told(name)?)?.0);
+    let update = told("REMOTE_BRANCH").map(|name| RefUpdate {
+        name,
+        old: commit("FROM_REF"),
+        new: commit("TO_REF").or_else(|| commit("LOCAL_BRANCH")),
+    });
+    Some(Push {
+        target: [told("REMOTE_NAME")?]
+            .into_iter()
+            .chain(told("REMOTE_URL"))
+            .collect(),
+        updates: Vec::from_iter(update),
+    })
+}
+
+/// The refs of a push, as a server's hook is told them.
 fn received() -> Vec<RefUpdate> {
-    stdin_lines(|[old, new, name]| Some(update(name, old, new)))
+    each_line(&stdin(), |[old, new, name]| Some(update(name, old, new)))
 }
 
 impl Call {
@@ -115,10 +145,13 @@ impl Call {
     fn faults(self, cx: &mut Context) -> Result<Vec<String>> {
         match self {
             Self::PrePush { remote, url } => {
-                let push = Push {
+                let mut push = Push {
                     target: remote.into_iter().chain(url).collect(),
                     updates: pushed(),
                 };
+                if push.updates.is_empty() {
+                    push = told_by_pre_commit(cx).unwrap_or(push);
+                }
                 return Ok(push_policy::pre_push(cx, &push)?
                     .iter()
                     .map(describe)
@@ -138,10 +171,23 @@ impl Call {
                     taken.map(|taken| Refusal::Reserved(taken).to_string()),
                 ));
             }
+            Self::PrepareCommitMsg { file, source, .. } => {
+                let source = source.or_else(|| input::variable("PRE_COMMIT_COMMIT_MSG_SOURCE"));
+                if source.as_deref() == Some("template") {
+                    trailers::keep_template(cx, &cx.cwd.join(file))?;
+                }
+            }
             Self::CommitMsg { file } => trailers::add(cx, &cx.cwd.join(file), author_date())?,
             Self::PostCommit => trailers::link_head(cx)?,
             Self::PostRewrite { .. } => {
-                let rewritten = stdin_lines(|[old, new]| old.parse().ok().zip(new.parse().ok()));
+                let mut lines = stdin();
+                if lines.is_empty()
+                    && let Some(command) = input::variable("PRE_COMMIT_REWRITE_COMMAND")
+                {
+                    lines = cx.repo.rewritten_by(&command);
+                }
+                let rewritten =
+                    each_line(&lines, |[old, new]| old.parse().ok().zip(new.parse().ok()));
                 trailers::follow(cx, &rewritten)?;
             }
             Self::PostReceive => {

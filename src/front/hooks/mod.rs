@@ -12,7 +12,7 @@ use crate::engine::Options;
 use crate::front::failure::Result;
 use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
-use crate::ops::admin::git_hooks::{self, InstallHooks, Installed};
+use crate::ops::admin::git_hooks::{self, Advice, InstallHooks, Installed};
 
 #[derive(Args)]
 pub struct Hook {
@@ -69,7 +69,10 @@ impl Standalone for Hook {
                         if dry_run { "Would remove" } else { "Removed" }
                     ));
                 }
-                out.set("removed", removed);
+                let (helpers, hooks): (Vec<git_hooks::Hook>, Vec<_>) =
+                    removed.into_iter().partition(|hook| hook.is_helper());
+                out.set("removed", hooks);
+                out.set("removed_helpers", helpers);
                 Ok(())
             }
             Action::Git(call) => call.start(invocation, out),
@@ -92,22 +95,35 @@ impl Standalone for Install {
             InstallHooks::Client { guard: self.guard }
         };
         let mut hooks = Vec::new();
+        let mut helpers = Vec::new();
         for Installed {
             hook,
             changed,
             advice,
         } in git_hooks::set_up(&cx, &request)?
         {
-            hooks.push(json!({ "hook": hook, "changed": changed, "advice": advice }));
+            let list = if hook.is_helper() {
+                &mut helpers
+            } else {
+                &mut hooks
+            };
+            list.push(json!({
+                "hook": hook,
+                "changed": changed,
+                "advice": advice.as_ref().map(Advice::to_string),
+                "file": advice.as_ref().map(|advice| &advice.file),
+                "line": advice.as_ref().map(|advice| &advice.line),
+            }));
             let verb = match (changed, self.dry_run) {
                 (false, _) => "Already has",
                 (true, true) => "Would install",
                 (true, false) => "Installed",
             };
             out.screen
-                .say(advice.unwrap_or_else(|| format!("{verb} {hook}")));
+                .say(advice.map_or(format!("{verb} {hook}"), |advice| advice.to_string()));
         }
         out.set("hooks", hooks);
+        out.set("helpers", helpers);
         Ok(())
     }
 }

@@ -4,14 +4,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::git_hooks::{self, Hook};
-use super::repair;
+use super::git_hooks::{self, Fault};
+use super::{repair, settings};
 use crate::engine::{Answer, Context, Reach};
 use crate::error::{Damage, Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::text::{clip, listed};
 use crate::model::{Record, words};
-use crate::ops::exchange::sync::configure;
+use crate::ops::exchange::sync::{configure, plain_refspecs};
 use crate::store::{self, LEDGER, Ledger, NOTES, Staged, notes, outbox};
 use crate::sync::{Remote, replay};
 
@@ -139,6 +139,9 @@ impl Doctor<'_> {
     fn check_config(&mut self) {
         let cx = self.cx;
         let repo = self.repo;
+        for fault in settings::faults(repo).unwrap_or_else(|error| vec![error.to_string()]) {
+            self.report(Check::Config, fault);
+        }
         if let Err(error) = cx.syncs(Reach::Local) {
             self.report(Check::Config, error.to_string());
         }
@@ -153,6 +156,7 @@ impl Doctor<'_> {
         }
         let remote = Remote::authority(repo, &configured.name);
         let present = repo.config_all(&format!("remote.{}.fetch", remote.name));
+        let wanted = plain_refspecs(repo, &remote);
         let is_named = repo.remotes().contains(&remote.name);
         if repo.config("handoff.remote").as_ref() != Some(&remote.name) {
             self.mend(
@@ -160,15 +164,16 @@ impl Doctor<'_> {
                 format!("the remote was renamed to {}", remote.name),
                 || configure(repo, &remote),
             );
-        } else if is_named
-            && !remote
-                .refspecs()
-                .iter()
-                .all(|refspec| present.contains(refspec))
-        {
+        } else if is_named && !wanted.iter().all(|refspec| present.contains(refspec)) {
             self.mend(
                 Check::Config,
                 "`git fetch` does not bring the ledger".to_owned(),
+                || configure(repo, &remote),
+            );
+        } else if wanted.is_empty() && present.iter().any(|spec| Remote::is_our_refspec(spec)) {
+            self.mend(
+                Check::Config,
+                "jj warns of the refspecs that fetch the ledger".to_owned(),
                 || configure(repo, &remote),
             );
         }
@@ -176,19 +181,12 @@ impl Doctor<'_> {
 
     fn check_hooks(&mut self) {
         let cx = self.cx;
-        let links_commits = Hook::LINKING
-            .into_iter()
-            .any(|hook| git_hooks::is_present(cx, hook));
-        let is_wanted = |hook: &Hook| {
-            git_hooks::is_present(cx, *hook)
-                || (*hook == Hook::PrePush && Remote::configured(&cx.repo).is_some())
-                || (Hook::LINKING.contains(hook) && links_commits)
-        };
-        for hook in Hook::ALL.into_iter().filter(is_wanted) {
-            if !git_hooks::is_installed(cx, hook) {
-                let problem = format!("the {} hook is missing or not executable", hook.name());
+        for Fault { problem, reinstall } in git_hooks::faults(self.repo) {
+            if reinstall.is_empty() {
+                self.report(Check::Hooks, problem);
+            } else {
                 self.mend(Check::Hooks, problem, || {
-                    git_hooks::install(cx, &[hook]).map(drop)
+                    git_hooks::install(cx, &reinstall).map(drop)
                 });
             }
         }

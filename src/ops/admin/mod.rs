@@ -7,5 +7,6 @@ pub mod push_policy;
 pub mod records;
 mod repair;
 pub mod review;
+mod settings;
 pub mod show;
 mod unapproved;

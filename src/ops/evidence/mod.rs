@@ -1,6 +1,7 @@
 //! What ties a task to the code: commits, verifications and audits.
 
 pub mod audit;
+mod commit_message;
 pub mod commits;
 pub mod trailers;
 pub mod verify;

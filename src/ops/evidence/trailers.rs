@@ -3,33 +3,65 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::commit_message::{Comments, CommitMessage};
 use super::commits::{TRAILER, describe};
 use crate::engine::{Context, Reach, lookup};
 use crate::error::{Error, Result};
 use crate::model::{Action, CommitId, NoteKey, Span, Task, TaskId, Timestamp};
 
+/// `prepare-commit-msg`: keeps the template that a message begins as. Git tells no later hook of
+/// one that was named on the command line.
+pub fn keep_template(cx: &Context, file: &Path) -> Result<()> {
+    let template = std::fs::read(file).map_err(Error::at(file))?;
+    let name = template_file(cx);
+    cx.repo
+        .write_local(&name, &template)
+        .map_err(Error::at(name))
+}
+
+fn template_file(cx: &Context) -> String {
+    let worktree = cx.place().unwrap_or_else(|| cx.clone_place());
+    format!("commit-templates/{}", worktree.sum())
+}
+
 /// `commit-msg`: names the committer's task in a trailer. An amended commit keeps the task that it
 /// had.
 pub fn add(cx: &Context, file: &Path, authored: Option<Timestamp>) -> Result<()> {
-    let message = std::fs::read(file).map_err(Error::at(file))?;
-    // An empty message is how a commit is called off, and a trailer would fill it.
-    if cx.repo.is_replaying() || is_empty(&String::from_utf8_lossy(&message)) {
+    let whole = std::fs::read(file).map_err(Error::at(file))?;
+    let comments = Comments::of(&cx.repo);
+    let message = CommitMessage::read(&whole, &comments);
+    if is_called_off(cx, &message, &comments) || cx.repo.is_replaying() {
         return Ok(());
     }
     let task = match authored.and_then(|authored| amended(cx, authored)) {
         Some(head) => cx.repo.trailers(head, TRAILER)?.into_iter().next(),
         None => committers_task(cx)?.map(|task| task.to_string()),
     };
-    if let Some(task) = task {
-        cx.repo.add_trailer(file, &format!("{TRAILER}: {task}"))?;
+    let Some(task) = task else {
+        return Ok(());
+    };
+    let present = cx.repo.trailers_in(message.text())?;
+    let key = TRAILER.to_lowercase();
+    if present
+        .iter()
+        .any(|line| line.to_lowercase().starts_with(&key))
+    {
+        return Ok(());
     }
-    Ok(())
+    let tagged = message.with_trailer(&format!("{TRAILER}: {task}"), !present.is_empty());
+    std::fs::write(file, tagged).map_err(Error::at(file))
 }
 
-/// Whether a commit message has only comments above its scissors line.
-fn is_empty(message: &str) -> bool {
-    let mut lines = message.lines().take_while(|line| !line.contains(" >8 "));
-    lines.all(|line| line.trim().is_empty() || line.starts_with('#'))
+/// An empty message or an unedited template is how a commit is called off.
+fn is_called_off(cx: &Context, message: &CommitMessage<'_>, comments: &Comments) -> bool {
+    let kept = cx.repo.local_path(&template_file(cx));
+    let configured = cx.repo.config_path("commit.template");
+    let files = configured.into_iter().chain([kept.clone()]);
+    let templates = Vec::from_iter(files.filter_map(|file| std::fs::read(cx.cwd.join(file)).ok()));
+    let _ = std::fs::remove_file(kept);
+    let is_unedited =
+        |template: &Vec<u8>| message.is_unedited(&CommitMessage::read(template, comments));
+    message.is_empty() || templates.iter().any(is_unedited)
 }
 
 /// HEAD, if the commit in the making amends it. Git does not say so, but an amend keeps the

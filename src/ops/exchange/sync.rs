@@ -34,6 +34,9 @@ pub fn init(cx: &Context, request: &InitSync) -> Result<SyncOutcome> {
     let mut remote = Remote::authority(&cx.repo, &found.name);
     remote.wants_branch |= request.branch;
     remote.may_prompt = found.may_prompt;
+    if cx.repo.is_shared_with_jj() {
+        cx.warn(Warning::JjCarriesNothing);
+    }
     cx.perform(|| {
         configure(&cx.repo, &remote)?;
         match git_hooks::install(cx, &[Hook::PrePush]) {
@@ -41,13 +44,23 @@ pub fn init(cx: &Context, request: &InitSync) -> Result<SyncOutcome> {
                 hooks
                     .into_iter()
                     .filter_map(|hook| hook.advice)
-                    .map(Warning::HookNotInstalled),
+                    .map(|advice| Warning::HookNotInstalled(advice.to_string())),
             ),
             Err(error) => cx.warn(Warning::NoPushHook(error)),
         }
         Ok(())
     })?;
     exchange(cx, remote)
+}
+
+/// The refspecs with which a plain fetch brings the ledger. Jujutsu would warn of each, and refuse
+/// to rename the remote.
+pub fn plain_refspecs(repo: &Repo, remote: &Remote) -> Vec<String> {
+    if repo.is_shared_with_jj() {
+        Vec::new()
+    } else {
+        remote.refspecs()
+    }
 }
 
 /// Writes the settings of `remote`, and removes the refspecs of any earlier authority.
@@ -61,7 +74,7 @@ pub fn configure(repo: &Repo, remote: &Remote) -> Result<()> {
         let key = format!("remote.{name}.fetch");
         let present = repo.config_all(&key);
         let wanted = if name == remote.name {
-            remote.refspecs()
+            plain_refspecs(repo, remote)
         } else {
             Vec::new()
         };
