@@ -69,6 +69,8 @@ pub enum Warning {
     HookNotInstalled(String),
     #[error("jj runs no hooks and fetches only branches, so it will not carry the ledger")]
     JjCarriesNothing,
+    #[error("Git LFS has no hook now, and uploads nothing until you run `git lfs update`: {0}")]
+    LfsHasNoHook(Error),
 
     // Tasks and agents.
     #[error("{task} has a similar title: {title}")]
@@ -95,6 +97,8 @@ pub enum Warning {
     Document(String),
     #[error("{place}the branch {branch} is not pushed")]
     Unpushed { place: String, branch: String },
+    #[error("the branch {0} is not pushed, so its commits do not go back")]
+    UnpushedAnswer(Branch),
 
     // Work trees.
     #[error("there is no branch or snapshot to check out")]
@@ -124,6 +128,34 @@ pub enum Warning {
     MoreLeftOut(usize),
     #[error("this worktree has no work to save, so {0} keeps its last snapshot")]
     SnapshotKept(TaskId),
+    #[error("this work does not go on from the task's earlier snapshot {}", .0.short())]
+    Displaces(CommitId),
+    #[error("this saves the worktree that you are in, and {owner} works in {worktree}")]
+    NotTheOwnersWorktree { owner: Name, worktree: String },
+    #[error(
+        "{by}'s snapshot of {} was never restored in this clone, and is deleted with the task; \
+         `git branch NAME {}` keeps it",
+        count(*.files, "file"),
+        .snapshot.short()
+    )]
+    SnapshotUnopened {
+        by: Name,
+        snapshot: CommitId,
+        files: usize,
+    },
+    #[error("the receiver gets the earlier snapshot {}, not what is here now", .0.short())]
+    OlderSnapshotGoes(CommitId),
+    #[error(
+        "{branch} has newer commits than this work; `git merge {}` takes them in",
+        .tip.short()
+    )]
+    BranchIsAhead { branch: Branch, tip: CommitId },
+    #[error(
+        "HEAD is detached, since each of {} is in use or has other commits; `git switch -c NAME` \
+         makes a branch",
+        listed(.0)
+    )]
+    Detached(Vec<Branch>),
     #[error("the submodule {path} is not checked out: {cause}")]
     SubmoduleNotCloned { path: String, cause: Error },
     #[error("the worktree {0} is another clone's; remove it there")]
@@ -148,7 +180,9 @@ impl Warning {
         let named = gaps
             .into_iter()
             .map(|(why, paths)| Self::LeftOut { why, paths });
-        named.chain(snapshot.more_left_out.map(Self::MoreLeftOut))
+        named
+            .chain(snapshot.more_left_out.map(Self::MoreLeftOut))
+            .chain(snapshot.displaces.map(Self::Displaces))
     }
 }
 

@@ -227,9 +227,9 @@ impl Context {
         Ok(remote)
     }
 
-    /// The authority, unless there is none or the caller wants no network.
+    /// The authority, unless there is none or the caller wants no network or no change.
     pub fn remote_to_fetch_from(&self) -> Option<Remote> {
-        if self.options.sync == SyncChoice::Never {
+        if self.options.sync == SyncChoice::Never || self.options.dry_run {
             return None;
         }
         self.remote(None).ok()

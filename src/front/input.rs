@@ -15,6 +15,10 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+pub fn are_hooks_off() -> bool {
+    variable("HANDOFF_HOOKS").is_some_and(|value| value == "0")
+}
+
 /// The text of a file, or of stdin for `-`.
 pub fn file(path: &Path, limit: Limit) -> Result<String> {
     if path == Path::new("-") {

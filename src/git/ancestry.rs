@@ -66,6 +66,12 @@ impl Repo {
         !self.contains(tip, old) || !own.is_ok_and(|own| own.lines().all(only_merges_target))
     }
 
+    /// The newest commits of `tip` that no remote's branch is known to have.
+    pub fn unpushed(&self, tip: CommitId) -> Vec<CommitId> {
+        let listing = self.git(["rev-list", "-200", &tip.to_string(), "--not", "--remotes"]);
+        ids(&listing.text().unwrap_or_default())
+    }
+
     /// The plain commits on the way to `tip` whose parent is `commit`.
     pub fn made_on_top_of(&self, commit: CommitId, tip: CommitId) -> Vec<CommitId> {
         let path = self

@@ -142,6 +142,7 @@ impl Repo {
             name_of(branch, commit)
         );
         let target = branch.map_or("HEAD".to_owned(), |name| format!("refs/heads/{name}"));
+        let new = branch.filter(|name| self.local_branch(name).is_none());
         if let Some(commit) = commit {
             self.git(["update-ref", "--no-deref", "-m", &why, &target])
                 .args([commit.to_string()])
@@ -151,6 +152,19 @@ impl Repo {
             self.git(["symbolic-ref", "-m", &why, "HEAD", &target])
                 .check()?;
         }
+        if let Some(name) = new {
+            self.track_namesake(name);
+        }
         Ok(())
+    }
+
+    /// Has a new branch follow a remote's of the same name, as `git switch` would.
+    fn track_namesake(&self, name: &Branch) {
+        for remote in self.remotes() {
+            let upstream = format!("--set-upstream-to=refs/remotes/{remote}/{name}");
+            if self.git(["branch", "--quiet", &upstream, name]).succeeds() {
+                return;
+            }
+        }
     }
 }

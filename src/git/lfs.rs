@@ -19,9 +19,8 @@ impl Repo {
     }
 
     /// A command of Git LFS that reports its progress, so that it is not taken to hang.
-    pub fn lfs(&self, subcommand: &str) -> Git {
-        self.git(["lfs", subcommand])
-            .env("GIT_LFS_FORCE_PROGRESS", "1")
+    pub fn lfs<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
+        self.git(args).env("GIT_LFS_FORCE_PROGRESS", "1")
     }
 }
 

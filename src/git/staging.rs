@@ -1,11 +1,25 @@
 //! This worktree's index, and the commit in the making.
 
+use std::collections::HashSet;
+
 use super::{Error, Repo, Result};
+
+const STAGED: [&str; 5] = ["diff", "--cached", "--name-only", "--no-renames", "-z"];
 
 impl Repo {
     pub fn staged_files(&self) -> Result<Vec<String>> {
-        self.git(["diff", "--cached", "--name-only", "--no-renames", "-z"])
-            .items()
+        self.git(STAGED).items()
+    }
+
+    /// The same, without those that a merge takes from the other side as they are.
+    pub fn own_staged_files(&self) -> Result<Vec<String>> {
+        let mut files = self.staged_files()?;
+        if self.git_dir.join("MERGE_HEAD").exists() {
+            let unlike_theirs = self.git(STAGED).args(["MERGE_HEAD", "--"]).items()?;
+            let unlike_theirs: HashSet<_> = unlike_theirs.into_iter().collect();
+            files.retain(|file| unlike_theirs.contains(file));
+        }
+        Ok(files)
     }
 
     /// Every file that is not ignored or, in a bare repository, those of HEAD.

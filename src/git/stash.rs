@@ -13,6 +13,8 @@ use crate::model::{CommitId, limits};
 const INTENDED: &str = "intended";
 const STAGES: [&str; 3] = ["ancestor", "ours", "theirs"];
 const PACKS: &str = "submodules";
+/// The end of a name there, so that a submodule does not take the name of its own folder.
+const PACK: &str = ".pack";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stash {
@@ -151,7 +153,7 @@ impl Stash {
             }
         }
         for (path, pack) in &self.packs {
-            add(PACKS, path, file(*pack));
+            add(PACKS, &[path, PACK.as_bytes()].concat().into(), file(*pack));
         }
         if extras.is_empty() {
             return Ok(None);
@@ -188,7 +190,9 @@ impl Stash {
             let folder = folder.to_str_lossy();
             if folder == INTENDED {
                 stash.intended.insert(path.into());
-            } else if folder == PACKS {
+            } else if folder == PACKS
+                && let Some(path) = path.strip_suffix(PACK.as_bytes())
+            {
                 stash.packs.insert(path.into(), entry.id);
             } else if let Some(stage) = STAGES.iter().position(|stage| *stage == folder) {
                 stash.conflicts.entry(path.into()).or_default()[stage] = Some(entry);

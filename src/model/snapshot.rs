@@ -22,6 +22,8 @@ pub struct Snapshot {
     pub more_left_out: Option<usize>,
     /// For each of those, the word of a [`LeftOut`] or one that a later release has added.
     pub why_left_out: BTreeMap<String, Slug>,
+    /// The task's snapshot before this one, if this does not go on from it.
+    pub displaces: Option<CommitId>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -51,7 +53,7 @@ impl LeftOut {
             Self::SubmoduleCommits => "the unpushed commits of these submodules are too large",
             Self::Repository => "they are repositories of their own",
             Self::Unstorable => "git cannot store these names",
-            Self::UnfinishedCommand => "only the files of an unfinished command can travel",
+            Self::UnfinishedCommand => "an unfinished command travels only as far as it has got",
             Self::NewerWork => "their branch has newer work",
             Self::SubmoduleNotCloned => "these submodules could not be cloned",
         }

@@ -8,12 +8,17 @@ use crate::store::{LEDGER, NOTES, WIP};
 /// Where hosts that take only branches keep the ledger, and its snapshots.
 pub const BRANCH: &str = "refs/heads/handoff-ledger";
 pub(super) const WIP_BRANCHES: &str = "refs/heads/handoff-wip/";
+/// Where a remote keeps the snapshots that a plain fetch must not bring, and how their names end.
+/// They hold unpushed commits of submodules, which git would try to fetch, and fail.
+pub(super) const WIP_APART: &str = "refs/handoff/wip-apart/";
+pub(super) const APART: &str = ".apart";
 const TRACKING: &str = "refs/handoff-remotes/";
 
 /// How a remote's ref begins, and how our copy of it does.
 type Mapping = (&'static str, &'static str);
 const LEDGER_REFS: [Mapping; 3] = [(LEDGER, "ledger"), (NOTES, "notes"), (BRANCH, "branch")];
 const SNAPSHOT_REFS: [Mapping; 2] = [(WIP, "wip/"), (WIP_BRANCHES, "wip-branch/")];
+const APART_REFS: [Mapping; 1] = [(WIP_APART, "wip-apart/")];
 
 #[derive(Clone, Debug)]
 pub struct Remote {
@@ -113,7 +118,10 @@ impl Remote {
 
     /// The name of our copy of one of its refs.
     pub(super) fn copy_of(&self, name: &str) -> Option<String> {
-        let mut mappings = LEDGER_REFS.into_iter().chain(SNAPSHOT_REFS);
+        let mut mappings = LEDGER_REFS
+            .into_iter()
+            .chain(SNAPSHOT_REFS)
+            .chain(APART_REFS);
         mappings.find_map(|(theirs, ours)| {
             Some(format!(
                 "{}{ours}{}",
@@ -127,6 +135,15 @@ impl Remote {
     /// on our own refs, where `--prune` would delete unpushed work.
     pub fn refspecs(&self) -> Vec<String> {
         [self.ledger_refspecs(), self.refspecs_of(&SNAPSHOT_REFS)].concat()
+    }
+
+    /// Those that bring every snapshot.
+    pub(super) fn snapshot_refspecs(&self) -> Vec<String> {
+        [
+            self.refspecs_of(&SNAPSHOT_REFS),
+            self.refspecs_of(&APART_REFS),
+        ]
+        .concat()
     }
 
     /// Those of the refspecs that bring none of the project's code.

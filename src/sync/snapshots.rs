@@ -2,7 +2,7 @@
 //! completed.
 
 use super::progress::Synced;
-use super::remote::Remote;
+use super::remote::{APART, Remote};
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
@@ -11,8 +11,9 @@ use crate::store::{Ledger, WIP};
 use crate::warning::Warning;
 
 /// Each snapshot has a ref of its own, so that two clones never race for one.
-pub fn snapshot_ref(subject: &RecordId, commit: CommitId) -> String {
-    format!("{WIP}{subject}-{}", commit.short())
+pub fn snapshot_ref(subject: &RecordId, commit: CommitId, needs_submodule_commits: bool) -> String {
+    let end = if needs_submodule_commits { APART } else { "" };
+    format!("{WIP}{subject}-{}{end}", commit.short())
 }
 
 /// Whether the work that a snapshot is named for is over, if the ledger knows of it.

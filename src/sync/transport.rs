@@ -2,17 +2,30 @@
 
 use std::time::Duration;
 
-use super::remote::{BRANCH, Remote};
+use super::remote::{APART, BRANCH, Remote, WIP_APART};
 use super::tips::{Tips, forwarding_commit};
 use crate::error::{Error, Result};
 use crate::git::{self, Git, ObjectId, Output, Repo};
-use crate::model::CommitId;
+use crate::model::{Branch, CommitId};
 use crate::store::history::Commit;
 use crate::store::{Backoff, LEDGER, NOTES};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 /// How often a fetch is tried again while another in this clone is moving the same refs.
 const COLLISIONS: usize = 8;
+
+/// A fetch of the refspecs that it is given, and nothing else.
+const FETCH: [&str; 8] = [
+    "fetch",
+    "--progress",
+    "--no-write-fetch-head",
+    "--no-tags",
+    "--no-recurse-submodules",
+    "--no-auto-gc",
+    "--no-write-commit-graph",
+    "--refmap=",
+];
+const WHOLE: &str = "--no-filter";
 
 /// What a push asks of the refs that it moves.
 #[derive(Clone, Copy)]
@@ -57,17 +70,28 @@ impl Remote {
     }
 
     pub fn fetch(&self, repo: &Repo) -> Result<Tips> {
-        self.fetch_refs(repo, None, &self.refspecs())?;
+        let ledger = self.ledger_refspecs();
+        if self.is_partial(repo) {
+            // A snapshot builds on commits whose objects this clone may only have been promised.
+            self.fetch_refs(repo, &[WHOLE], &ledger)?;
+            self.fetch_refs(repo, &[], &self.snapshot_refspecs())?;
+        } else {
+            self.fetch_refs(
+                repo,
+                &[WHOLE],
+                &[ledger.clone(), self.snapshot_refspecs()].concat(),
+            )?;
+        }
         if ledger_is_shallow(repo)? {
-            self.fetch_refs(repo, Some("--depth=1000000"), &self.ledger_refspecs())?;
+            self.fetch_refs(repo, &[WHOLE, "--depth=1000000"], &ledger)?;
         }
         if !self.is_whole(repo, &self.tips(repo)?)? {
-            self.fetch_refs(repo, Some("--refetch"), &self.ledger_refspecs())?;
+            self.fetch_refs(repo, &[WHOLE, "--refetch"], &ledger)?;
         }
         self.tips(repo)
     }
 
-    fn fetch_refs(&self, repo: &Repo, option: Option<&str>, refspecs: &[String]) -> Result<()> {
+    fn fetch_refs(&self, repo: &Repo, options: &[&str], refspecs: &[String]) -> Result<()> {
         // The authority is where pushes go, which `pushurl` or `pushInsteadOf` makes another place
         // than where fetches do.
         let mut sources: Vec<_> = self
@@ -79,21 +103,10 @@ impl Remote {
         let mut collisions = 0;
         loop {
             let fetch = repo
-                .git([
-                    "fetch",
-                    "--progress",
-                    "--no-write-fetch-head",
-                    "--no-tags",
-                    "--no-recurse-submodules",
-                ])
-                .args([
-                    "--prune",
-                    "--no-prune-tags",
-                    "--no-filter",
-                    "--no-auto-gc",
-                    "--no-write-commit-graph",
-                ])
-                .args(option.into_iter().chain(["--refmap=", "--", &sources[0]]))
+                .git(FETCH)
+                .args(["--prune", "--no-prune-tags"])
+                .args(options)
+                .args(["--", &sources[0]])
                 .args(refspecs);
             let output = self.run(repo, fetch)?;
             if output.success {
@@ -157,14 +170,14 @@ impl Remote {
 
     /// The names of the snapshots that the remote has.
     pub fn snapshots(&self, repo: &Repo, tips: &Tips) -> Result<Vec<String>> {
-        let folder = self
-            .copy_of(tips.snapshot_folder())
-            .expect("we keep copies of snapshots");
-        Ok(repo
-            .list_refs(&folder)?
-            .into_iter()
-            .map(|(name, _)| name[folder.len()..].to_owned())
-            .collect())
+        let apart = (!tips.on_branch).then_some(WIP_APART);
+        let mut names = Vec::new();
+        for theirs in apart.into_iter().chain([tips.snapshot_folder()]) {
+            let folder = self.copy_of(theirs).expect("we keep copies of snapshots");
+            let copies = repo.list_refs(&folder)?.into_iter();
+            names.extend(copies.map(|(name, _)| name[folder.len()..].to_owned()));
+        }
+        Ok(names)
     }
 
     /// Makes or deletes snapshots there, by name.
@@ -174,10 +187,16 @@ impl Remote {
         tips: &Tips,
         changes: &[(String, Option<ObjectId>)],
     ) -> Result<()> {
-        let folder = tips.snapshot_folder();
+        let folder = |name: &str| {
+            if name.ends_with(APART) && !tips.on_branch {
+                WIP_APART
+            } else {
+                tips.snapshot_folder()
+            }
+        };
         let names: Vec<_> = changes
             .iter()
-            .map(|(name, _)| format!("{folder}{name}"))
+            .map(|(name, _)| format!("{}{name}", folder(name)))
             .collect();
         let updates: Vec<_> = names
             .iter()
@@ -247,13 +266,29 @@ impl Remote {
     /// Sends the content that Git LFS holds for a commit and for its history. Its own hook would,
     /// but our pushes run no hooks.
     pub fn upload_lfs(&self, repo: &Repo, commit: CommitId) -> Result<()> {
-        let push = repo.lfs("push").args([&self.name, &commit.to_string()]);
+        // What this clone lacks was made in another, which has uploaded it.
+        let push = repo
+            .lfs(["-c", "lfs.allowIncompletePush=true", "lfs", "push"])
+            .args([&self.name, &commit.to_string()]);
         Ok(self.run(repo, push)?.into_result("lfs push")?)
     }
 
-    pub fn download_lfs(&self, repo: &Repo, commit: CommitId) -> Result<()> {
-        let fetch = repo.lfs("fetch").args([&self.name, &commit.to_string()]);
+    pub fn download_lfs(&self, repo: &Repo, commits: &[CommitId]) -> Result<()> {
+        let fetch = repo.lfs(["lfs", "fetch", &self.name]);
+        let fetch = fetch.args(commits.iter().map(ToString::to_string));
         Ok(self.run(repo, fetch)?.into_result("lfs fetch")?)
+    }
+
+    /// Brings our copy of one of its branches up to date.
+    pub fn fetch_branch(&self, repo: &Repo, branch: &Branch) -> Result<()> {
+        if !repo.remotes().contains(&self.name) {
+            return Ok(());
+        }
+        let refspec = format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", self.name);
+        let fetch = repo
+            .git(FETCH)
+            .args(["--no-prune", "--", &self.name, &refspec]);
+        Ok(self.run(repo, fetch)?.into_result("fetch")?)
     }
 
     fn run(&self, repo: &Repo, git: Git) -> Result<Output> {

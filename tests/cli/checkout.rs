@@ -231,3 +231,50 @@ fn a_dry_run_and_a_repeat_change_nothing() {
         assert_eq!(bo.work(), ann.work());
     }
 }
+
+#[test]
+fn a_repeat_under_a_key_leaves_later_edits_alone() {
+    let [_, bo] = released_after("touch new");
+    let first = bo.ok("claim one --checkout --key once");
+    bo.write("new", "mine");
+    assert_eq!(
+        bo.ok("claim one --checkout --key once")["checkout"],
+        first["checkout"]
+    );
+    assert_eq!(bo.read("new"), "mine");
+}
+
+#[test]
+fn commits_that_were_pushed_since_are_fetched_and_never_passed_over() {
+    let [ann, bo] = released_after("git switch -qc work; echo old > draft");
+    ann.commit("other", "x", "Other");
+    ann.git("push -q origin work");
+    has(
+        &bo.ok("claim one --checkout")["warnings"],
+        "work has newer commits",
+    );
+    assert_eq!(bo.git("rev-parse --abbrev-ref @{upstream}"), "origin/work");
+
+    let finished = ann.commit("draft", "new", "Finished");
+    ann.git("push -q origin work");
+    has(&bo.ok("claim one --checkout")["warnings"], "newer work");
+    assert_eq!(bo.git("rev-parse HEAD"), finished);
+}
+
+#[test]
+fn a_partial_or_shallow_clone_gets_the_work() {
+    let [ann, _] = released_after(
+        "for n in 1 2 3 4; do echo $n > pushed; git add .; git commit -qm $n; done; git push -q
+         git switch -qc work HEAD~3; echo a >> src/retry.rs; git commit -qam Work; touch new",
+    );
+    let server = ann.at("server");
+    server.git("config uploadpack.allowFilter true");
+    for (number, flags) in ["--filter=tree:0", "--filter=blob:none", "--depth=1"]
+        .iter()
+        .enumerate()
+    {
+        let clone = server.cloned(&format!("c{number}"), &format!("--single-branch {flags}"));
+        clone.sh("git handoff init; git handoff claim one --checkout --as bo");
+        assert_eq!(clone.work(), ann.work(), "{flags}");
+    }
+}

@@ -244,7 +244,8 @@ fn doctor_finds_hooks_that_git_does_not_look_at() {
     repo.ok("hook install");
     for (folder, words) in [
         ("''", "git runs no hook"),
-        ("/dev/null", "the commit-msg hook does not run"),
+        ("/dev/null", "git runs no hook"),
+        ("elsewhere", "the commit-msg hook does not run"),
         ("tools/hooks", "add this line to tools/hooks/pre-push"),
     ] {
         repo.git(&format!("config core.hooksPath {folder}"));
@@ -264,4 +265,53 @@ fn doctor_finds_a_line_that_was_never_added() {
         repo.write(&format!("../hooks/{}", text(&hook["hook"])), &script);
     }
     repo.assert_sound();
+}
+
+#[test]
+fn our_line_changes_no_verdict_of_the_users_script() {
+    let repo = Repo::new();
+    repo.git("config core.hooksPath ../hooks");
+    let line = text(&repo.ok("hook install --guard")["hooks"][4]["line"]);
+    for (script, code) in [
+        ("false\nLINE", 1),
+        ("LINE\nfalse", 1),
+        ("set -e\nfalse && false\nLINE\ntrue", 0),
+    ] {
+        let script = format!("#!/bin/sh\n{}\n", script.replace("LINE", &line));
+        repo.write("../hooks/pre-commit", &script);
+        assert_eq!(
+            repo.run("git", "commit --allow-empty -m Work", "").code,
+            code
+        );
+    }
+    repo.write(
+        "../hooks/pre-commit",
+        &format!("#!/bin/sh\nexit 0\n{line}\n"),
+    );
+    has(
+        &repo.exits(1, "doctor")["problems"],
+        "the pre-commit hook does not run",
+    );
+}
+
+#[test]
+fn doctor_finds_a_guard_that_was_overwritten() {
+    let repo = Repo::new();
+    repo.ok("hook install --guard");
+    repo.write(".git/hooks/pre-commit", "#!/bin/sh\ntrue\n");
+    has(&repo.exits(1, "doctor")["problems"], "pre-commit");
+}
+
+#[test]
+fn the_guard_lets_the_owners_work_be_merged_in() {
+    let [ann, bo] = ["ann", "bo"].map({
+        let repo = Repo::new();
+        move |name| repo.by(name)
+    });
+    ann.sh("git handoff hook install --guard; git handoff add One --path src --claim");
+    ann.sh("git switch -qc hers; echo a > src/a; echo a > both; git add .; git commit -qm Hers");
+    bo.git("switch -q main");
+    bo.commit("both", "b", "His");
+    bo.sh("git merge hers || git add both; echo b > src/a; git add src; ! git commit --no-edit");
+    bo.sh("git checkout hers src; git commit --no-edit");
 }

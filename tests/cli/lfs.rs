@@ -1,6 +1,6 @@
 //! Git LFS, with the real program.
 
-use crate::support::{BRIEF, Repo, has, is_installed, json};
+use crate::support::{BRIEF, Repo, has, is_installed, json, text};
 
 const TRACK: &str = "git lfs track '*.bin'; echo old > atlas.bin; git add .; git commit -qm Atlas";
 
@@ -26,8 +26,13 @@ fn content_travels_with_the_snapshot() {
     ann.ok(&format!("send one --to bo --wip {BRIEF}"));
     bo.ok("accept one --checkout");
     assert_eq!(bo.work(), ann.work());
+    bo.git("config lfs.url file:///nowhere");
     assert_eq!(bo.git("cat-file --filters :atlas.bin"), "staged");
     assert_eq!(bo.git("cat-file --filters HEAD~:unpushed.bin"), "first");
+    bo.git("config --unset lfs.url");
+    bo.sh("echo back > new.bin; git handoff reject one --reason Stuck --wip; git push -q");
+    ann.ok("claim one --checkout");
+    assert_eq!(ann.read("new.bin"), "back\n");
 }
 
 #[test]
@@ -107,4 +112,40 @@ fn doctor_brings_back_the_hook_that_lfs_was_told_to_overwrite() {
     let [ann, _, server] = team_with_lfs();
     ann.sh("git lfs update --force; git handoff doctor --fix; git handoff add Two; git push -q");
     assert_eq!(server.tip(), ann.tip());
+}
+
+#[test]
+fn uninstalling_gives_lfs_its_own_hook() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [a, _, server] = Repo::team();
+    a.sh(&format!("git lfs install --local || true; {TRACK}"));
+    a.sh("git handoff hook uninstall; git push -q");
+    assert!(uploads(&server));
+}
+
+#[test]
+fn our_line_leaves_lfs_its_input_in_a_script_of_the_users() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [a, _, server] = Repo::team();
+    a.sh(&format!(
+        "git config core.hooksPath ../hooks; git lfs install --local; {TRACK}"
+    ));
+    let ours = text(&a.ok("hook install")["hooks"][0]["line"]);
+    let theirs = "git lfs pre-push \"$@\"";
+    a.write(
+        "../hooks/pre-push",
+        &format!("#!/bin/sh\n{theirs}\n{ours}\n"),
+    );
+    has(&a.exits(1, "doctor")["problems"], "move our line above");
+    a.write(
+        "../hooks/pre-push",
+        &format!("#!/bin/sh\n{ours}\n{theirs}\n"),
+    );
+    a.sh("git handoff add One; git push -q");
+    assert!(uploads(&server));
+    assert_eq!(server.tip(), a.tip());
 }

@@ -12,7 +12,19 @@ enum Trailer {
 use Trailer::{Added, Either};
 
 /// `edit TEXT` is an editor that puts a line at the top, and `true` one that changes nothing.
-const COMMITS: [(&str, Trailer); 34] = [
+const COMMITS: [(&str, Trailer); 37] = [
+    (
+        "git commit -am One; GIT_EDITOR='sed -i.old 1d' git commit --amend",
+        Either,
+    ),
+    (
+        "GIT_EDITOR='edit \"\ndocs: on line two\"' git commit -a",
+        Added,
+    ),
+    (
+        "GIT_EDITOR='edit Typed' git commit -a --cleanup=strip --no-status",
+        Added,
+    ),
     ("git commit -am Plain", Added),
     ("git commit -sam Signed", Added),
     ("git commit -am Subject -m '#12 is the issue'", Added),

@@ -128,7 +128,7 @@ fn doctor_names_a_misspelt_key_or_value() {
         ("handoff.zzz=1", "no setting handoff.zzz"),
         ("handoff.pushPolicy=ture", "true or false"),
         ("handoff.autoSync=al", "shared, all or off"),
-        ("handoff.timeout=20s", "a number of seconds"),
+        ("handoff.timeout=20s", "number of seconds"),
         ("handoff.mainBranch=mian", "a branch that exists"),
     ] {
         let ran = repo.run("git", &format!("-c {setting} handoff doctor"), "");

@@ -83,9 +83,9 @@ fn earlier_snapshots_are_listed_and_can_be_restored() {
     let [ann, bo, _] = ann_at_work();
     let first = text(&ann.ok("snapshot one")["task"]["snapshot"]["commit"]);
     let work = ann.work();
-    ann.sh("rm worker.rs; git handoff release one --wip");
+    ann.sh("rm worker.rs; touch one two; git handoff release one --wip");
     bo.ok("sync");
-    assert_eq!(each(&bo.task("one")["snapshots"], "file_count"), ["1", "0"]);
+    assert_eq!(each(&bo.task("one")["snapshots"], "file_count"), ["1", "2"]);
     has(
         &bo.text("show one"),
         &format!("Earlier snapshots\n  {}", &first[..8]),
@@ -225,4 +225,86 @@ fn a_snapshot_that_the_remote_refuses_is_not_confirmed() {
     ann.ok("sync");
     bo.ok("claim one --checkout");
     assert_eq!(bo.work(), ann.work());
+}
+
+#[test]
+fn a_rescue_keeps_the_snapshot_of_an_owner_who_has_moved_on() {
+    for moving_on in [
+        "git stash -qu",
+        "git stash -qu; git switch -q main",
+        "git add .; git commit -qm Work; git handoff snapshot one; git switch -q main",
+    ] {
+        let [ann, _, _] = ann_at_work();
+        ann.sh("git switch -qc work; git handoff snapshot one");
+        let rescuer = ann.worktree("rescuer").by("bo");
+        ann.sh(moving_on);
+        rescuer.refuses(4, "snapshot one", "no work to save");
+        rescuer.ok("claim one --checkout --force --reason quota");
+        assert_eq!(rescuer.read("worker.rs"), "// half written\n");
+    }
+}
+
+#[test]
+fn other_work_that_displaces_a_snapshot_names_it_to_both() {
+    for stray in ["touch notes", "git commit -q --allow-empty -m Mine"] {
+        let [ann, bo, server] = ann_at_work();
+        let first = text(&ann.ok("release one --wip")["task"]["snapshot"]["commit"]);
+        bo.sh(&format!("git handoff claim one; {stray}"));
+        let released = bo.ok("release one --wip");
+        assert_eq!(released["task"]["snapshot"]["displaces"], first);
+        let claimed = server.joined("c").ok("claim one --checkout --as cy");
+        for said in [released, claimed] {
+            has(&said["warnings"], &format!("--snapshot {}", &first[..8]));
+        }
+    }
+}
+
+#[test]
+fn work_that_goes_on_from_a_snapshot_draws_no_warning() {
+    let [ann, bo, _] = ann_at_work();
+    ann.ok("release one --wip");
+    bo.ok("claim one --checkout");
+    for step in [
+        "touch more",
+        "git add .; git commit -qm Work",
+        "git commit -q --amend -m Done",
+    ] {
+        bo.sh(step);
+        assert_eq!(bo.ok("snapshot one")["warnings"], json!([]), "{step}");
+    }
+    assert_eq!(bo.ok("done one")["warnings"], json!([]));
+}
+
+#[test]
+fn completing_a_task_names_a_snapshot_that_nobody_opened() {
+    let [ann, bo, _] = ann_at_work();
+    ann.ok("release one --wip");
+    bo.ok("claim one");
+    has(&bo.ok("done one")["warnings"], "ann's snapshot of 1 file");
+}
+
+#[test]
+fn work_that_stays_behind_without_wip_is_pointed_out() {
+    let [ann, bo, _] = ann_at_work();
+    ann.ok("snapshot one");
+    ann.write("later", "x");
+    has(
+        &ann.ok(&format!("send one --to bo {BRIEF}"))["warnings"],
+        "earlier snapshot",
+    );
+    bo.sh("git handoff accept one --checkout; git add .; git commit -qm Work");
+    has(
+        &bo.ok("reject one --reason Stuck")["warnings"],
+        "main is not pushed",
+    );
+}
+
+#[test]
+fn a_file_that_was_left_out_is_never_overwritten() {
+    let [ann, bo, _] = ann_at_work();
+    ann.sh("echo KEY=1 > .env; git add -f .env; git commit -qm Env; echo KEY=2 > .env");
+    ann.ok(&format!("send one --to bo --wip {BRIEF}"));
+    bo.sh("git handoff accept one --checkout; echo KEY=3 > .env; git commit -qam Env");
+    bo.ok("reject one --reason Stuck --wip");
+    ann.refuses(4, "claim one --checkout", "such as .env");
 }

@@ -73,3 +73,35 @@ fn the_receivers_edits_inside_one_stop_the_claim() {
     bo.write("engine/src/retry.rs", "// mine\n");
     bo.refuses(4, "claim one --checkout", "engine");
 }
+
+#[test]
+fn an_unpushed_commit_of_a_nested_one_is_carried() {
+    for receiver in [
+        "git submodule update -q --init --recursive",
+        "git submodule deinit -q -f engine",
+    ] {
+        let [ann, bo] = team_with_engine();
+        let project = ann.at("project");
+        project.cloned("inner", "");
+        project.sh("git submodule add -q $HOME/inner inner; git commit -qm Inner");
+        ann.sh("git -C engine pull -q; git commit -qam Newer; git push -q
+             git submodule update -q --init --recursive
+             cd engine/inner; echo x > unpushed; git add .; git commit -qm Unpushed
+             cd ..; git commit -qam Unpushed; cd ..; git handoff release one --wip");
+        bo.sh(&format!("git pull -q; {receiver}"));
+        bo.ok("claim one --checkout");
+        assert_eq!(bo.work(), ann.work(), "{receiver}");
+    }
+}
+
+#[test]
+fn a_plain_pull_is_not_sent_after_a_commit_that_only_a_snapshot_has() {
+    let [ann, bo] = team_with_engine();
+    ann.sh(MOVES[2]);
+    ann.ok("release one --wip");
+    bo.sh("git pull -q; git handoff claim one --checkout; git handoff done one --sync");
+    assert_eq!(
+        ann.at("server").git("for-each-ref 'refs/handoff/wip*/*'"),
+        ""
+    );
+}

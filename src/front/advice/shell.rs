@@ -134,6 +134,13 @@ impl Adviser for ShellAdviser {
                 Some(see("conflicts"))
             }
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
+            Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),
+            Warning::OlderSnapshotGoes(_) => Some("send again with --wip".into()),
+            Warning::NotTheOwnersWorktree { .. } => Some("name that with --worktree".into()),
+            Warning::Displaces(snapshot) => Some(format!(
+                "`git handoff claim TASK --snapshot {}` restores that",
+                snapshot.short()
+            )),
             Warning::SnapshotsNotPushed(_) => Some(format!("mend that, then {}", run("sync"))),
             Warning::NewerWork {
                 task: Some(task),

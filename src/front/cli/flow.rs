@@ -48,7 +48,7 @@ enum Action {
         /// Who holds a role. Every role needs someone
         #[arg(long = "role", value_name = "ROLE=NAME", value_parser = flags::pair::<Slug, Name>)]
         roles: Vec<(Slug, Name)>,
-        /// Give the task a worktree of its own, beside this one
+        /// Give the task a worktree of its own, beside the project
         #[arg(long)]
         worktree: bool,
     },

@@ -8,7 +8,7 @@ use crate::engine::{Answer, Context, Delivery, RecordName, Written};
 use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
-use crate::front::view;
+use crate::front::{input, view};
 use crate::model::text::count;
 use crate::ops::admin::doctor::{self, Mode, Problem};
 use crate::ops::exchange::conflicts::{self, ConflictDetails, Settled};
@@ -178,6 +178,9 @@ impl Run for Doctor {
             };
             vec![state, Tone::Faint.of(check), Tone::Plain.of(problem)]
         };
+        if input::are_hooks_off() {
+            out.warn("HANDOFF_HOOKS=0 turns our hooks off in this shell".to_owned());
+        }
         out.list("problems", problems.iter().map(json));
         out.screen.table("", problems.iter().map(row));
         if problems.is_empty() {

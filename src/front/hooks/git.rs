@@ -47,7 +47,7 @@ pub enum Call {
 impl Standalone for Call {
     fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         let is_server = matches!(self, Self::PreReceive);
-        if !is_server && input::variable("HANDOFF_HOOKS").is_some_and(|value| value == "0") {
+        if !is_server && input::are_hooks_off() {
             return Ok(());
         }
         // A commit never waits for the network.
@@ -166,7 +166,7 @@ impl Call {
                     .collect());
             }
             Self::PreCommit => {
-                let taken = commits::reserved(cx, &cx.repo.staged_files()?)?;
+                let taken = commits::reserved(cx, &cx.repo.own_staged_files()?)?;
                 return Ok(Vec::from_iter(
                     taken.map(|taken| Refusal::Reserved(taken).to_string()),
                 ));

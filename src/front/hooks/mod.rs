@@ -59,10 +59,12 @@ impl Standalone for Hook {
         match self.action {
             Action::Install(install) => install.start(invocation, out),
             Action::Uninstall { dry_run } => {
-                let removed = git_hooks::uninstall(&invocation.open(Options {
+                let cx = invocation.open(Options {
                     dry_run,
                     ..Options::default()
-                })?)?;
+                })?;
+                let removed = git_hooks::uninstall(&cx)?;
+                out.take_warnings(&cx);
                 for hook in &removed {
                     out.screen.say(format!(
                         "{} {hook}",

@@ -22,6 +22,7 @@ pub fn json(snapshot: &Snapshot) -> Value {
         "left_out": snapshot.left_out,
         "left_out_count": snapshot.left_out_count(),
         "why_left_out": snapshot.why_left_out,
+        "displaces": snapshot.displaces,
     })
 }
 
@@ -65,8 +66,11 @@ pub fn earlier(screen: &mut Screen, snapshots: &[Snapshot], now: Timestamp) {
 /// Tells the sender what travels with a handoff or an answer.
 pub fn goes_along(screen: &mut Screen, snapshot: Option<&Snapshot>) {
     if let Some(snapshot) = snapshot {
-        let files = count(snapshot.file_count(), "file");
-        screen.say(format!("A snapshot of {files} goes with it."));
+        let files = count(snapshot.file_count(), "uncommitted file");
+        screen.say(match snapshot.base {
+            Some(base) => format!("With it go {files} and the commits up to {}.", base.short()),
+            None => format!("A snapshot of {files} goes with it."),
+        });
         message_left_out(screen, snapshot);
     }
 }

@@ -1,6 +1,7 @@
 //! The `handoff.*` settings that git would keep without a word, though they do nothing.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::error::Result;
 use crate::git::{Repo, Setting};
@@ -11,6 +12,7 @@ enum Kind {
     Flag,
     Seconds,
     Branch,
+    NewFile,
 }
 
 /// The last four are set aside for what is to come, and do nothing yet.
@@ -20,7 +22,7 @@ const KNOWN: [(&str, Kind); 14] = [
     ("handoff.autoSync", Kind::Text),
     ("handoff.timeout", Kind::Seconds),
     ("handoff.pushPolicy", Kind::Flag),
-    ("handoff.publish", Kind::Text),
+    ("handoff.publish", Kind::NewFile),
     ("handoff.mainBranch", Kind::Branch),
     ("handoff.start", Kind::Text),
     ("handoff.snapshotOnLimit", Kind::Flag),
@@ -68,11 +70,18 @@ fn expectation(repo: &Repo, kind: Kind, value: Option<&str>) -> Option<&'static 
         ),
         Kind::Seconds => (
             text.parse::<u64>().is_ok_and(|seconds| seconds > 0),
-            "a number of seconds",
+            "a whole number of seconds, from 1",
+        ),
+        Kind::NewFile => (
+            repo.common_dir()
+                .join(text)
+                .parent()
+                .is_some_and(Path::is_dir),
+            "a file in a folder that exists",
         ),
         Kind::Branch => (
             repo.head().is_none() || !repo.branch_tips(text).is_empty(),
-            "a branch that exists",
+            "the plain name of a branch that exists",
         ),
     };
     (!is_sound).then_some(expected)

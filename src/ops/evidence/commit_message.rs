@@ -65,7 +65,7 @@ impl<'a> CommitMessage<'a> {
     }
 
     pub fn text(&self) -> Vec<u8> {
-        self.lines.concat()
+        self.lines.concat().trim_ascii_start().to_vec()
     }
 
     /// The lines that make it a message in git's eyes.
@@ -86,6 +86,21 @@ impl<'a> CommitMessage<'a> {
 
     pub fn is_unedited(&self, template: &Self) -> bool {
         self.substance() == template.substance()
+    }
+
+    /// The file without its trailers of one kind, if they are all that is left of the message.
+    pub fn emptied_of(&self, key: &str) -> Option<Vec<u8>> {
+        let start = format!("{key}: ");
+        let is_trailer = |line: &&[u8]| line.starts_with_str(&start);
+        let substance = self.substance();
+        if substance.is_empty() || !substance.iter().all(is_trailer) {
+            return None;
+        }
+        let others = self
+            .whole
+            .lines_with_terminator()
+            .filter(|line| !is_trailer(line));
+        Some(others.flatten().copied().collect())
     }
 
     /// The file with a trailer that joins those that it has, or else stands apart. Nothing else

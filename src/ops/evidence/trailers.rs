@@ -30,6 +30,10 @@ pub fn add(cx: &Context, file: &Path, authored: Option<Timestamp>) -> Result<()>
     let whole = std::fs::read(file).map_err(Error::at(file))?;
     let comments = Comments::of(&cx.repo);
     let message = CommitMessage::read(&whole, &comments);
+    // Whoever deletes a message to call an amend off need not delete our part of it.
+    if let Some(emptied) = message.emptied_of(TRAILER) {
+        return std::fs::write(file, emptied).map_err(Error::at(file));
+    }
     if is_called_off(cx, &message, &comments) || cx.repo.is_replaying() {
         return Ok(());
     }

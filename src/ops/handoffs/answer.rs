@@ -2,6 +2,7 @@
 
 use super::compose::{LocalWork, MessageInput};
 use super::drift::{self, Drift};
+use super::lint;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, lookup};
 use crate::error::{Error, Result};
 use crate::model::{Action, Handoff, HandoffId, HandoffState, Name, Snapshot, Text};
@@ -10,6 +11,7 @@ use crate::ops::workspace::capture::Work;
 use crate::ops::workspace::checkout::{Arrival, Checkout};
 use crate::ops::workspace::snapshot;
 use crate::ops::workspace::source::Subject;
+use crate::warning::Warning;
 
 /// The handoff that its receiver means. Of a task's, one that is still `awaited` comes first.
 fn received(
@@ -92,7 +94,17 @@ fn send_back(tx: &mut Transaction<'_>, handoff: &Handoff, work: Option<&Work>) -
     match (work, handoff.task) {
         (Some(work), Some(task)) => work.attach(tx, task),
         (Some(_), None) => Err(Error::NoTaskForWork(handoff.id)),
-        (None, _) => Ok(()),
+        (None, _) => {
+            if handoff.moves
+                && handoff.accepted.is_some()
+                && let Some(own) = tx.cx.repo.current_branch()
+                && lint::is_unpushed(&tx.cx.repo, &own)
+                && tx.cx.repo.head() != handoff.git.commit
+            {
+                tx.cx.warn(Warning::UnpushedAnswer(own));
+            }
+            Ok(())
+        }
     }
 }
 

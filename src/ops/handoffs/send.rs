@@ -18,6 +18,7 @@ use crate::model::{
 };
 use crate::ops::evidence::audit;
 use crate::ops::workspace::snapshot;
+use crate::ops::workspace::source::Subject;
 use crate::sync::Remote;
 use crate::warning::Warning;
 
@@ -88,8 +89,14 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
         if let Some(work) = &work {
             handoff.snapshot = Some(match &task {
                 Some(task) => work.snapshot_for(tx, task),
-                None => work.keep_for(tx, &id.into()),
+                None => work.keep_for(tx, &id.into(), None),
             });
+        }
+        if !request.wip
+            && !status.changes.is_empty()
+            && let Some(older) = Subject::handoff(&handoff, task.as_ref()).snapshot()
+        {
+            warnings.push(Warning::OlderSnapshotGoes(older.commit));
         }
         tx.emit(Action::Send {
             handoff: Box::new(handoff),

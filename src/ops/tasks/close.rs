@@ -53,6 +53,7 @@ pub fn done(cx: &Context, request: &FinishTask) -> Result<Written<TaskDetails>> 
         })?;
         Ok(task)
     })?;
+    snapshot::warn_if_unopened(cx, &saved)?;
     snapshot::drop_if_finished(cx, &saved)?;
     changed(&saved)
 }

@@ -3,12 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gix::bstr::BString;
+use gix::bstr::{BStr, BString};
 
+use super::submodules::path_in;
 use crate::document;
 use crate::engine::Context;
 use crate::error::{Error, Result};
-use crate::git::{Change, Kind, Staged, Stash, Status, Unpushed, Unstaged, Worktree};
+use crate::git::{Change, Kind, ObjectId, Staged, Stash, Status, Unpushed, Unstaged, Worktree};
 use crate::model::{Branch, CommitId, LeftOut, limits, secret};
 
 /// Files up to this size are read, to look for credentials and for the message.
@@ -22,6 +23,8 @@ pub struct Work {
     pub(super) commit: CommitId,
     pub(super) base: Option<CommitId>,
     pub(super) branch: Option<Branch>,
+    /// Some submodule is at a commit that its remotes lack.
+    pub(super) needs_submodule_commits: bool,
     pub(super) files: BTreeSet<BString>,
     pub(super) left_out: BTreeMap<String, LeftOut>,
 }
@@ -50,7 +53,8 @@ pub fn capture(cx: &Context, worktree: Worktree, message: Option<&str>) -> Resul
     let carried = capture.choose(changes)?;
     capture.check_size(&carried)?;
     let mut stash = Stash::take(&cx.repo, &worktree, head, &carried)?;
-    capture.pack_submodules(&mut stash)?;
+    let trees = BTreeSet::from([stash.base_tree, stash.index_tree, stash.work_tree]);
+    stash.packs = capture.pack_submodules(&worktree, "".into(), trees)?;
 
     let files = stash.paths(&worktree)?;
     let mut left_out = capture.left_out;
@@ -63,10 +67,15 @@ pub fn capture(cx: &Context, worktree: Worktree, message: Option<&str>) -> Resul
     if let Some(command) = worktree.unfinished_command() {
         left_out.insert(command.to_owned(), LeftOut::UnfinishedCommand);
     }
+    let needs_submodule_commits = !stash.packs.is_empty()
+        || left_out
+            .values()
+            .any(|why| *why == LeftOut::SubmoduleCommits);
     Ok(Work {
         commit: stash.write(&worktree)?,
         worktree,
         base: head,
+        needs_submodule_commits,
         branch,
         files,
         left_out,
@@ -183,22 +192,32 @@ impl Capture<'_> {
         })
     }
 
-    /// Adds the commits of submodules that the receiver could fetch from nowhere.
-    fn pack_submodules(&mut self, stash: &mut Stash) -> Result<()> {
+    /// The commits that the receiver could fetch from nowhere, for each submodule of `trees` and
+    /// each inside those. `folder` is where `above` is.
+    fn pack_submodules(
+        &mut self,
+        above: &Worktree,
+        folder: &BStr,
+        trees: BTreeSet<ObjectId>,
+    ) -> Result<BTreeMap<BString, ObjectId>> {
         let mut commits: BTreeMap<BString, Vec<_>> = BTreeMap::new();
-        for tree in BTreeSet::from([stash.base_tree, stash.index_tree, stash.work_tree]) {
-            for (path, commit) in self.worktree.submodules_of(tree)? {
+        for tree in trees {
+            for (path, commit) in above.submodules_of(tree)? {
                 commits.entry(path).or_default().push(commit);
             }
         }
+        let mut packs = BTreeMap::new();
         for (path, commits) in commits {
-            let Some(submodule) = self.worktree.submodule(path.as_ref()) else {
+            let Some(submodule) = above.submodule(path.as_ref()) else {
                 continue;
             };
+            let path = path_in(folder, path.as_ref());
+            let head = BTreeSet::from_iter(submodule.head());
+            packs.extend(self.pack_submodules(&submodule.0, path.as_ref(), head)?);
             match submodule.unpushed(&commits, limits::SNAPSHOT)? {
                 Unpushed::None => {}
                 Unpushed::Pack(pack) => {
-                    stash.packs.insert(path, self.worktree.write_blob(pack)?);
+                    packs.insert(path, self.worktree.write_blob(pack)?);
                 }
                 Unpushed::TooLarge => {
                     self.left_out
@@ -206,7 +225,7 @@ impl Capture<'_> {
                 }
             }
         }
-        Ok(())
+        Ok(packs)
     }
 }
 

@@ -15,7 +15,7 @@ use super::submodules::Submodules;
 use crate::engine::{Context, Saved, Transaction};
 use crate::error::{Error, Result};
 use crate::git::{Edits, Restore, Trial, Worktree, is_lfs_pointer};
-use crate::model::{Branch, CommitId, LeftOut, Slug, Snapshot, TaskId};
+use crate::model::{Branch, CommitId, LeftOut, RecordId, Slug, Snapshot, TaskId};
 use crate::warning::Warning;
 
 /// What became of the work that goes with a task.
@@ -46,6 +46,8 @@ pub struct Checkout<'c> {
     unfinished: Option<String>,
     /// A write may be decided several times, and the trial is worth making once.
     plan: Option<Plan>,
+    /// The subject whose branches have been fetched.
+    fetched: Option<RecordId>,
 }
 
 /// A checkout that has been tried out.
@@ -66,6 +68,7 @@ impl<'c> Checkout<'c> {
             worktree,
             unfinished,
             plan: None,
+            fetched: None,
         })
     }
 
@@ -91,6 +94,11 @@ impl<'c> Checkout<'c> {
         subject: Subject<'_>,
     ) -> Result<Option<Arrival>> {
         let cx = self.cx;
+        if saved.repeated
+            && let Some(done) = self.done_before(subject)
+        {
+            return Ok(Some(Arrival::CheckedOut(done)));
+        }
         if let Some(worktree) = self.worktree.take()
             && let Some(arrival) = saved.then(|| self.run(&worktree, subject))?
         {
@@ -101,6 +109,22 @@ impl<'c> Checkout<'c> {
         };
         cx.warn_all(Warning::of_gaps(snapshot));
         Ok(Some(Arrival::Waits(Box::new(snapshot.clone()))))
+    }
+
+    /// What an earlier command under the same key restored here, and finished.
+    fn done_before(&self, subject: Subject<'_>) -> Option<CheckedOut> {
+        let repo = &self.cx.repo;
+        let snapshot = subject.snapshot()?;
+        let is_done = memory::has_held(repo, self.worktree.as_ref()?, snapshot.commit)
+            && self.unfinished.is_none()
+            && subject.chosen.is_none();
+        is_done.then(|| CheckedOut {
+            branch: repo.current_branch(),
+            commit: snapshot.base,
+            files: snapshot.file_count(),
+            snapshot: Some(Box::new(snapshot.clone())),
+            left_out: left_out_of(snapshot),
+        })
     }
 
     fn run(&mut self, worktree: &Worktree, subject: Subject<'_>) -> Result<Arrival> {
@@ -121,6 +145,9 @@ impl<'c> Checkout<'c> {
     /// Makes sure of the plan, and says whether there is any work to check out.
     fn plan_for(&mut self, worktree: &Worktree, subject: Subject<'_>) -> Result<bool> {
         let cx = self.cx;
+        if self.fetched.replace(subject.id()) != Some(subject.id()) {
+            subject.fetch_branches(cx);
+        }
         let Some(source) = Source::find(cx, worktree, subject)? else {
             OwnChanges::read(&cx.repo, worktree, &subject.snapshots(), None)?;
             self.plan = None;
@@ -141,6 +168,11 @@ impl<'c> Checkout<'c> {
         }
         Ok(true)
     }
+}
+
+fn left_out_of(snapshot: &Snapshot) -> BTreeMap<String, Option<Slug>> {
+    let with_reason = |path: &String| (path.clone(), snapshot.why_left_out.get(path).cloned());
+    snapshot.left_out.iter().map(with_reason).collect()
 }
 
 impl Plan {
@@ -176,7 +208,7 @@ impl Plan {
                 (&self.source.snapshot, cx.remote_to_fetch_from())
         {
             // The filter asks the branch's remote, which may be another. The trial is the judge.
-            let _ = remote.download_lfs(&cx.repo, snapshot.commit);
+            let _ = remote.download_lfs(&cx.repo, &cx.repo.unpushed(snapshot.commit));
         }
         trial
             .write(&files)
@@ -227,9 +259,13 @@ impl Plan {
         if let Some(snapshot) = &self.source.snapshot {
             memory::holds(worktree, snapshot.commit).run(&cx.repo)?;
             cx.warn_all(Warning::of_gaps(snapshot));
-            for path in &snapshot.left_out {
-                left_out.insert(path.clone(), snapshot.why_left_out.get(path).cloned());
-            }
+            left_out = left_out_of(snapshot);
+        }
+        if self.branch.is_none() {
+            cx.warn(Warning::Detached(self.source.branches));
+        }
+        if let Some((branch, tip)) = self.source.ahead {
+            cx.warn(Warning::BranchIsAhead { branch, tip });
         }
         for (path, cause) in not_cloned {
             let path = path.to_string();

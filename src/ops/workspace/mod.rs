@@ -2,6 +2,7 @@
 
 pub mod capture;
 pub mod checkout;
+mod lineage;
 mod memory;
 mod own_changes;
 pub mod snapshot;

@@ -19,6 +19,8 @@ pub(super) struct OwnChanges {
     pub stash: Stash,
     /// Those of the files on disk that no snapshot has.
     unsaved: BTreeSet<BString>,
+    /// The changed files that a snapshot left out.
+    left_out: BTreeSet<BString>,
 }
 
 /// The versions of files that are kept somewhere else. `None` is a removal.
@@ -54,7 +56,7 @@ impl OwnChanges {
             return Err(Error::UnfinishedCommand(command));
         }
         let status = worktree.status()?;
-        let changes = without_left_out(status.changes, snapshots)?;
+        let (changes, left_out) = apart_from_left_out(status.changes, snapshots)?;
         let mut saved = Saved::default();
         if !changes.is_empty() {
             for Snapshot { base, commit, .. } in snapshots {
@@ -96,6 +98,7 @@ impl OwnChanges {
             changes,
             stash,
             unsaved: on_disk.into_keys().collect(),
+            left_out: left_out.into_iter().map(|change| change.raw).collect(),
         })
     }
 
@@ -113,7 +116,11 @@ impl OwnChanges {
                 &trial.file(path.as_ref())?,
             ))
         };
-        let mut own = Vec::new();
+        let mut own = Vec::from_iter(
+            self.left_out
+                .iter()
+                .filter(|path| incoming.contains_key(*path)),
+        );
         for path in &self.unsaved {
             if !is_begun(path)? {
                 own.push(path);
@@ -154,21 +161,26 @@ impl OwnChanges {
     }
 }
 
-/// Drops the changes that were left out of a snapshot, and refuses those that none could hold.
-fn without_left_out(mut changes: Vec<Change>, snapshots: &[&Snapshot]) -> Result<Vec<Change>> {
+/// Sets apart the changes that were left out of a snapshot, and refuses those that none could hold.
+fn apart_from_left_out(
+    changes: Vec<Change>,
+    snapshots: &[&Snapshot],
+) -> Result<(Vec<Change>, Vec<Change>)> {
     let left_out: BTreeSet<&str> = snapshots
         .iter()
         .flat_map(|snapshot| &snapshot.left_out)
         .map(String::as_str)
         .collect();
-    changes.retain(|change| change.is_removal() || !left_out.contains(change.path.as_str()));
+    let is_carried =
+        |change: &Change| change.is_removal() || !left_out.contains(change.path.as_str());
+    let (changes, apart): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_carried);
     let is_unsaved = |change: &&Change| {
         let inside = format!("{}/", change.path);
         let had_edits = || left_out.iter().any(|path| path.starts_with(&inside));
         change.unstaged == Unstaged::Repository || (change.has_edits_inside && !had_edits())
     };
     refuse_any(changes.iter().filter(is_unsaved).map(|change| &change.raw))?;
-    Ok(changes)
+    Ok((changes, apart))
 }
 
 fn refuse_any<'p>(paths: impl IntoIterator<Item = &'p BString>) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::capture::{Work, capture};
+use super::lineage::{Lineage, files_taken_up, lineage};
 use super::memory;
 use crate::engine::{
     Context, Preparation, Reach, RecordName, Saved, Transaction, Written, lookup, place_of,
@@ -31,12 +32,17 @@ impl Work {
     /// The snapshot that a task should go on with: a new one of this work or, where that would
     /// only hide the task's last one, the last one.
     pub fn snapshot_for(&self, tx: &mut Transaction<'_>, task: &Task) -> Snapshot {
-        match self.would_hide(&tx.cx.repo, task) {
-            Some(last) => {
+        let subject = task.id.into();
+        let Some(last) = task.snapshots.last() else {
+            return self.keep_for(tx, &subject, None);
+        };
+        match lineage(&tx.cx.repo, self, last) {
+            Lineage::Continues => self.keep_for(tx, &subject, None),
+            Lineage::Displaces => self.keep_for(tx, &subject, Some(last.commit)),
+            Lineage::Empty => {
                 tx.cx.warn(Warning::SnapshotKept(task.id));
                 last.clone()
             }
-            None => self.keep_for(tx, &task.id.into()),
         }
     }
 
@@ -54,9 +60,14 @@ impl Work {
     }
 
     /// Gives the commit its ref, which has to be there before the ledger speaks of it.
-    pub fn keep_for(&self, tx: &mut Transaction<'_>, subject: &RecordId) -> Snapshot {
+    pub fn keep_for(
+        &self,
+        tx: &mut Transaction<'_>,
+        subject: &RecordId,
+        displaces: Option<CommitId>,
+    ) -> Snapshot {
         tx.prepare(Preparation::KeepSnapshot {
-            name: snapshot_ref(subject, self.commit),
+            name: snapshot_ref(subject, self.commit, self.needs_submodule_commits),
             commit: self.commit,
         });
         tx.prepare(memory::holds(&self.worktree, self.commit));
@@ -80,37 +91,12 @@ impl Work {
             why_left_out: left_out
                 .map(|(path, why)| (path.clone(), Slug::known(why.as_str())))
                 .collect(),
+            displaces,
             unknown: Unknown::new(),
         };
         tx.cx.warn_all(Warning::of_gaps(&snapshot));
         snapshot
     }
-
-    /// The task's last snapshot, if this worktree never had that and has no work of its own. Where
-    /// it did have it, the work has been committed or thrown away on purpose.
-    fn would_hide<'t>(&self, repo: &Repo, task: &'t Task) -> Option<&'t Snapshot> {
-        let last = task.snapshots.last()?;
-        let has_work = !self.files.is_empty()
-            || self
-                .base
-                .is_some_and(|head| is_own_commit(repo, head, last));
-        let knew_it = memory::has_held(repo, &self.worktree, last.commit);
-        let is_the_same = last.file_count() == 0 && last.base == self.base;
-        (!has_work && !knew_it && !is_the_same).then_some(last)
-    }
-}
-
-/// Whether a commit is more than where the last snapshot began, or where the project stands.
-fn is_own_commit(repo: &Repo, head: CommitId, last: &Snapshot) -> bool {
-    let mut known = Vec::from_iter(last.base);
-    if let Some(main) = repo.main_branch() {
-        let fetched = repo.remote_branches(&main);
-        if fetched.is_empty() && last.branch.as_ref() != Some(&main) {
-            known.extend(repo.local_branch(&main));
-        }
-        known.extend(fetched);
-    }
-    !known.into_iter().any(|tip| repo.contains(tip, head))
 }
 
 pub struct SaveWork {
@@ -136,7 +122,9 @@ pub fn save(cx: &Context, request: &SaveWork) -> Result<Written<TaskDetails>> {
             if named.is_none() {
                 check_not_elsewhere(tx, &task, &work)?;
             }
-            if work.would_hide(&cx.repo, &task).is_some() {
+            if let Some(last) = task.snapshots.last()
+                && lineage(&cx.repo, &work, last) == Lineage::Empty
+            {
                 return Err(Error::NothingToSave(task.id));
             }
         }
@@ -154,9 +142,16 @@ fn usual_worktree(cx: &Context, name: &RecordName) -> Result<Worktree> {
         && cx.me(&ledger)?.as_ref() != Some(owner)
         && let Some(place) = ledger.get(&owner.id)?.and_then(|owner| owner.place)
         && let Some(worktree) = worktree_of(&cx.repo, &place)
-        && cx.repo.status()?.changes.is_empty()
     {
-        return Ok(worktree);
+        if cx.repo.status()?.changes.is_empty() {
+            return Ok(worktree);
+        }
+        if cx.place().as_ref() != Some(&place) {
+            cx.warn(Warning::NotTheOwnersWorktree {
+                owner: owner.name.clone(),
+                worktree: place.worktree,
+            });
+        }
     }
     Ok(cx.repo.worktree()?)
 }
@@ -195,6 +190,30 @@ pub fn find_worktree(cx: &Context, path: &Path) -> Result<Worktree> {
     folders
         .find_map(|folder| cx.repo.worktree_at(folder))
         .ok_or_else(|| Error::NotAWorktree(path.to_owned()))
+}
+
+/// Warns that completing a task deletes someone else's files, of which this clone shows no trace.
+pub fn warn_if_unopened(cx: &Context, saved: &Saved<'_, TaskId>) -> Result<()> {
+    let task = saved.ledger.require(&saved.value)?;
+    let Some(last) = task.snapshots.last() else {
+        return Ok(());
+    };
+    let is_taken_up = || match (cx.repo.worktree(), cx.repo.head()) {
+        (Ok(worktree), Some(head)) => files_taken_up(&worktree, last, head) > 0,
+        _ => false,
+    };
+    if !last.files.is_empty()
+        && last.by != saved.actor
+        && !memory::clone_has_held(&cx.repo, last.commit)
+        && !is_taken_up()
+    {
+        cx.warn(Warning::SnapshotUnopened {
+            by: last.by.name.clone(),
+            snapshot: last.commit,
+            files: last.file_count(),
+        });
+    }
+    Ok(())
 }
 
 /// Deletes the snapshots of a task that a write has completed. With a remote they stay until a

@@ -77,6 +77,38 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Fetches the branches on which the work may have gone on. The main one is everyone's, so it
+    /// is fetched only for a commit that this clone lacks.
+    pub(super) fn fetch_branches(self, cx: &Context) {
+        let Some(remote) = cx.remote_to_fetch_from() else {
+            return;
+        };
+        let (branch, base) = self.position(&cx.repo, self.snapshot());
+        let has_base = base.is_some_and(|base| cx.repo.has_commit(base).unwrap_or(false));
+        let own = branch.filter(|name| !has_base || Some(name) != cx.repo.main_branch().as_ref());
+        for branch in own.into_iter().chain(self.spare_branch()) {
+            // It may never have been pushed.
+            let _ = remote.fetch_branch(&cx.repo, &branch);
+        }
+    }
+
+    /// The branch and the commit that the work is on, by `snapshot` or else by the records.
+    fn position(
+        self,
+        repo: &Repo,
+        snapshot: Option<&Snapshot>,
+    ) -> (Option<Branch>, Option<CommitId>) {
+        match (snapshot, self.handoff) {
+            (Some(snapshot), _) => (snapshot.branch.clone(), snapshot.base),
+            (None, Some(handoff)) => (handoff.git.branch.clone(), handoff.git.commit),
+            (None, None) => {
+                let named = self.task.and_then(|task| task.branch.clone());
+                let tip = named.as_ref().and_then(|branch| repo.branch_tip(branch));
+                (named, tip)
+            }
+        }
+    }
+
     /// The branch to use where the work's own is taken.
     fn spare_branch(self) -> Option<Branch> {
         let of_task = self.task.map(|task| Branch::for_id("handoff", task.id));
@@ -95,6 +127,8 @@ pub(super) struct Source {
     /// The snapshot that `stash` is, unless it is a plain commit.
     pub snapshot: Option<Snapshot>,
     pub overtaken: Option<Overtaken>,
+    /// The branch and its tip, if that has newer commits to other files.
+    pub ahead: Option<(Branch, CommitId)>,
 }
 
 /// A snapshot that is not applied, because its files have been committed to since.
@@ -114,15 +148,7 @@ impl Source {
             Some(typed) => Some(subject.chosen_snapshot(typed)?),
             None => subject.snapshot(),
         };
-        let (branch, base) = match (snapshot, subject.handoff) {
-            (Some(snapshot), _) => (snapshot.branch.clone(), snapshot.base),
-            (None, Some(handoff)) => (handoff.git.branch.clone(), handoff.git.commit),
-            (None, None) => {
-                let named = subject.task.and_then(|task| task.branch.clone());
-                let tip = named.as_ref().and_then(|branch| repo.branch_tip(branch));
-                (named, tip)
-            }
-        };
+        let (branch, base) = subject.position(repo, snapshot);
         let stash = match (snapshot, base) {
             (Some(snapshot), _) => {
                 fetch_if_missing(cx, snapshot.commit, Error::SnapshotMissing)?;
@@ -140,6 +166,7 @@ impl Source {
             stash,
             snapshot: snapshot.cloned(),
             overtaken: None,
+            ahead: None,
         };
         if subject.chosen.is_none() {
             source.follow_newer_commits(repo, worktree, branch, spare)?;
@@ -177,8 +204,9 @@ impl Source {
         let paths = self.stash.paths(worktree)?;
         let committed = worktree.diff(self.stash.base_tree, tip.0)?;
         if paths.is_empty() || committed.keys().any(|path| paths.contains(path)) {
-            self.move_on(repo, worktree, own, tip)?;
+            return self.move_on(repo, worktree, own, tip);
         }
+        self.ahead = Some((own, tip));
         Ok(())
     }
 

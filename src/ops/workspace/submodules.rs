@@ -1,10 +1,10 @@
-//! Putting each submodule at the commit where the sender had it.
+//! Putting each submodule, and each of theirs, at the commit where the sender had it.
 
 use gix::bstr::{BStr, BString};
 
 use crate::engine::Context;
 use crate::error::{Error, Result};
-use crate::git::{ObjectId, Stash, Submodule, Worktree};
+use crate::git::{Edits, ObjectId, Stash, Submodule, Worktree};
 
 pub(super) struct Submodules<'a> {
     pub cx: &'a Context,
@@ -12,15 +12,70 @@ pub(super) struct Submodules<'a> {
     pub stash: &'a Stash,
 }
 
+/// Where one submodule belongs.
+struct Wanted<'a> {
+    above: &'a Worktree,
+    /// Its path from there, and from the top.
+    path: BString,
+    full_path: BString,
+    commit: ObjectId,
+}
+
+/// The path from the top of something in the submodule at `folder`, which may be the top itself.
+pub(super) fn path_in(folder: &BStr, path: &BStr) -> BString {
+    if folder.is_empty() {
+        return path.to_owned();
+    }
+    [folder.as_ref(), b"/".as_slice(), path.as_ref()]
+        .concat()
+        .into()
+}
+
+fn wanted_in<'a>(above: &'a Worktree, folder: &BStr, tree: ObjectId) -> Result<Vec<Wanted<'a>>> {
+    let wanted = |(path, commit): (BString, ObjectId)| Wanted {
+        above,
+        full_path: path_in(folder, path.as_ref()),
+        path,
+        commit,
+    };
+    Ok(above.submodules_of(tree)?.into_iter().map(wanted).collect())
+}
+
+impl Wanted<'_> {
+    fn checked_out(&self) -> Option<Submodule> {
+        self.above.submodule(self.path.as_ref())
+    }
+
+    fn nested<'s>(&self, submodule: &'s Submodule) -> Result<Vec<Wanted<'s>>> {
+        wanted_in(&submodule.0, self.full_path.as_ref(), self.commit)
+    }
+
+    fn missing(&self) -> Error {
+        Error::SubmoduleCommitMissing {
+            path: self.full_path.to_string(),
+            commit: self.commit,
+        }
+    }
+}
+
 impl Submodules<'_> {
+    fn outermost(&self) -> Result<Vec<Wanted<'_>>> {
+        wanted_in(self.worktree, "".into(), self.stash.work_tree)
+    }
+
     /// Gets the commits for those that are checked out, and finds out whether they can move.
     pub fn prepare(&self) -> Result<()> {
-        for (path, commit) in self.worktree.submodules_of(self.stash.work_tree)? {
-            if let Some(submodule) = self.worktree.submodule(path.as_ref()) {
-                self.obtain(&submodule, path.as_ref(), commit)?;
-                if submodule.head() != Some(commit) {
-                    submodule.check_move(commit)?;
+        self.prepare_each(self.outermost()?)
+    }
+
+    fn prepare_each(&self, all: Vec<Wanted<'_>>) -> Result<()> {
+        for wanted in all {
+            if let Some(submodule) = wanted.checked_out() {
+                self.obtain(&submodule, &wanted)?;
+                if submodule.head() != Some(wanted.commit) {
+                    submodule.check_move(wanted.commit)?;
                 }
+                self.prepare_each(wanted.nested(&submodule)?)?;
             }
         }
         Ok(())
@@ -40,55 +95,63 @@ impl Submodules<'_> {
     /// Moves them, once the files are in place. One that is not checked out is cloned only if the
     /// sender changed it. Returns those that could not be, each with its commit in the index.
     pub fn restore(&self) -> Result<Vec<(BString, Error)>> {
-        let edits = self.stash.edits(self.worktree)?;
+        self.restore_each(self.outermost()?, &self.stash.edits(self.worktree)?)
+    }
+
+    fn restore_each(&self, all: Vec<Wanted<'_>>, edits: &Edits) -> Result<Vec<(BString, Error)>> {
         let mut failed = Vec::new();
-        for (path, commit) in self.worktree.submodules_of(self.stash.work_tree)? {
-            if let Some(submodule) = self.worktree.submodule(path.as_ref()) {
-                if submodule.head() != Some(commit) {
-                    submodule.move_to(commit)?;
-                }
-            } else if (edits.contains_key(&path) || self.stash.packs.contains_key(&path))
-                && let Err(error) = self.clone_at(path.as_ref(), commit)
+        for wanted in all {
+            let is_changed = edits.contains_key(&wanted.full_path) || self.has_packs(&wanted);
+            if wanted.checked_out().is_none()
+                && is_changed
+                && let Err(error) = self.clone_it(&wanted)
             {
-                self.worktree.stage_submodule(path.as_ref(), commit)?;
-                failed.push((path, error));
+                wanted
+                    .above
+                    .stage_submodule(wanted.path.as_ref(), wanted.commit)?;
+                failed.push((wanted.full_path, error));
+            } else if let Some(submodule) = wanted.checked_out() {
+                if submodule.head() != Some(wanted.commit) {
+                    submodule.move_to(wanted.commit)?;
+                }
+                failed.extend(self.restore_each(wanted.nested(&submodule)?, edits)?);
             }
         }
         Ok(failed)
     }
 
-    fn clone_at(&self, path: &BStr, commit: ObjectId) -> Result<()> {
-        let is_unpushed = self.stash.packs.contains_key(path);
-        self.cx
-            .download(self.worktree.clone_submodule(path, is_unpushed))?;
-        let submodule = self.worktree.submodule(path);
-        let submodule = submodule.ok_or_else(|| missing(path, commit))?;
-        self.obtain(&submodule, path, commit)?;
-        Ok(submodule.move_to(commit)?)
+    /// Whether it has unpushed commits, or one inside it has.
+    fn has_packs(&self, wanted: &Wanted<'_>) -> bool {
+        let inside = path_in(wanted.full_path.as_ref(), "".into());
+        let mut packed = self.stash.packs.keys();
+        packed.any(|path| *path == wanted.full_path || path.starts_with(&inside))
     }
 
-    fn obtain(&self, submodule: &Submodule, path: &BStr, commit: ObjectId) -> Result<()> {
-        if let Some(pack) = self.stash.packs.get(path) {
+    fn clone_it(&self, wanted: &Wanted<'_>) -> Result<()> {
+        let is_unpushed = self.stash.packs.contains_key(&wanted.full_path);
+        let clone = wanted
+            .above
+            .clone_submodule(wanted.path.as_ref(), is_unpushed);
+        self.cx.download(clone)?;
+        let submodule = wanted.checked_out().ok_or_else(|| wanted.missing())?;
+        self.obtain(&submodule, wanted)
+    }
+
+    fn obtain(&self, submodule: &Submodule, wanted: &Wanted<'_>) -> Result<()> {
+        if let Some(pack) = self.stash.packs.get(&wanted.full_path) {
             submodule.unpack(self.worktree, *pack)?;
         }
-        for wanted in [None, Some(commit)] {
-            if submodule.has(commit) {
+        for asked_for in [None, Some(wanted.commit)] {
+            if submodule.has(wanted.commit) {
                 return Ok(());
             }
             // Whether the commit has come is all that counts.
-            let _ = self.cx.download(submodule.fetch(wanted));
+            let _ = self.cx.download(submodule.fetch(asked_for));
         }
-        if submodule.has(commit) {
+        if submodule.has(wanted.commit) {
             Ok(())
         } else {
-            Err(missing(path, commit))
+            Err(wanted.missing())
         }
-    }
-}
-
-fn missing(path: &BStr, commit: ObjectId) -> Error {
-    Error::SubmoduleCommitMissing {
-        path: path.to_string(),
-        commit,
     }
 }

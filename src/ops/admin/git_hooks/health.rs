@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::hook::{BINARY, Hook, KEPT, code};
-use super::install::was_advised;
+use super::install::was_asked_for;
 use super::manager::Manager;
-use super::scripts::{self, is_executable, text_of};
+use super::scripts::{self, BY_PRE_COMMIT, is_executable, text_of};
 use crate::git::Repo;
 use crate::sync::Remote;
 
@@ -38,10 +38,13 @@ pub fn faults(repo: &Repo) -> Vec<Fault> {
         manager: Manager::find(repo),
     };
     let wanted = hooks.wanted();
-    if !wanted.is_empty() && repo.config("core.hooksPath").as_deref() == Some("") {
-        let problem = "core.hooksPath is empty, so git runs no hook; unset it, or run `git handoff \
-                       sync` and `git handoff link` by hand";
-        return vec![Fault::lasting(problem.to_owned())];
+    if let Some(path @ ("" | "/dev/null")) = repo.config("core.hooksPath").as_deref()
+        && !wanted.is_empty()
+    {
+        return vec![Fault::lasting(format!(
+            "core.hooksPath is '{path}', so git runs no hook; unset it, or run `git handoff sync` \
+             and `git handoff link` by hand"
+        ))];
     }
     let mut faults = Vec::from_iter(wanted.iter().filter_map(|hook| hooks.fault_of(*hook)));
     faults.extend(lost_binary(repo, wanted));
@@ -58,7 +61,7 @@ impl Hooks<'_> {
             let moved = scripts::folder(repo).join(format!("{hook}.old"));
             scripts::ours(repo, hook).is_some()
                 || scripts::is_ours(&moved)
-                || (was_advised(repo, hook) && !hook.is_helper())
+                || (was_asked_for(repo, hook) && !(hook.is_helper() && self.manager.is_some()))
                 || hook.is_called_in(&self.managers_settings(hook))
         };
         let links_commits = Hook::LINKING.into_iter().any(is_begun);
@@ -76,20 +79,33 @@ impl Hooks<'_> {
         files.map(|file| text_of(&file) + "\n").collect()
     }
 
-    /// All that git runs for a hook, as far as we can follow it.
-    fn what_runs(&self, hook: Hook) -> String {
-        let mut text = String::new();
+    /// The lines that git runs for a hook, as far as we can follow it.
+    fn what_runs(&self, hook: Hook) -> Vec<String> {
+        let mut texts = Vec::new();
         let scripts = scripts::of_hook(self.folder, hook).into_iter();
         for script in scripts.take_while(|script| is_executable(script)) {
-            text += &(text_of(&script) + "\n");
+            let text = text_of(&script);
+            if self.is_managers(&text) {
+                texts.push(self.managers_settings(hook));
+            }
             if scripts::is_ours(&script) {
-                text += &text_of(&self.folder.join(format!("{hook}.{KEPT}")));
+                texts.push(text_of(&self.folder.join(format!("{hook}.{KEPT}"))));
+            }
+            // Nothing that is added to this one is reached.
+            if !text.contains(BY_PRE_COMMIT) {
+                texts.push(text);
             }
         }
-        if !text.is_empty() && self.is_managers(&text) {
-            text += &self.managers_settings(hook);
-        }
-        text
+        let lines = texts.iter().flat_map(|text| code(text));
+        lines.map(str::to_owned).collect()
+    }
+
+    /// Whether Git LFS reads the refs of a push from stdin before our line can.
+    fn is_starved(&self, hook: Hook) -> bool {
+        let settings = self.managers_settings(hook);
+        let mut earlier = code(&settings).take_while(|line| !hook.is_called_by(line));
+        matches!(self.manager, Some(Manager::Folder(_) | Manager::Husky(_)))
+            && earlier.any(|line| line.trim_start().starts_with("git lfs pre-push"))
     }
 
     fn is_managers(&self, script: &str) -> bool {
@@ -104,15 +120,21 @@ impl Hooks<'_> {
     }
 
     fn fault_of(&self, hook: Hook) -> Option<Fault> {
-        if hook.is_called_in(&self.what_runs(hook)) {
-            return None;
+        if self
+            .what_runs(hook)
+            .iter()
+            .any(|line| hook.is_called_by(line))
+        {
+            let problem =
+                format!("the {hook} hook is told of no refs; move our line above Git LFS's");
+            return self.is_starved(hook).then(|| Fault::lasting(problem));
         }
         let remedy = match &self.manager {
             Some(manager) if !self.is_ours_to_write(hook) => {
                 if hook.is_called_in(&self.managers_settings(hook)) {
                     manager.how_to_install(hook)
                 } else {
-                    manager.advice(hook).to_string()
+                    manager.advice(self.repo, hook).to_string()
                 }
             }
             _ => {
@@ -134,9 +156,12 @@ impl Hooks<'_> {
         }
         let runs = self.what_runs(Hook::PrePush);
         // Lefthook uploads by itself.
-        let is_lefthooks = matches!(self.manager, Some(Manager::Lefthook(_)));
-        if code(&runs).any(|line| line.contains("lfs pre-push"))
-            || (is_lefthooks && self.is_managers(&runs))
+        let is_lefthooks = matches!(self.manager, Some(Manager::Lefthook(_)))
+            && !runs
+                .iter()
+                .any(|line| line.contains("skip_lfs") && line.contains("true"));
+        if runs.iter().any(|line| line.contains("lfs pre-push"))
+            || (is_lefthooks && runs.iter().any(|line| self.is_managers(line)))
         {
             return None;
         }
@@ -149,9 +174,11 @@ impl Hooks<'_> {
                 reinstall: vec![Hook::PrePush],
             });
         }
-        Some(Fault::lasting(format!(
-            "{problem}; `git lfs update --manual` says what to add"
-        )))
+        let remedy = match &self.manager {
+            Some(manager) => manager.how_to_run_lfs(),
+            None => "run `git lfs update`".to_owned(),
+        };
+        Some(Fault::lasting(format!("{problem}; {remedy}")))
     }
 }
 

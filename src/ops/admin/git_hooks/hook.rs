@@ -62,25 +62,38 @@ impl Hook {
         matches!(self, Self::PrePush | Self::PreCommit | Self::PreReceive)
     }
 
-    /// The shell line that runs us with `arguments`, and does nothing where we are not installed.
+    /// The shell line that runs us with `arguments`.
     pub(super) fn line(self, arguments: &str) -> String {
-        self.line_fed_by("", arguments)
+        let call = format!("\"$h\" hook {self} {arguments}");
+        self.if_installed(call.trim_end())
     }
 
-    fn line_fed_by(self, feed: &str, arguments: &str) -> String {
-        let call = format!("{feed}\"$h\" hook {self} {arguments}");
+    /// The line for a script that has other commands too. It leaves them their input, and the
+    /// status of the one before it.
+    pub(super) fn line_among_others(self) -> String {
+        let mut call = format!("\"$h\" hook {self} \"$@\"");
+        if self.reads_stdin() {
+            let copy = r#"t=$(mktemp); cat >"$t"; exec <"$t" 9<"$t"; rm "$t""#;
+            call = format!("{copy}; {call} <&9");
+        }
+        format!("s=$?; {}; (exit $s) && :", self.if_installed(&call))
+    }
+
+    fn if_installed(self, call: &str) -> String {
         format!(
             "if h=$(command -v git-handoff || git config {BINARY}) && test -x \"$h\"; \
-             then {}{}; fi",
-            call.trim_end(),
-            if self.may_refuse() { "" } else { " || true" }
+             then {call} || {}; fi",
+            if self.may_refuse() { "exit" } else { "true" }
         )
     }
 
     /// Whether a script or a manager's settings have a line that runs us.
     pub(super) fn is_called_in(self, text: &str) -> bool {
-        let call = format!(" hook {self}");
-        code(text).any(|line| line.contains("handoff") && line.contains(&call))
+        code(text).any(|line| self.is_called_by(line))
+    }
+
+    pub(super) fn is_called_by(self, line: &str) -> bool {
+        line.contains("handoff") && line.contains(&format!(" hook {self}"))
     }
 
     pub(super) fn script(self) -> String {
@@ -115,13 +128,22 @@ fi"#
         if self == Self::PrepareCommitMsg {
             lines.push("test \"$2\" = template || exit 0".to_owned());
         }
-        lines.push(self.line_fed_by(feed, "\"$@\""));
+        lines.push(self.if_installed(&format!("{feed}\"$h\" hook {self} \"$@\"")));
         lines.join("\n") + "\n"
     }
 }
 
-/// The lines of a script or of settings that are no comments.
+/// The lines of a script or of settings that are no comments, as far as one that plainly ends it.
 pub fn code(text: &str) -> impl Iterator<Item = &str> {
-    text.lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
+    let mut has_ended = false;
+    let lines = text.lines().take_while(move |line| {
+        let words = Vec::from_iter(line.split(' ').take(2));
+        let ends = match words[..] {
+            ["exit", ..] => true,
+            ["exec", what] => !what.contains(['<', '>']),
+            _ => false,
+        };
+        !std::mem::replace(&mut has_ended, ends)
+    });
+    lines.filter(|line| !line.trim_start().starts_with('#'))
 }

@@ -10,9 +10,10 @@ use super::scripts::{self, folder, is_executable, is_ours, paths_in};
 use crate::engine::Context;
 use crate::error::{Error, Result};
 use crate::git::Repo;
+use crate::warning::Warning;
 
-/// The folder of this clone's notes on the hooks that were left for the user to add.
-const ADVISED: &str = "advised-hooks";
+/// The folder of this clone's notes on the hooks that have been asked for.
+const WANTED: &str = "wanted-hooks";
 
 pub struct Installed {
     pub hook: Hook,
@@ -66,14 +67,14 @@ pub fn install(cx: &Context, hooks: &[Hook]) -> Result<Vec<Installed>> {
 
 fn install_one(cx: &Context, manager: Option<&Manager>, hook: Hook) -> Result<Installed> {
     let repo = &cx.repo;
+    let note = format!("{WANTED}/{hook}");
+    cx.perform(|| repo.write_local(&note, b"").map_err(Error::at(&note)))?;
     let present = scripts::ours(repo, hook);
     // A script of ours from before the manager came goes on running, unless git looks elsewhere.
     if let Some(manager) = manager
         && !(present.is_some() && repo.runs_own_hooks())
     {
-        let note = format!("{ADVISED}/{hook}");
-        cx.perform(|| repo.write_local(&note, b"").map_err(Error::at(&note)))?;
-        let advice = manager.advice(hook);
+        let advice = manager.advice(repo, hook);
         let mut settings = manager.settings(repo, hook).into_iter();
         let is_added = settings.any(|file| scripts::text_of(&file).contains(&advice.line));
         return Ok(Installed {
@@ -95,8 +96,8 @@ fn install_one(cx: &Context, manager: Option<&Manager>, hook: Hook) -> Result<In
     })
 }
 
-pub(super) fn was_advised(repo: &Repo, hook: Hook) -> bool {
-    repo.local_path(ADVISED).join(hook.as_str()).exists()
+pub(super) fn was_asked_for(repo: &Repo, hook: Hook) -> bool {
+    repo.local_path(WANTED).join(hook.as_str()).exists()
 }
 
 fn put_script(repo: &Repo, path: &Path, script: &str) -> Result<()> {
@@ -142,9 +143,20 @@ pub fn uninstall(cx: &Context) -> Result<Vec<Hook>> {
             };
             removed.map_err(Error::at(path))?;
         }
-        // Either may not be there.
-        let _ = fs::remove_dir_all(repo.local_path(ADVISED));
+        // None of these need be there, and the second may hold other files.
+        let _ = fs::remove_dir_all(repo.local_path(WANTED));
+        let _ = fs::remove_dir(repo.local_path(""));
         let _ = repo.configure(["--unset-all", BINARY]);
+        // Ours stood where Git LFS would have put its own.
+        let had_pre_push = ours.iter().any(|(hook, _)| *hook == Hook::PrePush);
+        if had_pre_push && repo.uses_lfs() && !folder(repo).join("pre-push").exists() {
+            let updated = repo.git(["lfs", "update"]).check();
+            cx.warn_all(
+                updated
+                    .err()
+                    .map(|error| Warning::LfsHasNoHook(error.into())),
+            );
+        }
         mirror(repo)
     })?;
     Ok(ours.into_iter().map(|(hook, _)| hook).collect())

@@ -12,7 +12,6 @@ use crate::git::Repo;
 use crate::model::text::listed;
 
 const PRE_COMMIT_SETTINGS: &str = ".pre-commit-config.yaml";
-const ARGUMENTS: &str = "\"$@\"";
 
 pub enum Manager {
     /// `core.hooksPath` names this folder of scripts.
@@ -63,35 +62,57 @@ impl Manager {
         }
     }
 
-    pub fn advice(&self, hook: Hook) -> Advice {
-        let (tool, part, file, line) = match self {
-            Self::Folder(folder) => {
+    pub fn advice(&self, repo: &Repo, hook: Hook) -> Advice {
+        let then = self.how_to_install(hook);
+        let (file, line, lead) = match self {
+            Self::Folder(folder) | Self::Husky(folder) => {
                 let file = format!("{folder}/{hook}");
-                ("core.hooksPath", String::new(), file, hook.line(ARGUMENTS))
+                let lead = format!("above any other command, add this line to {file}");
+                (file, hook.line_among_others(), lead)
             }
-            Self::Husky(folder) => {
-                let file = format!("{folder}/{hook}");
-                ("husky", String::new(), file, hook.line(ARGUMENTS))
-            }
-            Self::Lefthook(file) => {
-                let part = format!("the commands of {hook} in ");
-                ("lefthook", part, file.clone(), lefthook_line(hook, file))
-            }
+            Self::Lefthook(file) => (
+                file.clone(),
+                lefthook_line(hook, file),
+                format!("add this line to the commands of {hook} in {file}, then {then}"),
+            ),
             Self::PreCommit => {
                 let file = PRE_COMMIT_SETTINGS.to_owned();
-                (
-                    "pre-commit",
-                    "the repos in ".to_owned(),
-                    file,
-                    pre_commit_line(hook),
-                )
+                let mut lead = format!("add this line to the repos in {file}, then {then}");
+                let settings = scripts::text_of(&self.settings(repo, hook)[0]);
+                if hook != Hook::PreCommit && !settings.contains("default_stages") {
+                    let stage = stage(Hook::PreCommit);
+                    lead += &format!(
+                        " (with `default_stages: [{stage}]` there, or its other entries run then too)"
+                    );
+                }
+                (file, pre_commit_line(hook), lead)
             }
         };
-        let mut lead = format!("{tool} manages the hooks; add this line to {part}{file}");
-        if matches!(self, Self::Lefthook(_) | Self::PreCommit) {
-            lead += &format!(", then {}", self.how_to_install(hook));
-        }
+        let tool = match self {
+            Self::Folder(_) => "core.hooksPath",
+            Self::Husky(_) => "husky",
+            Self::Lefthook(_) => "lefthook",
+            Self::PreCommit => "pre-commit",
+        };
+        let lead = format!("{tool} manages the hooks; {lead}");
         Advice { file, line, lead }
+    }
+
+    /// What makes a push upload the content of Git LFS.
+    pub fn how_to_run_lfs(&self) -> String {
+        match self {
+            Self::Folder(folder) | Self::Husky(folder) => {
+                format!(
+                    "add `git lfs pre-push \"$@\"` to {folder}/pre-push, below any line of ours"
+                )
+            }
+            Self::Lefthook(file) => {
+                format!("give {file} a pre-push hook and no skip_lfs, then run `lefthook install`")
+            }
+            Self::PreCommit => "run `pre-commit uninstall -t pre-push`, `git lfs update` and \
+                                `pre-commit install -t pre-push`"
+                .to_owned(),
+        }
     }
 
     /// What makes git run the manager for a hook.
@@ -169,17 +190,21 @@ fn lefthook_line(hook: Hook, file: &str) -> String {
 
 /// An entry is a list of words and no shell line, and for these two its file is the message.
 fn pre_commit_line(hook: Hook) -> String {
-    let entry = json!(format!("sh -c '{}' --", hook.line(ARGUMENTS)));
+    let entry = json!(format!("sh -c '{}' --", hook.line("\"$@\"")));
     let takes_file = matches!(hook, Hook::PrepareCommitMsg | Hook::CommitMsg);
-    let stage = match hook {
-        Hook::PrePush if wants_old_stage_names() => "push",
-        Hook::PreCommit if wants_old_stage_names() => "commit",
-        _ => hook.as_str(),
-    };
+    let stage = stage(hook);
     format!(
         "- {{repo: local, hooks: [{{id: handoff-{hook}, name: git handoff, stages: [{stage}], \
          language: system, always_run: true, pass_filenames: {takes_file}, entry: {entry}}}]}}"
     )
+}
+
+fn stage(hook: Hook) -> &'static str {
+    match hook {
+        Hook::PrePush if wants_old_stage_names() => "push",
+        Hook::PreCommit if wants_old_stage_names() => "commit",
+        _ => hook.as_str(),
+    }
 }
 
 /// Version 3.2 of pre-commit named its stages for their hooks, and version 4 warns of the old names.
