@@ -138,6 +138,8 @@ pub enum Error {
     UnfinishedCommand(&'static str),
     #[error("the checkout would overwrite {0}, which git ignores")]
     IgnoredInTheWay(String),
+    #[error("the checkout would replace the submodule {0}, with all that its folder holds")]
+    SubmoduleInTheWay(String),
     #[error("the work is at the commit {}, which is not in this clone", .0.short())]
     CommitMissing(CommitId),
     #[error("the work is in the snapshot {}, which has not reached this clone", .0.short())]

@@ -156,6 +156,10 @@ pub enum Warning {
         listed(.0)
     )]
     Detached(Vec<Branch>),
+    #[error("HEAD was at a commit that is on no branch; `git branch NAME {}` keeps it", .0.short())]
+    CommitLeftBehind(CommitId),
+    #[error("the sender has no submodule {0}; its folder stays, since it holds files of yours")]
+    SubmoduleLeft(String),
     #[error("the submodule {path} is not checked out: {cause}")]
     SubmoduleNotCloned { path: String, cause: Error },
     #[error("the worktree {0} is another clone's; remove it there")]

@@ -121,6 +121,7 @@ impl Code {
             | Error::NotClean { .. }
             | Error::UnfinishedCommand(_)
             | Error::IgnoredInTheWay(_)
+            | Error::SubmoduleInTheWay(_)
             | Error::NoBranchForFirstCommit(_)
             | Error::NothingToSave(_)
             | Error::NoTaskForWork(_)

@@ -66,6 +66,12 @@ impl Repo {
         !self.contains(tip, old) || !own.is_ok_and(|own| own.lines().all(only_merges_target))
     }
 
+    /// Whether nothing but a reflog leads to `commit`.
+    pub fn is_left_behind(&self, commit: CommitId) -> bool {
+        let own = self.git(["rev-list", "-1", &commit.to_string(), "--not", "--all"]);
+        own.value::<CommitId>().is_some()
+    }
+
     /// The newest commits of `tip` that no remote's branch is known to have.
     pub fn unpushed(&self, tip: CommitId) -> Vec<CommitId> {
         let listing = self.git(["rev-list", "-200", &tip.to_string(), "--not", "--remotes"]);

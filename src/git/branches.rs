@@ -1,6 +1,6 @@
 //! The user's branches, here and as last fetched.
 
-use super::{Repo, Result};
+use super::{Repo, Result, Worktree};
 use crate::model::{Branch, CommitId};
 
 impl Repo {
@@ -108,7 +108,15 @@ impl Repo {
             .git(["worktree", "list", "--porcelain", "-z"])
             .items()?;
         let current = self.current_branch();
+        let set_aside = Vec::from_iter(
+            self.worktrees()
+                .iter()
+                .filter_map(Worktree::branch_set_aside),
+        );
         for name in branches {
+            if set_aside.iter().any(|other| other == &**name) {
+                continue;
+            }
             let is_free = current.as_ref() == Some(name)
                 || !in_use.contains(&format!("branch refs/heads/{name}"));
             let can_move = match self.local_branch(name) {

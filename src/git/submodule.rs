@@ -48,17 +48,15 @@ impl Worktree {
             .paths(&[path.to_string()])
     }
 
-    /// Empties a submodule's folder, unless that holds files which git does not have.
-    pub fn empty_submodule(&self, path: &BStr) -> Result<()> {
-        let Some(Submodule(inner)) = self.submodule(path) else {
-            return Ok(());
+    /// Empties a submodule's folder, unless that holds files which git does not have. Says whether
+    /// it is gone.
+    pub fn empty_submodule(&self, path: &BStr) -> Result<bool> {
+        let Some(submodule) = self.submodule(path) else {
+            return Ok(true);
         };
-        if inner.git(["ls-files", "--others"]).run()?.is_empty() {
-            let deinit = self.git(["submodule", "--quiet", "deinit"]);
-            // Git refuses for one that has changes, which then stays as well.
-            let _ = deinit.paths(&[path.to_string()]).check();
-        }
-        Ok(())
+        let deinit = self.git(["submodule", "--quiet", "deinit"]);
+        // Git refuses for one that has changes.
+        Ok(!submodule.has_other_files()? && deinit.paths(&[path.to_string()]).succeeds())
     }
 
     /// Records in the index where a submodule belongs.
@@ -74,6 +72,14 @@ impl Worktree {
 impl Submodule {
     pub fn head(&self) -> Option<ObjectId> {
         self.0.git(["rev-parse", "--verify", "-q", "HEAD"]).value()
+    }
+
+    /// Whether it holds untracked or ignored files, or one inside it does.
+    fn has_other_files(&self) -> Result<bool> {
+        let list = "git ls-files --others";
+        let nested = ["submodule", "--quiet", "foreach", "--recursive", list];
+        Ok(!self.0.git(["ls-files", "--others"]).run()?.is_empty()
+            || !self.0.git(nested).run()?.is_empty())
     }
 
     /// Packs what `commits` need beyond its remotes' branches.
@@ -126,18 +132,21 @@ impl Submodule {
         }
     }
 
-    /// Finds out whether its edits would let it move to `commit`.
-    pub fn check_move(&self, commit: ObjectId) -> Result<()> {
-        let Some(head) = self.head() else {
-            return Ok(());
-        };
+    /// Finds out whether its edits would let it move from `head` to `commit`.
+    pub fn check_move(&self, head: ObjectId, commit: ObjectId) -> Result<()> {
         let index = Index::copy_of_own(&self.0)?;
         index.merge(head, commit).args(["--dry-run"]).check()
     }
 
     pub fn move_to(&self, commit: ObjectId) -> Result<()> {
         self.0
-            .git(["switch", "--quiet", "--detach", &commit.to_string()])
+            .git([
+                "switch",
+                "--quiet",
+                "--no-overwrite-ignore",
+                "--detach",
+                &commit.to_string(),
+            ])
             .check()
     }
 }

@@ -33,6 +33,7 @@ words! {
     LeftOut("reason") {
         Credential = "credential",
         Message = "message",
+        Ignored = "ignored",
         InSubmodule = "in-submodule",
         SubmoduleCommits = "submodule-commits",
         Repository = "repository",
@@ -49,6 +50,7 @@ impl LeftOut {
         match self {
             Self::Credential => "they look like credentials",
             Self::Message => "that is the message itself",
+            Self::Ignored => "git has come to ignore them",
             Self::InSubmodule => "they are not committed in their submodule",
             Self::SubmoduleCommits => "the unpushed commits of these submodules are too large",
             Self::Repository => "they are repositories of their own",

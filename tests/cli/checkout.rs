@@ -278,3 +278,61 @@ fn a_partial_or_shallow_clone_gets_the_work() {
         assert_eq!(clone.work(), ann.work(), "{flags}");
     }
 }
+
+#[test]
+fn an_ignored_file_counts_wherever_it_stands_and_whatever_it_holds() {
+    for (sent, own, words) in [
+        ("printf 'a\\nb\\n' > local", "echo a > local", "local"),
+        ("mkdir local; touch local/x", "touch local", "local"),
+        ("touch local", "mkdir local; touch local/x", "local/x"),
+        (
+            "mkdir -p local/p; touch local/p/x",
+            "git init -q local; mkdir local/p; echo a > local/p/x",
+            "local/p/x",
+        ),
+    ] {
+        let [_, bo] = released_after(sent);
+        bo.sh(&format!("echo local >> .git/info/exclude; {own}"));
+        assert_refused(&bo, 4, &format!("would overwrite {words},"));
+    }
+}
+
+#[test]
+fn finishing_a_checkout_undoes_no_edit_that_was_made_meanwhile() {
+    for edit in ["rm src/retry.rs", ": > src/retry.rs"] {
+        let [_, bo] = released_after("git switch -qc work; touch new");
+        bo.sh("touch .git/refs/heads/work.lock");
+        has(
+            &bo.exits(1, "claim one --checkout")["error"],
+            "not finished",
+        );
+        bo.sh(&format!("rm .git/refs/heads/work.lock; {edit}"));
+        bo.refuses(4, "claim one --checkout", "src/retry.rs");
+    }
+}
+
+#[test]
+fn a_branch_that_another_worktree_is_rebasing_is_not_taken() {
+    let [_, bo] = released_after("git switch -qc work; git commit -q --allow-empty -m Work");
+    bo.worktree("work")
+        .git("-c sequence.editor='echo break >' rebase -qi HEAD");
+    has(
+        &bo.ok("claim one --checkout")["checkout"]["branch"],
+        "handoff/t-",
+    );
+}
+
+#[test]
+fn a_commit_on_a_detached_head_is_named_when_it_is_left() {
+    let [_, bo] = released_after("touch new");
+    bo.git("switch -q --detach");
+    let own = bo.commit("mine", "x", "Mine");
+    has(&bo.ok("claim one --checkout")["warnings"], &own[..8]);
+}
+
+#[test]
+fn a_clone_that_ignores_modes_still_knows_what_it_was_sent() {
+    let [_, bo] = released_after("touch tool; chmod +x tool");
+    bo.sh("git config core.fileMode false; git handoff claim one --checkout");
+    bo.ok("claim one --checkout");
+}

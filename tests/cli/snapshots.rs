@@ -308,3 +308,24 @@ fn a_file_that_was_left_out_is_never_overwritten() {
     bo.ok("reject one --reason Stuck --wip");
     ann.refuses(4, "claim one --checkout", "such as .env");
 }
+
+#[test]
+fn a_file_that_was_left_out_does_not_go_with_its_folder() {
+    let [ann, bo, _] = ann_at_work();
+    ann.sh("mkdir conf; echo KEY=1 > conf/.env; git add conf; git handoff release one --wip");
+    bo.sh("git handoff claim one --checkout; touch conf; git handoff release one --wip");
+    ann.refuses(4, "claim one --checkout", "conf/.env");
+}
+
+#[test]
+fn a_file_that_the_receiver_ignores_does_not_pass_for_deleted() {
+    let [ann, bo, _] = ann_at_work();
+    ann.sh("echo notes > NOTES; git handoff release one --wip");
+    bo.sh("echo NOTES >> .git/info/exclude; git handoff claim one --checkout");
+    has(
+        &bo.ok("release one --wip")["warnings"],
+        "ignore them: NOTES",
+    );
+    ann.ok("claim one --checkout");
+    assert_eq!(ann.read("NOTES"), "notes\n");
+}

@@ -46,10 +46,12 @@ fn a_moved_submodule_is_cloned_where_it_is_not_checked_out() {
 
 #[test]
 fn a_removed_submodule_goes() {
-    let [ann, bo] = team_with_engine();
-    ann.sh("git rm -q engine; git handoff release one --wip");
-    bo.ok("claim one --checkout");
-    assert_eq!(bo.work(), ann.work());
+    for script in ["git rm -q engine", "git rm -q engine; git commit -qm Gone"] {
+        let [ann, bo] = team_with_engine();
+        ann.sh(&format!("{script}; git handoff release one --wip"));
+        bo.ok("claim one --checkout");
+        assert_eq!(bo.work(), ann.work());
+    }
 }
 
 #[test]
@@ -104,4 +106,37 @@ fn a_plain_pull_is_not_sent_after_a_commit_that_only_a_snapshot_has() {
         ann.at("server").git("for-each-ref 'refs/handoff/wip*/*'"),
         ""
     );
+}
+
+#[test]
+fn the_receivers_ignored_files_inside_one_are_never_lost() {
+    for (script, refusal) in [
+        (
+            "git rm -q engine; ln -s src engine",
+            Some("replace the submodule"),
+        ),
+        (
+            "git rm -q engine; mkdir engine; touch engine/x",
+            Some("replace the submodule"),
+        ),
+        (
+            "cd engine; touch local; git add -f local; git commit -qm Local",
+            Some("engine/local"),
+        ),
+        ("git rm -q engine", None),
+    ] {
+        let [ann, bo] = team_with_engine();
+        bo.write("../.config/git/ignore", "local\n");
+        bo.write("engine/local", "mine");
+        ann.sh(script);
+        ann.ok("release one --wip");
+        match refusal {
+            Some(words) => bo.refuses(4, "claim one --checkout", words),
+            None => has(
+                &bo.ok("claim one --checkout")["warnings"],
+                "its folder stays",
+            ),
+        }
+        assert_eq!(bo.read("engine/local"), "mine");
+    }
 }

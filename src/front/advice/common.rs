@@ -45,6 +45,9 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::NotClean { .. } => "commit or stash them, or run this in a new worktree",
         Error::UnfinishedCommand(_) => "continue it or abort it, or run this in a new worktree",
         Error::IgnoredInTheWay(_) => "move it away, or run this in a new worktree",
+        Error::SubmoduleInTheWay(_) => {
+            "save what you need of it, then empty it with `git submodule deinit`"
+        }
         Error::NoBranchForFirstCommit(_) => "rename that branch with `git branch -m`",
         Error::CannotCheckOut(_) | Error::CheckoutUnfinished(_) => {
             "mend that, then run this command again"

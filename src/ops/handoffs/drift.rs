@@ -62,6 +62,7 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
         return Ok(drift);
     }
     let own = receivers_commits(cx, ledger, handoff)?;
+    let mut listed = HashSet::new();
     for tip in tips {
         let mut commits = cx.repo.subjects(then, tip, LISTED + own.len())?;
         let mut files = cx.repo.changed_files(then, tip)?;
@@ -80,7 +81,7 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
             if watched
                 .iter()
                 .any(|path| path.covers(&file.path, cx.repo.case()))
-                && !drift.paths.contains(&file.path)
+                && listed.insert(file.path.clone())
             {
                 if file.is_gone {
                     drift.gone.push(file.path.clone());

@@ -18,6 +18,7 @@ const SEARCHED: u64 = 1 << 20;
 const LARGEST: usize = 5;
 
 /// A commit that holds a work tree's changes, and that no ref names yet.
+#[derive(Clone)]
 pub struct Work {
     pub(super) worktree: Worktree,
     pub(super) commit: CommitId,

@@ -247,10 +247,17 @@ impl Plan {
     fn run(self, cx: &Context, worktree: &Worktree, subject: Subject<'_>) -> Result<CheckedOut> {
         let base = self.source.stash.base;
         let submodules = self.submodules(cx, worktree);
-        submodules.clear_removed()?;
+        submodules.clear_removed(self.own.stash.work_tree)?;
         self.restore(cx, worktree).run()?;
         let not_cloned = submodules.restore()?;
+        let was_detached = cx.repo.current_branch().is_none();
         cx.repo.move_head(self.branch.as_ref(), base)?;
+        if was_detached
+            && let Some(old) = self.own.head
+            && cx.repo.is_left_behind(old)
+        {
+            cx.warn(Warning::CommitLeftBehind(old));
+        }
         let hook = cx.repo.run_post_checkout(self.own.head, base);
         cx.warn_all(hook.err().map(|error| Warning::Failed(error.into())));
 

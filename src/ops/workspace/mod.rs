@@ -4,6 +4,7 @@ pub mod capture;
 pub mod checkout;
 mod lineage;
 mod memory;
+mod obstacles;
 mod own_changes;
 pub mod snapshot;
 pub mod source;

@@ -6,8 +6,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use gix::bstr::{BString, ByteSlice};
+use gix::bstr::BString;
 
+use super::obstacles::{ignored_in_the_way, is_hit};
 use crate::error::{Error, Result};
 use crate::git::{Change, Edits, Entry, Mode, Repo, Stash, Trial, Unstaged, Worktree};
 use crate::model::{CommitId, Snapshot};
@@ -21,6 +22,8 @@ pub(super) struct OwnChanges {
     unsaved: BTreeSet<BString>,
     /// The changed files that a snapshot left out.
     left_out: BTreeSet<BString>,
+    /// A checkout was cut short here, and may have left files half written.
+    is_resumed: bool,
 }
 
 /// The versions of files that are kept somewhere else. `None` is a removal.
@@ -34,6 +37,16 @@ impl Saved {
     fn add(&mut self, edits: Edits) {
         self.paths.extend(edits.keys().cloned());
         self.versions.extend(edits);
+    }
+
+    /// For a clone in which git does not look at whether a file is executable.
+    fn forget_modes(&mut self) {
+        for (path, entry) in self.versions.clone() {
+            if let Some(entry) = entry.filter(|entry| entry.mode == Mode::Executable) {
+                let mode = Mode::File;
+                self.versions.insert((path, Some(Entry { mode, ..entry })));
+            }
+        }
     }
 
     fn lacking(&self, edits: Edits) -> Edits {
@@ -72,6 +85,9 @@ impl OwnChanges {
                 saved.add(worktree.diff(head, target.work_tree)?);
             }
         }
+        if !repo.config_flag("core.fileMode") {
+            saved.forget_modes();
+        }
         // A new file is refused by its name, before it is read.
         let strangers = changes
             .iter()
@@ -87,6 +103,7 @@ impl OwnChanges {
         let staged = saved.lacking(stash.staged(worktree)?);
         let mut on_disk = saved.lacking(stash.edits(worktree)?);
         if resumed.is_some() {
+            refuse_any(on_disk.keys().filter(|path| !saved.paths.contains(*path)))?;
             // Git removes a file before it writes it, and a submodule keeps its commits.
             on_disk.retain(|_, entry| entry.is_some_and(|entry| entry.mode != Mode::Submodule));
             refuse_any(staged.keys())?;
@@ -97,67 +114,37 @@ impl OwnChanges {
             head: status.head,
             changes,
             stash,
+            is_resumed: resumed.is_some(),
             unsaved: on_disk.into_keys().collect(),
             left_out: left_out.into_iter().map(|change| change.raw).collect(),
         })
     }
 
-    /// Refuses if `incoming` would overwrite something that is not the beginning of what the trial
-    /// wrote. Git itself would overwrite an ignored file without a word.
+    /// Refuses if `incoming` would overwrite something that the trial did not write as well.
     pub fn check_against(
         &self,
         worktree: &Worktree,
         incoming: &Edits,
         trial: &Trial<'_>,
     ) -> Result<()> {
-        let is_begun = |path: &BString| -> Result<bool> {
-            Ok(begins(
-                &worktree.file(path.as_ref())?,
-                &trial.file(path.as_ref())?,
-            ))
+        let is_harmless = |path: &BString| -> Result<bool> {
+            let (file, whole) = (worktree.file(path.as_ref())?, trial.file(path.as_ref())?);
+            Ok(begins(&file, &whole) && (self.is_resumed || begins(&whole, &file)))
         };
-        let mut own = Vec::from_iter(
-            self.left_out
-                .iter()
-                .filter(|path| incoming.contains_key(*path)),
-        );
+        let mut own = Vec::from_iter(self.left_out.iter().filter(|path| is_hit(incoming, path)));
         for path in &self.unsaved {
-            if !is_begun(path)? {
+            if !is_harmless(path)? {
                 own.push(path);
             }
         }
         refuse_any(own)?;
 
-        for file in self.in_the_way(worktree, incoming)? {
-            if !is_begun(&file)?
-                && let Some(ignored) = worktree.ignored_in(&worktree.file(file.as_ref())?)?.pop()
-            {
-                return Err(Error::IgnoredInTheWay(ignored));
+        for file in ignored_in_the_way(worktree, self.stash.work_tree, incoming)? {
+            if !is_harmless(&file)? {
+                return Err(Error::IgnoredInTheWay(file.to_string()));
             }
         }
         Ok(())
-    }
-
-    /// What is on disk, unknown to git, where `incoming` wants a file or a folder for one.
-    fn in_the_way(&self, worktree: &Worktree, incoming: &Edits) -> Result<BTreeSet<BString>> {
-        let known = worktree.paths_of(self.stash.work_tree)?;
-        let mut found = BTreeSet::new();
-        for (path, entry) in incoming {
-            if entry.is_none_or(|entry| entry.mode == Mode::Submodule) || known.contains(path) {
-                continue;
-            }
-            let folders = path.find_iter("/").map(|end| &path[..end]);
-            for part in folders.chain([path.as_slice()]) {
-                let Ok(there) = worktree.file(part.as_bstr())?.symlink_metadata() else {
-                    break;
-                };
-                if !there.is_dir() || part == path {
-                    found.extend((!known.contains(part.as_bstr())).then(|| part.into()));
-                    break;
-                }
-            }
-        }
-        Ok(found)
     }
 }
 

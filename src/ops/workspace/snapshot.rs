@@ -1,6 +1,9 @@
 //! A task's snapshots: giving it a new one, and deleting them once it is completed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use gix::bstr::BString;
 
 use super::capture::{Work, capture};
 use super::lineage::{Lineage, files_taken_up, lineage};
@@ -11,7 +14,8 @@ use crate::engine::{
 use crate::error::{Error, Result};
 use crate::git::{Repo, Worktree};
 use crate::model::{
-    Action, CommitId, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState, Unknown,
+    Action, CommitId, LeftOut, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState,
+    Unknown,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
 use crate::sync::{self, Remote, snapshot_ref};
@@ -36,14 +40,39 @@ impl Work {
         let Some(last) = task.snapshots.last() else {
             return self.keep_for(tx, &subject, None);
         };
+        let work = self.after(&tx.cx.repo, last);
         match lineage(&tx.cx.repo, self, last) {
-            Lineage::Continues => self.keep_for(tx, &subject, None),
-            Lineage::Displaces => self.keep_for(tx, &subject, Some(last.commit)),
+            Lineage::Continues => work.keep_for(tx, &subject, None),
+            Lineage::Displaces => work.keep_for(tx, &subject, Some(last.commit)),
             Lineage::Empty => {
                 tx.cx.warn(Warning::SnapshotKept(task.id));
                 last.clone()
             }
         }
+    }
+
+    /// This work, naming the files that came with `last` and that `git status` now hides. Otherwise
+    /// they would pass for deleted.
+    fn after(&self, repo: &Repo, last: &Snapshot) -> Self {
+        let mut work = self.clone();
+        if memory::has_held(repo, &self.worktree, last.commit) {
+            let mut hidden: BTreeSet<_> = last
+                .files
+                .iter()
+                .map(|file| BString::from(&**file))
+                .collect();
+            hidden.retain(|file| {
+                !self.files.contains(file)
+                    && self
+                        .worktree
+                        .file(file.as_ref())
+                        .is_ok_and(|file| file.is_file())
+            });
+            for file in self.worktree.ignored_among(&hidden).unwrap_or_default() {
+                work.left_out.insert(file.to_string(), LeftOut::Ignored);
+            }
+        }
+        work
     }
 
     pub fn attach(&self, tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {

@@ -2,9 +2,11 @@
 
 use gix::bstr::{BStr, BString};
 
+use super::obstacles::ignored_in_the_way;
 use crate::engine::Context;
 use crate::error::{Error, Result};
 use crate::git::{Edits, ObjectId, Stash, Submodule, Worktree};
+use crate::warning::Warning;
 
 pub(super) struct Submodules<'a> {
     pub cx: &'a Context,
@@ -50,6 +52,18 @@ impl Wanted<'_> {
         wanted_in(&submodule.0, self.full_path.as_ref(), self.commit)
     }
 
+    fn check_move(&self, submodule: &Submodule) -> Result<()> {
+        let Some(head) = submodule.head().filter(|head| *head != self.commit) else {
+            return Ok(());
+        };
+        let incoming = submodule.0.diff(head, self.commit)?;
+        if let Some(file) = ignored_in_the_way(&submodule.0, head, &incoming)?.first() {
+            let file = path_in(self.full_path.as_ref(), file.as_ref());
+            return Err(Error::IgnoredInTheWay(file.to_string()));
+        }
+        Ok(submodule.check_move(head, self.commit)?)
+    }
+
     fn missing(&self) -> Error {
         Error::SubmoduleCommitMissing {
             path: self.full_path.to_string(),
@@ -72,21 +86,21 @@ impl Submodules<'_> {
         for wanted in all {
             if let Some(submodule) = wanted.checked_out() {
                 self.obtain(&submodule, &wanted)?;
-                if submodule.head() != Some(wanted.commit) {
-                    submodule.check_move(wanted.commit)?;
-                }
+                wanted.check_move(&submodule)?;
                 self.prepare_each(wanted.nested(&submodule)?)?;
             }
         }
         Ok(())
     }
 
-    /// Empties those that the sender removed or renamed, which git would leave behind.
-    pub fn clear_removed(&self) -> Result<()> {
-        let edits = self.stash.edits(self.worktree)?;
-        for (path, _) in self.worktree.submodules_of(self.stash.base_tree)? {
-            if edits.get(&path) == Some(&None) {
-                self.worktree.empty_submodule(path.as_ref())?;
+    /// Empties those of the tree `from` that the sender does not have, which git would leave behind.
+    pub fn clear_removed(&self, from: ObjectId) -> Result<()> {
+        let wanted = self.outermost()?;
+        for (path, _) in self.worktree.submodules_of(from)? {
+            if wanted.iter().all(|wanted| wanted.path != path)
+                && !self.worktree.empty_submodule(path.as_ref())?
+            {
+                self.cx.warn(Warning::SubmoduleLeft(path.to_string()));
             }
         }
         Ok(())
