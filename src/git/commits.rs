@@ -51,10 +51,14 @@ impl Repo {
     }
 
     pub fn tree_of(&self, commit: CommitId) -> Option<ObjectId> {
-        let data = self.read(commit.0, Kind::Commit, limits::RECORD).ok()?;
-        gix::objs::CommitRefIter::from_bytes(&data, self.hash_kind())
-            .tree_id()
-            .ok()
+        Some(self.tree_and_parents(commit).ok()?.0)
+    }
+
+    pub(super) fn tree_and_parents(&self, commit: CommitId) -> Result<(ObjectId, Vec<CommitId>)> {
+        let data = self.read(commit.0, Kind::Commit, limits::RECORD)?;
+        let mut fields = gix::objs::CommitRefIter::from_bytes(&data, self.hash_kind());
+        let parents = fields.parent_ids().map(CommitId).collect();
+        Ok((fields.tree_id()?, parents))
     }
 
     pub fn patch(&self, commit: CommitId) -> Result<Patch> {

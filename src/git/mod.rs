@@ -9,6 +9,7 @@ mod config;
 mod entry;
 mod error;
 mod hooks;
+mod ignored;
 mod index;
 mod lfs;
 mod log;
@@ -23,6 +24,7 @@ mod status;
 mod submodule;
 mod swap;
 mod tree;
+mod unfinished;
 mod worktree;
 
 pub use command::{Git, Output};

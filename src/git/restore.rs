@@ -6,9 +6,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, BString};
 
 use super::index::Index;
 use super::{Change, Entry, Git, Mode, ObjectId, Repo, Result, Stash, Worktree, lfs};
@@ -158,68 +158,4 @@ impl Drop for Trial<'_> {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);
     }
-}
-
-impl Worktree {
-    /// The ignored files and repositories in a folder.
-    pub fn ignored_under(&self, folder: &Path) -> Result<Vec<BString>> {
-        let listing = self
-            .git(["--literal-pathspecs", "ls-files", "-z", "--others"])
-            .args(["--ignored", "--exclude-standard", "--"])
-            .args([folder])
-            .run()?;
-        Ok(split(&listing).map(BString::from).collect())
-    }
-
-    /// Those of `paths` that are ignored and not tracked.
-    pub fn ignored_among(&self, paths: &BTreeSet<BString>) -> Result<Vec<BString>> {
-        if paths.is_empty() {
-            return Ok(Vec::new());
-        }
-        // That keeps a name which begins with a colon from being read as magic.
-        let here = paths.iter().map(|path| [b"./", path.as_slice()].concat());
-        let output = self
-            .git(["check-ignore", "-z", "--stdin"])
-            .list(here)
-            .output()?;
-        let ignored = split(&output.stdout).filter_map(|path| path.strip_prefix(b"./"));
-        let ignored = ignored.map(BString::from).collect();
-        // Finding none is a failure to git, of which it says nothing.
-        if !output.stderr.is_empty() {
-            output.into_result("check-ignore")?;
-        }
-        Ok(ignored)
-    }
-
-    /// The branch that a rebase or a bisection will return to, while HEAD is detached for it.
-    pub(super) fn branch_set_aside(&self) -> Option<String> {
-        let marks = [
-            "rebase-merge/head-name",
-            "rebase-apply/head-name",
-            "BISECT_START",
-        ];
-        let read = |mark| fs::read_to_string(self.git_dir.join(mark)).ok();
-        let name = marks.into_iter().find_map(read)?;
-        Some(name.trim().trim_start_matches("refs/heads/").to_owned())
-    }
-
-    /// The git command that has stopped half way here, by the file that it keeps meanwhile.
-    pub fn unfinished_command(&self) -> Option<&'static str> {
-        let marks = [
-            ("rebase-merge", "git rebase"),
-            ("rebase-apply/applying", "git am"),
-            ("rebase-apply", "git rebase"),
-            ("MERGE_HEAD", "git merge"),
-            ("CHERRY_PICK_HEAD", "git cherry-pick"),
-            ("REVERT_HEAD", "git revert"),
-            ("sequencer", "git cherry-pick or revert"),
-        ];
-        let mut marks = marks.into_iter();
-        let found = marks.find(|(mark, _)| self.git_dir.join(mark).exists());
-        found.map(|(_, command)| command)
-    }
-}
-
-fn split(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
-    listing.split_str("\0").filter(|item| !item.is_empty())
 }

@@ -40,21 +40,6 @@ impl Repo {
         }
     }
 
-    pub fn is_rebasing(&self) -> bool {
-        self.git_dir.join("rebase-merge").exists()
-    }
-
-    /// Whether the commit in the making repeats, undoes or merges earlier ones.
-    pub fn is_replaying(&self) -> bool {
-        let marks = [
-            "rebase-apply",
-            "CHERRY_PICK_HEAD",
-            "REVERT_HEAD",
-            "MERGE_HEAD",
-        ];
-        self.is_rebasing() || marks.iter().any(|mark| self.git_dir.join(mark).exists())
-    }
-
     /// Commits the changes under `paths`, new files too, and leaves whatever else is staged as it
     /// is. Returns what the user's hooks printed.
     pub fn commit_only(&self, paths: &[String], message: &str, trailer: &str) -> Result<String> {

@@ -6,8 +6,8 @@ use gix::bstr::{BString, ByteSlice};
 
 use super::entry::{Edits, Entry, Mode};
 use super::index::Index;
-use super::{Change, Kind, ObjectId, Repo, Result, Staged, Unstaged, Worktree};
-use crate::model::{CommitId, limits};
+use super::{Change, ObjectId, Repo, Result, Staged, Unstaged, Worktree};
+use crate::model::CommitId;
 
 /// The folders of the tree that holds what no ordinary tree can.
 const INTENDED: &str = "intended";
@@ -35,7 +35,7 @@ impl Stash {
     /// A work tree with no changes.
     pub fn clean(repo: &Repo, base: Option<CommitId>) -> Result<Self> {
         let tree = match base {
-            Some(base) => parts(repo, base)?.0,
+            Some(base) => repo.tree_and_parents(base)?.0,
             None => repo.hash_kind().empty_tree(),
         };
         Ok(Self {
@@ -173,12 +173,12 @@ impl Stash {
         let mut stash = Self::clean(repo, base)?;
         let beside_base =
             |parents: Vec<CommitId>| parents.get(usize::from(base.is_some())).copied();
-        let (tree, parents) = parts(repo, commit)?;
+        let (tree, parents) = repo.tree_and_parents(commit)?;
         stash.work_tree = tree;
         let Some(index) = beside_base(parents) else {
             return Ok(stash);
         };
-        let (tree, parents) = parts(repo, index)?;
+        let (tree, parents) = repo.tree_and_parents(index)?;
         stash.index_tree = tree;
         let Some(extras) = beside_base(parents) else {
             return Ok(stash);
@@ -200,14 +200,6 @@ impl Stash {
         }
         Ok(stash)
     }
-}
-
-/// A commit's tree and its parents.
-fn parts(repo: &Repo, commit: CommitId) -> Result<(ObjectId, Vec<CommitId>)> {
-    let data = repo.read(commit.0, Kind::Commit, limits::RECORD)?;
-    let mut fields = gix::objs::CommitRefIter::from_bytes(&data, repo.hash_kind());
-    let parents = fields.parent_ids().map(CommitId).collect();
-    Ok((fields.tree_id()?, parents))
 }
 
 fn commit(

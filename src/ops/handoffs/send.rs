@@ -87,10 +87,10 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
         handoff.urgency = request.urgency.unwrap_or(handoff.urgency);
         (handoff.to, handoff.worktree) = address(tx, &request.to)?;
         if let Some(work) = &work {
-            handoff.snapshot = Some(match &task {
+            handoff.snapshot = match &task {
                 Some(task) => work.snapshot_for(tx, task),
-                None => work.keep_for(tx, &id.into(), None),
-            });
+                None => Some(work.keep_for(tx, &id.into(), None)),
+            };
         }
         if !request.wip
             && !status.changes.is_empty()

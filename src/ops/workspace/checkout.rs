@@ -53,6 +53,8 @@ pub struct Checkout<'c> {
 /// A checkout that has been tried out.
 struct Plan {
     source: Source,
+    /// The paths that `git status` will show.
+    changed: BTreeSet<BString>,
     own: OwnChanges,
     branch: Option<Branch>,
 }
@@ -159,6 +161,7 @@ impl<'c> Checkout<'c> {
             let own = OwnChanges::read(&cx.repo, worktree, &subject.snapshots(), resumed)?;
             let branch = cx.repo.free_branch(&source.branches, source.stash.base)?;
             let plan = Plan {
+                changed: source.stash.paths(worktree)?,
                 source,
                 own,
                 branch,
@@ -213,7 +216,7 @@ impl Plan {
         trial
             .write(&files)
             .map_err(|cause| Error::CannotCheckOut(cause.to_string()))?;
-        for path in in_lfs.intersection(&stash.paths(worktree)?) {
+        for path in in_lfs.intersection(&self.changed) {
             if is_lfs_pointer(&trial.file(path.as_ref())?) {
                 return Err(Error::NeedsLfs(path.to_string()));
             }
@@ -231,11 +234,10 @@ impl Plan {
         worktree: &Worktree,
         incoming: &Edits,
     ) -> Result<BTreeSet<BString>> {
-        let changed = self.source.stash.paths(worktree)?;
         let mut files = BTreeSet::new();
         for (path, entry) in incoming {
             let is_wanted = !cx.repo.is_sparse()
-                || changed.contains(path)
+                || self.changed.contains(path)
                 || worktree.file(path.as_ref())?.exists();
             if entry.is_some() && is_wanted {
                 files.insert(path.clone());
@@ -253,12 +255,12 @@ impl Plan {
         let was_detached = cx.repo.current_branch().is_none();
         cx.repo.move_head(self.branch.as_ref(), base)?;
         if was_detached
-            && let Some(old) = self.own.head
+            && let Some(old) = self.own.stash.base
             && cx.repo.is_left_behind(old)
         {
             cx.warn(Warning::CommitLeftBehind(old));
         }
-        let hook = cx.repo.run_post_checkout(self.own.head, base);
+        let hook = cx.repo.run_post_checkout(self.own.stash.base, base);
         cx.warn_all(hook.err().map(|error| Warning::Failed(error.into())));
 
         let mut left_out = BTreeMap::new();
@@ -297,7 +299,7 @@ impl Plan {
         Ok(CheckedOut {
             branch: self.branch,
             commit: base,
-            files: self.source.stash.paths(worktree)?.len(),
+            files: self.changed.len(),
             snapshot: self.source.snapshot.map(Box::new),
             left_out,
         })

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::capture::Work;
 use super::memory;
+use super::source::SPARE;
 use crate::git::{Repo, Worktree};
 use crate::model::{CommitId, Snapshot};
 
-#[derive(Clone, Copy, PartialEq)]
 pub enum Lineage {
     /// It goes on from there.
     Continues,
@@ -23,11 +23,8 @@ pub fn lineage(repo: &Repo, work: &Work, last: &Snapshot) -> Lineage {
     };
     let follows = holds(work.base, last.base);
     let has_no_files = last.files.is_empty();
-    // A checkout takes such a branch where the work's own is not free.
-    let is_on_spare = work
-        .branch
-        .as_ref()
-        .is_some_and(|name| name.starts_with("handoff/"));
+    let folder = work.branch.as_ref().and_then(|name| name.split_once('/'));
+    let is_on_spare = folder.is_some_and(|(folder, _)| folder == SPARE);
     let continues = if memory::has_held(repo, &work.worktree, last.commit) {
         // Its commits may have been amended or rebased.
         (follows || work.branch == last.branch || is_on_spare)

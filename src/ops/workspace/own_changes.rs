@@ -11,10 +11,9 @@ use gix::bstr::BString;
 use super::obstacles::{ignored_in_the_way, is_hit};
 use crate::error::{Error, Result};
 use crate::git::{Change, Edits, Entry, Mode, Repo, Stash, Trial, Unstaged, Worktree};
-use crate::model::{CommitId, Snapshot};
+use crate::model::Snapshot;
 
 pub(super) struct OwnChanges {
-    pub head: Option<CommitId>,
     /// All but those that a snapshot left out. Such a file is still here, and is not touched.
     pub changes: Vec<Change>,
     pub stash: Stash,
@@ -111,7 +110,6 @@ impl OwnChanges {
             refuse_any(staged.keys().chain(on_disk.keys()))?;
         }
         Ok(Self {
-            head: status.head,
             changes,
             stash,
             is_resumed: resumed.is_some(),

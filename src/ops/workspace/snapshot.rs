@@ -35,20 +35,26 @@ pub fn capture_if(cx: &Context, wanted: bool, message: Option<&str>) -> Result<O
 impl Work {
     /// The snapshot that a task should go on with: a new one of this work or, where that would
     /// only hide the task's last one, the last one.
-    pub fn snapshot_for(&self, tx: &mut Transaction<'_>, task: &Task) -> Snapshot {
+    pub fn snapshot_for(&self, tx: &mut Transaction<'_>, task: &Task) -> Option<Snapshot> {
+        self.new_snapshot(tx, task).or_else(|| {
+            tx.cx.warn(Warning::SnapshotKept(task.id));
+            task.snapshots.last().cloned()
+        })
+    }
+
+    /// Nothing, where it would only hide the task's last one.
+    fn new_snapshot(&self, tx: &mut Transaction<'_>, task: &Task) -> Option<Snapshot> {
         let subject = task.id.into();
         let Some(last) = task.snapshots.last() else {
-            return self.keep_for(tx, &subject, None);
+            return Some(self.keep_for(tx, &subject, None));
+        };
+        let displaces = match lineage(&tx.cx.repo, self, last) {
+            Lineage::Continues => None,
+            Lineage::Displaces => Some(last.commit),
+            Lineage::Empty => return None,
         };
         let work = self.after(&tx.cx.repo, last);
-        match lineage(&tx.cx.repo, self, last) {
-            Lineage::Continues => work.keep_for(tx, &subject, None),
-            Lineage::Displaces => work.keep_for(tx, &subject, Some(last.commit)),
-            Lineage::Empty => {
-                tx.cx.warn(Warning::SnapshotKept(task.id));
-                last.clone()
-            }
-        }
+        Some(work.keep_for(tx, &subject, displaces))
     }
 
     /// This work, naming the files that came with `last` and that `git status` now hides. Otherwise
@@ -77,14 +83,11 @@ impl Work {
 
     pub fn attach(&self, tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {
         let known = tx.ledger.require(&task)?;
-        if known.state == TaskState::Completed {
-            let state = known.state;
-            return Err(Refusal::Closed { task, state }.into());
-        }
-        let snapshot = self.snapshot_for(tx, &known);
-        if snapshot.commit != self.commit {
+        check_not_completed(&known)?;
+        let Some(snapshot) = self.new_snapshot(tx, &known) else {
+            tx.cx.warn(Warning::SnapshotKept(task));
             return Ok(());
-        }
+        };
         tx.emit(Action::Snapshot { task, snapshot })
     }
 
@@ -147,17 +150,15 @@ pub fn save(cx: &Context, request: &SaveWork) -> Result<Written<TaskDetails>> {
     let work = capture(cx, worktree, None)?;
     let saved = cx.write(Reach::Shared, &("snapshot", name, named), |tx| {
         let task = tx.task(name)?;
-        if task.state != TaskState::Completed {
-            if named.is_none() {
-                check_not_elsewhere(tx, &task, &work)?;
-            }
-            if let Some(last) = task.snapshots.last()
-                && lineage(&cx.repo, &work, last) == Lineage::Empty
-            {
-                return Err(Error::NothingToSave(task.id));
-            }
+        check_not_completed(&task)?;
+        if named.is_none() {
+            check_not_elsewhere(tx, &task, &work)?;
         }
-        work.attach(tx, task.id)?;
+        let snapshot = work.new_snapshot(tx, &task);
+        tx.emit(Action::Snapshot {
+            task: task.id,
+            snapshot: snapshot.ok_or(Error::NothingToSave(task.id))?,
+        })?;
         Ok(task.id)
     })?;
     changed(&saved)
@@ -191,6 +192,16 @@ fn worktree_of(repo: &Repo, place: &Place) -> Option<Worktree> {
         return None;
     }
     repo.worktree_at(top)
+}
+
+fn check_not_completed(task: &Task) -> Result<(), Refusal> {
+    match task.state {
+        state @ TaskState::Completed => Err(Refusal::Closed {
+            task: task.id,
+            state,
+        }),
+        _ => Ok(()),
+    }
 }
 
 /// Refuses to pass this worktree off as that of an owner who works in another clone.

@@ -6,6 +6,9 @@ use crate::error::{Error, Noun, Result};
 use crate::git::{Repo, Stash, Worktree};
 use crate::model::{Branch, CommitId, Handoff, RecordId, Snapshot, Task};
 
+/// The folder of the branches that a checkout takes where the work's own is not free.
+pub(super) const SPARE: &str = "handoff";
+
 /// What a checkout is of: a task, a handoff, or both.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -111,10 +114,10 @@ impl<'a> Subject<'a> {
 
     /// The branch to use where the work's own is taken.
     fn spare_branch(self) -> Option<Branch> {
-        let of_task = self.task.map(|task| Branch::for_id("handoff", task.id));
+        let of_task = self.task.map(|task| Branch::for_id(SPARE, task.id));
         of_task.or(self
             .handoff
-            .map(|handoff| Branch::for_id("handoff", handoff.id)))
+            .map(|handoff| Branch::for_id(SPARE, handoff.id)))
     }
 }
 

@@ -116,8 +116,8 @@ impl Submodules<'_> {
         let mut failed = Vec::new();
         for wanted in all {
             let is_changed = edits.contains_key(&wanted.full_path) || self.has_packs(&wanted);
-            if wanted.checked_out().is_none()
-                && is_changed
+            if is_changed
+                && wanted.checked_out().is_none()
                 && let Err(error) = self.clone_it(&wanted)
             {
                 wanted

@@ -115,8 +115,7 @@ impl Hooks<'_> {
 
     /// Whether installing would write a script of ours that git then finds.
     fn is_ours_to_write(&self, hook: Hook) -> bool {
-        self.manager.is_none()
-            || (self.repo.runs_own_hooks() && scripts::ours(self.repo, hook).is_some())
+        self.manager.is_none() || scripts::git_finds_ours(self.repo, hook)
     }
 
     fn fault_of(&self, hook: Hook) -> Option<Fault> {

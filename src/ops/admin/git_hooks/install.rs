@@ -69,10 +69,8 @@ fn install_one(cx: &Context, manager: Option<&Manager>, hook: Hook) -> Result<In
     let repo = &cx.repo;
     let note = format!("{WANTED}/{hook}");
     cx.perform(|| repo.write_local(&note, b"").map_err(Error::at(&note)))?;
-    let present = scripts::ours(repo, hook);
-    // A script of ours from before the manager came goes on running, unless git looks elsewhere.
     if let Some(manager) = manager
-        && !(present.is_some() && repo.runs_own_hooks())
+        && !scripts::git_finds_ours(repo, hook)
     {
         let advice = manager.advice(repo, hook);
         let mut settings = manager.settings(repo, hook).into_iter();
@@ -83,7 +81,7 @@ fn install_one(cx: &Context, manager: Option<&Manager>, hook: Hook) -> Result<In
             advice: (!is_added).then_some(advice),
         });
     }
-    let path = present.unwrap_or_else(|| folder(repo).join(hook.as_str()));
+    let path = scripts::ours(repo, hook).unwrap_or_else(|| folder(repo).join(hook.as_str()));
     let script = hook.script();
     let changed = scripts::text_of(&path) != script || !is_executable(&path);
     if changed {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use serde_json::json;
 
@@ -200,9 +201,10 @@ fn pre_commit_line(hook: Hook) -> String {
 }
 
 fn stage(hook: Hook) -> &'static str {
+    static IS_OLD: LazyLock<bool> = LazyLock::new(wants_old_stage_names);
     match hook {
-        Hook::PrePush if wants_old_stage_names() => "push",
-        Hook::PreCommit if wants_old_stage_names() => "commit",
+        Hook::PrePush if *IS_OLD => "push",
+        Hook::PreCommit if *IS_OLD => "commit",
         _ => hook.as_str(),
     }
 }

@@ -49,3 +49,8 @@ pub fn ours(repo: &Repo, hook: Hook) -> Option<PathBuf> {
     let mut scripts = of_hook(&folder(repo), hook).into_iter();
     scripts.find(|path| is_ours(path))
 }
+
+/// A script of ours from before a manager came goes on running, unless git looks elsewhere.
+pub fn git_finds_ours(repo: &Repo, hook: Hook) -> bool {
+    ours(repo, hook).is_some() && repo.runs_own_hooks()
+}
