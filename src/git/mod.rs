@@ -25,6 +25,7 @@ mod submodule;
 mod swap;
 mod tree;
 mod unfinished;
+mod vanishing;
 mod worktree;
 
 pub use command::{Git, Output};

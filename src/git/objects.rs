@@ -7,6 +7,7 @@ use gix::objs::{CommitRefIter, Find as _, FindHeader as _, TreeRefIter, Write as
 use gix::odb::pack::data::entry::Header;
 use gix::odb::pack::data::{Version, header};
 
+use super::vanishing::create_in_vanishing_folder;
 use super::{Error, Kind, ObjectId, Repo, Result, Swap};
 use crate::model::limits::Limit;
 
@@ -188,9 +189,7 @@ impl Repo {
     }
 
     fn write_loose(&self, (id, kind, data): &Object) -> Result<()> {
-        let write = || self.gix.objects.write_buf_with_known_id(*kind, data, *id);
-        // `git gc` removes a fan-out folder that it finds empty, perhaps just after we made it.
-        write().or_else(|_| write()).or_else(|_| write())?;
+        create_in_vanishing_folder(|| self.gix.objects.write_buf_with_known_id(*kind, data, *id))?;
         if self.must_fsync_objects() {
             // If `git gc` has already packed it, that was synced.
             let path = self.loose_path(id);

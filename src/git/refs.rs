@@ -5,11 +5,13 @@
 //! loses writes while `git pack-refs` runs, and it locks `packed-refs` too, which a killed writer
 //! would leave in git's way.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use gix::lock::acquire::Fail;
 
+use super::vanishing::create_in_vanishing_folder;
 use super::{Error, ObjectId, Repo, Result, Swap};
 
 impl Repo {
@@ -125,20 +127,23 @@ impl Repo {
         why: &str,
     ) -> Result<()> {
         let path = self.common_dir.join("logs").join(name);
-        let is_new = !path.exists();
-        if is_new {
-            self.make_folder(path.parent().unwrap_or(&path))?;
-        }
-        let mut log = std::fs::File::options()
-            .append(true)
-            .create(true)
-            .open(&path)?;
-        if is_new {
-            self.share(&path)?;
-        }
+        let mut log =
+            create_in_vanishing_folder(|| self.open_reflog(&path).map_err(gix::Error::from_error))?;
         let old = old.unwrap_or(self.hash_kind().null());
         let now = gix::date::Time::now_utc().seconds;
         Ok(log.write_all(format!("{old} {new} git-handoff <> {now} +0000\t{why}\n").as_bytes())?)
+    }
+
+    fn open_reflog(&self, path: &Path) -> io::Result<File> {
+        let is_new = !path.exists();
+        if is_new {
+            self.make_folder(path.parent().unwrap_or(path))?;
+        }
+        let log = File::options().append(true).create(true).open(path)?;
+        if is_new {
+            self.share(path)?;
+        }
+        Ok(log)
     }
 
     fn swap_through_git(

@@ -32,6 +32,38 @@ fn no_write_is_lost_while_git_packs_and_prunes() {
     repo.git("fsck --strict");
 }
 
+/// Git removes a folder that it finds empty. This does the same as fast as it can, up to 50 times
+/// for each write.
+#[test]
+fn no_write_fails_while_empty_folders_are_removed() {
+    let repo = Repo::new();
+    let objects = repo.path.join(".git/objects");
+    let logs = repo.path.join(".git/logs/refs/handoff");
+    let remove_empty_folders = || {
+        let entries = std::fs::read_dir(&objects).unwrap().flatten();
+        entries
+            .filter(|entry| entry.file_name().len() == 2)
+            .map(|entry| entry.path())
+            .chain([logs.clone()])
+            .filter(|folder| std::fs::remove_dir(folder).is_ok())
+            .count()
+    };
+    for number in 0..40 {
+        // With nothing loose and no reflog, each write has to make its folders.
+        repo.git("repack -dq");
+        let _ = std::fs::remove_dir_all(&logs);
+        std::thread::scope(|scope| {
+            let write = scope.spawn(|| repo.ok(&format!("add T{number}")));
+            let mut removed = 0;
+            while removed < 50 && !write.is_finished() {
+                removed += remove_empty_folders();
+            }
+        });
+    }
+    assert_eq!(repo.titles().len(), 40);
+    repo.git("fsck --strict");
+}
+
 /// `HANDOFF_KILLS=1000` runs it at length.
 #[test]
 fn a_kill_at_any_moment_loses_no_acknowledged_write() {
