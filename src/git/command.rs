@@ -20,6 +20,9 @@ const UNINHERITED: [&str; 5] = [
     "GIT_NAMESPACE",
 ];
 
+/// How long to wait for more of a failed command's output, while something holds its pipes open.
+const LAST_WORDS: Duration = Duration::from_secs(3);
+
 #[must_use]
 pub struct Git {
     command: Command,
@@ -289,14 +292,15 @@ impl Git {
         forward(child.stderr.take(), Stream::Stderr, sender);
         let mut stdout = Vec::new();
         let mut stderr = Vec::new();
+        let mut keep = |(stream, chunk): (Stream, Vec<u8>)| match stream {
+            Stream::Stdout => stdout.extend(chunk),
+            Stream::Stderr => stderr.extend(chunk),
+        };
         let mut last_output = Instant::now();
         loop {
             match chunks.recv_timeout(Duration::from_millis(100)) {
-                Ok((stream, chunk)) => {
-                    match stream {
-                        Stream::Stdout => stdout.extend(chunk),
-                        Stream::Stderr => stderr.extend(chunk),
-                    }
+                Ok(chunk) => {
+                    keep(chunk);
                     last_output = Instant::now();
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
@@ -312,8 +316,15 @@ impl Git {
                 }
             }
         }
+        let success = child.wait()?.success();
+        if !success {
+            // On a busy machine git can be gone before we have read why it failed.
+            while let Ok(chunk) = chunks.recv_timeout(LAST_WORDS) {
+                keep(chunk);
+            }
+        }
         Ok(Output {
-            success: child.wait()?.success(),
+            success,
             stdout,
             stderr,
         })

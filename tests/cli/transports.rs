@@ -179,6 +179,16 @@ fn a_lost_reply_confirms_and_a_hang_times_out() {
 }
 
 #[test]
+fn a_complaint_that_is_read_after_git_has_gone_is_not_lost() {
+    let [a, _, _] = Repo::team();
+    a.git(
+        "config remote.origin.uploadpack \
+         '(while kill -0 $PPID 2>&-; do sleep 0.01; done; echo Closed >&2) >&- & exit 1 #'",
+    );
+    a.refuses(1, "sync", "Closed");
+}
+
+#[test]
 fn a_bundle_and_a_second_remote_replay_onto_ours() {
     let [a, b, server] = Repo::team();
     a.ok("add One --alias one --sync");
