@@ -12,7 +12,12 @@ enum Trailer {
 use Trailer::{Added, Either};
 
 /// `edit TEXT` is an editor that puts a line at the top, and `true` one that changes nothing.
-const COMMITS: [(&str, Trailer); 37] = [
+const COMMITS: [(&str, Trailer); 39] = [
+    (
+        "git commit -sam One; git commit -s --amend --no-edit",
+        Added,
+    ),
+    ("git commit -sam One; git rebase --signoff HEAD~", Added),
     (
         "git commit -am One; GIT_EDITOR='sed -i.old 1d' git commit --amend",
         Either,
@@ -128,7 +133,9 @@ fn outcome(repo: &Repo, script: &str) -> (i32, String) {
          git ls-remote --heads --tags origin | cut -f2
          for ref in HEAD origin/main; do git log --topo-order -8 --format='%T %B|' $ref; done");
     let trailer = regex_lite::Regex::new(r"\n?\nHandoff-Task: t-\w+").unwrap();
+    let above_sign_off = regex_lite::Regex::new(r"Handoff-Task: t-\w+\n(Signed-off-by)").unwrap();
     let id = regex_lite::Regex::new(r"commit [0-9a-f]{40,}").unwrap();
+    let state = above_sign_off.replace_all(&state, "$1");
     let state = trailer.replace_all(&state, "");
     (code, id.replace_all(&state, "commit").into_owned())
 }

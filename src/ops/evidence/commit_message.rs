@@ -7,6 +7,7 @@ use gix::bstr::ByteSlice;
 
 use crate::git::Repo;
 
+const SIGN_OFF: &[u8] = b"Signed-off-by: ";
 const SCISSORS: &str = " ------------------------ >8 ------------------------";
 /// What `core.commentChar = auto` chooses from.
 const AUTOMATIC: &str = "#;@!$%^&|:";
@@ -36,6 +37,8 @@ pub struct CommitMessage<'a> {
     /// The lines that are no comments, and where the last of them ends that is not blank.
     lines: Vec<&'a [u8]>,
     end_of_text: usize,
+    /// Where that last line begins, if it is a sign-off.
+    final_sign_off: Option<usize>,
     /// Where the scissors line begins, or else the file ends.
     end: usize,
 }
@@ -46,6 +49,7 @@ impl<'a> CommitMessage<'a> {
             whole,
             lines: Vec::new(),
             end_of_text: 0,
+            final_sign_off: None,
             end: 0,
         };
         for line in whole.lines_with_terminator() {
@@ -53,11 +57,13 @@ impl<'a> CommitMessage<'a> {
             if is_comment && line.contains_str(SCISSORS) {
                 break;
             }
+            let start = message.end;
             message.end += line.len();
             if !is_comment {
                 message.lines.push(line);
                 if !line.trim_ascii().is_empty() {
                     message.end_of_text = message.end;
+                    message.final_sign_off = line.starts_with(SIGN_OFF).then_some(start);
                 }
             }
         }
@@ -71,7 +77,7 @@ impl<'a> CommitMessage<'a> {
     /// The lines that make it a message in git's eyes.
     fn substance(&self) -> Vec<&'a [u8]> {
         let lines = self.lines.iter().map(|line| line.trim_ascii());
-        let counts = |line: &&[u8]| !line.is_empty() && !line.starts_with(b"Signed-off-by: ");
+        let counts = |line: &&[u8]| !line.is_empty() && !line.starts_with(SIGN_OFF);
         lines.filter(counts).collect()
     }
 
@@ -107,7 +113,8 @@ impl<'a> CommitMessage<'a> {
     /// changes, which `git interpret-trailers` does not promise.
     pub fn with_trailer(&self, trailer: &str, has_trailers: bool) -> Vec<u8> {
         let position = if has_trailers {
-            self.end_of_text
+            // Git signs off a second time unless the sign-off comes last.
+            self.final_sign_off.unwrap_or(self.end_of_text)
         } else {
             self.end
         };
