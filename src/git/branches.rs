@@ -58,6 +58,14 @@ impl Repo {
             .reduce(|best, tip| if self.contains(tip, best) { tip } else { best })
     }
 
+    /// The furthest of `tips` that has commits on top of `base`.
+    pub fn furthest_beyond(&self, base: CommitId, tips: Vec<CommitId>) -> Option<CommitId> {
+        let newer = tips
+            .into_iter()
+            .filter(|tip| *tip != base && self.contains(*tip, base));
+        self.furthest(newer)
+    }
+
     /// The branch that finished work goes to.
     pub fn main_branch(&self) -> Option<Branch> {
         let known = [

@@ -16,6 +16,7 @@ struct Traits {
     handoff: Option<HandoffId>,
     needs_ownership: bool,
     may_move_task: bool,
+    may_complete_task: bool,
     /// An outbox, which anything in the work tree can write, must not carry it.
     privileged: bool,
     whole_record: bool,
@@ -90,9 +91,13 @@ impl Action {
             Self::Claim { task, .. }
             | Self::Release { task }
             | Self::Assign { task, .. }
-            | Self::Done { task, .. }
             | Self::StartFlow { task, .. } => Traits {
                 may_move_task: true,
+                ..Traits::owners_only(*task)
+            },
+            Self::Done { task, .. } => Traits {
+                may_move_task: true,
+                may_complete_task: true,
                 ..Traits::owners_only(*task)
             },
 
@@ -103,10 +108,12 @@ impl Action {
             Self::Advance { task, by } => Traits {
                 handoff: by.handoff.as_ref().map(|handoff| handoff.id),
                 may_move_task: true,
+                may_complete_task: true,
                 ..Traits::on(*task)
             },
             Self::Approve { task, .. } | Self::Deny { task, .. } => Traits {
                 may_move_task: true,
+                may_complete_task: true,
                 privileged: true,
                 ..Traits::on(*task)
             },
@@ -184,6 +191,11 @@ impl Action {
     /// Whether it can leave its task, or its handoff's, with another owner or with none.
     pub fn may_move_task(&self) -> bool {
         self.traits().may_move_task
+    }
+
+    /// Whether it can complete its task, which deletes that task's snapshots.
+    pub fn may_complete_task(&self) -> bool {
+        self.traits().may_complete_task
     }
 
     /// The snapshot that it brings.

@@ -41,6 +41,8 @@ pub struct Event {
     pub expects_handoff: Option<EventId>,
     /// The event that it is a consequence of. It is refused if that one was set aside.
     pub follows: Option<EventId>,
+    /// The snapshots that its task had, if it could hide or delete them.
+    pub seen_snapshots: Vec<CommitId>,
     pub receipt: Option<Receipt>,
     /// The conflicts that it tries again, the original first.
     pub retries: Vec<EventId>,
@@ -66,6 +68,7 @@ impl Event {
             expects_task: None,
             expects_handoff: None,
             follows: None,
+            seen_snapshots: Vec::new(),
             receipt: None,
             retries: Vec::new(),
             queued: false,

@@ -4,7 +4,7 @@ use macro_rules_attribute::apply;
 
 use super::{
     Actor, AgentId, Branch, CommitId, EventId, HandoffId, Place, RepoPath, Slug, Snapshot, Sum,
-    TaskId, Text, Timestamp, Title, Unknown,
+    Task, TaskId, Text, Timestamp, Title, Unknown,
 };
 
 words! {
@@ -144,6 +144,16 @@ impl Handoff {
             } else {
                 self.state.is_open()
             }
+    }
+
+    /// Its snapshot, unless the task has that already.
+    pub fn snapshot_new_to(&self, task: &Task) -> Option<&Snapshot> {
+        let sent = self.snapshot.as_ref()?;
+        let is_known = task
+            .snapshots
+            .iter()
+            .any(|known| known.commit == sent.commit);
+        (!is_known).then_some(sent)
     }
 
     /// The work that its receiver sent back, while that is the last of its task's `snapshots`.

@@ -12,6 +12,8 @@ pub struct Snapshot {
     pub commit: CommitId,
     pub base: Option<CommitId>,
     pub branch: Option<Branch>,
+    /// Where its author knew the branch to stand on a remote, if that was ahead of `base`.
+    pub behind: Option<CommitId>,
     pub by: Actor,
     pub at: Timestamp,
     /// The first of its files, and how many follow. The commit has them all.
@@ -24,6 +26,8 @@ pub struct Snapshot {
     pub why_left_out: BTreeMap<String, Slug>,
     /// The task's snapshot before this one, if this does not go on from it.
     pub displaces: Option<CommitId>,
+    /// Its task was completed by someone who had not seen it, so it is not deleted.
+    pub kept: bool,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -63,6 +67,13 @@ impl LeftOut {
 }
 
 impl Snapshot {
+    /// Those of a task's snapshots that the next one does not go on from.
+    pub fn not_continued(all: &[Self]) -> Vec<&Self> {
+        let pairs = all.iter().zip(all.iter().skip(1));
+        let displaced = pairs.filter(|(_, next)| next.displaces.is_some());
+        displaced.map(|(one, _)| one).chain(all.last()).collect()
+    }
+
     pub fn file_count(&self) -> usize {
         self.files
             .len()

@@ -6,7 +6,9 @@ use super::remote::{APART, Remote};
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::model::{CommitId, HandoffId, RecordId, TaskId, TaskState};
+use crate::model::{
+    CommitId, ConflictState, EventId, HandoffId, RecordId, Snapshot, TaskId, TaskState,
+};
 use crate::store::{Ledger, WIP};
 use crate::warning::Warning;
 
@@ -16,16 +18,31 @@ pub fn snapshot_ref(subject: &RecordId, commit: CommitId, needs_submodule_commit
     format!("{WIP}{subject}-{}{end}", commit.short())
 }
 
-/// Whether the work that a snapshot is named for is over, if the ledger knows of it.
+/// Whether a snapshot has served its purpose, if the ledger knows of the work that it is named for.
 fn is_finished(ledger: &Ledger<'_>, name: &str) -> Option<bool> {
-    let subject = name.rsplit_once('-')?.0;
+    let (subject, commit) = name.trim_end_matches(APART).rsplit_once('-')?;
     let task = match subject.parse::<HandoffId>() {
         Ok(id) => ledger.find(&id).ok()??.task,
         Err(_) => Some(subject.parse::<TaskId>().ok()?),
     };
-    task.map_or(Some(false), |task| {
-        Some(ledger.find(&task).ok()??.state == TaskState::Completed)
-    })
+    let Some(task) = task else {
+        return Some(false);
+    };
+    let task = ledger.find(&task).ok()??;
+    if task.state != TaskState::Completed {
+        return Some(false);
+    }
+    let is_named = |snapshot: &Snapshot| snapshot.commit.short() == commit;
+    if let Some(snapshot) = task.snapshots.iter().rfind(|snapshot| is_named(snapshot)) {
+        return Some(!snapshot.kept);
+    }
+    // It may have gone with a handoff that was set aside, since the task was completed by then.
+    let conflicts = ledger.all::<EventId>().ok()?;
+    let is_waiting = conflicts.iter().any(|conflict| {
+        conflict.state == ConflictState::Open
+            && conflict.event.action.snapshot().is_some_and(is_named)
+    });
+    Some(!is_waiting)
 }
 
 fn local(repo: &Repo) -> Result<impl Iterator<Item = (String, ObjectId)>> {

@@ -7,6 +7,7 @@ mod board;
 mod channel;
 mod checkout;
 mod common_flags;
+mod crossed_work;
 mod damage;
 mod declined;
 mod drift;

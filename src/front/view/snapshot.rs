@@ -7,7 +7,7 @@ use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
 use crate::model::text::{count, listed, some_of};
-use crate::model::{LeftOut, Snapshot, Timestamp};
+use crate::model::{LeftOut, Snapshot, Task, TaskState, Timestamp};
 use crate::ops::workspace::checkout::{Arrival, CheckedOut};
 
 pub fn json(snapshot: &Snapshot) -> Value {
@@ -23,6 +23,7 @@ pub fn json(snapshot: &Snapshot) -> Value {
         "left_out_count": snapshot.left_out_count(),
         "why_left_out": snapshot.why_left_out,
         "displaces": snapshot.displaces,
+        "kept": snapshot.kept,
     })
 }
 
@@ -46,12 +47,21 @@ pub fn files(screen: &mut Screen, snapshot: &Snapshot) {
     }
 }
 
-/// Lists all but the last of a task's snapshots, newest first.
-pub fn earlier(screen: &mut Screen, snapshots: &[Snapshot], now: Timestamp) {
-    let Some((_, earlier @ [_, ..])) = snapshots.split_last() else {
-        return;
+/// Lists all but the last of a task's snapshots, newest first. A completed task has only those that
+/// were kept.
+pub fn earlier(screen: &mut Screen, task: &Task, now: Timestamp) {
+    let mut listed = Vec::from_iter(&task.snapshots);
+    let heading = if task.state == TaskState::Completed {
+        listed.retain(|snapshot| snapshot.kept);
+        "Snapshots that it was completed without"
+    } else {
+        listed.pop();
+        "Earlier snapshots"
     };
-    screen.heading("Earlier snapshots");
+    if listed.is_empty() {
+        return;
+    }
+    screen.heading(heading);
     let row = |snapshot: &Snapshot| {
         vec![
             Tone::Id.of(snapshot.commit.short()),
@@ -60,7 +70,7 @@ pub fn earlier(screen: &mut Screen, snapshots: &[Snapshot], now: Timestamp) {
             Tone::Plain.of(summary(snapshot)),
         ]
     };
-    screen.table("  ", earlier.iter().rev().map(row));
+    screen.table("  ", listed.into_iter().rev().map(row));
 }
 
 /// Tells the sender what travels with a handoff or an answer.

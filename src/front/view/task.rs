@@ -262,7 +262,7 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     );
     screen.section("Verified", verified);
     screen.section("Commits", commits);
-    snapshot::earlier(screen, &task.snapshots, now);
+    snapshot::earlier(screen, task, now);
     screen.section("Audits", audits);
     screen.section("Notes", notes);
     screen.section(

@@ -99,9 +99,10 @@ impl Acting<'_, '_> {
             Action::Audit { task, finding } => {
                 self.annotate(*task, |task| task.audits.push(finding.clone()))
             }
-            Action::Snapshot { task, snapshot } => {
-                self.annotate(*task, |task| task.snapshots.push(snapshot.clone()))
-            }
+            Action::Snapshot { task, snapshot } => self.change(*task, |acting, task| {
+                acting.add_snapshot(task, snapshot);
+                Ok(())
+            }),
 
             Action::Send { handoff } => self.send(handoff),
             Action::Accept {

@@ -1,7 +1,6 @@
 //! The life of a handoff, and what each stage does to its task.
 
 use super::acting::Acting;
-use crate::model::edit::add_new;
 use crate::model::{
     Actor, Edit, Field, Handoff, HandoffId, HandoffState, Place, Refusal, Result, Task, TaskId,
     TaskState, Text,
@@ -41,7 +40,9 @@ impl Acting<'_, '_> {
                     self.end(older, HandoffState::Completed);
                 }
             }
-            add_new(&mut task.snapshots, &handoff.snapshot);
+            if let Some(snapshot) = handoff.snapshot_new_to(task) {
+                self.add_snapshot(task, snapshot);
+            }
         }
         self.file(handoff);
         Ok(())
@@ -109,7 +110,8 @@ impl Acting<'_, '_> {
             }
             .into());
         }
-        add_new(&mut task.snapshots, &handoff.snapshot);
+        let snapshot = handoff.snapshot_new_to(task).cloned();
+        task.snapshots.extend(snapshot);
         self.give(task, &self.actor.clone())?;
         task.begin();
         Ok(())

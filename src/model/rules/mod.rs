@@ -22,6 +22,7 @@ mod receipts;
 mod records;
 mod repair;
 mod settle;
+mod snapshots;
 mod tasks;
 
 pub use self::agents::{find_actor, free_name};

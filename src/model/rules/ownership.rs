@@ -1,6 +1,7 @@
 //! Who holds a task, and who may change that.
 
 use super::acting::Acting;
+use super::snapshots;
 use crate::model::edit::add_new;
 use crate::model::{
     Action, Actor, Brief, Claim, Event, InvalidInput, Order, OrderKey, Override, Refusal, Result,
@@ -210,8 +211,7 @@ impl Acting<'_, '_> {
             return;
         }
         if task.state == TaskState::Completed {
-            // Their refs were deleted when it was completed.
-            task.snapshots.clear();
+            snapshots::reopen(task);
         }
         task.closed = None;
         task.superseded = None;

@@ -25,6 +25,9 @@ pub fn prepare(records: &dyn Records, event: &mut Event) -> Result<()> {
             .map(|(field, _)| (field, Sum::derived(&[task.prose(field)])))
             .collect();
     }
+    if event.action.snapshot().is_some() || event.action.may_complete_task() {
+        event.seen_snapshots = task.snapshots.iter().map(|saved| saved.commit).collect();
+    }
     if event.action.needs_ownership() {
         record_standing(event, &task);
     }

@@ -73,6 +73,9 @@ impl Acting<'_, '_> {
     pub(super) fn close(&mut self, task: &mut Task, state: TaskState) -> Result<()> {
         task.state = state;
         task.closed = Some(self.now());
+        if state == TaskState::Completed {
+            self.keep_unseen_snapshots(task);
+        }
         if let Some(claim) = &mut task.owner {
             claim.lease = None;
         }

@@ -14,6 +14,7 @@ mod random;
 mod records;
 mod repairs;
 mod replay;
+mod snapshots;
 mod sprints;
 mod tasks;
 mod unknown_fields;

@@ -1,8 +1,6 @@
 //! Who holds a task, leases, and what an owner is told.
 
-use super::world::{
-    World, actor, claim, claim_for, defer, done, from_json, note, parse, with_steps,
-};
+use super::world::{World, actor, claim, claim_for, defer, done, note, parse, with_steps};
 use crate::model::{Action, Edit, Order, OrderKey, Span, TaskState};
 
 #[test]
@@ -176,21 +174,6 @@ fn reopening_an_open_task_changes_nothing() {
     let task = world.add_for("ann", Edit::default());
     world.does("bo", Action::Reopen { task });
     assert_eq!(world.owner(task), "ann");
-}
-
-#[test]
-fn snapshots_outlast_a_deferral_but_not_a_completion() {
-    let mut world = World::new();
-    let task = world.add(Edit::default());
-    let snapshot = from_json(
-        serde_json::json!({ "commit": "a".repeat(40), "by": actor("ann"), "at": world.now }),
-    );
-    world.does("ann", Action::Snapshot { task, snapshot });
-    for (close, left) in [(defer(task), 1), (done(task), 0)] {
-        world.does("ann", close);
-        world.does("ann", Action::Reopen { task });
-        assert_eq!(world.task(task).snapshots.len(), left);
-    }
 }
 
 #[test]

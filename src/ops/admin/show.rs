@@ -3,7 +3,7 @@
 use crate::engine::lookup::{self, Found};
 use crate::engine::{Answer, Context, RecordName};
 use crate::error::Result;
-use crate::model::{Handoff, Message, Snapshot};
+use crate::model::{Handoff, Message, Snapshot, TaskState};
 use crate::ops::exchange::conflicts::ConflictDetails;
 use crate::ops::handoffs::drift::{self, Drift};
 use crate::ops::tasks::details::TaskDetails;
@@ -39,6 +39,7 @@ pub fn show(cx: &Context, name: &RecordName) -> Result<Answer<Shown>> {
             let task = ledger.find_all(handoff.task)?.pop();
             let returned = task
                 .as_ref()
+                .filter(|task| task.state != TaskState::Completed)
                 .and_then(|task| handoff.returned_work(&task.snapshots));
             Shown::Handoff {
                 drift: drift::drift(cx, ledger, &handoff)?,

@@ -81,6 +81,11 @@ impl Work {
         work
     }
 
+    fn behind(&self, repo: &Repo) -> Option<CommitId> {
+        let tips = repo.remote_branches(self.branch.as_ref()?);
+        repo.furthest_beyond(self.base?, tips)
+    }
+
     pub fn attach(&self, tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {
         let known = tx.ledger.require(&task)?;
         check_not_completed(&known)?;
@@ -109,6 +114,7 @@ impl Work {
             commit: self.commit,
             base: self.base,
             branch: self.branch.clone(),
+            behind: self.behind(&tx.cx.repo),
             by: tx.actor.clone(),
             at: tx.now,
             files: self
@@ -124,6 +130,7 @@ impl Work {
                 .map(|(path, why)| (path.clone(), Slug::known(why.as_str())))
                 .collect(),
             displaces,
+            kept: false,
             unknown: Unknown::new(),
         };
         tx.cx.warn_all(Warning::of_gaps(&snapshot));
@@ -232,26 +239,27 @@ pub fn find_worktree(cx: &Context, path: &Path) -> Result<Worktree> {
         .ok_or_else(|| Error::NotAWorktree(path.to_owned()))
 }
 
-/// Warns that completing a task deletes someone else's files, of which this clone shows no trace.
+/// Warns that completing a task deletes files of which this clone shows no trace.
 pub fn warn_if_unopened(cx: &Context, saved: &Saved<'_, TaskId>) -> Result<()> {
     let task = saved.ledger.require(&saved.value)?;
-    let Some(last) = task.snapshots.last() else {
-        return Ok(());
-    };
-    let is_taken_up = || match (cx.repo.worktree(), cx.repo.head()) {
-        (Ok(worktree), Some(head)) => files_taken_up(&worktree, last, head) > 0,
+    let is_taken_up = |snapshot: &Snapshot| match (cx.repo.worktree(), cx.repo.head()) {
+        (Ok(worktree), Some(head)) => {
+            files_taken_up(&worktree, snapshot, head) == snapshot.files.len()
+        }
         _ => false,
     };
-    if !last.files.is_empty()
-        && last.by != saved.actor
-        && !memory::clone_has_held(&cx.repo, last.commit)
-        && !is_taken_up()
-    {
-        cx.warn(Warning::SnapshotUnopened {
-            by: last.by.name.clone(),
-            snapshot: last.commit,
-            files: last.file_count(),
-        });
+    for snapshot in Snapshot::not_continued(&task.snapshots) {
+        if !snapshot.kept
+            && !snapshot.files.is_empty()
+            && !memory::clone_has_held(&cx.repo, snapshot.commit)
+            && !is_taken_up(snapshot)
+        {
+            cx.warn(Warning::SnapshotUnopened {
+                by: snapshot.by.name.clone(),
+                snapshot: snapshot.commit,
+                files: snapshot.file_count(),
+            });
+        }
     }
     Ok(())
 }

@@ -185,9 +185,15 @@ impl Source {
         own: Option<Branch>,
         spare: Option<Branch>,
     ) -> Result<()> {
+        let Some(base) = self.stash.base else {
+            return Ok(());
+        };
+        // The sender had these commits, and undid them or left them aside.
+        let known = self.snapshot.as_ref().and_then(|snapshot| snapshot.behind);
         // Only a checkout of this work makes the spare branch, so all that is on it follows on.
         if let Some(spare) = spare
-            && let Some(tip) = self.newer_tip(repo, repo.branch_tips(&spare))
+            && let Some(tip) = repo.furthest_beyond(base, repo.branch_tips(&spare))
+            && known.is_none_or(|known| !repo.contains(known, tip))
         {
             return self.move_on(repo, worktree, spare, tip);
         }
@@ -201,25 +207,17 @@ impl Source {
             }
             _ => repo.branch_tips(&own),
         };
-        let Some(tip) = self.newer_tip(repo, tips) else {
+        let Some(tip) = repo.furthest_beyond(base, tips) else {
             return Ok(());
         };
         let paths = self.stash.paths(worktree)?;
-        let committed = worktree.diff(self.stash.base_tree, tip.0)?;
+        let since = known.and_then(|known| repo.merge_base(known, tip));
+        let committed = worktree.diff(since.unwrap_or(base).0, tip.0)?;
         if paths.is_empty() || committed.keys().any(|path| paths.contains(path)) {
             return self.move_on(repo, worktree, own, tip);
         }
         self.ahead = Some((own, tip));
         Ok(())
-    }
-
-    /// The furthest of `tips` that has commits on top of the base.
-    fn newer_tip(&self, repo: &Repo, tips: Vec<CommitId>) -> Option<CommitId> {
-        let base = self.stash.base?;
-        let newer = tips
-            .into_iter()
-            .filter(|tip| *tip != base && repo.contains(*tip, base));
-        repo.furthest(newer)
     }
 
     fn move_on(
