@@ -74,7 +74,7 @@ impl Repo {
 
     /// The newest commits of `tip` that no remote's branch is known to have.
     pub fn unpushed(&self, tip: CommitId) -> Vec<CommitId> {
-        let listing = self.git(["rev-list", "-200", &tip.to_string(), "--not", "--remotes"]);
+        let listing = self.git(["rev-list"]).args(unpushed_range(tip));
         ids(&listing.text().unwrap_or_default())
     }
 
@@ -143,6 +143,11 @@ impl Repo {
             .filter_map(|line| line.strip_prefix("dangling commit ")?.parse().ok())
             .collect()
     }
+}
+
+/// What `git rev-list` takes for the newest commits of `tip` that no remote's branch has.
+pub(super) fn unpushed_range(tip: CommitId) -> [String; 4] {
+    ["-200", &tip.to_string(), "--not", "--remotes"].map(str::to_owned)
 }
 
 fn ids(text: &str) -> Vec<CommitId> {

@@ -1,11 +1,10 @@
 //! An index of our own, so that nothing of the user's moves until all of a job is ready.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::{BString, ByteSlice};
+use gix::bstr::BString;
 use gix::lock::acquire::Fail;
 
 use super::entry::{Edits, Entry};
@@ -150,31 +149,4 @@ fn copy_with_time(source: &Path, target: &mut File) -> io::Result<()> {
     let mut source = File::open(source)?;
     io::copy(&mut source, target)?;
     target.set_modified(source.metadata()?.modified()?)
-}
-
-impl Worktree {
-    /// Every path of a tree.
-    pub fn paths_of(&self, tree: ObjectId) -> Result<BTreeSet<BString>> {
-        let empty = tree.kind().empty_tree();
-        Ok(self.diff(empty, tree)?.into_keys().collect())
-    }
-
-    /// What turns one tree into another.
-    pub fn diff(&self, old: ObjectId, new: ObjectId) -> Result<Edits> {
-        let mut edits = Edits::new();
-        if old == new {
-            return Ok(edits);
-        }
-        let raw = self
-            .git(["diff-tree", "-r", "-z", "--ignore-submodules=none"])
-            .args([old.to_string(), new.to_string()])
-            .run()?;
-        let items: Vec<_> = raw.split_str("\0").collect();
-        for [columns, path] in items.as_chunks().0 {
-            if let [_, mode, _, id, _] = columns.split_str(" ").collect::<Vec<_>>()[..] {
-                edits.insert((*path).into(), Entry::parse(mode, id));
-            }
-        }
-        Ok(edits)
-    }
 }

@@ -6,6 +6,7 @@ mod branches;
 mod command;
 mod commits;
 mod config;
+mod diff;
 mod entry;
 mod error;
 mod hooks;

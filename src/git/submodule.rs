@@ -1,5 +1,6 @@
 //! Submodules, whose commits are in repositories of their own.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 
 use gix::bstr::{BStr, BString, ByteSlice};
@@ -7,6 +8,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use super::entry::{Entry, Mode};
 use super::index::Index;
 use super::{Git, ObjectId, Result, Worktree};
+use crate::model::CommitId;
 use crate::model::limits::Limit;
 
 /// A submodule that is checked out.
@@ -31,6 +33,23 @@ impl Worktree {
             Some((path.into(), ObjectId::from_hex(id).ok()?))
         };
         Ok(listing.split_str("\0").filter_map(submodule).collect())
+    }
+
+    /// Where the newest commits of `tip` that no remote has put each submodule.
+    pub fn unpushed_moves(&self, tip: CommitId) -> Result<Vec<(BString, ObjectId)>> {
+        let mut moves = Vec::new();
+        for (path, entry) in self.unpushed_entries(tip)? {
+            if let Some(entry) = entry.filter(|entry| entry.mode == Mode::Submodule) {
+                moves.push((path, entry.id));
+            }
+        }
+        Ok(moves)
+    }
+
+    /// Whether `.gitmodules` names a submodule of the index. If not, nobody can clone it.
+    pub fn is_registered(&self, path: &BStr) -> bool {
+        let status = self.git(["submodule", "--quiet", "status", "--cached"]);
+        status.paths(&[path.to_string()]).succeeds()
     }
 
     pub fn submodule(&self, path: &BStr) -> Option<Submodule> {
@@ -109,6 +128,19 @@ impl Submodule {
         finished.map(|_| Unpushed::Pack(pack))
     }
 
+    /// The files that Git LFS stores, of those that `commits` change beyond its remotes' branches.
+    pub fn unpushed_in_lfs(&self, commits: &[ObjectId]) -> Result<BTreeSet<BString>> {
+        let names = self
+            .0
+            .git(["log", "--format=", "--name-only", "-z", "--diff-filter=d"])
+            .args(["--root", "--no-show-signature", "--ignore-missing"])
+            .args(commits.iter().map(ToString::to_string))
+            .args(["--not", "--remotes"])
+            .run()?;
+        let names = names.split_str("\0").filter(|name| !name.is_empty());
+        self.0.in_lfs(&names.map(BString::from).collect())
+    }
+
     /// Takes in a pack that is a blob of the project above.
     pub fn unpack(&self, above: &Worktree, pack: ObjectId) -> Result<()> {
         let pack = above.git(["cat-file", "blob", &pack.to_string()]).run()?;
@@ -138,15 +170,15 @@ impl Submodule {
         index.merge(head, commit).args(["--dry-run"]).check()
     }
 
-    pub fn move_to(&self, commit: ObjectId) -> Result<()> {
-        self.0
-            .git([
-                "switch",
-                "--quiet",
-                "--no-overwrite-ignore",
-                "--detach",
-                &commit.to_string(),
-            ])
-            .check()
+    /// `lacks_lfs_content` lets a pointer stand in for content that cannot be downloaded.
+    pub fn move_to(&self, commit: ObjectId, lacks_lfs_content: bool) -> Result<()> {
+        let mut switch = self
+            .0
+            .git(["switch", "--quiet", "--no-overwrite-ignore", "--detach"])
+            .args([commit.to_string()]);
+        if lacks_lfs_content {
+            switch = switch.env("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1");
+        }
+        switch.check()
     }
 }

@@ -40,6 +40,7 @@ words! {
         Ignored = "ignored",
         InSubmodule = "in-submodule",
         SubmoduleCommits = "submodule-commits",
+        SubmoduleLfs = "submodule-lfs",
         Repository = "repository",
         Unstorable = "unstorable",
         UnfinishedCommand = "unfinished-command",
@@ -57,6 +58,9 @@ impl LeftOut {
             Self::Ignored => "git has come to ignore them",
             Self::InSubmodule => "they are not committed in their submodule",
             Self::SubmoduleCommits => "the unpushed commits of these submodules are too large",
+            Self::SubmoduleLfs => {
+                "Git LFS uploads their content only when their submodule is pushed"
+            }
             Self::Repository => "they are repositories of their own",
             Self::Unstorable => "git cannot store these names",
             Self::UnfinishedCommand => "an unfinished command travels only as far as it has got",

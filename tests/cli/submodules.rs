@@ -1,6 +1,6 @@
 //! Submodules in a snapshot.
 
-use crate::support::{Repo, has, json};
+use crate::support::{Repo, has, is_installed, json};
 
 /// Two clones of a project with the submodule `engine`, which has a newer commit than the project
 /// records. Ann has claimed `one`.
@@ -139,4 +139,79 @@ fn the_receivers_ignored_files_inside_one_are_never_lost() {
         }
         assert_eq!(bo.read("engine/local"), "mine");
     }
+}
+
+#[test]
+fn a_clone_that_cannot_get_one_passes_its_commits_on() {
+    let [ann, bo] = team_with_engine();
+    ann.sh(MOVES[2]);
+    ann.ok("release one --wip");
+    let cy = ann.at("server").joined("c").by("cy");
+    cy.git("config submodule.engine.url $HOME/nowhere");
+    has(
+        &cy.ok("claim one --checkout")["warnings"],
+        "not checked out",
+    );
+    cy.sh("touch more; git handoff release one --wip");
+    bo.ok("claim one --checkout");
+    assert_eq!(bo.read("engine/unpushed"), "x\n");
+    assert_eq!(bo.read("more"), "");
+}
+
+#[test]
+fn the_commits_that_unpushed_ones_point_to_are_carried() {
+    let [ann, bo] = team_with_engine();
+    ann.sh(
+        "git -C engine commit -q --allow-empty -m Dropped; git commit -qam First
+         git -C engine reset -q --hard HEAD~; git commit -qam Second
+         git handoff release one --wip",
+    );
+    bo.ok("claim one --checkout");
+    let subject = bo.sh("git -C engine log -1 --format=%s $(git rev-parse HEAD~:engine)");
+    assert_eq!(subject, "Dropped");
+}
+
+#[test]
+fn a_repository_that_was_added_as_a_plain_folder_is_named_to_both() {
+    for adding in ["git add stray", "git add stray; git commit -qm Stray"] {
+        let [ann, bo] = team_with_engine();
+        ann.sh("git init -q stray; git -C stray commit -q --allow-empty -m Own");
+        ann.sh(adding);
+        for said in [ann.ok("release one --wip"), bo.ok("claim one --checkout")] {
+            has(&said["warnings"], "repositories of their own: stray");
+        }
+        bo.sh("touch more; git handoff release one --wip");
+        ann.ok("claim one --checkout");
+    }
+}
+
+#[test]
+fn a_filter_that_fails_inside_one_stops_the_claim() {
+    let [ann, bo] = team_with_engine();
+    ann.sh(MOVES[2]);
+    ann.ok("release one --wip");
+    bo.sh(
+        "cd engine; git config filter.broken.smudge false; git config filter.broken.required true
+         echo 'unpushed filter=broken' > $(git rev-parse --git-path info/attributes)",
+    );
+    let before = bo.work();
+    bo.refuses(1, "claim one --checkout", "broken");
+    assert_eq!(bo.task("one")["owner"], json!(null));
+    assert_eq!(bo.work(), before);
+}
+
+#[test]
+fn lfs_content_of_an_unpushed_commit_is_named_to_both() {
+    if !is_installed("git-lfs") {
+        return;
+    }
+    let [ann, bo] = team_with_engine();
+    ann.git("lfs install --skip-repo");
+    ann.sh(
+        "cd engine; git lfs track '*.bin'; echo new > atlas.bin; git add .; git commit -qm Atlas",
+    );
+    for said in [ann.ok("release one --wip"), bo.ok("claim one --checkout")] {
+        has(&said["warnings"], "submodule is pushed: engine/atlas.bin");
+    }
+    assert_eq!(bo.git("status --short"), ann.git("status --short"));
 }

@@ -88,7 +88,7 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
         (handoff.to, handoff.worktree) = address(tx, &request.to)?;
         if let Some(work) = &work {
             handoff.snapshot = match &task {
-                Some(task) => work.snapshot_for(tx, task),
+                Some(task) => work.snapshot_for(tx, task)?,
                 None => Some(work.keep_for(tx, &id.into(), None)),
             };
         }

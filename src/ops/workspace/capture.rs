@@ -22,6 +22,8 @@ const LARGEST: usize = 5;
 pub struct Work {
     pub(super) worktree: Worktree,
     pub(super) commit: CommitId,
+    /// What the commit holds.
+    pub(super) stash: Stash,
     pub(super) base: Option<CommitId>,
     pub(super) branch: Option<Branch>,
     /// Some submodule is at a commit that its remotes lack.
@@ -55,7 +57,7 @@ pub fn capture(cx: &Context, worktree: Worktree, message: Option<&str>) -> Resul
     capture.check_size(&carried)?;
     let mut stash = Stash::take(&cx.repo, &worktree, head, &carried)?;
     let trees = BTreeSet::from([stash.base_tree, stash.index_tree, stash.work_tree]);
-    stash.packs = capture.pack_submodules(&worktree, "".into(), trees)?;
+    stash.packs = capture.pack_submodules(&worktree, "".into(), head, trees)?;
 
     let files = stash.paths(&worktree)?;
     let mut left_out = capture.left_out;
@@ -74,6 +76,7 @@ pub fn capture(cx: &Context, worktree: Worktree, message: Option<&str>) -> Resul
             .any(|why| *why == LeftOut::SubmoduleCommits);
     Ok(Work {
         commit: stash.write(&worktree)?,
+        stash,
         worktree,
         base: head,
         needs_submodule_commits,
@@ -105,7 +108,10 @@ impl Capture<'_> {
     }
 
     fn reason_to_leave(&self, change: &Change) -> Result<Option<LeftOut>> {
-        if change.unstaged == Unstaged::Repository {
+        let path = change.raw.as_ref();
+        let is_stray =
+            || self.worktree.submodule(path).is_some() && !self.worktree.is_registered(path);
+        if change.unstaged == Unstaged::Repository || (!change.is_removal() && is_stray()) {
             return Ok(Some(LeftOut::Repository));
         }
         if change.is_removal() {
@@ -194,40 +200,71 @@ impl Capture<'_> {
     }
 
     /// The commits that the receiver could fetch from nowhere, for each submodule of `trees` and
-    /// each inside those. `folder` is where `above` is.
+    /// each inside those. `folder` is where `above` is, and `head` is its commit.
     fn pack_submodules(
         &mut self,
         above: &Worktree,
         folder: &BStr,
+        head: Option<CommitId>,
         trees: BTreeSet<ObjectId>,
     ) -> Result<BTreeMap<BString, ObjectId>> {
-        let mut commits: BTreeMap<BString, Vec<_>> = BTreeMap::new();
-        for tree in trees {
-            for (path, commit) in above.submodules_of(tree)? {
-                commits.entry(path).or_default().push(commit);
-            }
-        }
         let mut packs = BTreeMap::new();
-        for (path, commits) in commits {
+        for (path, commits) in submodule_commits(above, head, trees)? {
             let Some(submodule) = above.submodule(path.as_ref()) else {
                 continue;
             };
-            let path = path_in(folder, path.as_ref());
-            let head = BTreeSet::from_iter(submodule.head());
-            packs.extend(self.pack_submodules(&submodule.0, path.as_ref(), head)?);
+            let full_path = path_in(folder, path.as_ref());
+            let own = submodule.head();
+            packs.extend(self.pack_submodules(
+                &submodule.0,
+                full_path.as_ref(),
+                own.map(CommitId),
+                BTreeSet::from_iter(own),
+            )?);
             match submodule.unpushed(&commits, limits::SNAPSHOT)? {
                 Unpushed::None => {}
                 Unpushed::Pack(pack) => {
-                    packs.insert(path, self.worktree.write_blob(pack)?);
+                    // The pack then serves only a receiver who has the repository already.
+                    if !above.is_registered(path.as_ref()) {
+                        self.left_out
+                            .insert(full_path.to_string(), LeftOut::Repository);
+                    }
+                    for file in submodule.unpushed_in_lfs(&commits)? {
+                        let file = path_in(full_path.as_ref(), file.as_ref()).to_string();
+                        self.left_out.entry(file).or_insert(LeftOut::SubmoduleLfs);
+                    }
+                    packs.insert(full_path, self.worktree.write_blob(pack)?);
                 }
                 Unpushed::TooLarge => {
                     self.left_out
-                        .insert(path.to_string(), LeftOut::SubmoduleCommits);
+                        .insert(full_path.to_string(), LeftOut::SubmoduleCommits);
                 }
             }
         }
         Ok(packs)
     }
+}
+
+/// Each submodule of `trees`, with its commits there and in the unpushed history of `head`.
+fn submodule_commits(
+    above: &Worktree,
+    head: Option<CommitId>,
+    trees: BTreeSet<ObjectId>,
+) -> Result<BTreeMap<BString, Vec<ObjectId>>> {
+    let mut commits: BTreeMap<BString, Vec<_>> = BTreeMap::new();
+    for tree in trees {
+        for (path, commit) in above.submodules_of(tree)? {
+            commits.entry(path).or_default().push(commit);
+        }
+    }
+    if let Some(head) = head
+        && !commits.is_empty()
+    {
+        for (path, commit) in above.unpushed_moves(head)? {
+            commits.entry(path).and_modify(|known| known.push(commit));
+        }
+    }
+    Ok(commits)
 }
 
 impl Work {

@@ -190,10 +190,15 @@ impl Plan {
     }
 
     fn submodules<'a>(&'a self, cx: &'a Context, worktree: &'a Worktree) -> Submodules<'a> {
+        let snapshot = self.source.snapshot.as_ref();
+        let mut gaps = snapshot.map(Snapshot::gaps).unwrap_or_default();
         Submodules {
             cx,
             worktree,
             stash: &self.source.stash,
+            only_pointers: gaps
+                .remove(&Some(LeftOut::SubmoduleLfs))
+                .unwrap_or_default(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 pub mod capture;
 pub mod checkout;
+mod inherited;
 mod lineage;
 mod memory;
 mod obstacles;

@@ -1,11 +1,9 @@
 //! A task's snapshots: giving it a new one, and deleting them once it is completed.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::BString;
-
 use super::capture::{Work, capture};
+use super::inherited::inherit;
 use super::lineage::{Lineage, files_taken_up, lineage};
 use super::memory;
 use crate::engine::{
@@ -14,8 +12,7 @@ use crate::engine::{
 use crate::error::{Error, Result};
 use crate::git::{Repo, Worktree};
 use crate::model::{
-    Action, CommitId, LeftOut, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState,
-    Unknown,
+    Action, CommitId, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState, Unknown,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
 use crate::sync::{self, Remote, snapshot_ref};
@@ -35,50 +32,26 @@ pub fn capture_if(cx: &Context, wanted: bool, message: Option<&str>) -> Result<O
 impl Work {
     /// The snapshot that a task should go on with: a new one of this work or, where that would
     /// only hide the task's last one, the last one.
-    pub fn snapshot_for(&self, tx: &mut Transaction<'_>, task: &Task) -> Option<Snapshot> {
-        self.new_snapshot(tx, task).or_else(|| {
+    pub fn snapshot_for(&self, tx: &mut Transaction<'_>, task: &Task) -> Result<Option<Snapshot>> {
+        Ok(self.new_snapshot(tx, task)?.or_else(|| {
             tx.cx.warn(Warning::SnapshotKept(task.id));
             task.snapshots.last().cloned()
-        })
+        }))
     }
 
     /// Nothing, where it would only hide the task's last one.
-    fn new_snapshot(&self, tx: &mut Transaction<'_>, task: &Task) -> Option<Snapshot> {
+    fn new_snapshot(&self, tx: &mut Transaction<'_>, task: &Task) -> Result<Option<Snapshot>> {
         let subject = task.id.into();
         let Some(last) = task.snapshots.last() else {
-            return Some(self.keep_for(tx, &subject, None));
+            return Ok(Some(self.keep_for(tx, &subject, None)));
         };
         let displaces = match lineage(&tx.cx.repo, self, last) {
             Lineage::Continues => None,
             Lineage::Displaces => Some(last.commit),
-            Lineage::Empty => return None,
+            Lineage::Empty => return Ok(None),
         };
-        let work = self.after(&tx.cx.repo, last);
-        Some(work.keep_for(tx, &subject, displaces))
-    }
-
-    /// This work, naming the files that came with `last` and that `git status` now hides. Otherwise
-    /// they would pass for deleted.
-    fn after(&self, repo: &Repo, last: &Snapshot) -> Self {
-        let mut work = self.clone();
-        if memory::has_held(repo, &self.worktree, last.commit) {
-            let mut hidden: BTreeSet<_> = last
-                .files
-                .iter()
-                .map(|file| BString::from(&**file))
-                .collect();
-            hidden.retain(|file| {
-                !self.files.contains(file)
-                    && self
-                        .worktree
-                        .file(file.as_ref())
-                        .is_ok_and(|file| file.is_file())
-            });
-            for file in self.worktree.ignored_among(&hidden).unwrap_or_default() {
-                work.left_out.insert(file.to_string(), LeftOut::Ignored);
-            }
-        }
-        work
+        let work = inherit(&tx.cx.repo, self, last)?;
+        Ok(Some(work.keep_for(tx, &subject, displaces)))
     }
 
     fn behind(&self, repo: &Repo) -> Option<CommitId> {
@@ -89,7 +62,7 @@ impl Work {
     pub fn attach(&self, tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {
         let known = tx.ledger.require(&task)?;
         check_not_completed(&known)?;
-        let Some(snapshot) = self.new_snapshot(tx, &known) else {
+        let Some(snapshot) = self.new_snapshot(tx, &known)? else {
             tx.cx.warn(Warning::SnapshotKept(task));
             return Ok(());
         };
@@ -161,7 +134,7 @@ pub fn save(cx: &Context, request: &SaveWork) -> Result<Written<TaskDetails>> {
         if named.is_none() {
             check_not_elsewhere(tx, &task, &work)?;
         }
-        let snapshot = work.new_snapshot(tx, &task);
+        let snapshot = work.new_snapshot(tx, &task)?;
         tx.emit(Action::Snapshot {
             task: task.id,
             snapshot: snapshot.ok_or(Error::NothingToSave(task.id))?,

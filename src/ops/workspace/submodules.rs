@@ -5,13 +5,15 @@ use gix::bstr::{BStr, BString};
 use super::obstacles::ignored_in_the_way;
 use crate::engine::Context;
 use crate::error::{Error, Result};
-use crate::git::{Edits, ObjectId, Stash, Submodule, Worktree};
+use crate::git::{Edits, ObjectId, Stash, Submodule, Trial, Worktree};
 use crate::warning::Warning;
 
 pub(super) struct Submodules<'a> {
     pub cx: &'a Context,
     pub worktree: &'a Worktree,
     pub stash: &'a Stash,
+    /// The files of which the snapshot has only Git LFS's pointers.
+    pub only_pointers: Vec<String>,
 }
 
 /// Where one submodule belongs.
@@ -33,6 +35,11 @@ pub(super) fn path_in(folder: &BStr, path: &BStr) -> BString {
         .into()
 }
 
+pub(super) fn is_inside(path: &[u8], folder: &[u8]) -> bool {
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.starts_with(b"/"))
+}
+
 fn wanted_in<'a>(above: &'a Worktree, folder: &BStr, tree: ObjectId) -> Result<Vec<Wanted<'a>>> {
     let wanted = |(path, commit): (BString, ObjectId)| Wanted {
         above,
@@ -52,7 +59,7 @@ impl Wanted<'_> {
         wanted_in(&submodule.0, self.full_path.as_ref(), self.commit)
     }
 
-    fn check_move(&self, submodule: &Submodule) -> Result<()> {
+    fn check_move(&self, submodule: &Submodule, lacks_lfs_content: bool) -> Result<()> {
         let Some(head) = submodule.head().filter(|head| *head != self.commit) else {
             return Ok(());
         };
@@ -61,7 +68,14 @@ impl Wanted<'_> {
             let file = path_in(self.full_path.as_ref(), file.as_ref());
             return Err(Error::IgnoredInTheWay(file.to_string()));
         }
-        Ok(submodule.check_move(head, self.commit)?)
+        submodule.check_move(head, self.commit)?;
+        if lacks_lfs_content {
+            return Ok(());
+        }
+        let written = incoming.into_iter().filter(|(_, entry)| entry.is_some());
+        Trial::new(&submodule.0, self.commit)?
+            .write(&written.map(|(path, _)| path).collect())
+            .map_err(|cause| Error::CannotCheckOut(cause.to_string()))
     }
 
     fn missing(&self) -> Error {
@@ -86,7 +100,7 @@ impl Submodules<'_> {
         for wanted in all {
             if let Some(submodule) = wanted.checked_out() {
                 self.obtain(&submodule, &wanted)?;
-                wanted.check_move(&submodule)?;
+                wanted.check_move(&submodule, self.lacks_lfs_content(&wanted))?;
                 self.prepare_each(wanted.nested(&submodule)?)?;
             }
         }
@@ -126,7 +140,7 @@ impl Submodules<'_> {
                 failed.push((wanted.full_path, error));
             } else if let Some(submodule) = wanted.checked_out() {
                 if submodule.head() != Some(wanted.commit) {
-                    submodule.move_to(wanted.commit)?;
+                    submodule.move_to(wanted.commit, self.lacks_lfs_content(&wanted))?;
                 }
                 failed.extend(self.restore_each(wanted.nested(&submodule)?, edits)?);
             }
@@ -136,9 +150,13 @@ impl Submodules<'_> {
 
     /// Whether it has unpushed commits, or one inside it has.
     fn has_packs(&self, wanted: &Wanted<'_>) -> bool {
-        let inside = path_in(wanted.full_path.as_ref(), "".into());
         let mut packed = self.stash.packs.keys();
-        packed.any(|path| *path == wanted.full_path || path.starts_with(&inside))
+        packed.any(|path| *path == wanted.full_path || is_inside(path, &wanted.full_path))
+    }
+
+    fn lacks_lfs_content(&self, wanted: &Wanted<'_>) -> bool {
+        let mut files = self.only_pointers.iter();
+        files.any(|file| is_inside(file.as_bytes(), &wanted.full_path))
     }
 
     fn clone_it(&self, wanted: &Wanted<'_>) -> Result<()> {
