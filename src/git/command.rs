@@ -21,7 +21,7 @@ const UNINHERITED: [&str; 5] = [
 ];
 
 /// How long to wait for more of a failed command's output, while something holds its pipes open.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+const LAST_WORDS: Duration = Duration::from_secs(2);
 
 #[must_use]
 pub struct Git {
@@ -319,7 +319,10 @@ impl Git {
         let success = child.wait()?.success();
         if !success {
             // On a busy machine git can be gone before we have read why it failed.
-            while let Ok(chunk) = chunks.recv_timeout(LAST_WORDS) {
+            let ended = Instant::now();
+            while let Some(left) = LAST_WORDS.checked_sub(ended.elapsed())
+                && let Ok(chunk) = chunks.recv_timeout(left)
+            {
                 keep(chunk);
             }
         }

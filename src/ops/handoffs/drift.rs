@@ -63,11 +63,7 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
     }
     let own = receivers_commits(cx, ledger, handoff)?;
     let mut listed = HashSet::new();
-    let known = handoff.snapshot.as_ref().and_then(|sent| sent.behind);
     for tip in tips {
-        let then = known
-            .filter(|known| cx.repo.contains(tip, *known))
-            .unwrap_or(then);
         let mut commits = cx.repo.subjects(then, tip, LISTED + own.len())?;
         let mut files = cx.repo.changed_files(then, tip)?;
         if commits.iter().any(|(id, _)| own.contains(id)) {
