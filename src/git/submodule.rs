@@ -49,7 +49,10 @@ impl Worktree {
     /// Whether `.gitmodules` names a submodule of the index. If not, nobody can clone it.
     pub fn is_registered(&self, path: &BStr) -> bool {
         let status = self.git(["submodule", "--quiet", "status", "--cached"]);
+        // While that file has a conflict, git finds nothing in it.
+        let conflict = self.git(["ls-files", "--unmerged", ".gitmodules"]);
         status.paths(&[path.to_string()]).succeeds()
+            || conflict.run().is_ok_and(|versions| !versions.is_empty())
     }
 
     pub fn submodule(&self, path: &BStr) -> Option<Submodule> {

@@ -143,19 +143,39 @@ fn the_receivers_ignored_files_inside_one_are_never_lost() {
 
 #[test]
 fn a_clone_that_cannot_get_one_passes_its_commits_on() {
-    let [ann, bo] = team_with_engine();
-    ann.sh(MOVES[2]);
-    ann.ok("release one --wip");
-    let cy = ann.at("server").joined("c").by("cy");
-    cy.git("config submodule.engine.url $HOME/nowhere");
-    has(
-        &cy.ok("claim one --checkout")["warnings"],
-        "not checked out",
+    let cloned_late = "git config submodule.engine.url $HOME/project
+         git submodule update -q --init || true";
+    for mending in ["true", cloned_late] {
+        let [ann, bo] = team_with_engine();
+        ann.sh(MOVES[2]);
+        let unpushed = ann.git("-C engine rev-parse HEAD");
+        ann.ok("release one --wip");
+        let cy = ann.at("server").joined("c").by("cy");
+        cy.git("config submodule.engine.url $HOME/nowhere");
+        has(
+            &cy.ok("claim one --checkout")["warnings"],
+            "not checked out",
+        );
+        cy.sh(&format!(
+            "{mending}; touch more; git handoff release one --wip"
+        ));
+        bo.ok("claim one --checkout");
+        assert_eq!(bo.git(&format!("-C engine show {unpushed}:unpushed")), "x");
+        assert_eq!(bo.read("more"), "");
+    }
+}
+
+#[test]
+fn a_conflict_in_the_list_of_submodules_leaves_none_out() {
+    let [ann, _] = team_with_engine();
+    ann.sh(
+        "git switch -qc side; git config -f .gitmodules submodule.engine.branch a
+         git commit -qam A; git switch -q main
+         git config -f .gitmodules submodule.engine.branch b; git commit -qam B
+         git -C engine pull -q; git merge -q side || true",
     );
-    cy.sh("touch more; git handoff release one --wip");
-    bo.ok("claim one --checkout");
-    assert_eq!(bo.read("engine/unpushed"), "x\n");
-    assert_eq!(bo.read("more"), "");
+    let saved = ann.ok("snapshot one")["task"]["snapshot"].take();
+    assert_eq!(saved["files"], json!([".gitmodules", "engine"]));
 }
 
 #[test]
@@ -210,8 +230,9 @@ fn lfs_content_of_an_unpushed_commit_is_named_to_both() {
     ann.sh(
         "cd engine; git lfs track '*.bin'; echo new > atlas.bin; git add .; git commit -qm Atlas",
     );
+    ann.write("engine/atlas.bin", "edited again");
     for said in [ann.ok("release one --wip"), bo.ok("claim one --checkout")] {
         has(&said["warnings"], "submodule is pushed: engine/atlas.bin");
     }
-    assert_eq!(bo.git("status --short"), ann.git("status --short"));
+    assert_eq!(bo.git("-C engine log -1 --format=%s"), "Atlas");
 }

@@ -221,50 +221,68 @@ impl Capture<'_> {
                 own.map(CommitId),
                 BTreeSet::from_iter(own),
             )?);
-            match submodule.unpushed(&commits, limits::SNAPSHOT)? {
-                Unpushed::None => {}
-                Unpushed::Pack(pack) => {
-                    // The pack then serves only a receiver who has the repository already.
-                    if !above.is_registered(path.as_ref()) {
-                        self.left_out
-                            .insert(full_path.to_string(), LeftOut::Repository);
-                    }
-                    for file in submodule.unpushed_in_lfs(&commits)? {
-                        let file = path_in(full_path.as_ref(), file.as_ref()).to_string();
-                        self.left_out.entry(file).or_insert(LeftOut::SubmoduleLfs);
-                    }
-                    packs.insert(full_path, self.worktree.write_blob(pack)?);
-                }
-                Unpushed::TooLarge => {
-                    self.left_out
-                        .insert(full_path.to_string(), LeftOut::SubmoduleCommits);
+            let mut unpushed = submodule.unpushed(&commits.all(), limits::SNAPSHOT)?;
+            if let Unpushed::TooLarge = unpushed {
+                let path = full_path.to_string();
+                self.left_out.insert(path, LeftOut::SubmoduleCommits);
+                if !commits.earlier.is_empty() {
+                    unpushed = submodule.unpushed(&commits.present, limits::SNAPSHOT)?;
                 }
             }
+            let Unpushed::Pack(pack) = unpushed else {
+                continue;
+            };
+            // The pack then serves only a receiver who has the repository already.
+            if !above.is_registered(path.as_ref()) {
+                self.left_out
+                    .insert(full_path.to_string(), LeftOut::Repository);
+            }
+            for file in submodule.unpushed_in_lfs(&commits.present)? {
+                let file = path_in(full_path.as_ref(), file.as_ref()).to_string();
+                self.left_out.insert(file, LeftOut::SubmoduleLfs);
+            }
+            packs.insert(full_path, self.worktree.write_blob(pack)?);
         }
         Ok(packs)
     }
 }
 
-/// Each submodule of `trees`, with its commits there and in the unpushed history of `head`.
+/// Where one submodule stands, and where unpushed commits of the project above have put it.
+#[derive(Default)]
+struct SubmoduleCommits {
+    present: Vec<ObjectId>,
+    earlier: Vec<ObjectId>,
+}
+
+impl SubmoduleCommits {
+    fn all(&self) -> Vec<ObjectId> {
+        [&self.present[..], &self.earlier].concat()
+    }
+}
+
 fn submodule_commits(
     above: &Worktree,
     head: Option<CommitId>,
     trees: BTreeSet<ObjectId>,
-) -> Result<BTreeMap<BString, Vec<ObjectId>>> {
-    let mut commits: BTreeMap<BString, Vec<_>> = BTreeMap::new();
+) -> Result<BTreeMap<BString, SubmoduleCommits>> {
+    let mut all: BTreeMap<BString, SubmoduleCommits> = BTreeMap::new();
     for tree in trees {
         for (path, commit) in above.submodules_of(tree)? {
-            commits.entry(path).or_default().push(commit);
+            all.entry(path).or_default().present.push(commit);
         }
     }
     if let Some(head) = head
-        && !commits.is_empty()
+        && !all.is_empty()
     {
         for (path, commit) in above.unpushed_moves(head)? {
-            commits.entry(path).and_modify(|known| known.push(commit));
+            if let Some(commits) = all.get_mut(&path)
+                && !commits.present.contains(&commit)
+            {
+                commits.earlier.push(commit);
+            }
         }
     }
-    Ok(commits)
+    Ok(all)
 }
 
 impl Work {

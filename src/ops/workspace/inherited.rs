@@ -33,20 +33,25 @@ fn name_ignored_files(work: &mut Work, last: &Snapshot) {
     }
 }
 
-/// Passes on the unpushed commits of the submodules that are not checked out here.
+/// Passes on the unpushed commits that never got into their submodules here.
 fn carry_packs(repo: &Repo, work: &mut Work, last: &Snapshot) -> Result<()> {
     if !repo.has_commit(last.commit)? {
         return Ok(());
     }
     let worktree = &work.worktree;
     let mut packs = Stash::read(repo, worktree, last.base, last.commit)?.packs;
-    packs.retain(|path, _| worktree.submodule(path.as_ref()).is_none());
+    packs.retain(|path, _| !work.stash.packs.contains_key(path));
     if packs.is_empty() {
         return Ok(());
     }
-    let submodules = worktree.submodules_of(work.stash.work_tree)?;
+    let mut lacking = worktree.submodules_of(work.stash.index_tree)?;
+    lacking.extend(worktree.submodules_of(work.stash.work_tree)?);
+    lacking.retain(|(path, commit)| {
+        let submodule = worktree.submodule(path.as_ref());
+        submodule.is_none_or(|submodule| !submodule.has(*commit))
+    });
     packs.retain(|path, _| {
-        let mut outermost = submodules.iter();
+        let mut outermost = lacking.iter();
         outermost.any(|(outer, _)| path == outer || is_inside(path, outer))
     });
     let pointers = last.gaps().remove(&Some(LeftOut::SubmoduleLfs));
