@@ -127,7 +127,7 @@ pub enum Warning {
     #[error("{0} more files are left out of the snapshot")]
     MoreLeftOut(usize),
     #[error("this worktree has no work to save, so {0} keeps its last snapshot")]
-    SnapshotKept(TaskId),
+    LastSnapshotStands(TaskId),
     #[error("this work does not go on from the task's earlier snapshot {}", .0.short())]
     Displaces(CommitId),
     #[error("this saves the worktree that you are in, and {owner} works in {worktree}")]

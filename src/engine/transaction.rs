@@ -148,6 +148,8 @@ impl<'r> Transaction<'r> {
     pub fn retry(&mut self, original: Event) -> Result<()> {
         self.apply_whole(Event {
             retries: original.retries.into_iter().chain([original.id]).collect(),
+            // Whoever retries has been shown the conflict, and not the work that came since.
+            seen_snapshots: original.seen_snapshots,
             receipt: original.receipt,
             unknown: original.unknown,
             ..self.event(original.action)?

@@ -12,7 +12,8 @@ use super::transaction::Transaction;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::{
-    Actor, Conflict, Digest, Event, InboxItem, InvalidInput, Mailbox, Receipt, ReceiptKey,
+    Actor, Conflict, Digest, Event, InboxItem, InvalidInput, Mailbox, Receipt, ReceiptKey, Task,
+    TaskState,
 };
 use crate::store::{self, LEDGER, Ledger, Staged, history, outbox};
 use crate::sync::{self, Remote, Synced};
@@ -55,6 +56,22 @@ impl<'r, T> Saved<'r, T> {
             version: self.version,
             queued,
         }
+    }
+
+    /// The tasks that this write has completed.
+    pub fn completed_tasks(&self) -> Result<Vec<Task>> {
+        let mut tasks = Vec::new();
+        for event in &self.events {
+            if let Some(id) = event.action.task()
+                && event.action.may_complete_task()
+                && let Some(task) = self.ledger.find(&id)?
+                && task.state == TaskState::Completed
+                && task.closed == Some(event.at)
+            {
+                tasks.push(task);
+            }
+        }
+        Ok(tasks)
     }
 
     /// Runs an effect that follows from the write, if that is in this clone's ledger.

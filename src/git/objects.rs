@@ -107,6 +107,15 @@ impl Repo {
         self.stage(object.kind(), data)
     }
 
+    /// A commit with no files and no parents, which is the same whenever it is made.
+    pub fn stage_empty_commit(&self, message: &str) -> Result<ObjectId> {
+        let tree = self.stage(Kind::Tree, Vec::new())?;
+        let signature = "git-handoff <> 0 +0000";
+        let commit =
+            format!("tree {tree}\nauthor {signature}\ncommitter {signature}\n\n{message}\n");
+        self.stage(Kind::Commit, commit.into_bytes())
+    }
+
     /// Writes the staged objects that `tip` reaches.
     pub fn flush(&self, tip: ObjectId) -> Result<()> {
         self.flush_for(tip, || Ok(Swap::Done)).map(drop)

@@ -41,8 +41,9 @@ pub struct Event {
     pub expects_handoff: Option<EventId>,
     /// The event that it is a consequence of. It is refused if that one was set aside.
     pub follows: Option<EventId>,
-    /// The snapshots that its task had, if it could hide or delete them.
-    pub seen_snapshots: Vec<CommitId>,
+    /// The snapshots that its task had, if it could hide or delete them. An event of release 0.1.0
+    /// does not say, and counts as having seen them all.
+    pub seen_snapshots: Option<Vec<CommitId>>,
     pub receipt: Option<Receipt>,
     /// The conflicts that it tries again, the original first.
     pub retries: Vec<EventId>,
@@ -68,7 +69,7 @@ impl Event {
             expects_task: None,
             expects_handoff: None,
             follows: None,
-            seen_snapshots: Vec::new(),
+            seen_snapshots: None,
             receipt: None,
             retries: Vec::new(),
             queued: false,

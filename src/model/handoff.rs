@@ -4,7 +4,7 @@ use macro_rules_attribute::apply;
 
 use super::{
     Actor, AgentId, Branch, CommitId, EventId, HandoffId, Place, RepoPath, Slug, Snapshot, Sum,
-    Task, TaskId, Text, Timestamp, Title, Unknown,
+    TaskId, Text, Timestamp, Title, Unknown,
 };
 
 words! {
@@ -146,13 +146,10 @@ impl Handoff {
             }
     }
 
-    /// Its snapshot, unless the task has that already.
-    pub fn snapshot_new_to(&self, task: &Task) -> Option<&Snapshot> {
+    /// Its snapshot, unless its task's `snapshots` have that already.
+    pub fn new_snapshot(&self, snapshots: &[Snapshot]) -> Option<&Snapshot> {
         let sent = self.snapshot.as_ref()?;
-        let is_known = task
-            .snapshots
-            .iter()
-            .any(|known| known.commit == sent.commit);
+        let is_known = snapshots.iter().any(|known| known.commit == sent.commit);
         (!is_known).then_some(sent)
     }
 

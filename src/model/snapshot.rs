@@ -13,7 +13,7 @@ pub struct Snapshot {
     pub base: Option<CommitId>,
     pub branch: Option<Branch>,
     /// Where its author knew the branch to stand on a remote, if that was ahead of `base`.
-    pub behind: Option<CommitId>,
+    pub known_tip: Option<CommitId>,
     pub by: Actor,
     pub at: Timestamp,
     /// The first of its files, and how many follow. The commit has them all.

@@ -8,7 +8,7 @@ use super::remote::Remote;
 use super::replay::{self, Merge};
 use super::tips::Tips;
 use super::transport::Pushed;
-use super::{declined, snapshots};
+use super::{declined, finished, snapshots};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::store::history::History;
@@ -84,7 +84,7 @@ fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Resul
             .err()
             .map(Warning::NotesNotPushed),
     );
-    let pruned = snapshots::prune(repo, remote, tips, &ledger);
+    let pruned = finished::prune(repo, remote, tips, &ledger);
     synced
         .warnings
         .extend(pruned.err().map(Warning::SnapshotsNotDeleted));

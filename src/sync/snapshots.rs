@@ -1,5 +1,4 @@
-//! The refs of work in progress, which travel ahead of the ledger and go once their task is
-//! completed.
+//! The refs of work in progress, which travel ahead of the ledger.
 
 use super::progress::Synced;
 use super::remote::{APART, Remote};
@@ -7,7 +6,7 @@ use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::{
-    CommitId, ConflictState, EventId, HandoffId, RecordId, Snapshot, TaskId, TaskState,
+    CommitId, Conflict, ConflictState, EventId, HandoffId, RecordId, Snapshot, TaskId, TaskState,
 };
 use crate::store::{Ledger, WIP};
 use crate::warning::Warning;
@@ -18,38 +17,55 @@ pub fn snapshot_ref(subject: &RecordId, commit: CommitId, needs_submodule_commit
     format!("{WIP}{subject}-{}{end}", commit.short())
 }
 
-/// Whether a snapshot has served its purpose, if the ledger knows of the work that it is named for.
-fn is_finished(ledger: &Ledger<'_>, name: &str) -> Option<bool> {
+/// What the ledger says of a snapshot's ref.
+#[derive(PartialEq)]
+pub(super) enum Standing {
+    Wanted,
+    /// Its task was completed by someone who knew of it.
+    Finished,
+    /// Its task is completed, and nothing in the ledger speaks of it.
+    Unlisted,
+    /// The ledger does not know the work that it is named for.
+    Unknown,
+}
+
+pub(super) fn standing(ledger: &Ledger<'_>, name: &str) -> Standing {
+    known_standing(ledger, name).unwrap_or(Standing::Unknown)
+}
+
+fn known_standing(ledger: &Ledger<'_>, name: &str) -> Option<Standing> {
     let (subject, commit) = name.trim_end_matches(APART).rsplit_once('-')?;
     let task = match subject.parse::<HandoffId>() {
         Ok(id) => ledger.find(&id).ok()??.task,
         Err(_) => Some(subject.parse::<TaskId>().ok()?),
     };
     let Some(task) = task else {
-        return Some(false);
+        return Some(Standing::Wanted);
     };
     let task = ledger.find(&task).ok()??;
     if task.state != TaskState::Completed {
-        return Some(false);
+        return Some(Standing::Wanted);
     }
     let is_named = |snapshot: &Snapshot| snapshot.commit.short() == commit;
-    if let Some(snapshot) = task.snapshots.iter().rfind(|snapshot| is_named(snapshot)) {
-        return Some(!snapshot.kept);
-    }
     // It may have gone with a handoff that was set aside, since the task was completed by then.
-    let conflicts = ledger.all::<EventId>().ok()?;
-    let is_waiting = conflicts.iter().any(|conflict| {
+    let waits = |conflict: &Conflict| {
         conflict.state == ConflictState::Open
             && conflict.event.action.snapshot().is_some_and(is_named)
-    });
-    Some(!is_waiting)
+    };
+    match task.snapshots.iter().rfind(|snapshot| is_named(snapshot)) {
+        Some(snapshot) if snapshot.kept => Some(Standing::Wanted),
+        Some(_) => Some(Standing::Finished),
+        None if ledger.all::<EventId>().ok()?.iter().any(waits) => Some(Standing::Wanted),
+        None => Some(Standing::Unlisted),
+    }
 }
 
-fn local(repo: &Repo) -> Result<impl Iterator<Item = (String, ObjectId)>> {
-    Ok(repo
-        .list_refs(WIP)?
-        .into_iter()
-        .map(|(name, id)| (name[WIP.len()..].to_owned(), id)))
+/// The snapshots that were taken in this clone, by name.
+pub(super) fn local(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+    let refs = repo.list_refs(WIP)?.into_iter();
+    Ok(refs
+        .map(|(name, id)| (name[WIP.len()..].to_owned(), id))
+        .collect())
 }
 
 /// Pushes the snapshots that the remote lacks, each after the content that Git LFS holds for it.
@@ -64,7 +80,8 @@ pub fn push(
     let there = remote.snapshots(repo, tips)?;
     let mut wanted = Vec::new();
     for (name, id) in local(repo)? {
-        let is_due = !there.contains(&name) && is_finished(ledger, &name) == Some(false);
+        let is_due = there.iter().all(|(theirs, _)| *theirs != name)
+            && standing(ledger, &name) == Standing::Wanted;
         if is_due && !synced.unsent.contains(&CommitId(id)) {
             wanted.push((name, id));
         }
@@ -96,26 +113,4 @@ fn push_together(
         updates.push((name.clone(), Some(*id)));
     }
     remote.push_snapshots(repo, tips, &updates)
-}
-
-/// Deletes the snapshots of completed tasks on both sides.
-pub fn prune(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Result<()> {
-    drop_finished(ledger)?;
-    let mut finished = remote.snapshots(repo, tips)?;
-    finished.retain(|name| is_finished(ledger, name) == Some(true));
-    remote.push_snapshots(
-        repo,
-        tips,
-        &finished
-            .into_iter()
-            .map(|name| (name, None))
-            .collect::<Vec<_>>(),
-    )
-}
-
-/// Deletes this clone's snapshots of completed tasks.
-pub fn drop_finished(ledger: &Ledger<'_>) -> Result<()> {
-    let mut finished =
-        local(ledger.repo())?.filter(|(name, _)| is_finished(ledger, name) == Some(true));
-    Ok(finished.try_for_each(|(name, _)| ledger.repo().delete_ref(&format!("{WIP}{name}")))?)
 }

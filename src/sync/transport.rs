@@ -168,16 +168,16 @@ impl Remote {
         self.push_or_fail(repo, &[(NOTES, Some(notes))])
     }
 
-    /// The names of the snapshots that the remote has.
-    pub fn snapshots(&self, repo: &Repo, tips: &Tips) -> Result<Vec<String>> {
+    /// The snapshots that the remote has, by name.
+    pub fn snapshots(&self, repo: &Repo, tips: &Tips) -> Result<Vec<(String, ObjectId)>> {
         let apart = (!tips.on_branch).then_some(WIP_APART);
-        let mut names = Vec::new();
+        let mut snapshots = Vec::new();
         for theirs in apart.into_iter().chain([tips.snapshot_folder()]) {
             let folder = self.copy_of(theirs).expect("we keep copies of snapshots");
             let copies = repo.list_refs(&folder)?.into_iter();
-            names.extend(copies.map(|(name, _)| name[folder.len()..].to_owned()));
+            snapshots.extend(copies.map(|(name, id)| (name[folder.len()..].to_owned(), id)));
         }
-        Ok(names)
+        Ok(snapshots)
     }
 
     /// Makes or deletes snapshots there, by name.

@@ -1,6 +1,6 @@
 //! Work that was saved while another clone went on without it.
 
-use crate::support::{BRIEF, REQUEST, Repo, has, json, text};
+use crate::support::{BRIEF, REQUEST, Repo, has, text};
 
 /// Two clones and their server. Both know that ann has claimed `one`.
 fn team() -> [Repo; 3] {
@@ -77,18 +77,20 @@ fn an_offline_snapshot_that_hides_another_is_named_to_all() {
 
 #[test]
 fn commits_that_the_sender_knew_of_do_not_set_the_snapshot_aside() {
-    for later in ["true", "touch other; git add other; git commit -qm Other"] {
+    for (undoing, later) in [
+        ("git reset -q --hard HEAD~", "true"),
+        ("git reset -q HEAD~; touch new", "true"),
+        ("git reset -q HEAD~", "touch x; git add x; git commit -qm X"),
+    ] {
         let [ann, bo, server] = team();
         ann.git("switch -qc work");
         ann.commit("src/retry.rs", "// undone\n", "Undone");
-        ann.sh("git push -qu origin work; git reset -q HEAD~; touch new");
-        let handoff = text(&ann.ok(&format!("send one --to bo --wip {BRIEF}"))["handoff"]["id"]);
+        ann.sh(&format!("git push -qu origin work; {undoing}"));
+        ann.ok(&format!("send one --to bo --wip {BRIEF}"));
         let other = server.cloned("other", "-b work");
         other.sh(&format!("{later}; git push -q"));
-        bo.ok("accept one --checkout");
-        assert_eq!(bo.git("status --short"), ann.git("status --short"));
-        let drift = bo.ok(&format!("show {handoff}"))["drift"].take();
-        assert_eq!(drift["paths"], json!([]));
+        has(&bo.ok("accept one --checkout")["warnings"], "git merge");
+        assert_eq!(bo.work(), ann.work(), "{undoing}");
     }
 }
 
@@ -99,4 +101,46 @@ fn completing_a_task_names_a_snapshot_that_newer_work_set_aside() {
     ann.sh("git commit -qam Part; git push -q origin work");
     has(&bo.ok("claim one --checkout")["warnings"], "newer work");
     has(&bo.ok("done one")["warnings"], "ann's snapshot of 2 files");
+}
+
+#[test]
+fn every_way_of_completing_warns_and_leaves_the_snapshot_in_a_reflog() {
+    for completion in ["done one --sync", "update one --state completed --sync"] {
+        let [ann, bo, server] = team();
+        bo.sh("echo x > precious; git handoff snapshot one --worktree .; rm precious");
+        let commit = text(&bo.task("one")["snapshot"]["commit"]);
+        has(&ann.ok(completion)["warnings"], "bo's snapshot of 1 file");
+        assert_eq!(snapshots_of(&server), 0);
+        for repo in [&ann, &bo] {
+            repo.sh("git handoff sync; git gc -q --prune=now; git fsck --strict");
+            assert!(
+                repo.git("reflog refs/handoff-deleted")
+                    .contains(&commit[..8])
+            );
+            assert_eq!(repo.git(&format!("show {commit}:precious")), "x");
+            assert_eq!(repo.git(&format!("for-each-ref --contains {commit}")), "");
+        }
+    }
+}
+
+#[test]
+fn a_retried_completion_keeps_the_work_that_came_in_between() {
+    let [ann, bo, server] = team();
+    ann.ok("done one");
+    bo.sh("git handoff claim one --force --reason Idle; touch precious; git handoff release one --wip");
+    let conflict = text(&ann.ok("sync")["conflicts"][0]["id"]);
+    ann.ok(&format!("conflicts retry {conflict} --sync"));
+    has(&ann.ok("inbox"), "completed without bo's snapshot");
+    assert_eq!(snapshots_of(&server), 1);
+}
+
+#[test]
+fn a_snapshot_that_has_gone_ahead_of_its_ledger_is_left_to_its_own_clone() {
+    let [ann, bo, server] = team();
+    bo.sh(
+        "touch precious; git handoff snapshot one --worktree . --no-sync
+         git push -q --no-verify origin 'refs/handoff/wip/*:refs/handoff/wip/*'",
+    );
+    ann.ok("done one --sync");
+    assert_eq!(snapshots_of(&server), 1);
 }

@@ -40,7 +40,7 @@ impl Acting<'_, '_> {
                     self.end(older, HandoffState::Completed);
                 }
             }
-            if let Some(snapshot) = handoff.snapshot_new_to(task) {
+            if let Some(snapshot) = handoff.new_snapshot(&task.snapshots) {
                 self.add_snapshot(task, snapshot);
             }
         }
@@ -110,7 +110,7 @@ impl Acting<'_, '_> {
             }
             .into());
         }
-        let snapshot = handoff.snapshot_new_to(task).cloned();
+        let snapshot = handoff.new_snapshot(&task.snapshots).cloned();
         task.snapshots.extend(snapshot);
         self.give(task, &self.actor.clone())?;
         task.begin();

@@ -2,21 +2,36 @@
 
 use indexmap::IndexMap;
 
-use crate::model::{Actor, AgentId, RecordId, Text};
+use crate::model::{Actor, AgentId, CommitId, RecordId, Text};
 
 const MOST_LINES: usize = 20;
 
+#[derive(PartialEq, Eq, Hash)]
+enum Topic {
+    Record(RecordId),
+    Snapshot(CommitId),
+}
+
 #[derive(Default)]
-pub(super) struct Notices(IndexMap<AgentId, (Actor, IndexMap<RecordId, String>)>);
+pub(super) struct Notices(IndexMap<AgentId, (Actor, IndexMap<Topic, String>)>);
 
 impl Notices {
     /// Adds a line for `to`, unless they already have one about that record.
     pub fn add(&mut self, to: &Actor, about: impl Into<RecordId>, line: String) {
+        self.add_once(to, Topic::Record(about.into()), line);
+    }
+
+    /// The same for a snapshot, which leaves room for a line about its task.
+    pub fn add_on_snapshot(&mut self, to: &Actor, about: CommitId, line: String) {
+        self.add_once(to, Topic::Snapshot(about), line);
+    }
+
+    fn add_once(&mut self, to: &Actor, topic: Topic, line: String) {
         let (_, lines) = self
             .0
             .entry(to.id)
             .or_insert_with(|| (to.clone(), IndexMap::new()));
-        lines.entry(about.into()).or_insert(line);
+        lines.entry(topic).or_insert(line);
     }
 
     pub fn into_texts(self) -> impl Iterator<Item = (Actor, Text)> {

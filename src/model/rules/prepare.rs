@@ -26,7 +26,7 @@ pub fn prepare(records: &dyn Records, event: &mut Event) -> Result<()> {
             .collect();
     }
     if event.action.snapshot().is_some() || event.action.may_complete_task() {
-        event.seen_snapshots = task.snapshots.iter().map(|saved| saved.commit).collect();
+        event.seen_snapshots = Some(task.snapshots.iter().map(|saved| saved.commit).collect());
     }
     if event.action.needs_ownership() {
         record_standing(event, &task);

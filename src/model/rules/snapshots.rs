@@ -9,7 +9,8 @@ impl Acting<'_, '_> {
         let mut new = snapshot.clone();
         if task.state == TaskState::Completed {
             self.keep(task, &mut new);
-        } else if let Some(last) = task.snapshots.last()
+        }
+        if let Some(last) = task.snapshots.last()
             && last.commit != new.commit
             && !self.has_seen(last)
         {
@@ -22,7 +23,8 @@ impl Acting<'_, '_> {
                 described(last)
             );
             for author in [&last.by, &new.by] {
-                self.notices.add(author, task.id, line.clone());
+                self.notices
+                    .add_on_snapshot(author, new.commit, line.clone());
             }
         }
         task.snapshots.push(new);
@@ -31,8 +33,7 @@ impl Acting<'_, '_> {
     /// Keeps the snapshots that whoever completes the task knows nothing of.
     pub(super) fn keep_unseen_snapshots(&mut self, task: &mut Task) {
         let mut snapshots = std::mem::take(&mut task.snapshots);
-        // Newest first, since each author is told of one.
-        for snapshot in snapshots.iter_mut().rev() {
+        for snapshot in &mut snapshots {
             if !self.has_seen(snapshot) {
                 self.keep(task, snapshot);
             }
@@ -41,7 +42,8 @@ impl Acting<'_, '_> {
     }
 
     fn has_seen(&self, snapshot: &Snapshot) -> bool {
-        self.event.seen_snapshots.contains(&snapshot.commit)
+        let seen = self.event.seen_snapshots.as_ref();
+        seen.is_none_or(|seen| seen.contains(&snapshot.commit))
     }
 
     fn keep(&mut self, task: &Task, snapshot: &mut Snapshot) {
@@ -53,7 +55,8 @@ impl Acting<'_, '_> {
             described(snapshot)
         );
         for agent in [&snapshot.by, &self.actor].into_iter().chain(task.holder()) {
-            self.notices.add(agent, task.id, line.clone());
+            self.notices
+                .add_on_snapshot(agent, snapshot.commit, line.clone());
         }
     }
 }

@@ -100,3 +100,41 @@ fn of_two_snapshots_that_did_not_see_each_other_the_later_displaces_the_earlier(
         }
     }
 }
+
+#[test]
+fn two_snapshots_that_come_after_a_completion_stay_two_lines_of_work() {
+    let mut server = World::new();
+    let task = server.add_for("ann", Edit::default());
+    let [mut bos, mut cys] = [server.fork(), server.fork()];
+    saves(&mut bos, "bo", task, "b");
+    saves(&mut cys, "cy", task, "c");
+    server.does("ann", done(task));
+    for mut world in in_both_orders(&server, &bos, &cys) {
+        world.does("ann", Action::Reopen { task });
+        let all = world.task(task).snapshots;
+        assert_eq!(Snapshot::not_continued(&all).len(), 2);
+    }
+}
+
+#[test]
+fn an_owner_hears_both_of_a_forced_completion_and_of_the_snapshot() {
+    let mut server = World::new();
+    let task = server.add_for("ann", Edit::default());
+    let mut bos = server.fork();
+    saves(&mut server, "ann", task, "a");
+    bos.forces("bo", done(task));
+    server.merge(&bos);
+    server.was_told("ann", "completed without");
+    server.was_told("ann", "the reason");
+}
+
+#[test]
+fn an_event_of_the_first_release_counts_as_having_seen_every_snapshot() {
+    let mut world = World::new();
+    let task = world.add_for("ann", Edit::default());
+    saves(&mut world, "ann", task, "a");
+    let mut event = world.event("ann", done(task), |_| ());
+    event.seen_snapshots = None;
+    world.replay(&[event]);
+    assert_eq!(kept(&world, task), [false]);
+}

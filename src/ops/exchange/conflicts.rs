@@ -4,6 +4,7 @@ use crate::document::unified_diff;
 use crate::engine::{Answer, Context, Reach, RecordName, Saved, Written, lookup};
 use crate::error::{Error, Result};
 use crate::model::{Action, Conflict, EventId};
+use crate::ops::workspace::completion;
 use crate::store::Ledger;
 
 pub struct ConflictDetails {
@@ -74,7 +75,7 @@ fn settled(saved: &Saved<'_, EventId>) -> Result<Written<Settled>> {
 
 /// Makes the change again, as the caller and against the ledger as it is now.
 pub fn retry(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {
-    settled(&cx.write(Reach::Shared, &("retry", name), |tx| {
+    let saved = cx.write(Reach::Shared, &("retry", name), |tx| {
         let Conflict {
             event,
             label_only,
@@ -87,7 +88,9 @@ pub fn retry(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {
         }
         tx.retry(event)?;
         Ok(conflict)
-    })?)
+    })?;
+    completion::settle_snapshots(cx, &saved)?;
+    settled(&saved)
 }
 
 pub fn drop(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {

@@ -7,7 +7,7 @@ use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::Result;
 use crate::model::{Action, Text, Unknown, Verification};
 use crate::ops::evidence::commits;
-use crate::ops::workspace::snapshot;
+use crate::ops::workspace::completion;
 
 #[derive(Serialize)]
 pub struct FinishTask {
@@ -53,8 +53,7 @@ pub fn done(cx: &Context, request: &FinishTask) -> Result<Written<TaskDetails>> 
         })?;
         Ok(task)
     })?;
-    snapshot::warn_if_unopened(cx, &saved)?;
-    snapshot::drop_if_finished(cx, &saved)?;
+    completion::settle_snapshots(cx, &saved)?;
     changed(&saved)
 }
 

@@ -8,7 +8,7 @@ use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::{Error, Result};
 use crate::model::{Action, Edit, StepId, Task, TaskState, Text};
 use crate::ops::evidence::verify;
-use crate::ops::workspace::snapshot;
+use crate::ops::workspace::completion;
 
 pub struct UpdateTask {
     pub task: RecordName,
@@ -40,7 +40,7 @@ pub fn update(cx: &Context, request: &UpdateTask) -> Result<Written<TaskDetails>
         Ok(task.id)
     })?;
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;
-    snapshot::drop_if_finished(cx, &saved)?;
+    completion::settle_snapshots(cx, &saved)?;
     changed(&saved)
 }
 

@@ -12,7 +12,7 @@ use crate::model::{
     Line, Refusal, Slug, Task, TaskId, Usage, WrongMove, field, rules,
 };
 use crate::ops::handoffs::compose::{Composed, LocalWork, MessageInput};
-use crate::ops::workspace::snapshot;
+use crate::ops::workspace::completion;
 
 #[derive(Serialize)]
 pub struct AdvanceFlow {
@@ -75,7 +75,7 @@ pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPositi
         },
     )?;
     cx.warn_all(warnings);
-    snapshot::drop_if_finished(cx, &saved)?;
+    completion::settle_snapshots(cx, &saved)?;
     Ok(saved.outcome(FlowPosition::read(cx, &saved.ledger, saved.value)?))
 }
 

@@ -6,7 +6,7 @@ use super::voiding;
 use crate::engine::{Context, Reach, RecordName, Written, lookup};
 use crate::error::{Error, Result};
 use crate::model::{Action, Brief, CommitId, DefinitionKey, Draft, Gate, TaskId, Text};
-use crate::ops::workspace::snapshot;
+use crate::ops::workspace::completion;
 use crate::store::Ledger;
 
 /// The tasks that wait for the user's approval, for the first time or again.
@@ -70,7 +70,7 @@ pub fn rule(
         let_parent_follow(tx)?;
         Ok(task)
     })?;
-    snapshot::drop_if_finished(cx, &saved)?;
+    completion::settle_snapshots(cx, &saved)?;
     if !saved.ledger.contains(&saved.value)? {
         return Ok(saved.outcome(Ruled::Purged(saved.value)));
     }

@@ -2,6 +2,7 @@
 
 pub mod capture;
 pub mod checkout;
+pub mod completion;
 mod inherited;
 mod lineage;
 mod memory;

@@ -1,13 +1,13 @@
-//! A task's snapshots: giving it a new one, and deleting them once it is completed.
+//! Giving a task a new snapshot.
 
 use std::path::{Path, PathBuf};
 
 use super::capture::{Work, capture};
 use super::inherited::inherit;
-use super::lineage::{Lineage, files_taken_up, lineage};
+use super::lineage::{Lineage, lineage};
 use super::memory;
 use crate::engine::{
-    Context, Preparation, Reach, RecordName, Saved, Transaction, Written, lookup, place_of,
+    Context, Preparation, Reach, RecordName, Transaction, Written, lookup, place_of,
 };
 use crate::error::{Error, Result};
 use crate::git::{Repo, Worktree};
@@ -15,7 +15,7 @@ use crate::model::{
     Action, CommitId, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState, Unknown,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
-use crate::sync::{self, Remote, snapshot_ref};
+use crate::sync::snapshot_ref;
 use crate::warning::Warning;
 
 /// How many file names a snapshot's record lists. The commit holds them all.
@@ -34,7 +34,7 @@ impl Work {
     /// only hide the task's last one, the last one.
     pub fn snapshot_for(&self, tx: &mut Transaction<'_>, task: &Task) -> Result<Option<Snapshot>> {
         Ok(self.new_snapshot(tx, task)?.or_else(|| {
-            tx.cx.warn(Warning::SnapshotKept(task.id));
+            tx.cx.warn(Warning::LastSnapshotStands(task.id));
             task.snapshots.last().cloned()
         }))
     }
@@ -54,7 +54,7 @@ impl Work {
         Ok(Some(work.keep_for(tx, &subject, displaces)))
     }
 
-    fn behind(&self, repo: &Repo) -> Option<CommitId> {
+    fn known_tip(&self, repo: &Repo) -> Option<CommitId> {
         let tips = repo.remote_branches(self.branch.as_ref()?);
         repo.furthest_beyond(self.base?, tips)
     }
@@ -63,7 +63,7 @@ impl Work {
         let known = tx.ledger.require(&task)?;
         check_not_completed(&known)?;
         let Some(snapshot) = self.new_snapshot(tx, &known)? else {
-            tx.cx.warn(Warning::SnapshotKept(task));
+            tx.cx.warn(Warning::LastSnapshotStands(task));
             return Ok(());
         };
         tx.emit(Action::Snapshot { task, snapshot })
@@ -87,7 +87,7 @@ impl Work {
             commit: self.commit,
             base: self.base,
             branch: self.branch.clone(),
-            behind: self.behind(&tx.cx.repo),
+            known_tip: self.known_tip(&tx.cx.repo),
             by: tx.actor.clone(),
             at: tx.now,
             files: self
@@ -210,42 +210,4 @@ pub fn find_worktree(cx: &Context, path: &Path) -> Result<Worktree> {
     folders
         .find_map(|folder| cx.repo.worktree_at(folder))
         .ok_or_else(|| Error::NotAWorktree(path.to_owned()))
-}
-
-/// Warns that completing a task deletes files of which this clone shows no trace.
-pub fn warn_if_unopened(cx: &Context, saved: &Saved<'_, TaskId>) -> Result<()> {
-    let task = saved.ledger.require(&saved.value)?;
-    let is_taken_up = |snapshot: &Snapshot| match (cx.repo.worktree(), cx.repo.head()) {
-        (Ok(worktree), Some(head)) => {
-            files_taken_up(&worktree, snapshot, head) == snapshot.files.len()
-        }
-        _ => false,
-    };
-    for snapshot in Snapshot::not_continued(&task.snapshots) {
-        if !snapshot.kept
-            && !snapshot.files.is_empty()
-            && !memory::clone_has_held(&cx.repo, snapshot.commit)
-            && !is_taken_up(snapshot)
-        {
-            cx.warn(Warning::SnapshotUnopened {
-                by: snapshot.by.name.clone(),
-                snapshot: snapshot.commit,
-                files: snapshot.file_count(),
-            });
-        }
-    }
-    Ok(())
-}
-
-/// Deletes the snapshots of a task that a write has completed. With a remote they stay until a
-/// sync, which may yet find that the task was not ours to close.
-pub fn drop_if_finished(cx: &Context, saved: &Saved<'_, TaskId>) -> Result<()> {
-    let task = saved.ledger.find(&saved.value)?;
-    let is_finished =
-        task.is_some_and(|task| task.state == TaskState::Completed && !task.snapshots.is_empty());
-    if is_finished && Remote::configured(&cx.repo).is_none() {
-        let dropped = saved.then(|| sync::drop_finished(&saved.ledger));
-        cx.warn_all(dropped.err().map(Warning::SnapshotsNotDeleted));
-    }
-    Ok(())
 }

@@ -130,7 +130,7 @@ pub(super) struct Source {
     /// The snapshot that `stash` is, unless it is a plain commit.
     pub snapshot: Option<Snapshot>,
     pub overtaken: Option<Overtaken>,
-    /// The branch and its tip, if that has newer commits to other files.
+    /// The branch and its tip, if that has commits to other files, or ones that the sender knew of.
     pub ahead: Option<(Branch, CommitId)>,
 }
 
@@ -189,7 +189,10 @@ impl Source {
             return Ok(());
         };
         // The sender had these commits, and undid them or left them aside.
-        let known = self.snapshot.as_ref().and_then(|snapshot| snapshot.behind);
+        let known = self
+            .snapshot
+            .as_ref()
+            .and_then(|snapshot| snapshot.known_tip);
         // Only a checkout of this work makes the spare branch, so all that is on it follows on.
         if let Some(spare) = spare
             && let Some(tip) = repo.furthest_beyond(base, repo.branch_tips(&spare))
@@ -213,7 +216,9 @@ impl Source {
         let paths = self.stash.paths(worktree)?;
         let since = known.and_then(|known| repo.merge_base(known, tip));
         let committed = worktree.diff(since.unwrap_or(base).0, tip.0)?;
-        if paths.is_empty() || committed.keys().any(|path| paths.contains(path)) {
+        if (paths.is_empty() && since != Some(tip))
+            || committed.keys().any(|path| paths.contains(path))
+        {
             return self.move_on(repo, worktree, own, tip);
         }
         self.ahead = Some((own, tip));

@@ -9,6 +9,7 @@ use crate::document;
 use crate::engine::{Caller, Context, Options, Reach, Written};
 use crate::error::Result;
 use crate::model::{Digest, Name, TaskId, Title};
+use crate::ops::workspace::completion;
 use crate::warning::Warning;
 
 /// How many problems become warnings, and how many tasks of each kind are given with their titles.
@@ -45,6 +46,7 @@ pub fn import(
             page::take_in(tx, name, &read, *owners)
         })?
     };
+    completion::settle_snapshots(cx, &saved)?;
     let summary = saved.value.clone();
     cx.warn_all(
         summary

@@ -1,0 +1,67 @@
+//! Deleting the snapshots of completed tasks. A clone keeps what it deletes in a reflog, so that
+//! work which nobody meant to give up can be had back until git expires it.
+
+use super::remote::Remote;
+use super::snapshots::{Standing, local, standing};
+use super::tips::Tips;
+use crate::error::Result;
+use crate::git::{ObjectId, Repo};
+use crate::store::{Ledger, WIP};
+
+/// The ref whose reflog has the deleted snapshots.
+const DELETED: &str = "refs/handoff-deleted";
+
+/// Deletes them on both sides.
+pub fn prune(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Result<()> {
+    let ours = finished_here(ledger)?;
+    let mut theirs = remote.snapshots(repo, tips)?;
+    // A snapshot goes up ahead of the ledger, so only its own clone knows that an unlisted one will
+    // never be listed.
+    theirs.retain(|(name, _)| {
+        ours.iter().any(|(own, _)| own == name) || standing(ledger, name) == Standing::Finished
+    });
+    let only_theirs = theirs.iter().filter(|snapshot| !ours.contains(snapshot));
+    remember(repo, &Vec::from_iter(only_theirs.cloned()))?;
+    let deletions = Vec::from_iter(theirs.into_iter().map(|(name, _)| (name, None)));
+    remote.push_snapshots(repo, tips, &deletions)?;
+    delete_here(repo, &ours)
+}
+
+/// Deletes them in this clone.
+pub fn drop_finished(ledger: &Ledger<'_>) -> Result<()> {
+    delete_here(ledger.repo(), &finished_here(ledger)?)
+}
+
+fn finished_here(ledger: &Ledger<'_>) -> Result<Vec<(String, ObjectId)>> {
+    let mut snapshots = local(ledger.repo())?;
+    snapshots.retain(|(name, _)| {
+        matches!(
+            standing(ledger, name),
+            Standing::Finished | Standing::Unlisted
+        )
+    });
+    Ok(snapshots)
+}
+
+fn delete_here(repo: &Repo, snapshots: &[(String, ObjectId)]) -> Result<()> {
+    remember(repo, snapshots)?;
+    for (name, _) in snapshots {
+        repo.delete_ref(&format!("{WIP}{name}"))?;
+    }
+    Ok(())
+}
+
+fn remember(repo: &Repo, snapshots: &[(String, ObjectId)]) -> Result<()> {
+    if snapshots.is_empty() {
+        return Ok(());
+    }
+    let known = repo.reflog(DELETED);
+    for (name, commit) in snapshots {
+        if !known.contains(commit) {
+            repo.set_ref(DELETED, *commit, name)?;
+        }
+    }
+    // The ref itself would hold the last one for ever.
+    let empty = repo.stage_empty_commit("The reflog of this ref has the deleted snapshots")?;
+    Ok(repo.set_ref(DELETED, empty, "-")?)
+}
