@@ -143,6 +143,13 @@ pub enum Warning {
         snapshot: CommitId,
         files: usize,
     },
+    #[error(
+        "a snapshot of {} went with that change, and is deleted with the task; \
+         `git branch NAME {}` keeps it",
+        count(*.files, "file"),
+        .snapshot.short()
+    )]
+    SnapshotDropped { snapshot: CommitId, files: usize },
     #[error("the receiver gets the earlier snapshot {}, not what is here now", .0.short())]
     OlderSnapshotGoes(CommitId),
     #[error(

@@ -12,7 +12,7 @@ pub struct Snapshot {
     pub commit: CommitId,
     pub base: Option<CommitId>,
     pub branch: Option<Branch>,
-    /// Where its author knew the branch to stand on a remote, if that was ahead of `base`.
+    /// Where its author knew the branch to stand on a remote, if that had commits which `base` lacks.
     pub known_tip: Option<CommitId>,
     pub by: Actor,
     pub at: Timestamp,

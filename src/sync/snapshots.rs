@@ -54,8 +54,8 @@ fn known_standing(ledger: &Ledger<'_>, name: &str) -> Option<Standing> {
     };
     match task.snapshots.iter().rfind(|snapshot| is_named(snapshot)) {
         Some(snapshot) if snapshot.kept => Some(Standing::Wanted),
+        _ if ledger.all::<EventId>().ok()?.iter().any(waits) => Some(Standing::Wanted),
         Some(_) => Some(Standing::Finished),
-        None if ledger.all::<EventId>().ok()?.iter().any(waits) => Some(Standing::Wanted),
         None => Some(Standing::Unlisted),
     }
 }

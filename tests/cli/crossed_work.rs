@@ -52,9 +52,25 @@ fn work_that_went_with_a_handoff_which_was_set_aside_stays_until_that_is_settled
     bo.ok("done one --force --reason Merged --sync");
     let conflict = text(&ann.ok("sync")["conflicts"][0]["id"]);
     assert_eq!(snapshots_of(&ann), 1);
-    ann.ok(&format!("conflicts drop {conflict}"));
+    let dropped = ann.ok(&format!("conflicts drop {conflict}"));
+    has(&dropped["warnings"], "a snapshot of 1 file");
     ann.ok("sync");
     assert_eq!(snapshots_of(&ann), 0);
+}
+
+#[test]
+fn a_retried_handoff_still_has_the_earlier_snapshot_that_went_with_it() {
+    let [ann, bo, _] = team();
+    ann.sh("touch precious; git handoff snapshot one; rm precious");
+    ann.ok(&format!("send one --to bo --wip --no-sync {BRIEF}"));
+    bo.ok("done one --force --reason Merged --sync");
+    bo.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+    let conflict = text(&ann.ok("sync")["conflicts"][0]["id"]);
+    ann.sh(&format!(
+        "git handoff reopen one; git handoff conflicts retry {conflict}"
+    ));
+    bo.ok("accept one --checkout");
+    assert_eq!(bo.read("precious"), "");
 }
 
 #[test]

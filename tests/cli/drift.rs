@@ -59,3 +59,29 @@ fn from_another_worktree_the_senders_local_branch_counts() {
     bo.commit("src/retry.rs", "// mine\n", "Mine");
     assert_eq!(drift(&bo, &handoff), json!([[hers], []]));
 }
+
+#[test]
+fn a_commit_that_the_sender_had_replaced_is_no_drift() {
+    let [a, b, _] = Repo::team();
+    a.git("switch -qc work");
+    a.commit("src/retry.rs", "// old\n", "Old");
+    a.sh("git push -q origin work; git commit -q --amend -m New");
+    let handoff = sends(&a.by("ann"));
+    b.sh("git fetch -q");
+    assert_eq!(drift(&b.by("bo"), &handoff), json!([[], []]));
+}
+
+#[test]
+fn a_commit_that_the_sender_had_only_fetched_is_drift() {
+    let [a, b, server] = Repo::team();
+    let other = server.cloned("other", "");
+    let theirs = other.commit("src/retry.rs", "// theirs\n", "Theirs");
+    other.git("push -q");
+    a.git("fetch -q");
+    let handoff = sends(&a.by("ann"));
+    b.git("fetch -q");
+    assert_eq!(
+        drift(&b.by("bo"), &handoff),
+        json!([[theirs], ["src/retry.rs"]])
+    );
+}

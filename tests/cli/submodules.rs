@@ -236,3 +236,14 @@ fn lfs_content_of_an_unpushed_commit_is_named_to_both() {
     }
     assert_eq!(bo.git("-C engine log -1 --format=%s"), "Atlas");
 }
+
+#[test]
+fn an_edit_that_stayed_behind_in_one_is_named_when_it_is_in_the_way() {
+    let [ann, bo] = team_with_engine();
+    ann.sh("echo mine >> engine/src/retry.rs; git handoff release one --wip");
+    bo.sh(
+        "git handoff claim one --checkout; echo theirs >> engine/src/retry.rs
+         git -C engine commit -qam Theirs; git handoff release one --wip",
+    );
+    ann.refuses(1, "claim one --checkout", "in the submodule engine");
+}

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::model::{Action, Conflict, EventId};
 use crate::ops::workspace::completion;
 use crate::store::Ledger;
+use crate::warning::Warning;
 
 pub struct ConflictDetails {
     pub conflict: Conflict,
@@ -95,7 +96,14 @@ pub fn retry(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {
 
 pub fn drop(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {
     settled(&cx.write(Reach::Local, &("drop", name), |tx| {
-        let conflict = lookup::conflict(&tx.ledger, name)?.event.id;
+        let event = lookup::conflict(&tx.ledger, name)?.event;
+        let conflict = event.id;
+        if let Some(snapshot) = event.action.snapshot() {
+            cx.warn(Warning::SnapshotDropped {
+                snapshot: snapshot.commit,
+                files: snapshot.file_count(),
+            });
+        }
         tx.emit(Action::DropConflict { conflict })?;
         Ok(conflict)
     })?)

@@ -57,7 +57,10 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
     watched.extend(task.into_iter().flat_map(|task| task.paths));
 
     let mut tips = senders_tips(cx, handoff);
-    tips.retain(|tip| !cx.repo.contains(then, *tip));
+    // After an amend or a rebase, the remote's branch has what the sender replaced.
+    let known = handoff.snapshot.as_ref().and_then(|sent| sent.known_tip);
+    let replaced = known.filter(|known| !cx.repo.contains(*known, then));
+    tips.retain(|tip| Some(*tip) != replaced && !cx.repo.contains(then, *tip));
     if tips.is_empty() {
         return Ok(drift);
     }

@@ -55,8 +55,9 @@ impl Work {
     }
 
     fn known_tip(&self, repo: &Repo) -> Option<CommitId> {
-        let tips = repo.remote_branches(self.branch.as_ref()?);
-        repo.furthest_beyond(self.base?, tips)
+        let base = self.base?;
+        let tips = repo.remote_branches(self.branch.as_ref()?).into_iter();
+        repo.furthest(tips.filter(|tip| !repo.contains(base, *tip)))
     }
 
     pub fn attach(&self, tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {

@@ -214,7 +214,9 @@ impl Source {
             return Ok(());
         };
         let paths = self.stash.paths(worktree)?;
-        let since = known.and_then(|known| repo.merge_base(known, tip));
+        let since = known
+            .filter(|known| repo.contains(*known, base))
+            .and_then(|known| repo.merge_base(known, tip));
         let committed = worktree.diff(since.unwrap_or(base).0, tip.0)?;
         if (paths.is_empty() && since != Some(tip))
             || committed.keys().any(|path| paths.contains(path))

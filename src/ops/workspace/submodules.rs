@@ -5,7 +5,7 @@ use gix::bstr::{BStr, BString};
 use super::obstacles::ignored_in_the_way;
 use crate::engine::Context;
 use crate::error::{Error, Result};
-use crate::git::{Edits, ObjectId, Stash, Submodule, Trial, Worktree};
+use crate::git::{self, Edits, ObjectId, Stash, Submodule, Trial, Worktree};
 use crate::warning::Warning;
 
 pub(super) struct Submodules<'a> {
@@ -68,14 +68,17 @@ impl Wanted<'_> {
             let file = path_in(self.full_path.as_ref(), file.as_ref());
             return Err(Error::IgnoredInTheWay(file.to_string()));
         }
-        submodule.check_move(head, self.commit)?;
+        let cannot = |cause: git::Error| {
+            Error::CannotCheckOut(format!("in the submodule {}, {cause}", self.full_path))
+        };
+        submodule.check_move(head, self.commit).map_err(cannot)?;
         if lacks_lfs_content {
             return Ok(());
         }
         let written = incoming.into_iter().filter(|(_, entry)| entry.is_some());
         Trial::new(&submodule.0, self.commit)?
             .write(&written.map(|(path, _)| path).collect())
-            .map_err(|cause| Error::CannotCheckOut(cause.to_string()))
+            .map_err(cannot)
     }
 
     fn missing(&self) -> Error {
