@@ -341,6 +341,12 @@ impl Git {
     }
 }
 
+/// The items of an output that `-z` has separated, which need not be text.
+pub(super) fn split_items(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let items = listing.split(|byte| *byte == 0);
+    items.filter(|item| !item.is_empty())
+}
+
 #[derive(Clone, Copy)]
 enum Stream {
     Stdout,

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use gix::bstr::{BString, ByteSlice};
+use gix::bstr::BString;
 
+use super::command::split_items;
 use super::{Result, Worktree};
 
 impl Worktree {
@@ -15,7 +16,7 @@ impl Worktree {
             .args(["--ignored", "--exclude-standard", "--"])
             .args([folder])
             .run()?;
-        Ok(split(&listing).map(BString::from).collect())
+        Ok(split_items(&listing).map(BString::from).collect())
     }
 
     /// Those of `paths` that are ignored and not tracked.
@@ -29,7 +30,7 @@ impl Worktree {
             .git(["check-ignore", "-z", "--stdin"])
             .list(here)
             .output()?;
-        let ignored = split(&output.stdout).filter_map(|path| path.strip_prefix(b"./"));
+        let ignored = split_items(&output.stdout).filter_map(|path| path.strip_prefix(b"./"));
         let ignored = ignored.map(BString::from).collect();
         // Finding none is a failure to git, of which it says nothing.
         if !output.stderr.is_empty() {
@@ -37,8 +38,4 @@ impl Worktree {
         }
         Ok(ignored)
     }
-}
-
-fn split(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
-    listing.split_str("\0").filter(|item| !item.is_empty())
 }

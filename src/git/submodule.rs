@@ -5,6 +5,7 @@ use std::io::Read;
 
 use gix::bstr::{BStr, BString, ByteSlice};
 
+use super::command::split_items;
 use super::entry::{Entry, Mode};
 use super::index::Index;
 use super::{Git, ObjectId, Result, Worktree};
@@ -140,8 +141,8 @@ impl Submodule {
             .args(commits.iter().map(ToString::to_string))
             .args(["--not", "--remotes"])
             .run()?;
-        let names = names.split_str("\0").filter(|name| !name.is_empty());
-        self.0.in_lfs(&names.map(BString::from).collect())
+        self.0
+            .in_lfs(&split_items(&names).map(BString::from).collect())
     }
 
     /// Takes in a pack that is a blob of the project above.

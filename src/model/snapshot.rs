@@ -89,6 +89,11 @@ impl Snapshot {
         self.left_out.len().saturating_add(more)
     }
 
+    /// What it lacks for one reason.
+    pub fn left_out_as(&self, why: LeftOut) -> Vec<String> {
+        self.gaps().remove(&Some(why)).unwrap_or_default()
+    }
+
     /// What it lacks, by reason. `None` is one that was not recorded, or that we do not know.
     pub fn gaps(&self) -> BTreeMap<Option<LeftOut>, Vec<String>> {
         let mut gaps: BTreeMap<_, Vec<_>> = BTreeMap::new();

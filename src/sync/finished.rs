@@ -18,7 +18,8 @@ pub fn prune(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> 
     // A snapshot goes up ahead of the ledger, so only its own clone knows that an unlisted one will
     // never be listed.
     theirs.retain(|(name, _)| {
-        ours.iter().any(|(own, _)| own == name) || standing(ledger, name) == Standing::Finished
+        ours.iter().any(|(own, _)| own == name)
+            || standing(ledger, name) == Some(Standing::Finished)
     });
     let only_theirs = theirs.iter().filter(|snapshot| !ours.contains(snapshot));
     remember(repo, &Vec::from_iter(only_theirs.cloned()))?;
@@ -37,7 +38,7 @@ fn finished_here(ledger: &Ledger<'_>) -> Result<Vec<(String, ObjectId)>> {
     snapshots.retain(|(name, _)| {
         matches!(
             standing(ledger, name),
-            Standing::Finished | Standing::Unlisted
+            Some(Standing::Finished | Standing::Unlisted)
         )
     });
     Ok(snapshots)

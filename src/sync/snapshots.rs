@@ -25,15 +25,10 @@ pub(super) enum Standing {
     Finished,
     /// Its task is completed, and nothing in the ledger speaks of it.
     Unlisted,
-    /// The ledger does not know the work that it is named for.
-    Unknown,
 }
 
-pub(super) fn standing(ledger: &Ledger<'_>, name: &str) -> Standing {
-    known_standing(ledger, name).unwrap_or(Standing::Unknown)
-}
-
-fn known_standing(ledger: &Ledger<'_>, name: &str) -> Option<Standing> {
+/// Nothing, if the ledger does not know the work that the snapshot is named for.
+pub(super) fn standing(ledger: &Ledger<'_>, name: &str) -> Option<Standing> {
     let (subject, commit) = name.trim_end_matches(APART).rsplit_once('-')?;
     let task = match subject.parse::<HandoffId>() {
         Ok(id) => ledger.find(&id).ok()??.task,
@@ -81,7 +76,7 @@ pub fn push(
     let mut wanted = Vec::new();
     for (name, id) in local(repo)? {
         let is_due = there.iter().all(|(theirs, _)| *theirs != name)
-            && standing(ledger, &name) == Standing::Wanted;
+            && standing(ledger, &name) == Some(Standing::Wanted);
         if is_due && !synced.unsent.contains(&CommitId(id)) {
             wanted.push((name, id));
         }

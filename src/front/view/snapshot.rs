@@ -87,7 +87,8 @@ pub fn goes_along(screen: &mut Screen, snapshot: Option<&Snapshot>) {
 
 /// Says that the message's own file stayed behind. That is as it should be, so it is no warning.
 fn message_left_out(screen: &mut Screen, snapshot: &Snapshot) {
-    if let Some(files) = snapshot.gaps().remove(&Some(LeftOut::Message)) {
+    let files = snapshot.left_out_as(LeftOut::Message);
+    if !files.is_empty() {
         let files = listed(files);
         let line = format!("The snapshot leaves out {files}, which is the message itself.");
         screen.line([Tone::Faint.of(line)]);

@@ -24,10 +24,7 @@ pub struct Work {
     pub(super) commit: CommitId,
     /// What the commit holds.
     pub(super) stash: Stash,
-    pub(super) base: Option<CommitId>,
     pub(super) branch: Option<Branch>,
-    /// Some submodule is at a commit that its remotes lack.
-    pub(super) needs_submodule_commits: bool,
     pub(super) files: BTreeSet<BString>,
     pub(super) left_out: BTreeMap<String, LeftOut>,
 }
@@ -70,16 +67,10 @@ pub fn capture(cx: &Context, worktree: Worktree, message: Option<&str>) -> Resul
     if let Some(command) = worktree.unfinished_command() {
         left_out.insert(command.to_owned(), LeftOut::UnfinishedCommand);
     }
-    let needs_submodule_commits = !stash.packs.is_empty()
-        || left_out
-            .values()
-            .any(|why| *why == LeftOut::SubmoduleCommits);
     Ok(Work {
         commit: stash.write(&worktree)?,
         stash,
         worktree,
-        base: head,
-        needs_submodule_commits,
         branch,
         files,
         left_out,
@@ -108,14 +99,14 @@ impl Capture<'_> {
     }
 
     fn reason_to_leave(&self, change: &Change) -> Result<Option<LeftOut>> {
-        let path = change.raw.as_ref();
-        let is_stray =
-            || self.worktree.submodule(path).is_some() && !self.worktree.is_registered(path);
-        if change.unstaged == Unstaged::Repository || (!change.is_removal() && is_stray()) {
-            return Ok(Some(LeftOut::Repository));
-        }
         if change.is_removal() {
             return Ok(None);
+        }
+        let path = change.raw.as_ref();
+        if change.unstaged == Unstaged::Repository
+            || (self.worktree.submodule(path).is_some() && !self.worktree.is_registered(path))
+        {
+            return Ok(Some(LeftOut::Repository));
         }
         if secret::is_credential_file(&change.path) {
             return Ok(Some(LeftOut::Credential));
@@ -286,6 +277,12 @@ fn submodule_commits(
 }
 
 impl Work {
+    /// Whether some submodule is at a commit that its remotes lack.
+    pub(super) fn needs_submodule_commits(&self) -> bool {
+        let mut reasons = self.left_out.values();
+        !self.stash.packs.is_empty() || reasons.any(|why| *why == LeftOut::SubmoduleCommits)
+    }
+
     /// Whether `path` is the file that the message came from.
     pub fn is_message(&self, path: &str) -> bool {
         self.left_out.get(path) == Some(&LeftOut::Message)

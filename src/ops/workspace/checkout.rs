@@ -191,14 +191,12 @@ impl Plan {
 
     fn submodules<'a>(&'a self, cx: &'a Context, worktree: &'a Worktree) -> Submodules<'a> {
         let snapshot = self.source.snapshot.as_ref();
-        let mut gaps = snapshot.map(Snapshot::gaps).unwrap_or_default();
+        let only_pointers = snapshot.map(|sent| sent.left_out_as(LeftOut::SubmoduleLfs));
         Submodules {
             cx,
             worktree,
             stash: &self.source.stash,
-            only_pointers: gaps
-                .remove(&Some(LeftOut::SubmoduleLfs))
-                .unwrap_or_default(),
+            only_pointers: only_pointers.unwrap_or_default(),
         }
     }
 

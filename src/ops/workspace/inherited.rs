@@ -54,13 +54,14 @@ fn carry_packs(repo: &Repo, work: &mut Work, last: &Snapshot) -> Result<()> {
         let mut outermost = lacking.iter();
         outermost.any(|(outer, _)| path == outer || is_inside(path, outer))
     });
-    let pointers = last.gaps().remove(&Some(LeftOut::SubmoduleLfs));
-    for file in pointers.unwrap_or_default() {
+    if packs.is_empty() {
+        return Ok(());
+    }
+    for file in last.left_out_as(LeftOut::SubmoduleLfs) {
         if packs.keys().any(|path| is_inside(file.as_bytes(), path)) {
             work.left_out.insert(file, LeftOut::SubmoduleLfs);
         }
     }
-    work.needs_submodule_commits |= !packs.is_empty();
     work.stash.packs.extend(packs);
     work.commit = work.stash.write(worktree)?;
     Ok(())

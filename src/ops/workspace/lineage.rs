@@ -21,7 +21,7 @@ pub fn lineage(repo: &Repo, work: &Work, last: &Snapshot) -> Lineage {
     let holds = |tip: Option<CommitId>, commit: Option<CommitId>| {
         commit.is_none_or(|commit| tip.is_some_and(|tip| repo.contains(tip, commit)))
     };
-    let follows = holds(work.base, last.base);
+    let follows = holds(work.stash.base, last.base);
     let has_no_files = last.files.is_empty();
     let folder = work.branch.as_ref().and_then(|name| name.split_once('/'));
     let is_on_spare = folder.is_some_and(|(folder, _)| folder == SPARE);
@@ -31,17 +31,19 @@ pub fn lineage(repo: &Repo, work: &Work, last: &Snapshot) -> Lineage {
             && (has_no_files || files_taken_up(&work.worktree, last, work.commit) > 0)
     } else {
         let committed = work
+            .stash
             .base
             .map_or(0, |head| files_taken_up(&work.worktree, last, head));
         follows && committed == last.files.len()
     };
 
-    let has_commits = !holds(last.base, work.base)
+    let has_commits = !holds(last.base, work.stash.base)
         && (continues
             || work
+                .stash
                 .base
                 .is_some_and(|head| is_own_commit(repo, head, last)));
-    let is_the_same = has_no_files && last.base == work.base;
+    let is_the_same = has_no_files && last.base == work.stash.base;
     if work.files.is_empty() && !has_commits && !is_the_same {
         Lineage::Empty
     } else if continues {

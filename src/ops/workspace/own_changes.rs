@@ -9,6 +9,7 @@ use std::path::Path;
 use gix::bstr::BString;
 
 use super::obstacles::{ignored_in_the_way, is_hit};
+use super::submodules::is_inside;
 use crate::error::{Error, Result};
 use crate::git::{Change, Edits, Entry, Mode, Repo, Stash, Trial, Unstaged, Worktree};
 use crate::model::Snapshot;
@@ -160,8 +161,8 @@ fn apart_from_left_out(
         |change: &Change| change.is_removal() || !left_out.contains(change.path.as_str());
     let (changes, apart): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_carried);
     let is_unsaved = |change: &&Change| {
-        let inside = format!("{}/", change.path);
-        let had_edits = || left_out.iter().any(|path| path.starts_with(&inside));
+        let is_in_it = |path: &&str| is_inside(path.as_bytes(), change.path.as_bytes());
+        let had_edits = || left_out.iter().any(is_in_it);
         change.unstaged == Unstaged::Repository || (change.has_edits_inside && !had_edits())
     };
     refuse_any(changes.iter().filter(is_unsaved).map(|change| &change.raw))?;

@@ -55,7 +55,7 @@ impl Work {
     }
 
     fn known_tip(&self, repo: &Repo) -> Option<CommitId> {
-        let base = self.base?;
+        let base = self.stash.base?;
         let tips = repo.remote_branches(self.branch.as_ref()?).into_iter();
         repo.furthest(tips.filter(|tip| !repo.contains(base, *tip)))
     }
@@ -78,7 +78,7 @@ impl Work {
         displaces: Option<CommitId>,
     ) -> Snapshot {
         tx.prepare(Preparation::KeepSnapshot {
-            name: snapshot_ref(subject, self.commit, self.needs_submodule_commits),
+            name: snapshot_ref(subject, self.commit, self.needs_submodule_commits()),
             commit: self.commit,
         });
         tx.prepare(memory::holds(&self.worktree, self.commit));
@@ -86,7 +86,7 @@ impl Work {
         let left_out = self.left_out.iter().take(LISTED);
         let snapshot = Snapshot {
             commit: self.commit,
-            base: self.base,
+            base: self.stash.base,
             branch: self.branch.clone(),
             known_tip: self.known_tip(&tx.cx.repo),
             by: tx.actor.clone(),

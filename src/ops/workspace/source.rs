@@ -45,13 +45,9 @@ impl<'a> Subject<'a> {
 
     /// All of its snapshots, oldest first.
     pub(super) fn snapshots(self) -> Vec<&'a Snapshot> {
-        let mut all = Vec::from_iter(self.task.into_iter().flat_map(|task| &task.snapshots));
-        if let Some(sent) = self.handoff.and_then(|handoff| handoff.snapshot.as_ref())
-            && all.iter().all(|known| known.commit != sent.commit)
-        {
-            all.push(sent);
-        }
-        all
+        let known = self.task.map_or(&[][..], |task| &task.snapshots);
+        let sent = self.handoff.and_then(|handoff| handoff.new_snapshot(known));
+        known.iter().chain(sent).collect()
     }
 
     /// The snapshot that is still current. One from before a handoff has been overtaken by whatever
