@@ -57,13 +57,10 @@ fn doctor_mends_hooks_that_git_cannot_run() {
     );
 }
 
-#[test]
-fn links_follow_amend_and_rebase_and_the_guard_holds() {
-    let repo = Repo::new().by("ann");
-    repo.ok("hook install --guard");
-    repo.ok("add One --alias one --path src --claim");
+/// Commits `file` for the task `one` on a new branch `work`, then amends and rebases that.
+pub fn assert_link_follows_amend_and_rebase(repo: &Repo, file: &str) {
     repo.git("switch -c work");
-    repo.commit("src/a", "x", "Work");
+    repo.commit(file, "x", "Work");
     has(&repo.git("log -1"), "Handoff-Task: t-");
     repo.sh("git commit --amend -m Reworded; git switch main");
     repo.by("bo").commit("other", "x", "Unrelated");
@@ -72,6 +69,14 @@ fn links_follow_amend_and_rebase_and_the_guard_holds() {
         repo.task("one")["commits"],
         json!([repo.git("rev-parse HEAD")])
     );
+}
+
+#[test]
+fn links_follow_amend_and_rebase_and_the_guard_holds() {
+    let repo = Repo::new().by("ann");
+    repo.ok("hook install --guard");
+    repo.ok("add One --alias one --path src --claim");
+    assert_link_follows_amend_and_rebase(&repo, "src/a");
     has(&repo.git("notes --ref=handoff show"), "One");
     has(
         &repo

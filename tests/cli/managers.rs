@@ -1,5 +1,6 @@
 //! The lines that we print for husky, lefthook and pre-commit, in the real programs.
 
+use crate::hooks::assert_link_follows_amend_and_rebase;
 use crate::support::{REQUEST, Repo, Value, each, has, is_installed, json, text};
 
 /// A clone that has not joined yet, and its server.
@@ -33,16 +34,7 @@ fn assert_hooks_work(repo: &Repo, server: &Repo) {
             .all(|advice| advice == "null")
     );
     repo.sh("git add -A; git commit -qm Hooks; git handoff add One --alias one --claim");
-    repo.git("switch -qc work");
-    repo.commit("new", "x", "Work");
-    has(&repo.git("log -1"), "Handoff-Task: t-");
-    repo.sh("git commit -q --amend -m Reworded; git switch -q main");
-    repo.by("bo").commit("other", "x", "Unrelated");
-    repo.git("rebase -q main work");
-    assert_eq!(
-        repo.task("one")["commits"],
-        json!([repo.git("rev-parse HEAD")])
-    );
+    assert_link_follows_amend_and_rebase(repo, "new");
 
     repo.sh("echo Area: > ../template; ! GIT_EDITOR=true git commit --allow-empty -t ../template");
     repo.ok("update one --path new");
