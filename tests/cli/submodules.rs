@@ -247,3 +247,20 @@ fn an_edit_that_stayed_behind_in_one_is_named_when_it_is_in_the_way() {
     );
     ann.refuses(1, "claim one --checkout", "in the submodule engine");
 }
+
+#[test]
+fn an_abandoned_commit_past_the_limit_does_not_hold_back_the_present_one() {
+    let [ann, bo] = team_with_engine();
+    ann.sh(
+        "cd engine; head -c 53000000 /dev/urandom > large; git add .; git commit -qm Large
+         git -C .. commit -qam First; git reset -q --hard HEAD~",
+    );
+    ann.sh(MOVES[2]);
+    ann.git("commit -qam Second");
+    has(
+        &ann.ok("release one --wip")["warnings"],
+        "too large: engine",
+    );
+    bo.ok("claim one --checkout");
+    assert_eq!(bo.read("engine/unpushed"), "x\n");
+}
