@@ -9,7 +9,30 @@ impl Action {
         printable(&clip(&self.words(), 120)).into_owned()
     }
 
+    /// The same without what anyone wrote in a note, a message or a reason. Hosts show and mail
+    /// the subjects of commits.
+    pub fn subject(&self) -> String {
+        printable(&clip(&self.without_text(), 120)).into_owned()
+    }
+
     fn words(&self) -> String {
+        let done = self.without_text();
+        match self {
+            Self::Note { text, .. }
+            | Self::Done {
+                superseded: Some(text),
+                ..
+            }
+            | Self::Reject { reason: text, .. }
+            | Self::Deny { reason: text, .. } => format!("{done}: {text}"),
+            Self::Tell { message } => format!("{done}: {}", message.text),
+            Self::Send { handoff } => format!("{done}: {}", handoff.title),
+            Self::LinkUrl { task, url } => format!("link {task} to {url}"),
+            _ => done,
+        }
+    }
+
+    fn without_text(&self) -> String {
         match self {
             Self::Join {
                 place: Some(place), ..
@@ -18,7 +41,7 @@ impl Action {
             Self::Report { availability, .. } => format!("report {availability}"),
             Self::Add { task, title, .. } => format!("add {task}: {title}"),
             Self::Edit { task, set, .. } => format!("update {task}: {}", changed_fields(set)),
-            Self::Note { task, text } => format!("note {task}: {text}"),
+            Self::Note { task, .. } => format!("note {task}"),
             Self::Check { task, steps } => {
                 format!("check {} of {task}", count(steps.len(), "step"))
             }
@@ -31,8 +54,8 @@ impl Action {
             Self::MoveStep { task, .. } => format!("move a step of {task}"),
             Self::Done {
                 task,
-                superseded: Some(reason),
-            } => format!("supersede {task}: {reason}"),
+                superseded: Some(_),
+            } => format!("supersede {task}"),
             Self::Done { task, .. } => format!("done {task}"),
             Self::Defer { task, .. } => format!("defer {task}"),
             Self::Reopen { task } => format!("reopen {task}"),
@@ -49,7 +72,7 @@ impl Action {
                 format!("order {}", listed(order.first.iter().chain(&order.leave)))
             }
             Self::Link { task, link, .. } => format!("link {task} to {}", link.commit.short()),
-            Self::LinkUrl { task, url } => format!("link {task} to {url}"),
+            Self::LinkUrl { task, .. } => format!("link {task} to a URL"),
             Self::Verify { task, run } => {
                 format!(
                     "verify {task}: {}",
@@ -60,27 +83,15 @@ impl Action {
             Self::Snapshot { task, snapshot } => {
                 format!("snapshot {task}: {}", count(snapshot.file_count(), "file"))
             }
-            Self::Send { handoff } => {
-                format!(
-                    "send {} to {}: {}",
-                    handoff.id,
-                    handoff.addressee(),
-                    handoff.title
-                )
-            }
+            Self::Send { handoff } => format!("send {} to {}", handoff.id, handoff.addressee()),
             Self::Accept { handoff, .. } => format!("accept {handoff}"),
-            Self::Reject {
-                handoff, reason, ..
-            } => format!("reject {handoff}: {reason}"),
+            Self::Reject { handoff, .. } => format!("reject {handoff}"),
             Self::Withdraw { handoff, .. } => format!("withdraw {handoff}"),
             Self::Complete { handoff, .. } => format!("complete {handoff}"),
             Self::AckHandoff { handoff } => format!("ack {handoff}"),
             Self::Tell { message } => {
-                format!(
-                    "tell {}: {}",
-                    message.to.as_ref().map_or("everyone", |to| &to.name),
-                    message.text
-                )
+                let to = message.to.as_ref().map_or("everyone", |to| &to.name);
+                format!("tell {to}")
             }
             Self::Ack { message } => format!("ack {message}"),
             Self::Attest { message } => format!("attest {message}"),
@@ -98,7 +109,7 @@ impl Action {
                 ..
             } => format!("approve {task}, relaying the user"),
             Self::Approve { task, .. } => format!("approve {task}"),
-            Self::Deny { task, reason, .. } => format!("deny {task}: {reason}"),
+            Self::Deny { task, .. } => format!("deny {task}"),
             Self::RecordEffort { effort } => {
                 format!("record {} tokens as {}", effort.usage.total(), effort.id)
             }

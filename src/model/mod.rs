@@ -31,6 +31,7 @@ pub mod limits;
 mod memory;
 mod message;
 mod order;
+mod password;
 mod path;
 mod record;
 mod refusal;

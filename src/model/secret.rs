@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::password;
+
 /// What it is, how it begins, and the fewest token characters that follow.
 const SHAPES: &[(&str, &[&str], usize)] = &[
     (
@@ -25,7 +27,7 @@ const SHAPES: &[(&str, &[&str], usize)] = &[
     ("a PyPI token", &["pypi-AgE"], 40),
 ];
 
-/// The kind of credential that `text` appears to hold.
+/// The kind of credential that `text` appears to hold, by its shape alone.
 pub fn find(text: &str) -> Option<&'static str> {
     let opens_key = |(at, _): (usize, &str)| {
         let label = text[at..].trim_start_matches("-----BEGIN ");
@@ -53,10 +55,10 @@ pub fn find(text: &str) -> Option<&'static str> {
     })
 }
 
-/// The same for every text in a record.
+/// The kind of credential that a record appears to hold, by its shape or by where it stands.
 pub fn find_in(record: &Value) -> Option<&'static str> {
     match record {
-        Value::String(text) => find(text),
+        Value::String(text) => find(text).or_else(|| password::find(text)),
         Value::Array(items) => items.iter().find_map(find_in),
         Value::Object(fields) => fields.values().find_map(find_in),
         _ => None,

@@ -154,7 +154,7 @@ pub fn subject(events: &[Event]) -> Option<String> {
     let is_main =
         |event: &&Event| events.len() == 1 || !matches!(event.action, Action::Join { .. });
     let mut main = events.iter().filter(is_main);
-    let first = main.next()?.action.describe();
+    let first = main.next()?.action.subject();
     Some(match main.count() {
         0 => first,
         more => format!("{first} (and {more} more)"),
