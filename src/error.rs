@@ -63,6 +63,12 @@ pub enum Error {
     FetchIncomplete,
     #[error("the two ledgers are of different epochs, so one was rewritten to erase something")]
     DifferentEpochs,
+    #[error("the remote's ledger was rewritten, and this clone has yet to follow it")]
+    Rewritten,
+    #[error("{remote} did not take the rewritten ledger: {said}")]
+    RewriteRefused { remote: String, said: String },
+    #[error("the team's ledger was removed, and a copy from before that is not merged with it")]
+    LedgerRemoved,
     #[error("another clone got to {remote} first: {reason}")]
     Lost { remote: String, reason: String },
     /// The server refused this very write.

@@ -42,6 +42,19 @@ pub enum Warning {
     RemoteRewound(String),
     #[error("the ledger on {0} was deleted; syncing puts back what this clone has")]
     RemoteEmptied(String),
+    #[error("the ledger on {0} was rewritten; this clone has followed, with its own changes")]
+    FollowedRewrite(String),
+    #[error(
+        "this clone's ledger was rewritten and that on {0} was not, so it is again as {0} has it, \
+         with this clone's own changes"
+    )]
+    RewriteUndone(String),
+    #[error("the history from before the rewrite is not yet gone everywhere: {0}")]
+    OldHistoryKept(Error),
+    #[error("the snapshot {name} is not pushed, since it stands on commits that {remote} has lost")]
+    SnapshotHeldBack { name: String, remote: String },
+    #[error("commits of the project hold it too, and those are not rewritten")]
+    TextInCommits,
     #[error("{0} refused edits that were made to the ledger by hand, so they are undone")]
     HandEditsUndone(String),
     #[error("`{change}` is undone, since {reason}; `git show {kept}:change.yaml` still has it")]

@@ -19,7 +19,8 @@ pub(super) struct CaughtUp {
     pub queued: Vec<outbox::Queued>,
 }
 
-/// Whether to fetch what a shallow or partial `git fetch` left out.
+/// Whether to fetch what a shallow or partial `git fetch` left out, and to follow a rewrite that it
+/// brought.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Gaps {
     Fetch,
@@ -172,10 +173,17 @@ impl Context {
             }
             tips = remote.fetch(&self.repo)?;
         }
-        Ok((
-            sync::take_in(&self.repo, &remote, ours, &tips)?,
-            tips.ledger(),
-        ))
+        let mut taken_in = sync::take_in(&self.repo, &remote, ours, &tips);
+        if let (Err(Error::Rewritten), Some(theirs)) = (&taken_in, tips.ledger())
+            && gaps == Gaps::Fetch
+            && !self.options.dry_run
+        {
+            let mut synced = Synced::default();
+            sync::follow(&self.repo, &remote, theirs, &mut synced)?;
+            self.warn_all(synced.warnings);
+            taken_in = sync::take_in(&self.repo, &remote, self.repo.read_ref(LEDGER)?, &tips);
+        }
+        Ok((taken_in?, tips.ledger()))
     }
 
     pub(super) fn refresh_notes(&self) {

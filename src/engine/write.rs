@@ -173,6 +173,11 @@ impl Context {
         }
     }
 
+    /// Who a write would be by.
+    pub fn actor(&self) -> Result<Actor> {
+        Ok(Transaction::begin(self, self.repo.read_ref(LEDGER)?)?.actor)
+    }
+
     pub fn reads_the_past(&self) -> bool {
         self.options.at.is_some()
     }

@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::cli::flags::{self, Local, Mixed, Reads, Writes};
 use super::cli::run::With;
 use super::cli::{
-    channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, setup, sprint,
-    statusline, sync, tasks, template,
+    channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, redact, setup,
+    sprint, statusline, sync, tasks, template,
 };
 use super::{board, hooks, mcp};
 use crate::front::failure::Result;
@@ -180,6 +180,8 @@ commands! {
     Purge(With<records::Purge, Writes>) "purge --confirm purge",
     /// Bring records back as they were at a version
     Restore(With<records::Restore, Writes>) "restore ~1 TASK",
+    /// Erase a leaked secret from all of the ledger's history, here and on the remote
+    Redact(With<redact::Redact, Local>) "redact --file secrets.txt --confirm redact",
     /// Check this clone's ledger, and mend it
     Doctor(With<sync::Doctor, Local>) "doctor --fix",
     /// Set up an agent harness, tmux, the man pages or shell completions

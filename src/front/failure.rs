@@ -84,6 +84,8 @@ impl Code {
             | Error::LinkedOutbox(_)
             | Error::FetchIncomplete
             | Error::DifferentEpochs
+            | Error::Rewritten
+            | Error::LedgerRemoved
             | Error::CommitMissing(_)
             | Error::SnapshotMissing(_)
             | Error::SubmoduleCommitMissing { .. }
@@ -92,9 +94,10 @@ impl Code {
             | Error::CheckoutUnfinished(_)
             | Error::TwoForeignHooks { .. } => Self::Failed,
             Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
-            Error::Unreachable { .. } | Error::PushRefused { .. } | Error::RemoteBusy(_) => {
-                Self::Unreachable
-            }
+            Error::Unreachable { .. }
+            | Error::PushRefused { .. }
+            | Error::RewriteRefused { .. }
+            | Error::RemoteBusy(_) => Self::Unreachable,
             Error::TooNew(_) => Self::Upgrade,
             Error::NoRemote
             | Error::Anonymous(_)

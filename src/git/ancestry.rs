@@ -1,6 +1,8 @@
 //! How commits stand to one another: which holds which, also after a squash.
 
-use super::{ObjectId, Repo};
+use std::collections::BTreeSet;
+
+use super::{ObjectId, Repo, Result};
 use crate::model::CommitId;
 
 impl Repo {
@@ -76,6 +78,27 @@ impl Repo {
     pub fn unpushed(&self, tip: CommitId) -> Vec<CommitId> {
         let listing = self.git(["rev-list"]).args(unpushed_range(tip));
         ids(&listing.text().unwrap_or_default())
+    }
+
+    /// The oldest of the commits that `tips` reach and `others` do not. Whatever holds any of those
+    /// commits holds one of these.
+    pub fn first_commits_only_in(
+        &self,
+        tips: &BTreeSet<ObjectId>,
+        others: &[ObjectId],
+    ) -> Result<Vec<ObjectId>> {
+        let wanted = tips.iter().map(|tip| format!("{tip}\n"));
+        let range: String = wanted
+            .chain(others.iter().map(|tip| format!("^{tip}\n")))
+            .collect();
+        let listing = self.git(["rev-list", "--ignore-missing", "--parents", "--stdin"]);
+        let commits: Vec<_> = listing.stdin(range).text()?.lines().map(ids).collect();
+        let listed: BTreeSet<_> = commits.iter().filter_map(|line| line.first()).collect();
+        let lines = commits.iter().filter_map(|line| line.split_first());
+        Ok(lines
+            .filter(|(_, parents)| !parents.iter().any(|parent| listed.contains(parent)))
+            .map(|(commit, _)| commit.0)
+            .collect())
     }
 
     /// The plain commits on the way to `tip` whose parent is `commit`.

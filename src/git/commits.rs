@@ -1,7 +1,7 @@
 //! What the user's commits hold: their trees, patches and trailers.
 
 use super::{Kind, ObjectId, Repo, Result};
-use crate::model::{CommitId, Timestamp, limits};
+use crate::model::{CommitId, Scrubber, Timestamp, limits};
 
 /// A commit's changes, with no lines of context.
 pub struct Patch {
@@ -137,6 +137,22 @@ impl Repo {
             .lines()
             .map(str::to_owned)
             .collect()
+    }
+
+    /// Whether one of the texts is in a file at HEAD, or in a commit below `tips` that no remote's
+    /// branch has.
+    pub fn commits_hold(&self, tips: &[CommitId], scrubber: &Scrubber) -> bool {
+        let texts = Vec::from_iter(scrubber.texts()).join("\n");
+        let grep = self.git(["grep", "-q", "-F", "-f", "-", "HEAD", "--"]);
+        if grep.stdin(texts).succeeds() {
+            return true;
+        }
+        let tips: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
+        let log = self
+            .git(["log", "-200", "-p", "--no-ext-diff", "--no-textconv"])
+            .args(["--no-show-signature", "--stdin", "--not", "--remotes"]);
+        !tips.is_empty()
+            && (log.stdin(tips).run()).is_ok_and(|log| scrubber.scrub_bytes(&log).is_some())
     }
 
     /// The words in a commit's trailers of one kind.

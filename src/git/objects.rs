@@ -116,6 +116,21 @@ impl Repo {
         self.stage(Kind::Commit, commit.into_bytes())
     }
 
+    /// How many bytes are staged.
+    pub fn staged_size(&self) -> usize {
+        let staged = self.staged.borrow();
+        staged.values().map(|(_, data)| data.len()).sum()
+    }
+
+    pub fn discard_staged(&self) {
+        self.staged.borrow_mut().clear();
+    }
+
+    /// Has git get an object that a partial clone was only promised. Returns whether it is here.
+    pub fn fetch_promised(&self, id: ObjectId) -> bool {
+        self.git(["cat-file", "-e", &id.to_string()]).succeeds()
+    }
+
     /// Writes the staged objects that `tip` reaches.
     pub fn flush(&self, tip: ObjectId) -> Result<()> {
         self.flush_for(tip, || Ok(Swap::Done)).map(drop)

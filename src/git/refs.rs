@@ -192,6 +192,14 @@ impl Repo {
         self.git(["update-ref", "-d", name]).check()
     }
 
+    /// Deletes all of the refs, with their reflogs, or none.
+    pub fn delete_refs<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let commands = names.into_iter().map(|name| format!("delete {name}\n"));
+        self.git(["update-ref", "--no-deref", "--stdin"])
+            .stdin(commands.collect::<String>())
+            .check()
+    }
+
     /// The file whose presence stops the ref from moving.
     pub fn lock_path(&self, name: &str) -> PathBuf {
         self.common_dir.join(format!(
@@ -202,27 +210,6 @@ impl Repo {
                 name
             }
         ))
-    }
-
-    /// The values that the ref has held, newest first. It works on a ref too damaged for
-    /// `git reflog`.
-    pub fn reflog(&self, name: &str) -> Vec<ObjectId> {
-        if self.reftable {
-            let log = self
-                .git(["reflog", "show", "--format=%H", name, "--"])
-                .text()
-                .unwrap_or_default();
-            return log.lines().filter_map(|id| id.parse().ok()).collect();
-        }
-        let mut buffer = Vec::new();
-        let Ok(Some(lines)) = self.gix.refs.reflog_iter(name, &mut buffer) else {
-            return Vec::new();
-        };
-        let mut ids: Vec<_> = lines
-            .filter_map(|line| Some(line.ok()?.new_oid()))
-            .collect();
-        ids.reverse();
-        ids
     }
 }
 

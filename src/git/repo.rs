@@ -113,6 +113,16 @@ impl Repo {
         written
     }
 
+    /// Removes a file or a folder under [`Self::local_path`], if it is there.
+    pub fn remove_local(&self, name: &str) -> io::Result<()> {
+        let path = self.local_path(name);
+        match path.symlink_metadata() {
+            Ok(found) if found.is_dir() => std::fs::remove_dir_all(path),
+            Ok(_) => std::fs::remove_file(path),
+            Err(_) => Ok(()),
+        }
+    }
+
     /// Makes a folder in the git directory, and those above it, as `core.sharedRepository` asks.
     pub fn make_folder(&self, folder: &Path) -> io::Result<()> {
         let sharing = self.gix.refs.shared_repository_permissions;

@@ -16,6 +16,40 @@ const PACKS: &str = "submodules";
 /// The end of a name there, so that a submodule does not take the name of its own folder.
 const PACK: &str = ".pack";
 
+/// The address of the author of a snapshot's own commits.
+const AUTHOR: &str = "snapshot";
+
+/// One of the commits that a snapshot adds to its base, each a parent of the one before.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum StashPart {
+    Work,
+    Index,
+    Extras,
+}
+
+impl StashPart {
+    fn message(self) -> &'static str {
+        match self {
+            Self::Work => "Work in progress",
+            Self::Index => "Index",
+            Self::Extras => "Extras",
+        }
+    }
+
+    /// Nothing, if the commit is the user's.
+    pub fn of(commit: &gix::objs::Commit) -> Option<Self> {
+        let mut parts = [Self::Work, Self::Index, Self::Extras].into_iter();
+        parts
+            .find(|part| commit.message.trim_ascii() == part.message().as_bytes())
+            .filter(|_| commit.author.email == AUTHOR)
+    }
+
+    /// Whether its folder at `path` holds packs, which are not files of the project.
+    pub fn holds_packs_at(self, path: &str) -> bool {
+        self == Self::Extras && path == PACKS
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stash {
     /// Absent on a branch that has no commit yet.
@@ -122,10 +156,15 @@ impl Stash {
         let mut index = None;
         if extras.is_some() || self.index_tree != self.base_tree {
             let parents = [self.base, extras];
-            index = Some(commit(worktree, self.index_tree, &parents, "Index")?);
+            index = Some(commit(
+                worktree,
+                self.index_tree,
+                &parents,
+                StashPart::Index,
+            )?);
         }
         let parents = [self.base, index];
-        commit(worktree, self.work_tree, &parents, "Work in progress")
+        commit(worktree, self.work_tree, &parents, StashPart::Work)
     }
 
     fn write_extras(&self, worktree: &Worktree) -> Result<Option<CommitId>> {
@@ -160,7 +199,7 @@ impl Stash {
         }
         let index = Index::empty(worktree)?;
         index.apply(&extras)?;
-        commit(worktree, index.tree()?, &[], "Extras").map(Some)
+        commit(worktree, index.tree()?, &[], StashPart::Extras).map(Some)
     }
 
     /// Reads what [`Self::write`] wrote on top of `base`.
@@ -206,14 +245,14 @@ fn commit(
     worktree: &Worktree,
     tree: ObjectId,
     parents: &[Option<CommitId>],
-    message: &str,
+    part: StashPart,
 ) -> Result<CommitId> {
     let mut commit = worktree
-        .git(["commit-tree", "--no-gpg-sign", "-m", message])
+        .git(["commit-tree", "--no-gpg-sign", "-m", part.message()])
         .args([tree.to_string()]);
     for role in ["AUTHOR", "COMMITTER"] {
         commit = commit.env(&format!("GIT_{role}_NAME"), "git-handoff");
-        commit = commit.env(&format!("GIT_{role}_EMAIL"), "snapshot");
+        commit = commit.env(&format!("GIT_{role}_EMAIL"), AUTHOR);
     }
     for parent in parents.iter().flatten() {
         commit = commit.args(["-p", &parent.to_string()]);

@@ -16,6 +16,8 @@ use crate::model::limits::{self, Limit};
 
 /// How far below a folder a listing looks. A fetched tree may nest without end.
 const DEEPEST: usize = 5;
+/// How many parsed trees are kept. A walk through history meets new ones at every commit.
+const CACHED: usize = 4096;
 
 /// A file's new content, or `None` if it is deleted.
 type Content = Option<Vec<u8>>;
@@ -37,7 +39,11 @@ impl Repo {
             ))
         });
         let tree = Rc::new(entries.collect::<Result<Tree>>()?);
-        self.trees.borrow_mut().insert(id, tree.clone());
+        let mut cached = self.trees.borrow_mut();
+        if cached.len() >= CACHED {
+            cached.clear();
+        }
+        cached.insert(id, tree.clone());
         Ok(tree)
     }
 

@@ -158,6 +158,11 @@ impl Action {
                 ..Traits::default()
             },
 
+            Self::Redact { .. } => Traits {
+                privileged: true,
+                ..Traits::default()
+            },
+
             Self::Join { .. } | Self::DropConflict { .. } => Traits {
                 incidental: true,
                 ..Traits::default()

@@ -118,6 +118,11 @@ impl Action {
             Self::Restore { content } => format!("restore {}", content.describe()),
             Self::Purge { records } => format!("purge {}", count(records.tasks.len(), "task")),
             Self::DropConflict { conflict } => format!("drop conflict {conflict}"),
+            Self::Redact { records, events } => format!(
+                "redact {} and {}",
+                count(records.len(), "record"),
+                count(events.len(), "event")
+            ),
         }
     }
 }

@@ -313,6 +313,11 @@ pub enum Action {
     DropConflict {
         conflict: EventId,
     },
+    /// Says where texts stood that a rewrite of history has erased. It changes nothing itself.
+    Redact {
+        records: Vec<String>,
+        events: Vec<EventId>,
+    },
 }
 
 #[apply(stored)]

@@ -120,7 +120,9 @@ fn is_placeholder(value: &str) -> bool {
     let is_blotted = lower.contains("xxx") || !value.contains(char::is_alphanumeric);
     let is_variable = value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     let mut words = lower.split(['-', '_', '.']);
-    let is_worded = words.clone().all(|word| word.chars().all(char::is_alphabetic));
+    let is_worded = words
+        .clone()
+        .all(|word| word.chars().all(char::is_alphabetic));
     let is_stand_in = is_worded && words.any(|word| STAND_INS.contains(&word));
     is_reference || is_blotted || is_variable || is_stand_in || lower.contains("example")
 }

@@ -70,7 +70,7 @@ pub enum Refusal {
     Invalid { what: String, faults: Vec<String> },
     #[error("the {template} handoff is not valid:{}", indented(.faults))]
     Incomplete { template: Slug, faults: Vec<String> },
-    #[error("the text holds what looks like {0}, and the ledger's history can never forget it")]
+    #[error("the text holds what looks like {0}, and the ledger keeps and shares all its history")]
     Secret(&'static str),
     /// An invariant for which no refusal above stands.
     #[error("{0}")]

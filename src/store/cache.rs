@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::layout::{Filed, Shelf};
+use super::local::CACHE;
 use super::tables::{self, storage_error};
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::{self, Brief, Refusal, TaskId};
@@ -48,9 +49,9 @@ pub fn briefs(
     files: &Files<'_>,
     shelf: Shelf,
 ) -> model::Result<(Vec<Brief>, Vec<Unreadable>)> {
-    let cache_file = match shelf {
-        Shelf::Open => "cache/briefs",
-        Shelf::Closed => "cache/completed",
+    let cache_file = &match shelf {
+        Shelf::Open => format!("{CACHE}/briefs"),
+        Shelf::Closed => format!("{CACHE}/completed"),
     };
     let top = TaskId::folder(shelf);
     let file = std::fs::read(repo.local_path(cache_file)).unwrap_or_default();

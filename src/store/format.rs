@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::layout;
-use crate::error::{Damage, Result, TooNew};
+use crate::error::{Damage, Error, Result, TooNew};
 use crate::git::{Files, ObjectId};
 use crate::model::limits;
 use crate::yaml;
@@ -17,9 +17,12 @@ const VERSION: u32 = 1;
 pub struct Format {
     pub min_read: u32,
     pub min_write: u32,
-    /// Reserved for erasing a leaked secret. Ledgers of different epochs never sync.
+    /// Raised by each rewrite of our own. Of two ledgers, the one with the lower epoch gives way.
     #[serde(default)]
     pub epoch: u32,
+    /// The epoch that began with an empty ledger. Nothing of an earlier one is taken in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cleared: Option<u32>,
 }
 
 impl Format {
@@ -27,6 +30,7 @@ impl Format {
         min_read: VERSION,
         min_write: VERSION,
         epoch: 0,
+        cleared: None,
     };
 
     /// The format of the ledger at `version`, if this release can read that.
@@ -38,6 +42,31 @@ impl Format {
             yaml::decode(&String::from_utf8_lossy(&file)).map_err(|_| Damage::NoFormat(version))?;
         check_version(format.min_read, "read")?;
         Ok(format)
+    }
+
+    /// The format after a redaction.
+    pub fn redacted(self) -> Self {
+        Self {
+            epoch: self.epoch.saturating_add(1),
+            ..self
+        }
+    }
+
+    /// The format of the empty ledger that takes this one's place.
+    pub fn emptied(self) -> Self {
+        let next = self.redacted();
+        Self {
+            cleared: Some(next.epoch),
+            ..next
+        }
+    }
+
+    /// Refuses a ledger that was removed to make way for this one.
+    pub fn check_continues(self, earlier: Self) -> Result<()> {
+        if self.cleared.is_some_and(|cleared| cleared > earlier.epoch) {
+            return Err(Error::LedgerRemoved);
+        }
+        Ok(())
     }
 
     pub fn check_writable(self) -> Result<()> {

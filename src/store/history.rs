@@ -11,7 +11,7 @@ use gix::objs::CommitRef;
 use super::layout;
 use crate::error::{Damage, Result, TooNew};
 use crate::git::{Files, Kind, ObjectId, Repo};
-use crate::model::{Action, Event, Refusal, Timestamp, limits};
+use crate::model::{Action, Event, EventId, Refusal, Timestamp, limits};
 use crate::yaml;
 
 const DEPTH: &str = "handoff-depth";
@@ -23,7 +23,7 @@ pub struct Commit {
     pub id: ObjectId,
     pub tree: ObjectId,
     pub parents: Vec<ObjectId>,
-    /// Absent from a commit that was made by hand.
+    /// Absent from a commit that was made by hand, or has been through a filter.
     stated_depth: Option<u64>,
     /// A tip of the authority on this commit's first-parent chain, which spares most commands any
     /// walk.
@@ -53,8 +53,46 @@ impl Commit {
         Timestamp::from_unix(self.time)
     }
 
-    pub fn is_ledgers(&self) -> bool {
+    /// Whether it is as we made it.
+    pub fn has_headers(&self) -> bool {
         self.stated_depth.is_some()
+    }
+
+    /// Whether it is a version of a ledger, whoever made it.
+    pub fn is_ledgers(&self, repo: &Repo) -> bool {
+        let has = |path| {
+            Files::new(repo, Some(self.tree))
+                .exists(path)
+                .unwrap_or(false)
+        };
+        self.has_headers() || (has(layout::FORMAT) && has(layout::CHANGE))
+    }
+
+    /// Such a commit keeps its parent's events, where one that has only lost its headers has its
+    /// own.
+    pub fn is_by_hand(&self, repo: &Repo) -> Result<bool> {
+        if self.has_headers() {
+            return Ok(false);
+        }
+        let own = self.change_file(repo)?;
+        match self.parents.first() {
+            Some(parent) if own.is_some() => {
+                Ok(Self::read(repo, *parent)?.change_file(repo)? == own)
+            }
+            _ => Ok(own.is_none()),
+        }
+    }
+
+    fn change_file(&self, repo: &Repo) -> Result<Option<ObjectId>> {
+        Ok(Files::new(repo, Some(self.tree)).original(layout::CHANGE)?)
+    }
+
+    /// The blob with the commit's events, if it has any.
+    pub fn change_id(&self, repo: &Repo) -> Result<Option<ObjectId>> {
+        match self.change_file(repo)? {
+            Some(blob) if !blob.is_empty_blob() && !self.is_by_hand(repo)? => Ok(Some(blob)),
+            _ => Ok(None),
+        }
     }
 
     pub fn is_merge(&self) -> bool {
@@ -123,30 +161,55 @@ impl Commit {
         })
     }
 
-    /// The text of the commit's events. A commit made by hand keeps its parent's file, and has
-    /// none.
+    /// The text of the commit's events.
     pub fn change(&self, repo: &Repo) -> Result<String> {
-        if !self.is_ledgers() {
-            return Ok(String::new());
+        match self.change_id(repo)? {
+            Some(_) => change_in(repo, self.tree),
+            None => Ok(String::new()),
         }
-        let file = Files::new(repo, Some(self.tree)).read(layout::CHANGE, limits::CHANGE)?;
-        Ok(String::from_utf8_lossy(&file.unwrap_or_default()).into_owned())
     }
 
-    /// The commit's events. One that this release does not know is an error, since it cannot be
-    /// replayed.
     pub fn events(&self, repo: &Repo) -> Result<Vec<Event>> {
-        let unknown = |cause| {
-            TooNew::Event {
-                commit: self.id,
-                cause,
-            }
-            .into()
-        };
-        documents(&self.change(repo)?)
-            .map(|document| decode_event(document).map_err(unknown))
-            .collect()
+        decode_events(self.id, &self.change(repo)?)
     }
+
+    /// The ids of its events, also of those that this release does not know.
+    pub fn event_ids(&self, repo: &Repo) -> Result<Vec<EventId>> {
+        Ok(documents(&self.change(repo)?)
+            .filter_map(event_id)
+            .collect())
+    }
+}
+
+/// Makes a commit that states a base state another.
+pub(super) fn set_base(commit: &mut gix::objs::Commit, base: Option<ObjectId>) {
+    let header = commit
+        .extra_headers
+        .iter_mut()
+        .find(|(name, _)| name == BASE);
+    if let (Some((_, value)), Some(base)) = (header, base) {
+        *value = base.to_string().into();
+    }
+}
+
+pub(super) fn change_in(repo: &Repo, tree: ObjectId) -> Result<String> {
+    let file = Files::new(repo, Some(tree)).read(layout::CHANGE, limits::CHANGE)?;
+    Ok(String::from_utf8_lossy(&file.unwrap_or_default()).into_owned())
+}
+
+/// An event that this release does not know is an error, since it cannot be replayed.
+pub(super) fn decode_events(commit: ObjectId, change: &str) -> Result<Vec<Event>> {
+    let unknown = |cause| TooNew::Event { commit, cause }.into();
+    documents(change)
+        .map(|document| decode_event(document).map_err(unknown))
+        .collect()
+}
+
+pub fn event_id(document: &str) -> Option<EventId> {
+    let mut ids = document
+        .lines()
+        .filter_map(|line| line.strip_prefix("id: "));
+    EventId::from_text(ids.next()?)
 }
 
 /// What the main one of a commit's events did, if it has any.

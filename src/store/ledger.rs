@@ -74,6 +74,14 @@ impl<'r> Ledger<'r> {
         self.format
     }
 
+    pub fn set_format(&mut self, format: Format) -> Result<()> {
+        let text = yaml::encode(&format).map_err(|cause| Refusal::invalid("the format", cause))?;
+        self.files
+            .write(layout::FORMAT.to_owned(), Some(text.into()));
+        self.format = format;
+        Ok(())
+    }
+
     /// The records that have been passed over so far.
     pub fn unreadable(&self) -> Vec<Refusal> {
         let unreadable = self.unreadable.borrow().clone().into_iter();
@@ -94,10 +102,7 @@ impl<'r> Ledger<'r> {
     ) -> Result<ObjectId> {
         self.format.check_writable()?;
         if self.commit.is_none() {
-            let format = yaml::encode(&self.format)
-                .map_err(|cause| Refusal::invalid("the format", cause))?;
-            self.files
-                .write(layout::FORMAT.to_owned(), Some(format.into()));
+            self.set_format(self.format)?;
         }
         self.files.write(
             layout::CHANGE.to_owned(),

@@ -50,10 +50,23 @@ pub fn refresh(repo: &Repo) -> Result<()> {
     Err(Error::Locked(repo.lock_path(NOTES)))
 }
 
+fn message(ledger: &Ledger<'_>) -> String {
+    match ledger.format().epoch {
+        0 => "Notes from the handoff ledger\n".to_owned(),
+        epoch => format!("Notes from the handoff ledger, epoch {epoch}\n"),
+    }
+}
+
+/// Whether the history of `notes` is known to hold nothing that has been erased from `ledger`.
+pub fn may_follow(ledger: &Ledger<'_>, notes: ObjectId) -> bool {
+    let commit = || ledger.repo().parse_commit(notes);
+    ledger.format().epoch == 0 || commit().is_ok_and(|commit| commit.message == message(ledger))
+}
+
 /// A notes commit for `ledger` that follows `parent`, or `parent` itself if that is already right.
 pub fn on_top_of(ledger: &Ledger<'_>, parent: Option<ObjectId>) -> Result<Option<ObjectId>> {
     let repo = ledger.repo();
-    let old = tree(repo, parent);
+    let old = tree(repo, parent.filter(|parent| may_follow(ledger, *parent)));
     let Some(tree) = wanted(ledger, parent)?.filter(|tree| Some(*tree) != old) else {
         return Ok(parent);
     };
@@ -64,12 +77,12 @@ pub fn on_top_of(ledger: &Ledger<'_>, parent: Option<ObjectId>) -> Result<Option
     };
     Ok(Some(repo.stage_object(&gix::objs::Commit {
         tree,
-        // A parent that cannot be read is left behind.
+        // A parent that cannot be read, or is of an earlier epoch, is left behind.
         parents: old.and(parent).into_iter().collect(),
         committer: author.clone(),
         author,
         encoding: None,
-        message: "Notes from the handoff ledger\n".into(),
+        message: message(ledger).into(),
         extra_headers: Vec::new(),
     })?))
 }

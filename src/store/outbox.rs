@@ -44,22 +44,27 @@ pub fn save(repo: &Repo, events: &[Event]) -> Result<PathBuf> {
         .max()
         .map_or(1, |last| u64::from(last) + 1);
     let path = folder.join(format!("{next:010}-{:08x}.yaml", fastrand::u32(..)));
-    let text = history::encode_events(events)?;
+    write(&path, history::encode_events(events)?.as_bytes())?;
+    Ok(path)
+}
+
+/// Makes or replaces a file of an outbox in one step.
+pub fn write(path: &Path, content: &[u8]) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
     let write = || {
         if let Ok(mut ignore) = fs::File::create_new(folder.join(".gitignore")) {
             ignore.write_all(b"*\n")?;
         }
-        let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
-        draft.write_all(text.as_bytes())?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(content)?;
         // Another user, outside the sandbox, has to be able to read it.
         draft
             .as_file()
             .set_permissions(fs::metadata(folder.join(".gitignore"))?.permissions())?;
         draft.as_file().sync_all()?;
-        draft.persist(&path).map(drop).map_err(|error| error.error)
+        draft.persist(path).map(drop).map_err(|error| error.error)
     };
-    write().map_err(Error::at(&path))?;
-    Ok(path)
+    write().map_err(Error::at(path))
 }
 
 /// The outbox files of one work tree, oldest first.

@@ -55,6 +55,8 @@ pub(super) struct FileChange {
 pub(super) trait AnyTable {
     fn owns(&self, path: &str) -> bool;
 
+    fn can_decode(&self, text: &str) -> bool;
+
     /// Moves this table's changes into `files`.
     fn encode(&self, changes: &mut Changes, files: &mut Vec<FileChange>) -> Result<(), Refusal>;
 
@@ -65,6 +67,10 @@ pub(super) trait AnyTable {
 impl<K: Filed> AnyTable for PhantomData<K> {
     fn owns(&self, path: &str) -> bool {
         K::at(path).is_some()
+    }
+
+    fn can_decode(&self, text: &str) -> bool {
+        K::decode(text).is_ok()
     }
 
     fn encode(&self, changes: &mut Changes, files: &mut Vec<FileChange>) -> Result<(), Refusal> {

@@ -12,15 +12,13 @@ use super::transport::Pushed;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::text::clip;
-use crate::model::{Event, EventId, rules};
-use crate::store::Ledger;
+use crate::model::{Event, EventId, Scrubber, rules};
 use crate::store::history::{self, Commit, History};
+use crate::store::{Ledger, WITHHELD};
 use crate::warning::Warning;
 
 /// How much of the server's answer a conflict keeps.
 const QUOTED: usize = 500;
-/// The folder of refs that keeps the commits whose events the server takes in no form.
-const WITHHELD: &str = "refs/handoff-withheld/";
 
 pub(super) fn is_by_a_hook(said: &str) -> bool {
     said.contains("hook declined")
@@ -42,7 +40,8 @@ pub(super) fn push_the_rest(
     while !commits.is_empty() {
         let (taken, said) = search.push_longest_run(&commits)?;
         synced.sent += taken;
-        if commits.drain(..taken).any(|commit| !commit.is_ledgers()) {
+        let is_by_hand = |commit: Commit| commit.is_by_hand(repo).unwrap_or(false);
+        if commits.drain(..taken).any(is_by_hand) {
             synced
                 .warnings
                 .push(Warning::HandEditsUndone(remote.name.clone()));
@@ -110,7 +109,12 @@ impl Search<'_> {
                 Treatment::Apply | Treatment::SetAside { .. } => applied.push(event.clone()),
             }
         }
-        replay::replay_events(&mut ledger, &self.ours, applied.clone())?;
+        replay::replay_events(
+            &mut ledger,
+            &self.ours,
+            applied.clone(),
+            &Scrubber::default(),
+        )?;
         rules::mark_taken(&mut ledger, &all)?;
         ledger.stage(&applied, None, tip)
     }

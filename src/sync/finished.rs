@@ -2,14 +2,13 @@
 //! work which nobody meant to give up can be had back until git expires it.
 
 use super::remote::Remote;
+use super::scrubbed_work::scrub_all;
 use super::snapshots::{Standing, local, standing};
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::store::{Ledger, WIP};
-
-/// The ref whose reflog has the deleted snapshots.
-const DELETED: &str = "refs/handoff-deleted";
+use crate::model::Scrubber;
+use crate::store::{DELETED, Ledger, WIP};
 
 /// Deletes them on both sides.
 pub fn prune(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Result<()> {
@@ -50,6 +49,27 @@ fn delete_here(repo: &Repo, snapshots: &[(String, ObjectId)]) -> Result<()> {
         repo.delete_ref(&format!("{WIP}{name}"))?;
     }
     Ok(())
+}
+
+/// Exchanges the deleted snapshots that hold one of the texts for scrubbed copies.
+pub(super) fn scrub_deleted(repo: &Repo, scrubber: &mut Scrubber) -> Result<()> {
+    let deleted = repo.reflog(DELETED);
+    if deleted.is_empty() {
+        return Ok(());
+    }
+    let mut copies = Vec::new();
+    let mut originals = Vec::new();
+    for (id, name) in deleted.into_iter().zip(repo.reflog_messages(DELETED)?) {
+        // One that a shallow clone has only a part of cannot be restored anyway.
+        match scrub_all(repo, scrubber, [id]).map(|mut scrubbed| scrubbed.remove(&id)) {
+            Ok(None) => continue,
+            Ok(Some(work)) => copies.push((name, work.copy)),
+            Err(_) => {}
+        }
+        originals.push(id);
+    }
+    remember(repo, &copies)?;
+    Ok(repo.drop_from_reflog(DELETED, &originals)?)
 }
 
 fn remember(repo: &Repo, snapshots: &[(String, ObjectId)]) -> Result<()> {

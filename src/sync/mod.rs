@@ -1,21 +1,29 @@
 //! Keeping clones in step through a git remote. `docs/sync.md` gives the rules.
 
+mod crossing;
 mod declined;
+mod filtered;
 mod finished;
+mod follow;
+mod leftovers;
 mod progress;
 mod pull;
 mod push;
+mod redaction;
 mod remote;
 pub mod replay;
+mod scrubbed_work;
 pub mod server;
 mod snapshots;
 mod tips;
 mod transport;
 
 pub use self::finished::drop_finished;
+pub use self::follow::follow;
 pub use self::progress::{Synced, ahead, last_synced};
 pub use self::pull::{has_taken_in, pull, take_in};
 pub use self::push::push;
+pub use self::redaction::{Redaction, Redactor};
 pub use self::remote::{BRANCH, Remote};
-pub use self::snapshots::snapshot_ref;
+pub use self::snapshots::{as_it_is_now, snapshot_bases, snapshot_ref};
 pub use self::transport::over_network;

@@ -1,17 +1,18 @@
 //! Taking in what a remote has.
 
+use super::follow::follow;
 use super::progress::{self, Synced};
 use super::remote::Remote;
-use super::replay;
 use super::tips::Tips;
-use crate::error::Result;
+use super::{filtered, replay};
+use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::store::history::History;
 use crate::store::{self, Ledger, Staged, notes};
 use crate::warning::Warning;
 
 /// Stages our ledger with what the last fetch brought from `remote`, whoever ran it. Needs no
-/// network.
+/// network. [`Error::Rewritten`] calls for [`follow`] first.
 pub fn take_in(
     repo: &Repo,
     remote: &Remote,
@@ -24,12 +25,25 @@ pub fn take_in(
     let mut merged = if remote.is_authority {
         replay::onto_authority(repo, ours, theirs)?
     } else {
+        check_epoch_of_peer(repo, ours, theirs)?;
         replay::from_peer(repo, ours, theirs)?
     };
     if let Some(straggler) = tips.straggler() {
         merged = replay::from_peer(repo, Some(merged), straggler)?;
     }
     Ok(Some(merged))
+}
+
+/// Only the authority may make this clone leave its history behind, if there is one.
+fn check_epoch_of_peer(repo: &Repo, ours: Option<ObjectId>, theirs: ObjectId) -> Result<()> {
+    let Some(ours) = ours else { return Ok(()) };
+    if replay::epoch(repo, theirs)? <= replay::epoch(repo, ours)? {
+        Ok(())
+    } else if Remote::configured(repo).is_some() {
+        Err(Error::DifferentEpochs)
+    } else {
+        Err(Error::Rewritten)
+    }
 }
 
 /// Whether our tip is already known to stand on the remote's.
@@ -44,28 +58,26 @@ pub fn has_taken_in(repo: &Repo, ours: Option<ObjectId>, tips: &Tips) -> Result<
 pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
     let before = remote.tips(repo)?.ledger();
     let tips = remote.fetch(repo)?;
-    let (ours, received) = store::transact(repo, |ours| {
-        let tip = take_in(repo, remote, ours, &tips)?;
-        let received = match tips.ledger() {
-            Some(theirs) if tip != ours => History::new(repo).only_in(theirs, ours)?.len(),
-            _ => 0,
-        };
-        Ok((
-            tip.map(|tip| Staged::new(tip, format!("sync with {}", remote.name))),
-            (ours, received),
-        ))
-    })?;
+    let mut kept = keep_fetched(repo, remote, &tips);
+    let is_rewritten = matches!(kept, Err(Error::Rewritten));
+    if let Some(theirs) = tips.ledger().filter(|_| is_rewritten) {
+        follow(repo, remote, theirs, synced)?;
+        kept = keep_fetched(repo, remote, &tips);
+    }
+    let (ours, received) = kept?;
     synced.received += received;
-    if remote.is_authority {
+    if remote.is_authority && !is_rewritten {
         let base = Ledger::at(repo, ours)?
             .commit()
             .and_then(|commit| commit.base);
-        synced.warnings.extend(rewound(
-            repo,
-            remote,
-            before.into_iter().chain(base),
-            tips.ledger(),
-        ));
+        let lost = rewound(repo, remote, before.into_iter().chain(base), tips.ledger());
+        // A filter that keeps only some of the project's paths leaves nothing of the ledger.
+        if matches!(lost, Some(Warning::RemoteEmptied(_))) {
+            filtered::suspect(repo, remote)?;
+        }
+        synced.warnings.extend(lost);
+    }
+    if remote.is_authority {
         progress::mark_synced(repo);
     }
     if received > 0
@@ -74,6 +86,19 @@ pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
         synced.warnings.push(Warning::NotesNotWritten(error));
     }
     Ok(tips)
+}
+
+/// Moves our ledger on to what was fetched. Returns where it stood, and how many commits came.
+fn keep_fetched(repo: &Repo, remote: &Remote, tips: &Tips) -> Result<(Option<ObjectId>, usize)> {
+    store::transact(repo, |ours| {
+        let tip = take_in(repo, remote, ours, tips)?;
+        let received = match tips.ledger() {
+            Some(theirs) if tip != ours => History::new(repo).only_in(theirs, ours)?.len(),
+            _ => 0,
+        };
+        let staged = tip.map(|tip| Staged::new(tip, format!("sync with {}", remote.name)));
+        Ok((staged, (ours, received)))
+    })
 }
 
 /// Says so if the remote has lost a tip that it once had.

@@ -8,9 +8,9 @@ use super::remote::Remote;
 use super::replay::{self, Merge};
 use super::tips::Tips;
 use super::transport::Pushed;
-use super::{declined, finished, snapshots};
+use super::{declined, finished, leftovers, snapshots};
 use crate::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{ObjectId, Repo};
 use crate::store::history::History;
 use crate::store::{Backoff, LEDGER, Ledger, NOTES, notes};
 use crate::warning::Warning;
@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 100;
 
 /// Pushes until the remote has all that we have. `tips` is what [`pull`] has just returned.
 pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -> Result<()> {
-    let mut backoff = Backoff::new(Duration::from_millis(20), Duration::from_secs(1));
+    let mut backoff = backoff();
     let mut refusals = 0;
     for _ in 0..ATTEMPTS {
         let Some(ours) = repo.read_ref(LEDGER)? else {
@@ -54,6 +54,12 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
         if refusals < refusals_to_bear(&said) {
             continue;
         }
+        if let Some(theirs) = tips.ledger()
+            && replay::epoch(repo, theirs)? < replay::epoch(repo, tip)?
+        {
+            let remote = remote.name.clone();
+            return Err(Error::RewriteRefused { remote, said });
+        }
         if remote.is_authority && declined::is_by_a_hook(&said) {
             declined::push_the_rest(repo, remote, ours, synced)?;
             tips = pull(repo, remote, synced)?;
@@ -64,6 +70,43 @@ pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -
         refusals = 0;
     }
     Err(Error::RemoteBusy(remote.name.clone()))
+}
+
+/// Forces a ledger of a later epoch on a remote, without losing a write that races it.
+///
+/// `stage` is run before each try, and gives the tips that it went by and the new one. If it gives
+/// nothing, so does this.
+pub(super) fn replace_ledger(
+    repo: &Repo,
+    remote: &Remote,
+    mut stage: impl FnMut() -> Result<Option<(Tips, ObjectId)>>,
+) -> Result<Option<ObjectId>> {
+    let mut backoff = backoff();
+    let mut refusals = 0;
+    for _ in 0..ATTEMPTS {
+        let Some((tips, tip)) = stage()? else {
+            return Ok(None);
+        };
+        repo.flush(tip)?;
+        let Pushed::Failed(said) = remote.push_ledger(repo, &tips, tip)? else {
+            return Ok(Some(tip));
+        };
+        backoff.pause();
+        let after = remote.fetch(repo)?.ledger();
+        if after == Some(tip) {
+            return Ok(Some(tip));
+        }
+        refusals += usize::from(after == tips.ledger());
+        if refusals >= refusals_to_bear(&said) {
+            let remote = remote.name.clone();
+            return Err(Error::RewriteRefused { remote, said });
+        }
+    }
+    Err(Error::RemoteBusy(remote.name.clone()))
+}
+
+fn backoff() -> Backoff {
+    Backoff::new(Duration::from_millis(20), Duration::from_secs(1))
 }
 
 /// A ref that another push has locked is worth waiting for.
@@ -84,6 +127,10 @@ fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Resul
             .err()
             .map(Warning::NotesNotPushed),
     );
+    let finished = leftovers::finish(&ledger, remote, tips, synced);
+    synced
+        .warnings
+        .extend(finished.err().map(Warning::OldHistoryKept));
     let pruned = finished::prune(repo, remote, tips, &ledger);
     synced
         .warnings

@@ -1,7 +1,7 @@
 //! Which remote is meant, and where this clone keeps its copies of that remote's refs.
 
 use crate::error::{Error, Result};
-use crate::git::Repo;
+use crate::git::{ObjectId, Repo};
 use crate::model::{Branch, Sum};
 use crate::store::{LEDGER, NOTES, WIP};
 
@@ -12,7 +12,7 @@ pub(super) const WIP_BRANCHES: &str = "refs/heads/handoff-wip/";
 /// They hold unpushed commits of submodules, which git would try to fetch, and fail.
 pub(super) const WIP_APART: &str = "refs/handoff/wip-apart/";
 pub(super) const APART: &str = ".apart";
-const TRACKING: &str = "refs/handoff-remotes/";
+pub(super) const TRACKING: &str = "refs/handoff-remotes/";
 
 /// How a remote's ref begins, and how our copy of it does.
 type Mapping = (&'static str, &'static str);
@@ -156,6 +156,39 @@ impl Remote {
             .iter()
             .map(|(theirs, ours)| format!("+{theirs}*:{}{ours}*", self.tracking))
             .collect()
+    }
+
+    /// Every snapshot that it has, by the name of its ref there.
+    pub(super) fn snapshot_refs(&self, repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+        let mut refs = Vec::new();
+        for (theirs, ours) in SNAPSHOT_REFS.into_iter().chain(APART_REFS) {
+            let folder = format!("{}{ours}", self.tracking);
+            let copies = repo.list_refs(&folder)?.into_iter();
+            refs.extend(copies.map(|(copy, id)| (copy.replacen(&folder, theirs, 1), id)));
+        }
+        Ok(refs)
+    }
+
+    /// Whether a ref is our copy of some remote's snapshot.
+    pub(super) fn is_copy_of_snapshot(name: &str) -> bool {
+        let within = name
+            .strip_prefix(TRACKING)
+            .and_then(|rest| rest.split_once('/'));
+        let mut mappings = SNAPSHOT_REFS.into_iter().chain(APART_REFS);
+        within.is_some_and(|(_, within)| mappings.any(|(_, ours)| within.starts_with(ours)))
+    }
+
+    /// The remote-tracking branches that git has made for a ledger on a branch, and its snapshots.
+    pub fn fetched_as_branches(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+        let mut refs = Vec::new();
+        for remote in repo.remotes() {
+            let folder = format!("refs/remotes/{remote}/");
+            refs.extend(repo.list_refs(&folder)?.into_iter().filter(|(name, _)| {
+                let theirs = name.replacen(&folder, "refs/heads/", 1);
+                theirs == BRANCH || theirs.starts_with(WIP_BRANCHES)
+            }));
+        }
+        Ok(refs)
     }
 
     pub fn is_our_refspec(refspec: &str) -> bool {

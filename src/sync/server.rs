@@ -4,6 +4,8 @@
 //! between the two tips to the model's invariants, and reads little more than what the push
 //! changed.
 
+use std::cmp::Ordering;
+
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::invariants::{self, Accounts, Violation};
@@ -20,8 +22,10 @@ pub enum Fault {
         "{old} is not on the first-parent chain of {new}, so the ledger has to be synced first"
     )]
     Rewound { old: ObjectId, new: ObjectId },
-    #[error("the ledger's epoch cannot be changed by a push")]
-    Epoch,
+    #[error("the ledger has been redacted since, so it has to be synced first")]
+    EarlierEpoch,
+    #[error("this rewrites the ledger's history, and handoff.allowRedact is not set here")]
+    Redaction,
     #[error(transparent)]
     Unreadable(Refusal),
     #[error(transparent)]
@@ -41,11 +45,15 @@ pub fn check(
     let before = Ledger::at(repo, old)?;
     let after = Ledger::at(repo, Some(new))?;
     if let Some(old) = old {
+        match after.format().epoch.cmp(&before.format().epoch) {
+            Ordering::Less => return Ok(vec![Fault::EarlierEpoch]),
+            // No event accounts for what a rewrite has changed.
+            Ordering::Greater if repo.config_flag("handoff.allowRedact") => return Ok(Vec::new()),
+            Ordering::Greater => return Ok(vec![Fault::Redaction]),
+            Ordering::Equal => {}
+        }
         if !History::new(repo).descends_by_first_parents(new, old)? {
             return Ok(vec![Fault::Rewound { old, new }]);
-        }
-        if before.format().epoch != after.format().epoch {
-            return Ok(vec![Fault::Epoch]);
         }
     }
 

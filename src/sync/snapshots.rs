@@ -1,10 +1,11 @@
 //! The refs of work in progress, which travel ahead of the ledger.
 
+use super::filtered;
 use super::progress::Synced;
-use super::remote::{APART, Remote};
+use super::remote::{APART, Remote, TRACKING};
 use super::tips::Tips;
 use crate::error::Result;
-use crate::git::{ObjectId, Repo};
+use crate::git::{ObjectId, Repo, StashPart};
 use crate::model::{
     CommitId, Conflict, ConflictState, EventId, HandoffId, RecordId, Snapshot, TaskId, TaskState,
 };
@@ -15,6 +16,79 @@ use crate::warning::Warning;
 pub fn snapshot_ref(subject: &RecordId, commit: CommitId, needs_submodule_commits: bool) -> String {
     let end = if needs_submodule_commits { APART } else { "" };
     format!("{WIP}{subject}-{}{end}", commit.short())
+}
+
+/// A snapshot's name, which is the last part of any ref to it.
+pub(super) fn name_in(reference: &str) -> &str {
+    reference.rsplit('/').next().unwrap_or_default()
+}
+
+/// The task or handoff that a snapshot is named for, and the beginning of its commit.
+fn parts(name: &str) -> Option<(&str, &str)> {
+    name.trim_end_matches(APART).rsplit_once('-')
+}
+
+/// The name, or the ref, for the copy of a snapshot. If a filter has been through it, the ledger
+/// knows it by an earlier commit, and it keeps its name.
+pub(super) fn renamed(name: &str, old: ObjectId, new: ObjectId) -> String {
+    let [old, new] = [old, new].map(|id| format!("-{}", CommitId(id).short()));
+    match name.rsplit_once(&old) {
+        Some((subject, end)) if end.is_empty() || end == APART => format!("{subject}{new}{end}"),
+        _ => name.to_owned(),
+    }
+}
+
+/// Whether the task or handoff that a snapshot is named for has it.
+pub(super) fn is_listed(ledger: &Ledger<'_>, name: &str) -> bool {
+    let listed = || {
+        let (subject, commit) = parts(name)?;
+        let snapshots = match subject.parse::<HandoffId>() {
+            Ok(id) => Vec::from_iter(ledger.find(&id).ok()??.snapshot),
+            Err(_) => ledger.find(&TaskId::from_text(subject)?).ok()??.snapshots,
+        };
+        Some(snapshots.iter().any(|one| one.commit.short() == commit))
+    };
+    listed().unwrap_or(false)
+}
+
+/// Every ref to a snapshot in this clone, those of remotes first.
+fn all_refs(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+    let mut refs = repo.list_refs(TRACKING)?;
+    refs.retain(|(name, _)| Remote::is_copy_of_snapshot(name));
+    refs.extend(repo.list_refs(WIP)?);
+    Ok(refs)
+}
+
+/// The user's commit that a snapshot's commit stands on, or is.
+fn base_of(repo: &Repo, mut id: ObjectId) -> Option<CommitId> {
+    loop {
+        let commit = repo.parse_commit(id).ok()?;
+        if StashPart::of(&commit).is_none() {
+            return Some(CommitId(id));
+        }
+        id = *commit.parents.first()?;
+    }
+}
+
+/// The commits that the snapshots in this clone stand on.
+pub fn snapshot_bases(repo: &Repo) -> Result<Vec<CommitId>> {
+    let refs = all_refs(repo)?.into_iter();
+    Ok(refs.filter_map(|(_, id)| base_of(repo, id)).collect())
+}
+
+/// A snapshot with the commits that its ref has now. A filter changes those, and not the ledger's
+/// record. If it has left nothing of the work, the snapshot's commit is its base.
+pub fn as_it_is_now(repo: &Repo, snapshot: &Snapshot) -> Result<Snapshot> {
+    let short = snapshot.commit.short();
+    let is_its = |name: &str| parts(name_in(name)).is_some_and(|(_, commit)| commit == short);
+    let mut now = snapshot.clone();
+    if let Some((_, id)) = all_refs(repo)?.into_iter().find(|(name, _)| is_its(name))
+        && id != snapshot.commit.0
+    {
+        now.commit = CommitId(id);
+        now.base = base_of(repo, id);
+    }
+    Ok(now)
 }
 
 /// What the ledger says of a snapshot's ref.
@@ -29,7 +103,7 @@ pub(super) enum Standing {
 
 /// Nothing, if the ledger does not know the work that the snapshot is named for.
 pub(super) fn standing(ledger: &Ledger<'_>, name: &str) -> Option<Standing> {
-    let (subject, commit) = name.trim_end_matches(APART).rsplit_once('-')?;
+    let (subject, commit) = parts(name)?;
     let task = match subject.parse::<HandoffId>() {
         Ok(id) => ledger.find(&id).ok()??.task,
         Err(_) => Some(subject.parse::<TaskId>().ok()?),
@@ -81,6 +155,7 @@ pub fn push(
             wanted.push((name, id));
         }
     }
+    hold_back_filtered(ledger, remote, &mut wanted, synced)?;
     if push_together(repo, remote, tips, &wanted).is_ok() {
         return Ok(());
     }
@@ -92,6 +167,44 @@ pub fn push(
         }
     }
     Ok(())
+}
+
+/// Takes out of `wanted` the snapshots that would bring back commits which the remote has lost.
+fn hold_back_filtered(
+    ledger: &Ledger<'_>,
+    remote: &Remote,
+    wanted: &mut Vec<(String, ObjectId)>,
+    synced: &mut Synced,
+) -> Result<()> {
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let repo = ledger.repo();
+    let lost = filtered::lost_commits(repo, remote)?;
+    let holds_lost = |id: ObjectId| lost.iter().any(|lost| repo.contains(CommitId(id), *lost));
+    for (name, id) in wanted.extract_if(.., |(_, id)| holds_lost(*id)) {
+        if !is_followed_by_another(ledger, &name) {
+            synced.unsent.push(CommitId(id));
+            synced.warnings.push(Warning::SnapshotHeldBack {
+                name,
+                remote: remote.name.clone(),
+            });
+        }
+    }
+    Ok(())
+}
+
+fn is_followed_by_another(ledger: &Ledger<'_>, name: &str) -> bool {
+    let is_followed = || {
+        let (subject, commit) = parts(name)?;
+        let task = match subject.parse::<HandoffId>() {
+            Ok(id) => ledger.find(&id).ok()??.task?,
+            Err(_) => TaskId::from_text(subject)?,
+        };
+        let last = ledger.find(&task).ok()??.snapshots.pop()?;
+        Some(last.commit.short() != commit)
+    };
+    is_followed().unwrap_or(false)
 }
 
 fn push_together(

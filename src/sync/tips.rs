@@ -13,7 +13,7 @@ const MOVED: &str = "moved";
 /// The remote's refs as of the last fetch.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tips {
-    custom: Option<ObjectId>,
+    pub(super) custom: Option<ObjectId>,
     /// The tip that the custom ref had before its last commit said "moved".
     moved_from: Option<ObjectId>,
     branch: Option<ObjectId>,
@@ -26,6 +26,11 @@ impl Tips {
     /// The remote's ledger.
     pub fn ledger(&self) -> Option<ObjectId> {
         self.branch.or(self.moved_from).or(self.custom)
+    }
+
+    /// The tips of the ledger, under either name, and of the notes.
+    pub fn all(&self) -> impl Iterator<Item = ObjectId> {
+        [self.branch, self.custom, self.notes].into_iter().flatten()
     }
 
     /// The ref that a push has to move.

@@ -165,7 +165,7 @@ impl Remote {
     }
 
     pub fn push_notes(&self, repo: &Repo, notes: ObjectId) -> Result<()> {
-        self.push_or_fail(repo, &[(NOTES, Some(notes))])
+        self.push_refs(repo, &[(NOTES.to_owned(), Some(notes))])
     }
 
     /// The snapshots that the remote has, by name.
@@ -194,24 +194,24 @@ impl Remote {
                 tips.snapshot_folder()
             }
         };
-        let names: Vec<_> = changes
+        let updates: Vec<_> = changes
             .iter()
-            .map(|(name, _)| format!("{}{name}", folder(name)))
+            .map(|(name, new)| (format!("{}{name}", folder(name)), *new))
             .collect();
-        let updates: Vec<_> = names
-            .iter()
-            .zip(changes)
-            .map(|(name, change)| (name.as_str(), change.1))
-            .collect();
-        if updates.is_empty() {
-            Ok(())
-        } else {
-            self.push_or_fail(repo, &updates)
-        }
+        self.push_refs(repo, &updates)
     }
 
-    fn push_or_fail(&self, repo: &Repo, updates: &[(&str, Option<ObjectId>)]) -> Result<()> {
-        match self.push(repo, updates, Guard::Force)? {
+    /// Sets or deletes refs there, whatever they hold.
+    pub(super) fn push_refs(
+        &self,
+        repo: &Repo,
+        updates: &[(String, Option<ObjectId>)],
+    ) -> Result<()> {
+        let updates = Vec::from_iter(updates.iter().map(|(name, new)| (name.as_str(), *new)));
+        if updates.is_empty() {
+            return Ok(());
+        }
+        match self.push(repo, &updates, Guard::Force)? {
             Pushed::Landed => Ok(()),
             Pushed::Failed(said) => Err(self.unreachable(&said)),
         }
@@ -291,6 +291,15 @@ impl Remote {
         Ok(self.run(repo, fetch)?.into_result("fetch")?)
     }
 
+    /// Where its branches stand now. The user's copies of them stay as they are.
+    pub(super) fn branch_tips(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
+        let folder = format!("{}heads/", self.tracking);
+        self.fetch_refs(repo, &[], &[format!("+refs/heads/*:{folder}*")])?;
+        let copies = repo.list_refs(&folder)?;
+        repo.delete_refs(copies.iter().map(|(name, _)| name.as_str()))?;
+        Ok(copies.into_iter().map(|(_, id)| id).collect())
+    }
+
     fn run(&self, repo: &Repo, git: Git) -> Result<Output> {
         over_network(repo, git, self.may_prompt)
             .map_err(|error| self.unreachable(&error.to_string()))
@@ -333,7 +342,8 @@ pub fn over_network(repo: &Repo, mut git: Git, may_prompt: bool) -> git::Result<
 /// `git fetch --depth` cuts the ledger along with the branches.
 fn ledger_is_shallow(repo: &Repo) -> Result<bool> {
     let is_cut = |id| {
-        Commit::read(repo, id).is_ok_and(|commit| commit.is_ledgers() && !commit.parents.is_empty())
+        Commit::read(repo, id)
+            .is_ok_and(|commit| commit.is_ledgers(repo) && !commit.parents.is_empty())
     };
     Ok(repo.shallow_commits()?.into_iter().any(is_cut))
 }

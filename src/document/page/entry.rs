@@ -1,7 +1,7 @@
 //! One task on a page, and the stamp by which `import` tells what was edited there.
 
 use crate::model::text::printable;
-use crate::model::{Priority, Sum, Task, TaskId, TaskState, Timestamp, Tokens};
+use crate::model::{Fact, Facts, Priority, Sum, Task, TaskId, TaskState, Timestamp, Tokens};
 
 /// A task as a page shows it. Its text is not yet checked against any limit.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,52 +53,6 @@ impl Stamp {
     }
 }
 
-/// One thing that an entry says, and that an edit of the file can change.
-#[derive(Clone, Copy)]
-pub enum Fact<'a> {
-    Title(&'a str),
-    State(TaskState),
-    Owner(&'a str),
-    Summary(&'a str),
-    NextAction(&'a str),
-    Body(&'a str),
-    Step(&'a str, bool),
-    /// An item of the list with this label.
-    Item(&'a str, &'a str),
-}
-
-/// A few characters for each fact of an entry.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Facts(pub String);
-
-impl Fact<'_> {
-    const WIDTH: usize = 4;
-
-    fn sum(self) -> Sum {
-        Sum::derived(&match self {
-            Self::Title(text) => ["title", text],
-            Self::State(state) => ["state", state.as_str()],
-            Self::Owner(name) => ["owner", name],
-            Self::Summary(text) => ["summary", text],
-            Self::NextAction(text) => ["next", text],
-            Self::Body(text) => ["body", text],
-            Self::Step(text, true) => ["done", text],
-            Self::Step(text, false) => ["step", text],
-            Self::Item(label, text) => [label, text],
-        })
-    }
-}
-
-impl Facts {
-    pub fn has(&self, fact: Fact<'_>) -> bool {
-        let sum = fact.sum();
-        self.0
-            .as_bytes()
-            .chunks(Fact::WIDTH)
-            .any(|known| sum.body().as_bytes().starts_with(known))
-    }
-}
-
 impl Entry {
     pub fn state(&self) -> TaskState {
         self.state.unwrap_or(TaskState::Pending)
@@ -133,12 +87,7 @@ impl Entry {
                 .iter()
                 .map(|(_, _, text)| Fact::Item("note", text)),
         );
-        Facts(
-            facts
-                .iter()
-                .map(|fact| fact.sum().body()[..Fact::WIDTH].to_owned())
-                .collect(),
-        )
+        Facts::of(facts)
     }
 }
 

@@ -9,7 +9,7 @@ mod read;
 mod status;
 mod write;
 
-pub use entry::{Entry, Fact, Facts, Stamp};
+pub use entry::{Entry, Stamp};
 pub use read::{Page, read};
 pub use write::write;
 

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use pulldown_cmark::HeadingLevel;
 
-use super::entry::{Entry, Facts, Stamp, plain_status};
+use super::entry::{Entry, Stamp, plain_status};
 use super::line::{Line, Role, classify};
 use super::{escape, freeform, heading};
 use crate::model::text::slug;
-use crate::model::{Priority, TaskState, Timestamp};
+use crate::model::{Facts, Priority, TaskState, Timestamp};
 
 #[derive(Debug, Default)]
 pub struct Page {

@@ -45,10 +45,17 @@ impl Adviser for ShellAdviser {
                 "your changes are kept; once you may push again, {}",
                 run("sync")
             ),
-            Error::RemoteBusy(_) | Error::FetchIncomplete => run("sync"),
-            Error::DifferentEpochs => {
-                "save your tasks with `git handoff export`, and clone afresh".into()
+            Error::RemoteBusy(_) | Error::FetchIncomplete | Error::Rewritten => run("sync"),
+            Error::DifferentEpochs => run("sync") + " with your usual remote first",
+            Error::RewriteRefused { .. } => {
+                "let it take a forced push, on a guarded server with `git config \
+                 handoff.allowRedact true`, then run this command again"
+                    .into()
             }
+            Error::LedgerRemoved => format!(
+                "`git handoff export` saves the old tasks; then {}",
+                run("uninstall --force --confirm uninstall")
+            ),
             Error::Lost { .. } | Error::Declined(_) => {
                 format!("your change is kept; {}", see("conflicts"))
             }
@@ -156,6 +163,13 @@ impl Adviser for ShellAdviser {
             Warning::SubmoduleNotCloned { .. } => {
                 Some("mend that, then run this command again".into())
             }
+            Warning::RewriteUndone(_) => Some("`git handoff redact` erases a text for all".into()),
+            Warning::OldHistoryKept(_) => Some(format!("mend that, then {}", run("sync"))),
+            Warning::SnapshotHeldBack { .. } => Some(format!(
+                "move the work onto the rewritten branch, then {}",
+                run("snapshot TASK")
+            )),
+            Warning::TextInCommits => Some("`git filter-repo --replace-text` does that".into()),
             Warning::JjCarriesNothing => Some(run("sync") + " when you fetch or push"),
             Warning::Queued(_) => Some("any command outside the sandbox takes it in".into()),
             _ => None,

@@ -12,6 +12,7 @@ pub mod ownership;
 pub mod pages;
 pub mod reading;
 pub mod records;
+pub mod redact;
 pub mod run;
 pub mod setup;
 pub mod sprint;

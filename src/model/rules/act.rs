@@ -162,6 +162,7 @@ impl Acting<'_, '_> {
             Action::Restore { content } => self.restore(content),
             Action::Purge { records } => self.purge(records),
             Action::DropConflict { conflict } => self.drop_conflict(*conflict),
+            Action::Redact { .. } => Ok(()),
         }
     }
 

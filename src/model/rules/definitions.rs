@@ -10,7 +10,7 @@ use crate::model::{
 };
 
 /// Tells one definition from another, and from there being none.
-pub(super) fn digest(definition: &Option<impl Serialize>) -> Sum {
+pub fn digest(definition: &Option<impl Serialize>) -> Sum {
     Sum::derived(&[&serde_json::json!(definition).to_string()])
 }
 

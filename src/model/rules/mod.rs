@@ -27,6 +27,7 @@ mod tasks;
 
 pub use self::agents::{find_actor, free_name};
 pub use self::apply::{apply, apply_or_set_aside, mark_taken, set_aside};
+pub use self::definitions::digest;
 pub use self::outcome::{Omission, Outcome, Part};
 pub use self::ownership::check_standing;
 pub use self::parents::follow_up_for_parent;

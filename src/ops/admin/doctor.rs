@@ -12,7 +12,7 @@ use crate::git::{ObjectId, Repo};
 use crate::model::text::{clip, listed};
 use crate::model::{Record, words};
 use crate::ops::exchange::sync::{configure, plain_refspecs};
-use crate::store::{self, LEDGER, Ledger, NOTES, Staged, notes, outbox};
+use crate::store::{self, DAMAGED, LEDGER, Ledger, NOTES, Staged, notes, outbox};
 use crate::sync::{Remote, replay};
 
 /// A live writer holds a lock for far less than this.
@@ -234,7 +234,7 @@ impl Doctor<'_> {
             if let Ok(Some(tip)) = tip
                 && repo.has_history(tip)
             {
-                repo.set_ref(&format!("refs/handoff-damaged/{tip}"), tip, "doctor")?;
+                repo.set_ref(&format!("{DAMAGED}{tip}"), tip, "doctor")?;
             }
             // Git cannot move a ref that it cannot read, nor fetch while it has one.
             let loose = repo.common_dir().join(LEDGER);
@@ -256,7 +256,8 @@ impl Doctor<'_> {
         let lost = self.repo.dangling_commits().into_iter();
         let mut history = store::history::History::new(self.repo);
         let ledgers = lost.filter(|id| {
-            store::history::Commit::read(self.repo, *id).is_ok_and(|commit| commit.is_ledgers())
+            store::history::Commit::read(self.repo, *id)
+                .is_ok_and(|commit| commit.is_ledgers(self.repo))
                 && self.is_sound(*id)
         });
         let ledgers: Vec<_> = ledgers

@@ -5,6 +5,7 @@ pub mod git_hooks;
 pub mod history;
 pub mod push_policy;
 pub mod records;
+pub mod redact;
 mod repair;
 pub mod review;
 mod settings;

@@ -1,7 +1,7 @@
 //! The ledger's work as a whole: purge and restore.
 
 use crate::engine::{Context, Reach, RecordName, Transaction, Written, lookup};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::{Action, Draft, Purged, Record, Task};
 use crate::ops::exchange::export;
@@ -82,6 +82,10 @@ pub fn restore(
     }: &RestoreRecords,
 ) -> Result<Written<Restored>> {
     let old = cx.read_at(Some(cx.version(version)?))?.ledger;
+    // Such a version lingers until git deletes it, with what was erased.
+    if old.format().epoch < cx.read()?.ledger.format().epoch {
+        return Err(Error::NotAVersion(version.clone()));
+    }
     let task = name
         .as_ref()
         .map(|name| lookup::task(&old, name))

@@ -79,7 +79,7 @@ pub fn lost_records(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
         .flat_map(|tip| newest_first(repo, tip))
     {
         let commit = commit?;
-        let (false, [parent]) = (commit.is_ledgers(), &commit.parents[..]) else {
+        let (true, [parent]) = (commit.is_by_hand(repo)?, &commit.parents[..]) else {
             continue;
         };
         let [Ok(before), Ok(after)] = [*parent, commit.id].map(|id| Ledger::at(repo, Some(id)))

@@ -4,6 +4,7 @@ use crate::engine::Context;
 use crate::error::{Error, Result};
 use crate::model::{Handoff, Place};
 use crate::ops::evidence::verify;
+use crate::store::local::MESSAGES;
 
 /// Launches an agent in the worktree where a handoff waits, by the command in `handoff.start`, and
 /// does not wait.
@@ -18,7 +19,7 @@ pub fn start(cx: &Context, command: &str, handoff: &Handoff, place: &Place) -> R
             .iter()
             .map(|field| format!("\n## {}\n\n{}\n", field.label, field.text)),
     );
-    let name = format!("messages/{}.md", handoff.id);
+    let name = format!("{MESSAGES}/{}.md", handoff.id);
     cx.repo
         .write_local(&name, text.as_bytes())
         .map_err(Error::at(cx.repo.local_path(&name)))?;

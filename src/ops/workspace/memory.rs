@@ -4,15 +4,11 @@
 use crate::engine::{Context, Preparation, place_of};
 use crate::git::{Repo, Worktree};
 use crate::model::{CommitId, RecordId};
-use crate::store::WIP;
-
-fn snapshot_folder(snapshot: CommitId) -> String {
-    format!("snapshots/{snapshot}")
-}
+use crate::store::{WIP, local};
 
 fn snapshot_file(worktree: &Worktree, snapshot: CommitId) -> String {
     let worktree = place_of(&worktree.top).sum();
-    format!("{}/{worktree}", snapshot_folder(snapshot))
+    format!("{}/{worktree}", local::held(snapshot))
 }
 
 /// Notes that a snapshot was taken from this worktree, or restored in it.
@@ -30,7 +26,7 @@ pub fn has_held(repo: &Repo, worktree: &Worktree, snapshot: CommitId) -> bool {
 /// Whether any worktree of this clone has held a snapshot.
 pub fn clone_has_held(repo: &Repo, snapshot: CommitId) -> bool {
     let taken_here = repo.list_refs(WIP).unwrap_or_default();
-    repo.local_path(&snapshot_folder(snapshot)).exists()
+    repo.local_path(&local::held(snapshot)).exists()
         || taken_here.iter().any(|(_, commit)| *commit == snapshot.0)
 }
 

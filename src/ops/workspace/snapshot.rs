@@ -15,7 +15,7 @@ use crate::model::{
     Action, CommitId, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState, Unknown,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
-use crate::sync::snapshot_ref;
+use crate::sync::{as_it_is_now, snapshot_ref};
 use crate::warning::Warning;
 
 /// How many file names a snapshot's record lists. The commit holds them all.
@@ -44,6 +44,10 @@ impl Work {
         let subject = task.id.into();
         let Some(last) = task.snapshots.last() else {
             return Ok(Some(self.keep_for(tx, &subject, None)));
+        };
+        let last = &Snapshot {
+            base: as_it_is_now(&tx.cx.repo, last)?.base,
+            ..last.clone()
         };
         let displaces = match lineage(&tx.cx.repo, self, last) {
             Lineage::Continues => None,

@@ -5,6 +5,7 @@ use crate::engine::Context;
 use crate::error::{Error, Noun, Result};
 use crate::git::{Repo, Stash, Worktree};
 use crate::model::{Branch, CommitId, Handoff, RecordId, Snapshot, Task};
+use crate::sync::as_it_is_now;
 
 /// The folder of the branches that a checkout takes where the work's own is not free.
 pub(super) const SPARE: &str = "handoff";
@@ -149,10 +150,7 @@ impl Source {
         };
         let (branch, base) = subject.position(repo, snapshot);
         let stash = match (snapshot, base) {
-            (Some(snapshot), _) => {
-                fetch_if_missing(cx, snapshot.commit, Error::SnapshotMissing)?;
-                Stash::read(repo, worktree, base, snapshot.commit)?
-            }
+            (Some(snapshot), _) => read_snapshot(cx, worktree, snapshot)?,
             (None, Some(commit)) => {
                 fetch_if_missing(cx, commit, Error::CommitMissing)?;
                 Stash::clean(repo, base)?
@@ -246,6 +244,20 @@ impl Source {
         self.branches.insert(0, branch);
         Ok(())
     }
+}
+
+fn read_snapshot(cx: &Context, worktree: &Worktree, snapshot: &Snapshot) -> Result<Stash> {
+    let repo = &cx.repo;
+    let known = as_it_is_now(repo, snapshot)?.commit;
+    let fetched = fetch_if_missing(cx, known, Error::SnapshotMissing);
+    let Snapshot { commit, base, .. } = as_it_is_now(repo, snapshot)?;
+    if commit == known {
+        fetched?;
+    }
+    if Some(commit) == base {
+        return Ok(Stash::clean(repo, base)?);
+    }
+    Ok(Stash::read(repo, worktree, base, commit)?)
 }
 
 fn fetch_if_missing(cx: &Context, commit: CommitId, missing: fn(CommitId) -> Error) -> Result<()> {

@@ -3,10 +3,10 @@
 
 use std::str::FromStr;
 
-use crate::document::page::{Entry, Fact, Facts};
+use crate::document::page::Entry;
 use crate::engine::{Transaction, fresh};
 use crate::error::Result;
-use crate::model::{Action, Actor, Edit, InvalidInput, Line, Step, Task, Text, Title};
+use crate::model::{Action, Actor, Edit, Fact, Facts, InvalidInput, Line, Step, Task, Text, Title};
 
 pub struct Edits<'a> {
     task: &'a Task,

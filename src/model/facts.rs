@@ -1,0 +1,83 @@
+//! What an entry of a page says, kept as short digests so that `import` can tell what was edited.
+
+use std::collections::HashMap;
+
+use super::{Sum, TaskState};
+
+/// One thing that an entry says, and that an edit of the file can change.
+#[derive(Clone, Copy)]
+pub enum Fact<'a> {
+    Title(&'a str),
+    State(TaskState),
+    Owner(&'a str),
+    Summary(&'a str),
+    NextAction(&'a str),
+    Body(&'a str),
+    Step(&'a str, bool),
+    /// An item of the list with this label.
+    Item(&'a str, &'a str),
+}
+
+/// A few characters for each fact of an entry.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Facts(pub String);
+
+impl<'a> Fact<'a> {
+    const WIDTH: usize = 4;
+
+    fn all_that_say(text: &'a str) -> Vec<Self> {
+        let mut facts = vec![
+            Self::Title(text),
+            Self::Owner(text),
+            Self::Summary(text),
+            Self::NextAction(text),
+            Self::Body(text),
+            Self::Step(text, true),
+            Self::Step(text, false),
+        ];
+        let lists = ["criterion", "verify", "path", "branch", "note"];
+        facts.extend(lists.map(|label| Self::Item(label, text)));
+        facts
+    }
+
+    fn sum(self) -> Sum {
+        Sum::derived(&match self {
+            Self::Title(text) => ["title", text],
+            Self::State(state) => ["state", state.as_str()],
+            Self::Owner(name) => ["owner", name],
+            Self::Summary(text) => ["summary", text],
+            Self::NextAction(text) => ["next", text],
+            Self::Body(text) => ["body", text],
+            Self::Step(text, true) => ["done", text],
+            Self::Step(text, false) => ["step", text],
+            Self::Item(label, text) => [label, text],
+        })
+    }
+}
+
+impl Facts {
+    pub fn of(facts: Vec<Fact<'_>>) -> Self {
+        let short = |fact: Fact<'_>| fact.sum().body()[..Fact::WIDTH].to_owned();
+        Self(facts.into_iter().map(short).collect())
+    }
+
+    pub fn has(&self, fact: Fact<'_>) -> bool {
+        let sum = fact.sum();
+        self.0
+            .as_bytes()
+            .chunks(Fact::WIDTH)
+            .any(|known| sum.body().as_bytes().starts_with(known))
+    }
+
+    /// Makes each fact that said `old` say `new`.
+    pub(super) fn reword(&mut self, old: &str, new: &str) {
+        let [old, new] = [old, new].map(|text| Self::of(Fact::all_that_say(text)).0);
+        let [old, new] = [&old, &new].map(|facts| facts.as_bytes().chunks(Fact::WIDTH));
+        let renamed: HashMap<_, _> = old.zip(new).collect();
+        let known = self.0.as_bytes().chunks(Fact::WIDTH);
+        let reworded: Vec<_> = known
+            .map(|fact| renamed.get(fact).copied().unwrap_or(fact))
+            .collect();
+        self.0 = String::from_utf8_lossy(&reworded.concat()).into_owned();
+    }
+}

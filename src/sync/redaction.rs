@@ -1,0 +1,216 @@
+//! Erasing texts from the whole of a ledger's history: first on the authority, then in this clone.
+//!
+//! In that order, a refused push changes nothing, and a clone that is killed in between follows its
+//! own redaction as any other would.
+
+use super::leftovers;
+use super::progress::Synced;
+use super::pull::pull;
+use super::push::{push, replace_ledger};
+use super::remote::Remote;
+use super::replay::{self, epoch};
+use super::scrubbed_work::{Replaced, scrub_all};
+use super::snapshots::renamed;
+use super::tips::Tips;
+use crate::error::{Error, Result};
+use crate::git::{ObjectId, Repo};
+use crate::model::{Event, Scrubber, rules};
+use crate::store::{self, Found, LEDGER, Ledger, Rewriter, Staged};
+use crate::warning::Warning;
+
+/// Where the texts stood.
+pub struct Redaction {
+    pub found: Found,
+    pub snapshots: Replaced,
+    /// They stood somewhere in the ledger, if only in a commit's message or a note.
+    pub is_found: bool,
+    /// The remote has had them, as far as this clone knows.
+    pub was_shared: bool,
+}
+
+pub struct Redactor<'r> {
+    repo: &'r Repo,
+    remote: Option<&'r Remote>,
+    rewriter: Rewriter<'r>,
+    snapshots: Replaced,
+}
+
+/// Makes the event that records a redaction.
+pub type Recorder<'a> = &'a dyn Fn(&Found) -> Event;
+
+impl<'r> Redactor<'r> {
+    pub fn new(repo: &'r Repo, remote: Option<&'r Remote>, scrubber: Scrubber) -> Self {
+        Self {
+            repo,
+            remote,
+            rewriter: Rewriter::new(repo, scrubber),
+            snapshots: Replaced::new(),
+        }
+    }
+
+    /// Finds the texts in what this clone has, and changes nothing.
+    pub fn survey(mut self) -> Result<Redaction> {
+        let mut was_shared = !self.scrub_snapshots()?.is_empty();
+        if let Some(remote) = self.remote {
+            for tip in remote.tips(self.repo)?.all() {
+                was_shared |= self.rewriter.survey(tip)?;
+            }
+        }
+        let ours = self.repo.read_ref(LEDGER)?;
+        let is_here = ours.map_or(Ok(false), |ours| self.rewriter.survey(ours))?;
+        Ok(self.into_redaction(is_here, was_shared))
+    }
+
+    pub fn redact(mut self, recorder: Recorder<'_>, synced: &mut Synced) -> Result<Redaction> {
+        let repo = self.repo;
+        let mut landed = None;
+        let mut is_alone = true;
+        if let Some(remote) = self.remote {
+            landed = self.redact_there(remote, recorder, synced)?;
+            is_alone = remote.tips(repo)?.ledger().is_none();
+        }
+        let is_here = self.redact_here(landed, is_alone, recorder)?;
+        leftovers::forget(repo, self.remote)?;
+        if let Some(remote) = self.remote.filter(|_| landed.is_some()) {
+            let pulled = pull(repo, remote, synced);
+            let pushed = pulled.and_then(|tips| push(repo, remote, tips, synced));
+            synced
+                .warnings
+                .extend(pushed.err().map(Warning::OldHistoryKept));
+        }
+        Ok(self.into_redaction(is_here, landed.is_some()))
+    }
+
+    fn into_redaction(self, is_here: bool, was_shared: bool) -> Redaction {
+        let found = self.rewriter.files.found;
+        Redaction {
+            is_found: is_here || was_shared || !self.snapshots.is_empty() || !found.is_empty(),
+            found,
+            snapshots: self.snapshots,
+            was_shared,
+        }
+    }
+
+    /// Scrubs every snapshot that this clone has, and returns the refs that the remote needs for
+    /// the copies of its own.
+    fn scrub_snapshots(&mut self) -> Result<Vec<(String, Option<ObjectId>)>> {
+        let here = leftovers::snapshots_here(self.repo, self.remote)?;
+        let there = self
+            .remote
+            .map_or(Ok(Vec::new()), |remote| remote.snapshot_refs(self.repo))?;
+        let all = here.iter().chain(&there).map(|(_, id)| *id);
+        let scrubbed = scrub_all(self.repo, &mut self.rewriter.files.scrubber, all)?;
+        self.snapshots.extend(scrubbed);
+        let for_copy = |(name, old): (String, ObjectId)| {
+            let copy = self.snapshots.get(&old)?.copy;
+            Some((renamed(&name, old, copy), Some(copy)))
+        };
+        Ok(there.into_iter().filter_map(for_copy).collect())
+    }
+
+    /// Returns the remote's new tip, unless it has none of the texts.
+    fn redact_there(
+        &mut self,
+        remote: &Remote,
+        recorder: Recorder<'_>,
+        synced: &mut Synced,
+    ) -> Result<Option<ObjectId>> {
+        let repo = self.repo;
+        let mut before = None;
+        let mut pushed = Vec::new();
+        let landed = replace_ledger(repo, remote, || {
+            let tips = pull(repo, remote, synced)?;
+            let copies = self.scrub_snapshots()?;
+            let Some(tip) = self.stage_for(&tips, !copies.is_empty(), recorder)? else {
+                return Ok(None);
+            };
+            before.get_or_insert(remote.snapshot_refs(repo)?);
+            for (name, copy) in &copies {
+                copy.map_or(Ok(()), |copy| repo.flush(copy))?;
+                pushed.push(name.clone());
+            }
+            remote.push_refs(repo, &copies)?;
+            Ok(Some((tips, tip)))
+        });
+        if let (Err(Error::RewriteRefused { .. }), Some(before)) = (&landed, before) {
+            let as_it_was = |name: String| {
+                let old = before.iter().find(|(old, _)| *old == name);
+                (name, old.map(|(_, id)| *id))
+            };
+            pushed.sort();
+            pushed.dedup();
+            // A copy that stays is only clutter.
+            let _ = remote.push_refs(repo, &Vec::from_iter(pushed.into_iter().map(as_it_was)));
+        }
+        landed
+    }
+
+    /// Stages the ledger that the remote is to have, unless it has none of the texts.
+    fn stage_for(
+        &mut self,
+        tips: &Tips,
+        is_in_snapshots: bool,
+        recorder: Recorder<'_>,
+    ) -> Result<Option<ObjectId>> {
+        let (Some(theirs), Some(ours)) = (tips.ledger(), self.repo.read_ref(LEDGER)?) else {
+            return Ok(None);
+        };
+        // Ours comes first, so that the record names every place.
+        let own_copy = self.rewriter.rewrite(ours)?;
+        let mut is_there = is_in_snapshots;
+        for tip in tips.all() {
+            is_there |= self.rewriter.rewrite(tip)? != tip;
+        }
+        if !is_there {
+            return Ok(None);
+        }
+        let is_ahead = epoch(self.repo, ours)? > epoch(self.repo, theirs)?;
+        let copy = if is_ahead {
+            own_copy
+        } else {
+            self.rewriter.rewrite(theirs)?
+        };
+        self.record(copy, true, recorder).map(Some)
+    }
+
+    /// Moves this clone's ledger to its scrubbed copy, on top of `landed` if the remote has had the
+    /// texts. Returns whether the copy differs.
+    fn redact_here(
+        &mut self,
+        landed: Option<ObjectId>,
+        is_alone: bool,
+        recorder: Recorder<'_>,
+    ) -> Result<bool> {
+        let repo = self.repo;
+        store::transact(repo, |ours| {
+            self.scrub_snapshots()?;
+            let copy = ours.map(|ours| self.rewriter.rewrite(ours)).transpose()?;
+            let tip = match (copy, landed) {
+                (Some(copy), Some(landed)) => Some(replay::merge(repo, landed, copy)?.tip()),
+                // What the remote has is unchanged, so its epoch is too.
+                (Some(copy), None) if Some(copy) != ours => {
+                    Some(self.record(copy, is_alone, recorder)?)
+                }
+                _ => landed.or(ours),
+            };
+            leftovers::scrub(&Ledger::at(repo, tip)?, self.remote, &mut self.rewriter)?;
+            Ok((tip.map(|tip| Staged::new(tip, "redact")), copy != ours))
+        })
+    }
+
+    /// Stages the commit that says who erased what from where.
+    fn record(
+        &self,
+        copy: ObjectId,
+        raises_epoch: bool,
+        recorder: Recorder<'_>,
+    ) -> Result<ObjectId> {
+        let mut ledger = Ledger::at(self.repo, Some(copy))?;
+        if raises_epoch {
+            ledger.set_format(ledger.format().redacted())?;
+        }
+        let events = [recorder(&self.rewriter.files.found)];
+        rules::apply_or_set_aside(&mut ledger, &events)?;
+        ledger.stage(&events, None, None)
+    }
+}
