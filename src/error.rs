@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::git::{self, ObjectId};
-use crate::model::text::{count, listed};
+use crate::model::text::{count, listed, some_of};
 use crate::model::{
     self, Branch, CommitId, EventId, HandoffId, InvalidInput, Name, Place, Refusal, Slug, TaskId,
     Text, limits,
@@ -131,6 +131,22 @@ pub enum Error {
     NoVerifyCommand(TaskId),
     #[error("these commands were not written in this clone:{}", indented_lines(.commands))]
     Untrusted { task: TaskId, commands: Vec<Text> },
+    #[error("an approval of {0} counts here only if it is signed")]
+    Unsigned(TaskId),
+    #[error("cannot sign the approval: {0}")]
+    CannotSign(git::Error),
+    #[error("your signing key is not among the approvers in {}", .0.display())]
+    UnlistedKey(PathBuf),
+    #[error("the list of approvers in {} has no key", .0.display())]
+    NoApprovers(PathBuf),
+    #[error("only this clone has {}", only_here(*.writes, .snapshots))]
+    OnlyHere {
+        writes: usize,
+        snapshots: Vec<CommitId>,
+        has_remote: bool,
+    },
+    #[error("with the ledger on {0} and this clone's gone, there may be no copy left")]
+    RemovesLastCopy(String),
 
     // The user's branches and files.
     #[error("there is nothing to commit in {}", .0.join(" "))]
@@ -237,6 +253,8 @@ pub enum ChoreFault {
     HasCommits(Branch),
     #[error("is void of approval: {0} has new work, so the user has to approve again")]
     Outgrown(Branch),
+    #[error("comes after an approval that no listed key has signed")]
+    Unsigned,
     #[error("needs {branch} merged into {base}; merge it, or fetch if the host has")]
     NotMerged { branch: Branch, base: String },
     #[error("removes {0}, which holds changes or an outbox; save or discard them")]
@@ -288,6 +306,20 @@ impl fmt::Display for Noun {
 
 fn mebibytes(bytes: u64) -> String {
     format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+}
+
+fn only_here(writes: usize, snapshots: &[CommitId]) -> String {
+    let commits = Vec::from_iter(snapshots.iter().map(|commit| commit.short()));
+    let work = format!(
+        "{} ({})",
+        count(commits.len(), "snapshot"),
+        some_of(&commits, commits.len())
+    );
+    match (writes, commits.len()) {
+        (_, 0) => count(writes, "write"),
+        (0, _) => work,
+        _ => format!("{} and {work}", count(writes, "write")),
+    }
 }
 
 fn indented_lines(texts: &[Text]) -> String {

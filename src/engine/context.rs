@@ -120,6 +120,10 @@ impl Context {
         self.options.allow_secret
     }
 
+    pub fn is_dry_run(&self) -> bool {
+        self.options.dry_run
+    }
+
     pub fn is_confined(&self) -> bool {
         self.options.confined
     }

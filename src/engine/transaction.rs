@@ -202,6 +202,15 @@ impl<'r> Transaction<'r> {
         }
     }
 
+    /// Refuses an action that the rules would, and keeps nothing.
+    pub fn check(&self, action: Action) -> Result<()> {
+        let mut scratch = Ledger::at(&self.cx.repo, self.ledger.version())?;
+        match rules::apply(&mut scratch, &[self.event(action)?])?.pop() {
+            Some(Outcome::Refused(refusal)) => Err(refusal.into()),
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses an open task that the caller could not edit.
     pub fn check_may_edit(&self, task: &Task) -> Result<()> {
         if task.state.is_open() {

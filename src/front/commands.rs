@@ -6,7 +6,7 @@ use super::cli::flags::{self, Local, Mixed, Reads, Writes};
 use super::cli::run::With;
 use super::cli::{
     channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, redact, setup,
-    sprint, statusline, sync, tasks, template,
+    sprint, statusline, sync, tasks, template, uninstall,
 };
 use super::{board, hooks, mcp};
 use crate::front::failure::Result;
@@ -186,6 +186,8 @@ commands! {
     Doctor(With<sync::Doctor, Local>) "doctor --fix",
     /// Set up an agent harness, tmux, the man pages or shell completions
     Setup(setup::Setup) "setup claude --dry-run",
+    /// Take everything of ours out of this clone
+    Uninstall(With<uninstall::Uninstall, Local>) "uninstall --confirm uninstall",
     /// Serve the ledger to an agent over MCP, on stdin and stdout
     Mcp(mcp::Mcp) "mcp",
 }

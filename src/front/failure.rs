@@ -91,6 +91,7 @@ impl Code {
             | Error::SubmoduleCommitMissing { .. }
             | Error::CannotCheckOut(_)
             | Error::NeedsLfs(_)
+            | Error::CannotSign(_)
             | Error::CheckoutUnfinished(_)
             | Error::TwoForeignHooks { .. } => Self::Failed,
             Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
@@ -132,9 +133,13 @@ impl Code {
             | Error::BranchMissing(_)
             | Error::NothingToApprove(_)
             | Error::Chore { .. }
+            | Error::Unsigned(_)
+            | Error::UnlistedKey(_)
+            | Error::OnlyHere { .. }
+            | Error::RemovesLastCopy(_)
             | Error::UnimportedEdits(_)
             | Error::ForeignFile(_) => Self::Refused,
-            Error::NotText(_) | Error::NoTokenCounts(_) => Self::Invalid,
+            Error::NotText(_) | Error::NoApprovers(_) | Error::NoTokenCounts(_) => Self::Invalid,
             Error::SnapshotTooLarge { .. } => Self::OverLimit,
             Error::Untrusted { .. } => Self::Untrusted,
         }

@@ -1,5 +1,6 @@
 //! The repository's settings.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
@@ -56,6 +57,12 @@ impl Repo {
             },
         };
         Ok(listing.into_iter().map(setting).collect())
+    }
+
+    /// The keys in this repository's own file.
+    pub fn own_setting_names(&self) -> Result<BTreeSet<String>> {
+        let listing = self.git(["config", "--local", "--list", "--name-only", "-z"]);
+        Ok(listing.items()?.into_iter().collect())
     }
 
     /// Runs `git config` on this repository's own file.

@@ -192,12 +192,32 @@ impl Repo {
         self.git(["update-ref", "-d", name]).check()
     }
 
-    /// Deletes all of the refs, with their reflogs, or none.
-    pub fn delete_refs<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let commands = names.into_iter().map(|name| format!("delete {name}\n"));
+    /// Deletes all of the refs with their reflogs, or none. Each may come with the value that it
+    /// must still have.
+    pub fn delete_refs<'a>(
+        &self,
+        refs: impl IntoIterator<Item = (&'a str, Option<ObjectId>)>,
+    ) -> Result<()> {
+        let commands = refs.into_iter().map(|(name, expected)| match expected {
+            Some(id) => format!("delete {name} {id}\n"),
+            None => format!("delete {name}\n"),
+        });
         self.git(["update-ref", "--no-deref", "--stdin"])
             .stdin(commands.collect::<String>())
             .check()
+    }
+
+    /// Removes the folders that deleted refs leave at the top of `refs/` and of its logs, of those
+    /// whose names begin so.
+    pub fn remove_empty_ref_folders(&self, beginning: &str) {
+        for top in ["refs", "logs/refs"] {
+            let entries = std::fs::read_dir(self.common_dir.join(top));
+            for entry in entries.into_iter().flatten().flatten() {
+                if entry.file_name().to_string_lossy().starts_with(beginning) {
+                    let _ = gix_fs::dir::remove::empty_depth_first(entry.path());
+                }
+            }
+        }
     }
 
     /// The file whose presence stops the ref from moving.

@@ -248,6 +248,18 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
     }
 }
 
+/// Those of a project's files that are within its work tree.
+pub fn files_in(harness: Harness, top: &Path) -> Vec<(PathBuf, Content)> {
+    let places = Places {
+        project: Some(top.to_owned()),
+        home: PathBuf::new(),
+        claude: None,
+    };
+    let mut files = files(harness, &places);
+    files.retain(|(path, _)| path.starts_with(top));
+    files
+}
+
 pub fn tmux(home: &Path) -> (PathBuf, Content) {
     let usual = home.join(".tmux.conf");
     let xdg = home.join(".config/tmux/tmux.conf");

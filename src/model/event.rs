@@ -284,6 +284,8 @@ pub enum Action {
         task: TaskId,
         commit: Option<CommitId>,
         quote: Option<Text>,
+        /// The gate's statement, signed.
+        signature: Option<String>,
     },
     Deny {
         task: TaskId,

@@ -6,8 +6,10 @@
 use macro_rules_attribute::apply;
 
 use super::edit::add_new;
-use super::workflow::Workflow;
-use super::{Actor, Alias, Approval, Branch, CommitId, Refusal, Task, TaskId, Unknown};
+use super::workflow::{APPROVED, BLOCKED, DENIED, FlowStep, Workflow};
+use super::{
+    Actor, Alias, Approval, Branch, CommitId, Flow, Refusal, Sum, Task, TaskId, Timestamp, Unknown,
+};
 
 #[apply(stored)]
 pub struct Gate {
@@ -26,8 +28,54 @@ pub struct Gate {
     pub relay: bool,
     /// Only an approval that counts is here.
     pub approval: Option<Approval>,
+    pub visit: Option<Visit>,
+    /// How often the user has said no. It never falls, so no signature outlives a denial.
+    pub denials: Option<u32>,
+    /// The last signed [`Gate::statement`]. Only git can tell whether it is good, and whose.
+    pub signature: Option<String>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+/// The task's flow, and the last time that it came to a gate.
+#[apply(stored)]
+pub struct Visit {
+    pub definition: Sum,
+    pub started: Timestamp,
+    /// How many moves led there. Absent until the flow has got so far.
+    pub turn: Option<usize>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl Visit {
+    fn of(flow: &Flow, workflow: Option<&Workflow>) -> Self {
+        let is_gate = |step| {
+            workflow
+                .and_then(|all| all.step(step))
+                .is_some_and(FlowStep::is_gate)
+        };
+        let mut last = None;
+        // The user may rule again on a gate that has just been passed, which is no new visit.
+        let mut just_passed = None;
+        for (turn, made) in flow.moves.iter().enumerate() {
+            if is_gate(&made.from) && just_passed != Some(&made.from) {
+                last = Some(turn);
+            }
+            if &*made.outcome != BLOCKED {
+                just_passed = Some(&made.from).filter(|_| &*made.outcome == APPROVED);
+            }
+        }
+        if flow.ended.is_none() && is_gate(&flow.step) {
+            last = Some(flow.moves.len());
+        }
+        Self {
+            definition: flow.definition,
+            started: flow.started,
+            turn: last,
+            unknown: Unknown::new(),
+        }
+    }
 }
 
 /// Who made an approval or a denial, and how.
@@ -69,6 +117,13 @@ impl Gate {
             gate.relay = workflow.is_some_and(|workflow| workflow.relay);
             let counts = |approval: &Approval| approval.quote.is_none() || gate.relay;
             gate.approval = flow.approval.clone().filter(counts);
+            let unknown = gate.visit.take().map(|visit| visit.unknown);
+            gate.visit = Some(Visit {
+                unknown: unknown.unwrap_or_default(),
+                ..Visit::of(flow, workflow)
+            });
+            let denials = flow.moves.iter().filter(|made| &*made.outcome == DENIED);
+            gate.denials = gate.denials.max(denials.zip(1..).map(|(_, n)| n).last());
         }
         Some(gate)
     }
@@ -83,6 +138,9 @@ impl Gate {
             agents: Vec::new(),
             relay: false,
             approval: None,
+            visit: None,
+            denials: None,
+            signature: None,
             unknown: Unknown::new(),
         }
     }
@@ -91,8 +149,35 @@ impl Gate {
         self.branches.last()
     }
 
-    pub fn approved_commit(&self) -> Option<CommitId> {
-        self.approval.as_ref()?.commit
+    /// The gate after a denial.
+    pub fn denied(self) -> Self {
+        Self {
+            approval: None,
+            denials: Some(self.denials.unwrap_or(0).saturating_add(1)),
+            signature: None,
+            ..self
+        }
+    }
+
+    /// What the user signs to approve `commit`. Its wording is part of the format.
+    pub fn statement(&self, commit: Option<CommitId>) -> String {
+        let mut lines = vec![format!("git-handoff approval\n\ntask {}", self.task)];
+        if let Some(visit) = &self.visit {
+            lines.push(format!("flow {} {}", visit.definition, visit.started));
+            lines.extend(visit.turn.map(|turn| format!("turn {turn}")));
+        }
+        lines.push(format!("denials {}", self.denials.unwrap_or(0)));
+        lines.extend(commit.map(|commit| format!("commit {commit}")));
+        lines.join("\n") + "\n"
+    }
+
+    /// Whether it keeps out all that `old` did. An approval lets go of the branches that the task
+    /// had earlier.
+    pub fn guards_as_much_as(&self, old: &Self, is_approved: bool) -> bool {
+        let keeps_branches = old.branches.iter().all(|one| self.branches.contains(one));
+        old.bases.iter().all(|base| self.bases.contains(base))
+            && self.denials >= old.denials
+            && (is_approved || keeps_branches)
     }
 
     /// Refuses a ruling that is not the user's.

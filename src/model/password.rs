@@ -88,6 +88,9 @@ fn first_value(text: &str) -> &str {
     let text = text.trim_start_matches(' ').trim_start_matches(is_quote);
     let mut words = text.split(|c: char| c.is_whitespace() || is_quote(c) || c == '&');
     let word = words.next().unwrap_or_default();
+    if word.contains("...") {
+        return word;
+    }
     word.trim_end_matches(['.', ',', ';', ')'])
 }
 

@@ -50,6 +50,10 @@ impl Scrubber {
         }
         Refusal::unless_sound("the list of texts", faults)?;
         let mut scrubber = Self::default();
+        // The ledger keeps the digests of some lines of code.
+        for text in &texts {
+            scrubber.rename_digests(text, MARK);
+        }
         scrubber.add_texts(texts);
         Ok(scrubber)
     }
@@ -57,10 +61,8 @@ impl Scrubber {
     /// Adds those of `texts` that can be erased.
     pub fn add_texts(&mut self, texts: impl IntoIterator<Item = String>) {
         let known = self.texts.len();
-        for text in texts.into_iter().filter(|text| fault_of(text).is_none()) {
-            self.rename(Sum::derived(&[&text]), Sum::derived(&[MARK]));
-            self.texts.insert(text);
-        }
+        let erasable = texts.into_iter().filter(|text| fault_of(text).is_none());
+        self.texts.extend(erasable);
         if self.texts.len() == known {
             return;
         }
@@ -76,7 +78,7 @@ impl Scrubber {
 
     /// Whether it changes nothing.
     pub fn is_empty(&self) -> bool {
-        self.renames.is_empty()
+        self.texts.is_empty() && self.renames.is_empty()
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {

@@ -163,10 +163,13 @@ impl Commit {
 
     /// The text of the commit's events.
     pub fn change(&self, repo: &Repo) -> Result<String> {
-        match self.change_id(repo)? {
-            Some(_) => change_in(repo, self.tree),
-            None => Ok(String::new()),
+        if self.change_id(repo)?.is_none() {
+            return Ok(String::new());
         }
+        let change = change_in(repo, self.tree)?;
+        // By hand, anything may have been put in that file.
+        let has_events = self.has_headers() || event_id(&change).is_some();
+        Ok(if has_events { change } else { String::new() })
     }
 
     pub fn events(&self, repo: &Repo) -> Result<Vec<Event>> {

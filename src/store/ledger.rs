@@ -110,8 +110,12 @@ impl<'r> Ledger<'r> {
         );
         let parents: Vec<_> = self.commit.iter().chain(merged).cloned().collect();
         let base = base.or(self.commit.as_ref().and_then(|commit| commit.base));
-        let subject = history::subject(events)
-            .unwrap_or_else(|| if merged.is_some() { "merge" } else { "repair" }.to_owned());
+        let without_events = match parents.len() {
+            0 => "an empty ledger",
+            1 => "repair",
+            _ => "merge",
+        };
+        let subject = history::subject(events).unwrap_or_else(|| without_events.to_owned());
         let commit = Commit::stage(
             self.repo,
             self.files.stage()?,

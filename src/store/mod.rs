@@ -19,7 +19,7 @@ mod transact;
 
 pub use self::format::Format;
 pub use self::ledger::Ledger;
-pub use self::refs::{DAMAGED, DELETED, LEDGER, NOTES, WIP, WITHHELD};
+pub use self::refs::{DAMAGED, DELETED, LEDGER, NOTES, TRACKING, WIP, WITHHELD, is_our_ref};
 pub use self::rewrite::Rewriter;
 pub use self::scrub::Found;
 pub use self::transact::{Backoff, Staged, transact};

@@ -117,6 +117,23 @@ pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<Warning>) {
     (queued, ignored)
 }
 
+/// Removes what waits in every work tree, and each outbox that holds nothing else.
+pub fn remove_all(repo: &Repo) {
+    for queued in pending(repo).0 {
+        let _ = fs::remove_file(queued.path);
+    }
+    for worktree in repo.worktrees() {
+        let folder = worktree.top.join(FOLDER);
+        let is_ours = folder.canonicalize().is_ok_and(|real| real == folder)
+            && worktree.tracked(FOLDER).is_ok_and(|files| files.is_empty());
+        if is_ours && files(&worktree.top).is_empty() {
+            let _ = fs::remove_file(folder.join(".gitignore"));
+            let _ = fs::remove_dir(&folder);
+            let _ = fs::remove_dir(worktree.top.join(".handoff"));
+        }
+    }
+}
+
 /// Whether a tracked path is the file or a submodule above it, on a file system that may ignore
 /// case.
 fn covers(tracked: &Path, file: &Path) -> bool {

@@ -4,9 +4,16 @@ pub const LEDGER: &str = "refs/handoff/ledger";
 /// Snapshots of work in progress, each named for its task or handoff and its commit.
 pub const WIP: &str = "refs/handoff/wip/";
 pub const NOTES: &str = "refs/notes/handoff";
+/// Our copies of the refs of each remote.
+pub const TRACKING: &str = "refs/handoff-remotes/";
 /// The ref whose reflog has the deleted snapshots.
 pub const DELETED: &str = "refs/handoff-deleted";
 /// The commits whose events the server takes in no form.
 pub const WITHHELD: &str = "refs/handoff-withheld/";
 /// The tips that `doctor` has given up.
 pub const DAMAGED: &str = "refs/handoff-damaged/";
+
+pub fn is_our_ref(name: &str) -> bool {
+    let folders = ["refs/handoff/", TRACKING, WITHHELD, DAMAGED];
+    [NOTES, DELETED].contains(&name) || folders.iter().any(|folder| name.starts_with(folder))
+}

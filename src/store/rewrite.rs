@@ -74,7 +74,7 @@ impl<'r> Rewriter<'r> {
 
     /// The events of a commit, scrubbed. Commits have to come oldest first.
     pub fn events(&mut self, commit: &Commit) -> Result<Vec<Event>> {
-        if self.files.scrubber.is_empty() || commit.change_id(self.repo)?.is_none() {
+        if self.files.scrubber.is_empty() || commit.change(self.repo)?.is_empty() {
             return commit.events(self.repo);
         }
         let tree = self.scrub_version(commit.tree)?;

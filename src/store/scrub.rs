@@ -147,15 +147,13 @@ impl FileScrubber {
             self.refile(TemplateKey::of(&old.name), TemplateKey::of(&new.name));
             return Some(RecordId::Template(new.name));
         }
-        if let Some([old, new]) = decoded::<WorkflowKey>(path, texts) {
+        // A workflow and its definition are often one blob, which is looked at only once.
+        let workflow = decoded::<WorkflowKey>(path, texts);
+        if let Some([old, new]) = workflow.or_else(|| decoded::<DefinitionKey>(path, texts)) {
             self.scrubber.rename(old.sum(), new.sum());
             self.refile(WorkflowKey::of(&old.name), WorkflowKey::of(&new.name));
-            return Some(RecordId::Workflow(new.name));
-        }
-        if let Some([old, new]) = decoded::<DefinitionKey>(path, texts) {
-            self.scrubber.rename(old.sum(), new.sum());
             self.refile(DefinitionKey(old.sum()), DefinitionKey(new.sum()));
-            return Some(RecordId::Definition(new.sum()));
+            return Some(RecordId::Workflow(new.name));
         }
         (HandoffId::at(path).map(RecordId::from))
             .or_else(|| MessageId::at(path).map(RecordId::from))

@@ -1,4 +1,4 @@
-//! Moving this clone onto a ledger that has been rewritten.
+//! Moving this clone's ledger across a rewrite.
 
 use super::progress::Synced;
 use super::remote::Remote;
@@ -22,12 +22,11 @@ pub fn follow(repo: &Repo, remote: &Remote, theirs: ObjectId, synced: &mut Synce
             return Ok((None, None));
         };
         let (tip, mut rewriter) = replay::cross(repo, theirs, ours, &crossing, base)?;
-        let ledger = Ledger::at(repo, Some(tip))?;
-        let is_redacted = ledger.format().epoch != replay::epoch(repo, ours)?;
-        if crossing.keeps_the_rewrite && !is_redacted {
+        if crossing.keeps_the_rewrite && replay::epoch(repo, theirs)? == replay::epoch(repo, ours)?
+        {
             filtered::suspect(repo, remote)?;
         }
-        leftovers::scrub(&ledger, Some(remote), &mut rewriter)?;
+        leftovers::scrub(&Ledger::at(repo, Some(tip))?, Some(remote), &mut rewriter)?;
         let staged = Staged::new(tip, format!("follow a rewrite on {}", remote.name));
         Ok((Some(staged), Some(crossing.keeps_the_rewrite)))
     })?;
@@ -42,4 +41,25 @@ pub fn follow(repo: &Repo, remote: &Remote, theirs: ObjectId, synced: &mut Synce
         .warnings
         .extend(forgotten.err().map(Warning::OldHistoryKept));
     Ok(())
+}
+
+/// If `theirs` is from before a redaction that this clone has, takes in what only it has, scrubbed,
+/// and readies the push that takes its place.
+pub(super) fn lead(repo: &Repo, remote: &Remote, theirs: ObjectId) -> Result<()> {
+    store::transact(repo, |ours| {
+        let Some(ours) = ours else {
+            return Ok((None, ()));
+        };
+        if replay::epoch(repo, ours)? <= replay::epoch(repo, theirs)? {
+            return Ok((None, ()));
+        }
+        let Plan::Cross(crossing) = replay::plan(repo, ours, theirs, None)? else {
+            return Ok((None, ()));
+        };
+        let (tip, mut rewriter) = replay::cross(repo, ours, theirs, &crossing, None)?;
+        let keeper = Some(remote).filter(|remote| !remote.is_bundle(repo));
+        leftovers::scrub(&Ledger::at(repo, Some(tip))?, keeper, &mut rewriter)?;
+        let staged = Staged::new(tip, format!("sync with {}", remote.name));
+        Ok((Some(staged), ()))
+    })
 }

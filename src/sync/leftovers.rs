@@ -9,7 +9,7 @@ use std::fs;
 
 use super::finished;
 use super::progress::Synced;
-use super::remote::{Remote, TRACKING};
+use super::remote::Remote;
 use super::scrubbed_work::{renamed_commits, scrub_all};
 use super::snapshots::{self, is_listed, renamed};
 use super::tips::{Tips, forwarding_commit};
@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, Scrubber};
 use crate::store::{
-    DAMAGED, LEDGER, Ledger, NOTES, Rewriter, WIP, WITHHELD, layout, local, notes, outbox,
+    DAMAGED, LEDGER, Ledger, NOTES, Rewriter, TRACKING, WIP, WITHHELD, layout, local, notes, outbox,
 };
 
 /// The file that says that [`forget`] has yet to be run after a push.
@@ -83,10 +83,14 @@ fn replace_snapshots(
         }
     }
 
-    for (_, old) in &there {
-        if let Some(new) = copies.get(old) {
-            write(repo, &format!("{REPLACED}/{old}"), &new.to_string())?;
+    for (name, old) in &there {
+        let Some(new) = copies.get(old) else { continue };
+        // The next push then brings the copy, before it deletes the original.
+        if there.iter().all(|(_, id)| id != new) && repo.has_commit(CommitId(*new))? {
+            let name = renamed(snapshots::name_in(name), *old, *new);
+            repo.set_ref(&format!("{WIP}{name}"), *new, "rewrite")?;
         }
+        write(repo, &format!("{REPLACED}/{old}"), &new.to_string())?;
     }
     for (old, new) in &copies {
         // If this fails, we only take a worktree for one that has not held the snapshot.
@@ -122,7 +126,7 @@ pub(super) fn forget(repo: &Repo, remote: Option<&Remote>) -> Result<()> {
     stale.retain(|(name, _)| !Remote::is_copy_of_snapshot(name));
     stale.extend(Remote::fetched_as_branches(repo)?);
     let stale = stale.iter().map(|(name, _)| name.as_str());
-    repo.delete_refs(stale.chain([NOTES]))?;
+    repo.delete_refs(stale.chain([NOTES]).map(|name| (name, None)))?;
     notes::refresh(repo)?;
 
     let mut logged = vec![LEDGER.to_owned()];
@@ -188,7 +192,9 @@ fn refs_beside_the_branch(
         updates.push((LEDGER.to_owned(), Some(forwarding_commit(repo, tip)?)));
     }
     if tips.notes.is_some_and(|id| !notes::may_follow(ledger, id)) {
-        updates.push((NOTES.to_owned(), None));
+        let current = notes::on_top_of(ledger, tips.notes)?;
+        current.map_or(Ok(()), |current| repo.flush(current))?;
+        updates.push((NOTES.to_owned(), current));
     }
     Ok(updates)
 }

@@ -1,6 +1,6 @@
 //! Taking in what a remote has.
 
-use super::follow::follow;
+use super::follow::{follow, lead};
 use super::progress::{self, Synced};
 use super::remote::Remote;
 use super::tips::Tips;
@@ -58,6 +58,9 @@ pub fn has_taken_in(repo: &Repo, ours: Option<ObjectId>, tips: &Tips) -> Result<
 pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
     let before = remote.tips(repo)?.ledger();
     let tips = remote.fetch(repo)?;
+    if let Some(theirs) = tips.ledger() {
+        lead(repo, remote, theirs)?;
+    }
     let mut kept = keep_fetched(repo, remote, &tips);
     let is_rewritten = matches!(kept, Err(Error::Rewritten));
     if let Some(theirs) = tips.ledger().filter(|_| is_rewritten) {

@@ -15,7 +15,7 @@ use super::tips::Tips;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{Event, Scrubber, rules};
-use crate::store::{self, Found, LEDGER, Ledger, Rewriter, Staged};
+use crate::store::{self, DELETED, Found, LEDGER, Ledger, Rewriter, Staged};
 use crate::warning::Warning;
 
 /// Where the texts stood.
@@ -101,6 +101,11 @@ impl<'r> Redactor<'r> {
         let all = here.iter().chain(&there).map(|(_, id)| *id);
         let scrubbed = scrub_all(self.repo, &mut self.rewriter.files.scrubber, all)?;
         self.snapshots.extend(scrubbed);
+        for id in self.repo.reflog(DELETED) {
+            let scrubbed = scrub_all(self.repo, &mut self.rewriter.files.scrubber, [id]);
+            // One that cannot be read is dropped later.
+            self.snapshots.extend(scrubbed.unwrap_or_default());
+        }
         let for_copy = |(name, old): (String, ObjectId)| {
             let copy = self.snapshots.get(&old)?.copy;
             Some((renamed(&name, old, copy), Some(copy)))

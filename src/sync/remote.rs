@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{Branch, Sum};
-use crate::store::{LEDGER, NOTES, WIP};
+use crate::store::{LEDGER, NOTES, TRACKING, WIP};
 
 /// Where hosts that take only branches keep the ledger, and its snapshots.
 pub const BRANCH: &str = "refs/heads/handoff-ledger";
@@ -12,7 +12,6 @@ pub(super) const WIP_BRANCHES: &str = "refs/heads/handoff-wip/";
 /// They hold unpushed commits of submodules, which git would try to fetch, and fail.
 pub(super) const WIP_APART: &str = "refs/handoff/wip-apart/";
 pub(super) const APART: &str = ".apart";
-pub(super) const TRACKING: &str = "refs/handoff-remotes/";
 
 /// How a remote's ref begins, and how our copy of it does.
 type Mapping = (&'static str, &'static str);

@@ -2,14 +2,14 @@
 
 use super::filtered;
 use super::progress::Synced;
-use super::remote::{APART, Remote, TRACKING};
+use super::remote::{APART, Remote};
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo, StashPart};
 use crate::model::{
     CommitId, Conflict, ConflictState, EventId, HandoffId, RecordId, Snapshot, TaskId, TaskState,
 };
-use crate::store::{Ledger, WIP};
+use crate::store::{Ledger, TRACKING, WIP};
 use crate::warning::Warning;
 
 /// Each snapshot has a ref of its own, so that two clones never race for one.

@@ -296,7 +296,7 @@ impl Remote {
         let folder = format!("{}heads/", self.tracking);
         self.fetch_refs(repo, &[], &[format!("+refs/heads/*:{folder}*")])?;
         let copies = repo.list_refs(&folder)?;
-        repo.delete_refs(copies.iter().map(|(name, _)| name.as_str()))?;
+        repo.delete_refs(copies.iter().map(|(name, _)| (name.as_str(), None)))?;
         Ok(copies.into_iter().map(|(_, id)| id).collect())
     }
 

@@ -13,15 +13,15 @@ steps:
 ";
 
 /// A clone whose task `t` waits at the gate, with its branch checked out and pushed.
-struct AtTheGate {
-    user: Repo,
+pub struct AtTheGate {
+    pub user: Repo,
     dev: Repo,
     /// The version from before the flow began.
     before: String,
 }
 
 impl AtTheGate {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let [user, _, _] = Repo::guarded_team();
         let dev = user.by("dev").env("HANDOFF_HARNESS", "claude");
         assert_eq!(user.feed("flow add -", GATED).code, 0);

@@ -130,13 +130,14 @@ fn doctor_names_a_misspelt_key_or_value() {
         ("handoff.autoSync=al", "shared, all or off"),
         ("handoff.timeout=20s", "number of seconds"),
         ("handoff.mainBranch=mian", "a branch that exists"),
+        ("handoff.approvers=missing", "lets nobody approve"),
     ] {
         let ran = repo.run("git", &format!("-c {setting} handoff doctor"), "");
         assert_eq!(ran.code, 1, "{setting}");
         has(&ran.out, words);
     }
     repo.git(
-        "-c handoff.PUSHPOLICY -c handoff.background=no -c handoff.approvers=signers \
+        "-c handoff.PUSHPOLICY -c handoff.background=no \
          -c handoff.allowRedact=1 -c handoff.runner.codex.command=codex handoff doctor",
     );
 }

@@ -37,6 +37,10 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::CannotMove(_) => "check that the disk has room",
         Error::LinkedOutbox(_) => "remove the link",
 
+        Error::CannotSign(_) => "set user.signingKey and gpg.format as for `git commit -S`",
+        Error::UnlistedKey(_) => "set user.signingKey to a key that it lists",
+        Error::NoApprovers(_) => "give each approver a line with an SSH key or a GPG fingerprint",
+
         Error::Ambiguous { .. } => "give the full id",
         Error::OrderedTwice(_) => "name it once",
         Error::NotACommit(_) => "see `git log`",

@@ -104,6 +104,19 @@ impl Adviser for ShellAdviser {
                     run(format!("verify {task} --trust"))
                 )
             }
+            Error::Unsigned(task) => run(format!("approve {task} --sign")),
+            Error::OnlyHere { has_remote, .. } => format!(
+                "{}save the tasks with `git handoff export` and each snapshot with `git branch \
+                 NAME COMMIT`, then add --force",
+                if *has_remote {
+                    run("sync") + ", or "
+                } else {
+                    String::new()
+                }
+            ),
+            Error::RemovesLastCopy(_) => {
+                "save the tasks with `git handoff export --sync`, then add --force".into()
+            }
             Error::Chore { task, .. } => see(format!("flow next {task}")),
             Error::NoTaskForWork(handoff) => {
                 run(format!("accept {handoff}")) + " first, or leave --wip out"
@@ -195,6 +208,9 @@ impl Adviser for ShellAdviser {
             Suggestion::First(task, Prerequisite::Accept) => format!("git handoff accept {task}"),
             Suggestion::First(task, Prerequisite::ApproveAgain) => {
                 format!("git handoff approve {task}")
+            }
+            Suggestion::First(task, Prerequisite::Sign) => {
+                format!("git handoff approve {task} --sign")
             }
             Suggestion::LeaveStep(task, exit) => advance(task, exit),
             Suggestion::LeaveGate(task, exit) if &*exit.outcome == APPROVED => {

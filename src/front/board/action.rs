@@ -129,6 +129,7 @@ impl BoardAction {
                         task: task.into(),
                         denial,
                         quote: None,
+                        sign: false,
                     },
                 )?;
                 Ok(Some(format!("{verb} {task}.")))

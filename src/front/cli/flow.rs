@@ -153,6 +153,9 @@ pub struct Approve {
     /// As an agent, relay the user's own words, where the workflow allows that
     #[arg(long, value_name = "TEXT")]
     quote: Option<Text>,
+    /// Sign it with your git signing key, for where handoff.approvers is set
+    #[arg(long, conflicts_with_all = ["deny", "quote"])]
+    sign: bool,
 }
 
 impl Run for Approve {
@@ -162,6 +165,7 @@ impl Run for Approve {
             task: self.task,
             denial,
             quote: self.quote,
+            sign: self.sign,
         };
         let verb = if self.deny { "Denied" } else { "Approved" };
         match out.written(gate::rule(cx, &request)?) {

@@ -9,7 +9,7 @@ use directories::BaseDirs;
 use serde_json::json;
 
 use super::manual;
-use crate::document::{self, unified_diff};
+use super::settings_file::{self, Change, ChangedFile};
 use crate::engine::Options;
 use crate::front::failure::{Code, Result};
 use crate::front::input;
@@ -89,7 +89,7 @@ impl Standalone for Setup {
                         json!({ "path": path.to_string_lossy(), "changed": changed, "diff": diff }),
                     );
                 }
-                Err(fault) => faults.push(format!("{} is left as it was: {fault}", path.display())),
+                Err(fault) => faults.push(fault),
             }
         }
 
@@ -151,35 +151,18 @@ impl Setup {
 
     /// Changes one file, and returns the diff.
     fn install(&self, out: &mut Report, path: &Path, content: &Content) -> Result<String, String> {
-        let old = match std::fs::read(path) {
-            Ok(bytes) => document::decode(&bytes).ok_or("it is not UTF-8")?,
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
-            Err(error) => return Err(error.to_string()),
+        let change = Change {
+            remove: self.remove,
+            dry_run: self.dry_run,
         };
-        let merged = content.merge(&old, self.remove)?;
-        for key in &merged.kept {
-            out.warn(format!(
-                "{} already has {key}, which is kept",
-                path.display()
-            ));
-        }
-        let name = path.to_string_lossy();
-        let diff = unified_diff(&old, &merged.text, [&name, &name]);
+        let ChangedFile { diff, is_gone } = settings_file::change(out, path, content, change)?;
+        // There is a man page for every command, and one line speaks for them all.
+        let is_named = !matches!(self.target, Target::Man) || path.ends_with("git-handoff.1");
         if self.dry_run {
             out.screen.diff(&diff);
-        } else if !diff.is_empty() {
-            write(path, &merged.text).map_err(|error| error.to_string())?;
-            // There is a man page for every command, and one line speaks for them all.
-            if !matches!(self.target, Target::Man) || path.ends_with("git-handoff.1") {
-                out.screen.say(format!(
-                    "{} {name}",
-                    if merged.text.is_empty() {
-                        "Removed"
-                    } else {
-                        "Wrote"
-                    }
-                ));
-            }
+        } else if !diff.is_empty() && is_named {
+            let verb = if is_gone { "Removed" } else { "Wrote" };
+            out.screen.say(format!("{verb} {}", path.display()));
         }
         Ok(diff)
     }
@@ -192,22 +175,4 @@ fn project(invocation: &Invocation) -> Result<PathBuf> {
     top.map_err(|error| {
         Code::Usage.failure(error.message(), "run it in a work tree, or add --user")
     })
-}
-
-/// Writes a file in place, which keeps its mode and any link to it. With no text, removes it and
-/// the folders left empty.
-fn write(path: &Path, text: &str) -> std::io::Result<()> {
-    if !text.is_empty() || path.is_symlink() {
-        return std::fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| std::fs::write(path, text));
-    }
-    std::fs::remove_file(path)?;
-    let is_home =
-        |folder: &Path| BaseDirs::new().is_some_and(|folders| folders.home_dir() == folder);
-    for folder in path.ancestors().skip(1).take(3) {
-        if is_home(folder) || std::fs::remove_dir(folder).is_err() {
-            break;
-        }
-    }
-    Ok(())
 }

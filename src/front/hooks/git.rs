@@ -14,6 +14,7 @@ use crate::front::{input, view};
 use crate::git::ObjectId;
 use crate::model::{Refusal, Timestamp};
 use crate::ops::admin::push_policy::{self, Objection, Push, RefUpdate};
+use crate::ops::admin::unapproved::{Breach, Lack};
 use crate::ops::evidence::{commits, trailers};
 use crate::ops::exchange::render;
 
@@ -223,20 +224,25 @@ fn describe(objection: &Objection) -> String {
             handoff.id,
             handoff.addressee()
         ),
-        Objection::Unapproved {
-            base,
+        Objection::Unapproved(Breach {
             task,
-            has_approval,
-        } => {
-            let why = if *has_approval {
-                "came after its approval"
-            } else {
-                "is not approved"
+            base,
+            lack,
+            wants_signature,
+        }) => {
+            let why = match lack {
+                Lack::Approval => "is not approved",
+                Lack::NewerApproval => "came after its approval",
+                Lack::Signature => "no listed key has approved",
             };
+            let sign = if *wants_signature { " --sign" } else { "" };
             format!(
-                "{base} would take in work of {task} that {why}; \
-    the user has to run `git handoff approve {task}` once it has reached its gate"
+                "{base} would take in work of {task} that {why}; the user has to run `git handoff \
+                 approve {task}{sign}` once it has reached its gate"
             )
+        }
+        Objection::GateLifted(task) => {
+            format!("the gate of {task} would keep less out, and no listed key has approved that")
         }
     }
 }

@@ -80,6 +80,9 @@ impl Adviser for ToolAdviser {
             Suggestion::First(task, Prerequisite::Accept) => {
                 format!("answer with the action accept and the id {task}")
             }
+            Suggestion::First(task, Prerequisite::Sign) => {
+                ask_user(&format!("approve {task} --sign"))
+            }
             Suggestion::First(task, Prerequisite::ApproveAgain) => {
                 ask_user(&format!("approve {task}"))
             }

@@ -47,6 +47,7 @@ fn guide(
 fn why(first: Prerequisite) -> &'static str {
     match first {
         Prerequisite::Accept => "Read the handoff and take the task",
+        Prerequisite::Sign => "No listed key has signed the approval, so the user has to sign one",
         Prerequisite::ApproveAgain => {
             "New work has voided the approval, so the user has to approve again"
         }

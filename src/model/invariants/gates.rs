@@ -42,7 +42,7 @@ pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violat
             violations.push(Violation::GatePassed(task));
         }
         if let Some(old) = &old
-            && !new.is_some_and(|new| guards_as_much(&new, old, has_ruling))
+            && !new.is_some_and(|new| new.guards_as_much_as(old, has_ruling))
         {
             violations.push(Violation::GateLifted(task));
         }
@@ -80,14 +80,4 @@ fn has_left_a_gate(draft: &Draft<'_>, task: TaskId) -> Result<bool> {
             .iter()
             .skip(old.moves.len())
             .any(|made| is_gate(&made.from)))
-}
-
-/// An approval lets go of the branches that the task had earlier.
-fn guards_as_much(new: &Gate, old: &Gate, has_ruling: bool) -> bool {
-    old.bases.iter().all(|base| new.bases.contains(base))
-        && (has_ruling
-            || old
-                .branches
-                .iter()
-                .all(|branch| new.branches.contains(branch)))
 }

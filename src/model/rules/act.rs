@@ -149,7 +149,8 @@ impl Acting<'_, '_> {
                 task,
                 commit,
                 quote,
-            } => self.approve(*task, *commit, quote.as_ref()),
+                signature,
+            } => self.approve(*task, *commit, quote.as_ref(), signature.as_ref()),
             Action::Deny {
                 task,
                 reason,

@@ -14,6 +14,7 @@ impl Acting<'_, '_> {
         id: TaskId,
         commit: Option<CommitId>,
         quote: Option<&Text>,
+        signature: Option<&String>,
     ) -> Result<()> {
         let task = self.draft.get(&id)?;
         let mut active = None;
@@ -35,6 +36,8 @@ impl Acting<'_, '_> {
             unknown: Unknown::new(),
         };
         gate.approval = Some(approval.clone());
+        // An approval that anyone could have made does not undo one that was signed.
+        gate.signature = signature.cloned().or(gate.signature);
         gate.branches = Vec::from_iter(gate.branch().cloned());
         self.draft.put(GateKey(id), gate);
 
@@ -64,13 +67,7 @@ impl Acting<'_, '_> {
     /// Takes back the approval of a task that has left its flow, or was purged.
     fn revoke(&mut self, id: TaskId, reason: &Text, quote: Option<&Text>) -> Result<()> {
         let gate = self.admitting_gate(id, quote)?;
-        self.draft.put(
-            GateKey(id),
-            Gate {
-                approval: None,
-                ..gate
-            },
-        );
+        self.draft.put(GateKey(id), gate.denied());
         let Some(mut task) = self.draft.get(&id)? else {
             return Ok(());
         };
@@ -86,7 +83,8 @@ impl Acting<'_, '_> {
         let active = self.draft.active_flow(task)?;
         let not_a_gate = active.wrong_move(WrongMove::NotAGate);
         let active = at_gate(active).ok_or(not_a_gate)?;
-        self.admitting_gate(task.id, quote)?;
+        let gate = self.admitting_gate(task.id, quote)?;
+        self.draft.put(GateKey(task.id), gate.denied());
         self.note(task, Text::clipped(&format!("Denied: {reason}")));
         self.leave_step(task, active, &Slug::known(DENIED))?;
         self.pass_on(task, &format!("denied: {reason}"))

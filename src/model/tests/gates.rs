@@ -1,9 +1,11 @@
 //! Only the user passes a gate, and nothing takes one away.
 
+use serde_json::json;
+
 use super::world::{
-    World, approve, defer, deny, done, gated_workflow, note, parse, review_workflow,
+    World, approve, defer, deny, done, from_json, gated_workflow, note, parse, review_workflow,
 };
-use crate::model::{Action, Edit, GateKey, Record, TaskId};
+use crate::model::{Action, Edit, Gate, GateKey, Record, TaskId};
 
 fn step(world: &World, task: TaskId) -> String {
     world.task(task).flow.unwrap().step.to_string()
@@ -20,7 +22,7 @@ fn waits_for_the_user(world: &mut World, task: TaskId) {
     );
     world.refuses("ann", approve(task, None), "the user's to approve");
     world.does("user", approve(task, None));
-    assert!(world.gate(task).approved_commit().is_some());
+    assert!(world.gate(task).approval.unwrap().commit.is_some());
 }
 
 #[test]
@@ -311,4 +313,38 @@ fn a_denial_takes_back_the_approval_of_a_purged_task() {
     world.does("ann", world.purge());
     world.does("user", deny(task));
     waits_for_the_user(&mut world, task);
+}
+
+#[test]
+fn the_statement_to_sign_changes_with_a_denial_and_not_with_an_approval() {
+    let mut world = World::new();
+    let task = world.add_at_gate(false);
+    let statement = |world: &World| world.gate(task).statement(None);
+    let first = statement(&world);
+    for _ in 0..2 {
+        world.does("user", approve(task, None));
+        assert_eq!(statement(&world), first);
+    }
+    let earlier = world.restoration(task);
+    world.does("user", deny(task));
+    assert_ne!(statement(&world), first);
+    let _ = world.write_all("bo", vec![earlier]);
+    assert_ne!(statement(&world), first);
+}
+
+#[test]
+fn the_statement_to_sign_keeps_its_wording() {
+    let gate: Gate = from_json(json!({
+        "task": "t-0000000001",
+        "denials": 2,
+        "visit": { "definition": "x-0000000002", "started": "2026-01-05T09:00:00Z", "turn": 3 },
+    }));
+    let commit = "a".repeat(40);
+    assert_eq!(
+        gate.statement(Some(parse(&commit))),
+        format!(
+            "git-handoff approval\n\ntask t-0000000001\nflow x-0000000002 2026-01-05T09:00:00Z\n\
+             turn 3\ndenials 2\ncommit {commit}\n"
+        )
+    );
 }

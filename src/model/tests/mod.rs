@@ -14,6 +14,7 @@ mod random;
 mod records;
 mod repairs;
 mod replay;
+mod scrubbing;
 mod snapshots;
 mod sprints;
 mod tasks;

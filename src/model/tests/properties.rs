@@ -110,6 +110,10 @@ fn check_write(before: &World, after: &World, events: &[Event]) {
             continue;
         };
         let gate = after.gate(old.id);
+        if matches!(event.action, Action::Deny { task, .. } if task == old.id) {
+            assert!(gate.denials > old_gate.denials);
+        }
+        assert!(gate.denials >= old_gate.denials);
         if gate.approval.is_some() && gate.approval != old_gate.approval {
             let Action::Approve { quote, .. } = &event.action else {
                 panic!("approved by {event:?}")

@@ -422,6 +422,7 @@ impl Chooser<'_> {
             records.retain(|_| self.random.bool());
         }
         let actions = match self.random.u8(..5) {
+            0 if self.one_in(3) => vec![from_json(json!({ "op": "redact", "records": ["t"] }))],
             0 => vec![self.world.purge()],
             1 => records
                 .into_iter()

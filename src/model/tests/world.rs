@@ -87,6 +87,7 @@ pub fn approve(task: TaskId, quote: Option<&str>) -> Action {
         task,
         commit: Some(parse(&"a".repeat(40))),
         quote: quote.map(parse),
+        signature: None,
     }
 }
 

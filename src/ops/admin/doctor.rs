@@ -12,6 +12,7 @@ use crate::git::{ObjectId, Repo};
 use crate::model::text::{clip, listed};
 use crate::model::{Record, words};
 use crate::ops::exchange::sync::{configure, plain_refspecs};
+use crate::ops::workflow::approvers::Approvers;
 use crate::store::{self, DAMAGED, LEDGER, Ledger, NOTES, Staged, notes, outbox};
 use crate::sync::{Remote, replay};
 
@@ -141,6 +142,10 @@ impl Doctor<'_> {
         let repo = self.repo;
         for fault in settings::faults(repo).unwrap_or_else(|error| vec![error.to_string()]) {
             self.report(Check::Config, fault);
+        }
+        if let Some(Err(error)) = Approvers::of(repo).map(|approvers| approvers.check()) {
+            let problem = format!("handoff.approvers lets nobody approve: {error}");
+            self.report(Check::Config, problem);
         }
         if let Err(error) = cx.syncs(Reach::Local) {
             self.report(Check::Config, error.to_string());

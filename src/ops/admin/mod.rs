@@ -10,4 +10,5 @@ mod repair;
 pub mod review;
 mod settings;
 pub mod show;
-mod unapproved;
+pub mod unapproved;
+pub mod uninstall;

@@ -1,12 +1,13 @@
 //! What happens around a push, in the client and on the server. Both share the checks of
 //! `handoff.pushPolicy`.
 
-use super::unapproved;
+use super::unapproved::{self, BranchUpdate, Breach};
 use crate::engine::Context;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::{Branch, CommitId, Handoff, TaskId};
 use crate::ops::exchange::sync;
+use crate::ops::workflow::approvers::Approvers;
 use crate::store::{LEDGER, Ledger, NOTES};
 use crate::sync::{BRANCH, Remote, server};
 use crate::warning::Warning;
@@ -23,9 +24,9 @@ impl RefUpdate {
         [LEDGER, BRANCH].contains(&self.name.as_str())
     }
 
-    fn branch(&self) -> Option<unapproved::BranchUpdate<'_>> {
+    fn branch(&self) -> Option<BranchUpdate<'_>> {
         let name = self.name.strip_prefix("refs/heads/")?;
-        Some(unapproved::BranchUpdate {
+        Some(BranchUpdate {
             name,
             old: self.old.map(CommitId),
             new: CommitId(self.new?),
@@ -42,12 +43,9 @@ pub enum Objection {
         task: TaskId,
         handoff: Box<Handoff>,
     },
-    /// `base` would take in work that the user has not approved, or that came after the approval.
-    Unapproved {
-        base: Branch,
-        task: TaskId,
-        has_approval: bool,
-    },
+    Unapproved(Breach),
+    /// Where approvals are signed, nothing but a signed one may loosen this task's gate.
+    GateLifted(TaskId),
 }
 
 pub struct Push {
@@ -69,7 +67,7 @@ pub fn pre_push(cx: &Context, Push { target, updates }: &Push) -> Result<Vec<Obj
     if Remote::configured(&cx.repo).is_some_and(is_target) && !updates.iter().any(is_ours) {
         cx.warn_all(sync::sync(cx, None).err().map(Warning::NotSynced));
     }
-    if is_on(&cx.repo) {
+    if is_on(&cx.repo) || Approvers::of(&cx.repo).is_some() {
         check(&cx.peek()?.ledger, updates)
     } else {
         Ok(Vec::new())
@@ -87,13 +85,23 @@ pub fn pre_receive(cx: &Context, updates: &[RefUpdate]) -> Result<Vec<Objection>
                 .map(Objection::Ledger),
         );
     }
-    if is_on(repo) && objections.is_empty() && !updates.iter().all(RefUpdate::is_ledger) {
-        let pushed = updates
-            .iter()
-            .rfind(|update| update.is_ledger())
-            .and_then(|update| update.new);
-        let tip = pushed.or(repo.read_ref(BRANCH)?).or(repo.read_ref(LEDGER)?);
-        objections = check(&Ledger::at(repo, tip)?, updates)?;
+    let approvers = Approvers::of(repo);
+    if !objections.is_empty() || !(is_on(repo) || approvers.is_some()) {
+        return Ok(objections);
+    }
+    let pushed = |name: &str| updates.iter().rfind(|update| update.name == name)?.new;
+    let [branch, custom] = [repo.read_ref(BRANCH)?, repo.read_ref(LEDGER)?];
+    let before = branch.or(custom);
+    let after = pushed(BRANCH).or(branch).or(pushed(LEDGER)).or(custom);
+    if let Some(approvers) = &approvers
+        && after != before
+    {
+        let [before, after] = [Ledger::at(repo, before)?, Ledger::at(repo, after)?];
+        let lifted = unapproved::lifted_gates(approvers, &before, &after)?;
+        objections.extend(lifted.into_iter().map(Objection::GateLifted));
+    }
+    if !updates.iter().all(RefUpdate::is_ledger) {
+        objections.extend(check(&Ledger::at(repo, after)?, updates)?);
     }
     Ok(objections)
 }
@@ -108,6 +116,16 @@ fn check(ledger: &Ledger<'_>, updates: &[RefUpdate]) -> Result<Vec<Objection>> {
     if branches.is_empty() {
         return Ok(Vec::new());
     }
+    let mut objections = Vec::new();
+    if is_on(ledger.repo()) {
+        objections = blocked(ledger, &branches)?;
+    }
+    let breaches = unapproved::breaches(ledger, &branches)?;
+    objections.extend(breaches.into_iter().map(Objection::Unapproved));
+    Ok(objections)
+}
+
+fn blocked(ledger: &Ledger<'_>, branches: &[BranchUpdate<'_>]) -> Result<Vec<Objection>> {
     let mut objections = Vec::new();
     for task in ledger.backlog()?.open() {
         for id in &task.blockers {
@@ -125,13 +143,6 @@ fn check(ledger: &Ledger<'_>, updates: &[RefUpdate]) -> Result<Vec<Objection>> {
                 });
             }
         }
-    }
-    for (gate, base) in unapproved::breached_gates(ledger, &branches)? {
-        objections.push(Objection::Unapproved {
-            base,
-            task: gate.task,
-            has_approval: gate.approval.is_some(),
-        });
     }
     Ok(objections)
 }

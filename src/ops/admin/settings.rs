@@ -15,7 +15,7 @@ enum Kind {
     NewFile,
 }
 
-/// The last four are set aside for what is to come, and do nothing yet.
+/// The last two are set aside for what is to come, and do nothing yet.
 const KNOWN: [(&str, Kind); 14] = [
     ("handoff.remote", Kind::Text),
     ("handoff.branch", Kind::Flag),
@@ -27,9 +27,9 @@ const KNOWN: [(&str, Kind); 14] = [
     ("handoff.start", Kind::Text),
     ("handoff.snapshotOnLimit", Kind::Flag),
     ("handoff.binary", Kind::Text),
-    ("handoff.background", Kind::Flag),
     ("handoff.approvers", Kind::Text),
     ("handoff.allowRedact", Kind::Flag),
+    ("handoff.background", Kind::Flag),
     (RUNNER, Kind::Text),
 ];
 const RUNNER: &str = "handoff.runner.NAME.command";

@@ -3,8 +3,12 @@
 use std::collections::BTreeSet;
 
 use crate::error::Result;
-use crate::model::{Branch, CommitId, DefinitionKey, Draft, Gate, GateKey, Task, TaskState};
+use crate::model::{
+    Branch, CommitId, DefinitionKey, Draft, Gate, GateKey, Task, TaskId, TaskState,
+};
+use crate::ops::workflow::approvers::{Approvers, lacks_signature};
 use crate::store::Ledger;
+use crate::store::layout::Filed;
 
 /// A branch that a push moves. `old` is absent if the push makes it.
 pub struct BranchUpdate<'a> {
@@ -13,40 +17,98 @@ pub struct BranchUpdate<'a> {
     pub new: CommitId,
 }
 
-/// The gates whose unapproved work the updates bring into a base, each with that base.
-pub fn breached_gates(
-    ledger: &Ledger<'_>,
-    updates: &[BranchUpdate<'_>],
-) -> Result<Vec<(Gate, Branch)>> {
-    let gates = gates(ledger)?;
+/// Why work does not pass a gate.
+#[derive(Clone, Copy)]
+pub enum Lack {
+    Approval,
+    /// The approval is from before some of the work.
+    NewerApproval,
+    /// An approval that a listed key has signed.
+    Signature,
+}
+
+/// Work of `task` that a push would bring into `base`.
+pub struct Breach {
+    pub task: TaskId,
+    pub base: Branch,
+    pub lack: Lack,
+    pub wants_signature: bool,
+}
+
+/// The gates whose unapproved work the updates bring into a base.
+pub fn breaches(ledger: &Ledger<'_>, updates: &[BranchUpdate<'_>]) -> Result<Vec<Breach>> {
+    let wants_signature = Approvers::of(ledger.repo()).is_some();
+    let gates = gates(ledger, wants_signature)?;
     let mut breached = Vec::new();
     for gate in gates.iter().filter(|gate| !gate.branches.is_empty()) {
         for base in &gate.bases {
-            if let Some(update) = updates.iter().find(|update| update.name == &**base)
-                && let Some(old) = update.old.or(gate.start)
-                && !is_superseded(ledger, gate, &gates)?
-                && brings_unapproved_work(ledger, gate, updates, old, update.new)?
-            {
-                breached.push((gate.clone(), base.clone()));
+            let Some(update) = updates.iter().find(|update| update.name == &**base) else {
+                continue;
+            };
+            let Some(old) = update.old.or(gate.start) else {
+                continue;
+            };
+            // Anyone can purge a task and add another, so that takes no signed gate away.
+            if !wants_signature && is_superseded(ledger, gate, &gates)? {
+                continue;
+            }
+            let (approved, lack) = match &gate.approval {
+                None => (None, Lack::Approval),
+                Some(_) if lacks_signature(ledger.repo(), gate)? => (None, Lack::Signature),
+                Some(approval) => (approval.commit, Lack::NewerApproval),
+            };
+            if brings_unapproved_work(ledger, gate, approved, updates, old, update.new)? {
+                breached.push(Breach {
+                    task: gate.task,
+                    base: base.clone(),
+                    lack,
+                    wants_signature,
+                });
             }
         }
     }
     Ok(breached)
 }
 
-/// Every gate: those that are stored, and those that release 0.1 left only in a task's flow.
-fn gates(ledger: &Ledger<'_>) -> Result<Vec<Gate>> {
+/// The tasks whose gates keep less out in `after` than in `before`, whatever events say why.
+pub fn lifted_gates(
+    approvers: &Approvers<'_>,
+    before: &Ledger<'_>,
+    after: &Ledger<'_>,
+) -> Result<Vec<TaskId>> {
+    let task_at = |path: &String| TaskId::at(path).or(GateKey::at(path).map(|key| key.0));
+    let changed = after.paths_changed_since(before)?;
+    let mut lifted = Vec::new();
+    for task in BTreeSet::from_iter(changed.iter().filter_map(task_at)) {
+        let Some(old) = Draft::new(before).gate(task)? else {
+            continue;
+        };
+        let is_stored = after.contains(&GateKey(task))? || !before.contains(&GateKey(task))?;
+        let holds = match Draft::new(after).gate(task)?.filter(|_| is_stored) {
+            Some(new) if new.guards_as_much_as(&old, false) => {
+                old.start.is_none() || new.start == old.start
+            }
+            Some(new) => new.guards_as_much_as(&old, approvers.have_signed(&new)?),
+            None => false,
+        };
+        if !holds {
+            lifted.push(task);
+        }
+    }
+    Ok(lifted)
+}
+
+/// Every gate: those that are stored, and those that release 0.1 left only in a task's flow. The
+/// tasks are read only if some workflow has a gate, unless the definitions are not to be trusted.
+fn gates(ledger: &Ledger<'_>, is_wary: bool) -> Result<Vec<Gate>> {
     let mut tasks: BTreeSet<_> = ledger
         .keys::<GateKey>()?
         .into_iter()
         .map(|key| key.0)
         .collect();
     let workflows = ledger.all::<DefinitionKey>()?;
-    if workflows
-        .iter()
-        .flat_map(|workflow| &workflow.steps)
-        .any(|step| step.is_gate())
-    {
+    let mut steps = workflows.iter().flat_map(|workflow| &workflow.steps);
+    if is_wary || steps.any(|step| step.is_gate()) {
         let backlog = ledger.backlog()?;
         let completed = ledger.completed()?;
         tasks.extend(
@@ -86,13 +148,13 @@ fn is_superseded(ledger: &Ledger<'_>, gate: &Gate, gates: &[Gate]) -> Result<boo
 fn brings_unapproved_work(
     ledger: &Ledger<'_>,
     gate: &Gate,
+    approved: Option<CommitId>,
     updates: &[BranchUpdate<'_>],
     old: CommitId,
     new: CommitId,
 ) -> Result<bool> {
     let repo = ledger.repo();
     let task = ledger.find(&gate.task)?;
-    let approved = gate.approved_commit();
     let mut tips = BTreeSet::new();
     for branch in &gate.branches {
         tips.extend(repo.branch_tips(branch));

@@ -34,6 +34,9 @@ impl<'a, 'r> Chores<'a, 'r> {
 
     /// Makes the checks of the chores, and records in the event what they are going to make.
     pub fn plan(mut self, chores: &[Chore], advance: &mut Advance) -> Result<Vec<Warning>> {
+        if voiding::is_unsigned(&self.tx.ledger, self.task)? {
+            return Err(self.refuse(ChoreFault::Unsigned));
+        }
         let mut warnings = Vec::new();
         for chore in chores {
             match chore {

@@ -1,11 +1,12 @@
 //! The user's gate in a workflow: what waits there, and the ruling.
 
 use super::advance::let_parent_follow;
+use super::approvers::Approvers;
 use super::guidance::FlowPosition;
 use super::voiding;
 use crate::engine::{Context, Reach, RecordName, Written, lookup};
 use crate::error::{Error, Result};
-use crate::model::{Action, Brief, CommitId, DefinitionKey, Draft, Gate, TaskId, Text};
+use crate::model::{Action, Brief, CommitId, DefinitionKey, Draft, Gate, Refusal, TaskId, Text};
 use crate::ops::workspace::completion;
 use crate::store::Ledger;
 
@@ -33,6 +34,8 @@ pub struct RuleAtGate {
     pub denial: Option<Text>,
     /// The user's words, if an agent relays them.
     pub quote: Option<Text>,
+    /// Sign the approval with the user's git signing key.
+    pub sign: bool,
 }
 
 pub enum Ruled {
@@ -47,13 +50,21 @@ pub fn rule(
         task: name,
         denial,
         quote,
+        sign,
     }: &RuleAtGate,
 ) -> Result<Written<Ruled>> {
     for (text, what) in [(denial, "reason"), (quote, "quote")] {
         text.iter().try_for_each(|text| text.check_filled(what))?;
     }
-    let saved = cx.write(Reach::Shared, &(name, ("approve", denial, quote)), |tx| {
+    let signed = if *sign { sign_for(cx, name)? } else { None };
+    let fingerprint = (name, ("approve", denial, quote, sign));
+    let saved = cx.write(Reach::Shared, &fingerprint, |tx| {
         let task = lookup::gated_task(&tx.ledger, name)?;
+        if let Some(signed) = &signed
+            && statement(&tx.ledger, task)? != signed.statement
+        {
+            return Err(Refusal::Stale(task.into()).into());
+        }
         let quote = quote.clone();
         tx.emit(match denial {
             Some(reason) => Action::Deny {
@@ -65,8 +76,12 @@ pub fn rule(
                 task,
                 commit: commit_to_approve(&tx.ledger, task)?,
                 quote,
+                signature: signed.as_ref().map(|signed| signed.signature.clone()),
             },
         })?;
+        if denial.is_none() && !sign && Approvers::of(&cx.repo).is_some() {
+            return Err(Error::Unsigned(task));
+        }
         let_parent_follow(tx)?;
         Ok(task)
     })?;
@@ -79,6 +94,51 @@ pub fn rule(
         &saved.ledger,
         saved.value,
     )?))))
+}
+
+struct Signed {
+    statement: String,
+    signature: String,
+}
+
+/// Signing may ask for a passphrase or a touch, so it is done once, ahead of the write. There is
+/// nothing to sign in a dry run, or for a repeat.
+fn sign_for(cx: &Context, name: &RecordName) -> Result<Option<Signed>> {
+    if cx.syncs(Reach::Shared)? {
+        // If this fails, the write that follows says so.
+        let _ = cx.perform(|| cx.pull());
+    }
+    let statement = cx.rehearse(|tx| {
+        let task = lookup::gated_task(&tx.ledger, name)?;
+        tx.check(Action::Approve {
+            task,
+            commit: None,
+            quote: None,
+            signature: None,
+        })?;
+        statement(&tx.ledger, task)
+    })?;
+    let Some(statement) = statement else {
+        return Ok(None);
+    };
+    cx.perform(|| {
+        let signature = cx.repo.sign(&statement).map_err(Error::CannotSign)?;
+        if let Some(approvers) = Approvers::of(&cx.repo)
+            && !approvers.have_signed_statement(&signature, &statement)?
+        {
+            return Err(Error::UnlistedKey(approvers.file));
+        }
+        Ok(Signed {
+            statement,
+            signature,
+        })
+    })
+}
+
+fn statement(ledger: &Ledger<'_>, task: TaskId) -> Result<String> {
+    let gate = Draft::new(ledger).gate(task)?;
+    let gate = gate.ok_or(Refusal::NoFlow(task))?;
+    Ok(gate.statement(commit_to_approve(ledger, task)?))
 }
 
 fn commit_to_approve(ledger: &Ledger<'_>, task: TaskId) -> Result<Option<CommitId>> {

@@ -47,6 +47,8 @@ pub struct Guidance {
 pub enum Prerequisite {
     Accept,
     ApproveAgain,
+    /// The approval lacks the signature of a listed key.
+    Sign,
 }
 
 /// A way to leave the step.
@@ -74,7 +76,9 @@ pub fn of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
     let holder = flow.holder();
     let your_turn = holder.is_some() && holder == me.as_ref();
     let is_offered = task.holder() != holder && task.open_handoffs().any(|handoff| handoff.moves);
-    let first = if voiding::is_void(ledger, task)? {
+    let first = if holder.is_some() && voiding::is_unsigned(ledger, task).unwrap_or(true) {
+        Some(Prerequisite::Sign)
+    } else if voiding::is_void(ledger, task)? {
         Some(Prerequisite::ApproveAgain)
     } else {
         (is_offered && your_turn).then_some(Prerequisite::Accept)

@@ -1,6 +1,7 @@
 //! Workflows, the user's gate, sprints, and what work cost.
 
 pub mod advance;
+pub mod approvers;
 mod chores;
 pub mod definitions;
 pub mod effort;

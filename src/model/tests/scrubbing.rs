@@ -1,0 +1,150 @@
+//! Taking texts out of records, and working out from a copy which those were.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::random;
+use super::world::{World, from_json};
+use crate::model::{Event, Fact, Facts, Scrubber, Sum, Title};
+
+const SECRET: &str = "tulip-4471-anvil";
+
+fn scrubber(list: &str) -> Scrubber {
+    Scrubber::of_lines(list).unwrap()
+}
+
+fn learned(old: &str, new: &str) -> Vec<String> {
+    let mut scrubber = Scrubber::default();
+    scrubber.learn_from_records(&json!({ "text": old }), &json!({ "text": new }));
+    scrubber.texts().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_list_has_one_text_on_each_line() {
+    let scrubber = scrubber("\n  one two \n\nthree\n");
+    assert_eq!(Vec::from_iter(scrubber.texts()), ["one two", "three"]);
+}
+
+#[test]
+fn a_text_that_cannot_be_erased_is_refused_without_being_repeated() {
+    for (list, words) in [
+        ("long enough\nq7z", "line 2 has fewer than 4"),
+        ("DACT", "line 1 is part of"),
+        (" \n", "it is empty"),
+    ] {
+        let refusal = Scrubber::of_lines(list).err().unwrap().to_string();
+        assert!(
+            refusal.contains(words) && !refusal.contains("q7z"),
+            "{refusal}"
+        );
+    }
+}
+
+#[test]
+fn the_longest_text_goes_and_so_does_a_clipped_one() {
+    let scrubber = scrubber(&format!("tulip\n{SECRET}"));
+    let scrub = |text: &str| scrubber.scrub_text(text);
+    assert_eq!(
+        scrub(&format!("a {SECRET}, tulip")).unwrap(),
+        "a REDACTED, REDACTED"
+    );
+    assert_eq!(scrub("a tuli… b").unwrap(), "a REDACTED… b");
+    assert_eq!(scrub("a tul… tuli"), None);
+}
+
+#[test]
+fn a_value_that_would_break_its_record_gets_a_shorter_mark_or_stays() {
+    let title = format!("{} pend", "x".repeat(495));
+    let record = json!({ "title": title, "state": "pending", "body": "pending work" });
+    let is_valid = |record: &Value| {
+        record["title"].as_str().unwrap().parse::<Title>().is_ok() && record["state"] == "pending"
+    };
+    let scrubbed = scrubber("pend").scrub_record(&record, &is_valid).unwrap();
+    assert!(scrubbed["title"].as_str().unwrap().ends_with("x X"));
+    assert_eq!(scrubbed["state"], "pending");
+    assert_eq!(scrubbed["body"], "REDACTEDing work");
+}
+
+#[test]
+fn the_digests_of_a_scrubbed_text_follow_it() {
+    let facts = |title| Facts::of(vec![Fact::Title(title), Fact::Body("Same")]).0;
+    let old = format!("Use {SECRET}");
+    let task = json!({ "title": old, "imported": { "facts": facts(&old) } });
+    let edit = json!({ "replaces": { "title": Sum::derived(&[&old]) } });
+    let mut scrubber = scrubber(SECRET);
+    scrubber.scrub_record(&task, &|_| true);
+
+    let task = scrubber.scrub_record(&task, &|_| true).unwrap();
+    assert_eq!(task["imported"]["facts"], facts("Use REDACTED"));
+    assert!(scrubber.may_change(&edit.to_string()));
+    let edit = scrubber.scrub_record(&edit, &|_| true).unwrap();
+    assert_eq!(
+        edit["replaces"]["title"],
+        json!(Sum::derived(&["Use REDACTED"]))
+    );
+}
+
+#[test]
+fn an_erased_text_is_worked_out_from_a_copy() {
+    for (old, new, texts) in [
+        ("a hunter22.", "a REDACTED.", &["hunter22"][..]),
+        ("a b c d e", "a REDACTED e", &["b c d"]),
+        ("one two one two", "REDACTED REDACTED", &["one two"]),
+        (
+            "user:swordfish@first",
+            "REDACTED:REDACTED@first",
+            &["swordfish", "user"],
+        ),
+        (
+            "REDACTED, then other",
+            "REDACTED, then REDACTED",
+            &["other"],
+        ),
+        ("key=hunter22", "key=***REMOVED***", &["hunter22"]),
+        (
+            "xxhunter22 and xxhunter22",
+            "xxgone and xxgone",
+            &["hunter22"],
+        ),
+        ("in\nhunter22\nout", "in\nout", &["hunter22"]),
+        ("key=hunt…", "key=REDACTED…", &[]),
+        ("key=***REMOVED***", "key=hunter22", &[]),
+    ] {
+        assert_eq!(learned(old, new), texts, "{old} -> {new}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn what_is_learned_from_a_copy_scrubs_it_the_same_way(
+        secret in "[a-z0-9][a-z0-9 :'é-]{4,12}[a-z0-9]",
+        around in vec("[A-C #:'\n.]{0,8}", 2..5),
+    ) {
+        let old = around.join(&secret);
+        let new = scrubber(&secret).scrub_text(&old).unwrap();
+        prop_assert!(!new.contains(&secret));
+        prop_assert_eq!(learned(&old, &new), [secret]);
+    }
+
+    #[test]
+    fn every_event_can_be_read_whatever_is_erased_from_it(
+        seeds in vec(any::<u64>(), 12),
+        text in prop::sample::select(vec!["This", "user", "left", "src/", "note", "2026", "three"]),
+    ) {
+        let mut world = World::new();
+        let is_valid = |event: &Value| serde_json::from_value::<Event>(event.clone()).is_ok();
+        for seed in seeds {
+            let past = world.clone();
+            let events = random::write(&mut world, &past, seed);
+            for event in &events {
+                if let Some(scrubbed) = scrubber(text).scrub_record(&json!(event), &is_valid) {
+                    prop_assert_eq!(from_json::<Event>(scrubbed).id, event.id);
+                }
+            }
+            let _ = world.write(events);
+        }
+    }
+}
