@@ -282,6 +282,57 @@ fn disk() {
     print!("packed: {}", repo.output("du", "-sm .git/objects"));
 }
 
+/// Erases a note that is older than 100,000 commits, each of which edits one of 200 tasks, and has
+/// another clone follow.
+fn redact() {
+    const LEDGER: &str = "refs/handoff/ledger";
+    let repo = Repo::with_ledger(10_000, 1000);
+    repo.run(BINARY, "note item-0 tulip-4471-anvil");
+    repo.run(BINARY, "update item-0 --summary Step");
+    let event = repo.output("git", &format!("show {LEDGER}:change.yaml"));
+    let event_id = event.lines().find_map(|line| line.strip_prefix("id: "));
+    let paths = repo.output("git", &format!("ls-tree -r --name-only {LEDGER} tasks"));
+    let read = |path| (path, repo.output("git", &format!("show {LEDGER}:{path}")));
+    let mut tasks: Vec<_> = paths.lines().map(read).collect();
+    tasks.sort_by_key(|(_, task)| !task.contains("tulip"));
+    let commit = |n: usize| {
+        let (path, task) = &tasks[n % 200];
+        let task = format!("{task}next_action: Step {n}\n");
+        let event = event.replace(event_id.unwrap(), &format!("e-{n:010}"));
+        let from = if n == 0 { format!("from {LEDGER}^0\n") } else { String::new() };
+        format!(
+            "commit {LEDGER}\ncommitter B <b> {n} +0000\ndata 7\nupdate\n{from}\
+             M 100644 inline change.yaml\ndata {}\n{event}\
+             M 100644 inline {path}\ndata {}\n{task}\n",
+            event.len(),
+            task.len()
+        )
+    };
+    repo.fast_import(&(0..100_000).map(commit).collect::<String>());
+    repo.run(BINARY, "add Last");
+    repo.run("git", "gc --quiet");
+    repo.run("git", "init --bare ../remote");
+    repo.run("git", "remote add origin ../remote");
+    repo.run(BINARY, "init");
+    let follower = repo.another_clone();
+    follower.run(BINARY, "add Offline-tulip-4471-anvil");
+    std::fs::write(repo.home.path().join("texts"), "tulip-4471-anvil").unwrap();
+
+    for (clone, args) in [
+        (&repo, "redact --file ../texts --dry-run"),
+        (&repo, "redact --file ../texts --confirm redact"),
+        (&follower, "sync"),
+    ] {
+        let started = Instant::now();
+        let memory = clone.memory(args);
+        if memory.is_none() {
+            clone.run(BINARY, args);
+        }
+        println!("{args}: {:.1?}, {memory:?} MB", started.elapsed());
+    }
+    assert!(follower.output(BINARY, "list --all").contains("Offline-REDACTED"));
+}
+
 fn audit() {
     for commits in [2000, 20_000] {
         let repo = Repo::with_ledger(500, 500);
@@ -376,11 +427,12 @@ fn main() {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 6] = [
+    let parts: [(&str, fn()); 7] = [
         ("daily", daily),
         ("writers", writers),
         ("clones", clones),
         ("disk", disk),
+        ("redact", redact),
         ("audit", audit),
         ("peers", peers),
     ];

@@ -4,6 +4,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::gates::GATED;
+use crate::redact::REDACT;
+use crate::rewrites::{Tool, filter_server};
 use crate::support::{BRIEF, LEDGER, REQUEST, Repo, Value, each, page, rounds, text};
 
 const TASKS: usize = 3;
@@ -93,6 +95,40 @@ fn a_checkout_gives_what_was_saved_and_no_edit_is_ever_lost() {
         for edit in edits {
             let is_kept = kept.lines().any(|line| line == edit);
             assert!(is_kept, "seed {seed}: {edit} is lost");
+        }
+    }
+}
+
+#[test]
+fn rewrites_lose_no_write_repeat_none_and_bring_no_text_back() {
+    let tools = Tool::installed();
+    for seed in seeds(3) {
+        let mut world = World::new(seed);
+        world.server.git("config handoff.allowRedact true");
+        let mut notes = Vec::new();
+        let mut secrets = Vec::new();
+        for step in 0..18 {
+            let clone = world.random.usize(..world.clones.len());
+            if step % 6 == 4 {
+                let tool = *world.random.choice(&tools).unwrap();
+                secrets.extend(world.rewrite(clone, tool, format!("secret-{step}-")));
+                continue;
+            }
+            let command = match world.random.u8(..4) {
+                0 => world.handoff_command(clone),
+                _ => world.daily_command(clone, step),
+            };
+            if world.run(clone, &command).is_some() && command.starts_with("note") {
+                notes.push(format!("n{step}"));
+            }
+        }
+        world.settle();
+        world.assert_has_notes(notes);
+        for secret in secrets {
+            assert!(
+                !world.server.holds(&secret),
+                "seed {seed}: {secret} is back"
+            );
         }
     }
 }
@@ -241,6 +277,31 @@ impl World {
         }
     }
 
+    /// Rewrites a clone, or the server. Returns the text that the server has then lost.
+    fn rewrite(&mut self, clone: usize, tool: Tool, secret: String) -> Option<String> {
+        let other = self.other_than(clone);
+        let [repo, other] = [&self.clones[clone], &self.clones[other]];
+        let kind = self.random.u8(..3);
+        if kind == 0 {
+            tool.remove_file(repo, "leaked.txt");
+            // filter-repo takes our refspecs away with the remote.
+            repo.ok("doctor --fix");
+            return None;
+        }
+        repo.ok(&format!("tell everyone {secret} --sync"));
+        other.ok("sync");
+        other.ok(&format!("tell everyone 'Offline {secret}' --no-sync"));
+        if kind == 1 {
+            repo.write("../texts", &secret);
+            repo.ok(REDACT);
+        } else {
+            self.server.sh("mv hooks hooks-off");
+            filter_server(&self.server, |mirror| tool.replace_text(mirror, &secret));
+            self.server.sh("mv hooks-off hooks");
+        }
+        Some(secret)
+    }
+
     /// Now and then, kills the server as it commits a push, or lets another clone's push in first.
     fn stage_trouble(&mut self, clone: usize) -> bool {
         let other = self.other_than(clone);
@@ -300,10 +361,19 @@ impl World {
                 tip,
                 "seed {seed}: the clones differ"
             );
-            let missing = clone.git(&format!(
-                "rev-list --no-merges $(git rev-list -g {LEDGER}) --not {tip}"
-            ));
-            assert_eq!(missing, "", "seed {seed}: a write is missing");
+            // A rewrite may commit a write again, so they are known by their events.
+            let events = |range: &str| {
+                let log = clone.git(&format!(
+                    "log -p --no-merges --full-history {range} -- change.yaml"
+                ));
+                let ids = log.lines().filter_map(|line| line.strip_prefix("+id: "));
+                HashSet::<String>::from_iter(ids.map(str::to_owned))
+            };
+            let written = events(&format!("{LEDGER} $(git rev-list -g {LEDGER})"));
+            assert!(
+                written.is_subset(&events(&tip)),
+                "seed {seed}: a write is missing"
+            );
         }
         let doctor = self.clones[0].feed("doctor", "");
         assert_eq!(doctor.code, 0, "seed {seed}: {}", doctor.out);

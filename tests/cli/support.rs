@@ -9,6 +9,7 @@ pub use serde_json::{Value, json};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const LEDGER: &str = "refs/handoff/ledger";
+pub const SECRET: &str = "tulip-4471-anvil";
 pub const BRIEF: &str = "--field 'task-summary=Resend failed webhook deliveries' --field \
     'current-context=See `src/retry.rs`' --field constraints=None --field 'success-criteria=3 \
     tests pass'";
@@ -191,6 +192,15 @@ impl Repo {
             .out
             .trim()
             .to_owned()
+    }
+
+    /// Whether a ref or a reflog leads to `text`, or a reflog's message has it.
+    pub fn holds(&self, text: &str) -> bool {
+        let reached = self.sh(
+            "git rev-list --all --reflog --objects --no-object-names | git cat-file --batch
+             git reflog --all --format=%gs",
+        );
+        reached.contains(text)
     }
 
     /// What `git status` shows, with every mode and id, and each file's kind and content.

@@ -216,6 +216,33 @@ fn an_alias_names_one_task_in_any_case() {
 }
 
 #[test]
+fn a_password_is_refused_in_the_ledger_and_goes_in_a_snapshot() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one --claim");
+    let url = "postgres://admin:tulip-4471-anvil@db.example.invalid/app";
+    repo.refuses(4, &format!("note one {url}"), "a password in a URL");
+    repo.ok("note one 'Set postgres://admin:$PASSWORD@db/app, and never log the password'");
+    repo.write(
+        "src/retry.rs",
+        &format!("// {url}\n// API_TOKEN=8d2f1c0b9a7e\n"),
+    );
+    assert_eq!(repo.ok("snapshot one")["warnings"].to_string(), "[]");
+    assert!(repo.holds(url));
+}
+
+#[test]
+fn the_text_of_a_note_or_a_message_is_in_the_log_and_in_no_subject() {
+    let repo = Repo::new();
+    repo.ok("add One --alias one");
+    repo.ok("note one Private");
+    repo.ok("tell bo Private");
+    repo.ok("done one --superseded --reason Private");
+    let subjects = repo.git("log -g --format='%B %gs' refs/handoff/ledger");
+    assert!(!subjects.contains("Private"), "{subjects}");
+    assert_eq!(repo.text("log").matches("Private").count(), 3);
+}
+
+#[test]
 fn a_credential_is_written_only_with_allow_secret() {
     let repo = Repo::new();
     repo.ok("add One --alias one");
