@@ -299,7 +299,11 @@ fn redact() {
         let (path, task) = &tasks[n % 200];
         let task = format!("{task}next_action: Step {n}\n");
         let event = event.replace(event_id.unwrap(), &format!("e-{n:010}"));
-        let from = if n == 0 { format!("from {LEDGER}^0\n") } else { String::new() };
+        let from = if n == 0 {
+            format!("from {LEDGER}^0\n")
+        } else {
+            String::new()
+        };
         format!(
             "commit {LEDGER}\ncommitter B <b> {n} +0000\ndata 7\nupdate\n{from}\
              M 100644 inline change.yaml\ndata {}\n{event}\
@@ -330,7 +334,11 @@ fn redact() {
         }
         println!("{args}: {:.1?}, {memory:?} MB", started.elapsed());
     }
-    assert!(follower.output(BINARY, "list --all").contains("Offline-REDACTED"));
+    assert!(
+        follower
+            .output(BINARY, "list --all")
+            .contains("Offline-REDACTED")
+    );
 }
 
 fn audit() {

@@ -53,6 +53,8 @@ pub enum Warning {
     OldHistoryKept(Error),
     #[error("the snapshot {name} is not pushed, since it stands on commits that {remote} has lost")]
     SnapshotHeldBack { name: String, remote: String },
+    #[error("{0} is not looked at, since this clone has never synced with it")]
+    NotJoined(String),
     #[error("commits of the project hold it too, and those are not rewritten")]
     TextInCommits,
     #[error("{0} refused edits that were made to the ledger by hand, so they are undone")]

@@ -29,6 +29,8 @@ pub struct Repo {
     pub(super) reftable: bool,
     /// The objects of a push that `pre-receive` is judging, which gix does not look for.
     pub(super) quarantine: Option<gix::odb::Handle>,
+    /// In a server's hook, where whoever pushes can add replacements for commits.
+    is_receiving: bool,
     /// Objects that have an id but are not on disk yet. They read like any other.
     pub(super) staged: RefCell<HashMap<ObjectId, (Kind, Vec<u8>)>>,
     pub(super) trees: RefCell<HashMap<ObjectId, Rc<Tree>>>,
@@ -50,6 +52,7 @@ impl Repo {
                 .string("extensions.refStorage")
                 .is_some_and(|storage| storage == "reftable"),
             quarantine: None,
+            is_receiving: false,
             staged: RefCell::default(),
             trees: RefCell::default(),
             gix,
@@ -60,6 +63,7 @@ impl Repo {
     /// namespace that is pushed to.
     pub fn receive(&mut self, quarantine: Option<&Path>) -> Result<()> {
         self.gix.refs.namespace = self.namespace.take();
+        self.is_receiving = true;
         let Some(objects) = quarantine else {
             return Ok(());
         };
@@ -73,7 +77,7 @@ impl Repo {
 
     /// A git command that runs at the top of this worktree.
     pub fn git<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Git {
-        match &self.work_dir {
+        let git = match &self.work_dir {
             // `safe.bareRepository` wants a bare one named.
             None => Git::new(&self.git_dir, args).env("GIT_DIR", &self.git_dir),
             // What the caller's variables name may be relative to a folder that git is not run in.
@@ -81,6 +85,11 @@ impl Repo {
                 Git::new(top, args).tied_to(&self.git_dir, top)
             }
             Some(top) => Git::new(top, args).tied_unless_found(&self.git_dir, top),
+        };
+        if self.is_receiving {
+            git.env("GIT_NO_REPLACE_OBJECTS", "1")
+        } else {
+            git
         }
     }
 

@@ -23,7 +23,11 @@ impl Scrubber {
             (Value::Object(old), Value::Object(new)) if old.len() == new.len() => {
                 for ((old_key, old), (new_key, new)) in old.iter().zip(new) {
                     self.learn_from_values(old_key, new_key);
-                    self.learn_from_records(old, new);
+                    match (old.as_str(), new.as_str()) {
+                        // These differ as digests do, and hold no text.
+                        (Some(old), Some(new)) if old_key == "facts" => self.rename(old, new),
+                        _ => self.learn_from_records(old, new),
+                    }
                 }
             }
             _ => {}

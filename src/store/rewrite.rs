@@ -24,7 +24,7 @@ pub struct Rewriter<'r> {
     copies: HashMap<ObjectId, ObjectId>,
     /// The trees and files that were first seen in the commit at hand.
     recent: Vec<ObjectId>,
-    /// A tip whose whole history has been copied.
+    /// The first tip that was gone through, at which later walks stop.
     done: Option<ObjectId>,
 }
 
@@ -41,33 +41,29 @@ impl<'r> Rewriter<'r> {
 
     /// Writes the copy of `tip`, and returns it. A second call copies only what is new.
     pub fn rewrite(&mut self, tip: ObjectId) -> Result<ObjectId> {
-        let commits = History::new(self.repo).only_in(tip, self.done)?;
-        for (position, commit) in commits.into_iter().enumerate() {
-            if self.copies.contains_key(&commit.id) {
-                continue;
-            }
+        for (position, commit) in self.unseen(tip)?.into_iter().enumerate() {
             let copy = self.copy_commit(&commit)?;
             self.copies.insert(commit.id, copy);
             if position % 256 == 0 && self.repo.staged_size() > PACK_SIZE {
                 self.repo.flush(copy)?;
             }
         }
-        self.done.get_or_insert(tip);
         let copy = self.copy_of(tip);
         self.repo.flush(copy)?;
         Ok(copy)
     }
 
     /// Looks through the history of `tip` and keeps no copy, nor anything else that is staged.
-    /// Returns whether a rewrite would change it.
+    /// Returns whether a rewrite would change one of the commits that are new to it.
     pub fn survey(&mut self, tip: ObjectId) -> Result<bool> {
         let mut would_change = false;
-        for commit in History::new(self.repo).only_in(tip, None)? {
+        for commit in self.unseen(tip)? {
             let text = self.repo.read(commit.id, Kind::Commit, limits::RECORD)?;
             let message = text.split_once_str("\n\n").unwrap_or_default().1;
             would_change |= self.files.scrubber.scrub_bytes(message).is_some();
             would_change |= self.scrub_version(commit.tree)? != commit.tree;
             self.repo.discard_staged();
+            self.copies.insert(commit.id, commit.id);
         }
         Ok(would_change)
     }
@@ -89,6 +85,17 @@ impl<'r> Rewriter<'r> {
             copy.extra_headers.clear();
             Ok(())
         })
+    }
+
+    /// The commits of `tip` that have no copy yet, oldest first.
+    fn unseen(&mut self, tip: ObjectId) -> Result<Vec<Commit>> {
+        if self.copies.contains_key(&tip) {
+            return Ok(Vec::new());
+        }
+        let mut commits = History::new(self.repo).only_in(tip, self.done)?;
+        commits.retain(|commit| !self.copies.contains_key(&commit.id));
+        self.done.get_or_insert(tip);
+        Ok(commits)
     }
 
     fn copy_of(&self, id: ObjectId) -> ObjectId {

@@ -50,15 +50,16 @@ impl Crossing {
             keeps_the_rewrite: is_redacted,
         };
         let mut index = Index::of(repo, &theirs)?;
-        let mut is_rewritten = is_redacted;
+        let mut is_kept_filtered = false;
+        let mut is_left_filtered_since = false;
         let mut delivered = HashSet::new();
         // Newest first, since all that is below a commit was delivered with it, even what a filter
         // has since pruned.
         for commit in own.iter().rev() {
             let mut is_delivered = delivered.contains(&commit.id);
             for twin in index.twins_of(commit)? {
-                is_rewritten |= !commit.has_headers() || !twin.has_headers();
-                crossing.keeps_the_rewrite |= !twin.has_headers();
+                is_kept_filtered |= !twin.has_headers();
+                is_left_filtered_since |= twin.has_headers() && !commit.has_headers();
                 if commit.change_id(repo)? != twin.change_id(repo)? {
                     crossing.altered.push(Twins {
                         left: commit.clone(),
@@ -76,6 +77,8 @@ impl Crossing {
         }
         crossing.unseen.reverse();
         crossing.altered.reverse();
+        crossing.keeps_the_rewrite |= is_kept_filtered && !is_left_filtered_since;
+        let is_rewritten = is_redacted || is_kept_filtered || is_left_filtered_since;
         Ok((is_rewritten || !delivered.is_empty()).then_some(crossing))
     }
 

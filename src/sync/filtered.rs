@@ -25,17 +25,29 @@ pub(super) fn suspect(repo: &Repo, remote: &Remote) -> Result<()> {
     write(repo, FORMER_TIPS, &tips)
 }
 
-/// The commits that no snapshot may bring to `remote`.
-pub(super) fn lost_commits(repo: &Repo, remote: &Remote) -> Result<Vec<CommitId>> {
-    let mut lost = read(repo, FILTERED_OUT);
-    let former = read(repo, FORMER_TIPS);
-    if !former.is_empty() && remote.is_authority {
-        let present = remote.branch_tips(repo)?;
-        lost.extend(repo.first_commits_only_in(&former, &present)?);
-        write(repo, FILTERED_OUT, &lost)?;
-        write(repo, FORMER_TIPS, &BTreeSet::new())?;
+/// Those of `snapshots` that would bring `remote` a commit which its branches have lost.
+pub(super) fn held_back(
+    repo: &Repo,
+    remote: &Remote,
+    snapshots: &[ObjectId],
+) -> Result<Vec<ObjectId>> {
+    let holding = |lost: &BTreeSet<ObjectId>| {
+        let holds = |id| lost.iter().any(|lost| repo.contains(id, CommitId(*lost)));
+        Vec::from_iter(snapshots.iter().copied().filter(|id| holds(CommitId(*id))))
+    };
+    let mut suspects = read(repo, FORMER_TIPS);
+    let lost = read(repo, FILTERED_OUT);
+    let held = holding(&lost);
+    if !remote.is_authority || (suspects.is_empty() && held.is_empty()) {
+        return Ok(held);
     }
-    Ok(lost.into_iter().map(CommitId).collect())
+    // A branch that was lost by mistake may have been pushed again.
+    suspects.extend(lost);
+    let lost = repo.first_commits_only_in(&suspects, &remote.branch_tips(repo)?)?;
+    let lost = BTreeSet::from_iter(lost);
+    write(repo, FILTERED_OUT, &lost)?;
+    write(repo, FORMER_TIPS, &BTreeSet::new())?;
+    Ok(holding(&lost))
 }
 
 fn read(repo: &Repo, name: &str) -> BTreeSet<ObjectId> {

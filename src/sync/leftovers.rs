@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 
 use super::finished;
 use super::progress::Synced;
@@ -16,6 +17,7 @@ use super::tips::{Tips, forwarding_commit};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, Scrubber};
+use crate::store::outbox::Queued;
 use crate::store::{
     DAMAGED, LEDGER, Ledger, NOTES, Rewriter, TRACKING, WIP, WITHHELD, layout, local, notes, outbox,
 };
@@ -41,13 +43,34 @@ pub(super) fn scrub(
             Err(_) => repo.delete_ref(&name)?,
         }
     }
-    for queued in outbox::pending(repo).0 {
-        let old = fs::read(&queued.path).unwrap_or_default();
-        if let Some(new) = rewriter.files.scrub(layout::CHANGE, &old) {
-            outbox::write(&queued.path, &new)?;
-        }
+    for (path, content) in scrub_queued(repo, rewriter) {
+        outbox::write(&path, &content)?;
     }
     Ok(())
+}
+
+/// Whether a rewrite has left something to do.
+pub(super) fn are_pending(repo: &Repo) -> bool {
+    repo.local_path(REWRITTEN).exists()
+}
+
+/// The versions of a ledger that this clone keeps beside its own and that of `remote`.
+pub(super) fn other_versions(repo: &Repo, remote: Option<&Remote>) -> Result<Vec<ObjectId>> {
+    let mut refs = copies_of_others(repo, remote)?;
+    refs.retain(|(name, _)| !Remote::is_copy_of_snapshot(name));
+    refs.extend([repo.list_refs(WITHHELD)?, repo.list_refs(DAMAGED)?].concat());
+    let kept = refs.into_iter().map(|(_, id)| id);
+    Ok(kept.chain(repo.reflog(LEDGER)).collect())
+}
+
+/// The files in outboxes that hold a text, each with its scrubbed content.
+pub(super) fn scrub_queued(repo: &Repo, rewriter: &mut Rewriter<'_>) -> Vec<(PathBuf, Vec<u8>)> {
+    let scrub = |queued: Queued| {
+        let old = fs::read(&queued.path).ok()?;
+        Some((queued.path, rewriter.files.scrub(layout::CHANGE, &old)?))
+    };
+    let queued = outbox::pending(repo).0;
+    queued.into_iter().filter_map(scrub).collect()
 }
 
 /// The refs of the snapshots that `remote` is not the keeper of: ours, and those of other remotes.
@@ -168,7 +191,7 @@ pub(super) fn finish(
         }
     }
     remote.push_refs(repo, &updates)?;
-    if !updates.is_empty() || repo.local_path(REWRITTEN).exists() {
+    if !updates.is_empty() || are_pending(repo) {
         forget(repo, Some(remote))?;
     }
     if is_all && remote.is_authority {

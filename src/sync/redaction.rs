@@ -15,7 +15,7 @@ use super::tips::Tips;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{Event, Scrubber, rules};
-use crate::store::{self, DELETED, Found, LEDGER, Ledger, Rewriter, Staged};
+use crate::store::{self, DELETED, Found, LEDGER, Ledger, Rewriter, Staged, TRACKING};
 use crate::warning::Warning;
 
 /// Where the texts stood.
@@ -57,21 +57,30 @@ impl<'r> Redactor<'r> {
             }
         }
         let ours = self.repo.read_ref(LEDGER)?;
-        let is_here = ours.map_or(Ok(false), |ours| self.rewriter.survey(ours))?;
+        let mut is_here = ours.map_or(Ok(false), |ours| self.rewriter.survey(ours))?;
+        for version in leftovers::other_versions(self.repo, self.remote)? {
+            is_here |= self.rewriter.survey(version).unwrap_or(false);
+        }
+        leftovers::scrub_queued(self.repo, &mut self.rewriter);
         Ok(self.into_redaction(is_here, was_shared))
     }
 
     pub fn redact(mut self, recorder: Recorder<'_>, synced: &mut Synced) -> Result<Redaction> {
         let repo = self.repo;
         let mut landed = None;
-        let mut is_alone = true;
+        let mut raises_epoch = !is_private(repo)?;
         if let Some(remote) = self.remote {
             landed = self.redact_there(remote, recorder, synced)?;
-            is_alone = remote.tips(repo)?.ledger().is_none();
+            // If the remote has a ledger and that is unchanged, so is its epoch.
+            raises_epoch = remote.tips(repo)?.ledger().is_none();
         }
-        let is_here = self.redact_here(landed, is_alone, recorder)?;
-        leftovers::forget(repo, self.remote)?;
-        if let Some(remote) = self.remote.filter(|_| landed.is_some()) {
+        let is_here = self.redact_here(landed, raises_epoch, recorder)?;
+        if leftovers::are_pending(repo) {
+            leftovers::forget(repo, self.remote)?;
+        }
+        if let Some(remote) = self.remote
+            && landed.is_some()
+        {
             let pulled = pull(repo, remote, synced);
             let pushed = pulled.and_then(|tips| push(repo, remote, tips, synced));
             synced
@@ -179,11 +188,11 @@ impl<'r> Redactor<'r> {
     }
 
     /// Moves this clone's ledger to its scrubbed copy, on top of `landed` if the remote has had the
-    /// texts. Returns whether the copy differs.
+    /// texts. Returns whether this clone had them.
     fn redact_here(
         &mut self,
         landed: Option<ObjectId>,
-        is_alone: bool,
+        raises_epoch: bool,
         recorder: Recorder<'_>,
     ) -> Result<bool> {
         let repo = self.repo;
@@ -192,14 +201,20 @@ impl<'r> Redactor<'r> {
             let copy = ours.map(|ours| self.rewriter.rewrite(ours)).transpose()?;
             let tip = match (copy, landed) {
                 (Some(copy), Some(landed)) => Some(replay::merge(repo, landed, copy)?.tip()),
-                // What the remote has is unchanged, so its epoch is too.
                 (Some(copy), None) if Some(copy) != ours => {
-                    Some(self.record(copy, is_alone, recorder)?)
+                    Some(self.record(copy, raises_epoch, recorder)?)
                 }
                 _ => landed.or(ours),
             };
-            leftovers::scrub(&Ledger::at(repo, tip)?, self.remote, &mut self.rewriter)?;
-            Ok((tip.map(|tip| Staged::new(tip, "redact")), copy != ours))
+            let mut is_here = copy != ours || !self.snapshots.is_empty();
+            for version in leftovers::other_versions(repo, self.remote)? {
+                is_here |= (self.rewriter.rewrite(version)).is_ok_and(|copy| copy != version);
+            }
+            is_here |= !leftovers::scrub_queued(repo, &mut self.rewriter).is_empty();
+            if is_here || landed.is_some() {
+                leftovers::scrub(&Ledger::at(repo, tip)?, self.remote, &mut self.rewriter)?;
+            }
+            Ok((tip.map(|tip| Staged::new(tip, "redact")), is_here))
         })
     }
 
@@ -218,4 +233,11 @@ impl<'r> Redactor<'r> {
         rules::apply_or_set_aside(&mut ledger, &events)?;
         ledger.stage(&events, None, None)
     }
+}
+
+/// Whether this is a clone that has never synced. It may yet join a team, and a later epoch would
+/// then make the team's ledger give way to its own.
+fn is_private(repo: &Repo) -> Result<bool> {
+    let is_clone = repo.work_dir().is_ok() && !repo.remotes().is_empty();
+    Ok(is_clone && repo.list_refs(TRACKING)?.is_empty())
 }

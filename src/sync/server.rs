@@ -7,11 +7,12 @@
 use std::cmp::Ordering;
 
 use crate::error::Result;
-use crate::git::{ObjectId, Repo};
+use crate::git::{self, ObjectId, Repo};
 use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::{Case, Draft, Event, Refusal, Timestamp, limits};
 use crate::store::Ledger;
 use crate::store::history::{self, History};
+use crate::store::local::CACHE;
 
 /// A reason to refuse a push of the ledger.
 #[derive(Debug, thiserror::Error)]
@@ -48,7 +49,10 @@ pub fn check(
         match after.format().epoch.cmp(&before.format().epoch) {
             Ordering::Less => return Ok(vec![Fault::EarlierEpoch]),
             // No event accounts for what a rewrite has changed.
-            Ordering::Greater if repo.config_flag("handoff.allowRedact") => return Ok(Vec::new()),
+            Ordering::Greater if repo.config_flag("handoff.allowRedact") => {
+                repo.remove_local(CACHE).map_err(git::Error::from)?;
+                return Ok(Vec::new());
+            }
             Ordering::Greater => return Ok(vec![Fault::Redaction]),
             Ordering::Equal => {}
         }

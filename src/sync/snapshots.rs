@@ -180,9 +180,9 @@ fn hold_back_filtered(
         return Ok(());
     }
     let repo = ledger.repo();
-    let lost = filtered::lost_commits(repo, remote)?;
-    let holds_lost = |id: ObjectId| lost.iter().any(|lost| repo.contains(CommitId(id), *lost));
-    for (name, id) in wanted.extract_if(.., |(_, id)| holds_lost(*id)) {
+    let ids = Vec::from_iter(wanted.iter().map(|(_, id)| *id));
+    let held = filtered::held_back(repo, remote, &ids)?;
+    for (name, id) in wanted.extract_if(.., |(_, id)| held.contains(id)) {
         if !is_followed_by_another(ledger, &name) {
             synced.unsent.push(CommitId(id));
             synced.warnings.push(Warning::SnapshotHeldBack {

@@ -164,9 +164,57 @@ fn it_takes_no_text_from_the_command_line_and_does_nothing_unconfirmed() {
         let ran = a.feed(&args, "");
         assert!(ran.code == 2 && !ran.err.contains(SECRET), "{}", ran.err);
     }
-    let tip = a.tip();
+}
+
+#[test]
+fn a_text_that_is_not_there_changes_nothing() {
+    let [a, _, _] = team_with_a_leak();
+    let state = || a.sh("git for-each-ref; git reflog --all");
+    let before = state();
     assert_eq!(redact(&a, "never written")["found"], false);
-    assert_eq!(a.tip(), tip);
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn a_text_that_only_a_reflog_or_a_withheld_write_has_goes_too() {
+    let [a, _, server] = Repo::team();
+    server.write(
+        "hooks/pre-receive",
+        "#!/bin/sh\nread old new ref; ! git grep -q swordfish $new\n",
+    );
+    a.ok("add One --alias t --sync");
+    a.ok("note t 'Try swordfish99'");
+    has(&a.ok("sync")["warnings"], "is undone");
+    assert_eq!(redact(&a, "swordfish99")["found"], true);
+    assert_gone(&[&a], "swordfish");
+    assert!(a.holds("Try REDACTED"));
+}
+
+#[test]
+fn a_clone_that_redacts_before_it_joins_leaves_the_teams_history_as_it_is() {
+    let [a, _, server] = Repo::guarded_team();
+    a.ok("add One --sync");
+    let late = server.cloned("late", "");
+    late.ok(&format!("add {SECRET}"));
+    has(
+        &redact(&late, SECRET)["warnings"],
+        "origin is not looked at",
+    );
+    late.ok("init");
+    assert_eq!(a.ok("sync")["warnings"], json!([]));
+    assert_eq!(a.titles(), ["One", "REDACTED"]);
+    assert!(!server.holds(SECRET));
+}
+
+#[test]
+fn a_guarded_server_drops_its_cache() {
+    let [a, _, server] = team_with_a_leak();
+    let page = page(5).replace("Module", SECRET);
+    assert_eq!(a.feed("import - --sync", &page).code, 0);
+    server.ok("list");
+    server.sh("grep -rq tulip handoff");
+    redact(&a, SECRET);
+    assert_eq!(server.run("grep", "-rl tulip handoff", "").out, "");
 }
 
 #[test]

@@ -272,6 +272,21 @@ fn a_filtered_snapshot_can_still_be_checked_out() {
 }
 
 #[test]
+fn a_snapshot_goes_up_once_a_branch_that_was_lost_is_pushed_again() {
+    let [a, _, server] = Repo::team();
+    a.git("switch -c topic");
+    a.commit("topic.txt", "topic", "Begin the topic");
+    a.git("push origin topic");
+    a.ok("add One --alias t --claim");
+    server.sh(&format!("git branch -D topic; git update-ref -d {LEDGER}"));
+    a.write("work.txt", "half done");
+    a.exits(5, "snapshot t");
+    a.git("push origin topic");
+    a.ok("sync");
+    assert!(server.holds("half done"));
+}
+
+#[test]
 fn a_snapshot_does_not_take_filtered_commits_back_to_the_remote() {
     for tool in Tool::installed() {
         let [a, _, server] = team_with_a_leak();

@@ -161,6 +161,16 @@ fn nothing_unsigned_takes_a_branch_out_from_behind_its_gate() {
 }
 
 #[test]
+fn a_replacement_for_a_commit_hides_no_work_from_the_server() {
+    let Some(gate) = Signing::new() else { return };
+    gate.agent
+        .sh("git update-ref refs/replace/$(git rev-parse main) \\
+           $(git commit-tree -p HEAD -m Same main^{tree}); git push origin 'refs/replace/*'
+         git update-ref -d refs/replace/$(git rev-parse main)");
+    gate.assert_only_the_users_key_opens_it();
+}
+
+#[test]
 fn a_clone_with_approvers_counts_only_their_approvals() {
     let Some(gate) = Signing::new() else { return };
     gate.agent.ok("approve t");

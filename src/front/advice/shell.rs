@@ -182,6 +182,7 @@ impl Adviser for ShellAdviser {
                 "move the work onto the rewritten branch, then {}",
                 run("snapshot TASK")
             )),
+            Warning::NotJoined(_) => Some(format!("if it has a ledger, {}", run("init"))),
             Warning::TextInCommits => Some("`git filter-repo --replace-text` does that".into()),
             Warning::JjCarriesNothing => Some(run("sync") + " when you fetch or push"),
             Warning::Queued(_) => Some("any command outside the sandbox takes it in".into()),

@@ -167,7 +167,12 @@ impl Run for Approve {
             quote: self.quote,
             sign: self.sign,
         };
-        let verb = if self.deny { "Denied" } else { "Approved" };
+        let verb = match (self.deny, self.sign) {
+            (true, _) => "Denied",
+            (_, true) => "Approved and signed",
+            _ => "Approved",
+        };
+        out.set("signed", self.sign);
         match out.written(gate::rule(cx, &request)?) {
             Ruled::Task(position) => view::flow::moved(out, &position, verb),
             Ruled::Purged(task) => {

@@ -115,6 +115,16 @@ fn an_erased_text_is_worked_out_from_a_copy() {
     }
 }
 
+#[test]
+fn no_digest_is_taken_for_an_erased_text() {
+    let record = |facts, sum| json!({ "facts": facts, "scope": Sum::derived(&[sum]) });
+    let mut scrubber = Scrubber::default();
+    scrubber.learn_from_records(&record("abcd0000", "old"), &record("wxyz0000", "new"));
+    assert_eq!(scrubber.texts().count(), 0);
+    let scrubbed = scrubber.scrub_record(&record("abcd0000", "old"), &|_| true);
+    assert_eq!(scrubbed.unwrap(), record("wxyz0000", "new"));
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

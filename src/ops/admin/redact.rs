@@ -20,6 +20,13 @@ pub fn redact(cx: &Context, texts: &str) -> Result<Written<Redacted>> {
     let repo = &cx.repo;
     let scrubber = Scrubber::of_lines(texts)?;
     let remote = remote_of_ledger(cx)?;
+    if remote.is_none() {
+        cx.warn_all(
+            cx.remote(None)
+                .ok()
+                .map(|other| Warning::NotJoined(other.name)),
+        );
+    }
     let actor = scrubbed(cx.actor()?, &scrubber);
     if repo.commits_hold(&sync::snapshot_bases(repo)?, &scrubber) {
         cx.warn(Warning::TextInCommits);
