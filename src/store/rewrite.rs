@@ -20,7 +20,8 @@ const DEEPEST: usize = 64;
 pub struct Rewriter<'r> {
     repo: &'r Repo,
     pub files: FileScrubber,
-    /// The copy of each object that has been seen.
+    /// The copy of each commit that has been seen, and of each tree and file.
+    commits: HashMap<ObjectId, ObjectId>,
     copies: HashMap<ObjectId, ObjectId>,
     /// The trees and files that were first seen in the commit at hand.
     recent: Vec<ObjectId>,
@@ -33,6 +34,7 @@ impl<'r> Rewriter<'r> {
         Self {
             repo,
             files: FileScrubber::new(scrubber),
+            commits: HashMap::new(),
             copies: HashMap::new(),
             recent: Vec::new(),
             done: None,
@@ -43,7 +45,7 @@ impl<'r> Rewriter<'r> {
     pub fn rewrite(&mut self, tip: ObjectId) -> Result<ObjectId> {
         for (position, commit) in self.unseen(tip)?.into_iter().enumerate() {
             let copy = self.copy_commit(&commit)?;
-            self.copies.insert(commit.id, copy);
+            self.commits.insert(commit.id, copy);
             if position % 256 == 0 && self.repo.staged_size() > PACK_SIZE {
                 self.repo.flush(copy)?;
             }
@@ -63,7 +65,7 @@ impl<'r> Rewriter<'r> {
             would_change |= self.files.scrubber.scrub_bytes(message).is_some();
             would_change |= self.scrub_version(commit.tree)? != commit.tree;
             self.repo.discard_staged();
-            self.copies.insert(commit.id, commit.id);
+            self.commits.insert(commit.id, commit.id);
         }
         Ok(would_change)
     }
@@ -87,19 +89,24 @@ impl<'r> Rewriter<'r> {
         })
     }
 
+    /// Gives back most of the memory. The next commit that is new has all of its files read.
+    pub fn shrink(&mut self) {
+        self.copies = HashMap::new();
+    }
+
     /// The commits of `tip` that have no copy yet, oldest first.
     fn unseen(&mut self, tip: ObjectId) -> Result<Vec<Commit>> {
-        if self.copies.contains_key(&tip) {
+        if self.commits.contains_key(&tip) {
             return Ok(Vec::new());
         }
         let mut commits = History::new(self.repo).only_in(tip, self.done)?;
-        commits.retain(|commit| !self.copies.contains_key(&commit.id));
+        commits.retain(|commit| !self.commits.contains_key(&commit.id));
         self.done.get_or_insert(tip);
         Ok(commits)
     }
 
     fn copy_of(&self, id: ObjectId) -> ObjectId {
-        self.copies.get(&id).copied().unwrap_or(id)
+        self.commits.get(&id).copied().unwrap_or(id)
     }
 
     fn copy_commit(&mut self, commit: &Commit) -> Result<ObjectId> {
@@ -107,7 +114,7 @@ impl<'r> Rewriter<'r> {
         let tree = self.move_files(scrubbed)?;
         // A subject is clipped, so it may hold a part of a text that is too short to be known.
         let subject = match commit.change_id(self.repo)? {
-            Some(change) if self.copy_of(change) != change => {
+            Some(change) if self.copies.get(&change) != Some(&change) => {
                 let events = history::decode_events(commit.id, &change_in(self.repo, tree)?);
                 events.ok().and_then(|events| history::subject(&events))
             }

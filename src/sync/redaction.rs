@@ -184,6 +184,7 @@ impl<'r> Redactor<'r> {
         } else {
             self.rewriter.rewrite(theirs)?
         };
+        self.rewriter.shrink();
         self.record(copy, true, recorder).map(Some)
     }
 

@@ -25,6 +25,22 @@ const FETCH: [&str; 8] = [
     "--no-write-commit-graph",
     "--refmap=",
 ];
+/// A push of the refspecs that it is given, and nothing else.
+const PUSH: [&str; 6] = [
+    "push",
+    "--progress",
+    "--no-verify",
+    "--no-follow-tags",
+    "--recurse-submodules=no",
+    "--no-signed",
+];
+/// These halve the memory that git takes to push a whole history.
+const SMALL_PACKING: [&str; 4] = [
+    "core.packedGitLimit=64m",
+    "core.packedGitWindowSize=8m",
+    "core.deltaBaseCacheLimit=32m",
+    "pack.deltaCacheSize=32m",
+];
 const WHOLE: &str = "--no-filter";
 
 /// What a push asks of the refs that it moves.
@@ -229,15 +245,11 @@ impl Remote {
             Guard::Force => "--force".to_owned(),
             Guard::Lease(old) => format!("--force-with-lease={name}:{}", hex(old)),
         };
+        let settings = SMALL_PACKING
+            .into_iter()
+            .flat_map(|setting| ["-c", setting]);
         let push = repo
-            .git([
-                "push",
-                "--progress",
-                "--no-verify",
-                "--no-follow-tags",
-                "--recurse-submodules=no",
-                "--no-signed",
-            ])
+            .git(settings.chain(PUSH))
             .args(updates.iter().map(|(name, _)| force(name)))
             .args(["--", &self.push_target(repo)])
             .args(
