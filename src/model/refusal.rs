@@ -71,7 +71,7 @@ pub enum Refusal {
     #[error("the {template} handoff is not valid:{}", indented(.faults))]
     Incomplete { template: Slug, faults: Vec<String> },
     #[error("the text holds what looks like {0}, and the ledger keeps and shares all its history")]
-    Secret(&'static str),
+    Secret(String),
     /// An invariant for which no refusal above stands.
     #[error("{0}")]
     Invariant(String),

@@ -56,9 +56,11 @@ pub fn find(text: &str) -> Option<&'static str> {
 }
 
 /// The kind of credential that a record appears to hold, by its shape or by where it stands.
-pub fn find_in(record: &Value) -> Option<&'static str> {
+pub fn find_in(record: &Value) -> Option<String> {
     match record {
-        Value::String(text) => find(text).or_else(|| password::find(text)),
+        Value::String(text) => find(text)
+            .map(str::to_owned)
+            .or_else(|| password::find(text)),
         Value::Array(items) => items.iter().find_map(find_in),
         Value::Object(fields) => fields.values().find_map(find_in),
         _ => None,
