@@ -67,6 +67,8 @@ pub enum Error {
     Rewritten,
     #[error("{remote} did not take the rewritten ledger: {said}")]
     RewriteRefused { remote: String, said: String },
+    #[error("the redaction is not done: {0}")]
+    NotRedacted(Box<Error>),
     #[error("the team's ledger was removed, and a copy from before that is not merged with it")]
     LedgerRemoved,
     #[error("another clone got to {remote} first: {reason}")]
@@ -137,9 +139,19 @@ pub enum Error {
     CannotSign(git::Error),
     #[error("your signing key is not among the approvers in {}", .0.display())]
     UnlistedKey(PathBuf),
+    #[error("the GPG key {0} is among the approvers, and not in the keyring here")]
+    KeyNotInKeyring(String),
+    #[error("the remote's {0} has commits that yours lacks, and those would be signed too")]
+    BranchBehind(Branch),
+    #[error("cannot tell whether the remote has all that this clone has: {0}")]
+    CannotTellIfShared(Box<Error>),
     #[error("the list of approvers in {} has no key", .0.display())]
     NoApprovers(PathBuf),
-    #[error("only this clone has {}", only_here(*.writes, .snapshots))]
+    #[error(
+        "{} {}",
+        if *.has_remote { "the remote lacks" } else { "only this clone has" },
+        only_here(*.writes, .snapshots)
+    )]
     OnlyHere {
         writes: usize,
         snapshots: Vec<CommitId>,

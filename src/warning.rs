@@ -1,6 +1,7 @@
 //! What the caller should know though the command went through. As with an error, each states a
 //! fact, and a front end adds the advice.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::error::Error;
@@ -45,6 +46,18 @@ pub enum Warning {
     #[error("the ledger on {0} was rewritten; this clone has followed, with its own changes")]
     FollowedRewrite(String),
     #[error(
+        "what the rewrite took out is also taken out of {} of this clone's{}{}",
+        count(*.changes, "change"),
+        if .files.is_empty() { "" } else { ", and of these files in its snapshots: " },
+        some_of(&Vec::from_iter(.files.iter().cloned()), .files.len())
+    )]
+    OwnWorkScrubbed {
+        changes: usize,
+        files: BTreeSet<String>,
+    },
+    #[error("the filter has removed {} from the ledger", count(*.records, "record"))]
+    RecordsFiltered { records: usize, kept: String },
+    #[error(
         "this clone's ledger was rewritten and that on {0} was not, so it is again as {0} has it, \
          with this clone's own changes"
     )]
@@ -55,7 +68,16 @@ pub enum Warning {
     SnapshotHeldBack { name: String, remote: String },
     #[error("{0} is not looked at, since this clone has never synced with it")]
     NotJoined(String),
-    #[error("commits of the project hold it too, and those are not rewritten")]
+    #[error("some of the erased texts stood together, and this clone cannot tell them apart")]
+    ErasureUnclear,
+    #[error("after the redaction, {0}")]
+    FaultAfterRedaction(String),
+    #[error("the names of branches hold it too, and only the ledger now calls them {}", listed(.0))]
+    TextInBranches(Vec<String>),
+    #[error(
+        "commits of the project hold it too; those are not rewritten, and a snapshot may have \
+         pushed them"
+    )]
     TextInCommits,
     #[error("{0} refused edits that were made to the ledger by hand, so they are undone")]
     HandEditsUndone(String),
@@ -82,6 +104,17 @@ pub enum Warning {
     NoPushHook(Error),
     #[error("{0}")]
     HookNotInstalled(String),
+    #[error(
+        "{} had lines that this release does not write:\n{}",
+        .path.display(),
+        .lines.join("\n")
+    )]
+    HookHadOtherLines { path: PathBuf, lines: Vec<String> },
+    #[error(
+        "the snapshots of completed tasks go too, unless `git branch NAME COMMIT` keeps them: {}",
+        some_of(&Vec::from_iter(.0.iter().map(|commit| commit.short())), .0.len())
+    )]
+    DeletedSnapshotsGo(Vec<CommitId>),
     #[error("jj runs no hooks and fetches only branches, so it will not carry the ledger")]
     JjCarriesNothing,
     #[error("Git LFS has no hook now, and uploads nothing until you run `git lfs update`: {0}")]

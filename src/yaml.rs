@@ -5,8 +5,6 @@ use saphyr_parser::{Event, Parser};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::model::{FILTERED_MARK, MARK};
-
 const MAX_DEPTH: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
@@ -20,16 +18,6 @@ pub fn encode(value: &impl Serialize) -> Result<String, Error> {
 }
 
 pub fn decode<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
-    match decode_as_it_is(text) {
-        // What a filter leaves for a text can break the quoting, or a name.
-        Err(error) if text.contains(FILTERED_MARK) => {
-            decode_as_it_is(&text.replace(FILTERED_MARK, MARK)).map_err(|_| error)
-        }
-        decoded => decoded,
-    }
-}
-
-fn decode_as_it_is<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     refuse_unbounded(text)?;
     serde_yaml::from_str(text).map_err(|error| Error(error.to_string()))
 }

@@ -13,7 +13,7 @@ use crate::model::{
     Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Text, Timestamp,
     Unknown, rules, secret,
 };
-use crate::store::Ledger;
+use crate::store::{LEDGER, Ledger};
 use crate::sync::{self, Remote};
 use crate::warning::Warning;
 
@@ -229,6 +229,18 @@ impl Context {
         let mut remote = Remote::find(&self.repo, name)?;
         remote.may_prompt = self.options.may_prompt;
         Ok(remote)
+    }
+
+    /// The authority, unless this clone keeps a ledger that it has never shared.
+    pub fn remote_of_ledger(&self) -> Result<Option<Remote>> {
+        if Remote::configured(&self.repo).is_some() {
+            return self.remote(None).map(Some);
+        }
+        let Ok(remote) = self.remote(None) else {
+            return Ok(None);
+        };
+        let has_synced = remote.tips(&self.repo)?.ledger().is_some();
+        Ok((has_synced || self.repo.read_ref(LEDGER)?.is_none()).then_some(remote))
     }
 
     /// The authority, unless there is none or the caller wants no network or no change.

@@ -92,11 +92,14 @@ impl Code {
             | Error::CannotCheckOut(_)
             | Error::NeedsLfs(_)
             | Error::CannotSign(_)
+            | Error::KeyNotInKeyring(_)
             | Error::CheckoutUnfinished(_)
             | Error::TwoForeignHooks { .. } => Self::Failed,
             Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
             Error::Unreachable { .. }
             | Error::PushRefused { .. }
+            | Error::CannotTellIfShared(_)
+            | Error::NotRedacted(_)
             | Error::RewriteRefused { .. }
             | Error::RemoteBusy(_) => Self::Unreachable,
             Error::TooNew(_) => Self::Upgrade,
@@ -134,6 +137,7 @@ impl Code {
             | Error::NothingToApprove(_)
             | Error::Chore { .. }
             | Error::Unsigned(_)
+            | Error::BranchBehind(_)
             | Error::UnlistedKey(_)
             | Error::OnlyHere { .. }
             | Error::RemovesLastCopy(_)

@@ -1,5 +1,7 @@
 //! What the user's commits hold: their trees, patches and trailers.
 
+use std::io::{BufRead, BufReader};
+
 use super::{Kind, ObjectId, Repo, Result};
 use crate::model::{CommitId, Scrubber, Timestamp, limits};
 
@@ -61,6 +63,11 @@ impl Repo {
         Ok((fields.tree_id()?, parents))
     }
 
+    pub fn subject(&self, commit: CommitId) -> Option<String> {
+        let message = self.parse_commit(commit.0).ok()?.message.to_string();
+        message.lines().next().map(str::to_owned)
+    }
+
     pub fn patch(&self, commit: CommitId) -> Result<Patch> {
         let text = self
             .git([
@@ -91,6 +98,33 @@ impl Repo {
             subject: subject.to_owned(),
             text,
         })
+    }
+
+    /// Calls `visit` with each line that those of `commits` add which are here.
+    pub fn for_each_added_line(
+        &self,
+        commits: &[CommitId],
+        visit: &mut dyn FnMut(&str),
+    ) -> Result<()> {
+        let mut listed = String::new();
+        for commit in commits {
+            if self.has_commit(*commit)? {
+                listed.push_str(&format!("{commit}\n"));
+            }
+        }
+        let mut diff = self
+            .git(["diff-tree", "--stdin", "--root", "-p", "-U0"])
+            .args(["--no-ext-diff", "--no-textconv"])
+            .stdin(listed);
+        let mut child = diff.spawn()?;
+        if let Some(patches) = child.stdout.take() {
+            for line in BufReader::new(patches).split(b'\n') {
+                if let Some(added) = line?.strip_prefix(b"+") {
+                    visit(&String::from_utf8_lossy(added));
+                }
+            }
+        }
+        diff.finish(child).map(drop)
     }
 
     pub fn changed_files(&self, old: CommitId, new: CommitId) -> Result<Vec<Changed>> {

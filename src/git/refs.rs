@@ -202,8 +202,12 @@ impl Repo {
             Some(id) => format!("delete {name} {id}\n"),
             None => format!("delete {name}\n"),
         });
+        let commands: String = commands.collect();
+        if commands.is_empty() {
+            return Ok(());
+        }
         self.git(["update-ref", "--no-deref", "--stdin"])
-            .stdin(commands.collect::<String>())
+            .stdin(commands)
             .check()
     }
 

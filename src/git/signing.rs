@@ -9,7 +9,7 @@ use gix::objs::CommitRef;
 
 use super::{Git, ObjectId, Repo, Result};
 
-/// The key that made a good signature.
+/// The key behind a signature that is not bad.
 #[derive(Debug, PartialEq)]
 pub enum Signer {
     /// An SSH key that the file of allowed signers has.
@@ -17,6 +17,8 @@ pub enum Signer {
     OtherSsh,
     /// The fingerprints of an OpenPGP key and of its primary key.
     OpenPgp(Vec<String>),
+    /// The id of an OpenPGP key that the keyring lacks, so that nothing was checked.
+    NotInKeyring(String),
 }
 
 impl Repo {
@@ -62,7 +64,7 @@ impl Repo {
             .args([
                 "--no-show-signature",
                 "--no-mailmap",
-                "--format=%G? %GF %GP",
+                "--format=%G? %GF %GP %GK",
             ])
             .args([&id.to_string(), "--"])
             .text()
@@ -74,6 +76,7 @@ impl Repo {
             ["G" | "U", ref keys @ ..] => Some(Signer::OpenPgp(
                 keys.iter().map(|key| key.to_uppercase()).collect(),
             )),
+            ["E", .., key] => Some(Signer::NotInKeyring(key.to_uppercase())),
             _ => None,
         })
     }

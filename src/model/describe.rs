@@ -108,6 +108,11 @@ impl Action {
                 quote: Some(_),
                 ..
             } => format!("approve {task}, relaying the user"),
+            Self::Approve {
+                task,
+                signature: Some(_),
+                ..
+            } => format!("approve {task}, with a signature"),
             Self::Approve { task, .. } => format!("approve {task}"),
             Self::Deny { task, .. } => format!("deny {task}"),
             Self::RecordEffort { effort } => {

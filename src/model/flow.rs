@@ -29,6 +29,9 @@ pub struct Flow {
     pub worktree: Option<Place>,
     /// Where the task's branch stood when it was made.
     pub start: Option<CommitId>,
+    /// Where it stood at the last step before an approval, which tells a server that lacks the
+    /// branch whose work that is.
+    pub tip: Option<CommitId>,
     /// As it was recorded. The task's `Gate` says whether it counts.
     pub approval: Option<Approval>,
     pub started: Timestamp,
@@ -85,6 +88,8 @@ pub struct Advance {
     pub branch: Option<Branch>,
     pub start: Option<CommitId>,
     pub worktree: Option<Place>,
+    /// Where the branch of a gated task stands.
+    pub tip: Option<CommitId>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -101,6 +106,7 @@ impl Advance {
             branch: None,
             start: None,
             worktree: None,
+            tip: None,
             unknown: Unknown::new(),
         }
     }
@@ -121,6 +127,7 @@ impl Flow {
             wants_worktree: false,
             worktree: None,
             start: None,
+            tip: None,
             approval: None,
             started,
             ended: None,

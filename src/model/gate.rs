@@ -167,17 +167,18 @@ impl Gate {
             lines.extend(visit.turn.map(|turn| format!("turn {turn}")));
         }
         lines.push(format!("denials {}", self.denials.unwrap_or(0)));
+        lines.extend(self.branch().map(|branch| format!("branch {branch}")));
         lines.extend(commit.map(|commit| format!("commit {commit}")));
         lines.join("\n") + "\n"
     }
 
-    /// Whether it keeps out all that `old` did. An approval lets go of the branches that the task
-    /// had earlier.
-    pub fn guards_as_much_as(&self, old: &Self, is_approved: bool) -> bool {
-        let keeps_branches = old.branches.iter().all(|one| self.branches.contains(one));
-        old.bases.iter().all(|base| self.bases.contains(base))
-            && self.denials >= old.denials
-            && (is_approved || keeps_branches)
+    /// Whether it keeps out all that `old` did, but for the branches that an approval lets go of.
+    pub fn guards_the_bases_of(&self, old: &Self) -> bool {
+        old.bases.iter().all(|base| self.bases.contains(base)) && self.denials >= old.denials
+    }
+
+    pub fn has_the_branches_of(&self, old: &Self) -> bool {
+        old.branches.iter().all(|one| self.branches.contains(one))
     }
 
     /// Refuses a ruling that is not the user's.

@@ -62,7 +62,7 @@ pub use self::checked::{Alias, Branch, Line, Name, Slug, Text, Title};
 pub use self::draft::Draft;
 pub use self::edit::Edit;
 pub use self::effort::{Effort, EffortLabel, Tokens, Usage};
-pub use self::erasure::FILTERED_MARK;
+pub use self::erasure::{Erasure, FILTERED_MARK, Replacements};
 pub use self::event::{Action, Conflict, ConflictState, Event, Override, Purged, Receipt, Record};
 pub use self::evidence::{Finding, Link, Verdict, Verification};
 pub use self::facts::{Fact, Facts};

@@ -1,11 +1,13 @@
 //! Taking texts out of records, along with what was derived from them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use gix::bstr::ByteSlice;
 use serde_json::Value;
 
-use super::{Facts, Refusal, Sum};
+use super::{CommitId, Facts, Refusal, Sum};
 
 /// What stands where a text was. It is valid in a title, a name, a path and a branch.
 pub const MARK: &str = "REDACTED";
@@ -16,14 +18,29 @@ pub const SHORTEST: usize = 4;
 /// No id or digest is shorter.
 const SHORTEST_ID: usize = 12;
 const ELLIPSIS: &str = "…";
+/// We clip nothing to fewer characters, so a shorter line trails off as its author wrote it.
+const SHORTEST_CLIP: usize = 60;
+/// The fields whose keys are paths or names that someone chose.
+const MAPS: [&str; 6] = [
+    "path_kinds",
+    "lines",
+    "why_left_out",
+    "roles",
+    "then",
+    "after",
+];
 
 #[derive(Clone, Default)]
 pub struct Scrubber {
     texts: BTreeSet<String>,
     /// Absent while there are no texts.
     search: Option<Search>,
+    /// The texts that have been found somewhere.
+    matched: RefCell<BTreeSet<Vec<u8>>>,
     /// Whole values, each with what has taken its place. Most are digests of a scrubbed text.
     renames: HashMap<String, String>,
+    /// Those of the renames that are of snapshots.
+    commits: BTreeMap<CommitId, CommitId>,
 }
 
 #[derive(Clone)]
@@ -50,7 +67,6 @@ impl Scrubber {
         }
         Refusal::unless_sound("the list of texts", faults)?;
         let mut scrubber = Self::default();
-        // The ledger keeps the digests of some lines of code.
         for text in &texts {
             scrubber.rename_digests(text, MARK);
         }
@@ -93,8 +109,17 @@ impl Scrubber {
         }
     }
 
-    pub fn renames(&self) -> &HashMap<String, String> {
-        &self.renames
+    pub fn rename_commit(&mut self, old: CommitId, new: CommitId) {
+        self.rename(old, new);
+        self.commits.entry(old).or_insert(new);
+    }
+
+    pub fn renamed_commits(&self) -> &BTreeMap<CommitId, CommitId> {
+        &self.commits
+    }
+
+    pub fn rename_count(&self) -> usize {
+        self.renames.len()
     }
 
     /// Whether a file is worth parsing.
@@ -108,10 +133,27 @@ impl Scrubber {
     /// The content of any file without the texts, if it holds one.
     pub fn scrub_bytes(&self, content: &[u8]) -> Option<Vec<u8>> {
         let search = &self.search.as_ref()?.texts;
-        let marks = || vec![MARK; self.texts.len()];
         search
             .is_match(content)
-            .then(|| search.replace_all_bytes(content, &marks()))
+            .then(|| self.replace_bytes(search, content, MARK))
+    }
+
+    fn replace_bytes(&self, search: &AhoCorasick, content: &[u8], mark: &str) -> Vec<u8> {
+        let mut scrubbed = Vec::new();
+        search.replace_all_with_bytes(content, &mut scrubbed, |_, text, scrubbed| {
+            self.matched.borrow_mut().insert(text.to_vec());
+            scrubbed.extend(mark.as_bytes());
+            true
+        });
+        scrubbed
+    }
+
+    /// The texts that it has not come across, not even within another.
+    pub fn unmatched(&self) -> Vec<String> {
+        let matched = self.matched.borrow();
+        let mut unmatched = self.texts.clone();
+        unmatched.retain(|text| !matched.iter().any(|found| found.contains_str(text)));
+        Vec::from_iter(unmatched)
     }
 
     /// Prose without the texts, if it holds one or was clipped in the middle of one.
@@ -120,25 +162,23 @@ impl Scrubber {
     }
 
     fn replace(&self, text: &str, mark: &str) -> Option<String> {
-        let mut whole = String::new();
-        let search = &self.search.as_ref()?.texts;
-        search.replace_all_with(text, &mut whole, |_, _, scrubbed| {
-            scrubbed.push_str(mark);
-            true
-        });
+        let whole = self.replace_bytes(&self.search.as_ref()?.texts, text.as_bytes(), mark);
+        let whole = String::from_utf8_lossy(&whole);
         let mut scrubbed = String::new();
-        for piece in whole.split_inclusive(ELLIPSIS) {
-            let clipped = piece.strip_suffix(ELLIPSIS);
-            match clipped.and_then(|clipped| self.without_beginning(clipped)) {
-                Some(kept) => scrubbed.extend([kept, mark, ELLIPSIS]),
-                None => scrubbed.push_str(piece),
+        for line in whole.split_inclusive('\n') {
+            let (content, end) = line.split_at(line.trim_end().len());
+            match self.clipped_sooner(content) {
+                Some(kept) => scrubbed.extend([kept, ELLIPSIS, end]),
+                None => scrubbed.push_str(line),
             }
         }
         (scrubbed != text).then_some(scrubbed)
     }
 
-    /// `clipped` without its end, if that is how one of the texts begins.
-    fn without_beginning<'a>(&self, clipped: &'a str) -> Option<&'a str> {
+    /// What stays of a line that was clipped in the middle of one of the texts.
+    fn clipped_sooner<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let clipped = line.strip_suffix(ELLIPSIS)?;
+        line.chars().nth(SHORTEST_CLIP - 1)?;
         let beginnings = self.texts.iter().flat_map(|text| {
             let ends = text.char_indices().skip(SHORTEST);
             ends.map(|(end, _)| &text[..end])
@@ -158,7 +198,7 @@ impl Scrubber {
         is_valid: &dyn Fn(&Value) -> bool,
     ) -> Option<Value> {
         let mut changes = HashMap::new();
-        for_each_text(record, &mut |old| {
+        for_each_text(record, "", &mut |old| {
             if let Some(new) = self.renames.get(old).cloned().or(self.scrub_text(old)) {
                 changes.insert(old.to_owned(), new);
             }
@@ -181,8 +221,8 @@ impl Scrubber {
         (!changes.is_empty()).then(|| changed(record, &changes))
     }
 
-    /// An edit names the text that it replaces by this digest.
-    pub(super) fn rename_digests(&mut self, old: &str, new: &str) {
+    /// An edit names the text that it replaces by this digest, and a link the lines of its commit.
+    pub fn rename_digests(&mut self, old: &str, new: &str) {
         if old.parse::<Sum>().is_err() {
             self.rename(Sum::derived(&[old]), Sum::derived(&[new]));
         }
@@ -220,28 +260,32 @@ fn longest_word(text: &str) -> &str {
     words.max_by_key(|word| word.len()).unwrap_or_default()
 }
 
-/// Most keys name a field. The others are paths or names that someone chose.
-fn names_a_field(key: &str) -> bool {
-    key.bytes().all(|c| c.is_ascii_lowercase() || c == b'_')
+/// Whether a key within the field `parent` is someone's text, and not the name of another field.
+fn is_text(key: &str, parent: &str) -> bool {
+    MAPS.contains(&parent) || !key.bytes().all(|c| c.is_ascii_lowercase() || c == b'_')
 }
 
-fn for_each_text(value: &Value, visit: &mut dyn FnMut(&str)) {
+fn for_each_text(value: &Value, field: &str, visit: &mut dyn FnMut(&str)) {
     match value {
         Value::String(text) => visit(text),
-        Value::Array(items) => items.iter().for_each(|item| for_each_text(item, visit)),
+        Value::Array(items) => items.iter().for_each(|item| for_each_text(item, "", visit)),
         Value::Object(fields) => {
             for (key, value) in fields {
-                if !names_a_field(key) {
+                if is_text(key, field) {
                     visit(key);
                 }
-                for_each_text(value, visit);
+                for_each_text(value, key, visit);
             }
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }
 
-fn changed(value: &Value, changes: &HashMap<String, String>) -> Value {
+fn changed(record: &Value, changes: &HashMap<String, String>) -> Value {
+    changed_field(record, "", changes)
+}
+
+fn changed_field(value: &Value, field: &str, changes: &HashMap<String, String>) -> Value {
     let new = |old: &String| changes.get(old).unwrap_or(old).clone();
     match value {
         Value::String(text) => new(text).into(),
@@ -249,9 +293,12 @@ fn changed(value: &Value, changes: &HashMap<String, String>) -> Value {
         Value::Object(fields) => fields
             .iter()
             .map(|(key, value)| {
-                let is_kept = names_a_field(key);
-                let key = if is_kept { key.clone() } else { new(key) };
-                (key, changed(value, changes))
+                let new_key = if is_text(key, field) {
+                    new(key)
+                } else {
+                    key.clone()
+                };
+                (new_key, changed_field(value, key, changes))
             })
             .collect(),
         Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::mend_yaml;
 use crate::model::{Field, Handoff, Slug, Title, Unknown};
 use crate::yaml;
 
@@ -68,7 +69,7 @@ pub fn decode(text: &str) -> Result<Handoff, String> {
     let FrontMatter {
         sections,
         mut handoff,
-    } = yaml::decode(front).map_err(|error| error.to_string())?;
+    } = mend_yaml::decode(front).map_err(|error| error.to_string())?;
     let mut lines = body.split('\n');
     for section in sections {
         let label = lines

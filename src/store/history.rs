@@ -8,7 +8,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use gix::objs::CommitRef;
 
-use super::layout;
+use super::{layout, mend_yaml};
 use crate::error::{Damage, Result, TooNew};
 use crate::git::{Files, Kind, ObjectId, Repo};
 use crate::model::{Action, Event, EventId, Refusal, Timestamp, limits};
@@ -16,6 +16,7 @@ use crate::yaml;
 
 const DEPTH: &str = "handoff-depth";
 const BASE: &str = "handoff-base";
+const DEEPEST_MOVE: usize = 16;
 const SEPARATOR: &str = "\n---\n";
 
 #[derive(Clone, Debug)]
@@ -84,7 +85,7 @@ impl Commit {
     }
 
     fn change_file(&self, repo: &Repo) -> Result<Option<ObjectId>> {
-        Ok(Files::new(repo, Some(self.tree)).original(layout::CHANGE)?)
+        change_file_in(repo, self.tree)
     }
 
     /// The blob with the commit's events, if it has any.
@@ -196,8 +197,32 @@ pub(super) fn set_base(commit: &mut gix::objs::Commit, base: Option<ObjectId>) {
 }
 
 pub(super) fn change_in(repo: &Repo, tree: ObjectId) -> Result<String> {
-    let file = Files::new(repo, Some(tree)).read(layout::CHANGE, limits::CHANGE)?;
-    Ok(String::from_utf8_lossy(&file.unwrap_or_default()).into_owned())
+    let Some(blob) = change_file_in(repo, tree)? else {
+        return Ok(String::new());
+    };
+    let file = repo.read(blob, Kind::Blob, limits::CHANGE)?;
+    Ok(String::from_utf8_lossy(&file).into_owned())
+}
+
+fn change_file_in(repo: &Repo, tree: ObjectId) -> Result<Option<ObjectId>> {
+    Ok(Files::new(repo, Some(top_of_ledger(repo, tree)?)).original(layout::CHANGE)?)
+}
+
+/// The folder that holds a ledger's files. It is the commit's tree, unless a filter has moved
+/// everything into a folder.
+pub(super) fn top_of_ledger(repo: &Repo, tree: ObjectId) -> Result<ObjectId> {
+    let mut top = tree;
+    for _ in 0..DEEPEST_MOVE {
+        let files = Files::new(repo, Some(top));
+        if files.exists(layout::FORMAT)? {
+            return Ok(top);
+        }
+        let [(_, only)] = files.folders("")?[..] else {
+            break;
+        };
+        top = only;
+    }
+    Ok(tree)
 }
 
 /// An event that this release does not know is an error, since it cannot be replayed.
@@ -257,7 +282,7 @@ pub fn decode_event<T: serde::de::DeserializeOwned>(document: &str) -> Result<T,
     limits::RECORD
         .check(document.len())
         .map_err(|refusal| refusal.to_string())?;
-    yaml::decode(document).map_err(|error| error.to_string())
+    mend_yaml::decode(document).map_err(|error| error.to_string())
 }
 
 pub struct History<'r> {

@@ -6,7 +6,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::handoff_file;
+use super::{handoff_file, mend_yaml};
 use crate::model::limits::{self, Limit};
 use crate::model::{
     AgentId, AliasKey, CommitNote, Conflict, ConflictState, DefinitionKey, EffortId, EventId,
@@ -64,7 +64,7 @@ pub trait Filed: Key<Record: Serialize + DeserializeOwned + 'static> {
     }
 
     fn decode(text: &str) -> Result<Self::Record, String> {
-        yaml::decode(text).map_err(|error| error.to_string())
+        mend_yaml::decode(text).map_err(|error| error.to_string())
     }
 
     fn shelf(record: &Self::Record) -> Shelf {

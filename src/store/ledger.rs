@@ -37,9 +37,12 @@ pub struct Ledger<'r> {
 impl<'r> Ledger<'r> {
     /// The ledger at a commit, or an empty one.
     pub fn at(repo: &'r Repo, version: Option<ObjectId>) -> Result<Self> {
-        let commit = version
+        let mut commit = version
             .map(|version| Commit::read(repo, version))
             .transpose()?;
+        if let Some(commit) = &mut commit {
+            commit.tree = history::top_of_ledger(repo, commit.tree)?;
+        }
         let files = Files::new(repo, commit.as_ref().map(|commit| commit.tree));
         Ok(Self {
             repo,

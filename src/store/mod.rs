@@ -8,6 +8,7 @@ pub mod history;
 pub mod layout;
 mod ledger;
 pub mod local;
+mod mend_yaml;
 pub mod notes;
 pub mod outbox;
 mod queries;

@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 use crate::git::{Files, Kind, ObjectId, Repo, Swap};
 use crate::model::NoteKey;
 
+/// How the message of a notes commit begins.
+pub const MESSAGE: &str = "Notes from the handoff ledger";
+
 /// The tree that the notes should have, unless there have never been any.
 fn wanted(ledger: &Ledger<'_>, present: Option<ObjectId>) -> Result<Option<ObjectId>> {
     let tree = Files::new(ledger.repo(), ledger.commit().map(|commit| commit.tree))
@@ -52,8 +55,8 @@ pub fn refresh(repo: &Repo) -> Result<()> {
 
 fn message(ledger: &Ledger<'_>) -> String {
     match ledger.format().epoch {
-        0 => "Notes from the handoff ledger\n".to_owned(),
-        epoch => format!("Notes from the handoff ledger, epoch {epoch}\n"),
+        0 => format!("{MESSAGE}\n"),
+        epoch => format!("{MESSAGE}, epoch {epoch}\n"),
     }
 }
 

@@ -117,10 +117,10 @@ pub fn pending(repo: &Repo) -> (Vec<Queued>, Vec<Warning>) {
     (queued, ignored)
 }
 
-/// Removes what waits in every work tree, and each outbox that holds nothing else.
-pub fn remove_all(repo: &Repo) {
-    for queued in pending(repo).0 {
-        let _ = fs::remove_file(queued.path);
+/// Removes some files, and each outbox that holds nothing else.
+pub fn remove(repo: &Repo, queued: &[Queued]) {
+    for file in queued {
+        let _ = fs::remove_file(&file.path);
     }
     for worktree in repo.worktrees() {
         let folder = worktree.top.join(FOLDER);

@@ -10,7 +10,7 @@ pub const TRACKING: &str = "refs/handoff-remotes/";
 pub const DELETED: &str = "refs/handoff-deleted";
 /// The commits whose events the server takes in no form.
 pub const WITHHELD: &str = "refs/handoff-withheld/";
-/// The tips that `doctor` has given up.
+/// The tips that `doctor` has given up, or that hold records which a filter removed.
 pub const DAMAGED: &str = "refs/handoff-damaged/";
 
 pub fn is_our_ref(name: &str) -> bool {

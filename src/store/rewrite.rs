@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use gix::bstr::{BString, ByteSlice};
 
 use super::history::{self, Commit, History, change_in};
-use super::layout::Filed;
-use super::scrub::FileScrubber;
+use super::layout::{CHANGE, Filed};
+use super::scrub::{FileScrubber, Found};
 use crate::error::Result;
 use crate::git::{self, Files, Kind, ObjectId, Repo};
 use crate::model::{AliasKey, Event, NameKey, Refusal, Scrubber, limits};
@@ -19,7 +19,7 @@ const DEEPEST: usize = 64;
 
 pub struct Rewriter<'r> {
     repo: &'r Repo,
-    pub files: FileScrubber,
+    files: FileScrubber,
     /// The copy of each commit that has been seen, and of each tree and file.
     commits: HashMap<ObjectId, ObjectId>,
     copies: HashMap<ObjectId, ObjectId>,
@@ -39,6 +39,20 @@ impl<'r> Rewriter<'r> {
             recent: Vec::new(),
             done: None,
         }
+    }
+
+    pub fn scrubber(&mut self) -> &mut Scrubber {
+        &mut self.files.scrubber
+    }
+
+    /// Where the texts have stood in what it has been through.
+    pub fn found(&self) -> &Found {
+        &self.files.found
+    }
+
+    /// The text of some events without the texts, if it changes.
+    pub fn scrub_change(&mut self, change: &[u8]) -> Option<Vec<u8>> {
+        self.files.scrub(CHANGE, change)
     }
 
     /// Writes the copy of `tip`, and returns it. A second call copies only what is new.
@@ -146,9 +160,9 @@ impl<'r> Rewriter<'r> {
     /// turns up.
     fn scrub_version(&mut self, root: ObjectId) -> Result<ObjectId> {
         loop {
-            let known = self.files.scrubber.renames().len();
+            let known = self.files.scrubber.rename_count();
             let copy = self.scrub_folder("", root, 0)?;
-            if self.files.scrubber.renames().len() == known {
+            if self.files.scrubber.rename_count() == known {
                 self.recent.clear();
                 return Ok(copy);
             }

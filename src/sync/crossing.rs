@@ -8,28 +8,50 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::scrubbed_work;
+use super::{scrubbed_work, twins};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::model::{Event, EventId, Scrubber, TakenKey};
+use crate::model::{Erasure, Event, EventId, Replacements, TakenKey};
 use crate::store::history::{self, Commit, History};
 use crate::store::{Ledger, Rewriter};
 
 /// A commit of the side that is left, and one of the side that is kept with the same events.
-struct Twins {
-    left: Commit,
-    kept: Commit,
+#[derive(Clone)]
+pub(super) struct Twins {
+    pub left: Commit,
+    pub kept: Commit,
 }
 
-pub struct Crossing {
-    /// The commits of the side that is left whose events the other has never had, oldest first.
+/// Which side a filter has been through last, going by the headers that it drops.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Filtered {
+    Neither,
+    Kept,
+    Left,
+}
+
+pub(super) struct Crossing {
+    pub filtered: Filtered,
+    /// The newest commit that the side which is kept has a copy of.
+    pub last_delivered: Option<Twins>,
+    /// The two have a commit or an event in common.
+    pub is_related: bool,
+    /// The commits of the side that is left that the other has never had, oldest first.
     unseen: Vec<Commit>,
-    /// The events that both sides have.
+    /// Those of their events that the other side has all the same.
     shared: HashSet<EventId>,
-    /// The twins whose events read differently.
+    /// The twins whose events read differently, oldest first.
     altered: Vec<Twins>,
-    /// Whether the side that is kept is the rewritten one, as far as can be told.
-    pub keeps_the_rewrite: bool,
+}
+
+/// What the twins that read differently tell.
+pub(super) struct Lesson<'r> {
+    /// Does to the unseen commits what the rewrite did to the others.
+    pub rewriter: Rewriter<'r>,
+    /// The side that is left had lost a text which the other still has.
+    pub undoes_an_erasure: bool,
+    /// Some of the texts could not be told apart.
+    pub is_unclear: bool,
 }
 
 impl Crossing {
@@ -42,104 +64,91 @@ impl Crossing {
         // A commit that has been through another tool may repeat any earlier one.
         let is_plain = own.iter().all(Commit::has_headers);
         let theirs = History::new(repo).only_in(tip, left.version().filter(|_| is_plain))?;
-        let is_redacted = kept.format().epoch != left.format().epoch;
+        let twins = twins::find(repo, own, &theirs)?;
         let mut crossing = Self {
+            filtered: Filtered::Neither,
+            last_delivered: None,
+            is_related: twins.iter().any(|twins| !twins.is_empty()) || !is_whole_history(own),
             unseen: Vec::new(),
             shared: HashSet::new(),
             altered: Vec::new(),
-            keeps_the_rewrite: is_redacted,
         };
-        let mut index = Index::of(repo, &theirs)?;
-        let mut is_kept_filtered = false;
-        let mut is_left_filtered_since = false;
-        let mut delivered = HashSet::new();
+
         // Newest first, since all that is below a commit was delivered with it, even what a filter
         // has since pruned.
-        for commit in own.iter().rev() {
-            let mut is_delivered = delivered.contains(&commit.id);
-            for twin in index.twins_of(commit)? {
-                is_kept_filtered |= !twin.has_headers();
-                is_left_filtered_since |= twin.has_headers() && !commit.has_headers();
-                if commit.change_id(repo)? != twin.change_id(repo)? {
-                    crossing.altered.push(Twins {
-                        left: commit.clone(),
-                        kept: twin.clone(),
-                    });
+        let mut delivered = HashSet::new();
+        for (commit, twins) in own.iter().zip(&twins).rev() {
+            for twin in twins {
+                let pair = Twins {
+                    left: commit.clone(),
+                    kept: (*twin).clone(),
+                };
+                if !delivered.contains(&commit.id) && pair.is_a_copy(kept)? {
+                    delivered.insert(commit.id);
+                    crossing.last_delivered.get_or_insert(pair.clone());
                 }
-                is_delivered = is_delivered || crossing.is_copy(kept, commit, twin)?;
+                crossing.note(repo, pair)?;
             }
-            if is_delivered {
-                delivered.insert(commit.id);
+            if delivered.contains(&commit.id) {
                 delivered.extend(commit.parents.iter().copied());
-            } else {
-                crossing.unseen.push(commit.clone());
+                continue;
+            }
+            crossing.unseen.push(commit.clone());
+            for twin in twins {
+                crossing.shared.extend(twin.event_ids(repo)?);
             }
         }
         crossing.unseen.reverse();
         crossing.altered.reverse();
-        crossing.keeps_the_rewrite |= is_kept_filtered && !is_left_filtered_since;
-        let is_rewritten = is_redacted || is_kept_filtered || is_left_filtered_since;
-        Ok((is_rewritten || !delivered.is_empty()).then_some(crossing))
+        let is_rewritten = kept.format().epoch != left.format().epoch
+            || crossing.filtered != Filtered::Neither
+            || crossing.last_delivered.is_some();
+        Ok(is_rewritten.then_some(crossing))
     }
 
-    /// Whether `twin` is a copy of `commit`. It is not if an outbox or a declined push has only
-    /// made two commits of the same events.
-    fn is_copy(&mut self, kept: &Ledger<'_>, commit: &Commit, twin: &Commit) -> Result<bool> {
-        let theirs = HashSet::<_>::from_iter(twin.event_ids(kept.repo())?);
-        if theirs.is_empty() {
-            return Ok(true);
+    fn note(&mut self, repo: &Repo, pair: Twins) -> Result<()> {
+        let filtered = match (pair.kept.has_headers(), pair.left.has_headers()) {
+            (true, true) => Filtered::Neither,
+            (false, _) => Filtered::Kept,
+            (true, false) => Filtered::Left,
+        };
+        if filtered > self.filtered {
+            self.filtered = filtered;
         }
-        self.shared.extend(&theirs);
-        let mut is_copy = false;
-        for id in commit.event_ids(kept.repo())? {
-            if !theirs.contains(&id) {
-                return Ok(false);
-            }
-            is_copy = is_copy || !kept.contains(&TakenKey(id))?;
+        if pair.left.change_id(repo)? != pair.kept.change_id(repo)? {
+            self.altered.push(pair);
         }
-        Ok(is_copy)
+        Ok(())
     }
 
-    /// A rewriter that does to the unseen commits what the rewrite did to the others.
-    pub fn rewriter<'r>(&self, repo: &'r Repo) -> Result<Rewriter<'r>> {
-        let mut scrubber = Scrubber::default();
-        if self.keeps_the_rewrite {
-            self.learn(repo, &mut scrubber)?;
-            self.scrub_snapshots(repo, &mut scrubber)?;
+    pub fn learn<'r>(&self, repo: &'r Repo) -> Result<Lesson<'r>> {
+        let mut erasure = Erasure::new(match self.filtered {
+            Filtered::Kept => Replacements::Any,
+            Filtered::Neither | Filtered::Left => Replacements::Marks,
+        });
+        for pair in &self.altered {
+            pair.teach(repo, &mut erasure)?;
         }
-        Ok(Rewriter::new(repo, scrubber))
+        scrubbed_work::learn_from_copies(repo, &mut erasure)?;
+        let undoes_an_erasure = erasure.old_has_lost_more;
+        let is_unclear = erasure.guess_the_rest();
+        let mut scrubber = erasure.into_scrubber();
+        scrubbed_work::scrub_all(repo, &mut scrubber, self.unseen_snapshots(repo)?)?;
+        Ok(Lesson {
+            rewriter: Rewriter::new(repo, scrubber),
+            undoes_an_erasure,
+            is_unclear,
+        })
     }
 
-    fn learn(&self, repo: &Repo, scrubber: &mut Scrubber) -> Result<()> {
-        for Twins { left, kept } in &self.altered {
-            let [old, new] = [left.change(repo)?, kept.change(repo)?];
-            let new: HashMap<_, _> = history::documents(&new)
-                .map(|document| (history::event_id(document), document))
-                .collect();
-            for old in history::documents(&old) {
-                if let Some(new) = new.get(&history::event_id(old)).filter(|new| **new != old)
-                    && let [Ok(old), Ok(new)] = [old, new].map(history::decode_event::<Value>)
-                {
-                    scrubber.learn_from_records(&old, &new);
-                }
-            }
-        }
-        scrubbed_work::learn_from_copies(repo, scrubber)
-    }
-
-    /// Has `scrubber` name scrubbed copies in place of the snapshots that the unseen events bring.
-    fn scrub_snapshots(&self, repo: &Repo, scrubber: &mut Scrubber) -> Result<()> {
+    fn unseen_snapshots(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
         let mut snapshots = Vec::new();
         for commit in &self.unseen {
-            for event in commit.events(repo)? {
-                if let Some(snapshot) = event.action.snapshot()
-                    && repo.has_commit(snapshot.commit)?
-                {
-                    snapshots.push(snapshot.commit.0);
-                }
-            }
+            let events = commit.events(repo)?;
+            let brought = events.iter().filter_map(|event| event.action.snapshot());
+            snapshots.extend(brought.map(|snapshot| snapshot.commit.0));
         }
-        scrubbed_work::scrub_all(repo, scrubber, snapshots).map(drop)
+        Ok(snapshots)
     }
 
     /// The events of each unseen commit that the other side lacks, scrubbed.
@@ -155,76 +164,41 @@ impl Crossing {
     }
 }
 
-/// Some commits, by what they hold.
-struct Index<'a> {
-    repo: &'a Repo,
-    by_change: HashMap<ObjectId, &'a Commit>,
-    /// Those with events, until the events are first needed.
-    unread: Vec<&'a Commit>,
-    by_event: HashMap<EventId, &'a Commit>,
-    /// Those whose events a filter may have removed, by their time and subject.
-    by_heading: HashMap<String, Vec<&'a Commit>>,
-}
+impl Twins {
+    /// They are not if an outbox or a declined push has only made two commits of the same events.
+    fn is_a_copy(&self, kept: &Ledger<'_>) -> Result<bool> {
+        let theirs = HashSet::<_>::from_iter(self.kept.event_ids(kept.repo())?);
+        if theirs.is_empty() {
+            return Ok(true);
+        }
+        let mut is_any_untaken = false;
+        for id in self.left.event_ids(kept.repo())? {
+            if !theirs.contains(&id) {
+                return Ok(false);
+            }
+            is_any_untaken = is_any_untaken || !kept.contains(&TakenKey(id))?;
+        }
+        Ok(is_any_untaken)
+    }
 
-impl<'a> Index<'a> {
-    fn of(repo: &'a Repo, commits: &'a [Commit]) -> Result<Self> {
-        let mut index = Self {
-            repo,
-            by_change: HashMap::new(),
-            unread: Vec::new(),
-            by_event: HashMap::new(),
-            by_heading: HashMap::new(),
-        };
-        for commit in commits {
-            match commit.change_id(repo)? {
-                Some(change) => {
-                    index.by_change.insert(change, commit);
-                    index.unread.push(commit);
-                }
-                None if commit.has_headers() => {}
-                None => {
-                    let namesakes = index.by_heading.entry(heading(repo, commit)?);
-                    namesakes.or_default().push(commit);
-                }
+    fn teach(&self, repo: &Repo, erasure: &mut Erasure) -> Result<()> {
+        let [old, new] = [self.left.change(repo)?, self.kept.change(repo)?];
+        let new: HashMap<_, _> = history::documents(&new)
+            .map(|document| (history::event_id(document), document))
+            .collect();
+        for old in history::documents(&old) {
+            if let Some(new) = new.get(&history::event_id(old)).filter(|new| **new != old)
+                && let [Ok(old), Ok(new)] = [old, new].map(history::decode_event::<Value>)
+            {
+                erasure.learn_from_records(&old, &new);
             }
         }
-        Ok(index)
-    }
-
-    fn twins_of(&mut self, commit: &Commit) -> Result<Vec<&'a Commit>> {
-        let Some(change) = commit.change_id(self.repo)? else {
-            return Ok(Vec::new());
-        };
-        if let Some(twin) = self.by_change.get(&change) {
-            return Ok(vec![twin]);
-        }
-        for other in std::mem::take(&mut self.unread) {
-            let ids = other.event_ids(self.repo)?;
-            self.by_event.extend(ids.into_iter().map(|id| (id, other)));
-        }
-        let ids = commit.event_ids(self.repo)?;
-        let mut twins: Vec<_> = ids
-            .iter()
-            .filter_map(|id| self.by_event.get(id).copied())
-            .collect();
-        twins.dedup_by_key(|twin| twin.id);
-        if twins.is_empty() && !self.by_heading.is_empty() {
-            let namesakes = self.by_heading.get(&heading(self.repo, commit)?);
-            twins.extend(
-                namesakes
-                    .filter(|found| found.len() == 1)
-                    .map(|found| found[0]),
-            );
-        }
-        Ok(twins)
+        Ok(())
     }
 }
 
-fn heading(repo: &Repo, commit: &Commit) -> Result<String> {
-    let commit = repo.parse_commit(commit.id)?;
-    let author = commit.author;
-    Ok(format!(
-        "{} {} {}",
-        author.email, author.time.seconds, commit.message
-    ))
+fn is_whole_history(commits: &[Commit]) -> bool {
+    let ids: HashSet<_> = commits.iter().map(|commit| commit.id).collect();
+    let mut parents = commits.iter().flat_map(|commit| &commit.parents);
+    !commits.is_empty() && parents.all(|parent| ids.contains(parent))
 }

@@ -6,8 +6,8 @@ use super::scrubbed_work::scrub_all;
 use super::snapshots::{Standing, local, standing};
 use super::tips::Tips;
 use crate::error::Result;
-use crate::git::{ObjectId, Repo};
-use crate::model::Scrubber;
+use crate::git::{ObjectId, Repo, StashPart};
+use crate::model::{CommitId, Scrubber};
 use crate::store::{DELETED, Ledger, WIP};
 
 /// Deletes them on both sides.
@@ -49,6 +49,14 @@ fn delete_here(repo: &Repo, snapshots: &[(String, ObjectId)]) -> Result<()> {
         repo.delete_ref(&format!("{WIP}{name}"))?;
     }
     Ok(())
+}
+
+/// The snapshots that this clone has deleted, and can still have back.
+pub fn deleted(repo: &Repo) -> Vec<CommitId> {
+    let is_work =
+        |id: &ObjectId| (repo.parse_commit(*id)).is_ok_and(|c| StashPart::of(&c).is_some());
+    let logged = repo.reflog(DELETED).into_iter();
+    logged.filter(is_work).map(CommitId).collect()
 }
 
 /// Exchanges the deleted snapshots that hold one of the texts for scrubbed copies.

@@ -3,19 +3,19 @@
 //! In that order, a refused push changes nothing, and a clone that is killed in between follows its
 //! own redaction as any other would.
 
-use super::leftovers;
 use super::progress::Synced;
 use super::pull::pull;
 use super::push::{push, replace_ledger};
 use super::remote::Remote;
-use super::replay::{self, epoch};
+use super::replay;
 use super::scrubbed_work::{Replaced, scrub_all};
 use super::snapshots::renamed;
 use super::tips::Tips;
+use super::{leftovers, replaced_work, strays};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{Event, Scrubber, rules};
-use crate::store::{self, DELETED, Found, LEDGER, Ledger, Rewriter, Staged, TRACKING};
+use crate::store::{self, DELETED, Found, LEDGER, Ledger, Rewriter, Staged};
 use crate::warning::Warning;
 
 /// Where the texts stood.
@@ -26,6 +26,14 @@ pub struct Redaction {
     pub is_found: bool,
     /// The remote has had them, as far as this clone knows.
     pub was_shared: bool,
+    /// The texts that stood nowhere.
+    pub unmatched: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Epoch {
+    Raise,
+    Keep,
 }
 
 pub struct Redactor<'r> {
@@ -61,20 +69,22 @@ impl<'r> Redactor<'r> {
         for version in leftovers::other_versions(self.repo, self.remote)? {
             is_here |= self.rewriter.survey(version).unwrap_or(false);
         }
-        leftovers::scrub_queued(self.repo, &mut self.rewriter);
+        leftovers::scrubbed_outbox_files(self.repo, &mut self.rewriter);
         Ok(self.into_redaction(is_here, was_shared))
     }
 
     pub fn redact(mut self, recorder: Recorder<'_>, synced: &mut Synced) -> Result<Redaction> {
         let repo = self.repo;
         let mut landed = None;
-        let mut raises_epoch = !is_private(repo)?;
+        let mut epoch = Epoch::Raise;
         if let Some(remote) = self.remote {
             landed = self.redact_there(remote, recorder, synced)?;
             // If the remote has a ledger and that is unchanged, so is its epoch.
-            raises_epoch = remote.tips(repo)?.ledger().is_none();
+            if remote.tips(repo)?.ledger().is_some() {
+                epoch = Epoch::Keep;
+            }
         }
-        let is_here = self.redact_here(landed, raises_epoch, recorder)?;
+        let is_here = self.redact_here(landed, epoch, recorder)?;
         if leftovers::are_pending(repo) {
             leftovers::forget(repo, self.remote)?;
         }
@@ -83,6 +93,7 @@ impl<'r> Redactor<'r> {
         {
             let pulled = pull(repo, remote, synced);
             let pushed = pulled.and_then(|tips| push(repo, remote, tips, synced));
+            let pushed = pushed.and_then(|()| strays::delete_there(repo, remote));
             synced
                 .warnings
                 .extend(pushed.err().map(Warning::OldHistoryKept));
@@ -90,28 +101,29 @@ impl<'r> Redactor<'r> {
         Ok(self.into_redaction(is_here, landed.is_some()))
     }
 
-    fn into_redaction(self, is_here: bool, was_shared: bool) -> Redaction {
-        let found = self.rewriter.files.found;
+    fn into_redaction(mut self, is_here: bool, was_shared: bool) -> Redaction {
+        let found = self.rewriter.found().clone();
         Redaction {
             is_found: is_here || was_shared || !self.snapshots.is_empty() || !found.is_empty(),
             found,
             snapshots: self.snapshots,
             was_shared,
+            unmatched: self.rewriter.scrubber().unmatched(),
         }
     }
 
     /// Scrubs every snapshot that this clone has, and returns the refs that the remote needs for
     /// the copies of its own.
     fn scrub_snapshots(&mut self) -> Result<Vec<(String, Option<ObjectId>)>> {
-        let here = leftovers::snapshots_here(self.repo, self.remote)?;
+        let here = replaced_work::refs_here(self.repo, self.remote)?;
         let there = self
             .remote
             .map_or(Ok(Vec::new()), |remote| remote.snapshot_refs(self.repo))?;
         let all = here.iter().chain(&there).map(|(_, id)| *id);
-        let scrubbed = scrub_all(self.repo, &mut self.rewriter.files.scrubber, all)?;
+        let scrubbed = scrub_all(self.repo, self.rewriter.scrubber(), all)?;
         self.snapshots.extend(scrubbed);
         for id in self.repo.reflog(DELETED) {
-            let scrubbed = scrub_all(self.repo, &mut self.rewriter.files.scrubber, [id]);
+            let scrubbed = scrub_all(self.repo, self.rewriter.scrubber(), [id]);
             // One that cannot be read is dropped later.
             self.snapshots.extend(scrubbed.unwrap_or_default());
         }
@@ -178,14 +190,14 @@ impl<'r> Redactor<'r> {
         if !is_there {
             return Ok(None);
         }
-        let is_ahead = epoch(self.repo, ours)? > epoch(self.repo, theirs)?;
+        let is_ahead = replay::leads(self.repo, ours, theirs)?.is_some();
         let copy = if is_ahead {
             own_copy
         } else {
             self.rewriter.rewrite(theirs)?
         };
         self.rewriter.shrink();
-        self.record(copy, true, recorder).map(Some)
+        self.record(copy, Epoch::Raise, recorder).map(Some)
     }
 
     /// Moves this clone's ledger to its scrubbed copy, on top of `landed` if the remote has had the
@@ -193,7 +205,7 @@ impl<'r> Redactor<'r> {
     fn redact_here(
         &mut self,
         landed: Option<ObjectId>,
-        raises_epoch: bool,
+        epoch: Epoch,
         recorder: Recorder<'_>,
     ) -> Result<bool> {
         let repo = self.repo;
@@ -203,7 +215,7 @@ impl<'r> Redactor<'r> {
             let tip = match (copy, landed) {
                 (Some(copy), Some(landed)) => Some(replay::merge(repo, landed, copy)?.tip()),
                 (Some(copy), None) if Some(copy) != ours => {
-                    Some(self.record(copy, raises_epoch, recorder)?)
+                    Some(self.record(copy, epoch, recorder)?)
                 }
                 _ => landed.or(ours),
             };
@@ -211,8 +223,9 @@ impl<'r> Redactor<'r> {
             for version in leftovers::other_versions(repo, self.remote)? {
                 is_here |= (self.rewriter.rewrite(version)).is_ok_and(|copy| copy != version);
             }
-            is_here |= !leftovers::scrub_queued(repo, &mut self.rewriter).is_empty();
+            is_here |= !leftovers::scrubbed_outbox_files(repo, &mut self.rewriter).is_empty();
             if is_here || landed.is_some() {
+                strays::delete_here(repo)?;
                 leftovers::scrub(&Ledger::at(repo, tip)?, self.remote, &mut self.rewriter)?;
             }
             Ok((tip.map(|tip| Staged::new(tip, "redact")), is_here))
@@ -220,25 +233,13 @@ impl<'r> Redactor<'r> {
     }
 
     /// Stages the commit that says who erased what from where.
-    fn record(
-        &self,
-        copy: ObjectId,
-        raises_epoch: bool,
-        recorder: Recorder<'_>,
-    ) -> Result<ObjectId> {
+    fn record(&self, copy: ObjectId, epoch: Epoch, recorder: Recorder<'_>) -> Result<ObjectId> {
         let mut ledger = Ledger::at(self.repo, Some(copy))?;
-        if raises_epoch {
+        if epoch == Epoch::Raise {
             ledger.set_format(ledger.format().redacted())?;
         }
-        let events = [recorder(&self.rewriter.files.found)];
+        let events = [recorder(self.rewriter.found())];
         rules::apply_or_set_aside(&mut ledger, &events)?;
         ledger.stage(&events, None, None)
     }
-}
-
-/// Whether this is a clone that has never synced. It may yet join a team, and a later epoch would
-/// then make the team's ledger give way to its own.
-fn is_private(repo: &Repo) -> Result<bool> {
-    let is_clone = repo.work_dir().is_ok() && !repo.remotes().is_empty();
-    Ok(is_clone && repo.list_refs(TRACKING)?.is_empty())
 }

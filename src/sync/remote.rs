@@ -168,6 +168,16 @@ impl Remote {
         Ok(refs)
     }
 
+    /// Our copies of the refs of every remote but `except`.
+    pub(super) fn copies_of_others(
+        repo: &Repo,
+        except: Option<&Self>,
+    ) -> Result<Vec<(String, ObjectId)>> {
+        let mut copies = repo.list_refs(TRACKING)?;
+        copies.retain(|(name, _)| except.is_none_or(|one| !name.starts_with(&one.tracking)));
+        Ok(copies)
+    }
+
     /// Whether a ref is our copy of some remote's snapshot.
     pub(super) fn is_copy_of_snapshot(name: &str) -> bool {
         let within = name

@@ -2,9 +2,9 @@
 
 use super::push::replace_ledger;
 use super::remote::Remote;
-use super::replay;
 use super::snapshots::{self, Standing};
 use super::tips::forwarding_commit;
+use super::{replay, strays};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, Event};
@@ -76,5 +76,6 @@ pub fn remove_ledger(repo: &Repo, remote: &Remote) -> Result<()> {
     if let Some(empty) = empty.filter(|_| tips.on_branch && tips.custom.is_some()) {
         updates.push((LEDGER.to_owned(), Some(forwarding_commit(repo, empty)?)));
     }
-    remote.push_refs(repo, &updates)
+    remote.push_refs(repo, &updates)?;
+    strays::delete_there(repo, remote)
 }

@@ -1,7 +1,6 @@
 //! Merge is replay: one side's state, plus the events that only the other side has, through the
 //! ordinary rules.
 
-use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use super::crossing::Crossing;
@@ -14,8 +13,8 @@ use crate::store::{Format, Ledger, Rewriter};
 pub enum Merge {
     /// The other side has no event that the first lacks. This is the first's tip.
     NothingNew(ObjectId),
-    /// A commit, perhaps only staged, that has the first's tip on its first-parent chain, unless the
-    /// other side is of a later epoch.
+    /// A commit, perhaps only staged, that has the first's tip on its first-parent chain, unless
+    /// the other side is of a later epoch.
     Made(ObjectId),
 }
 
@@ -29,7 +28,7 @@ impl Merge {
 /// How two ledgers come together.
 pub(super) enum Plan {
     Merge(Merge),
-    Cross(Crossing),
+    Cross(Box<Crossing>),
 }
 
 /// Our ledger on top of the authority's, whose decisions stand. If that means leaving our history
@@ -43,14 +42,27 @@ pub fn onto_authority(repo: &Repo, ours: Option<ObjectId>, theirs: ObjectId) -> 
     }
     let [own, authoritys] = [format(repo, ours)?, format(repo, theirs)?];
     authoritys.check_continues(own)?;
-    match authoritys.epoch.cmp(&own.epoch) {
-        Ordering::Less => merge(repo, ours, theirs).map(Merge::tip),
-        Ordering::Greater => Err(Error::Rewritten),
-        Ordering::Equal => match plan(repo, theirs, ours, Some(theirs))? {
-            Plan::Merge(merge) => Ok(merge.tip()),
-            Plan::Cross(_) => Err(Error::Rewritten),
-        },
+    if authoritys.epoch == own.epoch
+        && let Plan::Merge(merge) = plan(repo, theirs, ours, Some(theirs))?
+    {
+        return Ok(merge.tip());
     }
+    match leads(repo, ours, theirs)? {
+        Some(crossing) => cross_in_memory(repo, ours, theirs, &crossing),
+        None => Err(Error::Rewritten),
+    }
+}
+
+/// How `theirs` crosses to `ours`, if it is from before a redaction that ours has. The epoch of a
+/// ledger that has nothing in common with another says nothing of that.
+pub(super) fn leads(repo: &Repo, ours: ObjectId, theirs: ObjectId) -> Result<Option<Crossing>> {
+    if epoch(repo, ours)? <= epoch(repo, theirs)? {
+        return Ok(None);
+    }
+    Ok(match plan(repo, ours, theirs, None)? {
+        Plan::Cross(crossing) if crossing.is_related => Some(*crossing),
+        _ => None,
+    })
 }
 
 fn format(repo: &Repo, version: ObjectId) -> Result<Format> {
@@ -80,11 +92,22 @@ pub fn merge(repo: &Repo, first: ObjectId, second: ObjectId) -> Result<Merge> {
     }
     match plan(repo, first, second, None)? {
         Plan::Merge(merge) => Ok(merge),
-        Plan::Cross(crossing) => match cross(repo, first, second, &crossing, None)? {
-            (tip, _) if tip == first => Ok(Merge::NothingNew(first)),
-            (tip, _) => Ok(Merge::Made(tip)),
+        Plan::Cross(crossing) => match cross_in_memory(repo, first, second, &crossing)? {
+            tip if tip == first => Ok(Merge::NothingNew(first)),
+            tip => Ok(Merge::Made(tip)),
         },
     }
+}
+
+/// A crossing that leaves this clone's refs and files as they are.
+fn cross_in_memory(
+    repo: &Repo,
+    kept: ObjectId,
+    left: ObjectId,
+    crossing: &Crossing,
+) -> Result<ObjectId> {
+    let mut rewriter = crossing.learn(repo)?.rewriter;
+    cross(repo, kept, left, crossing, &mut rewriter, None)
 }
 
 /// Stages the merge, unless one of the two is a rewrite of the other.
@@ -97,9 +120,6 @@ pub(super) fn plan(
     let mut ledger = Ledger::at(repo, Some(first))?;
     let source = Ledger::at(repo, Some(second))?;
     ledger.format().check_continues(source.format())?;
-    if ledger.format().epoch < source.format().epoch {
-        return Err(Error::DifferentEpochs);
-    }
     let mut history = History::new(repo);
     let commits = history.only_in(second, Some(first))?;
     if ledger.format().epoch == source.format().epoch {
@@ -113,7 +133,7 @@ pub(super) fn plan(
     drop(history);
     source.format().check_writable()?;
     if let Some(crossing) = Crossing::find(&ledger, &source, &commits)? {
-        return Ok(Plan::Cross(crossing));
+        return Ok(Plan::Cross(Box::new(crossing)));
     }
     let mut replayed = HashSet::new();
     for commit in &commits {
@@ -128,28 +148,26 @@ pub(super) fn plan(
     Ok(Plan::Merge(Merge::Made(merged)))
 }
 
-/// Stages on `kept` a scrubbed commit for each write that only `left` has. Returns the last, and
-/// the rewriter that scrubbed them.
-pub(super) fn cross<'r>(
-    repo: &'r Repo,
+/// Stages on `kept` a scrubbed commit for each write that only `left` has. Returns the last.
+pub(super) fn cross(
+    repo: &Repo,
     kept: ObjectId,
     left: ObjectId,
     crossing: &Crossing,
+    rewriter: &mut Rewriter<'_>,
     base: Option<ObjectId>,
-) -> Result<(ObjectId, Rewriter<'r>)> {
+) -> Result<ObjectId> {
     let source = Ledger::at(repo, Some(left))?;
-    let mut rewriter = crossing.rewriter(repo)?;
     let mut tip = kept;
-    for events in crossing.unseen_events(&mut rewriter)? {
+    for events in crossing.unseen_events(rewriter)? {
         let mut ledger = Ledger::at(repo, Some(tip))?;
         let events = untaken(&ledger, events)?;
         if !events.is_empty() {
-            let scrubber = &rewriter.files.scrubber;
-            replay_events(&mut ledger, &source, events.clone(), scrubber)?;
+            replay_events(&mut ledger, &source, events.clone(), rewriter.scrubber())?;
             tip = ledger.stage(&events, None, base)?;
         }
     }
-    Ok((tip, rewriter))
+    Ok(tip)
 }
 
 /// Applies the events of one commit. What `source` has set aside stays aside, even if it would

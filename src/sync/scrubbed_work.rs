@@ -7,7 +7,7 @@ use gix::bstr::{BString, ByteSlice};
 
 use crate::error::{Error, Result};
 use crate::git::{self, Child, Kind, ObjectId, Repo, StashPart};
-use crate::model::{CommitId, Scrubber, limits};
+use crate::model::{CommitId, Erasure, Scrubber, limits};
 
 /// Git itself refuses trees that are much deeper.
 const DEEPEST: usize = 400;
@@ -34,6 +34,9 @@ pub(super) fn scrub_all(
         return Ok(replaced);
     }
     for snapshot in BTreeSet::from_iter(snapshots) {
+        if !matches!(repo.header(snapshot)?, Some((Kind::Commit, _))) {
+            continue;
+        }
         let mut pass = Pass {
             repo,
             scrubber,
@@ -42,23 +45,23 @@ pub(super) fn scrub_all(
         let copy = pass.scrub_snapshot(snapshot)?;
         let files = pass.files;
         if copy != snapshot {
-            scrubber.rename(snapshot, copy);
+            scrubber.rename_commit(CommitId(snapshot), CommitId(copy));
             replaced.insert(snapshot, ScrubbedWork { copy, files });
         }
     }
     Ok(replaced)
 }
 
-/// Has `scrubber` learn the texts that the copies of snapshots lack, as far as both are here.
-pub(super) fn learn_from_copies(repo: &Repo, scrubber: &mut Scrubber) -> Result<()> {
-    for (old, new) in renamed_commits(scrubber) {
-        let mut pending = vec![[old, new]];
+/// Has `erasure` learn the texts that the copies of snapshots lack, as far as both are here.
+pub(super) fn learn_from_copies(repo: &Repo, erasure: &mut Erasure) -> Result<()> {
+    for (old, new) in erasure.renamed_commits() {
+        let mut pending = vec![[old.0, new.0]];
         while let Some([old, new]) = pending.pop() {
             let (Ok(old), Ok(new)) = (repo.parse_commit(old), repo.parse_commit(new)) else {
                 continue;
             };
             if StashPart::of(&old).is_some() && old != new {
-                learn_from_trees(repo, scrubber, [old.tree, new.tree], 0)?;
+                learn_from_trees(repo, erasure, [old.tree, new.tree], 0)?;
                 pending.extend(old.parents.into_iter().zip(new.parents).map(<[_; 2]>::from));
             }
         }
@@ -66,18 +69,9 @@ pub(super) fn learn_from_copies(repo: &Repo, scrubber: &mut Scrubber) -> Result<
     Ok(())
 }
 
-/// The commits whose place others have taken in the ledger.
-pub(super) fn renamed_commits(scrubber: &Scrubber) -> BTreeMap<ObjectId, ObjectId> {
-    let commit = |text: &str| Some(text.parse::<CommitId>().ok()?.0);
-    let renames = scrubber.renames().iter();
-    renames
-        .filter_map(|(old, new)| commit(old).zip(commit(new)))
-        .collect()
-}
-
 fn learn_from_trees(
     repo: &Repo,
-    scrubber: &mut Scrubber,
+    erasure: &mut Erasure,
     [old, new]: [ObjectId; 2],
     depth: usize,
 ) -> Result<()> {
@@ -90,10 +84,10 @@ fn learn_from_trees(
             continue;
         };
         if old.is_folder && new.is_folder {
-            learn_from_trees(repo, scrubber, [old.id, new.id], depth + 1)?;
+            learn_from_trees(repo, erasure, [old.id, new.id], depth + 1)?;
         } else if !old.is_folder && !new.is_folder {
             let [old, new] = [content(repo, old.id)?, content(repo, new.id)?];
-            scrubber.learn_from_texts(&old.to_str_lossy(), &new.to_str_lossy());
+            erasure.learn_from_texts(&old.to_str_lossy(), &new.to_str_lossy());
         }
     }
     Ok(())
@@ -147,20 +141,19 @@ impl Pass<'_> {
             return Err(git::Error::Unfit { id: tree, fault }.into());
         }
         let committed = by_name(self.repo, base)?;
+        let mut names = by_name(self.repo, Some(tree))?.into_keys().collect();
         self.repo.copy_tree(tree, |child| {
             let below = committed.get(&child.name);
             if below.is_some_and(|below| below.id == child.id) {
                 return Ok(());
             }
-            let new_name = self.scrubber.scrub_bytes(&child.name);
-            let is_renamed = new_name.is_some() && below.is_none();
-            if let Some(name) = new_name.filter(|_| is_renamed) {
-                child.name = name.into();
+            if below.is_none()
+                && let Some(name) = self.scrubber.scrub_bytes(&child.name)
+            {
+                child.name = free_name(name.into(), &mut names);
+                self.files.insert(format!("{folder}{}", child.name));
             }
             let path = format!("{folder}{}", child.name);
-            if is_renamed {
-                self.files.insert(path.clone());
-            }
             if part.holds_packs_at(&path) {
                 return Ok(());
             }
@@ -174,6 +167,18 @@ impl Pass<'_> {
             Ok(())
         })
     }
+}
+
+/// `wanted`, with a number before it if that is among the `names` in its folder.
+fn free_name(wanted: BString, names: &mut BTreeSet<BString>) -> BString {
+    let mut name = wanted.clone();
+    for number in 2.. {
+        if names.insert(name.clone()) {
+            break;
+        }
+        name = [format!("{number}-").as_bytes(), &wanted].concat().into();
+    }
+    name
 }
 
 fn by_name(repo: &Repo, tree: Option<ObjectId>) -> Result<HashMap<BString, Child>> {

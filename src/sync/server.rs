@@ -6,13 +6,15 @@
 
 use std::cmp::Ordering;
 
+use super::remote::BRANCH;
+use super::replay;
 use crate::error::Result;
 use crate::git::{self, ObjectId, Repo};
 use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::{Case, Draft, Event, Refusal, Timestamp, limits};
-use crate::store::Ledger;
 use crate::store::history::{self, History};
 use crate::store::local::CACHE;
+use crate::store::{LEDGER, Ledger};
 
 /// A reason to refuse a push of the ledger.
 #[derive(Debug, thiserror::Error)]
@@ -25,7 +27,9 @@ pub enum Fault {
     Rewound { old: ObjectId, new: ObjectId },
     #[error("the ledger has been redacted since, so it has to be synced first")]
     EarlierEpoch,
-    #[error("this rewrites the ledger's history, and handoff.allowRedact is not set here")]
+    #[error(
+        "this rewrites the ledger's history, which takes `git config handoff.allowRedact true` here"
+    )]
     Redaction,
     #[error(transparent)]
     Unreadable(Refusal),
@@ -45,8 +49,9 @@ pub fn check(
     };
     let before = Ledger::at(repo, old)?;
     let after = Ledger::at(repo, Some(new))?;
-    if let Some(old) = old {
-        match after.format().epoch.cmp(&before.format().epoch) {
+    // Clones prefer the branch, so making one ref is a change to the ledger on the other.
+    if let Some(present) = old.or(repo.read_ref(BRANCH)?).or(repo.read_ref(LEDGER)?) {
+        match after.format().epoch.cmp(&replay::epoch(repo, present)?) {
             Ordering::Less => return Ok(vec![Fault::EarlierEpoch]),
             // No event accounts for what a rewrite has changed.
             Ordering::Greater if repo.config_flag("handoff.allowRedact") => {
@@ -56,9 +61,11 @@ pub fn check(
             Ordering::Greater => return Ok(vec![Fault::Redaction]),
             Ordering::Equal => {}
         }
-        if !History::new(repo).descends_by_first_parents(new, old)? {
-            return Ok(vec![Fault::Rewound { old, new }]);
-        }
+    }
+    if let Some(old) = old
+        && !History::new(repo).descends_by_first_parents(new, old)?
+    {
+        return Ok(vec![Fault::Rewound { old, new }]);
     }
 
     let accounts = accounts(repo, old, new)?;

@@ -28,6 +28,14 @@ fn parts(name: &str) -> Option<(&str, &str)> {
     name.trim_end_matches(APART).rsplit_once('-')
 }
 
+/// The task that `subject` is or belongs to, if it has one. Nothing, if the ledger lacks it.
+fn task_of(ledger: &Ledger<'_>, subject: &str) -> Option<Option<TaskId>> {
+    match subject.parse::<HandoffId>() {
+        Ok(id) => Some(ledger.find(&id).ok()??.task),
+        Err(_) => TaskId::from_text(subject).map(Some),
+    }
+}
+
 /// The name, or the ref, for the copy of a snapshot. If a filter has been through it, the ledger
 /// knows it by an earlier commit, and it keeps its name.
 pub(super) fn renamed(name: &str, old: ObjectId, new: ObjectId) -> String {
@@ -104,11 +112,7 @@ pub(super) enum Standing {
 /// Nothing, if the ledger does not know the work that the snapshot is named for.
 pub(super) fn standing(ledger: &Ledger<'_>, name: &str) -> Option<Standing> {
     let (subject, commit) = parts(name)?;
-    let task = match subject.parse::<HandoffId>() {
-        Ok(id) => ledger.find(&id).ok()??.task,
-        Err(_) => Some(subject.parse::<TaskId>().ok()?),
-    };
-    let Some(task) = task else {
+    let Some(task) = task_of(ledger, subject)? else {
         return Some(Standing::Wanted);
     };
     let task = ledger.find(&task).ok()??;
@@ -197,11 +201,11 @@ fn hold_back_filtered(
 fn is_followed_by_another(ledger: &Ledger<'_>, name: &str) -> bool {
     let is_followed = || {
         let (subject, commit) = parts(name)?;
-        let task = match subject.parse::<HandoffId>() {
-            Ok(id) => ledger.find(&id).ok()??.task?,
-            Err(_) => TaskId::from_text(subject)?,
-        };
-        let last = ledger.find(&task).ok()??.snapshots.pop()?;
+        let last = ledger
+            .find(&task_of(ledger, subject)??)
+            .ok()??
+            .snapshots
+            .pop()?;
         Some(last.commit.short() != commit)
     };
     is_followed().unwrap_or(false)

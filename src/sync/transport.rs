@@ -303,6 +303,28 @@ impl Remote {
         Ok(self.run(repo, fetch)?.into_result("fetch")?)
     }
 
+    /// Its refs in some folders, as they are now.
+    pub(super) fn list_refs(
+        &self,
+        repo: &Repo,
+        folders: &[&str],
+    ) -> Result<Vec<(String, ObjectId)>> {
+        let source = self.push_url(repo).unwrap_or_else(|| self.name.clone());
+        let patterns = folders.iter().map(|folder| format!("{folder}*"));
+        let list = repo
+            .git(["ls-remote", "--refs", "--", &source])
+            .args(patterns);
+        let output = self.run(repo, list)?;
+        if !output.success {
+            return Err(self.unreachable(&output.said()));
+        }
+        let listing = String::from_utf8_lossy(&output.stdout);
+        let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(pairs
+            .filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?)))
+            .collect())
+    }
+
     /// Where its branches stand now. The user's copies of them stay as they are.
     pub(super) fn branch_tips(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
         let folder = format!("{}heads/", self.tracking);

@@ -63,6 +63,44 @@ fn the_users_approval_opens_the_gate() {
 }
 
 #[test]
+fn deleting_or_rewinding_its_branch_on_the_server_does_not_disown_a_tasks_work() {
+    for refspec in [":feature/t", "+main:feature/t"] {
+        let gate = AtTheGate::new();
+        gate.dev.git(&format!("push origin {refspec}"));
+        assert!(!gate.lands(), "the ledger names the commit");
+
+        gate.dev.git("commit -q --amend -m Reworded");
+        gate.dev.git("push --force origin HEAD");
+        gate.dev.git(&format!("push origin {refspec}"));
+        gate.assert_only_approval_opens_it();
+    }
+}
+
+#[test]
+fn work_that_was_amended_before_its_approval_lands() {
+    let gate = AtTheGate::new();
+    gate.dev.write("more.rs", "// more\n");
+    gate.dev
+        .sh("git add more.rs; git commit -q --amend --no-edit; git push --force origin HEAD");
+    gate.assert_only_approval_opens_it();
+}
+
+#[test]
+fn a_redaction_of_its_branchs_name_leaves_a_gate_shut() {
+    let gate = AtTheGate::new();
+    gate.dev.git("commit -q --amend -m Reworded");
+    gate.dev.git("push --force origin HEAD");
+    gate.user
+        .at("server")
+        .git("config handoff.allowRedact true");
+    let ran = gate
+        .user
+        .feed("redact --file - --confirm redact", "feature");
+    has(&ran.err, "refs/heads/REDACTED/t");
+    assert!(!gate.lands());
+}
+
+#[test]
 fn a_task_that_is_deferred_reopened_and_completed_syncs_and_stays_unapproved() {
     let gate = AtTheGate::new();
     for command in ["defer t --force --reason Later", "reopen t", "done t"] {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::gates::GATED;
+use crate::rewrites::{Tool, filter_server};
 use crate::support::{
     BINARY, BRIEF, LEDGER, Repo, SECRET, Value, each, has, json, page, rounds, text, together,
 };
@@ -290,6 +291,8 @@ fn a_guarded_server_takes_it_only_where_that_is_allowed_and_never_takes_the_old_
     a.ok(REDACT);
     let forced = b.run("git", &format!("push --force origin {LEDGER}"), "");
     has(&forced.err, "has been redacted");
+    let as_branch = format!("push origin {LEDGER}:refs/heads/handoff-ledger");
+    has(&b.run("git", &as_branch, "").err, "has been redacted");
     assert!(!server.holds(SECRET));
 }
 
@@ -332,7 +335,7 @@ fn an_unreachable_remote_changes_nothing() {
     let [a, _, server] = team_with_a_leak();
     a.write("../texts", SECRET);
     server.sh("mv ../server ../away");
-    a.refuses(1, REDACT, "cannot reach");
+    a.refuses(1, REDACT, "the redaction is not done");
 }
 
 #[test]
@@ -531,4 +534,110 @@ fn a_kill_at_any_moment_loses_nothing() {
         assert!(server.holds(&format!("{round} REDACTED")));
     }
     assert_eq!(server.titles().len() as u64, 1 + 2 * all);
+}
+
+#[test]
+fn a_ledger_that_was_redacted_before_it_had_a_remote_joins_a_team_like_any_other() {
+    for has_the_team_redacted in [false, true] {
+        let [a, _, server] = team_with_a_leak();
+        if has_the_team_redacted {
+            redact(&a, SECRET);
+        }
+        server.git("config --unset handoff.allowRedact");
+        let late = a.at("late");
+        late.git("init");
+        late.ok("add swordfish99");
+        redact(&late, "swordfish99");
+        let before = server.tip();
+        late.git("remote add origin ../server");
+        late.ok("init");
+        server.git(&format!("merge-base --is-ancestor {before} {LEDGER}"));
+        assert_eq!(a.ok("sync")["warnings"], json!([]));
+        assert_eq!(a.titles(), ["REDACTED", "Retry"]);
+    }
+}
+
+#[test]
+fn two_clones_with_the_same_offline_write_follow_without_a_false_alarm() {
+    let [a, b, server] = team_with_a_leak();
+    let c = server.joined("c");
+    b.ok("add Shared");
+    c.ok("sync ../b");
+    redact(&a, SECRET);
+    c.git("fetch");
+    c.ok("list");
+    a.ok("add Between --sync");
+    b.ok("sync");
+    assert_eq!(c.ok("sync")["warnings"], json!([]));
+    assert_eq!(c.titles(), ["Between", "Retry", "Shared"]);
+}
+
+#[test]
+fn a_clone_says_so_if_it_cannot_tell_the_texts_apart() {
+    let [a, b, _] = Repo::team();
+    a.ok("add 'correct horse swordfish99' --alias t --sync");
+    b.ok("sync");
+    b.ok("note t 'It is correct to use swordfish99'");
+    redact(&a, "correct horse\nswordfish99");
+    has(&b.ok("sync")["warnings"], "cannot tell them apart");
+    assert_eq!(
+        each(&b.task("t")["notes"], "text"),
+        ["It is correct to use REDACTED"]
+    );
+}
+
+#[test]
+fn it_names_a_line_that_stood_nowhere_and_two_names_that_became_one() {
+    let repo = Repo::new();
+    repo.ok("add One --alias k-aaaa1 --claim");
+    repo.ok("add Two --alias k-bbbb2");
+    repo.write("k-aaaa1.txt", "first");
+    repo.write("k-bbbb2.txt", "second");
+    repo.ok("snapshot k-aaaa1");
+    let result = redact(&repo, "aaaa1\n\nmistyped\nbbbb2");
+    assert_eq!(result["unmatched_lines"], json!([3]));
+    has(&result["warnings"], "after the redaction");
+    let copy = text(&result["snapshots"][0]["new"]);
+    let files = repo.git(&format!("ls-tree --name-only {copy}"));
+    assert_eq!(files, "2-k-REDACTED.txt\nk-REDACTED.txt\nsrc");
+    repo.git("fsck --strict");
+}
+
+#[test]
+fn the_digest_of_a_linked_line_of_code_goes_too() {
+    let repo = Repo::new();
+    repo.ok("add One --alias t");
+    repo.commit("db.rs", &format!("const KEY = \"{SECRET}\";\n"), "Connect");
+    repo.ok("link t HEAD");
+    let digest = regex_lite::Regex::new("x-[0-9a-z]{10}").unwrap();
+    let digest = digest.find(&export(&repo)).unwrap().as_str().to_owned();
+    redact(&repo, SECRET);
+    assert!(!repo.holds(&digest));
+}
+
+#[test]
+fn the_refs_that_an_earlier_filter_left_go_too() {
+    let [a, b, server] = Repo::team();
+    a.ok(&format!("add {SECRET} --sync"));
+    b.ok("sync");
+    filter_server(&server, |mirror| {
+        let before = mirror.tip();
+        Tool::FilterBranch.remove_file(mirror, "leaked.txt");
+        mirror.git(&format!("update-ref refs/replace/{before} {LEDGER}"));
+        mirror.git(&format!("update-ref refs/original/{LEDGER} {LEDGER}"));
+        mirror.git(&format!(
+            "update-ref refs/handoff-remotes/origin/ledger {LEDGER}"
+        ));
+        mirror.git("update-ref refs/original/refs/heads/main main");
+    });
+    for clone in [&a, &b] {
+        clone.git("fetch origin 'refs/replace/*:refs/replace/*' 'refs/original/*:refs/original/*'");
+    }
+    server.git("update-ref refs/handoff/wip/odd main^{tree}");
+    redact(&a, SECRET);
+    b.ok("sync");
+    for repo in [&a, &b, &server] {
+        assert!(!repo.holds(SECRET));
+        repo.git("rev-parse refs/original/refs/heads/main");
+    }
 }

@@ -41,7 +41,8 @@ impl Tool {
         repo.sh(&match self {
             Self::FilterBranch => format!(
                 "FILTER_BRANCH_SQUELCH_WARNING=1 git filter-branch -f {for_branch} -- --all
-                 git for-each-ref --format='delete %(refname)' refs/original | git update-ref --stdin"
+                 git for-each-ref --format='delete %(refname)' refs/original |
+                    git update-ref --stdin"
             ),
             Self::FilterRepo => format!("git filter-repo --force {for_repo}"),
         });
@@ -195,12 +196,16 @@ fn a_filter_that_removes_the_events_repeats_none() {
     for tool in Tool::installed() {
         let [a, _, server] = Repo::team();
         a.ok("add One --alias t");
-        a.ok("note t Once --sync");
+        // These three commits have one author, time and subject.
+        let at_once = a.env("HANDOFF_NOW", "2026-01-05T09:00:00Z");
+        at_once.ok("note t Once");
+        at_once.ok("note t Twice --sync");
+        at_once.ok("note t Offline");
         a.ok("add Offline");
         filter_server(&server, |mirror| tool.remove_file(mirror, "change.yaml"));
         a.ok("sync");
         assert_eq!(server.titles(), ["Offline", "One"]);
-        assert_eq!(notes(&server, "t"), ["Once"]);
+        assert_eq!(notes(&server, "t"), ["Once", "Twice", "Offline"]);
     }
 }
 
@@ -306,4 +311,69 @@ fn a_snapshot_does_not_take_filtered_commits_back_to_the_remote() {
         a.ok("sync");
         assert!(server.holds("half done") && !server.holds(SECRET));
     }
+}
+
+#[test]
+fn a_filters_own_replacement_changes_nothing_but_the_text() {
+    if !is_installed("git-filter-repo") {
+        return;
+    }
+    let [a, b, server] = Repo::team();
+    a.ok("add One --alias t");
+    a.ok("note t 'db.internal.acme is down'");
+    a.ok(&format!("note t '{SECRET} is the code' --sync"));
+    b.ok("sync");
+    b.ok("note t 'The internal host is db.internal.acme'");
+    b.write("main.go", "import \"internal\" // db.internal.acme");
+    b.ok("snapshot t --no-sync");
+    let list = format!("db.internal.acme==>db.example.acme\n{SECRET}==>[gone]\n");
+    server.write("../texts", &list);
+    filter_server(&server, |mirror| {
+        mirror.git("filter-repo --force --replace-text ../texts");
+    });
+
+    has(&b.ok("sync")["warnings"], "its snapshots: main.go");
+    assert_eq!(
+        notes(&server, "t"),
+        [
+            "db.example.acme is down",
+            "[gone] is the code",
+            "The internal host is REDACTED"
+        ]
+    );
+    assert!(server.holds("import \"internal\" // REDACTED"));
+}
+
+#[test]
+fn a_ledger_that_was_moved_into_a_folder_goes_on() {
+    if !is_installed("git-filter-repo") {
+        return;
+    }
+    let [a, _, server] = Repo::team();
+    a.ok("add One --alias t");
+    a.ok("note t Once --sync");
+    a.ok("note t Offline");
+    filter_server(&server, |mirror| {
+        mirror.git("filter-repo --force --to-subdirectory-filter libs/old");
+    });
+    let fresh = server.joined("fresh");
+    assert_eq!(fresh.ok("log")["events"].as_array().unwrap().len(), 2);
+    a.ok("sync");
+    assert_eq!(notes(&server, "t"), ["Once", "Offline"]);
+    a.assert_sound();
+}
+
+#[test]
+fn records_that_a_filter_took_along_can_be_restored() {
+    let [a, _, server] = Repo::team();
+    a.ok("add One --sync");
+    filter_server(&server, |mirror| {
+        Tool::FilterBranch.remove_file(mirror, "-r tasks");
+    });
+    let warnings = a.ok("sync")["warnings"].to_string();
+    has(&warnings, "removed 1 record");
+    let kept = a.git("for-each-ref --format='%(refname)' refs/handoff-damaged");
+    has(&warnings, &format!("restore {kept}"));
+    a.ok(&format!("restore {kept} --sync"));
+    assert_eq!(server.titles(), ["One"]);
 }

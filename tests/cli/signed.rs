@@ -118,7 +118,7 @@ fn a_signature_does_not_outlive_a_denial() {
         "sed -i /^denials:/d $gate; sed -i s/denied/blocked/ tasks/*/*",
     );
     let forced = gate.agent.run("git", &format!("push origin {LEDGER}"), "");
-    has(&forced.err, "would keep less out");
+    has(&forced.err, "weakens the gate");
     gate.assert_only_the_users_key_opens_it();
 }
 
@@ -157,7 +157,37 @@ fn nothing_unsigned_takes_a_branch_out_from_behind_its_gate() {
         "push {} {LEDGER}:refs/heads/handoff-ledger",
         gate.server.path.display()
     );
-    has(&empty.run("git", &to_branch, "").err, "would keep less out");
+    has(&empty.run("git", &to_branch, "").err, "weakens the gate");
+}
+
+#[test]
+fn a_signature_is_for_one_branch() {
+    let Some(gate) = Signing::new() else { return };
+    gate.user.ok("approve t --sign");
+    gate.agent.git("branch decoy");
+    gate.agent.by("dev").ok("update t --branch decoy --sync");
+    gate.agent.exits(3, "approve t");
+}
+
+#[test]
+fn the_count_of_denials_cannot_be_run_up_to_its_end() {
+    let Some(gate) = Signing::new() else { return };
+    gate.agent.tamper("echo denials: 4294967295 >> gates/*/*");
+    let forced = gate.agent.run("git", &format!("push origin {LEDGER}"), "");
+    has(&forced.err, "weakens the gate");
+}
+
+#[test]
+fn the_user_signs_only_the_commit_that_their_branch_has_and_is_told_which() {
+    let Some(gate) = Signing::new() else { return };
+    gate.agent.commit("cache.rs", "// more\n", "Add more");
+    gate.agent.git("push origin HEAD");
+    gate.user.git("fetch");
+    gate.user
+        .refuses(4, "approve t --sign", "commits that yours lacks");
+    gate.user.git("pull");
+    has(&gate.user.text("approve t --sign"), "Add more");
+    has(&gate.user.text("log t"), "with a signature");
 }
 
 #[test]
@@ -173,6 +203,12 @@ fn a_replacement_for_a_commit_hides_no_work_from_the_server() {
 #[test]
 fn a_clone_with_approvers_counts_only_their_approvals() {
     let Some(gate) = Signing::new() else { return };
+    let listed = gate.user.env(
+        "GIT_CONFIG_PARAMETERS",
+        "'handoff.approvers=../server/approvers'",
+    );
+    has(&listed.text("flow next t --sync"), "--sign");
+    assert!(listed.ok("approve t --sign --dry-run")["next"]["first"].is_null());
     gate.agent.ok("approve t");
     gate.server.git("config --unset handoff.approvers");
     for clone in [&gate.user, &gate.agent] {
@@ -260,5 +296,8 @@ fn a_gpg_key_is_listed_by_its_fingerprint() {
         .sh("gpg --fingerprint user@example.invalid >> approvers");
     gate.agent.ok("approve t --sign");
     gate.assert_only_the_users_key_opens_it();
+    gate.user.sh("gpgconf --kill all; mv ~/.gnupg ~/away");
+    let push = gate.agent.run("git", "push origin HEAD:main", "");
+    has(&push.err, "not in the keyring");
     gate.user.sh("gpgconf --kill all");
 }

@@ -59,7 +59,7 @@ fn it_leaves_the_clone_as_it_was_and_the_remote_alone() {
 fn it_refuses_to_lose_writes() {
     let [a, _, server] = Repo::team();
     a.ok("add One");
-    a.refuses(4, UNINSTALL, "only this clone has 1 write");
+    a.refuses(4, UNINSTALL, "the remote lacks 1 write");
     a.refuses(4, UNINSTALL, "git handoff export");
     a.ok("sync");
     server.git(&format!("update-ref -d {LEDGER}"));
@@ -126,12 +126,37 @@ fn a_ledger_that_is_removed_from_the_remote_stays_away_and_a_new_one_can_begin()
         assert_eq!(fresh.ok("list")["tasks"], json!([]));
         fresh.ok("add New --sync");
         b.refuses(1, "sync", "was removed");
+        has(&b.exits(1, "doctor")["problems"], "was removed");
         b.git("push origin HEAD:other");
         assert!(!server.holds(SECRET), "{init}");
         has(&b.text("export"), SECRET);
-        b.refuses(4, UNINSTALL, "only this clone has");
+        b.refuses(4, UNINSTALL, "the remote lacks");
         b.ok(&format!("{UNINSTALL} --force"));
         b.ok("init");
         assert_eq!(b.titles(), ["New"]);
     }
+}
+
+#[test]
+fn it_says_what_goes_that_is_not_quite_ours_and_leaves_what_is_outside() {
+    let [a, _, _] = Repo::team();
+    a.ok("add One --alias t --claim");
+    a.write("work.txt", "half done");
+    a.ok("snapshot t");
+    a.ok("done t --sync");
+    a.ok("setup claude --user");
+    a.sh("ln -s ~/.claude .claude; sed -i '1a ./lint.sh' .git/hooks/pre-push");
+    let warnings = a.ok(UNINSTALL)["warnings"].to_string();
+    has(&warnings, "./lint.sh");
+    has(&warnings, "snapshots of completed tasks");
+    has(&a.read(".claude/settings.json"), "git-handoff");
+}
+
+#[test]
+fn it_does_not_take_a_remote_that_it_cannot_reach_on_trust() {
+    let [a, _, server] = Repo::team();
+    a.ok("add One --sync");
+    server.sh("mv ../server ../away");
+    a.refuses(1, UNINSTALL, "--force");
+    a.ok(&format!("{UNINSTALL} --force"));
 }

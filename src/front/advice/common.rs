@@ -33,12 +33,15 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::NotText(_) => "save it as UTF-8",
 
         Error::TooNew(_) => "install the latest release",
+        Error::NotRedacted(_) => "run this command again once the remote answers",
         Error::Busy => "try again",
         Error::CannotMove(_) => "check that the disk has room",
         Error::LinkedOutbox(_) => "remove the link",
 
         Error::CannotSign(_) => "set user.signingKey and gpg.format as for `git commit -S`",
         Error::UnlistedKey(_) => "set user.signingKey to a key that it lists",
+        Error::KeyNotInKeyring(_) => "add it with `gpg --import`, as the user who checks pushes",
+        Error::BranchBehind(_) => "pull them and review them, then sign",
         Error::NoApprovers(_) => "give each approver a line with an SSH key or a GPG fingerprint",
 
         Error::Ambiguous { .. } => "give the full id",

@@ -48,14 +48,15 @@ impl Adviser for ShellAdviser {
             Error::RemoteBusy(_) | Error::FetchIncomplete | Error::Rewritten => run("sync"),
             Error::DifferentEpochs => run("sync") + " with your usual remote first",
             Error::RewriteRefused { .. } => {
-                "let it take a forced push, on a guarded server with `git config \
-                 handoff.allowRedact true`, then run this command again"
-                    .into()
+                "have it take a forced push of the ledger, then run this command again".into()
             }
             Error::LedgerRemoved => format!(
-                "`git handoff export` saves the old tasks; then {}",
+                "where the old copy is, `git handoff export` saves its tasks; then {}",
                 run("uninstall --force --confirm uninstall")
             ),
+            Error::CannotTellIfShared(_) => {
+                "mend that, or save the tasks with `git handoff export` and add --force".into()
+            }
             Error::Lost { .. } | Error::Declined(_) => {
                 format!("your change is kept; {}", see("conflicts"))
             }
@@ -176,13 +177,27 @@ impl Adviser for ShellAdviser {
             Warning::SubmoduleNotCloned { .. } => {
                 Some("mend that, then run this command again".into())
             }
-            Warning::RewriteUndone(_) => Some("`git handoff redact` erases a text for all".into()),
+            Warning::RewriteUndone(_) => Some(
+                "its snapshots are unfiltered too; filter a mirror of it, or use `git handoff \
+                 redact`"
+                    .into(),
+            ),
             Warning::OldHistoryKept(_) => Some(format!("mend that, then {}", run("sync"))),
             Warning::SnapshotHeldBack { .. } => Some(format!(
                 "move the work onto the rewritten branch, then {}",
                 run("snapshot TASK")
             )),
             Warning::NotJoined(_) => Some(format!("if it has a ledger, {}", run("init"))),
+            Warning::RecordsFiltered { kept, .. } => Some(format!(
+                "if that was not meant, {}",
+                run(format!("restore {kept}"))
+            )),
+            Warning::ErasureUnclear => Some(format!(
+                "if its own changes held one, {} with the same list",
+                run("redact")
+            )),
+            Warning::FaultAfterRedaction(_) => Some("change one with `git handoff update`".into()),
+            Warning::TextInBranches(_) => Some("rename them so, here and on the remote".into()),
             Warning::TextInCommits => Some("`git filter-repo --replace-text` does that".into()),
             Warning::JjCarriesNothing => Some(run("sync") + " when you fetch or push"),
             Warning::Queued(_) => Some("any command outside the sandbox takes it in".into()),

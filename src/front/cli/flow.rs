@@ -174,7 +174,17 @@ impl Run for Approve {
         };
         out.set("signed", self.sign);
         match out.written(gate::rule(cx, &request)?) {
-            Ruled::Task(position) => view::flow::moved(out, &position, verb),
+            Ruled::Task(position) => {
+                view::flow::moved(out, &position, verb);
+                let flow = position.task.task.flow.as_ref();
+                if let Some(commit) = flow.and_then(|flow| flow.approval.as_ref()?.commit)
+                    && self.sign
+                {
+                    let subject = cx.repo.subject(commit).unwrap_or_default();
+                    out.screen
+                        .say(format!("The signature is for {} {subject}", commit.short()));
+                }
+            }
             Ruled::Purged(task) => {
                 out.set("task", Value::Null);
                 out.set("next", Value::Null);

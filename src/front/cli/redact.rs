@@ -39,7 +39,17 @@ impl Run for Redact {
         }
         let written = redact::redact(cx, &input::file(&self.file, limits::TEXT)?)?;
         let delivery = written.delivery;
-        let Redacted { redaction, remote } = out.written(written);
+        let Redacted {
+            redaction,
+            remote,
+            unmatched_lines,
+        } = out.written(written);
+        out.set("unmatched_lines", &unmatched_lines);
+        if redaction.is_found {
+            for line in unmatched_lines {
+                out.warn(format!("the text on line {line} was found nowhere"));
+            }
+        }
         out.set("remote", &remote);
         out.set("found", redaction.is_found);
         out.set("shared", redaction.was_shared);

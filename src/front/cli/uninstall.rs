@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use directories::BaseDirs;
 
 use super::run::Run;
-use super::settings_file::{self, Change};
+use super::settings_file::{self, Change, ChangedFile};
 use crate::engine::Context;
 use crate::front::failure::{Code, Result};
 use crate::front::report::Report;
@@ -49,7 +50,6 @@ impl Run for Uninstall {
             ));
         }
 
-        let files = Vec::from_iter(files.iter().map(|file| file.to_string_lossy()));
         let parts = [
             (refs.len(), "ref"),
             (settings.len(), "setting"),
@@ -65,8 +65,13 @@ impl Run for Uninstall {
         if let Some(remote) = &leaving.cleared {
             out.screen.say(format!("{verb} the ledger on {remote}."));
         }
-        for file in &files {
-            out.screen.say(format!("{verb} our settings from {file}"));
+        for (path, file) in &files {
+            let part = if file.is_gone {
+                ""
+            } else {
+                "our settings from "
+            };
+            out.screen.say(format!("{verb} {part}{}", path.display()));
         }
         if !parts.is_empty() {
             out.screen.say(format!("{verb} {parts} from this clone."));
@@ -82,30 +87,46 @@ impl Run for Uninstall {
         out.set("refs", refs);
         out.set("settings", settings);
         out.set("hooks", hooks);
-        out.set("files", files);
+        out.list(
+            "files",
+            files.iter().map(|(path, _)| path.to_string_lossy()),
+        );
         Ok(())
     }
 }
 
 /// Returns the files that change, and the faults of those that cannot.
-fn remove_harness_settings(cx: &Context, out: &mut Report) -> (Vec<PathBuf>, Vec<String>) {
-    let mut changed = Vec::new();
+fn remove_harness_settings(
+    cx: &Context,
+    out: &mut Report,
+) -> (Vec<(PathBuf, ChangedFile)>, Vec<String>) {
+    let mut changed: Vec<(PathBuf, ChangedFile)> = Vec::new();
     let mut faults = Vec::new();
     let change = Change {
         remove: true,
         dry_run: cx.is_dry_run(),
     };
     for worktree in cx.repo.worktrees() {
+        // There, the project's settings are also those for all of the user's repositories.
+        if BaseDirs::new().is_some_and(|folders| folders.home_dir() == worktree.top) {
+            continue;
+        }
         let harnesses = Harness::value_variants().iter();
         for (path, content) in harnesses.flat_map(|one| setup::files_in(*one, &worktree.top)) {
             // Any other is the user's alone, and need not even be one that we can parse.
             let text = std::fs::read(&path).unwrap_or_default();
-            if changed.contains(&path) || !String::from_utf8_lossy(&text).contains("handoff") {
+            let is_inside = path
+                .canonicalize()
+                .is_ok_and(|real| real.starts_with(&worktree.top));
+            if !is_inside
+                || changed.iter().any(|(known, _)| *known == path)
+                || !String::from_utf8_lossy(&text).contains("handoff")
+            {
                 continue;
             }
             match settings_file::change(out, &path, &content, change) {
                 Ok(changed_file) if changed_file.diff.is_empty() => {}
-                Ok(_) => changed.push(path),
+                Ok(changed_file) => changed.push((path, changed_file)),
                 Err(fault) => faults.push(fault),
             }
         }

@@ -242,7 +242,10 @@ fn describe(objection: &Objection) -> String {
             )
         }
         Objection::GateLifted(task) => {
-            format!("the gate of {task} would keep less out, and no listed key has approved that")
+            format!(
+                "this weakens the gate of {task}, which handoff.approvers forbids without a signed \
+                 approval; unset that here to redact or remove the gate"
+            )
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
 use crate::model::Slug;
 use crate::model::text::listed;
+use crate::model::workflow::APPROVED;
 use crate::model::workflow::Workflow;
 use crate::ops::workflow::guidance::{Exit, FlowPosition, Guidance, Prerequisite};
 
@@ -57,13 +58,24 @@ fn why(first: Prerequisite) -> &'static str {
 fn command(guidance: &Guidance, exit: &Exit, adviser: &dyn Adviser) -> String {
     adviser.suggest(match guidance.holder {
         Some(_) => Suggestion::LeaveStep(guidance.task, exit),
+        None if guidance.wants_signature && &*exit.outcome == APPROVED => {
+            Suggestion::First(guidance.task, Prerequisite::Sign)
+        }
         None => Suggestion::LeaveGate(guidance.task, exit),
     })
 }
 
+fn first_command(guidance: &Guidance, first: Prerequisite, adviser: &dyn Adviser) -> String {
+    let first = match first {
+        Prerequisite::ApproveAgain if guidance.wants_signature => Prerequisite::Sign,
+        first => first,
+    };
+    adviser.suggest(Suggestion::First(guidance.task, first))
+}
+
 fn json(guidance: &Guidance, adviser: &dyn Adviser) -> Value {
     let first = |first| {
-        let command = adviser.suggest(Suggestion::First(guidance.task, first));
+        let command = first_command(guidance, first, adviser);
         json!({ "why": why(first), "command": command })
     };
     let outcome = |exit: &Exit| {
@@ -103,10 +115,7 @@ fn show(screen: &mut Screen, guidance: &Guidance, adviser: &dyn Adviser) {
     }
     if let Some(first) = guidance.first {
         screen.say(format!("  {}:", why(first)));
-        screen.line([Tone::Busy.of(format!(
-            "    {}",
-            adviser.suggest(Suggestion::First(guidance.task, first))
-        ))]);
+        screen.line([Tone::Busy.of(format!("    {}", first_command(guidance, first, adviser)))]);
     }
     screen.block("  ", &guidance.work);
     for exit in &guidance.exits {

@@ -42,7 +42,9 @@ pub(super) fn check(draft: &Draft<'_>, accounts: &Accounts) -> Result<Vec<Violat
             violations.push(Violation::GatePassed(task));
         }
         if let Some(old) = &old
-            && !new.is_some_and(|new| new.guards_as_much_as(old, has_ruling))
+            && !new.is_some_and(|new| {
+                new.guards_the_bases_of(old) && (has_ruling || new.has_the_branches_of(old))
+            })
         {
             violations.push(Violation::GateLifted(task));
         }

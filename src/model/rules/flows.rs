@@ -84,6 +84,7 @@ impl Acting<'_, '_> {
         }
         task.branch = advance.branch.clone().or(task.branch.take());
         active.flow.start = advance.start.or(active.flow.start);
+        active.flow.tip = advance.tip.or(active.flow.tip);
         active.flow.worktree = advance.worktree.clone().or(active.flow.worktree.take());
         self.leave_step(task, active, &advance.outcome)
     }

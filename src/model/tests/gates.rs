@@ -337,6 +337,7 @@ fn the_statement_to_sign_keeps_its_wording() {
     let gate: Gate = from_json(json!({
         "task": "t-0000000001",
         "denials": 2,
+        "branches": ["old", "work"],
         "visit": { "definition": "x-0000000002", "started": "2026-01-05T09:00:00Z", "turn": 3 },
     }));
     let commit = "a".repeat(40);
@@ -344,7 +345,7 @@ fn the_statement_to_sign_keeps_its_wording() {
         gate.statement(Some(parse(&commit))),
         format!(
             "git-handoff approval\n\ntask t-0000000001\nflow x-0000000002 2026-01-05T09:00:00Z\n\
-             turn 3\ndenials 2\ncommit {commit}\n"
+             turn 3\ndenials 2\nbranch work\ncommit {commit}\n"
         )
     );
 }

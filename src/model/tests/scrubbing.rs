@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::random;
 use super::world::{World, from_json};
-use crate::model::{Event, Fact, Facts, Scrubber, Sum, Title};
+use crate::model::{Erasure, Event, Fact, Facts, Replacements, Scrubber, Sum, Title};
 
 const SECRET: &str = "tulip-4471-anvil";
 
@@ -14,10 +14,13 @@ fn scrubber(list: &str) -> Scrubber {
     Scrubber::of_lines(list).unwrap()
 }
 
-fn learned(old: &str, new: &str) -> Vec<String> {
-    let mut scrubber = Scrubber::default();
-    scrubber.learn_from_records(&json!({ "text": old }), &json!({ "text": new }));
-    scrubber.texts().map(str::to_owned).collect()
+fn learned(replacements: Replacements, pairs: &[(&str, &str)]) -> Vec<String> {
+    let mut erasure = Erasure::new(replacements);
+    for (old, new) in pairs {
+        erasure.learn_from_records(&json!({ "text": old }), &json!({ "text": new }));
+    }
+    erasure.guess_the_rest();
+    erasure.into_scrubber().texts().map(str::to_owned).collect()
 }
 
 #[test]
@@ -42,15 +45,32 @@ fn a_text_that_cannot_be_erased_is_refused_without_being_repeated() {
 }
 
 #[test]
-fn the_longest_text_goes_and_so_does_a_clipped_one() {
-    let scrubber = scrubber(&format!("tulip\n{SECRET}"));
-    let scrub = |text: &str| scrubber.scrub_text(text);
+fn the_longest_text_goes() {
+    let scrubbed = scrubber(&format!("tulip\n{SECRET}")).scrub_text(&format!("a {SECRET}, tulip"));
+    assert_eq!(scrubbed.unwrap(), "a REDACTED, REDACTED");
+}
+
+#[test]
+fn the_beginning_of_a_text_goes_only_where_a_line_was_clipped() {
+    let scrub = |text: &str| scrubber(SECRET).scrub_text(text);
+    let long = "x".repeat(100);
     assert_eq!(
-        scrub(&format!("a {SECRET}, tulip")).unwrap(),
-        "a REDACTED, REDACTED"
+        scrub(&format!("{long} tulip-44…\n")),
+        Some(format!("{long} …\n"))
     );
-    assert_eq!(scrub("a tuli… b").unwrap(), "a REDACTED… b");
-    assert_eq!(scrub("a tul… tuli"), None);
+    assert_eq!(scrub(&format!("{long} tulip… and more")), None);
+    assert_eq!(scrub("Waiting for the tulip…"), None);
+}
+
+#[test]
+fn a_key_is_scrubbed_where_someone_chose_it() {
+    let record = json!({ "summary": "x", "why_left_out": { "summary": "ignored" } });
+    assert_eq!(
+        scrubber("summary")
+            .scrub_record(&record, &|_| true)
+            .unwrap(),
+        json!({ "summary": "x", "why_left_out": { "REDACTED": "ignored" } })
+    );
 }
 
 #[test]
@@ -86,15 +106,15 @@ fn the_digests_of_a_scrubbed_text_follow_it() {
 }
 
 #[test]
-fn an_erased_text_is_worked_out_from_a_copy() {
+fn an_erased_text_is_worked_out_from_its_marks() {
     for (old, new, texts) in [
         ("a hunter22.", "a REDACTED.", &["hunter22"][..]),
         ("a b c d e", "a REDACTED e", &["b c d"]),
         ("one two one two", "REDACTED REDACTED", &["one two"]),
         (
-            "user:swordfish@first",
+            "user:sword@first",
             "REDACTED:REDACTED@first",
-            &["swordfish", "user"],
+            &["sword", "user"],
         ),
         (
             "REDACTED, then other",
@@ -102,24 +122,61 @@ fn an_erased_text_is_worked_out_from_a_copy() {
             &["other"],
         ),
         ("key=hunter22", "key=***REMOVED***", &["hunter22"]),
+        ("key=hunter22…", "key=REDACTED…", &["hunter22"]),
         (
-            "xxhunter22 and xxhunter22",
-            "xxgone and xxgone",
-            &["hunter22"],
+            "db://a:hunter22@b",
+            "REDACTED",
+            &["db://a:hunter22@b", "hunter22"],
         ),
-        ("in\nhunter22\nout", "in\nout", &["hunter22"]),
-        ("key=hunt…", "key=REDACTED…", &[]),
+        ("key=hunt…", "key=…", &[]),
+        ("key=hunter22", "key=gone", &[]),
         ("key=***REMOVED***", "key=hunter22", &[]),
     ] {
-        assert_eq!(learned(old, new), texts, "{old} -> {new}");
+        assert_eq!(learned(Replacements::Marks, &[(old, new)]), texts, "{old}");
+    }
+}
+
+#[test]
+fn no_plain_word_is_guessed_where_two_texts_run_together() {
+    let both = ("correct horse swordfish99", "REDACTED REDACTED");
+    assert_eq!(
+        learned(Replacements::Marks, &[both]),
+        [both.0, "swordfish99"]
+    );
+    assert_eq!(
+        learned(Replacements::Marks, &[both, ("swordfish99", "REDACTED")]),
+        ["correct horse", "swordfish99"]
+    );
+}
+
+#[test]
+fn a_filters_own_replacement_gives_whole_words() {
+    for (old, new, text) in [
+        ("key=hunter22.", "key=gone.", "hunter22"),
+        (
+            "use sk_live_test now",
+            "use sk_live_XXXX now",
+            "sk_live_test",
+        ),
+        (
+            "at db.internal.acme.",
+            "at db.example.acme.",
+            "db.internal.acme",
+        ),
+        ("hunter22 and hunter22", "gone and gone", "hunter22"),
+        ("in\nhunter22\nout", "in\nout", "hunter22"),
+        ("in hunter22 out", "in out", "hunter22"),
+    ] {
+        assert_eq!(learned(Replacements::Any, &[(old, new)]), [text], "{old}");
     }
 }
 
 #[test]
 fn no_digest_is_taken_for_an_erased_text() {
     let record = |facts, sum| json!({ "facts": facts, "scope": Sum::derived(&[sum]) });
-    let mut scrubber = Scrubber::default();
-    scrubber.learn_from_records(&record("abcd0000", "old"), &record("wxyz0000", "new"));
+    let mut erasure = Erasure::new(Replacements::Any);
+    erasure.learn_from_records(&record("abcd0000", "old"), &record("wxyz0000", "new"));
+    let mut scrubber = erasure.into_scrubber();
     assert_eq!(scrubber.texts().count(), 0);
     let scrubbed = scrubber.scrub_record(&record("abcd0000", "old"), &|_| true);
     assert_eq!(scrubbed.unwrap(), record("wxyz0000", "new"));
@@ -136,7 +193,7 @@ proptest! {
         let old = around.join(&secret);
         let new = scrubber(&secret).scrub_text(&old).unwrap();
         prop_assert!(!new.contains(&secret));
-        prop_assert_eq!(learned(&old, &new), [secret]);
+        prop_assert_eq!(learned(Replacements::Marks, &[(&old, &new)]), [secret]);
     }
 
     #[test]

@@ -256,7 +256,8 @@ impl Doctor<'_> {
         });
     }
 
-    /// The deepest ledger commit that no ref reaches, for when the reflog was deleted with the ref.
+    /// The deepest commit of the latest epoch that no ref reaches, for when the reflog was deleted
+    /// with the ref.
     fn last_unreferenced(&self) -> Option<ObjectId> {
         let lost = self.repo.dangling_commits().into_iter();
         let mut history = store::history::History::new(self.repo);
@@ -265,8 +266,9 @@ impl Doctor<'_> {
                 .is_ok_and(|commit| commit.is_ledgers(self.repo))
                 && self.is_sound(*id)
         });
+        let epoch = |id| Ledger::at(self.repo, Some(id)).map_or(0, |old| old.format().epoch);
         let ledgers: Vec<_> = ledgers
-            .map(|id| (history.depth(id).unwrap_or(0), id))
+            .map(|id| ((epoch(id), history.depth(id).unwrap_or(0)), id))
             .collect();
         // A racer that lost the last swap is as deep as the winner, so all that tie are merged.
         let deepest = ledgers.iter().max()?.0;
@@ -306,6 +308,14 @@ impl Doctor<'_> {
             Ok(()) => self.check_records(ledger)?,
             // A later format may have other rules.
             Err(error) => self.report(Check::Format, error.to_string()),
+        }
+        if let Some(remote) = Remote::configured(repo)
+            && let Ok(theirs) = Ledger::at(repo, remote.tips(repo)?.ledger())
+            && ledger.version().is_some()
+            && let Err(error) = theirs.format().check_continues(ledger.format())
+        {
+            let problem = format!("{error}; `git handoff sync` says how to go on");
+            self.report(Check::Tip, problem);
         }
         if !notes::are_current(&Ledger::stored(repo)?).unwrap_or(false) {
             self.mend(

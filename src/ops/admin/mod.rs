@@ -1,6 +1,7 @@
 //! Looking after a ledger: its history, its records as a whole, its hooks and its health.
 
 pub mod doctor;
+mod dropped_tips;
 pub mod git_hooks;
 pub mod history;
 pub mod push_policy;

@@ -24,6 +24,16 @@ impl RefUpdate {
         [LEDGER, BRANCH].contains(&self.name.as_str())
     }
 
+    /// The branch that it deletes or rewinds, with the tip that is lost.
+    fn dropped(&self, repo: &Repo) -> Option<(&str, CommitId)> {
+        let name = self.name.strip_prefix("refs/heads/")?;
+        let old = CommitId(self.old?);
+        let is_kept = self
+            .new
+            .is_some_and(|new| repo.contains(CommitId(new), old));
+        (!is_kept).then_some((name, old))
+    }
+
     fn branch(&self) -> Option<BranchUpdate<'_>> {
         let name = self.name.strip_prefix("refs/heads/")?;
         Some(BranchUpdate {
@@ -93,15 +103,22 @@ pub fn pre_receive(cx: &Context, updates: &[RefUpdate]) -> Result<Vec<Objection>
     let [branch, custom] = [repo.read_ref(BRANCH)?, repo.read_ref(LEDGER)?];
     let before = branch.or(custom);
     let after = pushed(BRANCH).or(branch).or(pushed(LEDGER)).or(custom);
-    if let Some(approvers) = &approvers
-        && after != before
-    {
+    if after != before {
         let [before, after] = [Ledger::at(repo, before)?, Ledger::at(repo, after)?];
-        let lifted = unapproved::lifted_gates(approvers, &before, &after)?;
-        objections.extend(lifted.into_iter().map(Objection::GateLifted));
+        if after.format().epoch > before.format().epoch {
+            unapproved::remember_all(&before)?;
+        }
+        if let Some(approvers) = &approvers {
+            let lifted = unapproved::lifted_gates(approvers, &before, &after)?;
+            objections.extend(lifted.into_iter().map(Objection::GateLifted));
+        }
     }
     if !updates.iter().all(RefUpdate::is_ledger) {
-        objections.extend(check(&Ledger::at(repo, after)?, updates)?);
+        let ledger = Ledger::at(repo, after)?;
+        objections.extend(check(&ledger, updates)?);
+        for (branch, tip) in updates.iter().filter_map(|update| update.dropped(repo)) {
+            unapproved::remember_dropped(&ledger, branch, tip)?;
+        }
     }
     Ok(objections)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::dropped_tips;
 use crate::error::Result;
 use crate::model::{
     Branch, CommitId, DefinitionKey, Draft, Gate, GateKey, Task, TaskId, TaskState,
@@ -9,6 +10,10 @@ use crate::model::{
 use crate::ops::workflow::approvers::{Approvers, lacks_signature};
 use crate::store::Ledger;
 use crate::store::layout::Filed;
+
+/// How many denials one push may bring. A count that could rise no further would let a signature
+/// outlive the next.
+const MOST_DENIALS: u32 = 100;
 
 /// A branch that a push moves. `old` is absent if the push makes it.
 pub struct BranchUpdate<'a> {
@@ -80,22 +85,50 @@ pub fn lifted_gates(
     let changed = after.paths_changed_since(before)?;
     let mut lifted = Vec::new();
     for task in BTreeSet::from_iter(changed.iter().filter_map(task_at)) {
-        let Some(old) = Draft::new(before).gate(task)? else {
-            continue;
-        };
-        let is_stored = after.contains(&GateKey(task))? || !before.contains(&GateKey(task))?;
-        let holds = match Draft::new(after).gate(task)?.filter(|_| is_stored) {
-            Some(new) if new.guards_as_much_as(&old, false) => {
-                old.start.is_none() || new.start == old.start
+        let [old, new] = [before, after].map(|ledger| Draft::new(ledger).gate(task));
+        let [old, new] = [old?, new?];
+        let denials = |gate: &Option<Gate>| gate.as_ref().and_then(|gate| gate.denials);
+        let new_denials = denials(&new)
+            .unwrap_or(0)
+            .saturating_sub(denials(&old).unwrap_or(0));
+        let is_deleted = before.contains(&GateKey(task))? && !after.contains(&GateKey(task))?;
+        let holds = match (old, new) {
+            _ if is_deleted || new_denials > MOST_DENIALS => false,
+            (None, _) => true,
+            (Some(_), None) => false,
+            (Some(old), Some(new)) => {
+                new.guards_the_bases_of(&old)
+                    && (old.start.is_none() || new.start == old.start)
+                    && (new.has_the_branches_of(&old) || approvers.have_signed(&new)?)
             }
-            Some(new) => new.guards_as_much_as(&old, approvers.have_signed(&new)?),
-            None => false,
         };
         if !holds {
             lifted.push(task);
         }
     }
     Ok(lifted)
+}
+
+/// Has the server remember `tip`, which `branch` is about to lose, for each gate that guards it.
+pub fn remember_dropped(ledger: &Ledger<'_>, branch: &str, tip: CommitId) -> Result<()> {
+    for gate in gates(ledger, Approvers::of(ledger.repo()).is_some())? {
+        if gate.branches.iter().any(|guarded| &**guarded == branch) {
+            dropped_tips::remember(ledger.repo(), gate.task, tip)?;
+        }
+    }
+    Ok(())
+}
+
+/// Has the server remember where the gated branches stand, before a redaction that may leave the
+/// ledger with other names for them.
+pub fn remember_all(ledger: &Ledger<'_>) -> Result<()> {
+    let repo = ledger.repo();
+    for gate in gates(ledger, Approvers::of(repo).is_some())? {
+        for tip in gate.branches.iter().flat_map(|name| repo.branch_tips(name)) {
+            dropped_tips::remember(repo, gate.task, tip)?;
+        }
+    }
+    Ok(())
 }
 
 /// Every gate: those that are stored, and those that release 0.1 left only in a task's flow. The
@@ -185,18 +218,18 @@ fn brings_unapproved_work(
     if let Some(approved) = approved.filter(|approved| !repo.contains(old, *approved)) {
         tips.extend(repo.made_on_top_of(approved, new));
     }
-    let arrives = |tip: CommitId| {
-        // Either some of its commits arrive as they are, or all of them squashed.
-        let as_they_are = repo
-            .merge_base(tip, new)
-            .filter(|shared| !repo.contains(old, *shared));
-        let squashed = || (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
-        let Some(work) = as_they_are.or_else(squashed) else {
-            return false;
-        };
-        approved.is_none_or(|approved| repo.has_new_work(approved, work, old))
-    };
-    Ok(tips.into_iter().any(arrives))
+    let mut earlier = dropped_tips::of(repo, gate.task);
+    earlier.extend(task.and_then(|task| task.flow?.tip));
+    earlier.retain(|tip| !tips.contains(tip) && repo.tree_of(*tip).is_some());
+
+    // Either some of its commits arrive as they are, or all of them squashed.
+    let as_they_are = |tip| (repo.merge_base(tip, new)).filter(|both| !repo.contains(old, *both));
+    let squashed = |tip| (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
+    let work = tips.into_iter();
+    let work = work.filter_map(|tip| as_they_are(tip).or_else(|| squashed(tip)));
+    // An earlier tip may have been amended into the approved one, which then looks like its squash.
+    let mut work = work.chain(earlier.into_iter().filter_map(as_they_are));
+    Ok(work.any(|work| approved.is_none_or(|approved| repo.has_new_work(approved, work, old))))
 }
 
 /// The commits that the task links or that its handoffs were sent at, as far as they are here.

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::git_hooks::{self, Hook};
-use super::redact::remote_of_ledger;
 use crate::engine::Context;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
-use crate::store::{self, LEDGER, Ledger, WITHHELD, outbox};
+use crate::store::outbox::{self, Queued};
+use crate::store::{self, LEDGER, Ledger, WITHHELD};
 use crate::sync::{self, Remote};
+use crate::warning::Warning;
 
 pub struct Uninstall {
     /// Also remove the team's ledger from the authority.
@@ -23,6 +24,8 @@ pub struct Leaving {
     pub cleared: Option<String>,
     /// The version that was found to be safe elsewhere.
     version: Option<ObjectId>,
+    /// What waited in the outboxes at that time.
+    queued: Vec<Queued>,
 }
 
 pub struct Removed {
@@ -34,7 +37,11 @@ pub struct Removed {
 /// Refuses to lose work, and then removes the team's ledger if that is asked for.
 pub fn prepare(cx: &Context, request: &Uninstall) -> Result<Leaving> {
     let repo = &cx.repo;
-    let version = repo.read_ref(LEDGER)?;
+    let version = match repo.read_ref(LEDGER) {
+        Err(_) if request.force => None,
+        version => version?,
+    };
+    let queued = outbox::pending(repo).0;
     if !request.force {
         check_nothing_is_lost(cx, version, request.remote)?;
     }
@@ -45,6 +52,7 @@ pub fn prepare(cx: &Context, request: &Uninstall) -> Result<Leaving> {
     Ok(Leaving {
         cleared: remote.map(|remote| remote.name),
         version,
+        queued,
     })
 }
 
@@ -53,11 +61,9 @@ fn check_nothing_is_lost(cx: &Context, version: Option<ObjectId>, with_remote: b
     if with_remote {
         return Err(Error::RemovesLastCopy(cx.remote(None)?.name));
     }
-    let remote = version.map_or(Ok(None), |_| remote_of_ledger(cx))?;
-    if let Some(remote) = &remote {
-        // It may have lost what it once had.
-        cx.perform(|| remote.fetch(repo))?;
-    }
+    let remote = version
+        .map_or(Ok(None), |_| fetched_remote(cx))
+        .map_err(|cause| Error::CannotTellIfShared(Box::new(cause)))?;
     let ledger = Ledger::at(repo, version)?;
     let writes = sync::unshared_writes(&ledger, remote.as_ref())?
         + outbox::pending(repo).0.len()
@@ -73,25 +79,38 @@ fn check_nothing_is_lost(cx: &Context, version: Option<ObjectId>, with_remote: b
     Ok(())
 }
 
-/// The refs go late and together, so that a command which is cut short can be run again.
+/// The remote may have lost what it once had.
+fn fetched_remote(cx: &Context) -> Result<Option<Remote>> {
+    let remote = cx.remote_of_ledger()?;
+    if let Some(remote) = &remote {
+        cx.perform(|| remote.fetch(&cx.repo))?;
+    }
+    Ok(remote)
+}
+
+/// Each step can be done again, so a command that is cut short is finished by the next.
 pub fn remove(cx: &Context, leaving: &Leaving) -> Result<Removed> {
     let repo = &cx.repo;
     let mut refs = Vec::from_iter(repo.list_refs("refs/")?.into_iter().map(|(name, _)| name));
     refs.retain(|name| store::is_our_ref(name));
+    refs.extend(sync::stray_refs(repo)?.into_iter().map(|(name, _)| name));
     let mut settings = repo.own_setting_names()?;
     settings.retain(|key| key.starts_with("handoff."));
 
+    let deleted = sync::deleted(repo);
+    cx.warn_all((!deleted.is_empty()).then_some(Warning::DeletedSnapshotsGo(deleted)));
+
+    // A write that has come in since the check keeps everything in place.
+    let expected = |name: &str| leaving.version.filter(|_| name == LEDGER);
+    cx.perform(|| Ok(repo.delete_refs(refs.iter().map(|name| (name.as_str(), expected(name))))?))?;
     let hooks = git_hooks::uninstall(cx)?;
     cx.perform(|| {
         remove_refspecs(repo)?;
         for key in repo.own_setting_names()?.intersection(&settings) {
             repo.configure(["--unset-all", key])?;
         }
-        // A write that has come in since the check keeps the refs in place.
-        let expected = |name: &str| leaving.version.filter(|_| name == LEDGER);
-        repo.delete_refs(refs.iter().map(|name| (name.as_str(), expected(name))))?;
         repo.remove_empty_ref_folders("handoff");
-        outbox::remove_all(repo);
+        outbox::remove(repo, &leaving.queued);
         repo.remove_local("")
             .map_err(Error::at(repo.local_path("")))
     })?;

@@ -37,6 +37,9 @@ pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPositi
             active.check_turn(&tx.actor)?;
             let mut message = request.input.read(cx, &tx.ledger, Some("sprint"))?;
             let mut advance = Advance::new(&active.flow, outcome(&active, request, &message)?);
+            if active.flow.gated && active.flow.approval.is_none() {
+                advance.tip = (task.branch.as_ref()).and_then(|name| cx.repo.branch_tip(name));
+            }
             let mut urls = Vec::from_iter(request.url.clone());
 
             let receiver = active.receiver(active.target(&advance.outcome)?, &tx.actor);

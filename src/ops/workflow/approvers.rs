@@ -59,7 +59,12 @@ impl<'r> Approvers<'r> {
         Ok(match self.repo.signer(signature, statement, &keys.ssh)? {
             Some(Signer::AllowedSsh) => true,
             Some(Signer::OpenPgp(own)) => own.iter().any(|key| keys.fingerprints.contains(key)),
-            Some(Signer::OtherSsh) | None => false,
+            Some(Signer::NotInKeyring(id))
+                if keys.fingerprints.iter().any(|k| k.ends_with(&id)) =>
+            {
+                return Err(Error::KeyNotInKeyring(id));
+            }
+            Some(Signer::NotInKeyring(_) | Signer::OtherSsh) | None => false,
         })
     }
 }
@@ -116,7 +121,8 @@ mod tests {
     fn keys_are_read_as_people_paste_them() {
         let digits = "0123456789abcdef0123456789abcdef01234567";
         let keys = Keys::parse(&format!(
-            "Our approvers\n\n# old ssh-ed25519 AAAAold\n  ann@example.invalid ssh-ed25519 AAAAann\n\
+            "Our approvers\n\n# old ssh-ed25519 AAAAold\n  \
+             ann@example.invalid ssh-ed25519 AAAAann\n\
              ssh-rsa AAAAbob bob@laptop\ncy@example.invalid {digits}\n\
              0123 4567 89AB CDEF 0123  4567 89AB CDEF 0123 4567\n89ABCDEF01234567\n"
         ));

@@ -2,7 +2,7 @@
 
 use super::advance::let_parent_follow;
 use super::approvers::Approvers;
-use super::guidance::FlowPosition;
+use super::guidance::{FlowPosition, Prerequisite};
 use super::voiding;
 use crate::engine::{Context, Reach, RecordName, Written, lookup};
 use crate::error::{Error, Result};
@@ -89,11 +89,12 @@ pub fn rule(
     if !saved.ledger.contains(&saved.value)? {
         return Ok(saved.outcome(Ruled::Purged(saved.value)));
     }
-    Ok(saved.outcome(Ruled::Task(Box::new(FlowPosition::read(
-        cx,
-        &saved.ledger,
-        saved.value,
-    )?))))
+    let mut position = FlowPosition::read(cx, &saved.ledger, saved.value)?;
+    // A dry run has made no signature, which a real one would have.
+    if let Some(next) = position.next.as_mut().filter(|_| *sign && cx.is_dry_run()) {
+        next.first.take_if(|first| *first == Prerequisite::Sign);
+    }
+    Ok(saved.outcome(Ruled::Task(Box::new(position))))
 }
 
 struct Signed {
@@ -116,6 +117,7 @@ fn sign_for(cx: &Context, name: &RecordName) -> Result<Option<Signed>> {
             quote: None,
             signature: None,
         })?;
+        check_is_what_the_user_has(&tx.ledger, task)?;
         statement(&tx.ledger, task)
     })?;
     let Some(statement) = statement else {
@@ -133,6 +135,18 @@ fn sign_for(cx: &Context, name: &RecordName) -> Result<Option<Signed>> {
             signature,
         })
     })
+}
+
+/// A fetch may have brought newer commits than those that the user has looked at.
+fn check_is_what_the_user_has(ledger: &Ledger<'_>, task: TaskId) -> Result<()> {
+    let gate = Draft::new(ledger).gate(task)?;
+    if let Some(branch) = gate.as_ref().and_then(Gate::branch)
+        && let Some(own) = ledger.repo().local_branch(branch)
+        && Some(own) != commit_to_approve(ledger, task)?
+    {
+        return Err(Error::BranchBehind(branch.clone()));
+    }
+    Ok(())
 }
 
 fn statement(ledger: &Ledger<'_>, task: TaskId) -> Result<String> {

@@ -1,5 +1,6 @@
 //! The answer to "what now?" for a task in a workflow.
 
+use super::approvers::Approvers;
 use super::{retrospective, voiding};
 use crate::engine::{Answer, Context, RecordName, lookup};
 use crate::error::Result;
@@ -36,6 +37,8 @@ pub struct Guidance {
     pub your_roles: Vec<Slug>,
     pub your_turn: bool,
     pub first: Option<Prerequisite>,
+    /// Only a signed approval counts here.
+    pub wants_signature: bool,
     pub work: Text,
     pub exits: Vec<Exit>,
     /// The command that opens the pull request, at the step that wants one.
@@ -43,7 +46,7 @@ pub struct Guidance {
 }
 
 /// What has to happen before the step.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Prerequisite {
     Accept,
     ApproveAgain,
@@ -104,6 +107,7 @@ pub fn of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
         your_roles: own_roles.map(|(role, _)| role.clone()).collect(),
         your_turn,
         first,
+        wants_signature: Approvers::of(ledger.repo()).is_some(),
         work: step.work.clone(),
         exits: active.outcomes().iter().map(exit).collect(),
         pull_request: wants_pull_request

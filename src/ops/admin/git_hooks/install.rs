@@ -131,6 +131,15 @@ pub fn uninstall(cx: &Context) -> Result<Vec<Hook>> {
         .into_iter()
         .filter_map(|hook| Some((hook, scripts::ours(repo, hook)?)))
         .collect();
+    for (hook, path) in &ours {
+        let [text, script] = [scripts::text_of(path), hook.script()];
+        let added = text.lines().filter(|line| !script.contains(line));
+        let lines = Vec::from_iter(added.map(str::to_owned));
+        cx.warn_all((!lines.is_empty()).then(|| Warning::HookHadOtherLines {
+            path: path.clone(),
+            lines,
+        }));
+    }
     cx.perform(|| {
         for (_, path) in &ours {
             let kept = path.with_extension(KEPT);
