@@ -1,7 +1,6 @@
 //! What the caller should know though the command went through. As with an error, each states a
 //! fact, and a front end adds the advice.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::error::Error;
@@ -46,15 +45,15 @@ pub enum Warning {
     #[error("the ledger on {0} was rewritten; this clone has followed, with its own changes")]
     FollowedRewrite(String),
     #[error(
-        "what the rewrite took out is also taken out of {} of this clone's{}{}",
-        count(*.changes, "change"),
-        if .files.is_empty() { "" } else { ", and of these files in its snapshots: " },
-        some_of(&Vec::from_iter(.files.iter().cloned()), .files.len())
+        "what the rewrite took out is also taken out of {} of this clone's",
+        count(*.0, "change")
     )]
-    OwnWorkScrubbed {
-        changes: usize,
-        files: BTreeSet<String>,
-    },
+    OwnChangesScrubbed(usize),
+    #[error(
+        "what the rewrite took out is also taken out of this clone's snapshots: {}",
+        some_of(.0, .0.len())
+    )]
+    OwnFilesScrubbed(Vec<String>),
     #[error("the filter has removed {} from the ledger", count(*.records, "record"))]
     RecordsFiltered { records: usize, kept: String },
     #[error(

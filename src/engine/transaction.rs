@@ -248,7 +248,7 @@ impl<'r> Transaction<'r> {
         let Some(receipt) = self.ledger.get(&ReceiptKey(asked.key))? else {
             return Ok(None);
         };
-        if receipt.request != asked.request {
+        if ![asked.request, asked.forgotten_request()].contains(&receipt.request) {
             return Err(Refusal::KeyTaken.into());
         }
         let result = serde_json::from_value(receipt.result).map_err(|_| Refusal::KeyTaken)?;

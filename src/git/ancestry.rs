@@ -87,6 +87,9 @@ impl Repo {
         tips: &BTreeSet<ObjectId>,
         others: &[ObjectId],
     ) -> Result<Vec<ObjectId>> {
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
         let wanted = tips.iter().map(|tip| format!("{tip}\n"));
         let range: String = wanted
             .chain(others.iter().map(|tip| format!("^{tip}\n")))

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::scrubber::{MARK, SHORTEST, Scrubber};
+use super::scrubber::{MARK, SHORT_MARK, SHORTEST, Scrubber};
 use super::{CommitId, Sum, password};
 
 /// What `git filter-repo --replace-text` leaves where it is given no replacement.
@@ -81,6 +81,8 @@ impl Erasure {
             self.scrubber.rename(old, new);
             self.scrubber.rename_digests(old, new);
             self.learn_from_texts(old, new);
+        } else if let Some(gaps) = equal_gaps(old, &Vec::from_iter(new.split(SHORT_MARK))) {
+            self.add(gaps, new);
         }
     }
 
@@ -173,9 +175,8 @@ fn between_shared_marks<'a>(mut old: &'a str, mut new: &'a str) -> (&'a str, &'a
 /// The one text that stands in every gap between the `kept` parts of `old`.
 fn equal_gaps<'a>(old: &'a str, kept: &[&str]) -> Option<Vec<&'a str>> {
     let erased = old.len().checked_sub(kept.concat().len())?;
-    let text = old
-        .strip_prefix(kept[0])?
-        .get(..erased / (kept.len() - 1))?;
+    let length = erased.checked_div(kept.len() - 1)?;
+    let text = old.strip_prefix(kept[0])?.get(..length)?;
     (kept.join(text) == old).then(|| vec![text])
 }
 

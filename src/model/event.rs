@@ -115,6 +115,13 @@ pub struct Receipt {
     pub unknown: Unknown,
 }
 
+impl Receipt {
+    /// What a redaction puts in the place of `request`, which it cannot make again.
+    pub fn forgotten_request(&self) -> Sum {
+        Sum::derived(&[&self.key.to_string()])
+    }
+}
+
 #[apply(stored)]
 #[serde(tag = "op", rename_all = "kebab-case")]
 pub enum Action {

@@ -44,25 +44,27 @@ pub(super) fn find(text: &str) -> Option<String> {
         if folded.ends_with("authorization") && !is_path && is_authorization(after) {
             return Some("an Authorization header".to_owned());
         }
-        let is_secret = SECRET_NAMES.iter().any(|end| folded.ends_with(end))
-            || name.to_lowercase().ends_with("_pass");
+        let is_secret =
+            SECRET_NAMES.iter().any(|end| folded.ends_with(end)) || name.ends_with("_PASS");
         if !is_secret || is_path {
             continue;
         }
-        // "The token: …" is also how a sentence goes on.
-        let may_be_prose = sign == ":" && SECRET_NAMES.contains(&&*name.to_lowercase());
-        let value = first_value(without_type(after));
-        let is_real = match (
-            may_be_prose,
-            before_name
-                .trim_end_matches(' ')
-                .ends_with(char::is_alphabetic),
-        ) {
-            (false, _) => looks_real(value, 8),
-            (true, false) => looks_real(value, 16),
-            (true, true) => looks_real(value, 16) && is_random(value),
-        };
-        if is_real {
+        let after = without_type(after);
+        let value = first_value(after);
+        // "The token: …" is also how a sentence goes on, and "csrf_token: …" a description.
+        let may_be_prose = sign == ":"
+            && name.contains(char::is_lowercase)
+            && !after.trim_start().starts_with(is_quote);
+        let stands_alone = !before_name
+            .trim_end_matches(' ')
+            .ends_with(char::is_alphabetic)
+            && after
+                .lines()
+                .next()
+                .is_some_and(|line| line.trim() == value)
+            && value.len() >= 12
+            && value.matches(char::is_numeric).count() >= 3;
+        if looks_real(value, 8) && (!may_be_prose || stands_alone || is_random(value)) {
             return Some(format!("the value of {}", clip(name, 60)));
         }
     }
@@ -123,7 +125,10 @@ fn password_at(address: &str) -> Option<&str> {
         .find(['/', '?'])
         .map_or(rest.len(), |end| first + end);
     let (password, _) = rest[..host_ends].rsplit_once('@')?;
-    let is_path = user.contains(['/', '[']) || (user.contains('@') && password.contains('/'));
+    let is_path = user.contains(['/', '['])
+        || password.ends_with('/')
+        || rest.contains("@sha256:")
+        || (user.contains('@') && password.contains('/'));
     (!is_port && !is_path && password != user && !is_placeholder(password)).then_some(password)
 }
 
@@ -152,7 +157,8 @@ fn is_placeholder(value: &str) -> bool {
     is_reference || is_blotted || is_variable || is_stand_in || lower.contains("example")
 }
 
-/// Whether a value names something: a file, a variable, a call, a task, a ticket or a time.
+/// Whether a value names something: a file, a variable, a call, a task, a ticket, a version or a
+/// time.
 fn is_a_name(value: &str) -> bool {
     let is_identifier = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
@@ -168,10 +174,14 @@ fn is_a_name(value: &str) -> bool {
         && value.len() <= 20
         && value.starts_with(|c: char| c.is_ascii_uppercase())
         && !value.contains(char::is_lowercase);
+    let is_number = value.split_once('.').is_some_and(|(whole, rest)| {
+        whole.parse::<u16>().is_ok() && rest.starts_with(char::is_numeric) && !is_random(value)
+    });
     is_code
         || is_path
         || is_ticket
-        || value.ends_with("Token")
+        || is_number
+        || ["Token", "Key"].iter().any(|end| value.ends_with(end))
         || value.contains("://")
         || TaskId::from_text(value).is_some()
         || value.parse::<Timestamp>().is_ok()
@@ -232,6 +242,8 @@ mod tests {
             "AWS_SECRET=/k8Jd92mQx7Lp0ZtR+abcDEF123ghi==",
             "postgres://app:Xk29/fjQ0pLm@db/app",
             "DB_PASS=k8Jd92mQx7Lp0ZtR",
+            "db:\n  password: tulip-4471-anvil\n",
+            "SESSION_SECRET: tulip-4471-anvil for now",
             "API_TOKEN=eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0NTY3ODkwIn0.dBjftJeZ4CVP",
             "Use the token: k8Jd92mQx7Lp0ZtR4",
         ] {
@@ -271,6 +283,10 @@ mod tests {
             "JWT_SECRET=projects/123456/secrets/jwt/versions/3",
             "JWT_SECRET=arn:aws:secretsmanager:us-east-1:123456789012:secret:jwt-AbCdEf",
             "API_TOKEN=test-token-123",
+            "hashed_password: argon2id with 64MB\naccess_token: 15-minute lifetime",
+            "accessToken: Uint8Array\nprivateKey: Ed25519PrivateKey\nexistingSecret: redis-auth-v2",
+            r#"jsonwebtoken = "9.3.0-rc.1", time_to_first_token=350.25ms, tests_pass=142of150"#,
+            "docker://alpine:3.19@sha256:0123abcd and https://host:port/users/@me",
             "http://localhost:8080?email=ann@example.com and ssh://git@host:team/x@2",
         ] {
             assert_eq!(find(text), None, "{text}");

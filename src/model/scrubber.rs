@@ -12,7 +12,7 @@ use super::{CommitId, Facts, Refusal, Sum};
 /// What stands where a text was. It is valid in a title, a name, a path and a branch.
 pub const MARK: &str = "REDACTED";
 /// What stands there if [`MARK`] would take a field past its limit.
-const SHORT_MARK: &str = "X";
+pub(super) const SHORT_MARK: &str = "X";
 /// Fewer characters than these occur all over a ledger by chance.
 pub const SHORTEST: usize = 4;
 /// No id or digest is shorter.

@@ -69,19 +69,19 @@ impl Commit {
         self.has_headers() || (has(layout::FORMAT) && has(layout::CHANGE))
     }
 
-    /// Such a commit keeps its parent's events, where one that has only lost its headers has its
+    /// Such a commit keeps a parent's events, where one that has only lost its headers has its
     /// own.
     pub fn is_by_hand(&self, repo: &Repo) -> Result<bool> {
         if self.has_headers() {
             return Ok(false);
         }
         let own = self.change_file(repo)?;
-        match self.parents.first() {
-            Some(parent) if own.is_some() => {
-                Ok(Self::read(repo, *parent)?.change_file(repo)? == own)
+        for parent in &self.parents {
+            if Self::read(repo, *parent)?.change_file(repo)? == own {
+                return Ok(true);
             }
-            _ => Ok(own.is_none()),
         }
+        Ok(own.is_none())
     }
 
     fn change_file(&self, repo: &Repo) -> Result<Option<ObjectId>> {

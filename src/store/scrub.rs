@@ -9,8 +9,8 @@ use super::layout::{self, Filed, Shelf};
 use super::tables::table_of;
 use crate::model::{
     Actor, AgentId, AliasKey, DefinitionKey, EffortId, Event, EventId, GateKey, HandoffId,
-    MessageId, NameKey, NoteKey, RecordId, Scrubber, SprintKey, Sum, TaskId, TemplateKey,
-    WorkflowKey, rules,
+    MessageId, NameKey, NoteKey, RecordId, Scrubber, SprintKey, TaskId, TemplateKey, WorkflowKey,
+    rules,
 };
 use crate::yaml;
 
@@ -91,10 +91,9 @@ impl FileScrubber {
                 has_changed = true;
                 self.found.events.extend(history::event_id(old));
             }
-            // The digest of a request cannot be made again, since the request is not kept.
             if has_changed && let Some(receipt) = decode(old).ok().and_then(|event| event.receipt) {
-                let request = Sum::derived(&[&receipt.key.to_string()]);
-                self.scrubber.rename(receipt.request, request);
+                self.scrubber
+                    .rename(receipt.request, receipt.forgotten_request());
             }
             scrubbed.extend(["---\n", new.as_deref().unwrap_or(old)]);
         }

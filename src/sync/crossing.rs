@@ -26,6 +26,8 @@ pub(super) struct Twins {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Filtered {
     Neither,
+    /// The headers do not tell.
+    Both,
     Kept,
     Left,
 }
@@ -77,7 +79,12 @@ impl Crossing {
         // Newest first, since all that is below a commit was delivered with it, even what a filter
         // has since pruned.
         let mut delivered = HashSet::new();
+        // A filter leaves no headers below a commit. If there are any, that one was made by hand.
+        let mut delivered_if_filtered = HashSet::new();
         for (commit, twins) in own.iter().zip(&twins).rev() {
+            if !commit.has_headers() && delivered_if_filtered.contains(&commit.id) {
+                delivered.insert(commit.id);
+            }
             for twin in twins {
                 let pair = Twins {
                     left: commit.clone(),
@@ -90,7 +97,12 @@ impl Crossing {
                 crossing.note(repo, pair)?;
             }
             if delivered.contains(&commit.id) {
-                delivered.extend(commit.parents.iter().copied());
+                let below = if commit.has_headers() {
+                    &mut delivered
+                } else {
+                    &mut delivered_if_filtered
+                };
+                below.extend(commit.parents.iter().copied());
                 continue;
             }
             crossing.unseen.push(commit.clone());
@@ -109,7 +121,8 @@ impl Crossing {
     fn note(&mut self, repo: &Repo, pair: Twins) -> Result<()> {
         let filtered = match (pair.kept.has_headers(), pair.left.has_headers()) {
             (true, true) => Filtered::Neither,
-            (false, _) => Filtered::Kept,
+            (false, false) => Filtered::Both,
+            (false, true) => Filtered::Kept,
             (true, false) => Filtered::Left,
         };
         if filtered > self.filtered {
@@ -124,7 +137,7 @@ impl Crossing {
     pub fn learn<'r>(&self, repo: &'r Repo) -> Result<Lesson<'r>> {
         let mut erasure = Erasure::new(match self.filtered {
             Filtered::Kept => Replacements::Any,
-            Filtered::Neither | Filtered::Left => Replacements::Marks,
+            Filtered::Neither | Filtered::Both | Filtered::Left => Replacements::Marks,
         });
         for pair in &self.altered {
             pair.teach(repo, &mut erasure)?;

@@ -43,7 +43,12 @@ pub(super) fn held_back(
     }
     // A branch that was lost by mistake may have been pushed again.
     suspects.extend(lost);
-    let lost = repo.first_commits_only_in(&suspects, &remote.branch_tips(repo)?)?;
+    let present = remote.branch_tips(repo)?;
+    // A remote without any branch is a new one.
+    if present.is_empty() {
+        suspects.clear();
+    }
+    let lost = repo.first_commits_only_in(&suspects, &present)?;
     let lost = BTreeSet::from_iter(lost);
     write(repo, FILTERED_OUT, &lost)?;
     write(repo, FORMER_TIPS, &BTreeSet::new())?;

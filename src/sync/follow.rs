@@ -1,8 +1,9 @@
 //! Moving this clone's ledger across a rewrite.
 
 use super::crossing::{Crossing, Filtered, Lesson, Twins};
-use super::progress::Synced;
+use super::progress::{self, Synced};
 use super::remote::Remote;
+use super::replaced_work::Keeper;
 use super::replay::{self, Plan};
 use super::{filtered, leftovers, strays};
 use crate::error::Result;
@@ -25,6 +26,9 @@ pub fn follow(repo: &Repo, remote: &Remote, theirs: ObjectId, synced: &mut Synce
         Ok((tip.map(|tip| Staged::new(tip, why)), warnings))
     })?;
     synced.warnings.extend(warnings);
+    if remote.is_authority {
+        progress::mark_taken_in(repo, theirs);
+    }
     if leftovers::are_pending(repo) {
         let forgotten = leftovers::forget(repo, Some(remote));
         synced
@@ -46,9 +50,17 @@ fn stage(
         return Ok(None);
     }
     let base = remote.is_authority.then_some(theirs);
-    let Plan::Cross(crossing) = replay::plan(repo, theirs, ours, base)? else {
+    let Plan::Cross(mut crossing) = replay::plan(repo, theirs, ours, base)? else {
         return Ok(None);
     };
+    let is_redacted = replay::epoch(repo, theirs)? > replay::epoch(repo, ours)?;
+    if crossing.filtered == Filtered::Both && !is_redacted {
+        crossing.filtered = if progress::has_only_grown(repo, theirs) {
+            Filtered::Left
+        } else {
+            Filtered::Kept
+        };
+    }
     let Lesson {
         mut rewriter,
         undoes_an_erasure,
@@ -56,7 +68,6 @@ fn stage(
     } = crossing.learn(repo)?;
     let tip = replay::cross(repo, theirs, ours, &crossing, &mut rewriter, base)?;
 
-    let is_redacted = replay::epoch(repo, theirs)? > replay::epoch(repo, ours)?;
     let is_rewritten_there = crossing.filtered == Filtered::Kept
         || (crossing.is_related && is_redacted)
         || rewriter.scrubber().texts().next().is_some();
@@ -75,20 +86,23 @@ fn stage(
     }
     if crossing.filtered == Filtered::Kept {
         filtered::suspect(repo, remote)?;
-        warnings.extend(keep_lost_records(repo, ours, &crossing)?);
+        warnings.extend(keep_lost_records(repo, &crossing)?);
     }
     warnings.extend(is_unclear.then_some(Warning::ErasureUnclear));
     let changes = rewriter.found().events.len();
-    let files = leftovers::scrub(&Ledger::at(repo, Some(tip))?, Some(remote), &mut rewriter)?;
-    if changes > 0 || !files.is_empty() {
-        warnings.push(Warning::OwnWorkScrubbed { changes, files });
-    }
+    let files = leftovers::scrub(
+        &Ledger::at(repo, Some(tip))?,
+        Keeper::Current(remote),
+        &mut rewriter,
+    )?;
+    warnings.extend((changes > 0).then_some(Warning::OwnChangesScrubbed(changes)));
+    warnings.extend((!files.is_empty()).then(|| Warning::OwnFilesScrubbed(Vec::from_iter(files))));
     Ok(Some(tip))
 }
 
-/// A filter that was meant for the project's files may have taken records along. If so, our last
-/// version stays within reach.
-fn keep_lost_records(repo: &Repo, ours: ObjectId, crossing: &Crossing) -> Result<Option<Warning>> {
+/// A filter that was meant for the project's files may have taken records along. If so, our copy
+/// of the last version that it went through stays within reach.
+fn keep_lost_records(repo: &Repo, crossing: &Crossing) -> Result<Option<Warning>> {
     let Some(Twins { left, kept }) = &crossing.last_delivered else {
         return Ok(None);
     };
@@ -104,8 +118,8 @@ fn keep_lost_records(repo: &Repo, ours: ObjectId, crossing: &Crossing) -> Result
     if records == 0 {
         return Ok(None);
     }
-    let kept = format!("{DAMAGED}{}", ours.to_hex_with_len(12));
-    repo.set_ref(&kept, ours, "filtered")?;
+    let kept = format!("{DAMAGED}{}", left.id.to_hex_with_len(12));
+    repo.set_ref(&kept, left.id, "filtered")?;
     Ok(Some(Warning::RecordsFiltered { records, kept }))
 }
 
@@ -125,7 +139,11 @@ pub(super) fn lead(repo: &Repo, remote: &Remote, theirs: ObjectId) -> Result<()>
         };
         let mut rewriter = crossing.learn(repo)?.rewriter;
         let tip = replay::cross(repo, ours, theirs, &crossing, &mut rewriter, None)?;
-        let keeper = Some(remote).filter(|remote| !remote.is_bundle(repo));
+        let keeper = if remote.is_bundle(repo) {
+            Keeper::Nobody
+        } else {
+            Keeper::Outdated(remote)
+        };
         leftovers::scrub(&Ledger::at(repo, Some(tip))?, keeper, &mut rewriter)?;
         let staged = Staged::new(tip, format!("sync with {}", remote.name));
         Ok((Some(staged), ()))

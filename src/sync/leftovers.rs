@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use super::progress::Synced;
 use super::remote::Remote;
+use super::replaced_work::Keeper;
 use super::tips::{Tips, forwarding_commit};
 use super::{finished, replaced_work, strays};
 use crate::error::{Error, Result};
@@ -25,12 +26,12 @@ const REWRITTEN: &str = "rewritten";
 /// the files of snapshots that only this clone has scrubbed.
 pub(super) fn scrub(
     ledger: &Ledger<'_>,
-    remote: Option<&Remote>,
+    keeper: Keeper<'_>,
     rewriter: &mut Rewriter<'_>,
 ) -> Result<BTreeSet<String>> {
     let repo = ledger.repo();
     repo.write_local(REWRITTEN, b"").map_err(git::Error::from)?;
-    let files = replaced_work::replace(ledger, remote, rewriter.scrubber())?;
+    let files = replaced_work::replace(ledger, keeper, rewriter.scrubber())?;
     finished::scrub_deleted(repo, rewriter.scrubber())?;
     for (name, commit) in versions_set_apart(repo)? {
         match rewriter.without_history(commit) {
@@ -54,7 +55,10 @@ fn versions_set_apart(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
 }
 
 /// Our copies of the ledgers and notes of remotes other than `remote`.
-fn other_ledgers(repo: &Repo, remote: Option<&Remote>) -> Result<Vec<(String, ObjectId)>> {
+pub(super) fn other_ledgers(
+    repo: &Repo,
+    remote: Option<&Remote>,
+) -> Result<Vec<(String, ObjectId)>> {
     let mut refs = Remote::copies_of_others(repo, remote)?;
     refs.retain(|(name, _)| !Remote::is_copy_of_snapshot(name));
     Ok(refs)

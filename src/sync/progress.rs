@@ -11,6 +11,8 @@ use crate::warning::Warning;
 
 /// The file whose time says when this clone last heard from the authority.
 const SYNCED: &str = "synced";
+/// The file with the authority's tip as this clone last took it in, which no filter changes.
+const TAKEN_IN: &str = "taken-in";
 
 #[derive(Debug, Default)]
 pub struct Synced {
@@ -48,6 +50,20 @@ pub fn ahead(repo: &Repo, remote: &Remote, ours: Option<ObjectId>) -> Result<usi
 /// When this clone last heard from the authority.
 pub fn last_synced(repo: &Repo) -> Option<std::time::SystemTime> {
     repo.local_path(SYNCED).metadata().ok()?.modified().ok()
+}
+
+pub(super) fn mark_taken_in(repo: &Repo, theirs: ObjectId) {
+    // If this fails, a filter of this clone may be taken for one of the authority.
+    let _ = repo.write_local(TAKEN_IN, theirs.to_string().as_bytes());
+}
+
+/// Whether the authority is known to have had no rewrite since this clone last took its ledger in.
+pub(super) fn has_only_grown(repo: &Repo, theirs: ObjectId) -> bool {
+    let noted = std::fs::read_to_string(repo.local_path(TAKEN_IN)).unwrap_or_default();
+    noted.parse().is_ok_and(|before| {
+        let descends = History::new(repo).descends_by_first_parents(theirs, before);
+        descends.unwrap_or(false)
+    })
 }
 
 pub(super) fn mark_synced(repo: &Repo) {

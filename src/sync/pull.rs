@@ -82,6 +82,9 @@ pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
     }
     if remote.is_authority {
         progress::mark_synced(repo);
+        if let Some(theirs) = tips.ledger() {
+            progress::mark_taken_in(repo, theirs);
+        }
     }
     if received > 0
         && let Err(error) = notes::refresh(repo)

@@ -3,18 +3,21 @@
 //! In that order, a refused push changes nothing, and a clone that is killed in between follows its
 //! own redaction as any other would.
 
+use std::collections::BTreeSet;
+
 use super::progress::Synced;
 use super::pull::pull;
 use super::push::{push, replace_ledger};
 use super::remote::Remote;
+use super::replaced_work::Keeper;
 use super::replay;
 use super::scrubbed_work::{Replaced, scrub_all};
-use super::snapshots::renamed;
+use super::snapshots::{all_refs, is_named_for, name_in, renamed};
 use super::tips::Tips;
 use super::{leftovers, replaced_work, strays};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
-use crate::model::{Event, Scrubber, rules};
+use crate::model::{Event, HandoffId, Scrubber, State, TaskId, rules};
 use crate::store::{self, DELETED, Found, LEDGER, Ledger, Rewriter, Staged};
 use crate::warning::Warning;
 
@@ -122,7 +125,10 @@ impl<'r> Redactor<'r> {
         let all = here.iter().chain(&there).map(|(_, id)| *id);
         let scrubbed = scrub_all(self.repo, self.rewriter.scrubber(), all)?;
         self.snapshots.extend(scrubbed);
-        for id in self.repo.reflog(DELETED) {
+        // Those that the ledger names may have lost their refs to a redaction that was killed.
+        let mut others = unreferenced_snapshots(&Ledger::stored(self.repo)?)?;
+        others.extend(self.repo.reflog(DELETED));
+        for id in BTreeSet::from_iter(others) {
             let scrubbed = scrub_all(self.repo, self.rewriter.scrubber(), [id]);
             // One that cannot be read is dropped later.
             self.snapshots.extend(scrubbed.unwrap_or_default());
@@ -184,7 +190,9 @@ impl<'r> Redactor<'r> {
         // Ours comes first, so that the record names every place.
         let own_copy = self.rewriter.rewrite(ours)?;
         let mut is_there = is_in_snapshots;
-        for tip in tips.all() {
+        // Only a later epoch has a second remote give its history up.
+        let others = leftovers::other_ledgers(self.repo, self.remote)?;
+        for tip in tips.all().chain(others.into_iter().map(|(_, id)| id)) {
             is_there |= self.rewriter.rewrite(tip)? != tip;
         }
         if !is_there {
@@ -226,7 +234,8 @@ impl<'r> Redactor<'r> {
             is_here |= !leftovers::scrubbed_outbox_files(repo, &mut self.rewriter).is_empty();
             if is_here || landed.is_some() {
                 strays::delete_here(repo)?;
-                leftovers::scrub(&Ledger::at(repo, tip)?, self.remote, &mut self.rewriter)?;
+                let keeper = self.remote.map_or(Keeper::Nobody, Keeper::Current);
+                leftovers::scrub(&Ledger::at(repo, tip)?, keeper, &mut self.rewriter)?;
             }
             Ok((tip.map(|tip| Staged::new(tip, "redact")), is_here))
         })
@@ -237,9 +246,29 @@ impl<'r> Redactor<'r> {
         let mut ledger = Ledger::at(self.repo, Some(copy))?;
         if epoch == Epoch::Raise {
             ledger.set_format(ledger.format().redacted())?;
+            // What is derived may have lost a text where its record could not.
+            ledger.save(rules::repairs(&ledger)?)?;
         }
         let events = [recorder(self.rewriter.found())];
         rules::apply_or_set_aside(&mut ledger, &events)?;
         ledger.stage(&events, None, None)
     }
+}
+
+/// The snapshots of open work that no ref is named for.
+fn unreferenced_snapshots(ledger: &Ledger<'_>) -> Result<Vec<ObjectId>> {
+    let mut snapshots = Vec::new();
+    for task in ledger.find_all(ledger.open_keys::<TaskId>()?)? {
+        snapshots.extend(task.snapshots);
+    }
+    for handoff in ledger.find_all(ledger.open_keys::<HandoffId>()?)? {
+        snapshots.extend(handoff.snapshot);
+    }
+    let refs = all_refs(ledger.repo())?;
+    let has_ref = |commit| {
+        refs.iter()
+            .any(|(name, _)| is_named_for(name_in(name), commit))
+    };
+    snapshots.retain(|snapshot| !has_ref(snapshot.commit));
+    Ok(Vec::from_iter(snapshots.iter().map(|one| one.commit.0)))
 }

@@ -1,13 +1,13 @@
 //! Putting the scrubbed copies of snapshots in the place of the originals, in this clone and on a
 //! remote.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 
 use super::progress::Synced;
 use super::remote::Remote;
 use super::scrubbed_work::scrub_all;
-use super::snapshots::{is_listed, name_in, renamed};
+use super::snapshots::{is_listed, is_named_for, name_in, renamed};
 use crate::error::{Error, Result};
 use crate::git::{self, ObjectId, Repo};
 use crate::model::{CommitId, Scrubber};
@@ -18,6 +18,15 @@ const REPLACED: &str = "replaced";
 
 type Refs = [(String, ObjectId)];
 type Copies = BTreeMap<ObjectId, ObjectId>;
+
+/// The remote at hand, whose snapshots this clone has copies of.
+#[derive(Clone, Copy)]
+pub(super) enum Keeper<'a> {
+    Nobody,
+    /// It has been through the rewrite.
+    Current(&'a Remote),
+    Outdated(&'a Remote),
+}
 
 /// The refs of the snapshots that `remote` is not the keeper of: ours, and those of other remotes.
 pub(super) fn refs_here(repo: &Repo, remote: Option<&Remote>) -> Result<Vec<(String, ObjectId)>> {
@@ -31,10 +40,14 @@ pub(super) fn refs_here(repo: &Repo, remote: Option<&Remote>) -> Result<Vec<(Str
 /// files that it scrubbed and the rewrite had not.
 pub(super) fn replace(
     ledger: &Ledger<'_>,
-    remote: Option<&Remote>,
+    keeper: Keeper<'_>,
     scrubber: &mut Scrubber,
 ) -> Result<BTreeSet<String>> {
     let repo = ledger.repo();
+    let remote = match keeper {
+        Keeper::Nobody => None,
+        Keeper::Current(remote) | Keeper::Outdated(remote) => Some(remote),
+    };
     let here = refs_here(repo, remote)?;
     let there = remote.map_or(Ok(Vec::new()), |remote| remote.snapshot_refs(repo))?;
     let scrubbed = scrub_all(repo, scrubber, here.iter().map(|(_, id)| *id))?;
@@ -44,14 +57,23 @@ pub(super) fn replace(
             copies.insert(old.0, new.0);
         }
     }
+    pair_namesakes(keeper, &here, &there, &mut copies);
     mark_for_deletion(repo, &there, &copies)?;
     for (old, new) in &copies {
         // If this fails, we only take a worktree for one that has not held the snapshot.
         let [old, new] = [old, new].map(|id| repo.local_path(&local::held(CommitId(*id))));
         let _ = fs::rename(old, new);
     }
-    for (reference, old) in &here {
-        move_ref(ledger, reference, *old, &there, &copies)?;
+    for (reference, id) in &here {
+        // The ledger knows it by the commit in its name, which a filter may have changed since.
+        let mut renamed = scrubber.renamed_commits().keys();
+        let named = renamed.find(|old| is_named_for(name_in(reference), **old));
+        let old = named.map_or(*id, |old| old.0);
+        if let Some(new) = copies.get(&old)
+            && repo.has_commit(CommitId(*new))?
+        {
+            move_ref(ledger, reference, old, *new)?;
+        }
     }
     let is_there = |copy: ObjectId| there.iter().any(|(_, id)| *id == copy);
     let own = scrubbed.into_values().filter(|work| !is_there(work.copy));
@@ -72,38 +94,40 @@ fn mark_for_deletion(repo: &Repo, there: &Refs, copies: &Copies) -> Result<()> {
     Ok(())
 }
 
-fn move_ref(
-    ledger: &Ledger<'_>,
-    reference: &str,
-    old: ObjectId,
-    there: &Refs,
-    copies: &Copies,
-) -> Result<()> {
-    let repo = ledger.repo();
-    let name = name_in(reference);
-    // A filter leaves a snapshot its name, and gives it another commit.
-    let filtered = there
-        .iter()
-        .find(|(theirs, id)| name_in(theirs) == name && *id != old);
-    let Some(&new) = filtered.map(|(_, id)| id).or(copies.get(&old)) else {
-        return Ok(());
-    };
-    if !repo.has_commit(CommitId(new))? {
-        return Ok(());
+/// A snapshot that has been through a filter keeps its name, whatever its commit becomes. Of two
+/// with one name, that of the side which has been through the rewrite is the copy.
+fn pair_namesakes(keeper: Keeper<'_>, here: &Refs, there: &Refs, copies: &mut Copies) {
+    let theirs: HashMap<_, _> = there.iter().map(|(name, id)| (name_in(name), id)).collect();
+    for (reference, own) in here {
+        let Some(&other) = theirs
+            .get(name_in(reference))
+            .filter(|other| **other != own)
+        else {
+            continue;
+        };
+        let (old, new) = match keeper {
+            Keeper::Current(_) => (own, other),
+            Keeper::Outdated(_) | Keeper::Nobody => (other, own),
+        };
+        copies.insert(*old, *copies.get(new).unwrap_or(new));
     }
-    let new_reference = if filtered.is_some() || is_listed(ledger, name) {
+}
+
+fn move_ref(ledger: &Ledger<'_>, reference: &str, old: ObjectId, new: ObjectId) -> Result<()> {
+    let name = name_in(reference);
+    let new_reference = if is_listed(ledger, name) {
         format!("{WIP}{name}")
     } else {
         format!("{WIP}{}", renamed(name, old, new))
     };
-    repo.set_ref(&new_reference, new, "rewrite")?;
+    ledger.repo().set_ref(&new_reference, new, "rewrite")?;
     if new_reference != reference {
-        repo.delete_ref(reference)?;
+        ledger.repo().delete_ref(reference)?;
     }
     Ok(())
 }
 
-/// Deletes the originals from `remote`, which has `ledger`. Returns whether there were any.
+/// Takes the originals off `remote`, which has `ledger`. Returns whether there were any.
 pub(super) fn delete_originals(
     ledger: &Ledger<'_>,
     remote: &Remote,
@@ -114,7 +138,7 @@ pub(super) fn delete_originals(
     if !folder.exists() {
         return Ok(false);
     }
-    let mut deletions = Vec::new();
+    let mut updates = Vec::new();
     let mut is_all = true;
     for (reference, id) in remote.snapshot_refs(repo)? {
         let Ok(copy) = fs::read_to_string(folder.join(id.to_string())) else {
@@ -124,12 +148,14 @@ pub(super) fn delete_originals(
         if synced.unsent.iter().any(|id| id.to_string() == copy) {
             is_all = false;
         } else if !is_listed(ledger, name_in(&reference)) {
-            deletions.push((reference, None));
+            updates.push((reference, None));
+        } else if let Ok(copy) = copy.parse() {
+            updates.push((reference, Some(copy)));
         }
     }
-    remote.push_refs(repo, &deletions)?;
+    remote.push_refs(repo, &updates)?;
     if is_all && remote.is_authority {
         repo.remove_local(REPLACED).map_err(Error::at(folder))?;
     }
-    Ok(!deletions.is_empty())
+    Ok(!updates.is_empty())
 }

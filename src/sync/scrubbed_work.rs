@@ -75,7 +75,7 @@ fn learn_from_trees(
     [old, new]: [ObjectId; 2],
     depth: usize,
 ) -> Result<()> {
-    if old == new || depth > DEEPEST {
+    if old == new || depth > DEEPEST || !can_compare(repo, [old, new])? {
         return Ok(());
     }
     let mut copies = by_name(repo, Some(new))?;
@@ -85,12 +85,17 @@ fn learn_from_trees(
         };
         if old.is_folder && new.is_folder {
             learn_from_trees(repo, erasure, [old.id, new.id], depth + 1)?;
-        } else if !old.is_folder && !new.is_folder {
+        } else if !old.is_folder && !new.is_folder && can_compare(repo, [old.id, new.id])? {
             let [old, new] = [content(repo, old.id)?, content(repo, new.id)?];
             erasure.learn_from_texts(&old.to_str_lossy(), &new.to_str_lossy());
         }
     }
     Ok(())
+}
+
+/// A partial clone that never had the old object has nothing to learn from.
+fn can_compare(repo: &Repo, [old, new]: [ObjectId; 2]) -> Result<bool> {
+    Ok(repo.header(old)?.is_some() && (repo.header(new)?.is_some() || repo.fetch_promised(new)))
 }
 
 struct Pass<'a> {

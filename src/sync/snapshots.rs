@@ -28,6 +28,10 @@ fn parts(name: &str) -> Option<(&str, &str)> {
     name.trim_end_matches(APART).rsplit_once('-')
 }
 
+pub(super) fn is_named_for(name: &str, commit: CommitId) -> bool {
+    parts(name).is_some_and(|(_, short)| short == commit.short())
+}
+
 /// The task that `subject` is or belongs to, if it has one. Nothing, if the ledger lacks it.
 fn task_of(ledger: &Ledger<'_>, subject: &str) -> Option<Option<TaskId>> {
     match subject.parse::<HandoffId>() {
@@ -60,7 +64,7 @@ pub(super) fn is_listed(ledger: &Ledger<'_>, name: &str) -> bool {
 }
 
 /// Every ref to a snapshot in this clone, those of remotes first.
-fn all_refs(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+pub(super) fn all_refs(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
     let mut refs = repo.list_refs(TRACKING)?;
     refs.retain(|(name, _)| Remote::is_copy_of_snapshot(name));
     refs.extend(repo.list_refs(WIP)?);
@@ -87,12 +91,11 @@ pub fn snapshot_bases(repo: &Repo) -> Result<Vec<CommitId>> {
 /// A snapshot with the commits that its ref has now. A filter changes those, and not the ledger's
 /// record. If it has left nothing of the work, the snapshot's commit is its base.
 pub fn as_it_is_now(repo: &Repo, snapshot: &Snapshot) -> Result<Snapshot> {
-    let short = snapshot.commit.short();
-    let is_its = |name: &str| parts(name_in(name)).is_some_and(|(_, commit)| commit == short);
+    let is_its_copy = |(name, id): &(String, ObjectId)| {
+        is_named_for(name_in(name), snapshot.commit) && *id != snapshot.commit.0
+    };
     let mut now = snapshot.clone();
-    if let Some((_, id)) = all_refs(repo)?.into_iter().find(|(name, _)| is_its(name))
-        && id != snapshot.commit.0
-    {
+    if let Some((_, id)) = all_refs(repo)?.into_iter().find(is_its_copy) {
         now.commit = CommitId(id);
         now.base = base_of(repo, id);
     }

@@ -2,7 +2,7 @@
 //! the backups of `git filter-branch`, the replacements of `git filter-repo`, and what
 //! `git push --mirror` has copied to a remote.
 
-use super::remote::Remote;
+use super::remote::{BRANCH, Remote, WIP_BRANCHES};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo, StashPart};
 use crate::store::history::Commit;
@@ -14,6 +14,11 @@ const REPLACEMENTS: &str = "refs/replace/";
 pub fn stray_refs(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
     let mut refs = [repo.list_refs(BACKUPS)?, repo.list_refs(REPLACEMENTS)?].concat();
     refs.retain(|(name, id)| is_stray(repo, name, *id));
+    // `git filter-repo` makes a branch of each remote-tracking one.
+    if repo.work_dir().is_ok() && Remote::configured(repo).is_some() {
+        refs.extend(repo.read_ref(BRANCH)?.map(|id| (BRANCH.to_owned(), id)));
+        refs.extend(repo.list_refs(WIP_BRANCHES)?);
+    }
     Ok(refs)
 }
 
@@ -34,7 +39,7 @@ pub(super) fn delete_there(repo: &Repo, remote: &Remote) -> Result<()> {
 
 fn is_stray(repo: &Repo, name: &str, id: ObjectId) -> bool {
     match name.strip_prefix(BACKUPS) {
-        Some(original) => is_our_ref(original),
+        Some(original) => is_our_ref(original) || is_our_commit(repo, id),
         None => name.starts_with(REPLACEMENTS) && is_our_commit(repo, id),
     }
 }

@@ -77,6 +77,19 @@ fn deleting_or_rewinding_its_branch_on_the_server_does_not_disown_a_tasks_work()
 }
 
 #[test]
+fn commits_that_a_branch_was_once_stacked_on_land_with_their_own_approval() {
+    let AtTheGate { user, dev, .. } = AtTheGate::new();
+    dev.ok("add Stacked --alias u");
+    dev.ok("flow start u --workflow gated --role dev=dev");
+    dev.ok("flow advance u");
+    dev.git("switch -C feature/u feature/t");
+    dev.commit("more.rs", "// more\n", "Add more");
+    dev.sh("git push origin HEAD; git rebase -q --onto main feature/t; git push -f origin HEAD");
+    user.ok("approve t");
+    user.git("push origin feature/t:main");
+}
+
+#[test]
 fn work_that_was_amended_before_its_approval_lands() {
     let gate = AtTheGate::new();
     gate.dev.write("more.rs", "// more\n");

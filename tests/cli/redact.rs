@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::gates::GATED;
+use crate::released::frozen;
 use crate::rewrites::{Tool, filter_server};
 use crate::support::{
     BINARY, BRIEF, LEDGER, Repo, SECRET, Value, each, has, json, page, rounds, text, together,
@@ -117,7 +118,14 @@ fn it_finds_a_text_however_yaml_has_written_it() {
     let mut expected = ["REDACTED", "'REDACTED\n\u{1}x", " REDACTED\nx"].repeat(4);
     expected.push("REDACTED lines");
     assert_eq!(each(&repo.task("t")["notes"], "text"), expected);
-    for part in ["#1", "slash", "123456", "spaces", "folded"] {
+    for part in [
+        "s a \"key",
+        "s a \\\"key",
+        "slash",
+        "123456",
+        "spaces",
+        "folded",
+    ] {
         assert!(!repo.holds(part), "{part}");
     }
 }
@@ -311,11 +319,13 @@ fn a_remote_that_was_put_back_by_force_is_redacted_again_with_its_new_writes() {
 }
 
 #[test]
-fn an_old_version_cannot_be_restored() {
+fn a_version_from_before_can_be_restored_only_as_it_was_rewritten() {
     let [a, _, _] = team_with_a_leak();
     let old = a.tip();
     redact(&a, SECRET);
     a.refuses(2, &format!("restore {old}"), "not a version");
+    a.ok("restore ~2 t");
+    assert_eq!(a.task("t")["notes"], json!([]));
 }
 
 #[test]
@@ -640,4 +650,122 @@ fn the_refs_that_an_earlier_filter_left_go_too() {
         assert!(!repo.holds(SECRET));
         repo.git("rev-parse refs/original/refs/heads/main");
     }
+}
+
+#[test]
+fn a_local_redaction_that_was_cut_short_is_finished_by_the_next() {
+    let [a, b, _] = Repo::team();
+    a.ok("add One --alias t --claim");
+    a.write("work.txt", &format!("key {SECRET}"));
+    a.ok("snapshot t --no-sync");
+    a.write("../texts", SECRET);
+    a.write(".git/refs/handoff/ledger.lock", "");
+    a.exits(1, REDACT);
+    a.ok("doctor --fix");
+    assert_eq!(a.ok(REDACT)["found"], true);
+    a.ok("sync");
+    b.ok("claim t --checkout");
+    assert_eq!(b.read("work.txt"), "key REDACTED");
+}
+
+#[test]
+fn a_second_remote_loses_a_text_that_the_authority_never_had() {
+    let [a, _, server] = Repo::team();
+    let backup = server.cloned("backup", "--bare");
+    a.ok("add One --alias t --sync");
+    a.ok(&format!("note t {SECRET}"));
+    a.ok("sync ../backup");
+    redact(&a, SECRET);
+    a.ok("sync ../backup");
+    assert_gone(&[&a, &backup, &server], SECRET);
+}
+
+#[test]
+fn a_second_remote_loses_its_copy_of_a_snapshot_that_was_filtered_and_then_scrubbed() {
+    let [a, _, server] = Repo::team();
+    let backup = server.cloned("backup", "--bare");
+    a.ok("add One --alias t --claim");
+    a.write("leaked.txt", "x");
+    a.write("work.txt", &format!("key {SECRET}"));
+    a.ok("snapshot t");
+    filter_server(&server, |mirror| {
+        Tool::FilterBranch.remove_file(mirror, "leaked.txt")
+    });
+    a.ok("sync");
+    a.ok("sync ../backup");
+    redact(&a, SECRET);
+    a.ok("sync ../backup");
+    assert_gone(&[&a, &backup, &server], SECRET);
+    assert!(backup.holds("key REDACTED"));
+}
+
+#[test]
+fn the_frozen_ledger_is_sound_whatever_is_erased_from_it() {
+    for text in ["completed", "2026", "main", "Freya"] {
+        let repo = frozen("format-1.bundle");
+        repo.ok("doctor --fix");
+        let titles = repo.titles().len();
+        redact(&repo, text);
+        assert_eq!(repo.titles().len(), titles);
+        repo.assert_sound();
+    }
+}
+
+#[test]
+fn a_clone_that_was_filtered_by_itself_can_redact() {
+    for tool in Tool::installed() {
+        for init in ["init", "init --branch"] {
+            let [a, _, server] = Repo::team();
+            a.commit("leaked.txt", "x", "Add a file");
+            a.ok(init);
+            a.ok(&format!("add {SECRET} --alias t --claim"));
+            a.write("work.txt", &format!("key {SECRET}"));
+            a.ok("snapshot t");
+            a.git("fetch");
+            tool.remove_file(&a, "leaked.txt");
+            a.ok(init);
+            redact(&a, SECRET);
+            a.ok("sync");
+            assert_gone(&[&a, &server], SECRET);
+            assert!(server.holds("key REDACTED"), "{tool:?} {init}");
+        }
+    }
+}
+
+#[test]
+fn a_clone_that_is_not_plain_follows() {
+    let [a, _, server] = team_with_a_leak();
+    server.git("config uploadpack.allowFilter true");
+    a.write("src/work.txt", SECRET);
+    a.ok("snapshot t");
+    let mut kinds = vec!["--filter=blob:none", "--filter=tree:0", "--depth=1"];
+    if a.run("git", "init --ref-format=reftable ../tried", "").code == 0 {
+        kinds.push("--ref-format=reftable");
+    }
+    let join = |(n, flags): (usize, &&str)| {
+        let clone = server.cloned(&format!("clone-{n}"), flags);
+        clone.ok("init");
+        clone.ok(&format!("note t {SECRET}"));
+        clone
+    };
+    let clones = Vec::from_iter(kinds.iter().enumerate().map(join));
+    redact(&a, SECRET);
+    for clone in &clones {
+        clone.ok("sync");
+        assert!(!clone.holds(SECRET) && !server.holds(SECRET));
+    }
+    assert_eq!(
+        each(&server.task("t")["notes"], "text").len(),
+        1 + kinds.len()
+    );
+}
+
+#[test]
+fn a_write_with_a_key_is_not_made_again_with_the_text() {
+    let repo = Repo::new();
+    let add = format!("add {SECRET} --key once");
+    repo.ok(&add);
+    redact(&repo, SECRET);
+    assert_eq!(repo.ok(&add)["repeated"], true);
+    assert_eq!(repo.titles(), ["REDACTED"]);
 }

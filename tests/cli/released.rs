@@ -286,7 +286,7 @@ fn value_at(result: &Value, path: &str) -> Option<Value> {
 }
 
 /// A repository with one commit and the ledger of a bundle, which is the same on every machine.
-fn frozen(bundle: &str) -> Repo {
+pub fn frozen(bundle: &str) -> Repo {
     let repo = Repo::folder()
         .env("HANDOFF_NOW", "2026-11-05T15:30:00Z")
         .env("GIT_AUTHOR_DATE", "2026-11-01T09:00:00Z")

@@ -332,7 +332,7 @@ fn a_filters_own_replacement_changes_nothing_but_the_text() {
         mirror.git("filter-repo --force --replace-text ../texts");
     });
 
-    has(&b.ok("sync")["warnings"], "its snapshots: main.go");
+    has(&b.ok("sync")["warnings"], "this clone's snapshots: main.go");
     assert_eq!(
         notes(&server, "t"),
         [
@@ -366,7 +366,8 @@ fn a_ledger_that_was_moved_into_a_folder_goes_on() {
 #[test]
 fn records_that_a_filter_took_along_can_be_restored() {
     let [a, _, server] = Repo::team();
-    a.ok("add One --sync");
+    a.ok("add One --alias t --sync");
+    a.ok("note t Offline");
     filter_server(&server, |mirror| {
         Tool::FilterBranch.remove_file(mirror, "-r tasks");
     });
@@ -375,5 +376,60 @@ fn records_that_a_filter_took_along_can_be_restored() {
     let kept = a.git("for-each-ref --format='%(refname)' refs/handoff-damaged");
     has(&warnings, &format!("restore {kept}"));
     a.ok(&format!("restore {kept} --sync"));
-    assert_eq!(server.titles(), ["One"]);
+    let conflict = each(&a.ok("conflicts")["conflicts"], "id").remove(0);
+    a.ok(&format!("conflicts retry {conflict} --sync"));
+    assert_eq!(notes(&server, "t"), ["Offline"]);
+}
+
+#[test]
+fn a_commit_made_by_hand_with_a_synced_event_is_no_rewrite_of_the_writes_below_it() {
+    let [a, b, server] = Repo::team();
+    a.ok("add Synced --sync");
+    a.git(&format!("show {LEDGER}:change.yaml > ~/synced"));
+    a.ok("add Mine");
+    a.tamper("cp ~/synced change.yaml");
+    b.ok("add Theirs --sync");
+    a.ok("sync");
+    assert_eq!(server.titles(), ["Mine", "Synced", "Theirs"]);
+    assert_eq!(a.ok("log")["events"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_second_filter_of_one_clone_is_not_taken_for_one_of_the_remote() {
+    let [a, _, server] = Repo::team();
+    a.ok(&format!("add {SECRET} --alias t --sync"));
+    filter_server(&server, |mirror| {
+        Tool::FilterBranch.remove_file(mirror, "x")
+    });
+    a.ok("sync");
+    a.ok("note t 'It is gone now'");
+    Tool::FilterBranch.replace_text(&a, SECRET);
+    has(
+        &a.ok("sync")["warnings"],
+        "this clone's ledger was rewritten",
+    );
+    assert_eq!(notes(&server, "t"), ["It is gone now"]);
+}
+
+#[test]
+fn a_new_remote_gets_every_snapshot() {
+    let [a, _, _] = Repo::team();
+    a.ok("add One --alias t --claim");
+    a.write("work.txt", "half done");
+    a.ok("snapshot t");
+    a.sh("git init -q --bare ../new; git remote set-url origin ../new");
+    a.ok("sync");
+    assert!(a.at("new").holds("half done"));
+}
+
+#[test]
+fn a_filtered_clone_checks_out_its_filtered_snapshot() {
+    let [a, _, _] = team_with_a_leak();
+    a.ok("add One --alias t --claim");
+    a.write("work.txt", "half done");
+    a.ok("snapshot t");
+    Tool::FilterBranch.remove_file(&a, "leaked.txt");
+    a.sh("rm work.txt; git push --force origin main");
+    a.ok("claim t --checkout");
+    assert_eq!(a.sh("ls"), "later.txt\nsrc\nwork.txt");
 }

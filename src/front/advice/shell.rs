@@ -184,7 +184,8 @@ impl Adviser for ShellAdviser {
             ),
             Warning::OldHistoryKept(_) => Some(format!("mend that, then {}", run("sync"))),
             Warning::SnapshotHeldBack { .. } => Some(format!(
-                "move the work onto the rewritten branch, then {}",
+                "move the work onto the rewritten branch and {}, or push those commits if they \
+                 may go back",
                 run("snapshot TASK")
             )),
             Warning::NotJoined(_) => Some(format!("if it has a ledger, {}", run("init"))),

@@ -128,6 +128,7 @@ fn an_erased_text_is_worked_out_from_its_marks() {
             "REDACTED",
             &["db://a:hunter22@b", "hunter22"],
         ),
+        ("a full s3cr3t title", "a full X title", &["s3cr3t"]),
         ("key=hunt…", "key=…", &[]),
         ("key=hunter22", "key=gone", &[]),
         ("key=***REMOVED***", "key=hunter22", &[]),

@@ -14,7 +14,7 @@ use crate::model::{Record, words};
 use crate::ops::exchange::sync::{configure, plain_refspecs};
 use crate::ops::workflow::approvers::Approvers;
 use crate::store::{self, DAMAGED, LEDGER, Ledger, NOTES, Staged, notes, outbox};
-use crate::sync::{Remote, replay};
+use crate::sync::{BRANCH, Remote, replay};
 
 /// A live writer holds a lock for far less than this.
 const STALE: Duration = Duration::from_secs(2);
@@ -218,6 +218,8 @@ impl Doctor<'_> {
         let problem = match tip {
             Ok(Some(tip)) if self.is_sound(tip) => return self.check_reflog(tip, &reflog),
             Ok(Some(tip)) => format!("the ledger's tip {tip} is damaged"),
+            // It is a server that keeps the ledger on the branch.
+            Ok(None) if remote.is_none() && matches!(repo.read_ref(BRANCH), Ok(Some(_))) => return,
             Ok(None)
                 if reflog.is_empty() && fetched.is_none() && self.last_unreferenced().is_none() =>
             {

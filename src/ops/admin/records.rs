@@ -6,6 +6,8 @@ use crate::git::ObjectId;
 use crate::model::{Action, Draft, Purged, Record, Task};
 use crate::ops::exchange::export;
 use crate::ops::tasks::details::TaskDetails;
+use crate::store::history::History;
+use crate::store::{DAMAGED, Ledger};
 use crate::warning::Warning;
 
 /// How many records one purge event names, which keeps it under the limit.
@@ -82,8 +84,7 @@ pub fn restore(
     }: &RestoreRecords,
 ) -> Result<Written<Restored>> {
     let old = cx.read_at(Some(cx.version(version)?))?.ledger;
-    // Such a version lingers until git deletes it, with what was erased.
-    if old.format().epoch < cx.read()?.ledger.format().epoch {
+    if !version.starts_with(DAMAGED) && is_erased(&old, &cx.read()?.ledger)? {
         return Err(Error::NotAVersion(version.clone()));
     }
     let task = name
@@ -130,6 +131,17 @@ pub fn restore(
         .map(|id| TaskDetails::read(&saved.ledger, id))
         .transpose()?;
     Ok(saved.outcome(Restored { records, task }))
+}
+
+/// Whether a redaction has taken the place of `old`, which lingers until git deletes it.
+fn is_erased(old: &Ledger<'_>, present: &Ledger<'_>) -> Result<bool> {
+    match old.version() {
+        Some(version) if old.format().epoch < present.format().epoch => {
+            let apart = History::new(old.repo()).only_in(version, present.version())?;
+            Ok(!apart.is_empty())
+        }
+        _ => Ok(false),
+    }
 }
 
 /// Anything that is gone or cannot be read comes back. Only work is put back over a later state.

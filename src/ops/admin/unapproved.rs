@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::dropped_tips;
 use crate::error::Result;
+use crate::git::Repo;
 use crate::model::{
     Branch, CommitId, DefinitionKey, Draft, Gate, GateKey, Task, TaskId, TaskState,
 };
@@ -57,12 +58,10 @@ pub fn breaches(ledger: &Ledger<'_>, updates: &[BranchUpdate<'_>]) -> Result<Vec
             if !wants_signature && is_superseded(ledger, gate, &gates)? {
                 continue;
             }
-            let (approved, lack) = match &gate.approval {
-                None => (None, Lack::Approval),
-                Some(_) if lacks_signature(ledger.repo(), gate)? => (None, Lack::Signature),
-                Some(approval) => (approval.commit, Lack::NewerApproval),
-            };
-            if brings_unapproved_work(ledger, gate, approved, updates, old, update.new)? {
+            let (approved, lack) = approved_commit(ledger.repo(), gate)?;
+            if brings_unapproved_work(ledger, gate, approved, updates, old, update.new)?
+                || brings_earlier_work(ledger, gate, &gates, approved, old, update.new)?
+            {
                 breached.push(Breach {
                     task: gate.task,
                     base: base.clone(),
@@ -73,6 +72,15 @@ pub fn breaches(ledger: &Ledger<'_>, updates: &[BranchUpdate<'_>]) -> Result<Vec
         }
     }
     Ok(breached)
+}
+
+/// The commit that an approval which counts here is for, and what any other work would lack.
+fn approved_commit(repo: &Repo, gate: &Gate) -> Result<(Option<CommitId>, Lack)> {
+    Ok(match &gate.approval {
+        None => (None, Lack::Approval),
+        Some(_) if lacks_signature(repo, gate)? => (None, Lack::Signature),
+        Some(approval) => (approval.commit, Lack::NewerApproval),
+    })
 }
 
 /// The tasks whose gates keep less out in `after` than in `before`, whatever events say why.
@@ -218,18 +226,58 @@ fn brings_unapproved_work(
     if let Some(approved) = approved.filter(|approved| !repo.contains(old, *approved)) {
         tips.extend(repo.made_on_top_of(approved, new));
     }
-    let mut earlier = dropped_tips::of(repo, gate.task);
-    earlier.extend(task.and_then(|task| task.flow?.tip));
-    earlier.retain(|tip| !tips.contains(tip) && repo.tree_of(*tip).is_some());
+    let arrives = |tip: CommitId| {
+        // Either some of its commits arrive as they are, or all of them squashed.
+        let as_they_are = repo
+            .merge_base(tip, new)
+            .filter(|shared| !repo.contains(old, *shared));
+        let squashed = || (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
+        let Some(work) = as_they_are.or_else(squashed) else {
+            return false;
+        };
+        approved.is_none_or(|approved| repo.has_new_work(approved, work, old))
+    };
+    Ok(tips.into_iter().any(arrives))
+}
 
-    // Either some of its commits arrive as they are, or all of them squashed.
-    let as_they_are = |tip| (repo.merge_base(tip, new)).filter(|both| !repo.contains(old, *both));
-    let squashed = |tip| (repo.has_landed(tip, new) && !repo.has_landed(tip, old)).then_some(tip);
-    let work = tips.into_iter();
-    let work = work.filter_map(|tip| as_they_are(tip).or_else(|| squashed(tip)));
-    // An earlier tip may have been amended into the approved one, which then looks like its squash.
-    let mut work = work.chain(earlier.into_iter().filter_map(as_they_are));
-    Ok(work.any(|work| approved.is_none_or(|approved| repo.has_new_work(approved, work, old))))
+/// Whether it brings in commits that the task's branch once had. Those may have been amended since,
+/// or have been someone else's, so only the commits themselves count, and an approval settles it.
+fn brings_earlier_work(
+    ledger: &Ledger<'_>,
+    gate: &Gate,
+    gates: &[Gate],
+    approved: Option<CommitId>,
+    old: CommitId,
+    new: CommitId,
+) -> Result<bool> {
+    let repo = ledger.repo();
+    let mut tips = dropped_tips::of(repo, gate.task);
+    if approved.is_none() {
+        tips.extend(ledger.find(&gate.task)?.and_then(|task| task.flow?.tip));
+    }
+    let shared = tips.into_iter().filter_map(|tip| repo.merge_base(tip, new));
+    for work in shared.filter(|work| !repo.contains(old, *work)) {
+        let is_new = approved.is_none_or(|approved| {
+            repo.contains(work, approved) && repo.has_new_work(approved, work, old)
+        });
+        if is_new && !is_accepted_elsewhere(repo, gates, work)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether the main branch or an approval holds a commit.
+fn is_accepted_elsewhere(repo: &Repo, gates: &[Gate], work: CommitId) -> Result<bool> {
+    let main = repo.main_branch().and_then(|main| repo.branch_tip(&main));
+    let holds = |tip: Option<CommitId>| tip.is_some_and(|tip| repo.contains(tip, work));
+    for gate in gates {
+        let claimed = gate.approval.as_ref().and_then(|approval| approval.commit);
+        if holds(claimed) && holds(approved_commit(repo, gate)?.0) {
+            return Ok(true);
+        }
+    }
+    Ok(holds(main))
 }
 
 /// The commits that the task links or that its handoffs were sent at, as far as they are here.
