@@ -41,6 +41,8 @@ pub struct Scrubber {
     renames: HashMap<String, String>,
     /// Those of the renames that are of snapshots.
     commits: BTreeMap<CommitId, CommitId>,
+    /// Some value has kept a text, or got the short mark.
+    has_made_exceptions: bool,
 }
 
 #[derive(Clone)]
@@ -116,6 +118,10 @@ impl Scrubber {
 
     pub fn renamed_commits(&self) -> &BTreeMap<CommitId, CommitId> {
         &self.commits
+    }
+
+    pub fn has_made_exceptions(&self) -> bool {
+        self.has_made_exceptions
     }
 
     pub fn rename_count(&self) -> usize {
@@ -207,6 +213,7 @@ impl Scrubber {
             return None;
         }
         if !is_valid(&changed(record, &changes)) && is_valid(record) {
+            self.has_made_exceptions = true;
             for (old, new) in Vec::from_iter(changes.drain()) {
                 let mut candidates = [new].into_iter().chain(self.replace(&old, SHORT_MARK));
                 let fits =

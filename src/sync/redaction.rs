@@ -242,11 +242,13 @@ impl<'r> Redactor<'r> {
     }
 
     /// Stages the commit that says who erased what from where.
-    fn record(&self, copy: ObjectId, epoch: Epoch, recorder: Recorder<'_>) -> Result<ObjectId> {
+    fn record(&mut self, copy: ObjectId, epoch: Epoch, recorder: Recorder<'_>) -> Result<ObjectId> {
         let mut ledger = Ledger::at(self.repo, Some(copy))?;
         if epoch == Epoch::Raise {
             ledger.set_format(ledger.format().redacted())?;
-            // What is derived may have lost a text where its record could not.
+        }
+        // What is derived may have lost a text where its record could not.
+        if epoch == Epoch::Raise && self.rewriter.scrubber().has_made_exceptions() {
             ledger.save(rules::repairs(&ledger)?)?;
         }
         let events = [recorder(self.rewriter.found())];
@@ -258,11 +260,16 @@ impl<'r> Redactor<'r> {
 /// The snapshots of open work that no ref is named for.
 fn unreferenced_snapshots(ledger: &Ledger<'_>) -> Result<Vec<ObjectId>> {
     let mut snapshots = Vec::new();
-    for task in ledger.find_all(ledger.open_keys::<TaskId>()?)? {
-        snapshots.extend(task.snapshots);
+    for id in ledger.open_keys::<TaskId>()? {
+        snapshots.extend(
+            ledger
+                .find_once(&id)?
+                .into_iter()
+                .flat_map(|task| task.snapshots),
+        );
     }
-    for handoff in ledger.find_all(ledger.open_keys::<HandoffId>()?)? {
-        snapshots.extend(handoff.snapshot);
+    for id in ledger.open_keys::<HandoffId>()? {
+        snapshots.extend(ledger.find_once(&id)?.and_then(|handoff| handoff.snapshot));
     }
     let refs = all_refs(ledger.repo())?;
     let has_ref = |commit| {
