@@ -16,6 +16,9 @@ use crate::yaml;
 
 const DEPTH: &str = "handoff-depth";
 const BASE: &str = "handoff-base";
+/// How the message of a commit ends that was made afresh across a rewrite. A filter would drop a
+/// header.
+const REPLAYED: &str = "\nHandoff-Replayed: yes\n";
 const DEEPEST_MOVE: usize = 16;
 const SEPARATOR: &str = "\n---\n";
 
@@ -162,6 +165,12 @@ impl Commit {
         })
     }
 
+    /// Whether its events were first committed on other parents.
+    pub fn is_replayed(&self, repo: &Repo) -> Result<bool> {
+        let message = repo.parse_commit(self.id)?.message;
+        Ok(message.ends_with(REPLAYED.as_bytes()))
+    }
+
     /// The text of the commit's events.
     pub fn change(&self, repo: &Repo) -> Result<String> {
         if self.change_id(repo)?.is_none() {
@@ -183,6 +192,14 @@ impl Commit {
             .filter_map(event_id)
             .collect())
     }
+}
+
+/// Stages a copy of a commit that says that it is replayed.
+pub fn mark_replayed(repo: &Repo, id: ObjectId) -> Result<ObjectId> {
+    repo.copy_commit(id, |commit| {
+        commit.message.extend(REPLAYED.as_bytes());
+        Ok(())
+    })
 }
 
 /// Makes a commit that states a base state another.

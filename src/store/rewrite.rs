@@ -141,7 +141,8 @@ impl<'r> Rewriter<'r> {
             }
             history::set_base(copy, commit.base.map(|base| self.copy_of(base)));
             if let Some(subject) = subject {
-                copy.message = format!("{subject}\n").into();
+                let (_, body) = copy.message.split_once_str("\n").unwrap_or_default();
+                copy.message = [subject.as_bytes(), b"\n", body].concat().into();
             }
             self.scrub_prose(&mut copy.message);
             self.scrub_prose(&mut copy.author.name);

@@ -78,6 +78,7 @@ impl Crossing {
 
         // Newest first, since all that is below a commit was delivered with it, even what a filter
         // has since pruned.
+        let mut has_copies = false;
         let mut delivered = HashSet::new();
         // A filter leaves no headers below a commit. If there are any, that one was made by hand.
         let mut delivered_if_filtered = HashSet::new();
@@ -91,8 +92,12 @@ impl Crossing {
                     kept: (*twin).clone(),
                 };
                 if !delivered.contains(&commit.id) && pair.is_a_copy(kept)? {
-                    delivered.insert(commit.id);
-                    crossing.last_delivered.get_or_insert(pair.clone());
+                    has_copies = true;
+                    // The other side may have its events, and not what this side put them on.
+                    if !commit.is_replayed(repo)? {
+                        delivered.insert(commit.id);
+                        crossing.last_delivered.get_or_insert(pair.clone());
+                    }
                 }
                 crossing.note(repo, pair)?;
             }
@@ -114,7 +119,7 @@ impl Crossing {
         crossing.altered.reverse();
         let is_rewritten = kept.format().epoch != left.format().epoch
             || crossing.filtered != Filtered::Neither
-            || crossing.last_delivered.is_some();
+            || has_copies;
         Ok(is_rewritten.then_some(crossing))
     }
 

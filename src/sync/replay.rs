@@ -7,7 +7,7 @@ use super::crossing::Crossing;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{Conflict, Event, Scrubber, TakenKey, rules};
-use crate::store::history::{Commit, History};
+use crate::store::history::{self, Commit, History};
 use crate::store::{Format, Ledger, Rewriter};
 
 pub enum Merge {
@@ -164,7 +164,7 @@ pub(super) fn cross(
         let events = untaken(&ledger, events)?;
         if !events.is_empty() {
             replay_events(&mut ledger, &source, events.clone(), rewriter.scrubber())?;
-            tip = ledger.stage(&events, None, base)?;
+            tip = history::mark_replayed(repo, ledger.stage(&events, None, base)?)?;
         }
     }
     Ok(tip)

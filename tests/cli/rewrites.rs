@@ -433,3 +433,20 @@ fn a_filtered_clone_checks_out_its_filtered_snapshot() {
     a.ok("claim t --checkout");
     assert_eq!(a.sh("ls"), "later.txt\nsrc\nwork.txt");
 }
+
+#[test]
+fn a_write_below_one_that_came_across_a_rewrite_is_not_taken_for_delivered() {
+    let [a, b, server] = Repo::team();
+    a.ok("add Early --sync");
+    b.ok("sync");
+    filter_server(&server, |mirror| {
+        Tool::FilterBranch.remove_file(mirror, "x")
+    });
+    b.ok("sync");
+    b.ok("add Theirs --sync");
+    b.git(&format!("bundle create -q ../bundle {LEDGER}"));
+    a.ok("add Mine");
+    a.ok("sync ../bundle");
+    a.ok("sync");
+    assert_eq!(server.titles(), ["Early", "Mine", "Theirs"]);
+}

@@ -107,6 +107,8 @@ fn rewrites_lose_no_write_repeat_none_and_bring_no_text_back() {
         world.server.git("config handoff.allowRedact true");
         let mut notes = Vec::new();
         let mut secrets = Vec::new();
+        // Following a rewrite empties the reflog, which is where `settle` looks.
+        let mut written = HashSet::new();
         for step in 0..18 {
             let clone = world.random.usize(..world.clones.len());
             if step % 6 == 4 {
@@ -121,8 +123,13 @@ fn rewrites_lose_no_write_repeat_none_and_bring_no_text_back() {
             if world.run(clone, &command).is_some() && command.starts_with("note") {
                 notes.push(format!("n{step}"));
             }
+            if !world.clones[clone].tip().is_empty() {
+                written.extend(event_ids(&world.clones[clone], LEDGER));
+            }
         }
         world.settle();
+        let kept = event_ids(&world.server, LEDGER);
+        assert!(written.is_subset(&kept), "seed {seed}: a write is lost");
         world.assert_has_notes(notes);
         for secret in secrets {
             assert!(
@@ -131,6 +138,15 @@ fn rewrites_lose_no_write_repeat_none_and_bring_no_text_back() {
             );
         }
     }
+}
+
+/// A rewrite may commit a write again, so writes are known by their events.
+fn event_ids(repo: &Repo, tips: &str) -> HashSet<String> {
+    let log = repo.git(&format!(
+        "log -p --no-merges --full-history {tips} -- change.yaml"
+    ));
+    let ids = log.lines().filter_map(|line| line.strip_prefix("+id: "));
+    ids.map(str::to_owned).collect()
 }
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
@@ -336,7 +352,9 @@ impl World {
         let is_refusal = [3, 4].contains(&ran.code)
             || ["not_found", "ambiguous"]
                 .map(Value::from)
-                .contains(&result["error"]["code"]);
+                .contains(&result["error"]["code"])
+            // A bundle cannot lead a clone through a redaction.
+            || (command == "sync ../bundle" && ran.out.contains("different epochs"));
         assert!(
             ran.code == 0 || is_refusal,
             "seed {}: {command}: {}",
@@ -361,17 +379,9 @@ impl World {
                 tip,
                 "seed {seed}: the clones differ"
             );
-            // A rewrite may commit a write again, so they are known by their events.
-            let events = |range: &str| {
-                let log = clone.git(&format!(
-                    "log -p --no-merges --full-history {range} -- change.yaml"
-                ));
-                let ids = log.lines().filter_map(|line| line.strip_prefix("+id: "));
-                HashSet::<String>::from_iter(ids.map(str::to_owned))
-            };
-            let written = events(&format!("{LEDGER} $(git rev-list -g {LEDGER})"));
+            let written = event_ids(clone, &format!("{LEDGER} $(git rev-list -g {LEDGER})"));
             assert!(
-                written.is_subset(&events(&tip)),
+                written.is_subset(&event_ids(clone, &tip)),
                 "seed {seed}: a write is missing"
             );
         }
