@@ -15,7 +15,8 @@ use crate::model::{
     Actor, Conflict, Digest, Event, InboxItem, InvalidInput, Mailbox, Receipt, ReceiptKey, Task,
     TaskState,
 };
-use crate::store::{self, LEDGER, Ledger, Staged, history, outbox};
+use crate::store::change;
+use crate::store::{self, LEDGER, Ledger, Staged, outbox};
 use crate::sync::{self, Remote, Synced};
 use crate::warning::Warning;
 
@@ -229,7 +230,7 @@ impl Context {
         let swapped = store::transact(&self.repo, |stored| {
             last = None;
             let attempt = last.insert(self.attempt(stored, fingerprint, decide)?);
-            let why = history::subject(&attempt.saved.events).unwrap_or_else(|| "merge".to_owned());
+            let why = change::subject(&attempt.saved.events).unwrap_or_else(|| "merge".to_owned());
             Ok((attempt.tip.map(|tip| Staged::new(tip, why)), ()))
         });
         let Some(Attempt {

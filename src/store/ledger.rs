@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::cache;
+use super::change;
 use super::format::Format;
-use super::history::{self, Commit};
+use super::history::Commit;
 use super::layout::{self, Filed, Shelf};
 use super::refs::LEDGER;
 use super::tables::{self, FileChange, TABLES, storage_error};
@@ -41,7 +42,7 @@ impl<'r> Ledger<'r> {
             .map(|version| Commit::read(repo, version))
             .transpose()?;
         if let Some(commit) = &mut commit {
-            commit.tree = history::top_of_ledger(repo, commit.tree)?;
+            commit.tree = change::top_of_ledger(repo, commit.tree)?;
         }
         let files = Files::new(repo, commit.as_ref().map(|commit| commit.tree));
         Ok(Self {
@@ -109,7 +110,7 @@ impl<'r> Ledger<'r> {
         }
         self.files.write(
             layout::CHANGE.to_owned(),
-            Some(history::encode_events(events)?.into()),
+            Some(change::encode_events(events)?.into()),
         );
         let parents: Vec<_> = self.commit.iter().chain(merged).cloned().collect();
         let base = base.or(self.commit.as_ref().and_then(|commit| commit.base));
@@ -118,7 +119,7 @@ impl<'r> Ledger<'r> {
             1 => "repair",
             _ => "merge",
         };
-        let subject = history::subject(events).unwrap_or_else(|| without_events.to_owned());
+        let subject = change::subject(events).unwrap_or_else(|| without_events.to_owned());
         let commit = Commit::stage(
             self.repo,
             self.files.stage()?,

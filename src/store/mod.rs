@@ -1,6 +1,7 @@
 //! The ledger as git objects: the tree's layout, its history, and the loop that moves the ref.
 
 mod cache;
+pub mod change;
 mod compare;
 mod format;
 mod handoff_file;

@@ -8,7 +8,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::history;
+use super::change;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::{Event, limits};
@@ -44,7 +44,7 @@ pub fn save(repo: &Repo, events: &[Event]) -> Result<PathBuf> {
         .max()
         .map_or(1, |last| u64::from(last) + 1);
     let path = folder.join(format!("{next:010}-{:08x}.yaml", fastrand::u32(..)));
-    write(&path, history::encode_events(events)?.as_bytes())?;
+    write(&path, change::encode_events(events)?.as_bytes())?;
     Ok(path)
 }
 
@@ -147,8 +147,8 @@ fn read(path: &Path) -> Result<Vec<Event>, String> {
         .check(size.try_into().unwrap_or(usize::MAX))
         .map_err(|refusal| refusal.to_string())?;
     let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
-    let events = history::documents(&text)
-        .map(history::decode_event)
+    let events = change::documents(&text)
+        .map(change::decode_event)
         .collect::<Result<Vec<Event>, _>>()?;
     match events.iter().find(|event| !event.action.may_be_queued()) {
         Some(event) => Err(format!("an outbox cannot {}", event.action.describe())),

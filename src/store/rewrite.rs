@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use gix::bstr::{BString, ByteSlice};
 
-use super::history::{self, Commit, History, change_in};
+use super::change;
+use super::history::{self, Commit, History};
 use super::layout::{CHANGE, Filed};
 use super::scrub::{FileScrubber, Found};
 use crate::error::Result;
@@ -90,7 +91,7 @@ impl<'r> Rewriter<'r> {
             return commit.events(self.repo);
         }
         let tree = self.scrub_version(commit.tree)?;
-        history::decode_events(commit.id, &change_in(self.repo, tree)?)
+        change::decode_events(commit.id, &change::change_in(self.repo, tree)?)
     }
 
     /// Stages a scrubbed copy of one commit that has no parents.
@@ -129,8 +130,8 @@ impl<'r> Rewriter<'r> {
         // A subject is clipped, so it may hold a part of a text that is too short to be known.
         let subject = match commit.change_id(self.repo)? {
             Some(change) if self.copies.get(&change) != Some(&change) => {
-                let events = history::decode_events(commit.id, &change_in(self.repo, tree)?);
-                events.ok().and_then(|events| history::subject(&events))
+                let events = change::decode_events(commit.id, &change::change_in(self.repo, tree)?);
+                events.ok().and_then(|events| change::subject(&events))
             }
             _ => None,
         };

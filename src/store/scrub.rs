@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::history;
+use super::change;
 use super::layout::{self, Filed, Shelf};
 use super::tables::table_of;
 use crate::model::{
@@ -79,17 +79,17 @@ impl FileScrubber {
     }
 
     fn scrub_events(&mut self, change: &str) -> Option<String> {
-        let decode = history::decode_event::<Event>;
+        let decode = change::decode_event::<Event>;
         let mut scrubbed = String::new();
         let mut has_changed = false;
-        for old in history::documents(change) {
+        for old in change::documents(change) {
             let is_suspect = self.scrubber.may_change(old);
             let new = is_suspect
                 .then(|| self.scrub_yaml(old, &|text| decode(text).is_ok()))
                 .flatten();
             if new.is_some() {
                 has_changed = true;
-                self.found.events.extend(history::event_id(old));
+                self.found.events.extend(change::event_id(old));
             }
             if has_changed && let Some(receipt) = decode(old).ok().and_then(|event| event.receipt) {
                 self.scrubber

@@ -12,7 +12,8 @@ use super::{scrubbed_work, twins};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::{Erasure, Event, EventId, Replacements, TakenKey};
-use crate::store::history::{self, Commit, History};
+use crate::store::change;
+use crate::store::history::{Commit, History};
 use crate::store::{Ledger, Rewriter};
 
 /// A commit of the side that is left, and one of the side that is kept with the same events.
@@ -201,12 +202,12 @@ impl Twins {
 
     fn teach(&self, repo: &Repo, erasure: &mut Erasure) -> Result<()> {
         let [old, new] = [self.left.change(repo)?, self.kept.change(repo)?];
-        let new: HashMap<_, _> = history::documents(&new)
-            .map(|document| (history::event_id(document), document))
+        let new: HashMap<_, _> = change::documents(&new)
+            .map(|document| (change::event_id(document), document))
             .collect();
-        for old in history::documents(&old) {
-            if let Some(new) = new.get(&history::event_id(old)).filter(|new| **new != old)
-                && let [Ok(old), Ok(new)] = [old, new].map(history::decode_event::<Value>)
+        for old in change::documents(&old) {
+            if let Some(new) = new.get(&change::event_id(old)).filter(|new| **new != old)
+                && let [Ok(old), Ok(new)] = [old, new].map(change::decode_event::<Value>)
             {
                 erasure.learn_from_records(&old, &new);
             }

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::text::clip;
 use crate::model::{Event, EventId, Scrubber, rules};
-use crate::store::history::{self, Commit, History};
+use crate::store::change;
+use crate::store::history::{Commit, History};
 use crate::store::{Ledger, WITHHELD};
 use crate::warning::Warning;
 
@@ -188,7 +189,7 @@ impl Search<'_> {
             }
         }
 
-        let Some(change) = history::subject(&events) else {
+        let Some(change) = change::subject(&events) else {
             return Ok(false);
         };
         let kept = format!("{WITHHELD}{}", culprit.id.to_hex_with_len(12));

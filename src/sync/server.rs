@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::git::{self, ObjectId, Repo};
 use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::{Case, Draft, Event, Refusal, Timestamp, limits};
-use crate::store::history::{self, History};
+use crate::store::change;
+use crate::store::history::History;
 use crate::store::local::CACHE;
 use crate::store::{LEDGER, Ledger};
 
@@ -89,9 +90,9 @@ pub fn check(
 fn accounts(repo: &Repo, old: Option<ObjectId>, new: ObjectId) -> Result<Accounts> {
     let mut accounts = Accounts::default();
     for commit in History::new(repo).only_in(new, old)? {
-        for document in history::documents(&commit.change(repo)?) {
+        for document in change::documents(&commit.change(repo)?) {
             limits::RECORD.check(document.len())?;
-            match history::decode_event::<Event>(document) {
+            match change::decode_event::<Event>(document) {
                 Ok(event) => accounts.add(&event),
                 Err(_) => accounts.add_unknown(document),
             }

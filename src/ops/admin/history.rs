@@ -8,6 +8,7 @@ use crate::engine::{Answer, Context, RecordName, lookup};
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::{Action, Event, EventId, HandoffId, MessageId, RecordId, TaskId};
+use crate::store::change;
 use crate::store::layout::Filed;
 use crate::store::{Ledger, history};
 
@@ -72,7 +73,7 @@ pub(super) fn events(
         let commit = commit?;
         let change = commit.change(ledger.repo())?;
         let wanted = |document: &&str| id.as_ref().is_none_or(|id| document.contains(id));
-        for document in history::documents(&change)
+        for document in change::documents(&change)
             .filter(wanted)
             .collect::<Vec<_>>()
             .into_iter()
@@ -81,13 +82,13 @@ pub(super) fn events(
             if log.len() == most {
                 return Ok(log);
             }
-            let event: Option<Event> = history::decode_event(document).ok();
+            let event: Option<Event> = change::decode_event(document).ok();
             let conflict = event
                 .as_ref()
                 .map(|event| ledger.find(&event.id))
                 .transpose()?
                 .flatten();
-            let stored = history::decode_event(document).unwrap_or_default();
+            let stored = change::decode_event(document).unwrap_or_default();
             // Nothing about a task is older than the event that added it.
             let is_first = match event.as_ref().map(|event| &event.action) {
                 Some(Action::Add { task, .. }) => about == Some(&RecordId::Task(*task)),
