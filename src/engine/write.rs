@@ -15,8 +15,7 @@ use crate::model::{
     Actor, Conflict, Digest, Event, InboxItem, InvalidInput, Mailbox, Receipt, ReceiptKey, Task,
     TaskState,
 };
-use crate::store::change;
-use crate::store::{self, LEDGER, Ledger, Staged, outbox};
+use crate::store::{self, LEDGER, Ledger, Staged, change, outbox};
 use crate::sync::{self, Remote, Synced};
 use crate::warning::Warning;
 

@@ -50,7 +50,7 @@ impl Repo {
         let data = self.read(id, Kind::Tree, limits::RECORD)?;
         let tree = TreeRef::from_bytes(&data, self.hash_kind());
         Ok(tree
-            .map_err(|_| malformed(id, Kind::Tree))?
+            .map_err(|_| Error::malformed(id, Kind::Tree))?
             .into_owned()
             .entries)
     }
@@ -60,7 +60,7 @@ impl Repo {
         let commit = CommitRef::from_bytes(&data, self.hash_kind()).ok();
         commit
             .and_then(|commit| commit.into_owned().ok())
-            .ok_or_else(|| malformed(id, Kind::Commit))
+            .ok_or_else(|| Error::malformed(id, Kind::Commit))
     }
 
     /// Stages a commit that `change` has been through.
@@ -87,12 +87,5 @@ fn child(entry: Entry) -> Child {
         is_folder: entry.mode.is_tree(),
         name: entry.filename,
         id: entry.oid,
-    }
-}
-
-fn malformed(id: ObjectId, kind: Kind) -> Error {
-    Error::Unfit {
-        id,
-        fault: format!("not a well-formed {kind}"),
     }
 }

@@ -3,6 +3,7 @@
 use std::io;
 
 use gix::ObjectId;
+use gix::objs::Kind;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -26,6 +27,15 @@ pub enum Error {
     TimedOut { command: String, seconds: u64 },
     #[error("{0}")]
     Storage(String),
+}
+
+impl Error {
+    pub(super) fn malformed(id: ObjectId, kind: Kind) -> Self {
+        Self::Unfit {
+            id,
+            fault: format!("not a well-formed {kind}"),
+        }
+    }
 }
 
 impl From<io::Error> for Error {

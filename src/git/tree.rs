@@ -29,10 +29,7 @@ impl Repo {
         }
         let data = self.read(id, Kind::Tree, limits::RECORD)?;
         let entries = TreeRefIter::from_bytes(&data, self.hash_kind()).map(|entry| {
-            let entry = entry.map_err(|_| Error::Unfit {
-                id,
-                fault: "not a well-formed tree".to_owned(),
-            })?;
+            let entry = entry.map_err(|_| Error::malformed(id, Kind::Tree))?;
             Ok((
                 entry.filename.to_owned(),
                 (entry.mode, entry.oid.to_owned()),

@@ -123,7 +123,8 @@ impl Gate {
                 ..Visit::of(flow, workflow)
             });
             let denials = flow.moves.iter().filter(|made| &*made.outcome == DENIED);
-            gate.denials = gate.denials.max(denials.zip(1..).map(|(_, n)| n).last());
+            let count = u32::try_from(denials.count()).unwrap_or(u32::MAX);
+            gate.denials = gate.denials.max((count > 0).then_some(count));
         }
         Some(gate)
     }

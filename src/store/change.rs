@@ -14,6 +14,10 @@ pub(super) fn change_in(repo: &Repo, tree: ObjectId) -> Result<String> {
     let Some(blob) = change_file_in(repo, tree)? else {
         return Ok(String::new());
     };
+    read(repo, blob)
+}
+
+pub(super) fn read(repo: &Repo, blob: ObjectId) -> Result<String> {
     let file = repo.read(blob, Kind::Blob, limits::CHANGE)?;
     Ok(String::from_utf8_lossy(&file).into_owned())
 }

@@ -55,17 +55,22 @@ pub fn encode(handoff: &Handoff) -> Result<String, yaml::Error> {
             unknown,
         });
     }
-    Ok(format!(
-        "---\n{}---\n{body}",
-        yaml::encode(&FrontMatter { sections, handoff })?
-    ))
+    let front = yaml::encode(&FrontMatter { sections, handoff })?;
+    Ok(join(&front, &body))
+}
+
+/// The file of a front matter, which ends with a line end, and a body.
+pub(super) fn join(front: &str, body: &str) -> String {
+    format!("---\n{front}---\n{body}")
+}
+
+/// A file's front matter, without its last line end, and its body.
+pub(super) fn split(text: &str) -> Option<(&str, &str)> {
+    text.strip_prefix("---\n")?.split_once("\n---\n")
 }
 
 pub fn decode(text: &str) -> Result<Handoff, String> {
-    let parts = text
-        .strip_prefix("---\n")
-        .and_then(|text| text.split_once("\n---\n"));
-    let (front, body) = parts.ok_or("it has no front matter")?;
+    let (front, body) = split(text).ok_or("it has no front matter")?;
     let FrontMatter {
         sections,
         mut handoff,

@@ -8,7 +8,7 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use gix::objs::CommitRef;
 
-use super::change::{change_file_in, change_in, decode_events, documents, event_id};
+use super::change::{self, change_file_in, decode_events, documents, event_id};
 use super::layout;
 use crate::error::{Damage, Result};
 use crate::git::{Files, Kind, ObjectId, Repo};
@@ -171,10 +171,10 @@ impl Commit {
 
     /// The text of the commit's events.
     pub fn change(&self, repo: &Repo) -> Result<String> {
-        if self.change_id(repo)?.is_none() {
+        let Some(blob) = self.change_id(repo)? else {
             return Ok(String::new());
-        }
-        let change = change_in(repo, self.tree)?;
+        };
+        let change = change::read(repo, blob)?;
         // By hand, anything may have been put in that file.
         let has_events = self.has_headers() || event_id(&change).is_some();
         Ok(if has_events { change } else { String::new() })

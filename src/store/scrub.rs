@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::change;
 use super::layout::{self, Filed, Shelf};
 use super::tables::table_of;
+use super::{change, handoff_file};
 use crate::model::{
     Actor, AgentId, AliasKey, DefinitionKey, EffortId, Event, EventId, GateKey, HandoffId,
     MessageId, NameKey, NoteKey, RecordId, Scrubber, SprintKey, TaskId, TemplateKey, WorkflowKey,
@@ -101,16 +101,14 @@ impl FileScrubber {
     }
 
     fn scrub_handoff(&mut self, old: &str) -> Option<String> {
-        let parts = old.strip_prefix("---\n");
-        let Some((front, body)) = parts.and_then(|text| text.split_once("\n---\n")) else {
+        let Some((front, body)) = handoff_file::split(old) else {
             return self.scrubber.scrub_text(old);
         };
-        let whole = |front: &str, body: &str| format!("---\n{front}---\n{body}");
         let front = format!("{front}\n");
-        let can_decode = |front: &str| HandoffId::decode(&whole(front, body)).is_ok();
+        let can_decode = |front: &str| HandoffId::decode(&handoff_file::join(front, body)).is_ok();
         let new_front = self.scrub_yaml(&front, &can_decode);
         let new_body = self.scrubber.scrub_text(body);
-        let new = whole(
+        let new = handoff_file::join(
             new_front.as_deref().unwrap_or(&front),
             new_body.as_deref().unwrap_or(body),
         );

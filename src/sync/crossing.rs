@@ -12,9 +12,8 @@ use super::{scrubbed_work, twins};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::{Erasure, Event, EventId, Replacements, TakenKey};
-use crate::store::change;
 use crate::store::history::{Commit, History};
-use crate::store::{Ledger, Rewriter};
+use crate::store::{Ledger, Rewriter, change};
 
 /// A commit of the side that is left, and one of the side that is kept with the same events.
 #[derive(Clone)]
@@ -24,7 +23,7 @@ pub(super) struct Twins {
 }
 
 /// Which side a filter has been through last, going by the headers that it drops.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Filtered {
     Neither,
     /// The headers do not tell.
@@ -131,9 +130,7 @@ impl Crossing {
             (false, true) => Filtered::Kept,
             (true, false) => Filtered::Left,
         };
-        if filtered > self.filtered {
-            self.filtered = filtered;
-        }
+        self.filtered = self.filtered.max(filtered);
         if pair.left.change_id(repo)? != pair.kept.change_id(repo)? {
             self.altered.push(pair);
         }

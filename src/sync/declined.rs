@@ -13,9 +13,8 @@ use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::text::clip;
 use crate::model::{Event, EventId, Scrubber, rules};
-use crate::store::change;
 use crate::store::history::{Commit, History};
-use crate::store::{Ledger, WITHHELD};
+use crate::store::{Ledger, WITHHELD, change};
 use crate::warning::Warning;
 
 /// How much of the server's answer a conflict keeps.

@@ -12,9 +12,9 @@ use super::remote::Remote;
 use super::replaced_work::Keeper;
 use super::replay;
 use super::scrubbed_work::{Replaced, scrub_all};
-use super::snapshots::{all_refs, is_named_for, name_in, renamed};
+use super::snapshots::{is_named_for, name_in, refs_here, renamed};
 use super::tips::Tips;
-use super::{leftovers, replaced_work, strays};
+use super::{leftovers, strays};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{Event, HandoffId, Scrubber, State, TaskId, rules};
@@ -118,7 +118,7 @@ impl<'r> Redactor<'r> {
     /// Scrubs every snapshot that this clone has, and returns the refs that the remote needs for
     /// the copies of its own.
     fn scrub_snapshots(&mut self) -> Result<Vec<(String, Option<ObjectId>)>> {
-        let here = replaced_work::refs_here(self.repo, self.remote)?;
+        let here = refs_here(self.repo, self.remote)?;
         let there = self
             .remote
             .map_or(Ok(Vec::new()), |remote| remote.snapshot_refs(self.repo))?;
@@ -271,7 +271,7 @@ fn unreferenced_snapshots(ledger: &Ledger<'_>) -> Result<Vec<ObjectId>> {
     for id in ledger.open_keys::<HandoffId>()? {
         snapshots.extend(ledger.find_once(&id)?.and_then(|handoff| handoff.snapshot));
     }
-    let refs = all_refs(ledger.repo())?;
+    let refs = refs_here(ledger.repo(), None)?;
     let has_ref = |commit| {
         refs.iter()
             .any(|(name, _)| is_named_for(name_in(name), commit))

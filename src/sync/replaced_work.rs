@@ -7,7 +7,7 @@ use std::fs;
 use super::progress::Synced;
 use super::remote::Remote;
 use super::scrubbed_work::scrub_all;
-use super::snapshots::{is_listed, is_named_for, name_in, renamed};
+use super::snapshots::{is_listed, is_named_for, name_in, refs_here, renamed};
 use crate::error::{Error, Result};
 use crate::git::{self, ObjectId, Repo};
 use crate::model::{CommitId, Scrubber};
@@ -26,14 +26,6 @@ pub(super) enum Keeper<'a> {
     /// It has been through the rewrite.
     Current(&'a Remote),
     Outdated(&'a Remote),
-}
-
-/// The refs of the snapshots that `remote` is not the keeper of: ours, and those of other remotes.
-pub(super) fn refs_here(repo: &Repo, remote: Option<&Remote>) -> Result<Vec<(String, ObjectId)>> {
-    let mut refs = Remote::copies_of_others(repo, remote)?;
-    refs.retain(|(name, _)| Remote::is_copy_of_snapshot(name));
-    refs.extend(repo.list_refs(WIP)?);
-    Ok(refs)
 }
 
 /// Moves this clone's refs to the copies, and notes which of the remote's have to go. Returns the

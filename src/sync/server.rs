@@ -12,10 +12,9 @@ use crate::error::Result;
 use crate::git::{self, ObjectId, Repo};
 use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::{Case, Draft, Event, Refusal, Timestamp, limits};
-use crate::store::change;
 use crate::store::history::History;
 use crate::store::local::CACHE;
-use crate::store::{LEDGER, Ledger};
+use crate::store::{LEDGER, Ledger, change};
 
 /// A reason to refuse a push of the ledger.
 #[derive(Debug, thiserror::Error)]

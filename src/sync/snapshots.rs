@@ -9,7 +9,7 @@ use crate::git::{ObjectId, Repo, StashPart};
 use crate::model::{
     CommitId, Conflict, ConflictState, EventId, HandoffId, RecordId, Snapshot, TaskId, TaskState,
 };
-use crate::store::{Ledger, TRACKING, WIP};
+use crate::store::{Ledger, WIP};
 use crate::warning::Warning;
 
 /// Each snapshot has a ref of its own, so that two clones never race for one.
@@ -63,9 +63,9 @@ pub(super) fn is_listed(ledger: &Ledger<'_>, name: &str) -> bool {
     listed().unwrap_or(false)
 }
 
-/// Every ref to a snapshot in this clone, those of remotes first.
-pub(super) fn all_refs(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
-    let mut refs = repo.list_refs(TRACKING)?;
+/// Every ref to a snapshot in this clone but the copies of those on `except`, ours last.
+pub(super) fn refs_here(repo: &Repo, except: Option<&Remote>) -> Result<Vec<(String, ObjectId)>> {
+    let mut refs = Remote::copies_of_others(repo, except)?;
     refs.retain(|(name, _)| Remote::is_copy_of_snapshot(name));
     refs.extend(repo.list_refs(WIP)?);
     Ok(refs)
@@ -84,7 +84,7 @@ fn base_of(repo: &Repo, mut id: ObjectId) -> Option<CommitId> {
 
 /// The commits that the snapshots in this clone stand on.
 pub fn snapshot_bases(repo: &Repo) -> Result<Vec<CommitId>> {
-    let refs = all_refs(repo)?.into_iter();
+    let refs = refs_here(repo, None)?.into_iter();
     Ok(refs.filter_map(|(_, id)| base_of(repo, id)).collect())
 }
 
@@ -95,7 +95,7 @@ pub fn as_it_is_now(repo: &Repo, snapshot: &Snapshot) -> Result<Snapshot> {
         is_named_for(name_in(name), snapshot.commit) && *id != snapshot.commit.0
     };
     let mut now = snapshot.clone();
-    if let Some((_, id)) = all_refs(repo)?.into_iter().find(is_its_copy) {
+    if let Some((_, id)) = refs_here(repo, None)?.into_iter().find(is_its_copy) {
         now.commit = CommitId(id);
         now.base = base_of(repo, id);
     }

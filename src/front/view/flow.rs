@@ -9,8 +9,7 @@ use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
 use crate::model::Slug;
 use crate::model::text::listed;
-use crate::model::workflow::APPROVED;
-use crate::model::workflow::Workflow;
+use crate::model::workflow::{APPROVED, Workflow};
 use crate::ops::workflow::guidance::{Exit, FlowPosition, Guidance, Prerequisite};
 
 pub fn next(out: &mut Report, answer: Answer<FlowPosition>) {

@@ -8,9 +8,8 @@ use crate::engine::{Answer, Context, RecordName, lookup};
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::{Action, Event, EventId, HandoffId, MessageId, RecordId, TaskId};
-use crate::store::change;
 use crate::store::layout::Filed;
-use crate::store::{Ledger, history};
+use crate::store::{Ledger, change, history};
 
 pub struct Logged {
     pub version: ObjectId,

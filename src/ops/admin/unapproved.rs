@@ -44,7 +44,7 @@ pub struct Breach {
 /// The gates whose unapproved work the updates bring into a base.
 pub fn breaches(ledger: &Ledger<'_>, updates: &[BranchUpdate<'_>]) -> Result<Vec<Breach>> {
     let wants_signature = Approvers::of(ledger.repo()).is_some();
-    let gates = gates(ledger, wants_signature)?;
+    let gates = gates(ledger)?;
     let mut breached = Vec::new();
     for gate in gates.iter().filter(|gate| !gate.branches.is_empty()) {
         for base in &gate.bases {
@@ -119,7 +119,7 @@ pub fn lifted_gates(
 
 /// Has the server remember `tip`, which `branch` is about to lose, for each gate that guards it.
 pub fn remember_dropped(ledger: &Ledger<'_>, branch: &str, tip: CommitId) -> Result<()> {
-    for gate in gates(ledger, Approvers::of(ledger.repo()).is_some())? {
+    for gate in gates(ledger)? {
         if gate.branches.iter().any(|guarded| &**guarded == branch) {
             dropped_tips::remember(ledger.repo(), gate.task, tip)?;
         }
@@ -131,7 +131,7 @@ pub fn remember_dropped(ledger: &Ledger<'_>, branch: &str, tip: CommitId) -> Res
 /// ledger with other names for them.
 pub fn remember_all(ledger: &Ledger<'_>) -> Result<()> {
     let repo = ledger.repo();
-    for gate in gates(ledger, Approvers::of(repo).is_some())? {
+    for gate in gates(ledger)? {
         for tip in gate.branches.iter().flat_map(|name| repo.branch_tips(name)) {
             dropped_tips::remember(repo, gate.task, tip)?;
         }
@@ -140,8 +140,9 @@ pub fn remember_all(ledger: &Ledger<'_>) -> Result<()> {
 }
 
 /// Every gate: those that are stored, and those that release 0.1 left only in a task's flow. The
-/// tasks are read only if some workflow has a gate, unless the definitions are not to be trusted.
-fn gates(ledger: &Ledger<'_>, is_wary: bool) -> Result<Vec<Gate>> {
+/// tasks are read only if some workflow has a gate, or where approvals are signed, since the
+/// definitions are then not to be trusted.
+fn gates(ledger: &Ledger<'_>) -> Result<Vec<Gate>> {
     let mut tasks: BTreeSet<_> = ledger
         .keys::<GateKey>()?
         .into_iter()
@@ -149,7 +150,7 @@ fn gates(ledger: &Ledger<'_>, is_wary: bool) -> Result<Vec<Gate>> {
         .collect();
     let workflows = ledger.all::<DefinitionKey>()?;
     let mut steps = workflows.iter().flat_map(|workflow| &workflow.steps);
-    if is_wary || steps.any(|step| step.is_gate()) {
+    if Approvers::of(ledger.repo()).is_some() || steps.any(|step| step.is_gate()) {
         let backlog = ledger.backlog()?;
         let completed = ledger.completed()?;
         tasks.extend(
