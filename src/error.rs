@@ -73,6 +73,8 @@ pub enum Error {
     LedgerRemoved,
     #[error("another clone got to {remote} first: {reason}")]
     Lost { remote: String, reason: String },
+    #[error("the remote has your change, but this clone could not keep it: {0}")]
+    OnlyOnRemote(Box<Error>),
     /// The server refused this very write.
     #[error("{0}")]
     Declined(String),
@@ -237,6 +239,8 @@ pub enum Damage {
     NoFormat(ObjectId),
     #[error("{0} is not a well-formed commit")]
     BadCommit(ObjectId),
+    #[error("{0} is not a commit of waiting events")]
+    NotWaitingEvents(ObjectId),
     #[error("{0} states a depth that its parents contradict")]
     BadDepth(ObjectId),
     #[error("neither the reflog nor a remote has a sound version")]

@@ -122,6 +122,11 @@ pub enum Warning {
     // Tasks and agents.
     #[error("{task} has a similar title: {title}")]
     SimilarTitle { task: TaskId, title: Title },
+    #[error(
+        "{name} already held {task} in another clone, so two agents may be at work on it under \
+         that name"
+    )]
+    HeldInAnotherClone { task: TaskId, name: Name },
     #[error("{0} is blocked")]
     Blocked(TaskId),
     #[error("{task} needs {need}, which is deferred")]

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Error, Result};
-use crate::git::{Git, Repo};
+use crate::git::{Git, Repo, Waiter};
 use crate::model::{
     Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Text, Timestamp,
     Unknown, rules, secret,
@@ -44,8 +44,7 @@ pub struct Options {
     pub force: bool,
     pub reason: Option<Text>,
     pub allow_secret: bool,
-    /// A person is at the terminal, so git may ask for a password.
-    pub may_prompt: bool,
+    pub waiter: Waiter,
     /// The caller may be in a sandbox that this process is not in, so no work tree is changed on
     /// its behalf.
     pub confined: bool,
@@ -227,7 +226,7 @@ impl Context {
     /// The remote called `name`, or the authority.
     pub fn remote(&self, name: Option<&str>) -> Result<Remote> {
         let mut remote = Remote::find(&self.repo, name)?;
-        remote.may_prompt = self.options.may_prompt;
+        remote.waiter = self.options.waiter;
         Ok(remote)
     }
 
@@ -253,7 +252,7 @@ impl Context {
 
     /// Runs a git command that fetches from somewhere other than the authority.
     pub fn download(&self, git: Git) -> Result<()> {
-        let output = sync::over_network(&self.repo, git, self.options.may_prompt)?;
+        let output = sync::over_network(&self.repo, git, self.options.waiter)?;
         Ok(output.into_result("fetch")?)
     }
 

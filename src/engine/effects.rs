@@ -37,6 +37,16 @@ pub enum Preparation {
 }
 
 impl Preparation {
+    /// Whether it changes the user's branches or worktrees.
+    pub(super) fn is_visible(&self) -> bool {
+        match self {
+            Self::KeepSnapshot { .. } | Self::Remember { .. } => false,
+            Self::MakeBranch { .. } | Self::AddWorktree { .. } | Self::RemoveWorktree { .. } => {
+                true
+            }
+        }
+    }
+
     pub fn run(&self, repo: &Repo) -> Result<()> {
         match self {
             Self::KeepSnapshot { name, commit } => repo.set_ref(name, commit.0, "snapshot")?,
@@ -50,6 +60,11 @@ impl Preparation {
 }
 
 impl Context {
+    pub(super) fn prepare(&self, preparations: &[Preparation]) -> Result<()> {
+        let mut preparations = preparations.iter();
+        preparations.try_for_each(|preparation| preparation.run(&self.repo))
+    }
+
     /// Runs an effect that belongs to no write, or whose result a write needs. A dry run skips it.
     pub fn perform<T>(&self, effect: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         if self.options.dry_run {

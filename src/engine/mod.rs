@@ -1,12 +1,15 @@
 //! What every operation runs on: the context, the path of a read and of a write, and the effects
 //! that go with a write.
 
+mod attempt;
+mod confirm;
 mod context;
 mod effects;
 mod key;
 pub mod lookup;
 mod outcome;
 mod read;
+mod saved;
 mod transaction;
 mod write;
 
@@ -15,5 +18,6 @@ pub use self::effects::Preparation;
 pub use self::lookup::RecordName;
 pub use self::outcome::{Answer, Delivery, Written};
 pub use self::read::View;
+pub use self::saved::Saved;
 pub use self::transaction::{Transaction, fresh};
-pub use self::write::{Reach, Saved};
+pub use self::write::Reach;

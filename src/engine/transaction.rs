@@ -7,7 +7,7 @@ use super::effects::Preparation;
 use super::lookup::{self, RecordName};
 use crate::error::Result;
 use crate::git::ObjectId;
-use crate::model::rules::{Omission, Outcome};
+use crate::model::rules::{Fallbacks, Omission, Outcome};
 use crate::model::{
     Action, Actor, Case, Edit, Event, EventId, Id, Name, Receipt, ReceiptKey, RecordId, Refusal,
     Task, TaskId, Text, Timestamp, rules,
@@ -35,6 +35,7 @@ pub struct Transaction<'r> {
     /// How many of the events only introduce the caller.
     introductions: usize,
     pub(super) preparations: Vec<Preparation>,
+    pub(super) fallbacks: Option<Fallbacks>,
 }
 
 impl<'r> Transaction<'r> {
@@ -84,6 +85,7 @@ impl<'r> Transaction<'r> {
             events: Vec::new(),
             introductions: 0,
             preparations: Vec::new(),
+            fallbacks: None,
         };
         if let Some(join) = join {
             tx.emit(join)?;
@@ -125,6 +127,22 @@ impl<'r> Transaction<'r> {
         self.apply_whole(self.event(action)?)
     }
 
+    /// Emits a claim of a task that is only wanted while it is free. If another clone gets it
+    /// first, one of `otherwise` will do.
+    pub fn emit_claim_if_free(&mut self, claim: Action, otherwise: Vec<TaskId>) -> Result<()> {
+        let event = Event {
+            if_free: true,
+            ..self.event(claim)?
+        };
+        if !otherwise.is_empty() && self.expected.is_none() {
+            self.fallbacks = Some(Fallbacks {
+                claim: event.id,
+                tasks: otherwise,
+            });
+        }
+        self.apply_whole(event)
+    }
+
     /// Emits a run of imports, restores or purges, and returns what their records came without.
     pub fn emit_records(&mut self, actions: Vec<Action>) -> Result<Vec<Omission>> {
         self.apply(
@@ -157,10 +175,12 @@ impl<'r> Transaction<'r> {
     }
 
     fn event(&self, action: Action) -> Result<Event> {
+        let is_placed = action.may_move_task() && !action.moves_whole_records();
         let mut event = Event {
             harness: self.cx.caller.harness.clone(),
             in_session: self.cx.caller.session.is_some(),
             ignore_case: self.cx.repo.case() == Case::Ignored,
+            clone: is_placed.then(|| self.cx.clone_place().sum()),
             forced: self.force.clone(),
             expects_task: self.expected_revision(action.task(), |task| task.rev)?,
             expects_handoff: self.expected_revision(action.handoff(), |handoff| handoff.rev)?,

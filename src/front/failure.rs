@@ -94,6 +94,7 @@ impl Code {
             | Error::CannotSign(_)
             | Error::KeyNotInKeyring(_)
             | Error::CheckoutUnfinished(_)
+            | Error::OnlyOnRemote(_)
             | Error::TwoForeignHooks { .. } => Self::Failed,
             Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
             Error::Unreachable { .. }

@@ -8,6 +8,7 @@ use crate::error::Error;
 use crate::front::failure::Result;
 use crate::front::input;
 use crate::front::report::Report;
+use crate::git::Waiter;
 use crate::harness::Environment;
 use crate::harness::payload::Payload;
 use crate::model::{Digest, Name};
@@ -47,7 +48,11 @@ impl Invocation {
         options.now = input::variable("HANDOFF_NOW")
             .map(|time| time.parse())
             .transpose()?;
-        options.may_prompt &= caller.harness.is_none() && std::io::stderr().is_terminal();
+        if options.waiter == Waiter::Person
+            && (caller.harness.is_some() || !std::io::stderr().is_terminal())
+        {
+            options.waiter = Waiter::Program;
+        }
         let cwd = std::path::absolute(folder).map_err(Error::at("."))?;
         Ok(Context::open(&cwd, caller, options)?)
     }

@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use super::{Error, Result};
 
@@ -20,14 +18,11 @@ const UNINHERITED: [&str; 5] = [
     "GIT_NAMESPACE",
 ];
 
-/// How long to wait for more of a failed command's output, while something holds its pipes open.
-const LAST_WORDS: Duration = Duration::from_secs(2);
-
 #[must_use]
 pub struct Git {
-    command: Command,
+    pub(super) command: Command,
     /// The subcommand, for messages.
-    name: String,
+    pub(super) name: String,
     input: Option<Vec<u8>>,
 }
 
@@ -274,65 +269,6 @@ impl Git {
         }
     }
 
-    /// Runs a command that talks to a remote, and stops it once it has been silent for
-    /// `idle_timeout`.
-    pub fn over_network(mut self, idle_timeout: Duration, may_prompt: bool) -> Result<Output> {
-        self.command.env("LC_ALL", "C");
-        if !may_prompt {
-            self.command
-                .env("GIT_TERMINAL_PROMPT", "0")
-                .env("GCM_INTERACTIVE", "never");
-            // A group of its own lets ssh and the remote helpers be stopped with it.
-            #[cfg(unix)]
-            std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
-        }
-        let mut child = self.spawn()?;
-        let (sender, chunks) = mpsc::channel();
-        forward(child.stdout.take(), Stream::Stdout, sender.clone());
-        forward(child.stderr.take(), Stream::Stderr, sender);
-        let mut stdout = Vec::new();
-        let mut stderr = Vec::new();
-        let mut keep = |(stream, chunk): (Stream, Vec<u8>)| match stream {
-            Stream::Stdout => stdout.extend(chunk),
-            Stream::Stderr => stderr.extend(chunk),
-        };
-        let mut last_output = Instant::now();
-        loop {
-            match chunks.recv_timeout(Duration::from_millis(100)) {
-                Ok(chunk) => {
-                    keep(chunk);
-                    last_output = Instant::now();
-                }
-                Err(RecvTimeoutError::Disconnected) => break,
-                // An ssh master or a credential daemon may keep the pipes open after git has gone.
-                Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => break,
-                Err(RecvTimeoutError::Timeout) if last_output.elapsed() < idle_timeout => {}
-                Err(RecvTimeoutError::Timeout) => {
-                    stop(&mut child);
-                    return Err(Error::TimedOut {
-                        command: self.name,
-                        seconds: idle_timeout.as_secs(),
-                    });
-                }
-            }
-        }
-        let success = child.wait()?.success();
-        if !success {
-            // On a busy machine git can be gone before we have read why it failed.
-            let ended = Instant::now();
-            while let Some(left) = LAST_WORDS.checked_sub(ended.elapsed())
-                && let Ok(chunk) = chunks.recv_timeout(left)
-            {
-                keep(chunk);
-            }
-        }
-        Ok(Output {
-            success,
-            stdout,
-            stderr,
-        })
-    }
-
     fn failure(&self, said: String) -> Error {
         Error::Command {
             command: self.name.clone(),
@@ -345,38 +281,4 @@ impl Git {
 pub(super) fn split_items(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     let items = listing.split(|byte| *byte == 0);
     items.filter(|item| !item.is_empty())
-}
-
-#[derive(Clone, Copy)]
-enum Stream {
-    Stdout,
-    Stderr,
-}
-
-/// Sends what arrives on `pipe` from a thread of its own, until the pipe closes.
-fn forward(
-    pipe: Option<impl Read + Send + 'static>,
-    stream: Stream,
-    sender: Sender<(Stream, Vec<u8>)>,
-) {
-    let Some(mut pipe) = pipe else { return };
-    thread::spawn(move || {
-        let mut buffer = [0; 8192];
-        while let Ok(read @ 1..) = pipe.read(&mut buffer) {
-            let _ = sender.send((stream, buffer[..read].to_vec()));
-        }
-    });
-}
-
-fn stop(child: &mut Child) {
-    // SIGTERM first, on which git removes its lock files.
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-        let pid = Pid::from_child(child);
-        let _ = kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM));
-        thread::sleep(Duration::from_millis(100));
-    }
-    let _ = child.kill();
-    let _ = child.wait();
 }

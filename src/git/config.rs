@@ -43,6 +43,11 @@ impl Repo {
         self.gix.config_snapshot().boolean(key).unwrap_or(false)
     }
 
+    /// Whether a flag that is on by default has been turned off.
+    pub fn config_is_off(&self, key: &str) -> bool {
+        self.gix.config_snapshot().boolean(key) == Some(false)
+    }
+
     /// Every setting, with the one that counts last.
     pub fn settings(&self) -> Result<Vec<Setting>> {
         let listing = self.git(["config", "--list", "-z"]).items()?;

@@ -24,7 +24,14 @@ pub enum Error {
     #[error("git {command} failed: {said}")]
     Command { command: String, said: String },
     #[error("git {command} made no progress for {seconds} seconds")]
-    TimedOut { command: String, seconds: u64 },
+    TimedOut {
+        command: String,
+        seconds: u64,
+        /// It had printed something.
+        has_begun: bool,
+    },
+    #[error("git {0} took too long")]
+    TooSlow(String),
     #[error("{0}")]
     Storage(String),
 }

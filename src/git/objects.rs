@@ -109,7 +109,11 @@ impl Repo {
 
     /// A commit with no files and no parents, which is the same whenever it is made.
     pub fn stage_empty_commit(&self, message: &str) -> Result<ObjectId> {
-        let tree = self.stage(Kind::Tree, Vec::new())?;
+        self.stage_lone_commit(self.stage(Kind::Tree, Vec::new())?, message)
+    }
+
+    /// The same with files.
+    pub fn stage_lone_commit(&self, tree: ObjectId, message: &str) -> Result<ObjectId> {
         let signature = "git-handoff <> 0 +0000";
         let commit =
             format!("tree {tree}\nauthor {signature}\ncommitter {signature}\n\n{message}\n");
@@ -134,6 +138,12 @@ impl Repo {
     /// Writes the staged objects that `tip` reaches.
     pub fn flush(&self, tip: ObjectId) -> Result<()> {
         self.flush_for(tip, || Ok(Swap::Done)).map(drop)
+    }
+
+    /// The same for a push that comes before any ref here reaches them. They stay staged and are
+    /// written again for that ref, since `git gc` may take them in the meantime.
+    pub fn flush_ahead(&self, tip: ObjectId) -> Result<()> {
+        self.flush_for(tip, || Ok(Swap::Moved)).map(drop)
     }
 
     /// Writes the staged objects that `tip` reaches, then runs `swap`. Unless that is done, they

@@ -5,6 +5,7 @@
 //! loses writes while `git pack-refs` runs, and it locks `packed-refs` too, which a killed writer
 //! would leave in git's way.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -35,6 +36,20 @@ impl Repo {
             return Ok(None);
         };
         Ok(packed.try_find(name)?.map(|found| found.target()))
+    }
+
+    /// The values of some refs in one folder. One that cannot be read counts as absent.
+    pub fn read_refs<const N: usize>(
+        &self,
+        folder: &str,
+        names: [&str; N],
+    ) -> Result<[Option<ObjectId>; N]> {
+        let names = names.map(|name| format!("{folder}{name}"));
+        if self.reftable {
+            let listed = HashMap::<_, _>::from_iter(self.list_refs(folder)?);
+            return Ok(names.map(|name| listed.get(&name).copied()));
+        }
+        Ok(names.map(|name| self.read_ref(&name).ok().flatten()))
     }
 
     /// The refs whose names begin with `prefix`.

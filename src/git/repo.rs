@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::Duration;
 
 use gix::bstr::BString;
 use gix::objs::tree::EntryMode;
@@ -106,6 +107,13 @@ impl Repo {
     /// times.
     pub fn local_path(&self, name: &str) -> PathBuf {
         self.common_dir.join("handoff").join(name)
+    }
+
+    /// How long ago a file under [`Self::local_path`] was written. One from the future is as old
+    /// as can be, so that a clock which was set back holds nothing up.
+    pub fn local_age(&self, name: &str) -> Option<Duration> {
+        let written = self.local_path(name).metadata().ok()?.modified().ok()?;
+        Some(written.elapsed().unwrap_or(Duration::MAX))
     }
 
     /// Replaces a file under [`Self::local_path`] in one step.

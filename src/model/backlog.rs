@@ -61,14 +61,23 @@ impl Backlog {
         task.state.is_open() && free && task.flow.is_none() && !self.is_blocked(task)
     }
 
-    /// What `actor` should claim: the user's order, then the most urgent, then the oldest.
-    pub fn next(&self, actor: &Actor, order: &Order, now: Timestamp, case: Case) -> Option<&Brief> {
+    /// What `actor` could claim, best first: the user's order, then the most urgent, then the
+    /// oldest.
+    pub fn claimable<'a>(
+        &'a self,
+        actor: &Actor,
+        order: &Order,
+        now: Timestamp,
+        case: Case,
+    ) -> impl Iterator<Item = &'a Brief> {
         let holdings = self.holdings(now, case);
         let first = order
             .first
             .iter()
             .filter_map(|id| self.tasks.iter().find(|task| task.id == *id));
-        first.chain(&self.tasks).find(|task| {
+        let rest = self.tasks.iter();
+        let rest = rest.filter(|task| !order.first.contains(&task.id));
+        first.chain(rest).filter(move |task| {
             self.is_ready(task, now)
                 && !task.is_held_by(actor)
                 && !order.leave.contains(&task.id)

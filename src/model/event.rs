@@ -30,6 +30,10 @@ pub struct Event {
     pub in_session: bool,
     /// Its author's file system ignores letter case, so paths are compared without it.
     pub ignore_case: bool,
+    /// The clone that it was made in, if it can give its author a task.
+    pub clone: Option<Sum>,
+    /// Any free task would have done, so it is refused if even its author's name has taken this.
+    pub if_free: bool,
     /// Its author owned the task, so it applies only while they do.
     pub as_owner: bool,
     /// The claim that it sets aside. It is refused if another has replaced that one.
@@ -63,6 +67,8 @@ impl Event {
             action,
             in_session: false,
             ignore_case: false,
+            clone: None,
+            if_free: false,
             as_owner: false,
             overrides: None,
             forced: None,

@@ -35,6 +35,8 @@ pub const RECORD: Limit = Limit::new(Subject::Record, 4 * MIB, "4 MiB");
 pub const CONFLICT: Limit = Limit::new(Subject::Record, 16 * MIB, "16 MiB");
 pub const IMPORT: Limit = Limit::new(Subject::Import, 64 * MIB, "64 MiB");
 pub const CHANGE: Limit = Limit::new(Subject::Write, 256 * MIB, "256 MiB");
+/// A clone with more to push than this pushes it itself.
+pub const WAITING: Limit = Limit::new(Subject::Write, MIB, "1 MiB");
 pub const SNAPSHOT: Limit = Limit::new(Subject::Snapshot, 50 * MIB, "50 MiB");
 
 impl Limit {

@@ -65,6 +65,8 @@ pub struct Claim {
     pub id: EventId,
     pub at: Timestamp,
     pub harness: Option<Name>,
+    /// The clone in which the owner last claimed it, unless it was given to them.
+    pub clone: Option<Sum>,
     pub lease: Option<WithUnknown<Lease>>,
     /// When the owner last took hold of a path, if that was after the claim.
     pub paths_since: Option<Timestamp>,
@@ -79,6 +81,7 @@ impl Claim {
             id,
             at,
             harness,
+            clone: None,
             lease: None,
             paths_since: None,
             unknown: Unknown::new(),

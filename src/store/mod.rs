@@ -18,10 +18,13 @@ mod rewrite;
 mod scrub;
 mod tables;
 mod transact;
+pub mod waiting;
 
 pub use self::format::Format;
 pub use self::ledger::Ledger;
-pub use self::refs::{DAMAGED, DELETED, LEDGER, NOTES, TRACKING, WIP, WITHHELD, is_our_ref};
+pub use self::refs::{
+    DAMAGED, DELETED, LEDGER, NOTES, TRACKING, WAITING, WIP, WITHHELD, is_our_ref,
+};
 pub use self::rewrite::Rewriter;
 pub use self::scrub::Found;
 pub use self::transact::{Backoff, Staged, transact};

@@ -3,6 +3,8 @@
 pub const LEDGER: &str = "refs/handoff/ledger";
 /// Snapshots of work in progress, each named for its task or handoff and its commit.
 pub const WIP: &str = "refs/handoff/wip/";
+/// On a remote, the events that clones could not get in themselves.
+pub const WAITING: &str = "refs/handoff/waiting/";
 pub const NOTES: &str = "refs/notes/handoff";
 /// Our copies of the refs of each remote.
 pub const TRACKING: &str = "refs/handoff-remotes/";

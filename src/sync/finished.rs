@@ -3,7 +3,7 @@
 
 use super::remote::Remote;
 use super::scrubbed_work::scrub_all;
-use super::snapshots::{Standing, local, standing};
+use super::snapshots::{Standing, local, standing, there};
 use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo, StashPart};
@@ -11,20 +11,30 @@ use crate::model::{CommitId, Scrubber};
 use crate::store::{DELETED, Ledger, WIP};
 
 /// Deletes them on both sides.
-pub fn prune(repo: &Repo, remote: &Remote, tips: &Tips, ledger: &Ledger<'_>) -> Result<()> {
+pub(super) fn prune(ledger: &Ledger<'_>, remote: &Remote, tips: &Tips) -> Result<()> {
+    remote.push_refs(ledger.repo(), &deletions(ledger, remote, tips)?)?;
+    drop_finished(ledger)
+}
+
+/// The refs that the remote is to lose. This clone can have each of them back afterwards.
+pub(super) fn deletions(
+    ledger: &Ledger<'_>,
+    remote: &Remote,
+    tips: &Tips,
+) -> Result<Vec<(String, Option<ObjectId>)>> {
+    let repo = ledger.repo();
     let ours = finished_here(ledger)?;
-    let mut theirs = remote.snapshots(repo, tips)?;
-    // A snapshot goes up ahead of the ledger, so only its own clone knows that an unlisted one will
-    // never be listed.
+    let mut theirs = there(repo, remote, tips)?;
+    // A snapshot may go up ahead of the ledger, so only its own clone knows that an unlisted one
+    // will never be listed.
     theirs.retain(|(name, _)| {
         ours.iter().any(|(own, _)| own == name)
             || standing(ledger, name) == Some(Standing::Finished)
     });
     let only_theirs = theirs.iter().filter(|snapshot| !ours.contains(snapshot));
     remember(repo, &Vec::from_iter(only_theirs.cloned()))?;
-    let deletions = Vec::from_iter(theirs.into_iter().map(|(name, _)| (name, None)));
-    remote.push_snapshots(repo, tips, &deletions)?;
-    delete_here(repo, &ours)
+    let refs = theirs.iter().map(|(name, _)| tips.snapshot_ref(name));
+    Ok(refs.map(|name| (name, None)).collect())
 }
 
 /// Deletes them in this clone.

@@ -87,9 +87,13 @@ pub(super) fn scrubbed_outbox_files(
 }
 
 /// Drops the refs, reflog entries and caches that lead to the history from before a rewrite. Our
-/// copies of the refs of `remote` stay, since a fetch keeps those up to date.
+/// copies of the refs of `remote` stay, as far as any fetch keeps those up to date.
 pub(super) fn forget(repo: &Repo, remote: Option<&Remote>) -> Result<()> {
     let mut stale = other_ledgers(repo, remote)?;
+    if let Some(remote) = remote {
+        remote.drop_copies_aside(repo)?;
+        stale.extend(remote.copies_of_waiting(repo)?);
+    }
     stale.extend(Remote::fetched_as_branches(repo)?);
     let stale = stale.iter().map(|(name, _)| name.as_str());
     repo.delete_refs(stale.chain([NOTES]).map(|name| (name, None)))?;

@@ -1,11 +1,18 @@
 //! Keeping clones in step through a git remote. `docs/sync.md` gives the rules.
 
+mod connection;
+mod copies;
 mod crossing;
+mod crowd;
 mod declined;
+mod fetch;
 mod filtered;
 mod finished;
+mod first_push;
 mod follow;
+mod host;
 mod leftovers;
+mod parcel;
 mod progress;
 mod pull;
 mod push;
@@ -18,11 +25,14 @@ mod scrubbed_work;
 pub mod server;
 mod snapshots;
 mod strays;
+mod tidy;
 mod tips;
 mod transport;
 mod twins;
 
+pub use self::connection::over_network;
 pub use self::finished::{deleted, drop_finished};
+pub use self::first_push::{FirstPush, Sending, may_push_first, push_first, send};
 pub use self::follow::follow;
 pub use self::progress::{Synced, ahead, last_synced};
 pub use self::pull::{has_taken_in, pull, take_in};
@@ -32,4 +42,5 @@ pub use self::remote::{BRANCH, Remote};
 pub use self::removal::{remove_ledger, unshared_snapshots, unshared_writes};
 pub use self::snapshots::{as_it_is_now, snapshot_bases, snapshot_ref};
 pub use self::strays::stray_refs;
-pub use self::transport::over_network;
+pub use self::tidy::tidy;
+pub use self::tips::Tips;

@@ -1,9 +1,9 @@
 //! What a sync has done, and how far this clone is from the authority.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::remote::Remote;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, EventId};
 use crate::store::history::History;
@@ -23,7 +23,28 @@ pub struct Synced {
     pub refused: HashMap<EventId, String>,
     /// The snapshots that the remote still lacks.
     pub unsent: Vec<CommitId>,
+    /// The snapshots whose content in Git LFS has been sent.
+    pub(super) uploaded: HashSet<CommitId>,
+    /// Another clone's push has come before one of ours.
+    pub(super) has_lost: bool,
+    /// It may spend a connection on deleting the waiting refs that are spent.
+    pub(super) sweeps: bool,
     pub warnings: Vec<Warning>,
+}
+
+impl Synced {
+    /// For a sync that is a job of its own, and not the end of a write.
+    pub fn thorough() -> Self {
+        Self {
+            sweeps: true,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn give_up_on(&mut self, snapshot: CommitId, cause: Error) {
+        self.unsent.push(snapshot);
+        self.warnings.push(Warning::SnapshotsNotPushed(cause));
+    }
 }
 
 /// How many commits the authority lacks, as of the last fetch.
@@ -53,20 +74,30 @@ pub fn last_synced(repo: &Repo) -> Option<std::time::SystemTime> {
 }
 
 pub(super) fn mark_taken_in(repo: &Repo, theirs: ObjectId) {
-    // If this fails, a filter of this clone may be taken for one of the authority.
-    let _ = repo.write_local(TAKEN_IN, theirs.to_string().as_bytes());
+    if taken_in(repo) != Some(theirs) {
+        // If this fails, a filter of this clone may be taken for one of the authority.
+        let _ = repo.write_local(TAKEN_IN, theirs.to_string().as_bytes());
+    }
+}
+
+fn taken_in(repo: &Repo) -> Option<ObjectId> {
+    let noted = std::fs::read_to_string(repo.local_path(TAKEN_IN)).ok()?;
+    noted.parse().ok()
 }
 
 /// Whether the authority is known to have had no rewrite since this clone last took its ledger in.
 pub(super) fn has_only_grown(repo: &Repo, theirs: ObjectId) -> bool {
-    let noted = std::fs::read_to_string(repo.local_path(TAKEN_IN)).unwrap_or_default();
-    noted.parse().is_ok_and(|before| {
+    taken_in(repo).is_some_and(|before| {
         let descends = History::new(repo).descends_by_first_parents(theirs, before);
         descends.unwrap_or(false)
     })
 }
 
-pub(super) fn mark_synced(repo: &Repo) {
+/// Notes that the authority has just been seen at `theirs`, and that this clone has taken that in.
+pub(super) fn mark_synced(repo: &Repo, theirs: Option<ObjectId>) {
+    if let Some(theirs) = theirs {
+        mark_taken_in(repo, theirs);
+    }
     // If this fails, the preflight only reports an older time.
     let _ = repo.write_local(SYNCED, b"");
 }

@@ -81,10 +81,7 @@ pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
         synced.warnings.extend(lost);
     }
     if remote.is_authority {
-        progress::mark_synced(repo);
-        if let Some(theirs) = tips.ledger() {
-            progress::mark_taken_in(repo, theirs);
-        }
+        progress::mark_synced(repo, tips.ledger());
     }
     if received > 0
         && let Err(error) = notes::refresh(repo)
@@ -95,7 +92,11 @@ pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
 }
 
 /// Moves our ledger on to what was fetched. Returns where it stood, and how many commits came.
-fn keep_fetched(repo: &Repo, remote: &Remote, tips: &Tips) -> Result<(Option<ObjectId>, usize)> {
+pub(super) fn keep_fetched(
+    repo: &Repo,
+    remote: &Remote,
+    tips: &Tips,
+) -> Result<(Option<ObjectId>, usize)> {
     store::transact(repo, |ours| {
         let tip = take_in(repo, remote, ours, tips)?;
         let received = match tips.ledger() {

@@ -1,75 +1,221 @@
-//! The loop that gets our ledger to a remote.
+//! The loop that gets our ledger to a remote that has just been fetched from.
 
 use std::time::Duration;
 
+use super::crowd::Crowd;
+use super::host::{self, Feature};
+use super::parcel::Packer;
 use super::progress::Synced;
-use super::pull::pull;
+use super::pull::{keep_fetched, pull};
 use super::remote::Remote;
 use super::replay::{self, Merge};
+use super::tidy::tidy;
 use super::tips::Tips;
 use super::transport::Pushed;
-use super::{declined, finished, leftovers, snapshots};
+use super::{declined, snapshots};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
+use crate::model::rules::Fallbacks;
 use crate::store::history::History;
-use crate::store::{Backoff, LEDGER, Ledger, NOTES, notes};
-use crate::warning::Warning;
+use crate::store::{Backoff, LEDGER, Ledger, WAITING};
 
 /// A lost race means that someone else's push landed, so this many losses in a row take a very busy
 /// remote.
 const ATTEMPTS: usize = 100;
 
-/// Pushes until the remote has all that we have. `tips` is what [`pull`] has just returned.
-pub fn push(repo: &Repo, remote: &Remote, mut tips: Tips, synced: &mut Synced) -> Result<()> {
-    let mut backoff = backoff();
-    let mut refusals = 0;
+/// Pushes until the remote has all that we have. `tips` is what [`pull`] has just returned, and
+/// `fallbacks` are those of a claim among what we have.
+pub fn push(
+    repo: &Repo,
+    remote: &Remote,
+    tips: Tips,
+    fallbacks: Option<&Fallbacks>,
+    synced: &mut Synced,
+) -> Result<()> {
+    let mut pusher = Pusher {
+        repo,
+        remote,
+        tips,
+        fallbacks: fallbacks.filter(|_| remote.is_authority),
+        synced,
+        is_alone: false,
+        refusals: 0,
+        backoff: backoff(),
+    };
     for _ in 0..ATTEMPTS {
         let Some(ours) = repo.read_ref(LEDGER)? else {
             return Ok(());
         };
-        snapshots::push(repo, remote, &tips, &Ledger::at(repo, Some(ours))?, synced)?;
+        if pusher.try_once(ours)? == Round::Delivered {
+            return tidy(repo, remote, pusher.synced);
+        }
+    }
+    Err(Error::RemoteBusy(remote.name.clone()))
+}
+
+#[derive(PartialEq)]
+enum Round {
+    Delivered,
+    Again,
+}
+
+struct Pusher<'a> {
+    repo: &'a Repo,
+    remote: &'a Remote,
+    tips: Tips,
+    fallbacks: Option<&'a Fallbacks>,
+    synced: &'a mut Synced,
+    /// The remote has refused a push that held more than our own ledger. From then on each part
+    /// goes by itself, which shows the one at fault.
+    is_alone: bool,
+    /// How many pushes have failed with the remote unchanged.
+    refusals: usize,
+    backoff: Backoff,
+}
+
+/// A push that has been made.
+struct Sent {
+    /// What the remote's ledger was to become, with the events of other clones.
+    tip: ObjectId,
+    pushed: Pushed,
+    /// It held more than our own ledger.
+    had_company: bool,
+    /// The waiting refs whose events it held.
+    carried: Vec<String>,
+}
+
+impl Pusher<'_> {
+    fn try_once(&mut self, ours: ObjectId) -> Result<Round> {
+        let (repo, remote) = (self.repo, self.remote);
         // A second remote gets our events replayed onto its own, in case it is someone else's
         // authority.
-        let tip = tips.ledger().map_or(Ok(ours), |theirs| {
+        let merged = self.tips.ledger().map_or(Ok(ours), |theirs| {
             replay::merge(repo, theirs, ours).map(Merge::tip)
         })?;
-        if Some(tip) == tips.target() && tips.to_forward().is_none() {
-            return tidy(repo, remote, &tips, synced);
+        let own = Crowd::default().carry(repo, merged, self.fallbacks)?;
+        if Some(own) == self.tips.target() && self.tips.to_forward().is_none() {
+            return Ok(Round::Delivered);
         }
-        repo.flush(tip)?;
-        let sent = History::new(repo).only_in(tip, tips.ledger())?.len();
-        let Pushed::Failed(said) = remote.push_ledger(repo, &tips, tip)? else {
-            synced.sent += sent;
-            return tidy(repo, remote, &tips, synced);
+        let commits = History::new(repo).only_in(own, self.tips.ledger())?.len();
+        let sent = self.send(merged, own)?;
+        let Pushed::Failed(said) = &sent.pushed else {
+            self.synced.sent += commits;
+            if sent.tip != merged {
+                keep_fetched(repo, remote, &remote.tips(repo)?)?;
+            }
+            return Ok(Round::Delivered);
         };
 
         // Whether we lost a race, were refused or only lost the reply, the remote's tip tells.
-        backoff.pause();
-        let before = std::mem::replace(&mut tips, pull(repo, remote, synced)?);
-        if tips.target() == Some(tip) {
-            synced.sent += sent;
-            continue;
+        self.backoff.pause();
+        let before = std::mem::replace(&mut self.tips, pull(repo, remote, self.synced)?);
+        if self.tips.target() == Some(sent.tip) {
+            self.synced.sent += commits;
+        } else if sent.had_company && self.is_refusal(said, &before) {
+            self.go_alone(&sent, said);
+        } else if self.tips.has_same_ledger(&before) {
+            self.bear_refusal(said, ours, own)?;
+        } else {
+            self.synced.has_lost = true;
         }
-        refusals += usize::from(tips == before);
-        if refusals < refusals_to_bear(&said) {
-            continue;
+        Ok(Round::Again)
+    }
+
+    /// Pushes `own`, which is `merged` with the retry of our claim if that needs one.
+    fn send(&mut self, merged: ObjectId, own: ObjectId) -> Result<Sent> {
+        let (repo, remote, tips) = (self.repo, self.remote, &self.tips);
+        if self.is_alone || tips.to_forward().is_some() {
+            snapshots::push(&Ledger::at(repo, Some(own))?, remote, tips, self.synced)?;
+            repo.flush_ahead(own)?;
+            return Ok(Sent {
+                tip: own,
+                pushed: remote.push_ledger(repo, tips, own)?,
+                had_company: false,
+                carried: Vec::new(),
+            });
         }
-        if let Some(theirs) = tips.ledger()
+        let mut crowd = Crowd::default();
+        let mut posted = None;
+        if let Some(theirs) = tips.ledger().filter(|_| self.joins_crowds()) {
+            crowd = Crowd::read(repo, remote, tips)?;
+            if self.synced.has_lost {
+                posted = crowd.post(repo, theirs, merged, self.fallbacks)?;
+            }
+        }
+        let tip = crowd.carry(repo, own, None)?;
+        repo.flush_ahead(tip)?;
+        let packer = Packer {
+            repo,
+            remote,
+            tips,
+            tip,
+        };
+        let parcel = packer.after_fetching(&crowd, posted, self.synced)?;
+        let pushed = remote.push(repo, &parcel)?;
+        // A push that is not atomic cannot delete the refs that it carries.
+        self.synced.sweeps |= tip != own && matches!(pushed, Pushed::Landed);
+        Ok(Sent {
+            tip,
+            pushed,
+            had_company: parcel.updates.len() > 1 || tip != own,
+            carried: crowd.carried().cloned().collect(),
+        })
+    }
+
+    fn joins_crowds(&self) -> bool {
+        self.remote.is_authority
+            && !self.tips.on_branch
+            && !self.repo.config_is_off("handoff.carry")
+            && self.remote.takes(self.repo, Feature::WaitingRefs)
+    }
+
+    /// Whether the remote would say the same to the same push.
+    fn is_refusal(&self, said: &str, before: &Tips) -> bool {
+        let is_passing = is_locked(said) || host::lacks_atomic_push(said);
+        declined::is_by_a_hook(said) || (self.tips.has_same_ledger(before) && !is_passing)
+    }
+
+    fn go_alone(&mut self, sent: &Sent, said: &str) {
+        self.is_alone = true;
+        if !declined::is_by_a_hook(said) {
+            return;
+        }
+        if sent.carried.is_empty() && said.contains(WAITING) {
+            self.remote.remember_lack(self.repo, Feature::WaitingRefs);
+        }
+        // One of them may be at fault, and would be in every clone's way. If this fails, it is.
+        let deletions = Vec::from_iter(sent.carried.iter().map(|name| (name.clone(), None)));
+        let _ = self.remote.push_refs(self.repo, &deletions);
+    }
+
+    /// Fails, unless the push is worth another try.
+    fn bear_refusal(&mut self, said: &str, ours: ObjectId, tip: ObjectId) -> Result<()> {
+        let (repo, remote) = (self.repo, self.remote);
+        self.refusals += 1;
+        if self.refusals < refusals_to_bear(said) {
+            return Ok(());
+        }
+        self.refusals = 0;
+        if !std::mem::replace(&mut self.is_alone, true) && is_locked(said) {
+            return Ok(());
+        }
+        let said = said.to_owned();
+        if let Some(theirs) = self.tips.ledger()
             && replay::epoch(repo, theirs)? < replay::epoch(repo, tip)?
         {
             let remote = remote.name.clone();
             return Err(Error::RewriteRefused { remote, said });
         }
+        let before = self.tips.clone();
         if remote.is_authority && declined::is_by_a_hook(&said) {
-            declined::push_the_rest(repo, remote, ours, synced)?;
-            tips = pull(repo, remote, synced)?;
+            declined::push_the_rest(repo, remote, ours, self.synced)?;
+            self.tips = pull(repo, remote, self.synced)?;
         }
-        if tips == before {
-            return Err(remote.refused(&tips, said));
+        if self.tips.has_same_ledger(&before) {
+            return Err(remote.refused(&self.tips, said));
         }
-        refusals = 0;
+        Ok(())
     }
-    Err(Error::RemoteBusy(remote.name.clone()))
 }
 
 /// Forces a ledger of a later epoch on a remote, without losing a write that races it.
@@ -111,47 +257,10 @@ fn backoff() -> Backoff {
 
 /// A ref that another push has locked is worth waiting for.
 fn refusals_to_bear(said: &str) -> usize {
-    let is_locked = said.contains("lock") || said.contains("failed to update ref");
-    if is_locked && !declined::is_by_a_hook(said) {
-        6
-    } else {
-        2
-    }
+    if is_locked(said) { 6 } else { 2 }
 }
 
-/// Brings along what is derived from the ledger. None of it is worth failing a sync for.
-fn tidy(repo: &Repo, remote: &Remote, tips: &Tips, synced: &mut Synced) -> Result<()> {
-    let ledger = Ledger::stored(repo)?;
-    synced.warnings.extend(
-        push_notes(&ledger, remote, tips)
-            .err()
-            .map(Warning::NotesNotPushed),
-    );
-    let finished = leftovers::finish(&ledger, remote, tips, synced);
-    synced
-        .warnings
-        .extend(finished.err().map(Warning::OldHistoryKept));
-    let pruned = finished::prune(repo, remote, tips, &ledger);
-    synced
-        .warnings
-        .extend(pruned.err().map(Warning::SnapshotsNotDeleted));
-    Ok(())
-}
-
-fn push_notes(ledger: &Ledger<'_>, remote: &Remote, tips: &Tips) -> Result<()> {
-    let repo = ledger.repo();
-    if tips.on_branch {
-        return notes::refresh(repo);
-    }
-    let Some(wanted) = notes::on_top_of(ledger, tips.notes)? else {
-        return Ok(());
-    };
-    if repo.read_ref(NOTES)? != Some(wanted) {
-        repo.set_ref(NOTES, wanted, "sync")?;
-    }
-    if Some(wanted) == tips.notes {
-        Ok(())
-    } else {
-        remote.push_notes(repo, wanted)
-    }
+fn is_locked(said: &str) -> bool {
+    (said.contains("lock") || said.contains("failed to update ref"))
+        && !declined::is_by_a_hook(said)
 }

@@ -78,10 +78,16 @@ impl<'r> Redactor<'r> {
 
     pub fn redact(mut self, recorder: Recorder<'_>, synced: &mut Synced) -> Result<Redaction> {
         let repo = self.repo;
+        if let Some(remote) = self.remote {
+            remote.drop_copies_aside(repo)?;
+        }
         let mut landed = None;
         let mut epoch = Epoch::Raise;
         if let Some(remote) = self.remote {
             landed = self.redact_there(remote, recorder, synced)?;
+            // These may hold the texts where the ledger does not. Their authors still have them.
+            let waiting = remote.waiting_refs(repo)?.into_iter();
+            remote.push_refs(repo, &Vec::from_iter(waiting.map(|(name, _)| (name, None))))?;
             // If the remote has a ledger and that is unchanged, so is its epoch.
             if remote.tips(repo)?.ledger().is_some() {
                 epoch = Epoch::Keep;
@@ -95,7 +101,7 @@ impl<'r> Redactor<'r> {
             && landed.is_some()
         {
             let pulled = pull(repo, remote, synced);
-            let pushed = pulled.and_then(|tips| push(repo, remote, tips, synced));
+            let pushed = pulled.and_then(|tips| push(repo, remote, tips, None, synced));
             let pushed = pushed.and_then(|()| strays::delete_there(repo, remote));
             synced
                 .warnings

@@ -1,9 +1,9 @@
-//! Which remote is meant, and where this clone keeps its copies of that remote's refs.
+//! Which remote is meant, and what this clone calls its copies of that remote's refs.
 
 use crate::error::{Error, Result};
-use crate::git::{ObjectId, Repo};
+use crate::git::{ObjectId, Repo, Waiter};
 use crate::model::{Branch, Sum};
-use crate::store::{LEDGER, NOTES, TRACKING, WIP};
+use crate::store::{LEDGER, NOTES, TRACKING, WAITING, WIP};
 
 /// Where hosts that take only branches keep the ledger, and its snapshots.
 pub const BRANCH: &str = "refs/heads/handoff-ledger";
@@ -13,11 +13,15 @@ pub(super) const WIP_BRANCHES: &str = "refs/heads/handoff-wip/";
 pub(super) const WIP_APART: &str = "refs/handoff/wip-apart/";
 pub(super) const APART: &str = ".apart";
 
+/// Within a remote's folder, the copies that no fetch of the user's ever locks.
+pub(super) const ASIDE: &str = "aside/";
+
 /// How a remote's ref begins, and how our copy of it does.
 type Mapping = (&'static str, &'static str);
 const LEDGER_REFS: [Mapping; 3] = [(LEDGER, "ledger"), (NOTES, "notes"), (BRANCH, "branch")];
 const SNAPSHOT_REFS: [Mapping; 2] = [(WIP, "wip/"), (WIP_BRANCHES, "wip-branch/")];
 const APART_REFS: [Mapping; 1] = [(WIP_APART, "wip-apart/")];
+const WAITING_REFS: [Mapping; 1] = [(WAITING, "waiting/")];
 
 #[derive(Clone, Debug)]
 pub struct Remote {
@@ -28,8 +32,7 @@ pub struct Remote {
     pub is_authority: bool,
     /// `init --branch` asked for the branch.
     pub wants_branch: bool,
-    /// Git may ask for a password.
-    pub may_prompt: bool,
+    pub waiter: Waiter,
 }
 
 impl Remote {
@@ -96,7 +99,7 @@ impl Remote {
             tracking: format!("{TRACKING}{folder}/"),
             is_authority: false,
             wants_branch: false,
-            may_prompt: false,
+            waiter: Waiter::Program,
         }
     }
 
@@ -115,57 +118,57 @@ impl Remote {
         format!("remote.{}.{setting}", self.name)
     }
 
-    /// The name of our copy of one of its refs.
-    pub(super) fn copy_of(&self, name: &str) -> Option<String> {
-        let mut mappings = LEDGER_REFS
-            .into_iter()
-            .chain(SNAPSHOT_REFS)
-            .chain(APART_REFS);
-        mappings.find_map(|(theirs, ours)| {
-            Some(format!(
-                "{}{ours}{}",
-                self.tracking,
-                name.strip_prefix(theirs)?
-            ))
-        })
+    /// Whether the user may well run a `git fetch` of their own while we talk to it.
+    pub(super) fn works_aside(&self) -> bool {
+        matches!(self.waiter, Waiter::ReadUntil(_) | Waiter::Nobody)
+    }
+
+    /// The folder of refs that our fetches and pushes write to.
+    pub(super) fn own_folder(&self) -> String {
+        let aside = if self.works_aside() { ASIDE } else { "" };
+        format!("{}{aside}", self.tracking)
+    }
+
+    /// The name, within a folder, of our copy of one of its refs.
+    pub(super) fn copy_of(name: &str) -> Option<String> {
+        all_mappings()
+            .find_map(|(theirs, ours)| Some(format!("{ours}{}", name.strip_prefix(theirs)?)))
     }
 
     /// Globs, since a plain refspec fails the user's fetch while the ref is absent. They never land
     /// on our own refs, where `--prune` would delete unpushed work.
     pub fn refspecs(&self) -> Vec<String> {
-        [self.ledger_refspecs(), self.refspecs_of(&SNAPSHOT_REFS)].concat()
+        refspecs_into(&self.tracking, LEDGER_REFS.into_iter().chain(SNAPSHOT_REFS))
     }
 
-    /// Those that bring every snapshot.
+    /// Those with which we fetch every snapshot.
     pub(super) fn snapshot_refspecs(&self) -> Vec<String> {
-        [
-            self.refspecs_of(&SNAPSHOT_REFS),
-            self.refspecs_of(&APART_REFS),
-        ]
-        .concat()
+        refspecs_into(&self.own_folder(), snapshot_mappings())
     }
 
-    /// Those of the refspecs that bring none of the project's code.
+    /// Those with which we fetch all that is none of the project's code.
     pub(super) fn ledger_refspecs(&self) -> Vec<String> {
-        self.refspecs_of(&LEDGER_REFS)
-    }
-
-    fn refspecs_of(&self, mappings: &[Mapping]) -> Vec<String> {
-        mappings
-            .iter()
-            .map(|(theirs, ours)| format!("+{theirs}*:{}{ours}*", self.tracking))
-            .collect()
-    }
-
-    /// Every snapshot that it has, by the name of its ref there.
-    pub(super) fn snapshot_refs(&self, repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
-        let mut refs = Vec::new();
-        for (theirs, ours) in SNAPSHOT_REFS.into_iter().chain(APART_REFS) {
-            let folder = format!("{}{ours}", self.tracking);
-            let copies = repo.list_refs(&folder)?.into_iter();
-            refs.extend(copies.map(|(copy, id)| (copy.replacen(&folder, theirs, 1), id)));
+        let mut mappings = LEDGER_REFS.to_vec();
+        if self.is_authority {
+            mappings.extend(WAITING_REFS);
         }
-        Ok(refs)
+        refspecs_into(&self.own_folder(), mappings.into_iter())
+    }
+
+    /// The snapshots that have copies in `folder`, by the names of their refs on the remote.
+    pub(super) fn snapshots_in(repo: &Repo, folder: &str) -> Result<Vec<(String, ObjectId)>> {
+        originals(repo, folder, snapshot_mappings())
+    }
+
+    /// The same for waiting events.
+    pub(super) fn waiting_in(repo: &Repo, folder: &str) -> Result<Vec<(String, ObjectId)>> {
+        originals(repo, folder, WAITING_REFS.into_iter())
+    }
+
+    /// Our plain copies of its waiting events, which the user's fetch never prunes.
+    pub(super) fn copies_of_waiting(&self, repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
+        let [(_, ours)] = WAITING_REFS;
+        Ok(repo.list_refs(&format!("{}{ours}", self.tracking))?)
     }
 
     /// Our copies of the refs of every remote but `except`.
@@ -183,8 +186,10 @@ impl Remote {
         let within = name
             .strip_prefix(TRACKING)
             .and_then(|rest| rest.split_once('/'));
-        let mut mappings = SNAPSHOT_REFS.into_iter().chain(APART_REFS);
-        within.is_some_and(|(_, within)| mappings.any(|(_, ours)| within.starts_with(ours)))
+        within.is_some_and(|(_, within)| {
+            let within = within.trim_start_matches(ASIDE);
+            snapshot_mappings().any(|(_, ours)| within.starts_with(ours))
+        })
     }
 
     /// The remote-tracking branches that git has made for a ledger on a branch, and its snapshots.
@@ -203,4 +208,33 @@ impl Remote {
     pub fn is_our_refspec(refspec: &str) -> bool {
         refspec.contains(TRACKING)
     }
+}
+
+fn snapshot_mappings() -> impl Iterator<Item = Mapping> {
+    SNAPSHOT_REFS.into_iter().chain(APART_REFS)
+}
+
+fn all_mappings() -> impl Iterator<Item = Mapping> {
+    let beside_snapshots = LEDGER_REFS.into_iter().chain(WAITING_REFS);
+    beside_snapshots.chain(snapshot_mappings())
+}
+
+fn refspecs_into(folder: &str, mappings: impl Iterator<Item = Mapping>) -> Vec<String> {
+    mappings
+        .map(|(theirs, ours)| format!("+{theirs}*:{folder}{ours}*"))
+        .collect()
+}
+
+fn originals(
+    repo: &Repo,
+    folder: &str,
+    mappings: impl Iterator<Item = Mapping>,
+) -> Result<Vec<(String, ObjectId)>> {
+    let mut refs = Vec::new();
+    for (theirs, ours) in mappings {
+        let ours = format!("{folder}{ours}");
+        let copies = repo.list_refs(&ours)?.into_iter();
+        refs.extend(copies.map(|(copy, id)| (copy.replacen(&ours, theirs, 1), id)));
+    }
+    Ok(refs)
 }

@@ -52,7 +52,7 @@ pub fn unshared_snapshots(ledger: &Ledger<'_>, remote: Option<&Remote>) -> Resul
 }
 
 /// Puts an empty ledger of a later epoch in the place of the remote's, which no clone then merges
-/// its own into, and deletes the notes and snapshots there.
+/// its own into, and deletes all our other refs there.
 pub fn remove_ledger(repo: &Repo, remote: &Remote) -> Result<()> {
     let empty = replace_ledger(repo, remote, || {
         let tips = remote.fetch(repo)?;
@@ -69,9 +69,9 @@ pub fn remove_ledger(repo: &Repo, remote: &Remote) -> Result<()> {
     })?;
 
     let tips = remote.tips(repo)?;
-    let snapshots = remote.snapshot_refs(repo)?.into_iter();
+    let refs = [remote.snapshot_refs(repo)?, remote.waiting_refs(repo)?].concat();
     let mut updates: Vec<(String, Option<ObjectId>)> =
-        snapshots.map(|(name, _)| (name, None)).collect();
+        refs.into_iter().map(|(name, _)| (name, None)).collect();
     updates.extend(tips.notes.map(|_| (NOTES.to_owned(), None)));
     if let Some(empty) = empty.filter(|_| tips.on_branch && tips.custom.is_some()) {
         updates.push((LEDGER.to_owned(), Some(forwarding_commit(repo, empty)?)));

@@ -14,6 +14,7 @@ use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::{Case, Draft, Event, Refusal, Timestamp, limits};
 use crate::store::history::History;
 use crate::store::local::CACHE;
+use crate::store::waiting::Waiting;
 use crate::store::{LEDGER, Ledger, change};
 
 /// A reason to refuse a push of the ledger.
@@ -31,6 +32,10 @@ pub enum Fault {
         "this rewrites the ledger's history, which takes `git config handoff.allowRedact true` here"
     )]
     Redaction,
+    #[error(
+        "{0} is not a commit of waiting events: it has a parent, or is unreadable or too large"
+    )]
+    NotWaitingEvents(ObjectId),
     #[error(transparent)]
     Unreadable(Refusal),
     #[error(transparent)]
@@ -84,6 +89,16 @@ pub fn check(
     let draft = Draft::with(&before, comparison.changes);
     let violations = invariants::check_push(&draft, &accounts, now, Case::Sensitive)?;
     Ok(violations.into_iter().map(Fault::Violation).collect())
+}
+
+/// The reason to refuse a waiting ref, if there is one. What its events do is judged when they are
+/// carried into the ledger.
+pub fn check_waiting(repo: &Repo, commit: ObjectId) -> Result<Option<Fault>> {
+    let Ok(waiting) = Waiting::read(repo, commit) else {
+        return Ok(Some(Fault::NotWaitingEvents(commit)));
+    };
+    let present = Ledger::at(repo, repo.read_ref(BRANCH)?.or(repo.read_ref(LEDGER)?))?;
+    Ok((waiting.header.epoch < present.format().epoch).then_some(Fault::EarlierEpoch))
 }
 
 fn accounts(repo: &Repo, old: Option<ObjectId>, new: ObjectId) -> Result<Accounts> {

@@ -1,4 +1,4 @@
-//! The refs of work in progress, which travel ahead of the ledger.
+//! The refs of work in progress, which travel with the ledger or ahead of it.
 
 use super::filtered;
 use super::progress::Synced;
@@ -144,33 +144,78 @@ pub(super) fn local(repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
         .collect())
 }
 
-/// Pushes the snapshots that the remote lacks, each after the content that Git LFS holds for it.
-/// One that it refuses holds back neither the others nor the ledger.
-pub fn push(
-    repo: &Repo,
-    remote: &Remote,
-    tips: &Tips,
-    ledger: &Ledger<'_>,
-    synced: &mut Synced,
-) -> Result<()> {
-    let there = remote.snapshots(repo, tips)?;
-    let mut wanted = Vec::new();
-    for (name, id) in local(repo)? {
-        let is_due = there.iter().all(|(theirs, _)| *theirs != name)
-            && standing(ledger, &name) == Some(Standing::Wanted);
-        if is_due && !synced.unsent.contains(&CommitId(id)) {
-            wanted.push((name, id));
+/// The snapshots that the remote has where it now keeps them, by name.
+pub(super) fn there(repo: &Repo, remote: &Remote, tips: &Tips) -> Result<Vec<(String, ObjectId)>> {
+    let mut snapshots = Vec::new();
+    for (reference, id) in remote.snapshot_refs(repo)? {
+        let name = name_in(&reference);
+        if tips.snapshot_ref(name) == reference {
+            snapshots.push((name.to_owned(), id));
         }
     }
+    Ok(snapshots)
+}
+
+/// The snapshots that the remote lacks and ought to have, by name.
+pub(super) fn missing_there(
+    ledger: &Ledger<'_>,
+    remote: &Remote,
+    tips: &Tips,
+) -> Result<Vec<(String, ObjectId)>> {
+    let mut missing = local(ledger.repo())?;
+    if !missing.is_empty() {
+        let there = there(ledger.repo(), remote, tips)?;
+        missing.retain(|(name, _)| {
+            there.iter().all(|(theirs, _)| theirs != name)
+                && standing(ledger, name) == Some(Standing::Wanted)
+        });
+    }
+    Ok(missing)
+}
+
+/// The refs to give the remote, once it has the content that Git LFS holds for each.
+pub(super) fn make_ready(
+    ledger: &Ledger<'_>,
+    remote: &Remote,
+    tips: &Tips,
+    synced: &mut Synced,
+) -> Result<Vec<(String, Option<ObjectId>)>> {
+    let repo = ledger.repo();
+    let mut wanted = missing_there(ledger, remote, tips)?;
+    wanted.retain(|(_, id)| !synced.unsent.contains(&CommitId(*id)));
     hold_back_filtered(ledger, remote, &mut wanted, synced)?;
-    if push_together(repo, remote, tips, &wanted).is_ok() {
+    let mut ready = Vec::new();
+    for (name, id) in wanted {
+        let commit = CommitId(id);
+        if repo.uses_lfs()
+            && synced.uploaded.insert(commit)
+            && let Err(error) = remote.upload_lfs(repo, commit)
+        {
+            synced.give_up_on(commit, error);
+            continue;
+        }
+        ready.push((tips.snapshot_ref(&name), Some(id)));
+    }
+    Ok(ready)
+}
+
+/// Pushes the snapshots that the remote lacks. One that it refuses holds back neither the others
+/// nor the ledger.
+pub(super) fn push(
+    ledger: &Ledger<'_>,
+    remote: &Remote,
+    tips: &Tips,
+    synced: &mut Synced,
+) -> Result<()> {
+    let repo = ledger.repo();
+    let ready = make_ready(ledger, remote, tips, synced)?;
+    if remote.push_refs(repo, &ready).is_ok() {
         return Ok(());
     }
     // Only one may be at fault, or only the reply may have been lost.
-    for (name, id) in wanted {
-        if let Err(error) = push_together(repo, remote, tips, &[(name, id)]) {
-            synced.unsent.push(CommitId(id));
-            synced.warnings.push(Warning::SnapshotsNotPushed(error));
+    for (name, id) in ready {
+        if let (Err(error), Some(id)) = (remote.push_refs(repo, &[(name, id)]), id) {
+            synced.give_up_on(CommitId(id), error);
         }
     }
     Ok(())
@@ -212,20 +257,4 @@ fn is_followed_by_another(ledger: &Ledger<'_>, name: &str) -> bool {
         Some(last.commit.short() != commit)
     };
     is_followed().unwrap_or(false)
-}
-
-fn push_together(
-    repo: &Repo,
-    remote: &Remote,
-    tips: &Tips,
-    snapshots: &[(String, ObjectId)],
-) -> Result<()> {
-    let mut updates = Vec::new();
-    for (name, id) in snapshots {
-        if repo.uses_lfs() {
-            remote.upload_lfs(repo, CommitId(*id))?;
-        }
-        updates.push((name.clone(), Some(*id)));
-    }
-    remote.push_snapshots(repo, tips, &updates)
 }

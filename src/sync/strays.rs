@@ -31,10 +31,7 @@ pub(super) fn delete_there(repo: &Repo, remote: &Remote) -> Result<()> {
     let mut refs = remote.list_refs(repo, &[BACKUPS, REPLACEMENTS, TRACKING])?;
     refs.retain(|(name, id)| name.starts_with(TRACKING) || is_stray(repo, name, *id));
     let deletions = Vec::from_iter(refs.into_iter().map(|(name, _)| (name, None)));
-    for some in deletions.chunks(1000) {
-        remote.push_refs(repo, some)?;
-    }
-    Ok(())
+    remote.push_refs(repo, &deletions)
 }
 
 fn is_stray(repo: &Repo, name: &str, id: ObjectId) -> bool {

@@ -1,11 +1,11 @@
 //! Where a remote's ledger stands: on the custom ref, on the branch, or on its way from one to the
 //! other.
 
-use super::remote::{BRANCH, Remote, WIP_BRANCHES};
+use super::remote::{APART, BRANCH, Remote, WIP_APART, WIP_BRANCHES};
 use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
 use crate::store::history::Commit;
-use crate::store::{LEDGER, NOTES, WIP, layout};
+use crate::store::{LEDGER, WIP, layout};
 
 /// The file in the custom ref's last commit that sends clones to the branch.
 const MOVED: &str = "moved";
@@ -33,7 +33,17 @@ impl Tips {
         [self.branch, self.custom, self.notes].into_iter().flatten()
     }
 
-    /// The ref that a push has to move.
+    /// Whether the ledger stands as it does in `other`, under both of its names.
+    pub fn has_same_ledger(&self, other: &Self) -> bool {
+        (self.custom, self.branch) == (other.custom, other.branch)
+    }
+
+    /// The name of the ref that a push has to move.
+    pub(super) fn target_name(&self) -> &'static str {
+        if self.on_branch { BRANCH } else { LEDGER }
+    }
+
+    /// Where that ref stands.
     pub fn target(&self) -> Option<ObjectId> {
         if self.on_branch {
             self.branch
@@ -63,22 +73,24 @@ impl Tips {
         }
     }
 
-    /// The folder of refs in which the remote keeps snapshots.
-    pub fn snapshot_folder(&self) -> &'static str {
-        if self.on_branch { WIP_BRANCHES } else { WIP }
+    /// The ref under which the remote keeps a snapshot.
+    pub(super) fn snapshot_ref(&self, name: &str) -> String {
+        let folder = match (self.on_branch, name.ends_with(APART)) {
+            (true, _) => WIP_BRANCHES,
+            (false, true) => WIP_APART,
+            (false, false) => WIP,
+        };
+        format!("{folder}{name}")
     }
 }
 
 impl Remote {
     pub fn tips(&self, repo: &Repo) -> Result<Tips> {
-        let copies = repo.list_refs(&self.tracking)?;
-        let [custom, branch, notes] = [LEDGER, BRANCH, NOTES].map(|name| {
-            let copy = self.copy_of(name)?;
-            copies
-                .iter()
-                .find(|(name, _)| *name == copy)
-                .map(|(_, id)| *id)
-        });
+        self.tips_in(repo, &self.current_folder(repo)?)
+    }
+
+    pub(super) fn tips_in(&self, repo: &Repo, folder: &str) -> Result<Tips> {
+        let [custom, branch, notes] = repo.read_refs(folder, ["ledger", "branch", "notes"])?;
         let last = custom.and_then(|id| Commit::read(repo, id).ok());
         let has_moved = |last: &Commit| {
             matches!(

@@ -16,14 +16,14 @@ fn snapshots_of(repo: &Repo) -> usize {
 
 #[test]
 fn work_that_is_sent_back_outlives_a_completion_that_never_saw_it() {
-    for completion in ["done one", "done one --sync"] {
+    for completion in ["done one --no-sync", "done one"] {
         let [ann, bo, server] = team();
         ann.sh("touch first; git handoff snapshot one; rm first");
         ann.ok(&format!("send one --to bo {REQUEST}"));
         bo.ok("sync");
         bo.write("precious", "x");
         bo.ok("reject one --reason Stuck --wip --no-sync");
-        let sends_first = completion == "done one";
+        let sends_first = completion.ends_with("--no-sync");
         if sends_first {
             bo.ok("sync");
         }
@@ -142,7 +142,7 @@ fn every_way_of_completing_warns_and_leaves_the_snapshot_in_a_reflog() {
 #[test]
 fn a_retried_completion_keeps_the_work_that_came_in_between() {
     let [ann, bo, server] = team();
-    ann.ok("done one");
+    ann.ok("done one --no-sync");
     bo.sh("git handoff claim one --force --reason Idle; touch precious; git handoff release one --wip");
     let conflict = text(&ann.ok("sync")["conflicts"][0]["id"]);
     ann.ok(&format!("conflicts retry {conflict} --sync"));

@@ -35,7 +35,7 @@ impl Repo {
         let home = Arc::new(tempfile::tempdir().unwrap());
         let config = "[user]\nname = Tester\nemail = t@example.invalid\n\
             [init]\ndefaultBranch = main\n\
-             [gc]\nautoDetach = false\n";
+             [gc]\nautoDetach = false\n[handoff]\nbackground = false\n";
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         Self {
             path: home.path().canonicalize().unwrap(),

@@ -33,6 +33,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::NotText(_) => "save it as UTF-8",
 
         Error::TooNew(_) => "install the latest release",
+        Error::OnlyOnRemote(_) => "do not make it again; mend that, then run `git handoff sync`",
         Error::NotRedacted(_) => "run this command again once the remote answers",
         Error::Busy => "try again",
         Error::CannotMove(_) => "check that the disk has room",

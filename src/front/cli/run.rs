@@ -6,6 +6,7 @@ use crate::engine::{Context, Options};
 use crate::front::failure::Result;
 use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
+use crate::git::Waiter;
 use crate::model::Name;
 
 /// A command that works on the repository of the current folder.
@@ -30,7 +31,7 @@ pub struct With<C: Args, F: Args> {
 impl<C: Args + Run, F: Args + Into<Options>> Standalone for With<C, F> {
     fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         let options = Options {
-            may_prompt: true,
+            waiter: Waiter::Person,
             ..self.flags.into()
         };
         if let (true, Some(reason)) = (options.force, &options.reason) {

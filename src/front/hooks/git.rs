@@ -11,7 +11,7 @@ use crate::front::failure::{Code, Result};
 use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
 use crate::front::{input, view};
-use crate::git::ObjectId;
+use crate::git::{ObjectId, Waiter};
 use crate::model::{Refusal, Timestamp};
 use crate::ops::admin::push_policy::{self, Objection, Push, RefUpdate};
 use crate::ops::admin::unapproved::{Breach, Lack};
@@ -60,7 +60,7 @@ impl Standalone for Call {
         let faults = invocation
             .open(Options {
                 sync,
-                may_prompt: true,
+                waiter: Waiter::Person,
                 ..Options::default()
             })
             .and_then(|mut cx| {

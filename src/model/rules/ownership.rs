@@ -61,7 +61,14 @@ impl Acting<'_, '_> {
     }
 
     pub(super) fn claim(&mut self, task: &mut Task, lease: Option<Span>) -> Result<()> {
+        if self.event.if_free && !self.event.as_owner && task.holder() == Some(&self.actor) {
+            let by = self.actor.name.clone();
+            return Err(Refusal::Owned { task: task.id, by }.into());
+        }
         self.assign(task, &self.actor.clone())?;
+        if let Some(claim) = &mut task.owner {
+            claim.clone = self.event.clone;
+        }
         task.begin();
         // Claiming one's own task again asks for its paths back, which a lapsed lease let go.
         let lapsed = task.lease().filter(|lease| lease.has_expired(self.now()));
@@ -88,12 +95,16 @@ impl Acting<'_, '_> {
             return Ok(());
         }
         let by = self.enrol(to)?;
-        let harness = if by == self.actor {
-            self.event.harness.clone()
+        let (harness, clone) = if by == self.actor {
+            (self.event.harness.clone(), self.event.clone)
         } else {
-            self.draft.find(&by.id)?.and_then(|agent| agent.harness)
+            let agent = self.draft.find(&by.id)?;
+            (agent.and_then(|agent| agent.harness), None)
         };
-        let claim = Claim::new(by, self.event.id, self.now(), harness);
+        let claim = Claim {
+            clone,
+            ..Claim::new(by, self.event.id, self.now(), harness)
+        };
         task.former = task.owner.replace(claim).map(|old| old.by);
         Ok(())
     }

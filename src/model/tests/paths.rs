@@ -344,7 +344,8 @@ fn the_next_task_is_one_whose_paths_are_free() {
     let backlog = world.ledger.backlog().unwrap();
     let next = |who| {
         backlog
-            .next(&actor(who), &Order::default(), world.now, Case::Sensitive)
+            .claimable(&actor(who), &Order::default(), world.now, Case::Sensitive)
+            .next()
             .unwrap()
             .id
     };

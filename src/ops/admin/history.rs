@@ -1,6 +1,6 @@
 //! What happened, and how two versions differ. These are the only reads that walk history.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
@@ -64,6 +64,7 @@ pub(super) fn events(
         id => id.to_string(),
     });
     let mut log = Vec::new();
+    let mut seen = HashSet::new();
     for commit in ledger
         .version()
         .into_iter()
@@ -82,6 +83,10 @@ pub(super) fn events(
                 return Ok(log);
             }
             let event: Option<Event> = change::decode_event(document).ok();
+            // An event that another clone has carried may stand in its author's commit too.
+            if event.as_ref().is_some_and(|event| !seen.insert(event.id)) {
+                continue;
+            }
             let conflict = event
                 .as_ref()
                 .map(|event| ledger.find(&event.id))

@@ -8,8 +8,8 @@ use crate::git::{ObjectId, Repo};
 use crate::model::{Branch, CommitId, Handoff, TaskId};
 use crate::ops::exchange::sync;
 use crate::ops::workflow::approvers::Approvers;
-use crate::store::{LEDGER, Ledger, NOTES};
-use crate::sync::{BRANCH, Remote, server};
+use crate::store::{LEDGER, Ledger, NOTES, WAITING};
+use crate::sync::{BRANCH, Remote, Sending, Synced, server};
 use crate::warning::Warning;
 
 /// One ref of a push. An absent side is `None`.
@@ -74,10 +74,16 @@ pub fn pre_push(cx: &Context, Push { target, updates }: &Push) -> Result<Vec<Obj
     let is_ours = |update: &RefUpdate| {
         update.name.starts_with("refs/handoff/") || update.name == NOTES || update.is_ledger()
     };
+    let has_policy = is_on(&cx.repo) || Approvers::of(&cx.repo).is_some();
     if Remote::configured(&cx.repo).is_some_and(is_target) && !updates.iter().any(is_ours) {
-        cx.warn_all(sync::sync(cx, None).err().map(Warning::NotSynced));
+        let synced = match sync::send(cx, Synced::default()) {
+            // The policy goes by what the remote has now.
+            Ok(Sending::Needless) if has_policy => cx.pull(),
+            sent => sent.map(drop),
+        };
+        cx.warn_all(synced.err().map(Warning::NotSynced));
     }
-    if is_on(&cx.repo) || Approvers::of(&cx.repo).is_some() {
+    if has_policy {
         check(&cx.peek()?.ledger, updates)
     } else {
         Ok(Vec::new())
@@ -94,6 +100,13 @@ pub fn pre_receive(cx: &Context, updates: &[RefUpdate]) -> Result<Vec<Objection>
                 .into_iter()
                 .map(Objection::Ledger),
         );
+    }
+    for update in updates
+        .iter()
+        .filter(|update| update.name.starts_with(WAITING))
+    {
+        let fault = update.new.map(|new| server::check_waiting(repo, new));
+        objections.extend(fault.transpose()?.flatten().map(Objection::Ledger));
     }
     let approvers = Approvers::of(repo);
     if !objections.is_empty() || !(is_on(repo) || approvers.is_some()) {

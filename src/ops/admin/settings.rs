@@ -15,8 +15,8 @@ enum Kind {
     NewFile,
 }
 
-/// The last two are set aside for what is to come, and do nothing yet.
-const KNOWN: [(&str, Kind); 14] = [
+/// The last is set aside for what is to come, and does nothing yet.
+const KNOWN: [(&str, Kind); 15] = [
     ("handoff.remote", Kind::Text),
     ("handoff.branch", Kind::Flag),
     ("handoff.autoSync", Kind::Text),
@@ -30,6 +30,7 @@ const KNOWN: [(&str, Kind); 14] = [
     ("handoff.approvers", Kind::Text),
     ("handoff.allowRedact", Kind::Flag),
     ("handoff.background", Kind::Flag),
+    ("handoff.carry", Kind::Flag),
     (RUNNER, Kind::Text),
 ];
 const RUNNER: &str = "handoff.runner.NAME.command";

@@ -7,7 +7,7 @@ use crate::git::{ObjectId, Repo};
 use crate::model::EventId;
 use crate::ops::admin::git_hooks::{self, Hook};
 use crate::store::Ledger;
-use crate::sync::{self, Remote, Synced};
+use crate::sync::{self, Remote, Sending, Synced};
 use crate::warning::Warning;
 
 pub struct SyncOutcome {
@@ -33,7 +33,7 @@ pub fn init(cx: &Context, request: &InitSync) -> Result<SyncOutcome> {
     let found = cx.remote(request.remote.as_deref())?;
     let mut remote = Remote::authority(&cx.repo, &found.name);
     remote.wants_branch |= request.branch;
-    remote.may_prompt = found.may_prompt;
+    remote.waiter = found.waiter;
     if cx.repo.is_shared_with_jj() {
         cx.warn(Warning::JjCarriesNothing);
     }
@@ -101,18 +101,48 @@ pub fn sync(cx: &Context, name: Option<&str>) -> Result<SyncOutcome> {
     exchange(cx, cx.remote(name)?)
 }
 
-fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
+/// Gets the authority what it lacks, with no connection if that is nothing.
+pub fn send(cx: &Context, mut synced: Synced) -> Result<Sending> {
     let known = Ledger::stored(&cx.repo)?.open_keys::<EventId>()?;
-    // This takes in the outboxes. What it cannot show of a fetch is about to be fetched again.
-    let mut ledger = cx.read()?.ledger;
+    take_in_outboxes(cx)?;
+    let sent = sync::send(&cx.repo, &cx.remote(None)?, &mut synced);
+    cx.warn_all(synced.warnings);
+    conflicts_since(cx, &Ledger::stored(&cx.repo)?, &known)?;
+    sent
+}
+
+fn take_in_outboxes(cx: &Context) -> Result<Ledger<'_>> {
+    let ledger = cx.read()?.ledger;
+    // What cannot be shown of a fetch is about to be fetched again.
     let warnings = cx.take_warnings().into_iter();
     cx.warn_all(warnings.filter(|warning| !matches!(warning, Warning::FetchNotShown(_))));
+    Ok(ledger)
+}
 
-    let mut synced = Synced::default();
+/// The open conflicts that are not among `known`, with a warning if there are any.
+fn conflicts_since(
+    cx: &Context,
+    ledger: &Ledger<'_>,
+    known: &[EventId],
+) -> Result<Vec<ConflictDetails>> {
+    let mut new = ledger.open_keys::<EventId>()?;
+    new.retain(|id| !known.contains(id));
+    let conflicts = ConflictDetails::read_all(ledger, new)?;
+    if !conflicts.is_empty() {
+        cx.warn(Warning::SetAside(conflicts.len()));
+    }
+    Ok(conflicts)
+}
+
+fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
+    let known = Ledger::stored(&cx.repo)?.open_keys::<EventId>()?;
+    let mut ledger = take_in_outboxes(cx)?;
+
+    let mut synced = Synced::thorough();
     let exchanged = cx.perform(|| {
         let tips = sync::pull(&cx.repo, &remote, &mut synced)?;
         if !remote.is_bundle(&cx.repo) {
-            sync::push(&cx.repo, &remote, tips, &mut synced)?;
+            sync::push(&cx.repo, &remote, tips, None, &mut synced)?;
         }
         Ledger::stored(&cx.repo)
     });
@@ -134,14 +164,7 @@ fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
         }
     };
 
-    let new = ledger
-        .open_keys::<EventId>()?
-        .into_iter()
-        .filter(|id| !known.contains(id));
-    let conflicts = ConflictDetails::read_all(&ledger, new)?;
-    if !conflicts.is_empty() {
-        cx.warn(Warning::SetAside(conflicts.len()));
-    }
+    let conflicts = conflicts_since(cx, &ledger, &known)?;
     let Synced { received, sent, .. } = synced;
     Ok(SyncOutcome {
         remote: remote.name,

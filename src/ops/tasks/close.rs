@@ -27,7 +27,7 @@ pub fn done(cx: &Context, request: &FinishTask) -> Result<Written<TaskDetails>> 
         .iter()
         .map(|revision| commits::describe(cx, revision));
     let links = links.collect::<Result<Vec<_>>>()?;
-    let saved = cx.write(Reach::Local, &("done", &request.task, request), |tx| {
+    let saved = cx.write(Reach::Shared, &("done", &request.task, request), |tx| {
         let task = tx.task(&request.task)?.id;
         for link in &links {
             tx.emit(Action::link(task, link.clone()))?;

@@ -4,7 +4,10 @@ use super::details::{TaskDetails, changed, write_one};
 use super::order;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh};
 use crate::error::{Error, Result};
-use crate::model::{Action, Brief, Edit, Name, OrderKey, Refusal, Span, StepId, TaskId, Title};
+use crate::model::rules::Fallbacks;
+use crate::model::{
+    Action, Brief, Claim, Edit, EventId, Name, OrderKey, Refusal, Span, StepId, TaskId, Title,
+};
 use crate::ops::workspace::checkout::{Arrival, Checkout};
 use crate::ops::workspace::snapshot;
 use crate::ops::workspace::source::Subject;
@@ -61,6 +64,7 @@ fn write_claim<'r>(
     let mut lost = Vec::new();
     loop {
         let mut attempt = None;
+        let mut earlier = None;
         let saved = cx.write(Reach::Claim, &("claim", name, lease), |tx| {
             // Any ready task will do, so the claims lost on the way need nobody's attention.
             for conflict in &lost {
@@ -68,14 +72,23 @@ fn write_claim<'r>(
                     conflict: *conflict,
                 })?;
             }
-            let task = match name {
-                Some(name) => tx.task(name)?.id,
-                None => next(tx, checkout.unfinished_task())?,
-            };
-            tx.emit(Action::Claim {
+            let claim = |task| Action::Claim {
                 task,
                 lease: *lease,
-            })?;
+            };
+            let task = if let Some(name) = name {
+                let task = tx.task(name)?;
+                earlier = task.owner;
+                tx.emit(claim(task.id))?;
+                task.id
+            } else {
+                // A checkout has been tried out for the first choice only.
+                let choices = if request.checkout { 1 } else { Fallbacks::MOST };
+                let mut tasks = next(tx, checkout.unfinished_task(), choices)?.into_iter();
+                let first = tasks.next().ok_or(Error::NothingReady)?;
+                tx.emit_claim_if_free(claim(first), tasks.collect())?;
+                first
+            };
             attempt = tx.last_event().map(|event| event.id);
             let claimed = tx.ledger.require(&task)?;
             checkout.prepare(tx, Subject::task(&claimed, snapshot.as_deref()))?;
@@ -87,23 +100,52 @@ fn write_claim<'r>(
             {
                 lost.push(event)
             }
+            (Ok(mut saved), Some(event)) => {
+                match saved.claimed_instead()? {
+                    Some(task) => saved.value = task,
+                    None if name.is_some() => warn_of_namesake(cx, &saved, earlier, event)?,
+                    None => {}
+                }
+                return Ok(saved);
+            }
             (saved, _) => return saved,
         }
     }
 }
 
-/// The most urgent task that is ready, unless the caller has yet to finish checking one out.
-fn next(tx: &Transaction<'_>, unfinished: Option<TaskId>) -> Result<TaskId> {
+/// Says so if the caller's name had taken the task in another clone, before `event` was decided or
+/// while it was on its way.
+fn warn_of_namesake(
+    cx: &Context,
+    saved: &Saved<'_, TaskId>,
+    earlier: Option<Claim>,
+    event: EventId,
+) -> Result<()> {
+    let is_elsewhere = match earlier.filter(|claim| claim.by == saved.actor) {
+        Some(claim) => (claim.clone).is_some_and(|clone| clone != cx.clone_place().sum()),
+        None => (saved.ledger.require(&saved.value)?.owner)
+            .is_some_and(|claim| claim.by == saved.actor && claim.id != event),
+    };
+    cx.warn_all(is_elsewhere.then(|| Warning::HeldInAnotherClone {
+        task: saved.value,
+        name: saved.actor.name.clone(),
+    }));
+    Ok(())
+}
+
+/// The `most` most urgent tasks that are ready, unless the caller has yet to finish checking one
+/// out.
+fn next(tx: &Transaction<'_>, unfinished: Option<TaskId>, most: usize) -> Result<Vec<TaskId>> {
     if let Some(task) = tx.ledger.find_all(unfinished)?.pop()
         && task.state.is_open()
         && task.holder() == Some(&tx.actor)
     {
-        return Ok(task.id);
+        return Ok(vec![task.id]);
     }
     let order = tx.ledger.find(&OrderKey)?.unwrap_or_default();
     let backlog = tx.ledger.backlog()?;
-    let next = backlog.next(&tx.actor, &order, tx.now, tx.cx.repo.case());
-    next.map(|task| task.id).ok_or(Error::NothingReady)
+    let tasks = backlog.claimable(&tx.actor, &order, tx.now, tx.cx.repo.case());
+    Ok(tasks.take(most).map(|task| task.id).collect())
 }
 
 pub struct ReleaseTasks {

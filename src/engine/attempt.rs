@@ -1,0 +1,175 @@
+//! One round of deciding a write, and keeping it in this clone.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::context::Context;
+use super::effects::Preparation;
+use super::key::blank_receipt;
+use super::outcome::Delivery;
+use super::read::{CaughtUp, Gaps};
+use super::saved::Saved;
+use super::transaction::Transaction;
+use crate::error::{Error, Result};
+use crate::git::ObjectId;
+use crate::model::Receipt;
+use crate::store::{self, LEDGER, Staged, change, outbox};
+use crate::warning::Warning;
+
+/// A write that has been decided and staged, and what it was decided on.
+pub(super) struct Attempt<'r, T> {
+    pub saved: Saved<'r, T>,
+    pub stored: Option<ObjectId>,
+    pub arrived: CaughtUp,
+    /// Where the ledger's ref should go.
+    pub tip: Option<ObjectId>,
+    /// What has to be done before it goes there.
+    pub preparations: Vec<Preparation>,
+}
+
+impl<T> Attempt<'_, T> {
+    /// The line for the reflog.
+    pub fn why(&self) -> String {
+        change::subject(&self.saved.events).unwrap_or_else(|| "merge".to_owned())
+    }
+}
+
+impl Context {
+    pub(super) fn write_locally<'r, T: Serialize + DeserializeOwned>(
+        &'r self,
+        fingerprint: &impl Serialize,
+        decide: &mut impl FnMut(&mut Transaction<'r>) -> Result<T>,
+    ) -> Result<Saved<'r, T>> {
+        if self.options.dry_run {
+            let attempt = self.attempt(
+                self.repo.read_ref(LEDGER)?,
+                Gaps::Fetch,
+                fingerprint,
+                decide,
+            )?;
+            return Ok(Saved {
+                delivery: Delivery::DryRun,
+                ..attempt.saved
+            });
+        }
+        let mut last = None;
+        let swapped = store::transact(&self.repo, |stored| {
+            last = None;
+            let attempt = self.attempt(stored, Gaps::Fetch, fingerprint, decide)?;
+            self.prepare(&attempt.preparations)?;
+            let staged = attempt.tip.map(|tip| Staged::new(tip, attempt.why()));
+            last = Some(attempt);
+            Ok((staged, ()))
+        });
+        let Some(Attempt {
+            saved,
+            stored,
+            arrived,
+            tip,
+            ..
+        }) = last
+        else {
+            return Err(swapped.expect_err("a transaction that succeeds has decided"));
+        };
+        match swapped {
+            Ok(()) => {
+                arrived.empty_outboxes();
+                if saved.ledger.notes_changed() || arrived.tip != stored {
+                    self.refresh_notes();
+                }
+                Ok(Saved {
+                    version: tip,
+                    ..saved
+                })
+            }
+            Err(error) if error.is_read_only() => self.queue(saved, error),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) fn attempt<'r, T: Serialize + DeserializeOwned>(
+        &'r self,
+        stored: Option<ObjectId>,
+        gaps: Gaps,
+        fingerprint: &impl Serialize,
+        decide: &mut impl FnMut(&mut Transaction<'r>) -> Result<T>,
+    ) -> Result<Attempt<'r, T>> {
+        let arrived = self.catch_up(stored, gaps)?;
+        let mut tx = Transaction::begin(self, arrived.tip)?;
+        let asked = self
+            .options
+            .key
+            .as_ref()
+            .map(|key| blank_receipt(key, &tx.actor, fingerprint));
+        let first_result = asked
+            .as_ref()
+            .map(|asked| tx.recall(asked))
+            .transpose()?
+            .flatten();
+        let repeated = first_result.is_some();
+        let (value, receipt) = match first_result {
+            Some(value) => (value, None),
+            None => {
+                let value = decide(&mut tx)?;
+                let receipt = asked.map(|asked| Receipt {
+                    result: json!(value),
+                    ..asked
+                });
+                (value, receipt)
+            }
+        };
+        tx.finish(receipt)?;
+
+        let Transaction {
+            mut ledger,
+            actor,
+            events,
+            preparations,
+            fallbacks,
+            ..
+        } = tx;
+        let tip = if events.is_empty() {
+            arrived.tip
+        } else {
+            Some(ledger.stage(&events, None, arrived.base)?)
+        };
+        let version = arrived.settled;
+        let saved = Saved {
+            cx: self,
+            value,
+            ledger,
+            actor,
+            delivery: Delivery::Kept,
+            repeated,
+            version,
+            events,
+            fallbacks,
+        };
+        Ok(Attempt {
+            saved,
+            stored,
+            arrived,
+            tip,
+            preparations,
+        })
+    }
+
+    /// Keeps a write that could not reach the repository in the outbox, if it may go there.
+    fn queue<'r, T>(&self, saved: Saved<'r, T>, read_only: Error) -> Result<Saved<'r, T>> {
+        let may_be_queued = saved
+            .events
+            .iter()
+            .all(|event| event.action.may_be_queued());
+        if !may_be_queued
+            || (!saved.events.is_empty() && outbox::save(&self.repo, &saved.events).is_err())
+        {
+            return Err(read_only);
+        }
+        self.warn(Warning::Queued(outbox::FOLDER));
+        Ok(Saved {
+            delivery: Delivery::Queued,
+            ..saved
+        })
+    }
+}
