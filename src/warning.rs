@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::Error;
 use crate::model::rules::Omission;
-use crate::model::text::{count, listed, some_of};
+use crate::model::text::{clip, count, listed, some_of};
 use crate::model::{
     Branch, CommitId, LeftOut, Line, Name, Refusal, Snapshot, Span, TaskId, Text, Title,
 };
@@ -36,6 +36,15 @@ pub enum Warning {
     // Sync.
     #[error("kept in this clone, but not confirmed: {0}")]
     NotConfirmed(Error),
+    #[error(
+        "this answer is {}: {}",
+        .age.map_or("only what this clone has".to_owned(), |age| format!("{} old", age.rough())),
+        clip(&.cause.to_string(), 160)
+    )]
+    NotFetched { age: Option<Span>, cause: Error },
+    /// A warning, in words, of a sync that nobody was watching.
+    #[error("in an earlier sync: {0}")]
+    Earlier(String),
     #[error("the handoff ledger was not synced: {0}")]
     NotSynced(Error),
     #[error("the ledger on {0} was rewound; syncing puts back what this clone has")]
@@ -236,6 +245,27 @@ pub enum Warning {
 }
 
 impl Warning {
+    /// Whether it tells of something that a sync did or left undone, which no read shows.
+    pub fn is_told_once(&self) -> bool {
+        matches!(
+            self,
+            Self::RemoteRewound(_)
+                | Self::RemoteEmptied(_)
+                | Self::FollowedRewrite(_)
+                | Self::OwnChangesScrubbed(_)
+                | Self::OwnFilesScrubbed(_)
+                | Self::RecordsFiltered { .. }
+                | Self::RewriteUndone(_)
+                | Self::OldHistoryKept(_)
+                | Self::ErasureUnclear
+                | Self::SnapshotHeldBack { .. }
+                | Self::SnapshotsNotPushed(_)
+                | Self::HandEditsUndone(_)
+                | Self::Withheld { .. }
+                | Self::SetAside(_)
+        )
+    }
+
     /// What a snapshot lacks. Nobody misses the file that the message came from.
     pub fn of_gaps(snapshot: &Snapshot) -> impl Iterator<Item = Self> {
         let mut gaps = snapshot.gaps();

@@ -59,7 +59,16 @@ pub enum SyncChoice {
     #[default]
     Auto,
     Always,
+    /// The same as `Auto`, but a write leaves the remote to the background process.
+    WithoutWaiting,
     Never,
+}
+
+impl SyncChoice {
+    /// Whether the caller must not be kept waiting for the network.
+    pub(super) fn is_offline(self) -> bool {
+        matches!(self, Self::WithoutWaiting | Self::Never)
+    }
 }
 
 /// Who the caller is in a given ledger.
@@ -135,6 +144,11 @@ impl Context {
         for warning in warnings {
             self.warn(warning);
         }
+    }
+
+    pub fn drop_warnings(&self, is_outdated: impl Fn(&Warning) -> bool) {
+        let mut warnings = self.warnings.borrow_mut();
+        warnings.retain(|warning| !is_outdated(warning));
     }
 
     pub fn take_warnings(&self) -> Vec<Warning> {
@@ -244,7 +258,7 @@ impl Context {
 
     /// The authority, unless there is none or the caller wants no network or no change.
     pub fn remote_to_fetch_from(&self) -> Option<Remote> {
-        if self.options.sync == SyncChoice::Never || self.options.dry_run {
+        if self.options.sync.is_offline() || self.options.dry_run {
             return None;
         }
         self.remote(None).ok()

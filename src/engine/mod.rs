@@ -11,6 +11,7 @@ mod outcome;
 mod read;
 mod saved;
 mod transaction;
+mod unasked;
 mod write;
 
 pub use self::context::{Caller, Context, Identity, Options, SyncChoice, place_of, timestamp};
@@ -20,4 +21,4 @@ pub use self::outcome::{Answer, Delivery, Written};
 pub use self::read::View;
 pub use self::saved::Saved;
 pub use self::transaction::{Transaction, fresh};
-pub use self::write::Reach;
+pub use self::unasked::{Fetched, READ_PATIENCE, Reach};

@@ -159,16 +159,17 @@ impl Context {
         ours: Option<ObjectId>,
         gaps: Gaps,
     ) -> Result<(Option<ObjectId>, Option<ObjectId>)> {
-        let Some(remote) = Remote::configured(&self.repo) else {
+        let Some(mut remote) = Remote::configured(&self.repo) else {
             return Ok((ours, None));
         };
+        remote.waiter = self.options.waiter;
         let mut tips = remote.tips(&self.repo)?;
         if remote.may_be_cut(&self.repo)?
             && !sync::has_taken_in(&self.repo, ours, &tips)?
             && !remote.is_whole(&self.repo, &tips)?
         {
             // Git itself fetches on demand in such a clone.
-            if gaps == Gaps::Leave || self.options.sync == SyncChoice::Never {
+            if gaps == Gaps::Leave || self.options.sync.is_offline() {
                 return Err(Error::FetchIncomplete);
             }
             tips = remote.fetch(&self.repo)?;

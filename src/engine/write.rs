@@ -9,21 +9,12 @@ use super::outcome::Delivery;
 use super::read::Gaps;
 use super::saved::Saved;
 use super::transaction::Transaction;
+use super::unasked::Reach;
 use crate::error::{Error, Result};
-use crate::model::{Actor, Digest, InboxItem, InvalidInput, Mailbox, ReceiptKey};
+use crate::model::{Actor, Digest, InboxItem, Mailbox, ReceiptKey};
 use crate::store::LEDGER;
 use crate::sync::Remote;
 use crate::warning::Warning;
-
-/// How much a write matters to other clones, which decides whether it syncs at once.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Reach {
-    Local,
-    /// It moves ownership or addresses someone.
-    Shared,
-    /// It is worth little until the authority has it.
-    Claim,
-}
 
 impl Context {
     /// Runs `decide` against the newest ledger, again if another writer gets in first, and keeps
@@ -51,6 +42,10 @@ impl Context {
             }
             None => self.write_locally(fingerprint, &mut decide)?,
         };
+        let has_stayed = matches!(saved.delivery, Delivery::Kept | Delivery::Unconfirmed);
+        if has_stayed && !saved.events.is_empty() {
+            self.push_later();
+        }
         let inbox = saved.ledger.inbox(Mailbox::Of(saved.actor.id))?;
         match inbox
             .iter()
@@ -91,25 +86,6 @@ impl Context {
 
     pub fn reads_the_past(&self) -> bool {
         self.options.at.is_some()
-    }
-
-    /// Whether a write of this reach goes to the remote at once.
-    pub fn syncs(&self, reach: Reach) -> Result<bool> {
-        let setting = self
-            .repo
-            .config("handoff.autoSync")
-            .map(|mode| mode.to_lowercase());
-        let is_wanted = match (self.options.sync, setting.as_deref()) {
-            (SyncChoice::Always, _) => return Ok(true),
-            (SyncChoice::Never, _) | (_, Some("off" | "false")) => false,
-            (_, Some("all")) => true,
-            (_, Some("shared" | "true") | None) => reach >= Reach::Shared,
-            (_, Some(other)) => {
-                let expected = "set it to shared, all or off";
-                return Err(InvalidInput::malformed("handoff.autoSync", other, expected).into());
-            }
-        };
-        Ok(is_wanted && Remote::configured(&self.repo).is_some())
     }
 
     /// The remote that a write has to tell at once.

@@ -85,7 +85,15 @@ impl Output {
 
 impl Git {
     pub(super) fn new<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Self {
-        let mut command = Command::new("git");
+        Self::of_program("git".as_ref(), folder, args)
+    }
+
+    pub(super) fn of_program<S: AsRef<OsStr>>(
+        program: &OsStr,
+        folder: &Path,
+        args: impl IntoIterator<Item = S>,
+    ) -> Self {
+        let mut command = Command::new(program);
         command
             .args(args)
             .current_dir(folder)
@@ -105,13 +113,17 @@ impl Git {
 
     /// A git command that runs in another worktree.
     pub fn elsewhere<S: AsRef<OsStr>>(worktree: &Path, args: impl IntoIterator<Item = S>) -> Self {
-        let mut git = Self::new(worktree, args);
-        git.command
+        Self::new(worktree, args).untied()
+    }
+
+    /// Without the caller's variables that name a repository.
+    pub(super) fn untied(mut self) -> Self {
+        self.command
             .env_remove("GIT_DIR")
             .env_remove("GIT_WORK_TREE")
             .env_remove("GIT_COMMON_DIR")
             .env_remove("GIT_INDEX_FILE");
-        git
+        self
     }
 
     pub(super) fn tied_to(self, git_dir: &Path, top: &Path) -> Self {

@@ -80,6 +80,20 @@ impl Repo {
         self.worktrees().into_iter().find(is_there)
     }
 
+    /// Starts this very program and does not wait. It runs in the first work tree, which outlives
+    /// those that agents come and go in.
+    pub fn start_own_program(&self, args: &[&str]) -> Result<()> {
+        let program = std::env::current_exe()?;
+        let run_in = |folder: &Path| Git::of_program(program.as_os_str(), folder, args).untied();
+        let command = match (self.main_work_dir(), &self.work_dir) {
+            (Some(top), _) => run_in(&top).tied_unless_found(&self.common_dir, &top),
+            (None, Some(top)) => run_in(top).tied_unless_found(&self.git_dir, top),
+            (None, None) => run_in(&self.git_dir).env("GIT_DIR", &self.git_dir),
+        };
+        command.detach();
+        Ok(())
+    }
+
     /// The top of the first work tree. A bare repository has none, and a git directory that stands
     /// apart may not say where it is.
     fn main_work_dir(&self) -> Option<PathBuf> {

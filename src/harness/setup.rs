@@ -90,7 +90,7 @@ impl Harness {
     }
 
     /// The command lines never change, because Codex distrusts a hook again after any edit.
-    fn hooks(self) -> Vec<Setting> {
+    fn hooks(self, join: bool) -> Vec<Setting> {
         let mut settings = Vec::new();
         for Hook {
             event,
@@ -114,7 +114,14 @@ impl Harness {
             if let Some(matcher) = matcher {
                 value["matcher"] = matcher.into();
             }
-            settings.push(Setting::Item(path, value));
+            settings.push(Setting::Item(path.clone(), value));
+            if join && name == "session-start" {
+                settings.push(Setting::Reworded {
+                    path,
+                    new: format!("{command} --join"),
+                    old: command,
+                });
+            }
         }
         settings
     }
@@ -129,7 +136,8 @@ pub struct Places {
     pub claude: Option<PathBuf>,
 }
 
-pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
+/// With `join`, the start of a session turns sync on in a fresh clone.
+pub fn files(harness: Harness, places: &Places, join: bool) -> Vec<(PathBuf, Content)> {
     let home = &places.home;
     let for_user = places.project.is_none();
     let root = places.project.as_ref().unwrap_or(home);
@@ -144,7 +152,7 @@ pub fn files(harness: Harness, places: &Places) -> Vec<(PathBuf, Content)> {
         )
     };
     let shared_skill = skill(&root.join(".agents"));
-    let hooks = harness.hooks();
+    let hooks = harness.hooks(join);
     let json = Content::Json;
     let toml = Content::Toml;
     match harness {
@@ -255,7 +263,7 @@ pub fn files_in(harness: Harness, top: &Path) -> Vec<(PathBuf, Content)> {
         home: PathBuf::new(),
         claude: None,
     };
-    let mut files = files(harness, &places);
+    let mut files = files(harness, &places, false);
     files.retain(|(path, _)| path.starts_with(top));
     files
 }

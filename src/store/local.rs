@@ -7,8 +7,14 @@ use crate::model::CommitId;
 pub const CACHE: &str = "cache";
 /// The handoffs that agents were launched with.
 pub const MESSAGES: &str = "messages";
-/// The folders that repeat what the ledger says, and can be done without.
-pub const COPIES_OF_TEXT: [&str; 2] = [CACHE, MESSAGES];
+/// The warnings that nobody was there to read.
+pub const UNREAD_WARNINGS: &str = "background/warnings";
+/// Why the last push that no command waited for has failed.
+pub const FAILED_PUSH: &str = "background/failed-push";
+/// What may repeat what the ledger says, and can be done without.
+pub const COPIES_OF_TEXT: [&str; 4] = [CACHE, MESSAGES, UNREAD_WARNINGS, FAILED_PUSH];
+/// The file whose time says when this clone last heard from the authority.
+pub const SYNCED: &str = "synced";
 
 /// The folder with a file for each worktree that has held a snapshot.
 pub fn held(snapshot: CommitId) -> String {

@@ -1,5 +1,6 @@
 //! Keeping clones in step through a git remote. `docs/sync.md` gives the rules.
 
+pub mod background;
 mod connection;
 mod copies;
 mod crossing;

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::background::Chore;
 use super::remote::Remote;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, EventId};
 use crate::store::history::History;
+use crate::store::local::SYNCED;
 use crate::warning::Warning;
 
-/// The file whose time says when this clone last heard from the authority.
-const SYNCED: &str = "synced";
 /// The file with the authority's tip as this clone last took it in, which no filter changes.
 const TAKEN_IN: &str = "taken-in";
 
@@ -100,4 +100,5 @@ pub(super) fn mark_synced(repo: &Repo, theirs: Option<ObjectId>) {
     }
     // If this fails, the preflight only reports an older time.
     let _ = repo.write_local(SYNCED, b"");
+    Chore::Fetch.note_success(repo);
 }

@@ -1,6 +1,7 @@
 //! What is left to do on a remote once it has the ledger. Mostly that is nothing, since it went in
 //! the same push.
 
+use super::background::Chore;
 use super::crowd::Crowd;
 use super::progress::{self, Synced};
 use super::remote::Remote;
@@ -17,6 +18,7 @@ pub fn tidy(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<()> {
     let tips = &remote.tips(repo)?;
     if remote.is_authority {
         progress::mark_synced(repo, tips.ledger());
+        Chore::Push.note_success(repo);
     }
     snapshots::push(&ledger, remote, tips, synced)?;
     let noted = push_notes(&ledger, remote, tips);

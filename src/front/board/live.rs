@@ -21,6 +21,9 @@ const TICK: Duration = Duration::from_millis(200);
 /// How often ages and leases are brought up to date when nothing is written.
 const REFRESH: Duration = Duration::from_secs(20);
 
+/// How often the board sees whether a fetch is due.
+const FRESHEN: Duration = Duration::from_secs(2);
+
 /// The refs whose moving changes what the board shows.
 fn pulse(repo: &Repo) -> Vec<(String, ObjectId)> {
     ["refs/handoff/", "refs/handoff-remotes/"]
@@ -56,9 +59,14 @@ fn watch(
     let colour = input::variable("NO_COLOR").is_none();
     let mut seen = Vec::new();
     let mut loaded = Instant::now();
+    let mut freshened = None::<Instant>;
     let mut is_dirty = true;
     let mut asked: Option<Target> = None;
     while !stop.load(Ordering::Relaxed) {
+        if freshened.is_none_or(|at| at.elapsed() > FRESHEN) {
+            first.keep_fresh();
+            freshened = Some(Instant::now());
+        }
         let now = pulse(&first.repo);
         if now != seen || loaded.elapsed() > REFRESH {
             // A repository that stays open would miss new packs and settings.

@@ -15,8 +15,11 @@ pub struct Reads {
     #[arg(long, global = true, value_name = "VERSION")]
     at: Option<String>,
     /// Fetch first
-    #[arg(long, global = true)]
+    #[arg(long, global = true, overrides_with = "no_sync")]
     sync: bool,
+    /// Stay off the network, whatever handoff.autoSync says
+    #[arg(long, global = true)]
+    no_sync: bool,
 }
 
 #[derive(Args)]
@@ -66,15 +69,19 @@ pub struct Local {
     dry_run: bool,
 }
 
+fn sync_choice(sync: bool, no_sync: bool) -> SyncChoice {
+    match (sync, no_sync) {
+        (true, _) => SyncChoice::Always,
+        (_, true) => SyncChoice::Never,
+        _ => SyncChoice::Auto,
+    }
+}
+
 impl From<Reads> for Options {
-    fn from(Reads { at, sync }: Reads) -> Self {
+    fn from(Reads { at, sync, no_sync }: Reads) -> Self {
         Self {
             at,
-            sync: if sync {
-                SyncChoice::Always
-            } else {
-                SyncChoice::Auto
-            },
+            sync: sync_choice(sync, no_sync),
             ..Self::default()
         }
     }
@@ -93,15 +100,10 @@ impl From<Writes> for Options {
             allow_secret,
         }: Writes,
     ) -> Self {
-        let sync = match (sync, no_sync) {
-            (true, _) => SyncChoice::Always,
-            (_, true) => SyncChoice::Never,
-            _ => SyncChoice::Auto,
-        };
         Self {
             expect,
             key,
-            sync,
+            sync: sync_choice(sync, no_sync),
             dry_run,
             force,
             reason,

@@ -8,6 +8,7 @@ use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
 use crate::git::Waiter;
 use crate::model::Name;
+use crate::ops::exchange::background;
 
 /// A command that works on the repository of the current folder.
 pub trait Run {
@@ -39,6 +40,7 @@ impl<C: Args + Run, F: Args + Into<Options>> Standalone for With<C, F> {
         }
         let mut cx = invocation.open(options)?;
         cx.caller.name = self.command.sender().or(cx.caller.name.take());
+        background::recall_warnings(&cx);
         let outcome = self.command.run(&cx, out);
         out.take_warnings(&cx);
         outcome

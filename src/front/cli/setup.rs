@@ -50,6 +50,9 @@ pub struct Setup {
     /// Set a harness up for all of your repositories, not just this one
     #[arg(long, alias = "global")]
     user: bool,
+    /// Have a session in a fresh clone, such as a cloud agent's, turn sync on by itself
+    #[arg(long, conflicts_with_all = ["user", "remove"])]
+    join: bool,
     /// With man: the folder for the pages [default: share/man/man1 beside the binary's folder]
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
@@ -75,6 +78,14 @@ impl Standalone for Setup {
                 ));
             }
             (_, None) => {}
+        }
+        // Kimi reads hooks only from the user's own settings, which no clone brings along.
+        let can_join = matches!(self.target, Target::Harness(harness) if harness != Harness::Kimi);
+        if self.join && !can_join {
+            return Err(Code::Usage.failure(
+                "--join needs a harness that keeps its hooks in the project",
+                "leave it out, and run `git handoff init` in each clone",
+            ));
         }
         let mut done = Vec::new();
         let mut faults = Vec::new();
@@ -106,6 +117,7 @@ impl Standalone for Setup {
             Target::Harness(Harness::Codex) => {
                 "In Codex, trust the project, and each new hook under /hooks."
             }
+            Target::Harness(_) if self.join => "Commit these files, so that every clone has them.",
             Target::Harness(_) => "It takes effect in the next session.",
             Target::Tmux => {
                 "Reload tmux's configuration. The prefix key and then H opens the board."
@@ -138,6 +150,7 @@ impl Setup {
                         home: home.to_owned(),
                         claude,
                     },
+                    self.join,
                 )
             }
             Target::Tmux => vec![setup::tmux(home)],

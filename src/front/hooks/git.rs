@@ -55,7 +55,7 @@ impl Standalone for Call {
         let sync = if matches!(self, Self::PrePush { .. }) {
             SyncChoice::Auto
         } else {
-            SyncChoice::Never
+            SyncChoice::WithoutWaiting
         };
         let faults = invocation
             .open(Options {

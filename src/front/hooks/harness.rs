@@ -7,8 +7,8 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::document;
-use crate::engine::{Context, Options, SyncChoice};
-use crate::front::advice::ShellAdviser;
+use crate::engine::{Context, Fetched, Options, SyncChoice};
+use crate::front::advice::{Adviser, ShellAdviser};
 use crate::front::failure::Result;
 use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::{Format, Report};
@@ -22,6 +22,7 @@ use crate::ops::agents::inbox::Inbox;
 use crate::ops::agents::preflight::{self, Detail};
 use crate::ops::agents::session::{self, SavedName, ShownItems};
 use crate::ops::evidence::commits;
+use crate::ops::exchange::{background, joining};
 use crate::ops::workflow::effort::{Label, RecordTranscript};
 
 /// With our own two lines, this much preflight stays within what every harness takes from a hook.
@@ -33,7 +34,13 @@ const NEWS: usize = 10;
 pub enum Call {
     /// For a harness: bind the session's name and give the preflight
     #[command(after_help = example!("hook session-start --harness claude"))]
-    SessionStart(HookArgs),
+    SessionStart {
+        #[command(flatten)]
+        args: HookArgs,
+        /// In a fresh clone, first turn sync on if the remote has a ledger
+        #[arg(long)]
+        join: bool,
+    },
     /// For a harness: give the inbox items that are new
     #[command(after_help = example!("hook prompt --harness claude"))]
     Prompt(HookArgs),
@@ -64,7 +71,7 @@ type Handler = fn(&mut Context, &Payload) -> Result<Option<String>>;
 impl Standalone for Call {
     fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         let (caller, event, handler): (_, _, Handler) = match &self {
-            Self::SessionStart(args) => (args, "SessionStart", session_start),
+            Self::SessionStart { args, .. } => (args, "SessionStart", session_start),
             Self::Prompt(args) => (args, "UserPromptSubmit", prompt),
             Self::PreEdit(args) => (args, "PreToolUse", pre_edit),
             Self::StopFailure(args) => (args, "StopFailure", stop_failure),
@@ -76,7 +83,7 @@ impl Standalone for Call {
         let sync = if matches!(self, Self::StopFailure(_)) {
             SyncChoice::Auto
         } else {
-            SyncChoice::Never
+            SyncChoice::WithoutWaiting
         };
         let options = Options {
             sync,
@@ -95,6 +102,17 @@ impl Standalone for Call {
             .harness
             .take()
             .or(harness.map(|harness| Name::known(harness.name())));
+        match self {
+            Self::SessionStart { join, .. } => match look_for_ledger(cx, join) {
+                Ok(ready) => cx = ready,
+                Err(failure) => {
+                    out.warn(failure.message());
+                    return Ok(());
+                }
+            },
+            Self::Prompt(_) => cx.keep_fresh(),
+            _ => {}
+        }
         if !session::has_ledger(&cx) {
             return Ok(());
         }
@@ -108,8 +126,23 @@ impl Standalone for Call {
             }
             Err(failure) => out.warn(failure.message()),
         }
+        background::leave_warnings(&cx, |warning| ShellAdviser.word_warning(warning));
         Ok(())
     }
+}
+
+/// Joins the remote's ledger, or fetches it if this clone has none yet. After either, the context
+/// that is returned has no more need of the network.
+fn look_for_ledger(cx: Context, may_join: bool) -> Result<Context> {
+    let has_joined = may_join && joining::join(&cx)?;
+    if !has_joined && (session::has_ledger(&cx) || cx.fetch_first() == Fetched::NotAsked) {
+        return Ok(cx);
+    }
+    let options = Options {
+        sync: SyncChoice::Never,
+        ..Options::default()
+    };
+    Ok(cx.reopen(cx.caller.clone(), options)?)
 }
 
 /// Text for the model, in the form in which a harness takes it.

@@ -13,6 +13,7 @@ use crate::front::failure::Result;
 use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
 use crate::ops::admin::git_hooks::{self, Advice, InstallHooks, Installed};
+use crate::ops::exchange::background;
 
 #[derive(Args)]
 pub struct Hook {
@@ -32,6 +33,9 @@ enum Action {
         #[arg(long)]
         dry_run: bool,
     },
+    /// The sync that other commands start, and that none waits for
+    #[command(hide = true)]
+    Background,
     #[command(flatten)]
     Git(git::Call),
     #[command(flatten)]
@@ -76,6 +80,15 @@ impl Standalone for Hook {
                 out.set("removed", hooks);
                 out.set("removed_helpers", helpers);
                 Ok(())
+            }
+            Action::Background => {
+                // Without a terminal, ssh cannot ask for a passphrase, and Ctrl-C does not reach it.
+                #[cfg(unix)]
+                let _ = rustix::process::setsid();
+                let cx = invocation.open(Options::default())?;
+                Ok(background::run(&cx, |warning| {
+                    out.adviser.word_warning(warning)
+                })?)
             }
             Action::Git(call) => call.start(invocation, out),
             Action::Harness(call) => call.start(invocation, out),

@@ -18,6 +18,7 @@ use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::{Format, Report};
 use crate::harness;
 use crate::model::{Digest, EventId, Name};
+use crate::ops::exchange::background;
 
 const INSTRUCTIONS: &str = "Tasks and handoffs that all agents on this repository share, kept in \
     git. Call preflight first: it gives your name, which every other tool takes as actor. Add or \
@@ -106,6 +107,7 @@ impl Server {
         let fallback = cx.caller.name.is_none().then_some(self.session);
         cx.caller.session = client.thread.or(cx.caller.session).or(fallback);
         cx.caller.harness = cx.caller.harness.take().or(client.harness);
+        background::recall_warnings(&cx);
         let outcome = call(&cx, out);
         out.take_warnings(&cx);
         outcome

@@ -28,7 +28,7 @@ pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
             Setting::Preamble(key, value) if document == json!({ *key: value }) => {
                 document = json!({})
             }
-            Setting::Preamble(..) => {}
+            Setting::Preamble(..) | Setting::Reworded { .. } => {}
         }
     }
     Ok(Merged::new(new_text(old, &original, &document)))
@@ -71,6 +71,19 @@ fn add_setting(document: &mut Value, setting: &Setting) -> Result<Option<String>
             }
             Ok(None)
         }
+        Setting::Reworded { path, old, new } => {
+            reword(value_at(document, path, json!([]))?, old, new);
+            Ok(None)
+        }
+    }
+}
+
+fn reword(value: &mut Value, old: &str, new: &str) {
+    match value {
+        Value::String(text) if text == old => new.clone_into(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| reword(item, old, new)),
+        Value::Object(fields) => fields.values_mut().for_each(|item| reword(item, old, new)),
+        _ => {}
     }
 }
 

@@ -8,6 +8,12 @@ pub enum Setting {
     Entry(Vec<&'static str>, Value),
     /// An element of the array at a path.
     Item(Vec<&'static str>, Value),
+    /// In the array at a path, a text of ours that another takes the place of.
+    Reworded {
+        path: Vec<&'static str>,
+        old: String,
+        new: String,
+    },
     /// A top-level key that the file needs, and that goes only with the file.
     Preamble(&'static str, Value),
 }

@@ -7,6 +7,7 @@ use crate::engine::{Context, Delivery, Written, fresh};
 use crate::error::{Error, Result};
 use crate::model::{Action, Actor, Event, Name, NoteKey, Scrubber};
 use crate::store::{Found, LEDGER, Ledger};
+use crate::sync::background::Turn;
 use crate::sync::{self, Redaction, Redactor, Synced};
 use crate::warning::Warning;
 
@@ -41,6 +42,8 @@ pub fn redact(cx: &Context, texts: &str) -> Result<Written<Redacted>> {
         ..Event::new(fresh(), cx.now(), actor.clone(), record_of(found))
     };
 
+    // A background sync would push the texts while they are being erased.
+    let _turn = Turn::wait_for(repo);
     let redactor = || Redactor::new(repo, remote.as_ref(), scrubber.clone());
     let mut synced = Synced::default();
     let redacted = cx.perform(|| redactor().redact(&recorder, &mut synced));

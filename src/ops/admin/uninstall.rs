@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::store::outbox::{self, Queued};
 use crate::store::{self, LEDGER, Ledger, WITHHELD};
+use crate::sync::background::Turn;
 use crate::sync::{self, Remote};
 use crate::warning::Warning;
 
@@ -26,6 +27,8 @@ pub struct Leaving {
     version: Option<ObjectId>,
     /// What waited in the outboxes at that time.
     queued: Vec<Queued>,
+    /// A background sync would put back what is removed.
+    _turn: Option<Turn>,
 }
 
 pub struct Removed {
@@ -37,6 +40,7 @@ pub struct Removed {
 /// Refuses to lose work, and then removes the team's ledger if that is asked for.
 pub fn prepare(cx: &Context, request: &Uninstall) -> Result<Leaving> {
     let repo = &cx.repo;
+    let turn = Turn::wait_for(repo);
     let version = match repo.read_ref(LEDGER) {
         Err(_) if request.force => None,
         version => version?,
@@ -53,6 +57,7 @@ pub fn prepare(cx: &Context, request: &Uninstall) -> Result<Leaving> {
         cleared: remote.map(|remote| remote.name),
         version,
         queued,
+        _turn: turn,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::engine::lookup::{self, Found};
-use crate::engine::{Answer, Context, Identity, Reach, RecordName, Written};
+use crate::engine::{Answer, Context, Identity, READ_PATIENCE, Reach, RecordName, Written};
 use crate::error::{Noun, Result};
 use crate::model::{
     Action, Actor, Brief, Handoff, HandoffState, InboxItem, Mailbox, Message, Span,
@@ -86,23 +86,27 @@ impl Inbox {
 pub fn inbox(cx: &Context, wait: Duration) -> Result<Answer<Inbox>> {
     const POLL: Duration = Duration::from_millis(100);
     const FETCH: Duration = Duration::from_secs(2);
-    let syncs = cx.syncs(Reach::Shared)?;
+    const LONGEST_FETCH: Duration = Duration::from_secs(20);
     let started = Instant::now();
-    let mut fetched = None::<Instant>;
+    cx.fetch_first();
+    let mut fetched = Instant::now();
     let mut view = cx.read()?;
     if let Identity::Anonymous = cx.identity(&view.ledger)? {
         return Err(cx.anonymous());
     }
     loop {
         let inbox = Inbox::read(cx, &view.ledger)?;
-        if inbox.unanswered() > 0 || started.elapsed() >= wait {
+        let left = wait.saturating_sub(started.elapsed());
+        if inbox.unanswered() > 0 || left.is_zero() {
             return Ok(view.answer(inbox));
         }
-        if syncs && fetched.is_none_or(|at| at.elapsed() >= FETCH) {
-            cx.warn_all(cx.pull().err().map(Warning::Failed));
-            fetched = Some(Instant::now());
-        } else {
+        if fetched.elapsed() < FETCH {
             std::thread::sleep(POLL);
+        } else {
+            // Only the last fetch says how old the answer is.
+            cx.drop_warnings(|warning| matches!(warning, Warning::NotFetched { .. }));
+            cx.fetch_within(left.clamp(READ_PATIENCE, LONGEST_FETCH));
+            fetched = Instant::now();
         }
         view = cx.peek()?;
     }

@@ -4,17 +4,19 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::inbox::Inbox;
-use crate::engine::{Answer, Context, Identity, Reach, View, timestamp};
+use crate::engine::{Answer, Context, Fetched, Identity, Reach, View, timestamp};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo, Status};
 use crate::model::{
     Action, Actor, Agent, Backlog, Brief, Name, SessionKey, Task, Timestamp, Totals,
 };
+use crate::ops::exchange::joining;
 use crate::ops::tasks::order;
 use crate::ops::workflow::guidance::{self, Guidance};
 use crate::store::Ledger;
 use crate::sync;
 use crate::sync::Remote;
+use crate::sync::background::Chore;
 use crate::warning::Warning;
 
 /// How many tasks of a kind are read in full when the result has to fit a budget.
@@ -39,6 +41,8 @@ pub struct Preflight {
     pub problems: Vec<Warning>,
     pub git: Status,
     pub sync: Option<SyncState>,
+    /// The remote with the team's ledger, if this clone has yet to join it and has no task.
+    pub unjoined: Option<String>,
     /// The unfinished work that the user should be asked about.
     pub undecided: Vec<Brief>,
 }
@@ -47,11 +51,24 @@ pub struct SyncState {
     pub remote: String,
     pub ahead: usize,
     pub last_synced: Option<Timestamp>,
+    /// It was asked just now, and did not answer.
+    pub is_stale: bool,
+    /// Why the writes that are ahead could not be pushed in the background.
+    pub push_failure: Option<String>,
 }
 
 pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
     let status = cx.repo.start_status()?;
-    let view = join(cx)?;
+    let is_stale = cx.fetch_first() == Fetched::Failed;
+    let mut view = cx.read()?;
+    let mut unjoined = None;
+    if view.ledger.totals()?.added == 0 {
+        unjoined = joining::remote_to_join(cx);
+    }
+    // A name that is given now might be one that the team's ledger has given to another.
+    if unjoined.is_none() {
+        view = join(cx, view)?;
+    }
     let ledger = &view.ledger;
     let most = if detail == Detail::Everything {
         usize::MAX
@@ -83,7 +100,8 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
             .map(Brief::from)
             .collect(),
         problems: problems(cx, ledger, most)?,
-        sync: sync_state(&cx.repo, view.version),
+        sync: sync_state(&cx.repo, view.version, is_stale),
+        unjoined,
         git: status()?,
         me,
         harness,
@@ -100,8 +118,7 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
 }
 
 /// Gives a new session its name, binds it to the one it asked for, and records where it works.
-fn join(cx: &Context) -> Result<View<'_>> {
-    let view = cx.read()?;
+fn join<'r>(cx: &'r Context, view: View<'r>) -> Result<View<'r>> {
     let is_settled = match cx.identity(&view.ledger)? {
         Identity::Human(_) | Identity::Anonymous => true,
         Identity::New(_) => false,
@@ -113,7 +130,7 @@ fn join(cx: &Context) -> Result<View<'_>> {
     if is_settled || cx.reads_the_past() || view.ledger.format().check_writable().is_err() {
         return Ok(view);
     }
-    let joined = cx.write(Reach::Local, &"join", |tx| {
+    let joined = cx.write(Reach::Incidental, &"join", |tx| {
         if !tx.keep_introduction() || !is_bound_to(cx, &tx.ledger, &tx.actor)? {
             tx.emit(Action::Join {
                 session: cx.caller.session,
@@ -177,12 +194,18 @@ fn problems(cx: &Context, ledger: &Ledger<'_>, most: usize) -> Result<Vec<Warnin
     Ok(problems)
 }
 
-fn sync_state(repo: &Repo, version: Option<ObjectId>) -> Option<SyncState> {
+fn sync_state(repo: &Repo, version: Option<ObjectId>, is_stale: bool) -> Option<SyncState> {
     let remote = Remote::configured(repo)?;
     let ahead = sync::ahead(repo, &remote, version).ok()?;
+    let push_failure = match ahead {
+        0 => None,
+        _ => Chore::Push.last_failure(repo),
+    };
     Some(SyncState {
         remote: remote.name,
         ahead,
         last_synced: sync::last_synced(repo).map(timestamp),
+        is_stale,
+        push_failure,
     })
 }

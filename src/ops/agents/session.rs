@@ -41,6 +41,7 @@ pub struct Glance {
 
 /// There is nothing to show where there is no ledger.
 pub fn glance(cx: &Context) -> Result<Answer<Option<Glance>>> {
+    cx.keep_fresh();
     let View {
         ledger,
         version,

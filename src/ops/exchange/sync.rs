@@ -114,8 +114,7 @@ pub fn send(cx: &Context, mut synced: Synced) -> Result<Sending> {
 fn take_in_outboxes(cx: &Context) -> Result<Ledger<'_>> {
     let ledger = cx.read()?.ledger;
     // What cannot be shown of a fetch is about to be fetched again.
-    let warnings = cx.take_warnings().into_iter();
-    cx.warn_all(warnings.filter(|warning| !matches!(warning, Warning::FetchNotShown(_))));
+    cx.drop_warnings(|warning| matches!(warning, Warning::FetchNotShown(_)));
     Ok(ledger)
 }
 

@@ -27,6 +27,9 @@ const INBOX: usize = 400;
 /// The question for the user does not fit in a smaller budget.
 const ASKS_FROM: usize = 2000;
 
+/// How much is shown of why a push failed.
+const CAUSE: usize = 120;
+
 /// The budget of a caller who names none.
 pub const USUAL_BUDGET: usize = 8000;
 
@@ -61,15 +64,27 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
 
     let agent = json!({ "name": me.as_ref().map(|me| &me.name), "harness": harness });
     let mut head = Screen::default();
-    head.line([
-        Tone::Plain.of("You are"),
-        me.as_ref().map_or_else(
-            || Tone::Plain.of("not named yet"),
-            |me| Tone::Name.of(&me.name),
-        ),
-        Tone::Faint.maybe(harness.as_ref().map(|harness| format!("({harness})"))),
-        Tone::Faint.of(format!("- {} tasks done", totals.tasks())),
-    ]);
+    if let Some(remote) = &preflight.unjoined {
+        let notice = format!(
+            "{remote} has a ledger of tasks and handoffs, which this clone has not joined. To see \
+             them, run `git handoff init --remote {}`.",
+            shlex::try_quote(remote).unwrap_or_default()
+        );
+        if items.as_json {
+            out.warn(notice.clone());
+        }
+        head.say(notice);
+    } else {
+        head.line([
+            Tone::Plain.of("You are"),
+            me.as_ref().map_or_else(
+                || Tone::Plain.of("not named yet"),
+                |me| Tone::Name.of(&me.name),
+            ),
+            Tone::Faint.maybe(harness.as_ref().map(|harness| format!("({harness})"))),
+            Tone::Faint.of(format!("- {} tasks done", totals.tasks())),
+        ]);
+    }
     let mut tail = Screen::default();
     let (git, sync) = git_state(&mut tail, preflight, items.whole, now);
     let ask = Ask::new(
@@ -101,6 +116,7 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
     chosen.set(out);
     out.set("git", git);
     out.set("sync", sync);
+    out.set("unjoined", &preflight.unjoined);
     out.set("ask", ask.json());
     out.set("omitted", &budget.omitted);
 
@@ -302,11 +318,19 @@ fn git_state(
         let last = sync.last_synced.map_or("never synced".to_owned(), |at| {
             format!("last synced {}", ago(at, now))
         });
+        let silence = if sync.is_stale {
+            "which did not answer; "
+        } else {
+            ""
+        };
         screen.say(format!(
-            "Sync: {} ahead of {}, {last}",
+            "Sync: {} ahead of {}, {silence}{last}",
             count(sync.ahead, "write"),
             sync.remote
         ));
+        if let Some(cause) = &sync.push_failure {
+            screen.say(format!("The last push failed: {}", clip(cause, CAUSE)));
+        }
     }
     let (ahead, behind) = git.divergence.unzip();
     let git = json!({
@@ -322,6 +346,8 @@ fn git_state(
             "remote": sync.remote,
             "ahead": sync.ahead,
             "last_synced": sync.last_synced,
+            "stale": sync.is_stale,
+            "push_failure": sync.push_failure.as_deref().map(|cause| clip(cause, CAUSE)),
         })
     });
     (git, json!(sync))
