@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::git::{self, ObjectId};
-use crate::model::text::{count, listed, some_of};
+use crate::model::text::{FEW, count, few_of, listed};
 use crate::model::{
     self, Branch, CommitId, EventId, HandoffId, InvalidInput, Name, Place, Refusal, Slug, TaskId,
     Text, limits,
@@ -82,11 +82,13 @@ pub enum Error {
     // Names that the caller typed.
     #[error("no {noun} matches '{typed}'")]
     NotFound { noun: Noun, typed: String },
-    #[error("'{typed}' matches several {noun}s:\n  {}", .candidates.join("\n  "))]
+    #[error("'{typed}' matches several {noun}s:{}", first_lines(.candidates, *.total))]
     Ambiguous {
         noun: Noun,
         typed: String,
+        /// The first of them, at least.
         candidates: Vec<String>,
+        total: usize,
     },
     #[error("{0} has no open handoff")]
     NoOpenHandoff(TaskId),
@@ -104,7 +106,7 @@ pub enum Error {
     NotAWorktree(PathBuf),
     #[error("there is no branch {0} to start from")]
     NoBase(String),
-    #[error("several agents work in {worktree}: {}", listed(.names))]
+    #[error("several agents work in {worktree}: {}", few_of(.names))]
     SeveralAgents { worktree: String, names: Vec<Name> },
 
     // Requests that cannot be met.
@@ -163,7 +165,7 @@ pub enum Error {
     RemovesLastCopy(String),
 
     // The user's branches and files.
-    #[error("there is nothing to commit in {}", .0.join(" "))]
+    #[error("there is nothing to commit in {}", few_of(.0))]
     NothingToCommit(Vec<String>),
     #[error(
         "the work tree is not clean: it has {}, such as {first}",
@@ -329,13 +331,23 @@ fn only_here(writes: usize, snapshots: &[CommitId]) -> String {
     let work = format!(
         "{} ({})",
         count(commits.len(), "snapshot"),
-        some_of(&commits, commits.len())
+        few_of(&commits)
     );
     match (writes, commits.len()) {
         (_, 0) => count(writes, "write"),
         (0, _) => work,
         _ => format!("{} and {work}", count(writes, "write")),
     }
+}
+
+fn first_lines(lines: &[String], total: usize) -> String {
+    let mut shown: String = (lines.iter().take(FEW))
+        .flat_map(|line| ["\n  ", line])
+        .collect();
+    if total > FEW {
+        shown += &format!("\n  and {} more", total - FEW);
+    }
+    shown
 }
 
 fn indented_lines(texts: &[Text]) -> String {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::Error;
 use crate::model::rules::Omission;
-use crate::model::text::{clip, count, listed, some_of};
+use crate::model::text::{clip, count, few_of, listed};
 use crate::model::{
     Branch, CommitId, LeftOut, Line, Name, Refusal, Snapshot, Span, TaskId, Text, Title,
 };
@@ -60,7 +60,7 @@ pub enum Warning {
     OwnChangesScrubbed(usize),
     #[error(
         "what the rewrite took out is also taken out of this clone's snapshots: {}",
-        some_of(.0, .0.len())
+        few_of(.0)
     )]
     OwnFilesScrubbed(Vec<String>),
     #[error("the filter has removed {} from the ledger", count(*.records, "record"))]
@@ -80,7 +80,7 @@ pub enum Warning {
     ErasureUnclear,
     #[error("after the redaction, {0}")]
     FaultAfterRedaction(String),
-    #[error("the names of branches hold it too, and only the ledger now calls them {}", listed(.0))]
+    #[error("the names of branches hold it too, and only the ledger now calls them {}", few_of(.0))]
     TextInBranches(Vec<String>),
     #[error(
         "commits of the project hold it too; those are not rewritten, and a snapshot may have \
@@ -120,7 +120,7 @@ pub enum Warning {
     HookHadOtherLines { path: PathBuf, lines: Vec<String> },
     #[error(
         "the snapshots of completed tasks go too, unless `git branch NAME COMMIT` keeps them: {}",
-        some_of(&Vec::from_iter(.0.iter().map(|commit| commit.short())), .0.len())
+        few_of(&Vec::from_iter(.0.iter().map(|commit| commit.short())))
     )]
     DeletedSnapshotsGo(Vec<CommitId>),
     #[error("jj runs no hooks and fetches only branches, so it will not carry the ledger")]
@@ -143,7 +143,7 @@ pub enum Warning {
     #[error(
         "{task} was imported with faults{}{}",
         if .faults.is_empty() { "" } else { ": " },
-        listed(.faults)
+        few_of(.faults)
     )]
     ImportedWithFaults { task: TaskId, faults: Vec<Line> },
     #[error("{name} was nudged {} ago; this is that nudge", .ago.rough())]
@@ -168,7 +168,7 @@ pub enum Warning {
         "{branch} has newer work, so the snapshot {} is not applied{}{}",
         .snapshot.short(),
         if .files.is_empty() { "" } else { ", and these differ from it: " },
-        some_of(.files, .files.len())
+        few_of(.files)
     )]
     NewerWork {
         task: Option<TaskId>,
@@ -179,7 +179,7 @@ pub enum Warning {
     #[error(
         "left out of the snapshot{}: {}",
         .why.map(|why| format!(", since {}", why.because())).unwrap_or_default(),
-        some_of(.paths, .paths.len())
+        few_of(.paths)
     )]
     LeftOut {
         why: Option<LeftOut>,

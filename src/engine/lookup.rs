@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Noun, Result};
+use crate::model::text::FEW;
 use crate::model::{
     Alias, AliasKey, Conflict, EventId, Gate, GateKey, Handoff, HandoffId, Id, Message, MessageId,
     RecordId, Task, TaskId,
@@ -55,24 +56,21 @@ fn only<K: Filed + Into<RecordId>>(
     ids: &[K],
     describe: fn(K::Record) -> String,
 ) -> Result<K::Record> {
-    const LISTED: usize = 20;
     match ids {
         [] => return Err(noun.not_found(typed)),
         [id] => return ledger.require(id),
         _ => {}
     }
     let mut candidates = Vec::new();
-    for id in ids.iter().take(LISTED) {
+    for id in ids.iter().take(FEW) {
         let about = ledger.find(id)?.map(describe).unwrap_or_default();
         candidates.push(format!("{} {about}", (*id).into()));
-    }
-    if ids.len() > LISTED {
-        candidates.push(format!("and {} more", ids.len() - LISTED));
     }
     Err(Error::Ambiguous {
         noun,
         typed: typed.to_owned(),
         candidates,
+        total: ids.len(),
     })
 }
 

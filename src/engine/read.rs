@@ -5,7 +5,7 @@ use super::outcome::Answer;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::{Event, rules};
-use crate::store::{self, LEDGER, Ledger, Staged, notes, outbox};
+use crate::store::{self, LEDGER, Ledger, Staged, last_merge, notes, outbox};
 use crate::sync::{self, Remote, Synced, replay};
 use crate::warning::Warning;
 
@@ -174,7 +174,15 @@ impl Context {
             }
             tips = remote.fetch(&self.repo)?;
         }
-        let mut taken_in = sync::take_in(&self.repo, &remote, ours, &tips);
+        let take_in = || sync::take_in(&self.repo, &remote, ours, &tips);
+        let mut taken_in = match (gaps, ours, tips.ledger()) {
+            (Gaps::Leave, Some(ours), Some(theirs))
+                if tips.straggler().is_none() && !replay::stands_on(&self.repo, ours, theirs)? =>
+            {
+                last_merge::or_else(&self.repo, &[ours, theirs], take_in)
+            }
+            _ => take_in(),
+        };
         if let (Err(Error::Rewritten), Some(theirs)) = (&taken_in, tips.ledger())
             && gaps == Gaps::Fetch
             && !self.options.dry_run

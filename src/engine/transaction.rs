@@ -143,8 +143,8 @@ impl<'r> Transaction<'r> {
         self.apply_whole(event)
     }
 
-    /// Emits a run of imports, restores or purges, and returns what their records came without.
-    pub fn emit_records(&mut self, actions: Vec<Action>) -> Result<Vec<Omission>> {
+    /// Emits a run of like actions as one change, and returns what their records came without.
+    pub fn emit_all(&mut self, actions: Vec<Action>) -> Result<Vec<Omission>> {
         self.apply(
             actions
                 .into_iter()

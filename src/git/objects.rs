@@ -169,11 +169,7 @@ impl Repo {
             })
         };
         if !matches!(swapped, Ok(Swap::Done)) {
-            self.staged.borrow_mut().extend(
-                objects
-                    .into_iter()
-                    .map(|(id, kind, data)| (id, (kind, data))),
-            );
+            self.stage_again(objects);
         } else if is_loose {
             // Before the ref moved, `git gc` may have swept them into a pack of unreachable
             // objects, which a `git repack -ad` that is already running would delete.
@@ -195,6 +191,20 @@ impl Repo {
             .path()
             .join(&hex[..2])
             .join(&hex[2..])
+    }
+
+    /// Copies of the staged objects that `tip` reaches, itself first.
+    pub fn staged_from(&self, tip: ObjectId) -> Vec<Object> {
+        let objects = self.take_staged(tip);
+        self.stage_again(objects.clone());
+        objects
+    }
+
+    fn stage_again(&self, objects: Vec<Object>) {
+        let by_id = objects
+            .into_iter()
+            .map(|(id, kind, data)| (id, (kind, data)));
+        self.staged.borrow_mut().extend(by_id);
     }
 
     fn take_staged(&self, tip: ObjectId) -> Vec<Object> {

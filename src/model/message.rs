@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::{Actor, MessageId, Span, Text, Timestamp, Unknown};
+use super::{Actor, AgentId, MessageId, Span, Text, Timestamp, Unknown};
 
 words! {
     MessageKind("kind of message") {
@@ -69,13 +69,41 @@ impl Message {
         (self.kind == MessageKind::Challenge).then(|| self.id.body())
     }
 
-    pub fn is_for(&self, actor: &Actor) -> bool {
-        self.to.as_ref().is_none_or(|to| to == actor)
-    }
-
     pub fn waits_for(&self, actor: &Actor) -> bool {
-        self.is_for(actor)
-            && !self.acked.contains(actor)
-            && (self.to.is_some() || self.from != *actor)
+        Envelope::from(self).waits_for(actor.id)
+    }
+}
+
+/// The part of a message that says whom it waits for. It is derived, and cached.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Envelope {
+    pub id: MessageId,
+    from: AgentId,
+    to: Option<AgentId>,
+    pub at: Timestamp,
+    pub number: u64,
+    acked: Vec<AgentId>,
+}
+
+impl From<&Message> for Envelope {
+    fn from(message: &Message) -> Self {
+        Self {
+            id: message.id,
+            from: message.from.id,
+            to: message.to.as_ref().map(|to| to.id),
+            at: message.at,
+            number: message.number,
+            acked: message.acked.iter().map(|actor| actor.id).collect(),
+        }
+    }
+}
+
+impl Envelope {
+    pub fn waits_for(&self, agent: AgentId) -> bool {
+        let is_addressed = match self.to {
+            Some(to) => to == agent,
+            None => self.from != agent,
+        };
+        is_addressed && !self.acked.contains(&agent)
     }
 }

@@ -33,6 +33,7 @@ pub mod limits;
 mod memory;
 mod message;
 mod order;
+mod overlay;
 mod password;
 mod path;
 mod record;
@@ -80,8 +81,9 @@ pub use self::keys::{
 };
 pub(crate) use self::macros::words;
 pub use self::memory::Memory;
-pub use self::message::{Message, MessageKind};
+pub use self::message::{Envelope, Message, MessageKind};
 pub use self::order::Order;
+pub use self::overlay::in_one_save;
 pub use self::path::{Case, PathKind, RepoPath, Reservation, ReservedPath};
 pub use self::refusal::{ChallengeFault, Edge, Refusal, WrongMove};
 pub use self::scrubber::{MARK, Scrubber};

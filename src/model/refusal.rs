@@ -1,7 +1,7 @@
 //! Why the rules said no. A local write shows a refusal as an error, and a merge stores it as a
 //! conflict. Each states a fact; what to do about it is for a front end to say.
 
-use super::text::listed;
+use super::text::{FEW, few_of, listed};
 use super::{
     Alias, EventId, HandoffId, HandoffState, InvalidInput, Name, Prose, RecordId, Reservation,
     Slug, TaskId, TaskState,
@@ -43,7 +43,7 @@ pub enum Refusal {
     NameTaken { name: Name, now: Name },
     #[error("the key was already used for another write")]
     KeyTaken,
-    #[error("{task} has unchecked steps: {}", listed(.positions))]
+    #[error("{task} has unchecked steps: {}", few_of(.positions))]
     Unchecked { task: TaskId, positions: Vec<usize> },
     #[error("{task} is {state}")]
     Closed { task: TaskId, state: TaskState },
@@ -106,7 +106,7 @@ pub enum Refusal {
     SprintExists(Name),
     #[error("sprint {0} is closed")]
     SprintClosed(Name),
-    #[error("sprint {name} still has open tasks: {}", listed(.tasks))]
+    #[error("sprint {name} still has open tasks: {}", few_of(.tasks))]
     SprintUnfinished { name: Name, tasks: Vec<TaskId> },
 }
 
@@ -174,11 +174,11 @@ impl Refusal {
 }
 
 pub(super) fn arrows(tasks: &[TaskId]) -> String {
-    tasks
-        .iter()
-        .map(TaskId::to_string)
-        .collect::<Vec<_>>()
-        .join(" -> ")
+    let mut names = Vec::from_iter(tasks.iter().take(FEW).map(TaskId::to_string));
+    if tasks.len() > FEW {
+        names.push(format!("{} more", tasks.len() - FEW));
+    }
+    names.join(" -> ")
 }
 
 fn indented(faults: &[String]) -> String {

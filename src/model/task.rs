@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
+use rpds::VectorSync;
 
 use super::{
     Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Line, Link, Name,
@@ -45,7 +46,9 @@ pub struct Task {
     pub branch: Option<Branch>,
     /// Why it was closed without being done.
     pub superseded: Option<Text>,
-    pub notes: Vec<Note>,
+    /// The rules copy a task several times for each event, and this list is copied for nothing.
+    #[serde(default, skip_serializing_if = "VectorSync::is_empty")]
+    pub notes: VectorSync<Note>,
     pub commits: Vec<Link>,
     pub urls: Vec<Line>,
     pub verifications: Vec<Verification>,
@@ -221,7 +224,7 @@ impl Task {
             estimate: None,
             branch: None,
             superseded: None,
-            notes: Vec::new(),
+            notes: VectorSync::new_sync(),
             commits: Vec::new(),
             urls: Vec::new(),
             verifications: Vec::new(),

@@ -59,10 +59,17 @@ pub fn listed<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
         .join(", ")
 }
 
-/// The first few of `total` items: `a, b and 40 more`.
-pub fn some_of(items: &[String], total: usize) -> String {
-    const SHOWN: usize = 20;
-    let shown = &items[..items.len().min(SHOWN)];
+/// How many items a message names before it counts the rest.
+pub const FEW: usize = 10;
+
+/// The first few items: `a, b and 40 more`.
+pub fn few_of(items: &[impl fmt::Display]) -> String {
+    some_of(items, items.len())
+}
+
+/// The same, where `items` are only the first of `total`.
+pub fn some_of(items: &[impl fmt::Display], total: usize) -> String {
+    let shown = &items[..items.len().min(FEW)];
     match total.saturating_sub(shown.len()) {
         0 => listed(shown),
         more => format!("{} and {more} more", listed(shown)),

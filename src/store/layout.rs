@@ -218,6 +218,15 @@ pub(super) fn mailbox_folder(mailbox: Mailbox) -> String {
     }
 }
 
+/// What a file in a mailbox's folder points at.
+pub(super) fn inbox_item(name: &str) -> Option<InboxItem> {
+    Some(match name.chars().next()? {
+        'h' => InboxItem::Handoff(name.parse().ok()?),
+        'm' => InboxItem::Message(name.parse().ok()?),
+        _ => InboxItem::Conflict(name.parse().ok()?),
+    })
+}
+
 impl Filed for InboxKey {
     const FOLDER: &str = "inbox";
 
@@ -238,11 +247,7 @@ impl Filed for InboxKey {
             }
             None => Mailbox::Of(folder.parse().ok()?),
         };
-        let item = match name.chars().next()? {
-            'h' => InboxItem::Handoff(name.parse().ok()?),
-            'm' => InboxItem::Message(name.parse().ok()?),
-            _ => InboxItem::Conflict(name.parse().ok()?),
-        };
+        let item = inbox_item(name)?;
         Some(Self { mailbox, item })
     }
 

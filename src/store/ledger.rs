@@ -5,18 +5,17 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use super::cache;
 use super::change;
 use super::format::Format;
 use super::history::Commit;
 use super::layout::{self, Filed, Shelf};
 use super::refs::LEDGER;
+use super::summaries::{self, Summary};
 use super::tables::{self, FileChange, TABLES, storage_error};
 use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::{
     self, Backlog, Brief, Changes, Event, HandoffId, NoteKey, Records, Refusal, State, Table,
-    TaskId,
 };
 use crate::yaml;
 
@@ -153,10 +152,16 @@ impl<'r> Ledger<'r> {
         Ok(paths.iter().filter_map(|path| K::at(path)).collect())
     }
 
-    /// The briefs of the tasks on a shelf, as they were stored.
-    fn stored_briefs(&self, shelf: Shelf) -> model::Result<Vec<Brief>> {
-        let (mut briefs, unreadable) = cache::briefs(self.repo, &self.files.unedited(), shelf)?;
+    /// The summaries of the records on a shelf, as they were stored.
+    pub(super) fn stored_summaries<S: Summary>(&self, shelf: Shelf) -> model::Result<Vec<S>> {
+        let (summaries, unreadable) =
+            summaries::on_shelf(self.repo, &self.files.unedited(), shelf)?;
         self.unreadable.borrow_mut().extend(unreadable);
+        Ok(summaries)
+    }
+
+    fn stored_briefs(&self, shelf: Shelf) -> model::Result<Vec<Brief>> {
+        let mut briefs = self.stored_summaries(shelf)?;
         for brief in &mut briefs {
             self.forget_gone_handoffs(brief)?;
         }
@@ -175,17 +180,21 @@ impl<'r> Ledger<'r> {
         Ok(())
     }
 
-    /// Brings earlier briefs of a shelf up to date with its edits.
-    fn with_edits(&self, mut briefs: Vec<Brief>, shelf: Shelf) -> model::Result<Vec<Brief>> {
-        let edits = self.files.edited(&TaskId::folder(shelf));
+    /// Brings earlier summaries of a shelf up to date with its edits.
+    pub(super) fn with_edits<S: Summary>(
+        &self,
+        mut summaries: Vec<S>,
+        shelf: Shelf,
+    ) -> model::Result<Vec<S>> {
+        let edits = self.files.edited(&S::Key::folder(shelf));
         let edited: BTreeMap<_, _> = edits
-            .filter_map(|(path, exists)| Some((TaskId::at(path)?, exists)))
+            .filter_map(|(path, exists)| Some((S::Key::at(path)?, exists)))
             .collect();
-        briefs.retain(|task| !edited.contains_key(&task.id));
-        for (id, _) in edited.iter().filter(|(_, exists)| **exists) {
-            briefs.extend(Table::get(self, id)?.as_ref().map(Brief::from));
+        summaries.retain(|summary| !edited.contains_key(&summary.key()));
+        for (key, _) in edited.iter().filter(|(_, exists)| **exists) {
+            summaries.extend(Table::get(self, key)?.as_ref().map(S::of));
         }
-        Ok(briefs)
+        Ok(summaries)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use crate::model::CommitId;
 
-/// The cached briefs of tasks.
+/// What has been worked out from the ledger, to save time.
 pub const CACHE: &str = "cache";
 /// The handoffs that agents were launched with.
 pub const MESSAGES: &str = "messages";

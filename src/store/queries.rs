@@ -4,14 +4,15 @@
 //! a list. The ledger remembers those, so that a command can warn of them. Any other failure is
 //! always an error.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::layout::{self, Filed, Shelf};
 use super::ledger::Ledger;
 use crate::error::Result;
 use crate::model::{
-    self, Backlog, Brief, Draft, Id, InboxItem, InboxKey, Mailbox, RecordId, Records, Refusal,
-    Table, Totals, derived,
+    self, Backlog, Brief, Draft, Envelope, Id, InboxItem, InboxKey, Mailbox, MessageId, RecordId,
+    Records, Refusal, Table, Totals, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -88,11 +89,23 @@ impl Ledger<'_> {
     /// What waits in one mailbox.
     pub fn inbox(&self, mailbox: Mailbox) -> Result<Vec<InboxItem>> {
         let folder = format!("{}/{}", InboxKey::FOLDER, layout::mailbox_folder(mailbox));
-        Ok(self
-            .keys_in::<InboxKey>(&folder)?
-            .into_iter()
-            .map(|key| key.item)
-            .collect())
+        let paths = self.files.list(&folder)?;
+        let names = paths.iter().filter_map(|path| path.get(folder.len() + 1..));
+        Ok(names.filter_map(layout::inbox_item).collect())
+    }
+
+    /// The envelopes of those of some messages that can be read, in any order.
+    pub fn envelopes(&self, ids: Vec<MessageId>) -> Result<Vec<Envelope>> {
+        /// Parsing this many messages costs about as much as loading the envelopes of 5,000.
+        const FEW: usize = 50;
+        if ids.len() <= FEW {
+            return Ok(self.find_all(ids)?.iter().map(Envelope::from).collect());
+        }
+        let wanted = HashSet::<_>::from_iter(ids);
+        let stored = self.stored_summaries::<Envelope>(Shelf::Open)?;
+        let mut envelopes = self.with_edits(stored, Shelf::Open)?;
+        envelopes.retain(|envelope| wanted.contains(&envelope.id));
+        Ok(envelopes)
     }
 
     /// The ids whose bodies begin with `prefix`, from the one or two folders that can hold them.

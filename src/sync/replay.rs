@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::crossing::Crossing;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
-use crate::model::{Conflict, Event, Scrubber, TakenKey, rules};
+use crate::model::{Conflict, Event, Scrubber, State, TakenKey, in_one_save, rules};
 use crate::store::history::{self, Commit, History};
 use crate::store::{Format, Ledger, Rewriter};
 
@@ -136,14 +136,19 @@ pub(super) fn plan(
         return Ok(Plan::Cross(Box::new(crossing)));
     }
     let mut replayed = HashSet::new();
+    let mut writes = Vec::new();
     for commit in &commits {
         let mut events = untaken(&ledger, commit.events(repo)?)?;
         events.retain(|event| replayed.insert(event.id));
-        replay_events(&mut ledger, &source, events, &Scrubber::default())?;
+        writes.push(events);
     }
     if replayed.is_empty() {
         return Ok(Plan::Merge(Merge::NothingNew(first)));
     }
+    in_one_save(&mut ledger, |state| {
+        let mut writes = writes.iter().cloned();
+        writes.try_for_each(|events| replay_events(state, &source, events, &Scrubber::default()))
+    })?;
     let merged = ledger.stage(&[], source.commit(), base)?;
     Ok(Plan::Merge(Merge::Made(merged)))
 }
@@ -173,7 +178,7 @@ pub(super) fn cross(
 /// Applies the events of one commit. What `source` has set aside stays aside, even if it would
 /// apply now, and `scrubber` goes through the reason.
 pub(super) fn replay_events(
-    ledger: &mut Ledger<'_>,
+    ledger: &mut dyn State,
     source: &Ledger<'_>,
     events: Vec<Event>,
     scrubber: &Scrubber,

@@ -3,16 +3,20 @@
 
 mod agents;
 mod audit;
+mod background;
 mod board;
 mod channel;
 mod checkout;
 mod common_flags;
+mod connections;
 mod crossed_work;
+mod crowds;
 mod damage;
 mod declined;
 mod drift;
 mod effort;
 mod faults;
+mod fresh;
 mod gates;
 mod handoffs;
 mod hooks;
@@ -43,3 +47,4 @@ mod tasks;
 mod transports;
 mod trees;
 mod uninstall;
+mod wire;

@@ -3,10 +3,10 @@
 use crate::support::{BRIEF, REQUEST, Repo, has, page, text};
 
 #[test]
-fn a_beginning_that_fits_many_tasks_lists_the_first_twenty() {
+fn a_beginning_that_fits_many_tasks_lists_the_first_few() {
     let repo = Repo::new();
     repo.feed("import -", &page(23));
-    repo.refuses(2, "show t-", "and 3 more");
+    repo.refuses(2, "show t-", "and 13 more");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::redact::REDACT;
 use crate::rewrites::{Tool, filter_server};
 use crate::support::{BRIEF, LEDGER, REQUEST, Repo, Value, each, page, rounds, text};
 
+const KILLED: i32 = -1;
 const TASKS: usize = 3;
 /// In the quiet schedules nobody ever gives this task up.
 const KEPT: usize = TASKS - 1;
@@ -38,6 +39,37 @@ fn no_note_or_confirmed_claim_is_ever_lost() {
         world.settle();
         world.assert_has_notes(notes);
         world.assert_claims_are_settled(confirmed);
+    }
+}
+
+#[test]
+fn in_a_crowd_every_write_applies_once_whoever_carries_it() {
+    for seed in seeds(4) {
+        let mut world = World::new(seed);
+        world.is_crowded = true;
+        let mut notes = Vec::new();
+        let mut owners = HashMap::new();
+        for step in 0..8 {
+            let clone = world.random.usize(..world.clones.len());
+            let command = match world.random.u8(..3) {
+                0 => "claim --next".to_owned(),
+                _ => format!("note {} n{step}", world.task()),
+            };
+            match world.run(clone, &command) {
+                Some(_) if command.starts_with("note") => notes.push(format!("n{step}")),
+                Some(result) if result["confirmed"] == true => {
+                    let earlier = owners.insert(text(&result["task"]["id"]), clone);
+                    assert_eq!(earlier, None, "seed {seed}: a task was given twice");
+                }
+                _ => {}
+            }
+        }
+        world.settle();
+        world.assert_has_notes(notes);
+        for (task, clone) in owners {
+            let owner = &world.clones[0].task(&task)["owner"];
+            assert_eq!(*owner, format!("a{clone}"), "seed {seed}: overturned");
+        }
     }
 }
 
@@ -162,6 +194,8 @@ struct World {
     clones: Vec<Repo>,
     /// Every version that a command has reported.
     versions: Vec<String>,
+    /// Most commands meet trouble, and not a few.
+    is_crowded: bool,
 }
 
 impl World {
@@ -181,6 +215,13 @@ impl World {
         for clone in &clones[1..] {
             clone.git("fetch");
         }
+        if random.bool() {
+            let clone = random.choice(&clones).unwrap();
+            clone.git("config handoff.carry false");
+        }
+        if random.u8(..6) == 0 {
+            server.git("config receive.advertiseAtomic false");
+        }
         let versions = vec![server.tip()];
         Self {
             seed,
@@ -188,6 +229,7 @@ impl World {
             server,
             clones,
             versions,
+            is_crowded: false,
         }
     }
 
@@ -201,7 +243,13 @@ impl World {
 
     fn daily_command(&mut self, clone: usize, step: usize) -> String {
         let task = self.task();
-        match self.random.u8(..12) {
+        match self.random.u8(..15) {
+            12 => "claim --next".to_owned(),
+            13 => "inbox".to_owned(),
+            14 => {
+                self.clones[clone].git("hook run pre-push -- origin 2>&1");
+                "list".to_owned()
+            }
             0..=2 => format!("claim {task}"),
             3 => format!("release item-{}", self.random.usize(..KEPT)),
             4 => format!("update {task} --body b{step} --path p{}", step % 2),
@@ -223,12 +271,17 @@ impl World {
         }
     }
 
+    fn last_handoff_for(&mut self, clone: usize) -> Option<String> {
+        let inbox = *self.random.choice(&["inbox", "inbox --no-sync"]).unwrap();
+        each(&self.clones[clone].ok(inbox)["handoffs"], "id").pop()
+    }
+
     fn handoff_command(&mut self, clone: usize) -> String {
         const ANSWER: &str = "--field what-was-done=Read --field result=success \
             --field artifacts=None --field follow-up-needed=no";
         let task = self.task();
         let other = self.other_than(clone);
-        let waiting = each(&self.clones[clone].ok("inbox")["handoffs"], "id").pop();
+        let waiting = self.last_handoff_for(clone);
         match (self.random.u8(..8), waiting) {
             (0..=2, Some(handoff)) => format!("accept {handoff}"),
             (3, Some(handoff)) => format!("reject {handoff} --reason Busy"),
@@ -242,7 +295,7 @@ impl World {
     fn work_command(&mut self, clone: usize) -> String {
         let task = format!("item-{}", self.random.usize(..KEPT));
         let other = self.other_than(clone);
-        let waiting = each(&self.clones[clone].ok("inbox")["handoffs"], "id").pop();
+        let waiting = self.last_handoff_for(clone);
         match (self.random.u8(..8), waiting) {
             (0 | 1, Some(handoff)) => format!("accept {handoff} --checkout"),
             (2, Some(handoff)) => format!("reject {handoff} --reason Busy --wip"),
@@ -318,21 +371,35 @@ impl World {
         Some(secret)
     }
 
-    /// Now and then, kills the server as it commits a push, or lets another clone's push in first.
+    /// Now and then, kills the server as it commits a push, lets another clone's push in first, or
+    /// has the clone lose twice and so leave its events waiting.
     fn stage_trouble(&mut self, clone: usize) -> bool {
         let other = self.other_than(clone);
-        match self.random.u8(..10) {
+        let racer =
+            format!("cd ../c{other}; env -i PATH=$PATH HOME=$HOME git-handoff add Racer --sync\n");
+        match self.random.u8(..if self.is_crowded { 5 } else { 14 }) {
             0 => self.server.write(
                 "hooks/reference-transaction",
                 "#!/bin/sh\ntest $1 != committed || { rm $0; kill -9 $PPID; }\n",
             ),
-            1 => self.server.write(
-                "race",
-                &format!(
-                    "rm $0; cd ../c{other}; env -i PATH=$PATH HOME=$HOME git-handoff add \
-                    Racer --sync\n"
-                ),
-            ),
+            1 => self.server.write("race", &format!("rm $0; {racer}")),
+            kind @ (2 | 3) => {
+                // The other clone takes what this one will, and then gets in first again.
+                self.clones[other].feed("add Earlier --sync", "");
+                let racer = racer.replace("add Racer", "claim --next");
+                let race = format!("grep -q '^0* .*waiting/' || exit 0; rm $0; {racer} true");
+                self.server.write("race", &race);
+                // It is killed between its own ref and the ledger, or another clone carries it.
+                let then = match kind {
+                    2 => "kill -9 $(cat ../pid)".to_owned(),
+                    _ => racer.replace("claim --next", "add Carrier"),
+                };
+                let script = format!(
+                    "#!/bin/sh\ntest $1 = committed && ! test -e race || exit 0\n\
+                     grep -q '^0* [0-9a-f]*[1-9a-f].*waiting/' || exit 0\nrm $0; {then}\n"
+                );
+                self.server.write("hooks/reference-transaction", &script);
+            }
             _ => return false,
         }
         true
@@ -342,12 +409,20 @@ impl World {
     fn run(&mut self, clone: usize, command: &str) -> Option<Value> {
         let has_trouble = self.stage_trouble(clone);
         let sync = match command {
-            "list" | "sync" | "sync ../bundle" => "",
+            "inbox" | "list" | "sync" | "sync ../bundle" => "",
             _ if has_trouble || self.random.u8(..4) == 0 => "--sync",
             _ => "--no-sync",
         };
-        let ran = self.clones[clone].feed(&format!("--json {command} {sync}"), "");
-        self.server.sh("rm -f race hooks/reference-transaction");
+        let with_pid = "-c 'echo $$ >../pid; exec git-handoff \"$@\"' sh";
+        let args = format!("{with_pid} --json {command} {sync}");
+        let ran = self.clones[clone].run("sh", &args, "");
+        for staged in ["race", "hooks/reference-transaction"] {
+            let _ = std::fs::remove_file(self.server.path.join(staged));
+        }
+        if ran.code == KILLED {
+            // A clone has its events before it leaves them waiting.
+            return Some(Value::Null);
+        }
         let result: Value = serde_json::from_str(&ran.out).unwrap();
         let is_refusal = [3, 4].contains(&ran.code)
             || ["not_found", "ambiguous"]
@@ -385,6 +460,8 @@ impl World {
                 "seed {seed}: a write is missing"
             );
         }
+        let waiting = self.server.git("for-each-ref refs/handoff/waiting");
+        assert_eq!(waiting, "", "seed {seed}: events still wait");
         let doctor = self.clones[0].feed("doctor", "");
         assert_eq!(doctor.code, 0, "seed {seed}: {}", doctor.out);
 

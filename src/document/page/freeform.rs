@@ -15,6 +15,9 @@ use crate::model::template::says_none;
 use crate::model::text::slug;
 use crate::model::{TaskState, Timestamp};
 
+/// Each bullet of `- - - text` begins an item that is as long as the line. The rest are text.
+const BULLETS_ON_A_LINE: usize = 4;
+
 /// The tasks in `text`, with their lines counted from 0, and the paragraphs that are left.
 pub fn read(text: &str) -> (Vec<Entry>, Vec<String>) {
     let mut finder = TaskFinder::new(text);
@@ -52,6 +55,8 @@ struct TaskFinder<'a> {
     topics: Vec<(HeadingLevel, String)>,
     /// What a line such as `**To do:**` just above says.
     label: Option<TaskState>,
+    /// The line of the last item, and how many items have begun on it.
+    items_on_line: (usize, usize),
     found: Vec<Found>,
 }
 
@@ -78,6 +83,7 @@ impl<'a> TaskFinder<'a> {
             state: None,
             topics: Vec::new(),
             label: None,
+            items_on_line: (0, 0),
             found: Vec::new(),
         }
     }
@@ -120,7 +126,12 @@ impl<'a> TaskFinder<'a> {
     }
 
     fn item(&mut self, range: Range<usize>) {
-        if self.is_taken(&range) {
+        let line = self.lines.line(range.start);
+        self.items_on_line = match self.items_on_line {
+            (last, count) if last == line => (line, count + 1),
+            _ => (line, 1),
+        };
+        if self.is_taken(&range) || self.items_on_line.1 > BULLETS_ON_A_LINE {
             return;
         }
         let mut lines = self.text[range.clone()].lines();

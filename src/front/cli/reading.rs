@@ -28,7 +28,7 @@ impl Run for Preflight {
         let detail = if self.budget == 0 {
             Detail::Everything
         } else {
-            Detail::Enough
+            Detail::Within(self.budget)
         };
         let preflight = out.answered(preflight::preflight(cx, detail)?);
         view::preflight::show(out, &preflight, self.budget, cx.now());

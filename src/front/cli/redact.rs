@@ -10,7 +10,7 @@ use crate::engine::{Context, Delivery};
 use crate::front::failure::{Code, Result};
 use crate::front::input;
 use crate::front::report::Report;
-use crate::model::text::{count, some_of};
+use crate::model::text::{count, few_of};
 use crate::model::{CommitId, limits};
 use crate::ops::admin::redact::{self, Redacted};
 use crate::sync::Redaction;
@@ -98,14 +98,14 @@ fn places(
     let derived = Vec::from_iter(found.derived_ids.iter().map(ToString::to_string));
     for (noun, ids) in [("record", &records), ("event", &events)] {
         if !ids.is_empty() {
-            let listed = some_of(ids, ids.len());
+            let listed = few_of(ids);
             out.screen
                 .say(format!("  {}: {listed}", count(ids.len(), noun)));
         }
     }
     for (old, work) in snapshots {
         let files = Vec::from_iter(work.files.iter().cloned());
-        let listed = some_of(&files, files.len());
+        let listed = few_of(&files);
         out.screen
             .say(format!("  snapshot {}: {listed}", CommitId(*old).short()));
     }
@@ -113,7 +113,7 @@ fn places(
         out.warn(format!(
             "these ids stay, though they may be digests of what is erased, against which a guess \
              can be checked: {}",
-            some_of(&derived, derived.len())
+            few_of(&derived)
         ));
     }
     out.set("records", records);

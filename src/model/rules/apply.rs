@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::acting::Acting;
 use super::{Omission, Outcome, receipts};
 use crate::model::invariants::{self, Accounts};
-use crate::model::text::listed;
+use crate::model::text::few_of;
 use crate::model::{
     Action, Case, Changes, Conflict, ConflictState, Draft, Error, Event, Refusal, Result, State,
     TakenKey, Unknown, derived,
@@ -14,7 +14,7 @@ use crate::model::{
 /// Applies each event whole or refuses it, and returns what became of each.
 ///
 /// It fails only if the storage does.
-pub fn apply(state: &mut impl State, events: &[Event]) -> Result<Vec<Outcome>> {
+pub fn apply(state: &mut dyn State, events: &[Event]) -> Result<Vec<Outcome>> {
     let mut outcomes = Vec::new();
     for unit in units(events) {
         let applied = decide(Draft::new(state), unit).and_then(|(changes, outcomes)| {
@@ -23,6 +23,12 @@ pub fn apply(state: &mut impl State, events: &[Event]) -> Result<Vec<Outcome>> {
         });
         match applied {
             Ok(applied) => outcomes.extend(applied),
+            // They were together only to save time.
+            Err(Error::Refused(_)) if unit.len() > 1 && !unit[0].action.moves_whole_records() => {
+                for event in unit.chunks(1) {
+                    outcomes.extend(apply(state, event)?);
+                }
+            }
             Err(Error::Refused(refusal)) => {
                 outcomes.extend(vec![Outcome::Refused(refusal); unit.len()])
             }
@@ -34,7 +40,7 @@ pub fn apply(state: &mut impl State, events: &[Event]) -> Result<Vec<Outcome>> {
 
 /// Applies events whose author is no longer there to be refused. What does not apply, in whole or
 /// in part, becomes a conflict.
-pub fn apply_or_set_aside(state: &mut impl State, events: &[Event]) -> Result<()> {
+pub fn apply_or_set_aside(state: &mut dyn State, events: &[Event]) -> Result<()> {
     for unit in units(events) {
         for (event, outcome) in unit.iter().zip(apply(state, unit)?) {
             match outcome {
@@ -43,7 +49,7 @@ pub fn apply_or_set_aside(state: &mut impl State, events: &[Event]) -> Result<()
                     omissions.dedup();
                     let conflict = Conflict {
                         label_only: true,
-                        ..conflict(event, listed(omissions))
+                        ..conflict(event, few_of(&omissions))
                     };
                     file_conflict(state, conflict)?;
                 }
@@ -55,12 +61,12 @@ pub fn apply_or_set_aside(state: &mut impl State, events: &[Event]) -> Result<()
 }
 
 /// Keeps an event that did not apply in its author's inbox.
-pub fn set_aside(state: &mut impl State, event: &Event, reason: String) -> Result<()> {
+pub fn set_aside(state: &mut dyn State, event: &Event, reason: String) -> Result<()> {
     file_conflict(state, conflict(event, reason))
 }
 
 /// Marks events that are committed a second time, so that their first commit is never replayed.
-pub fn mark_taken(state: &mut impl State, events: &[Event]) -> Result<()> {
+pub fn mark_taken(state: &mut dyn State, events: &[Event]) -> Result<()> {
     let mut draft = Draft::new(state);
     for event in events {
         draft.put(TakenKey(event.id), event.at);
@@ -79,7 +85,7 @@ fn conflict(event: &Event, reason: String) -> Conflict {
     }
 }
 
-fn file_conflict(state: &mut impl State, conflict: Conflict) -> Result<()> {
+fn file_conflict(state: &mut dyn State, conflict: Conflict) -> Result<()> {
     let mut draft = Draft::new(state);
     let event = &conflict.event;
     if event.queued {
@@ -94,9 +100,14 @@ fn file_conflict(state: &mut impl State, conflict: Conflict) -> Result<()> {
 /// The runs of events that are judged as one change. Most are a single event.
 fn units(events: &[Event]) -> impl Iterator<Item = &[Event]> {
     events.chunk_by(|one, next| {
-        one.action.moves_whole_records()
-            && std::mem::discriminant(&one.action) == std::mem::discriminant(&next.action)
-            && one.actor == next.actor
+        let is_alike = std::mem::discriminant(&one.action) == std::mem::discriminant(&next.action)
+            && one.actor == next.actor;
+        // Each change renews all of its author's leases, and one command may go through them all.
+        let is_one_sweep = matches!(one.action, Action::Renew { .. } | Action::Release { .. })
+            && one.at == next.at
+            && one.forced.is_none()
+            && next.forced.is_none();
+        is_alike && (one.action.moves_whole_records() || is_one_sweep)
     })
 }
 

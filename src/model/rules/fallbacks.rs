@@ -26,7 +26,7 @@ impl Fallbacks {
     }
 
     /// If the claim has been set aside, applies its retry and returns that.
-    pub fn apply(&self, state: &mut impl State) -> Result<Option<Event>> {
+    pub fn apply(&self, state: &mut dyn State) -> Result<Option<Event>> {
         let is_lost =
             |conflict: &Conflict| conflict.state == ConflictState::Open && !conflict.label_only;
         let ledger = Draft::new(state);

@@ -1,5 +1,7 @@
 //! Who holds a task, and who may change that.
 
+use std::collections::HashSet;
+
 use super::acting::Acting;
 use super::snapshots;
 use crate::model::edit::add_new;
@@ -182,13 +184,14 @@ impl Acting<'_, '_> {
             .update(agent.id, |agent| agent.leased = still_leased)?;
 
         if renewed.iter().any(|task| !task.paths.is_empty()) {
-            self.date_new_holdings(|id| renewed.iter().any(|task| task.id == id))?;
-            let clashes = invariants::clashes(self.draft, now, self.case())?;
+            let ids = HashSet::<_>::from_iter(renewed.iter().map(|task| task.id));
+            self.date_new_holdings(|id| ids.contains(&id))?;
+            let mut clashing = HashSet::new();
+            for clash in invariants::clashes(self.draft, now, self.case())? {
+                clashing.extend([clash.new.task, clash.other.task]);
+            }
             for old in renewed {
-                if clashes
-                    .iter()
-                    .any(|clash| [clash.new.task, clash.other.task].contains(&old.id))
-                {
+                if clashing.contains(&old.id) {
                     self.draft.put(old.id, old);
                 }
             }

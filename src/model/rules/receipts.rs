@@ -5,7 +5,7 @@ use super::acting::Acting;
 use crate::model::{Changes, Draft, Event, Receipt, ReceiptKey, Refusal, Result, State};
 
 /// Files the receipt of a write whose events have all been applied.
-pub fn file_receipt(state: &mut impl State, receipt: &Receipt) -> Result<()> {
+pub fn file_receipt(state: &mut dyn State, receipt: &Receipt) -> Result<()> {
     let mut changes = Changes::default();
     changes
         .receipts

@@ -3,15 +3,14 @@
 //! Where an invariant would be broken, this makes it hold if that is what the author asked for, or
 //! if a record would otherwise be lost. What is left broken refuses the event.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Part;
 use super::acting::Acting;
-use crate::model::edit::add_new;
 use crate::model::invariants::{self, Clash, Dangling, OwnersLoss};
 use crate::model::{
-    Action, AliasKey, Brief, Case, Edge, Event, GateKey, Holding, Refusal, Result, Task, TaskId,
-    derived, limits,
+    Action, AgentId, AliasKey, Brief, Case, Edge, Event, GateKey, Holding, Refusal, Result, Task,
+    TaskId, derived, limits,
 };
 
 impl Acting<'_, '_> {
@@ -210,6 +209,7 @@ impl Acting<'_, '_> {
     /// Keeps each changed task's gate up to date, and lets its owner's writes find its lease.
     fn follow_changed_tasks(&mut self) -> Result<()> {
         let changed_gates = self.draft.changed::<GateKey>();
+        let mut leased = BTreeMap::<AgentId, Vec<TaskId>>::new();
         for id in self.draft.changed::<TaskId>() {
             let stored = self.draft.find(&GateKey(id))?;
             let earlier = if changed_gates.contains(&GateKey(id)) {
@@ -228,9 +228,15 @@ impl Acting<'_, '_> {
             };
             limits::STEPS.check(task.steps.len())?;
             if let (Some(holder), Some(_)) = (task.holder(), task.lease()) {
-                self.draft
-                    .update(holder.id, |agent| add_new(&mut agent.leased, [&id]))?;
+                leased.entry(holder.id).or_default().push(id);
             }
+        }
+        for (holder, mut tasks) in leased {
+            self.draft.update(holder, |agent| {
+                let known = HashSet::<_>::from_iter(agent.leased.iter().copied());
+                tasks.retain(|task| !known.contains(task));
+                agent.leased.extend(tasks);
+            })?;
         }
         Ok(())
     }

@@ -26,7 +26,7 @@ impl Acting<'_, '_> {
     }
 
     pub(super) fn note(&self, task: &mut Task, text: Text) {
-        task.notes.push(Note {
+        task.notes.push_back_mut(Note {
             by: self.actor.clone(),
             at: self.now(),
             text,

@@ -299,7 +299,7 @@ fn a_denial_after_the_flow_takes_the_approval_back() {
     world.refuses("ann", deny(task), "the user's to approve");
     world.does("user", deny(task));
     assert_eq!(
-        &*world.task(task).notes.pop().unwrap().text,
+        &*world.task(task).notes.last().unwrap().text,
         "Denied: Too slow"
     );
     waits_for_the_user(&mut world, task);

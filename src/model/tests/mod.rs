@@ -2,6 +2,7 @@
 
 mod agents;
 mod damage;
+mod fallbacks;
 mod flows;
 mod gates;
 mod handoffs;

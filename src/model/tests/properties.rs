@@ -9,10 +9,11 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::random::{self, FILES};
-use super::world::World;
-use crate::model::rules::{self, Outcome};
+use super::world::{World, claim};
+use crate::model::rules::{self, Fallbacks, Outcome};
 use crate::model::{
     Action, AliasKey, Case, Event, HandoffId, MessageId, Records, Task, TaskId, TaskState, derived,
+    in_one_save,
 };
 
 /// Makes a random write for each seed, and checks the ledger after each.
@@ -191,6 +192,41 @@ proptest! {
                 prop_assert_eq!(kept.is_some(), outcome != Outcome::Applied(Vec::new()));
             }
         }
+    }
+
+    #[test]
+    fn a_merge_in_one_save_is_the_same_merge(base in seeds(25), own in seeds(12), theirs in seeds(12)) {
+        let mut merged = World::new();
+        play(&mut merged, &base);
+        let mut fork = merged.fork();
+        play(&mut fork, &theirs);
+        play(&mut merged, &own);
+        let mut at_once = merged.ledger.clone();
+        in_one_save(&mut at_once, |state| {
+            fork.log.iter().try_for_each(|events| rules::apply_or_set_aside(state, events))
+        })
+        .unwrap();
+        merged.merge(&fork);
+        prop_assert_eq!(at_once, merged.ledger);
+    }
+
+    #[test]
+    fn a_fallback_keeps_the_invariants_and_passes_a_server(base in seeds(25), then in seeds(12)) {
+        let mut server = World::new();
+        play(&mut server, &base);
+        let tasks = server.keys::<TaskId>();
+        prop_assume!(!tasks.is_empty());
+        let lost = server.event("ann", claim(tasks[0]), |event| event.if_free = true);
+        play(&mut server, &then);
+        let mut carrier = server.fork();
+        let lost = Event { at: server.now, ..lost };
+        let fallbacks = Fallbacks { claim: lost.id, tasks };
+        carrier.replay(&[lost]);
+        let retry = fallbacks.apply(&mut carrier.ledger).unwrap();
+        prop_assert_eq!(fallbacks.claimed(&carrier.ledger).unwrap().is_some(), retry.is_some());
+        carrier.log.push(Vec::from_iter(retry));
+        check_state(&carrier);
+        prop_assert_eq!(carrier.push_to(&server), []);
     }
 
     #[test]

@@ -30,7 +30,9 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
     let (who, actions) = chooser.actions().unwrap_or_else(|| chooser.addition());
     let is_forced = chooser.one_in(8);
     let in_session = chooser.one_in(6);
+    let if_free = seed.is_multiple_of(5);
     let adjust = |event: &mut Event| {
+        event.if_free = if_free;
         event.forced = is_forced.then(|| parse("at random"));
         event.in_session = in_session;
     };

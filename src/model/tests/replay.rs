@@ -237,8 +237,8 @@ fn in_a_run_of_restores_each_conflict_is_that_of_its_own_event() {
         .map(|event| ours.get(event.id).map(|conflict| conflict.label_only));
     assert_eq!(Vec::from_iter(conflicts), [Some(false), Some(true), None]);
     assert_eq!(
-        (ours.owner(taken), ours.task(plain).notes),
-        ("ann".into(), vec![])
+        (ours.owner(taken), ours.task(plain).notes.len()),
+        ("ann".into(), 0)
     );
 }
 

@@ -9,7 +9,7 @@ use super::{repair, settings};
 use crate::engine::{Answer, Context, Reach};
 use crate::error::{Damage, Error, Result};
 use crate::git::{ObjectId, Repo};
-use crate::model::text::{clip, listed};
+use crate::model::text::{clip, few_of};
 use crate::model::{Record, words};
 use crate::ops::exchange::sync::{configure, plain_refspecs};
 use crate::ops::workflow::approvers::Approvers;
@@ -336,7 +336,7 @@ impl Doctor<'_> {
         let cx = self.cx;
         let lost = repair::lost_records(ledger)?;
         if !lost.is_empty() {
-            let ids = listed(lost.iter().map(Record::id));
+            let ids = few_of(&Vec::from_iter(lost.iter().map(Record::id)));
             let problem = format!(
                 "a commit made by hand deleted or damaged {}",
                 clip(&ids, 500)

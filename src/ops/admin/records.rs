@@ -33,7 +33,7 @@ pub fn purge(cx: &Context) -> Result<Written<Cleared>> {
                 });
             }
         }
-        tx.emit_records(actions)?;
+        tx.emit_all(actions)?;
         Ok(records
             .iter()
             .filter(|record| matches!(record, Record::Task(_)))
@@ -122,7 +122,7 @@ pub fn restore(
             )
         };
         let restored = actions.iter().filter(|action| !is_order(action)).count();
-        omissions = tx.emit_records(actions)?;
+        omissions = tx.emit_all(actions)?;
         Ok((restored, task.as_ref().map(|task| task.id)))
     })?;
     cx.warn_all(omissions.into_iter().map(Warning::Omitted));

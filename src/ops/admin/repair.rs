@@ -112,7 +112,7 @@ fn was_purged(ledger: &Ledger<'_>, id: &RecordId) -> Result<bool> {
 pub fn put_back(cx: &Context, records: &[Record]) -> Result<()> {
     let mut omissions = Vec::new();
     cx.write(Reach::Local, &"repair", |tx| {
-        omissions = tx.emit_records(
+        omissions = tx.emit_all(
             records
                 .iter()
                 .cloned()

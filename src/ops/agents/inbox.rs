@@ -6,7 +6,7 @@ use crate::engine::lookup::{self, Found};
 use crate::engine::{Answer, Context, Identity, READ_PATIENCE, Reach, RecordName, Written};
 use crate::error::{Noun, Result};
 use crate::model::{
-    Action, Actor, Brief, Handoff, HandoffState, InboxItem, Mailbox, Message, Span,
+    Action, Actor, Brief, Handoff, HandoffState, InboxItem, Mailbox, Message, MessageId, Span,
 };
 use crate::ops::exchange::conflicts::ConflictDetails;
 use crate::ops::workflow::gate;
@@ -19,6 +19,8 @@ pub struct Inbox {
     pub handoffs: Vec<Handoff>,
     /// Requests that were accepted and are still to be completed.
     pub owed: Vec<Handoff>,
+    /// Every message that waits, oldest first, and those of them that have been opened.
+    pub unread: Vec<MessageId>,
     pub messages: Vec<Message>,
     pub conflicts: Vec<ConflictDetails>,
     /// For the user alone: the tasks at a gate.
@@ -26,7 +28,7 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    /// What waits for the caller, and for whoever works in this worktree.
+    /// What waits for the caller, and for whoever works in this worktree. No message is opened.
     pub(super) fn read(cx: &Context, ledger: &Ledger<'_>) -> Result<Self> {
         let me = cx.me(ledger)?;
         let mut mailboxes = Vec::from_iter(me.as_ref().map(|me| Mailbox::Of(me.id)));
@@ -45,12 +47,13 @@ impl Inbox {
                 inbox.add(ledger, item, me.as_ref())?;
             }
         }
+        let mut envelopes = ledger.envelopes(inbox.unread)?;
+        envelopes.retain(|envelope| me.as_ref().is_some_and(|me| envelope.waits_for(me.id)));
+        envelopes.sort_unstable_by_key(|envelope| (envelope.at, envelope.number, envelope.id));
+        inbox.unread = envelopes.iter().map(|envelope| envelope.id).collect();
         inbox
             .handoffs
             .sort_by_key(|handoff| (handoff.urgency, handoff.sent));
-        inbox
-            .messages
-            .sort_by_key(|message| (message.at, message.number));
         if let Identity::Human(_) = cx.identity(ledger)? {
             inbox.approvals = gate::waiting(ledger)?;
         }
@@ -65,10 +68,7 @@ impl Inbox {
                 Some(handoff) if handoff.state == HandoffState::Accepted => self.owed.push(handoff),
                 handoff => self.handoffs.extend(handoff),
             },
-            InboxItem::Message(id) => {
-                let waits = |message: &Message| me.is_some_and(|me| message.waits_for(me));
-                self.messages.extend(ledger.find(&id)?.filter(waits));
-            }
+            InboxItem::Message(id) => self.unread.push(id),
             InboxItem::Conflict(id) => self
                 .conflicts
                 .extend(ConflictDetails::read_all(ledger, [id])?),
@@ -76,9 +76,21 @@ impl Inbox {
         Ok(())
     }
 
+    /// Opens the `most` oldest of the messages that are wanted.
+    pub(super) fn open(
+        mut self,
+        ledger: &Ledger<'_>,
+        most: usize,
+        is_wanted: impl Fn(&MessageId) -> bool,
+    ) -> Result<Self> {
+        let wanted = self.unread.iter().copied().filter(is_wanted);
+        self.messages = ledger.find_all(wanted.take(most))?;
+        Ok(self)
+    }
+
     /// How many items have had no answer yet.
     pub fn unanswered(&self) -> usize {
-        self.handoffs.len() + self.messages.len() + self.conflicts.len() + self.approvals.len()
+        self.handoffs.len() + self.unread.len() + self.conflicts.len() + self.approvals.len()
     }
 }
 
@@ -98,7 +110,7 @@ pub fn inbox(cx: &Context, wait: Duration) -> Result<Answer<Inbox>> {
         let inbox = Inbox::read(cx, &view.ledger)?;
         let left = wait.saturating_sub(started.elapsed());
         if inbox.unanswered() > 0 || left.is_zero() {
-            return Ok(view.answer(inbox));
+            return Ok(view.answer(inbox.open(&view.ledger, usize::MAX, |_| true)?));
         }
         if fetched.elapsed() < FETCH {
             std::thread::sleep(POLL);

@@ -21,12 +21,14 @@ use crate::warning::Warning;
 
 /// How many tasks of a kind are read in full when the result has to fit a budget.
 const DETAILED: usize = 20;
+/// No message is shown in fewer characters.
+const SHORTEST_MESSAGE: usize = 30;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
     Everything,
-    /// As much as could fit in a budget of characters.
-    Enough,
+    /// As much as could fit in this many characters.
+    Within(usize),
 }
 
 pub struct Preflight {
@@ -70,10 +72,9 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
         view = join(cx, view)?;
     }
     let ledger = &view.ledger;
-    let most = if detail == Detail::Everything {
-        usize::MAX
-    } else {
-        DETAILED
+    let (most, messages) = match detail {
+        Detail::Everything => (usize::MAX, usize::MAX),
+        Detail::Within(characters) => (DETAILED, characters / SHORTEST_MESSAGE),
     };
     let me = cx.me(ledger)?;
     let backlog = ledger.backlog()?;
@@ -93,7 +94,7 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
         harness = harness.or(ledger.find(&me.id)?.and_then(|agent| agent.harness));
     }
     let preflight = Preflight {
-        inbox: Inbox::read(cx, ledger)?,
+        inbox: Inbox::read(cx, ledger)?.open(ledger, messages, |_| true)?,
         recent: ledger
             .find_all(totals.recent.iter().copied())?
             .iter()

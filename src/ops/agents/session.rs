@@ -1,11 +1,13 @@
 //! The life of an agent's session, as its harness reports it. What is remembered here is this
 //! clone's own.
 
+use std::collections::HashSet;
+
 use super::inbox::Inbox;
 use super::presence::{self, ReportAvailability};
 use crate::engine::{Answer, Context, RecordName, View, lookup};
 use crate::error::{Error, Result};
-use crate::model::{Actor, Availability, Digest, Name, SprintKey, Text, Totals};
+use crate::model::{Actor, Availability, Digest, MessageId, Name, SprintKey, Text, Totals};
 use crate::ops::workflow::effort::{self, Label, RecordTranscript};
 use crate::ops::workspace::snapshot::{self, SaveWork};
 use crate::store::LEDGER;
@@ -21,13 +23,17 @@ pub fn me(cx: &Context) -> Result<Option<Actor>> {
     cx.me(&cx.peek()?.ledger)
 }
 
-/// The caller and their inbox, without writing or waiting.
-pub fn own_inbox(cx: &Context) -> Result<Option<(Actor, Inbox)>> {
+/// The caller's inbox and what a hook has shown of it, without writing or waiting. Of the messages
+/// that it has not shown, `most` are opened.
+pub fn news(cx: &Context, most: usize) -> Result<Option<(Inbox, ShownItems)>> {
     let ledger = cx.peek()?.ledger;
     let Some(me) = cx.me(&ledger)? else {
         return Ok(None);
     };
-    Ok(Some((me, Inbox::read(cx, &ledger)?)))
+    let shown = ShownItems::read(cx, &me);
+    let is_new = |id: &MessageId| !shown.has(&ShownItems::key_of_message(*id));
+    let inbox = Inbox::read(cx, &ledger)?.open(&ledger, most, is_new)?;
+    Ok(Some((inbox, shown)))
 }
 
 /// What a status line shows.
@@ -92,34 +98,43 @@ impl SavedName {
 /// The inbox items that a hook has already shown to an agent.
 pub struct ShownItems {
     file: String,
-    before: String,
-    now: String,
+    before: HashSet<String>,
+    now: HashSet<String>,
 }
 
 impl ShownItems {
     pub fn read(cx: &Context, me: &Actor) -> Self {
         let file = format!("shown/{}", me.id);
-        let before = std::fs::read_to_string(cx.repo.local_path(&file)).unwrap_or_default();
+        let listing = std::fs::read_to_string(cx.repo.local_path(&file)).unwrap_or_default();
         Self {
             file,
-            before,
-            now: String::new(),
+            before: listing.lines().map(str::to_owned).collect(),
+            now: HashSet::new(),
         }
     }
 
+    pub fn key_of_message(id: MessageId) -> String {
+        format!("{id} sent")
+    }
+
     pub fn has(&self, item: &str) -> bool {
-        self.before.lines().any(|line| line == item)
+        self.before.contains(item)
     }
 
     /// Remembers an item. Those that are not named again have left the inbox, and are forgotten.
-    pub fn keep(&mut self, item: &str) {
-        self.now.extend([item, "\n"]);
+    pub fn keep(&mut self, item: String) {
+        self.now.insert(item);
     }
 
-    pub fn save(self, cx: &Context) {
+    /// `inbox` has the messages that are still there, opened or not.
+    pub fn save(mut self, cx: &Context, inbox: &Inbox) {
+        let waiting = inbox.unread.iter().copied().map(Self::key_of_message);
+        self.now
+            .extend(waiting.filter(|key| self.before.contains(key)));
         if self.now != self.before {
+            let listing: String = self.now.iter().flat_map(|item| [item, "\n"]).collect();
             // If this fails, the items are shown twice.
-            let _ = cx.repo.write_local(&self.file, self.now.as_bytes());
+            let _ = cx.repo.write_local(&self.file, listing.as_bytes());
         }
     }
 }

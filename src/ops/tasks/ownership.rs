@@ -165,9 +165,10 @@ pub fn release(
             .iter()
             .map(|task| task.id)
             .collect();
-        for task in &tasks {
-            tx.emit(Action::Release { task: *task })?;
-            if let Some(work) = &work {
+        let releases = tasks.iter().map(|task| Action::Release { task: *task });
+        tx.emit_all(releases.collect())?;
+        if let Some(work) = &work {
+            for task in &tasks {
                 work.attach(tx, *task)?;
             }
         }
@@ -272,15 +273,17 @@ pub fn renew(
             lost = leases_taken_over(tx)?;
         }
         let mut renewed = Vec::new();
+        let mut renewals = Vec::new();
         for task in named_or_own(tx, name.as_ref())? {
             if let Some(lease) = lease.or(task.lease.map(|old| old.duration)) {
-                tx.emit(Action::Renew {
+                renewals.push(Action::Renew {
                     task: task.id,
                     lease,
-                })?;
+                });
                 renewed.push(task.id);
             }
         }
+        tx.emit_all(renewals)?;
         if renewed.is_empty() {
             return Err(lost
                 .first()

@@ -73,6 +73,7 @@ impl<'a> Subject<'a> {
                 noun: Noun::Snapshot,
                 typed: typed.to_owned(),
                 candidates: found.iter().map(|one| one.commit.to_string()).collect(),
+                total: found.len(),
             }),
         }
     }

@@ -29,8 +29,9 @@ pub struct Preflight {}
 
 impl Call for Preflight {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let preflight = out.answered(preflight::preflight(cx, Detail::Enough)?);
-        view::preflight::show(out, &preflight, view::preflight::USUAL_BUDGET, cx.now());
+        let budget = view::preflight::USUAL_BUDGET;
+        let preflight = out.answered(preflight::preflight(cx, Detail::Within(budget))?);
+        view::preflight::show(out, &preflight, budget, cx.now());
         Ok(())
     }
 }

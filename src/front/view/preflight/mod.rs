@@ -192,6 +192,7 @@ impl Chosen {
             budget.left - floor,
             inbox.messages.iter().map(|message| items.message(message)),
         );
+        budget.omit("inbox", inbox.unread.len() - inbox.messages.len());
         let problems = budget.take(
             "problems",
             all / 8,

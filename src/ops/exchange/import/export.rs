@@ -50,6 +50,6 @@ pub fn take_in(tx: &mut Transaction<'_>, records: &[Record], owners: Owners) -> 
     }
     summary
         .problems
-        .extend(tx.emit_records(actions)?.iter().map(ToString::to_string));
+        .extend(tx.emit_all(actions)?.iter().map(ToString::to_string));
     Ok(summary)
 }

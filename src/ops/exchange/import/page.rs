@@ -97,7 +97,7 @@ impl Importer<'_, '_> {
                 content: Record::Task(Box::new(task)),
             });
         }
-        let omissions = self.tx.emit_records(actions)?;
+        let omissions = self.tx.emit_all(actions)?;
         self.summary
             .problems
             .extend(omissions.iter().map(ToString::to_string));
@@ -161,7 +161,7 @@ impl Importer<'_, '_> {
             });
         }
         for (by, at, text) in &entry.notes {
-            task.notes.push(Note {
+            task.notes.push_back_mut(Note {
                 by: self.tx.actor_named(&by.parse()?)?,
                 at: *at,
                 text: text.parse()?,

@@ -3,139 +3,16 @@
 //!
 //! `docs/performance.md` has the figures and says how to read them.
 
+mod clones;
+mod growth;
+mod repo;
+
 use std::fmt::Write as _;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
+use self::repo::{BINARY, Repo, median, words};
+
 const RUNS: usize = 41;
-
-struct Repo {
-    path: PathBuf,
-    home: tempfile::TempDir,
-}
-
-impl Repo {
-    fn new() -> Self {
-        let home = tempfile::tempdir().unwrap();
-        let config = "[user]\nname = Bench\nemail = b@example.invalid\n\
-            [gc]\nauto = 0\n[init]\ndefaultBranch = main\n";
-        std::fs::write(home.path().join(".gitconfig"), config).unwrap();
-        let repo = Self {
-            path: home.path().join("project"),
-            home,
-        };
-        std::fs::create_dir(&repo.path).unwrap();
-        repo.run("git", "init");
-        repo.run("git", "commit --allow-empty -m Start");
-        repo
-    }
-
-    /// A ledger of `tasks` tasks, of which the first `open` are pending.
-    fn with_ledger(tasks: usize, open: usize) -> Self {
-        let repo = Self::new();
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut page = String::new();
-        for n in 0..tasks {
-            let mark = if n < open { ' ' } else { 'x' };
-            let steps: String = (0..4)
-                .map(|_| format!("- [{mark}] {}\n", words(&mut random, 6)))
-                .collect();
-            let state = format!("State:\n- [{mark}] In progress\n- [{mark}] Completed");
-            writeln!(
-                page,
-                "## 2020-01-05 - {}\n{state}\nTask: id=item-{n}\nSteps:\n{steps}Status: New.",
-                words(&mut random, 6)
-            )
-            .unwrap();
-        }
-        std::fs::write(repo.home.path().join("page.md"), page).unwrap();
-        println!(
-            "\nimport of {tasks} tasks: {:.0} ms",
-            repo.run(BINARY, "import ../page.md")
-        );
-        repo
-    }
-
-    fn another_clone(&self) -> Self {
-        let clone = Self::new();
-        clone.run(
-            "git",
-            &format!(
-                "remote add origin {}",
-                self.home.path().join("remote").display()
-            ),
-        );
-        clone.run(BINARY, "init");
-        clone
-    }
-
-    fn command(&self, program: &str, args: &str) -> Command {
-        let mut command = Command::new(program);
-        command
-            .args(args.split(' '))
-            .current_dir(&self.path)
-            .env_clear()
-            .stdin(Stdio::null());
-        command
-            .env("HOME", self.home.path())
-            .env("PATH", std::env::var_os("PATH").unwrap())
-            .env("HANDOFF_AGENT", "bench");
-        command
-    }
-
-    fn output(&self, program: &str, args: &str) -> String {
-        let output = self.command(program, args).output().unwrap();
-        assert!(
-            output.status.success(),
-            "{program} {args}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    /// Runs a command, and returns its milliseconds.
-    fn run(&self, program: &str, args: &str) -> f64 {
-        let started = Instant::now();
-        self.output(program, args);
-        started.elapsed().as_secs_f64() * 1000.0
-    }
-
-    fn fast_import(&self, stream: &str) {
-        let file = self.home.path().join("stream");
-        std::fs::write(&file, stream).unwrap();
-        let mut import = self.command("git", "fast-import --quiet --force");
-        import.stdin(std::fs::File::open(file).unwrap());
-        assert!(import.status().unwrap().success());
-    }
-
-    /// Peak memory in MB, where GNU time is installed.
-    fn memory(&self, args: &str) -> Option<u64> {
-        let output = self
-            .command("/usr/bin/time", &format!("-f %M {BINARY} {args}"))
-            .output()
-            .ok()?;
-        let report = String::from_utf8(output.stderr).ok()?;
-        let kilobytes: u64 = report.lines().last()?.parse().ok()?;
-        Some(kilobytes / 1024)
-    }
-}
-
-/// Made-up words, of which a few are common and most are rare.
-fn words(random: &mut fastrand::Rng, count: usize) -> String {
-    let mut words: Vec<String> = Vec::new();
-    for _ in 0..count {
-        let hex = format!("{:x}", 4096 + 20_000_f64.powf(random.f64()) as u32);
-        words.push(hex.bytes().map(|c| char::from(b'a' + c % 26)).collect());
-    }
-    words.join(" ")
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
-}
 
 /// Each command takes turns with `git rev-parse HEAD`, so that both meet the same machine.
 fn time_daily(repo: &Repo, label: &str, first: usize) {
@@ -190,9 +67,7 @@ fn daily() {
         time_daily(&repo, &format!("{tasks}+{history} fresh"), 0);
         repo.run("git", "gc --quiet");
         time_daily(&repo, &format!("{tasks}+{history} packed"), RUNS);
-        repo.run("git", "init --bare ../remote");
-        repo.run("git", "remote add origin ../remote");
-        repo.run(BINARY, "init");
+        repo.share();
         println!(
             "add --sync: {:.0} ms",
             median(
@@ -221,43 +96,6 @@ fn writers() {
         println!(
             "{writers} writers: {:.0} writes a second",
             640.0 / started.elapsed().as_secs_f64()
-        );
-    }
-}
-
-/// Clones that each add tasks as fast as one remote, a folder, confirms them.
-fn clones() {
-    const WRITES: usize = 128;
-    let repo = Repo::with_ledger(10_000, 1000);
-    repo.run("git", "init --bare ../remote");
-    repo.run("git", "remote add origin ../remote");
-    repo.run(BINARY, "init");
-    for count in [1, 4, 16, 32] {
-        let clones: Vec<_> = (0..count).map(|_| repo.another_clone()).collect();
-        let started = Instant::now();
-        let outcomes: Vec<(bool, Duration)> = std::thread::scope(|scope| {
-            let write = |clone: &Repo| {
-                let started = Instant::now();
-                let output = clone.command(BINARY, "add New --sync").output().unwrap();
-                (output.status.success(), started.elapsed())
-            };
-            let writers: Vec<_> = clones
-                .iter()
-                .map(|clone| {
-                    scope.spawn(move || Vec::from_iter((0..WRITES / count).map(|_| write(clone))))
-                })
-                .collect();
-            writers
-                .into_iter()
-                .flat_map(|writer| writer.join().unwrap())
-                .collect()
-        });
-        let confirmed = outcomes.iter().filter(|(confirmed, _)| *confirmed).count();
-        println!(
-            "{count} clones: {confirmed} of {WRITES} confirmed, {:.1} a second, \
-             the slowest in {:.1?}",
-            confirmed as f64 / started.elapsed().as_secs_f64(),
-            outcomes.iter().map(|(_, time)| time).max().unwrap()
         );
     }
 }
@@ -315,9 +153,7 @@ fn redact() {
     repo.fast_import(&(0..100_000).map(commit).collect::<String>());
     repo.run(BINARY, "add Last");
     repo.run("git", "gc --quiet");
-    repo.run("git", "init --bare ../remote");
-    repo.run("git", "remote add origin ../remote");
-    repo.run(BINARY, "init");
+    repo.share();
     let follower = repo.another_clone();
     follower.run(BINARY, "add Offline-tulip-4471-anvil");
     std::fs::write(repo.home.path().join("texts"), "tulip-4471-anvil").unwrap();
@@ -371,7 +207,8 @@ fn audit() {
 /// Show, create and list among 1,000 open tasks, for each tool that is on the PATH.
 fn peers() {
     let time = |repo: &Repo, program: &str, commands: [String; 3]| {
-        let times = commands.map(|args| median((0..9).map(|_| repo.run(program, &args)).collect()));
+        let times =
+            commands.map(|args| median((0..21).map(|_| repo.run(program, &args)).collect()));
         println!(
             "{}: show, create, list {times:.1?} ms",
             program.rsplit('/').next().unwrap()
@@ -382,6 +219,16 @@ fn peers() {
         BINARY,
         ["show item-500", "add New", "list"].map(String::from),
     );
+    let repo = Repo::new();
+    if repo.command("ank", "init").output().is_ok() {
+        let create = "new task --title New --scope src";
+        let mut created = String::new();
+        for _ in 0..1000 {
+            created = repo.output("ank", create);
+        }
+        let show = format!("show {}", created.split(' ').nth(1).unwrap());
+        time(&repo, "ank", [show, create.into(), "find New".into()]);
+    }
     let repo = Repo::new();
     if repo.command("grite", "init --no-daemon").output().is_ok() {
         let mut created = String::new();
@@ -435,10 +282,12 @@ fn main() {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 7] = [
+    let parts: [(&str, fn()); 9] = [
         ("daily", daily),
         ("writers", writers),
-        ("clones", clones),
+        ("clones", clones::throughput),
+        ("crowd", clones::crowd),
+        ("growth", growth::all),
         ("disk", disk),
         ("redact", redact),
         ("audit", audit),

@@ -1,0 +1,169 @@
+//! Summaries of records, since parsing a thousand YAML files takes longer than a command may.
+//!
+//! Entries are keyed by object id, so none can be out of date.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::cache;
+use super::layout::{Filed, Shelf};
+use super::tables::{self, storage_error};
+use crate::git::{Files, ObjectId, Repo};
+use crate::model::{self, Brief, Envelope, Key, Message, MessageId, Refusal, Task, TaskId};
+
+/// Writing the cache costs about as much as parsing this many records that it lacks.
+const REWRITE_AT: usize = 4;
+
+/// The part of a record that is asked of many at once.
+pub(super) trait Summary: Serialize + DeserializeOwned {
+    type Key: Filed;
+
+    fn of(record: &<Self::Key as Key>::Record) -> Self;
+    fn key(&self) -> Self::Key;
+    fn cache_file(shelf: Shelf) -> &'static str;
+}
+
+impl Summary for Brief {
+    type Key = TaskId;
+
+    fn of(task: &Task) -> Self {
+        task.into()
+    }
+
+    fn key(&self) -> TaskId {
+        self.id
+    }
+
+    fn cache_file(shelf: Shelf) -> &'static str {
+        match shelf {
+            Shelf::Open => "briefs",
+            Shelf::Closed => "completed",
+        }
+    }
+}
+
+impl Summary for Envelope {
+    type Key = MessageId;
+
+    fn of(message: &Message) -> Self {
+        message.into()
+    }
+
+    fn key(&self) -> MessageId {
+        self.id
+    }
+
+    fn cache_file(_: Shelf) -> &'static str {
+        "envelopes"
+    }
+}
+
+/// The path of a file that cannot be read, and the cause.
+type Unreadable = (String, String);
+/// A blob, and what it holds.
+type Entry<S> = (ShortId, Result<S, Unreadable>);
+
+/// The first 128 bits of an object id.
+type ShortId = [u8; 16];
+
+/// One folder at the top of a shelf.
+#[derive(Serialize, Deserialize)]
+struct Folder<'a> {
+    name: String,
+    tree: ShortId,
+    /// Encoded apart, so that only one folder's entries are unpacked at a time.
+    #[serde(borrow)]
+    entries: Cow<'a, [u8]>,
+}
+
+fn short(id: ObjectId) -> ShortId {
+    std::array::from_fn(|n| id.as_bytes()[n])
+}
+
+/// The summaries of the records on a shelf, and the files there that cannot be read.
+pub(super) fn on_shelf<S: Summary>(
+    repo: &Repo,
+    files: &Files<'_>,
+    shelf: Shelf,
+) -> model::Result<(Vec<S>, Vec<Unreadable>)> {
+    let top = S::Key::folder(shelf);
+    let file = cache::read(repo, S::cache_file(shelf));
+    let cached: Vec<Folder<'_>> = file.decode().unwrap_or_default();
+    let mut folders = Vec::new();
+    let mut summaries = Vec::new();
+    let mut unreadable = Vec::new();
+    let mut parsed = 0;
+    for (name, tree) in files.folders(&top).map_err(storage_error)? {
+        let old = cached.iter().find(|folder| folder.name == name);
+        let known: Option<Vec<Entry<S>>> =
+            old.and_then(|old| postcard::from_bytes(&old.entries).ok());
+        let (entries, encoded) = match old.zip(known) {
+            Some((old, known)) if old.tree == short(tree) => (known, old.entries.clone()),
+            outdated => {
+                let known = outdated.into_iter().flat_map(|(_, known)| known).collect();
+                let blobs = blobs_in(repo, &format!("{top}/{name}"), tree)?;
+                let entries = summarize(files, blobs, known, &mut parsed)?;
+                let encoded = postcard::to_allocvec(&entries).unwrap_or_default();
+                (entries, encoded.into())
+            }
+        };
+        folders.push(Folder {
+            name,
+            tree: short(tree),
+            entries: encoded,
+        });
+        for (_, summary) in entries {
+            match summary {
+                Ok(summary) => summaries.push(summary),
+                Err(file) => unreadable.push(file),
+            }
+        }
+    }
+    if parsed >= REWRITE_AT {
+        cache::write(repo, S::cache_file(shelf), &folders);
+    }
+    Ok((summaries, unreadable))
+}
+
+fn blobs_in(repo: &Repo, folder: &str, tree: ObjectId) -> model::Result<Vec<(String, ObjectId)>> {
+    let mut blobs = Vec::new();
+    let mut add = |path: &str, [_, blob]: [Option<ObjectId>; 2]| {
+        blobs.extend(blob.map(|blob| (path.to_owned(), blob)))
+    };
+    repo.diff_trees(folder, [None, Some(tree)], &mut add)
+        .map_err(storage_error)?;
+    Ok(blobs)
+}
+
+/// Summarizes each file that `known` lacks, and adds their number to `parsed`.
+fn summarize<S: Summary>(
+    files: &Files<'_>,
+    blobs: Vec<(String, ObjectId)>,
+    mut known: HashMap<ShortId, Result<S, Unreadable>>,
+    parsed: &mut usize,
+) -> model::Result<Vec<Entry<S>>> {
+    let mut entries = Vec::new();
+    for (path, blob) in blobs {
+        let Some(id) = S::Key::at(&path) else {
+            continue;
+        };
+        if let Some(Ok(summary)) = known.remove(&short(blob))
+            && summary.key() == id
+        {
+            entries.push((short(blob), Ok(summary)));
+            continue;
+        }
+        *parsed += 1;
+        match tables::load(files, &id, &path) {
+            Ok(found) => entries.extend(found.map(|record| (short(blob), Ok(S::of(&record))))),
+            Err(model::Error::Refused(Refusal::Unreadable { path, cause })) => {
+                entries.push((short(blob), Err((path, cause))));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(entries)
+}
