@@ -43,7 +43,7 @@ pub fn payload(patience: Duration) -> Payload {
     let (sender, received) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         sender.send(Payload::read(
-            std::io::stdin().lock().take(limits::IMPORT.most as u64),
+            std::io::stdin().lock().take(limits::FILE.most as u64),
         ))
     });
     received.recv_timeout(patience).unwrap_or_default()

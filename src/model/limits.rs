@@ -33,7 +33,12 @@ pub const STEPS: Limit = Limit::new(Subject::Steps, 1000, "1,000 steps");
 pub const RECORD: Limit = Limit::new(Subject::Record, 4 * MIB, "4 MiB");
 /// Room for the largest event, indented.
 pub const CONFLICT: Limit = Limit::new(Subject::Record, 16 * MIB, "16 MiB");
-pub const IMPORT: Limit = Limit::new(Subject::Import, 64 * MIB, "64 MiB");
+/// An import is one commit, made in memory. These three keep that under 1 GB.
+pub const IMPORT: Limit = Limit::new(Subject::Import, 16 * MIB, "16 MiB");
+pub const IMPORTED_PAGE: Limit = Limit::new(Subject::Import, 8 * MIB, "8 MiB of Markdown");
+pub const IMPORTED_RECORDS: Limit = Limit::new(Subject::Import, 30_000, "30,000 records");
+/// What is only looked through: a page that is rendered again, or a harness's payload.
+pub const FILE: Limit = Limit::new(Subject::Import, 64 * MIB, "64 MiB");
 pub const CHANGE: Limit = Limit::new(Subject::Write, 256 * MIB, "256 MiB");
 /// A clone with more to push than this pushes it itself.
 pub const WAITING: Limit = Limit::new(Subject::Write, MIB, "1 MiB");

@@ -82,6 +82,32 @@ impl Crowd {
         self.due.iter().map(|due| &due.reference)
     }
 
+    /// Whether the events that only `tip` has are waiting, and so are others that are replayed
+    /// before them. The author of those is the one to push for all.
+    pub fn has_leader(&self, repo: &Repo, theirs: ObjectId, tip: ObjectId) -> Result<bool> {
+        let [first, _, ..] = &self.due[..] else {
+            return Ok(false);
+        };
+        let mut own = HashSet::new();
+        let ledger = Ledger::at(repo, Some(theirs))?;
+        for commit in History::new(repo).only_in(tip, Some(theirs))? {
+            for id in commit.event_ids(repo)? {
+                if !ledger.contains(&TakenKey(id))? {
+                    own.insert(id);
+                }
+            }
+        }
+        let is_own = |event: &Event| own.contains(&event.id);
+        Ok(!own.is_empty() && !first.events.iter().any(is_own) && self.has_all(own))
+    }
+
+    fn has_all(&self, mut events: HashSet<EventId>) -> bool {
+        for event in self.due.iter().flat_map(|due| &due.events) {
+            events.remove(&event.id);
+        }
+        events.is_empty()
+    }
+
     /// Stages one commit on `tip` with all the events that it lacks, and the retry that our own
     /// claim may need.
     pub fn carry(&self, repo: &Repo, tip: ObjectId, own: Option<&Fallbacks>) -> Result<ObjectId> {
@@ -131,11 +157,8 @@ impl Crowd {
         let Some(events) = undelivered(repo, theirs, tip)? else {
             return Ok(None);
         };
-        let mut unposted = HashSet::<_>::from_iter(events.iter().map(|event| event.id));
-        for event in self.due.iter().flat_map(|due| &due.events) {
-            unposted.remove(&event.id);
-        }
-        if unposted.is_empty() || !may_be_carried(&events) {
+        let ids = events.iter().map(|event| event.id).collect();
+        if self.has_all(ids) || !may_be_carried(&events) {
             return Ok(None);
         }
         let header = Header {

@@ -1,6 +1,6 @@
 //! The loop that gets our ledger to a remote that has just been fetched from.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::crowd::Crowd;
 use super::host::{self, Feature};
@@ -22,6 +22,8 @@ use crate::store::{Backoff, LEDGER, Ledger, WAITING};
 /// A lost race means that someone else's push landed, so this many losses in a row take a very busy
 /// remote.
 const ATTEMPTS: usize = 100;
+/// How long another clone's push is waited for.
+const LONGEST_PUSH: Duration = Duration::from_secs(3);
 
 /// Pushes until the remote has all that we have. `tips` is what [`pull`] has just returned, and
 /// `fallbacks` are those of a claim among what we have.
@@ -41,6 +43,8 @@ pub fn push(
         is_alone: false,
         refusals: 0,
         backoff: backoff(),
+        last_push: Duration::ZERO,
+        given_way_at: None,
     };
     for _ in 0..ATTEMPTS {
         let Some(ours) = repo.read_ref(LEDGER)? else {
@@ -71,6 +75,10 @@ struct Pusher<'a> {
     /// How many pushes have failed with the remote unchanged.
     refusals: usize,
     backoff: Backoff,
+    /// How long our last push took, which is about how long another clone's takes.
+    last_push: Duration,
+    /// The remote's tip when this clone last left a round to another.
+    given_way_at: Option<ObjectId>,
 }
 
 /// A push that has been made.
@@ -96,8 +104,20 @@ impl Pusher<'_> {
         if Some(own) == self.tips.target() && self.tips.to_forward().is_none() {
             return Ok(Round::Delivered);
         }
+        let crowd = if self.joins_crowds() {
+            Crowd::read(repo, remote, &self.tips)?
+        } else {
+            Crowd::default()
+        };
+        if self.gives_way(&crowd, merged)? {
+            std::thread::sleep(self.last_push.min(LONGEST_PUSH));
+            self.tips = pull(repo, remote, self.synced)?;
+            return Ok(Round::Again);
+        }
         let commits = History::new(repo).only_in(own, self.tips.ledger())?.len();
-        let sent = self.send(merged, own)?;
+        let started = Instant::now();
+        let sent = self.send(&crowd, merged, own)?;
+        self.last_push = started.elapsed();
         let Pushed::Failed(said) = &sent.pushed else {
             self.synced.sent += commits;
             if sent.tip != merged {
@@ -121,8 +141,23 @@ impl Pusher<'_> {
         Ok(Round::Again)
     }
 
+    /// Whether to leave this round to another clone, which would carry our events. It gets one
+    /// chance, since it may have been killed.
+    fn gives_way(&mut self, crowd: &Crowd, merged: ObjectId) -> Result<bool> {
+        let Some(theirs) = self.tips.ledger() else {
+            return Ok(false);
+        };
+        let gives_way = self.given_way_at != Some(theirs)
+            && self.synced.has_lost
+            && crowd.has_leader(self.repo, theirs, merged)?;
+        if gives_way {
+            self.given_way_at = Some(theirs);
+        }
+        Ok(gives_way)
+    }
+
     /// Pushes `own`, which is `merged` with the retry of our claim if that needs one.
-    fn send(&mut self, merged: ObjectId, own: ObjectId) -> Result<Sent> {
+    fn send(&mut self, crowd: &Crowd, merged: ObjectId, own: ObjectId) -> Result<Sent> {
         let (repo, remote, tips) = (self.repo, self.remote, &self.tips);
         if self.is_alone || tips.to_forward().is_some() {
             snapshots::push(&Ledger::at(repo, Some(own))?, remote, tips, self.synced)?;
@@ -134,14 +169,12 @@ impl Pusher<'_> {
                 carried: Vec::new(),
             });
         }
-        let mut crowd = Crowd::default();
-        let mut posted = None;
-        if let Some(theirs) = tips.ledger().filter(|_| self.joins_crowds()) {
-            crowd = Crowd::read(repo, remote, tips)?;
-            if self.synced.has_lost {
-                posted = crowd.post(repo, theirs, merged, self.fallbacks)?;
+        let posted = match tips.ledger() {
+            Some(theirs) if self.synced.has_lost && self.joins_crowds() => {
+                crowd.post(repo, theirs, merged, self.fallbacks)?
             }
-        }
+            _ => None,
+        };
         let tip = crowd.carry(repo, own, None)?;
         repo.flush_ahead(tip)?;
         let packer = Packer {
@@ -150,7 +183,7 @@ impl Pusher<'_> {
             tips,
             tip,
         };
-        let parcel = packer.after_fetching(&crowd, posted, self.synced)?;
+        let parcel = packer.after_fetching(crowd, posted, self.synced)?;
         let pushed = remote.push(repo, &parcel)?;
         // A push that is not atomic cannot delete the refs that it carries.
         self.synced.sweeps |= tip != own && matches!(pushed, Pushed::Landed);
@@ -164,6 +197,7 @@ impl Pusher<'_> {
 
     fn joins_crowds(&self) -> bool {
         self.remote.is_authority
+            && !self.is_alone
             && !self.tips.on_branch
             && !self.repo.config_is_off("handoff.carry")
             && self.remote.takes(self.repo, Feature::WaitingRefs)

@@ -95,7 +95,7 @@ pub fn render(cx: &Context, request: &RenderPage, html: &HtmlStyle) -> Result<An
         .into_owned();
     let mut old = String::new();
     if path.is_file() && !request.overwrite {
-        old = document::read_file(&path, limits::IMPORT)?;
+        old = document::read_file(&path, limits::FILE)?;
     }
     if request.mode == RenderMode::Compare {
         let diff = unified_diff(&old, &text, [&name, "the ledger"]);

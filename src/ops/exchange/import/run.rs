@@ -8,7 +8,7 @@ use super::{export, page};
 use crate::document;
 use crate::engine::{Caller, Context, Options, Reach, Written};
 use crate::error::Result;
-use crate::model::{Digest, Name, TaskId, Title};
+use crate::model::{Digest, Name, TaskId, Title, limits};
 use crate::ops::workspace::completion;
 use crate::warning::Warning;
 
@@ -37,11 +37,14 @@ pub fn import(
     let fingerprint = ("import", Digest::of(text), *owners == Owners::LeftOut);
     let saved = if export::is_export(text) {
         let records = export::read(text)?;
+        limits::IMPORTED_RECORDS.check(records.len())?;
         cx.write(Reach::Local, &fingerprint, |tx| {
             export::take_in(tx, &records, *owners)
         })?
     } else {
+        limits::IMPORTED_PAGE.check(text.len())?;
         let read = document::page::read(text);
+        limits::IMPORTED_RECORDS.check(read.entries.len())?;
         cx.write(Reach::Local, &fingerprint, |tx| {
             page::take_in(tx, name, &read, *owners)
         })?
