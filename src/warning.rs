@@ -136,6 +136,8 @@ pub enum Warning {
          that name"
     )]
     HeldInAnotherClone { task: TaskId, name: Name },
+    #[error("{reported} had gone to someone else, so your claim of the next task got {instead}")]
+    ClaimedInstead { reported: TaskId, instead: TaskId },
     #[error("{0} is blocked")]
     Blocked(TaskId),
     #[error("{task} needs {need}, which is deferred")]

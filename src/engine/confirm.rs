@@ -164,10 +164,10 @@ impl<'r> Confirmation<'r> {
             if let Preparation::KeepSnapshot { name, .. } = preparation
                 && repo.read_ref(name)?.is_none()
             {
+                preparation.run(repo)?;
                 new_snapshots.push(name.clone());
             }
         }
-        cx.prepare(&attempt.preparations)?;
         Ok(Some(Readied {
             attempt,
             tip,
@@ -179,6 +179,7 @@ impl<'r> Confirmation<'r> {
     /// Moves this clone's ledger to `tip`, with whatever has been written here in the meantime.
     fn keep<T>(&self, attempt: &Attempt<'_, T>, tip: ObjectId) -> Result<()> {
         let repo = &self.cx.repo;
+        self.cx.prepare(&attempt.preparations)?;
         store::transact(repo, |stored| {
             let merged = match stored {
                 Some(stored) if Some(stored) != attempt.stored => {

@@ -25,6 +25,8 @@ pub(super) struct CaughtUp {
 pub(super) enum Gaps {
     Fetch,
     Leave,
+    /// The same for a reader that keeps nothing, and so may go by the cache of the last merge.
+    Overlook,
 }
 
 /// A ledger as a reader sees it.
@@ -85,7 +87,7 @@ impl Context {
 
     /// The same as [`Self::read`], but it never writes and never reaches the network.
     pub fn peek(&self) -> Result<View<'_>> {
-        self.view(self.catch_up(self.repo.read_ref(LEDGER)?, Gaps::Leave)?)
+        self.view(self.catch_up(self.repo.read_ref(LEDGER)?, Gaps::Overlook)?)
     }
 
     pub fn read_at(&self, version: Option<ObjectId>) -> Result<View<'_>> {
@@ -169,14 +171,14 @@ impl Context {
             && !remote.is_whole(&self.repo, &tips)?
         {
             // Git itself fetches on demand in such a clone.
-            if gaps == Gaps::Leave || self.options.sync.is_offline() {
+            if gaps != Gaps::Fetch || self.options.sync.is_offline() {
                 return Err(Error::FetchIncomplete);
             }
             tips = remote.fetch(&self.repo)?;
         }
         let take_in = || sync::take_in(&self.repo, &remote, ours, &tips);
         let mut taken_in = match (gaps, ours, tips.ledger()) {
-            (Gaps::Leave, Some(ours), Some(theirs))
+            (Gaps::Overlook, Some(ours), Some(theirs))
                 if tips.straggler().is_none() && !replay::stands_on(&self.repo, ours, theirs)? =>
             {
                 last_merge::or_else(&self.repo, &[ours, theirs], take_in)

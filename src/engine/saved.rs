@@ -20,7 +20,8 @@ pub struct Saved<'r, T> {
     pub repeated: bool,
     pub(super) version: Option<ObjectId>,
     pub(super) events: Vec<Event>,
-    pub(super) fallbacks: Option<Fallbacks>,
+    /// The other tasks that would do for its claim.
+    pub fallbacks: Option<Fallbacks>,
 }
 
 impl<'r, T> Saved<'r, T> {

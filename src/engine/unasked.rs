@@ -6,7 +6,7 @@ use super::context::{Context, SyncChoice, timestamp};
 use crate::error::Result;
 use crate::git::Waiter;
 use crate::model::InvalidInput;
-use crate::sync::background::{self, Chore, Turn};
+use crate::sync::background::{self, Chore, Lock};
 use crate::sync::{self, Remote, Synced};
 use crate::warning::Warning;
 
@@ -124,10 +124,19 @@ impl Context {
             && self.may_connect_unasked()
     }
 
+    /// Keeps the background process from syncing until the lock is dropped.
+    pub fn hold_background(&self) -> Option<Lock> {
+        if self.has_background() {
+            Lock::on_transfers(&self.repo)
+        } else {
+            None
+        }
+    }
+
     fn start_background_for(&self, chores: &[Chore]) {
         let is_due = chores.iter().any(|chore| chore.is_due(&self.repo));
-        // The turn is let go again at once, for the new process to take.
-        let is_needed = is_due && Turn::take(&self.repo).is_some();
+        // The lock is let go again at once, for the new process to take.
+        let is_needed = is_due && Lock::on_process(&self.repo).is_some();
         if is_needed {
             // If this fails, the chore stays due.
             let _ = self.repo.start_own_program(&["hook", "background"]);

@@ -6,7 +6,8 @@
 use std::fs::File;
 use std::time::Duration;
 
-use crate::git::Repo;
+use crate::error::Result;
+use crate::git::{self, Repo};
 use crate::store::local::{FAILED_PUSH, SYNCED};
 
 /// How long progress is gathered, so that a burst of writes goes in one push.
@@ -17,9 +18,9 @@ const FRESH: Duration = Duration::from_secs(15);
 const FIRST_PAUSE: Duration = GATHERING;
 const LONGEST_PAUSE: Duration = Duration::from_secs(5 * 60);
 
-const LOCK: &str = "background/lock";
-/// It exists while writes wait to be pushed.
+/// It exists while writes wait to be pushed, and has the second name from then until they are.
 const UNPUSHED: &str = "background/unpushed";
+const PUSHING: &str = "background/pushing";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Chore {
@@ -36,7 +37,10 @@ struct Failure {
 impl Chore {
     pub fn is_due(self, repo: &Repo) -> bool {
         match self {
-            Self::Push => repo.local_path(UNPUSHED).exists() && self.pause_left(repo) <= GATHERING,
+            Self::Push => {
+                let exists = |name| repo.local_path(name).exists();
+                (exists(UNPUSHED) || exists(PUSHING)) && self.pause_left(repo) <= GATHERING
+            }
             Self::Fetch => {
                 repo.local_age(SYNCED).is_none_or(|age| age > FRESH)
                     && self.pause_left(repo).is_zero()
@@ -44,21 +48,28 @@ impl Chore {
         }
     }
 
-    /// Waits for the right moment. Whatever is written after that makes a push due again.
-    pub fn begin(self, repo: &Repo) {
+    pub fn wait_for_the_moment(self) {
         if self == Self::Push {
             std::thread::sleep(GATHERING);
-            let _ = repo.remove_local(UNPUSHED);
         }
     }
 
-    pub fn note_failure(self, repo: &Repo, cause: &str) {
-        let count = self.failure(repo).map_or(0, |last| last.count);
-        let noted = format!("{}\n{cause}", count.saturating_add(1));
-        let _ = repo.write_local(self.failure_file(), noted.as_bytes());
+    /// Does it with `work`, and notes how that went. Whatever is written meanwhile makes a push due
+    /// again.
+    pub fn run(self, repo: &Repo, work: impl FnOnce() -> Result<()>) -> Result<()> {
         if self == Self::Push {
-            note_progress(repo);
+            let _ = std::fs::rename(repo.local_path(UNPUSHED), repo.local_path(PUSHING));
         }
+        let noted = match work() {
+            Ok(()) if self == Self::Push => repo.remove_local(PUSHING),
+            Ok(()) => Ok(()),
+            Err(cause) => {
+                let count = self.failure(repo).map_or(0, |last| last.count);
+                let noted = format!("{}\n{cause}", count.saturating_add(1));
+                repo.write_local(self.failure_file(), noted.as_bytes())
+            }
+        };
+        Ok(noted.map_err(git::Error::from)?)
     }
 
     /// For a success of any command's, not only of the background's.
@@ -105,30 +116,31 @@ pub fn note_progress(repo: &Repo) {
     }
 }
 
-/// While someone holds this, no other background process runs. The system lets go of it when the
-/// holder ends, however that happens.
-pub struct Turn {
-    _lock: File,
+/// One of the two locks. The system lets go of it when its holder ends, however that happens.
+pub struct Lock {
+    _file: File,
 }
 
-impl Turn {
-    /// Nothing, if another process has it or the repository is read-only.
-    pub fn take(repo: &Repo) -> Option<Self> {
-        let lock = open_lock(repo)?;
-        lock.try_lock().ok()?;
-        Some(Self { _lock: lock })
+impl Lock {
+    /// While someone holds this, no other background process runs. Nothing, if one does or the
+    /// repository is read-only.
+    pub fn on_process(repo: &Repo) -> Option<Self> {
+        let file = open(repo, "background/process.lock")?;
+        file.try_lock().ok()?;
+        Some(Self { _file: file })
     }
 
-    /// Lets the background process finish, if one has ever run.
-    pub fn wait_for(repo: &Repo) -> Option<Self> {
-        let lock = File::open(repo.local_path(LOCK)).ok()?;
-        lock.lock().ok()?;
-        Some(Self { _lock: lock })
+    /// While someone holds this, the background process leaves the ledger and the remote alone.
+    /// Waits until it does.
+    pub fn on_transfers(repo: &Repo) -> Option<Self> {
+        let file = open(repo, "background/transfer.lock")?;
+        file.lock().ok()?;
+        Some(Self { _file: file })
     }
 }
 
-fn open_lock(repo: &Repo) -> Option<File> {
-    let path = repo.local_path(LOCK);
+fn open(repo: &Repo, name: &str) -> Option<File> {
+    let path = repo.local_path(name);
     if !path.exists() {
         repo.make_folder(path.parent()?).ok()?;
         if File::create_new(&path).is_ok() {

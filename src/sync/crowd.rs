@@ -82,11 +82,11 @@ impl Crowd {
         self.due.iter().map(|due| &due.reference)
     }
 
-    /// Whether the events that only `tip` has are waiting, and so are others that are replayed
-    /// before them. The author of those is the one to push for all.
-    pub fn has_leader(&self, repo: &Repo, theirs: ObjectId, tip: ObjectId) -> Result<bool> {
+    /// The first waiting ref, whose author is the one to push for all. Nothing, unless that is
+    /// another clone and the events that only `tip` has are waiting too.
+    pub fn leader(&self, repo: &Repo, theirs: ObjectId, tip: ObjectId) -> Result<Option<&str>> {
         let [first, _, ..] = &self.due[..] else {
-            return Ok(false);
+            return Ok(None);
         };
         let mut own = HashSet::new();
         let ledger = Ledger::at(repo, Some(theirs))?;
@@ -98,7 +98,8 @@ impl Crowd {
             }
         }
         let is_own = |event: &Event| own.contains(&event.id);
-        Ok(!own.is_empty() && !first.events.iter().any(is_own) && self.has_all(own))
+        let follows = !own.is_empty() && !first.events.iter().any(is_own) && self.has_all(own);
+        Ok(follows.then_some(&first.reference))
     }
 
     fn has_all(&self, mut events: HashSet<EventId>) -> bool {
@@ -108,19 +109,15 @@ impl Crowd {
         events.is_empty()
     }
 
-    /// Stages one commit on `tip` with all the events that it lacks, and the retry that our own
-    /// claim may need.
-    pub fn carry(&self, repo: &Repo, tip: ObjectId, own: Option<&Fallbacks>) -> Result<ObjectId> {
-        if self.due.is_empty() && own.is_none() {
+    /// Stages one commit on `tip` with all the events that it lacks.
+    pub fn carry(&self, repo: &Repo, tip: ObjectId) -> Result<ObjectId> {
+        if self.due.is_empty() {
             return Ok(tip);
         }
         let before = Ledger::at(repo, Some(tip))?;
         let mut arrivals = Arrivals::new(&before);
         let mut ledger = Ledger::at(repo, Some(tip))?;
         let mut committed = Vec::new();
-        if let Some(own) = own {
-            committed.extend(own.apply(&mut ledger)?);
-        }
         for due in &self.due {
             let mut events = Vec::new();
             // Two processes of one clone may have left the same events.

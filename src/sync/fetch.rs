@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::remote::{BRANCH, Remote};
+use super::remote::Remote;
 use super::tips::Tips;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
@@ -134,14 +134,6 @@ impl Remote {
             .git(FETCH)
             .args(["--no-prune", "--", &self.name, &refspec]);
         Ok(self.run(repo, fetch)?.into_result("fetch")?)
-    }
-
-    /// Whether it has a ledger now. Nothing is fetched.
-    pub fn has_ledger(&self, repo: &Repo) -> Result<bool> {
-        let refs = self.list_refs(repo, &[LEDGER, BRANCH])?;
-        Ok(refs
-            .iter()
-            .any(|(name, _)| [LEDGER, BRANCH].contains(&name.as_str())))
     }
 
     /// Its refs whose names begin so, as they are now.

@@ -14,6 +14,8 @@ const MEMORY: Duration = Duration::from_secs(24 * 60 * 60);
 pub(super) enum Feature {
     AtomicPush,
     WaitingRefs,
+    /// The notes, the snapshots and their deletions that this clone has for it.
+    AllOfOurRefs,
 }
 
 impl Remote {
@@ -44,10 +46,15 @@ impl Remote {
         let _ = repo.write_local(&self.file_for(feature), b"");
     }
 
+    pub(super) fn forget_lack(&self, repo: &Repo, feature: Feature) {
+        let _ = repo.remove_local(&self.file_for(feature));
+    }
+
     fn file_for(&self, feature: Feature) -> String {
         let name = match feature {
             Feature::AtomicPush => "atomic",
             Feature::WaitingRefs => "waiting",
+            Feature::AllOfOurRefs => "refs",
         };
         format!("refused/{name}-{}", Sum::derived(&[&self.name]))
     }

@@ -40,7 +40,7 @@ pub use self::pull::{has_taken_in, pull, take_in};
 pub use self::push::push;
 pub use self::redaction::{Redaction, Redactor};
 pub use self::remote::{BRANCH, Remote};
-pub use self::removal::{remove_ledger, unshared_snapshots, unshared_writes};
+pub use self::removal::{has_ledger, remove_ledger, unshared_snapshots, unshared_writes};
 pub use self::snapshots::{as_it_is_now, snapshot_bases, snapshot_ref};
 pub use self::strays::stray_refs;
 pub use self::tidy::tidy;

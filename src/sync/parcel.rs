@@ -44,17 +44,21 @@ impl Packer<'_> {
         let &Self { remote, tips, .. } = self;
         let ledger = Ledger::at(self.repo, Some(self.tip))?;
         let is_atomic = posted.is_none() && remote.takes(self.repo, Feature::AtomicPush);
-        let mut forced = snapshots::make_ready(&ledger, remote, tips, synced)?;
-        forced.extend(posted.map(|(name, id)| (name, Some(id))));
+        let mut updates = vec![Update::of_ledger(tips, self.tip)];
+        let mut forced = Vec::from_iter(posted.map(|(name, id)| (name, Some(id))));
+        // One ref that is refused would take the ledger along, every time.
+        if remote.takes(self.repo, Feature::AllOfOurRefs) {
+            updates.extend(self.notes(&ledger, is_atomic)?);
+            forced.extend(snapshots::make_ready(&ledger, remote, tips, synced)?);
+            if is_atomic {
+                forced.extend(finished::deletions(&ledger, remote, tips)?);
+            }
+        }
         let mut deleted = [&crowd.spent[..], &crowd.outdated].concat();
         if is_atomic {
             deleted.extend(crowd.carried().cloned());
-            forced.extend(finished::deletions(&ledger, remote, tips)?);
         }
         forced.extend(deleted.into_iter().map(|name| (name, None)));
-
-        let mut updates = vec![Update::of_ledger(tips, self.tip)];
-        updates.extend(self.notes(&ledger, is_atomic)?);
         // Those that do not fit on a command line follow in pushes of their own.
         let forced = forced.into_iter().take(Parcel::MOST_REFS);
         updates.extend(forced.map(|(name, new)| Update::forced(name, new)));

@@ -1,5 +1,6 @@
 //! The loop that gets our ledger to a remote that has just been fetched from.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use super::crowd::Crowd;
@@ -44,7 +45,7 @@ pub fn push(
         refusals: 0,
         backoff: backoff(),
         last_push: Duration::ZERO,
-        given_way_at: None,
+        leaders: HashSet::new(),
     };
     for _ in 0..ATTEMPTS {
         let Some(ours) = repo.read_ref(LEDGER)? else {
@@ -77,8 +78,8 @@ struct Pusher<'a> {
     backoff: Backoff,
     /// How long our last push took, which is about how long another clone's takes.
     last_push: Duration,
-    /// The remote's tip when this clone last left a round to another.
-    given_way_at: Option<ObjectId>,
+    /// The waiting refs to whose authors this clone has left a round.
+    leaders: HashSet<String>,
 }
 
 /// A push that has been made.
@@ -100,7 +101,7 @@ impl Pusher<'_> {
         let merged = self.tips.ledger().map_or(Ok(ours), |theirs| {
             replay::merge(repo, theirs, ours).map(Merge::tip)
         })?;
-        let own = Crowd::default().carry(repo, merged, self.fallbacks)?;
+        let own = self.with_fallback(merged)?;
         if Some(own) == self.tips.target() && self.tips.to_forward().is_none() {
             return Ok(Round::Delivered);
         }
@@ -144,16 +145,23 @@ impl Pusher<'_> {
     /// Whether to leave this round to another clone, which would carry our events. It gets one
     /// chance, since it may have been killed.
     fn gives_way(&mut self, crowd: &Crowd, merged: ObjectId) -> Result<bool> {
-        let Some(theirs) = self.tips.ledger() else {
+        let (Some(theirs), true) = (self.tips.ledger(), self.synced.has_lost) else {
             return Ok(false);
         };
-        let gives_way = self.given_way_at != Some(theirs)
-            && self.synced.has_lost
-            && crowd.has_leader(self.repo, theirs, merged)?;
-        if gives_way {
-            self.given_way_at = Some(theirs);
+        let leader = crowd.leader(self.repo, theirs, merged)?;
+        Ok(leader.is_some_and(|leader| self.leaders.insert(leader.to_owned())))
+    }
+
+    /// Stages the retry of our claim on `merged`, if that has set it aside.
+    fn with_fallback(&self, merged: ObjectId) -> Result<ObjectId> {
+        let Some(fallbacks) = self.fallbacks else {
+            return Ok(merged);
+        };
+        let mut ledger = Ledger::at(self.repo, Some(merged))?;
+        match fallbacks.apply(&mut ledger)? {
+            Some(retry) => ledger.stage(&[retry], None, None),
+            None => Ok(merged),
         }
-        Ok(gives_way)
     }
 
     /// Pushes `own`, which is `merged` with the retry of our claim if that needs one.
@@ -175,7 +183,7 @@ impl Pusher<'_> {
             }
             _ => None,
         };
-        let tip = crowd.carry(repo, own, None)?;
+        let tip = crowd.carry(repo, own)?;
         repo.flush_ahead(tip)?;
         let packer = Packer {
             repo,

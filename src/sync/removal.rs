@@ -1,7 +1,7 @@
 //! Leaving: what only this clone has, and removing a team's ledger from its remote.
 
 use super::push::replace_ledger;
-use super::remote::Remote;
+use super::remote::{BRANCH, Remote};
 use super::snapshots::{self, Standing};
 use super::tips::forwarding_commit;
 use super::{replay, strays};
@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, Event};
 use crate::store::history::History;
-use crate::store::{LEDGER, Ledger, NOTES};
+use crate::store::{Format, LEDGER, Ledger, NOTES};
 
 /// How many commits of `ledger` hold writes that `remote` lacks, as of the last fetch.
 pub fn unshared_writes(ledger: &Ledger<'_>, remote: Option<&Remote>) -> Result<usize> {
@@ -63,9 +63,7 @@ pub fn remove_ledger(repo: &Repo, remote: &Remote) -> Result<()> {
         } else {
             format
         };
-        let mut empty = Ledger::at(repo, None)?;
-        empty.set_format(latest.emptied())?;
-        Ok(Some((tips, empty.stage(&[], None, None)?)))
+        Ok(Some((tips, stage_empty(repo, latest.emptied())?)))
     })?;
 
     let tips = remote.tips(repo)?;
@@ -78,4 +76,31 @@ pub fn remove_ledger(repo: &Repo, remote: &Remote) -> Result<()> {
     }
     remote.push_refs(repo, &updates)?;
     strays::delete_there(repo, remote)
+}
+
+/// It is the same commit whoever makes it.
+fn stage_empty(repo: &Repo, format: Format) -> Result<ObjectId> {
+    let mut empty = Ledger::at(repo, None)?;
+    empty.set_format(format)?;
+    empty.stage(&[], None, None)
+}
+
+/// Whether `remote` has a ledger, other than the empty one that says that the team's was removed.
+/// Nothing is fetched, so that one is told by its id.
+pub fn has_ledger(repo: &Repo, remote: &Remote) -> Result<bool> {
+    /// More rewrites than any ledger is likely to have had.
+    const EPOCHS: usize = 32;
+    let refs = remote.list_refs(repo, &[LEDGER, BRANCH])?;
+    let tip_of = |wanted| refs.iter().find(|(name, _)| name == wanted);
+    let Some((_, tip)) = tip_of(BRANCH).or(tip_of(LEDGER)) else {
+        return Ok(false);
+    };
+    let mut format = Ledger::at(repo, None)?.format();
+    for _ in 0..EPOCHS {
+        format = format.emptied();
+        if stage_empty(repo, format)? == *tip {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

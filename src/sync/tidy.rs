@@ -3,6 +3,7 @@
 
 use super::background::Chore;
 use super::crowd::Crowd;
+use super::host::Feature;
 use super::progress::{self, Synced};
 use super::remote::Remote;
 use super::tips::Tips;
@@ -22,6 +23,7 @@ pub fn tidy(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<()> {
     }
     snapshots::push(&ledger, remote, tips, synced)?;
     let noted = push_notes(&ledger, remote, tips);
+    let mut has_taken_all = noted.is_ok() && synced.unsent.is_empty();
     synced
         .warnings
         .extend(noted.err().map(Warning::NotesNotPushed));
@@ -31,9 +33,15 @@ pub fn tidy(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<()> {
         .warnings
         .extend(finished.err().map(Warning::OldHistoryKept));
     let pruned = finished::prune(&ledger, remote, tips);
+    has_taken_all &= pruned.is_ok();
     synced
         .warnings
         .extend(pruned.err().map(Warning::SnapshotsNotDeleted));
+    if has_taken_all {
+        remote.forget_lack(repo, Feature::AllOfOurRefs);
+    } else {
+        remote.remember_lack(repo, Feature::AllOfOurRefs);
+    }
     Ok(())
 }
 

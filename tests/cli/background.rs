@@ -29,7 +29,7 @@ fn eventually(holds: impl Fn() -> bool) {
 }
 
 fn lock(repo: &Repo) -> File {
-    File::open(repo.path.join(".git/handoff/background/lock")).unwrap()
+    File::open(repo.path.join(".git/handoff/background/process.lock")).unwrap()
 }
 
 /// Waits until the process has connected that often, and has ended.
@@ -49,7 +49,7 @@ fn a_burst_of_progress_leaves_in_one_push_and_moves_no_ref_of_the_users_fetch() 
     let plain = || ann.git("rev-parse refs/handoff-remotes/origin/ledger");
     let before = plain();
     // The first write finds a process at work, so none can push before the last is made.
-    ann.write(".git/handoff/background/lock", "");
+    ann.write(".git/handoff/background/process.lock", "");
     let turn = lock(&ann);
     turn.lock().unwrap();
     ann.ok("update one --summary Stored");
@@ -104,6 +104,8 @@ fn after_a_failure_it_pauses_and_the_preflight_says_why() {
     let ([ann, _, server], wire) = team();
     server.write("hooks/update", "#!/bin/sh\necho Closed; exit 1\n");
     ann.ok("note one Flaky");
+    let failures = ann.path.join(".git/handoff/background/failed-push");
+    eventually(|| std::fs::read(&failures).is_ok_and(|noted| noted.starts_with(b"2\n")));
     settle(&ann, &wire, 1);
     has(&ann.text("preflight --no-sync"), "The last push failed");
 
@@ -119,6 +121,29 @@ fn after_a_failure_it_pauses_and_the_preflight_says_why() {
     assert_eq!(each(&server.task("one")["notes"], "text"), ["Flaky"]);
     let sync = ann.ok("preflight --no-sync")["sync"].take();
     assert_eq!(sync["push_failure"], json!(null));
+}
+
+#[test]
+fn a_push_that_fails_once_is_tried_again_with_nobody_there() {
+    let ([ann, _, server], wire) = team();
+    wire.before(1, "exit 1");
+    wire.before(2, "exit 1");
+    ann.ok("note one Flaky");
+    settle(&ann, &wire, 3);
+    assert_eq!(server.tip(), ann.tip());
+}
+
+#[test]
+fn what_is_redacted_while_it_is_gathered_never_leaves() {
+    let ([ann, _, server], wire) = team();
+    ann.ok(&format!("note one {SECRET} --no-sync"));
+    ann.write("../texts", SECRET);
+    // Progress is made while the redaction is under way, which then waits out the gathering.
+    wire.before(1, "cd ../a; git handoff note one Later --as ann; sleep 5");
+    assert_eq!(ann.ok(REDACT)["shared"], false);
+    eventually(|| server.tip() == ann.tip());
+    lock(&ann).lock().unwrap();
+    assert!(!server.holds(SECRET));
 }
 
 #[test]

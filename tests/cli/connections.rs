@@ -102,6 +102,35 @@ fn a_host_without_atomic_pushes_is_remembered_and_gets_the_ledger_first() {
 }
 
 #[test]
+fn a_ref_that_the_host_refuses_is_kept_out_of_the_ledgers_push() {
+    let ([ann, _, server], wire) = team();
+    server.write("hooks/update", "#!/bin/sh\ntest $1 != refs/notes/handoff\n");
+    has(
+        &ann.ok("link one HEAD --sync")["warnings"],
+        "notes were not pushed",
+    );
+    wire.take();
+    assert_eq!(ann.ok("claim one")["confirmed"], true);
+    assert_eq!(wire.take(), ["push", "push"]);
+
+    server.sh("rm hooks/update");
+    ann.ok("sync");
+    wire.take();
+    ann.ok("done one");
+    assert_eq!(wire.take(), ["push"]);
+}
+
+#[test]
+fn a_stale_claim_leaves_no_checkout_to_resume() {
+    let ([ann, bo, _], _) = team();
+    bo.sh("touch half; git handoff snapshot one");
+    ann.ok("sync");
+    bo.ok("claim one");
+    ann.refuses(3, "claim one --checkout", "owned by bo");
+    assert!(!ann.path.join(".git/handoff/checkouts").exists());
+}
+
+#[test]
 fn a_ledger_that_has_moved_to_the_branch_confirms_nothing_under_its_old_name() {
     let ([ann, bo, server], _) = team();
     server.write(

@@ -79,6 +79,22 @@ fn a_claim_of_the_next_task_gets_the_first_that_is_free() {
 }
 
 #[test]
+fn whoever_was_told_of_one_task_and_got_another_hears_of_it() {
+    let ([ann, bo, _], wire) = team();
+    stage_losses(&wire, "claim --next", "exit 1");
+    let reported = text(&ann.exits(5, "claim --next")["task"]["id"]);
+    bo.sh(CARRY);
+    assert_eq!(ann.by("cy").ok("sync")["warnings"], json!([]));
+    let warnings = ann.ok("list")["warnings"].take();
+    has(&warnings, &format!("{reported} had gone to someone else"));
+    has(
+        &warnings,
+        &text(&ann.ok("list --owner ann")["tasks"][0]["id"]),
+    );
+    assert_eq!(ann.ok("list")["warnings"], json!([]));
+}
+
+#[test]
 fn two_clones_under_one_name_get_a_task_each() {
     let ([ann, _, server], wire) = team();
     stage_losses(&wire, "claim --next", CARRY);

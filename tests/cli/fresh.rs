@@ -132,6 +132,23 @@ fn a_remote_without_a_ledger_is_not_named() {
 }
 
 #[test]
+fn a_ledger_that_was_removed_is_not_named() {
+    let clone = newcomer("").by("bo");
+    clone
+        .at("a")
+        .ok("uninstall --remote --force --confirm uninstall");
+    has(&clone.text("preflight"), "You are bo");
+}
+
+#[test]
+fn a_clone_with_work_of_its_own_does_not_join_by_itself() {
+    let clone = newcomer("");
+    clone.ok("add Private");
+    clone.feed(&format!("{START} --join"), SESSION);
+    assert_eq!(clone.at("server").titles(), ["Retry"]);
+}
+
+#[test]
 fn with_the_settings_of_setup_a_fresh_clone_joins_by_itself() {
     let clone = newcomer("");
     assert_eq!(clone.feed(START, SESSION).out, "");

@@ -40,8 +40,8 @@ impl<C: Args + Run, F: Args + Into<Options>> Standalone for With<C, F> {
         }
         let mut cx = invocation.open(options)?;
         cx.caller.name = self.command.sender().or(cx.caller.name.take());
-        background::recall_warnings(&cx);
         let outcome = self.command.run(&cx, out);
+        background::recall_warnings(&cx);
         out.take_warnings(&cx);
         outcome
     }

@@ -107,8 +107,8 @@ impl Server {
         let fallback = cx.caller.name.is_none().then_some(self.session);
         cx.caller.session = client.thread.or(cx.caller.session).or(fallback);
         cx.caller.harness = cx.caller.harness.take().or(client.harness);
-        background::recall_warnings(&cx);
         let outcome = call(&cx, out);
+        background::recall_warnings(&cx);
         out.take_warnings(&cx);
         outcome
     }

@@ -7,7 +7,6 @@ use crate::engine::{Context, Delivery, Written, fresh};
 use crate::error::{Error, Result};
 use crate::model::{Action, Actor, Event, Name, NoteKey, Scrubber};
 use crate::store::{Found, LEDGER, Ledger};
-use crate::sync::background::Turn;
 use crate::sync::{self, Redaction, Redactor, Synced};
 use crate::warning::Warning;
 
@@ -24,6 +23,8 @@ pub struct Redacted {
 /// Erases each line of `texts` wherever it stands, here and on the authority.
 pub fn redact(cx: &Context, texts: &str) -> Result<Written<Redacted>> {
     let repo = &cx.repo;
+    // It might push the texts while they are being erased.
+    let _background = cx.hold_background();
     let mut scrubber = Scrubber::of_lines(texts)?;
     forget_lines_of_code(cx, &mut scrubber)?;
     let remote = cx.remote_of_ledger()?;
@@ -42,8 +43,6 @@ pub fn redact(cx: &Context, texts: &str) -> Result<Written<Redacted>> {
         ..Event::new(fresh(), cx.now(), actor.clone(), record_of(found))
     };
 
-    // A background sync would push the texts while they are being erased.
-    let _turn = Turn::wait_for(repo);
     let redactor = || Redactor::new(repo, remote.as_ref(), scrubber.clone());
     let mut synced = Synced::default();
     let redacted = cx.perform(|| redactor().redact(&recorder, &mut synced));

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::store::outbox::{self, Queued};
 use crate::store::{self, LEDGER, Ledger, WITHHELD};
-use crate::sync::background::Turn;
+use crate::sync::background::Lock;
 use crate::sync::{self, Remote};
 use crate::warning::Warning;
 
@@ -28,7 +28,7 @@ pub struct Leaving {
     /// What waited in the outboxes at that time.
     queued: Vec<Queued>,
     /// A background sync would put back what is removed.
-    _turn: Option<Turn>,
+    _background: Option<Lock>,
 }
 
 pub struct Removed {
@@ -40,7 +40,7 @@ pub struct Removed {
 /// Refuses to lose work, and then removes the team's ledger if that is asked for.
 pub fn prepare(cx: &Context, request: &Uninstall) -> Result<Leaving> {
     let repo = &cx.repo;
-    let turn = Turn::wait_for(repo);
+    let background = cx.hold_background();
     let version = match repo.read_ref(LEDGER) {
         Err(_) if request.force => None,
         version => version?,
@@ -57,7 +57,7 @@ pub fn prepare(cx: &Context, request: &Uninstall) -> Result<Leaving> {
         cleared: remote.map(|remote| remote.name),
         version,
         queued,
-        _turn: turn,
+        _background: background,
     })
 }
 

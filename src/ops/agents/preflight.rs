@@ -63,10 +63,7 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
     let status = cx.repo.start_status()?;
     let is_stale = cx.fetch_first() == Fetched::Failed;
     let mut view = cx.read()?;
-    let mut unjoined = None;
-    if view.ledger.totals()?.added == 0 {
-        unjoined = joining::remote_to_join(cx);
-    }
+    let unjoined = joining::remote_to_join(cx, &view.ledger);
     // A name that is given now might be one that the team's ledger has given to another.
     if unjoined.is_none() {
         view = join(cx, view)?;

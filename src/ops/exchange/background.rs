@@ -4,47 +4,53 @@ use super::sync::send;
 use crate::engine::{Context, Options};
 use crate::error::Result;
 use crate::git::Waiter;
+use crate::ops::tasks::unconfirmed;
 use crate::store::local::UNREAD_WARNINGS;
 use crate::sync::Synced;
-use crate::sync::background::{Chore, Turn};
+use crate::sync::background::{Chore, Lock};
 use crate::warning::Warning;
 
 /// How many unread warnings are kept, the newest.
 const KEPT: usize = 10;
 
-/// Does what is due, until nothing is or something fails. `word` puts a warning into words.
+/// Does what is due, until nothing is. A push that fails is due once more before its pause has
+/// grown too long. `word` puts a warning into words.
 pub fn run(first: &Context, word: impl Fn(&Warning) -> String) -> Result<()> {
     let repo = &first.repo;
-    let mut wanted = vec![Chore::Push, Chore::Fetch];
-    // Each look comes after the turn is let go, or a write that found it taken would be missed.
+    let mut wanted = [Chore::Push, Chore::Fetch].as_slice();
+    // Each look comes after the lock is let go, or a write that found it taken would be missed.
     while let Some(chore) = wanted.iter().copied().find(|chore| chore.is_due(repo))
-        && let Some(_turn) = Turn::take(repo)
+        && let Some(_process) = Lock::on_process(repo)
     {
-        wanted = vec![Chore::Push];
+        wanted = &[Chore::Push];
         if !chore.is_due(repo) {
             continue;
         }
-        chore.begin(repo);
-        // The user may have turned it off in the meantime.
-        let options = Options {
-            waiter: Waiter::Nobody,
-            ..Options::default()
-        };
-        let cx = first.reopen(first.caller.clone(), options)?;
-        if !cx.has_background() {
+        chore.wait_for_the_moment();
+        // The user may turn it off at any time, or uninstall while the lock is waited for.
+        let Some(_transfers) = unless_turned_off(first)?.and_then(|cx| cx.hold_background()) else {
             break;
-        }
-        let done = match chore {
+        };
+        let Some(cx) = unless_turned_off(first)? else {
+            break;
+        };
+        chore.run(repo, || match chore {
             Chore::Push => send(&cx, Synced::thorough()).map(drop),
             Chore::Fetch => cx.pull(),
-        };
+        })?;
         leave_warnings(&cx, &word);
-        if let Err(error) = done {
-            chore.note_failure(repo, &error.to_string());
-            break;
-        }
     }
     Ok(())
+}
+
+/// A context with the settings as they are now.
+fn unless_turned_off(first: &Context) -> Result<Option<Context>> {
+    let options = Options {
+        waiter: Waiter::Nobody,
+        ..Options::default()
+    };
+    let cx = first.reopen(first.caller.clone(), options)?;
+    Ok(cx.has_background().then_some(cx))
 }
 
 /// Keeps what a sync has warned of for the next command that someone reads.
@@ -66,6 +72,7 @@ pub fn leave_warnings(cx: &Context, word: impl Fn(&Warning) -> String) {
 
 /// Gives the warnings that have been left, once.
 pub fn recall_warnings(cx: &Context) {
+    unconfirmed::warn_of_other_tasks(cx);
     let unread = unread_warnings(cx);
     if !unread.is_empty() && !cx.is_dry_run() && cx.repo.remove_local(UNREAD_WARNINGS).is_ok() {
         cx.warn_all(unread.into_iter().map(Warning::Earlier));

@@ -6,11 +6,18 @@ use super::sync::{self, InitSync};
 use crate::engine::{Context, READ_PATIENCE};
 use crate::error::Result;
 use crate::git::Waiter;
-use crate::sync::Remote;
+use crate::model::HandoffId;
+use crate::store::Ledger;
+use crate::sync::{Remote, has_ledger};
 
-/// The remote that has a ledger, if this clone syncs with none. One that is slow to say has none.
-pub fn remote_to_join(cx: &Context) -> Option<String> {
+/// The remote that has a ledger, if this clone syncs with none and has no work of its own, which
+/// joining would publish. A remote that is slow to say has none.
+pub fn remote_to_join(cx: &Context, ledger: &Ledger<'_>) -> Option<String> {
     if Remote::configured(&cx.repo).is_some() || !cx.may_connect_unasked() {
+        return None;
+    }
+    let totals = ledger.totals().ok()?;
+    if totals.added > 0 || totals.told > 0 || !ledger.keys::<HandoffId>().ok()?.is_empty() {
         return None;
     }
     let mut names = cx.repo.remotes();
@@ -19,13 +26,12 @@ pub fn remote_to_join(cx: &Context) -> Option<String> {
     }
     let mut remote = Remote::authority(&cx.repo, names.first()?);
     remote.waiter = Waiter::ReadUntil(Instant::now() + READ_PATIENCE);
-    let has_ledger = remote.has_ledger(&cx.repo).unwrap_or(false);
-    has_ledger.then_some(remote.name)
+    has_ledger(&cx.repo, &remote).ok()?.then_some(remote.name)
 }
 
 /// Turns sync on if there is such a remote, and says whether there was.
 pub fn join(cx: &Context) -> Result<bool> {
-    let Some(remote) = remote_to_join(cx) else {
+    let Some(remote) = remote_to_join(cx, &cx.peek()?.ledger) else {
         return Ok(false);
     };
     let request = InitSync {

@@ -8,3 +8,4 @@ pub mod fields;
 pub mod list;
 pub mod order;
 pub mod ownership;
+pub mod unconfirmed;

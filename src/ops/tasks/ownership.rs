@@ -1,7 +1,7 @@
 //! Taking tasks, keeping them, and giving them up.
 
 use super::details::{TaskDetails, changed, write_one};
-use super::order;
+use super::{order, unconfirmed};
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh};
 use crate::error::{Error, Result};
 use crate::model::rules::Fallbacks;
@@ -104,7 +104,7 @@ fn write_claim<'r>(
                 match saved.claimed_instead()? {
                     Some(task) => saved.value = task,
                     None if name.is_some() => warn_of_namesake(cx, &saved, earlier, event)?,
-                    None => {}
+                    None => unconfirmed::remember(cx, &saved),
                 }
                 return Ok(saved);
             }
