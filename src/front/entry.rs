@@ -42,7 +42,10 @@ pub fn main() -> ExitCode {
     };
     let is_called_as_hook =
         matches!(&args[..], [_, hook, name, ..] if hook == "hook" && name != "install");
-    match report.print(outcome.err()) {
+    let code = report.print(outcome.err());
+    // Freeing a long listing piece by piece takes a tenth as long as making it.
+    std::mem::forget(report);
+    match code {
         // A harness takes 2 from a hook as an order to block.
         2 if is_called_as_hook => ExitCode::FAILURE,
         code => ExitCode::from(code),

@@ -146,7 +146,7 @@ impl Report {
     }
 
     /// Prints the result, and returns the exit code.
-    pub fn print(mut self, failure: Option<Failure>) -> u8 {
+    pub fn print(&mut self, failure: Option<Failure>) -> u8 {
         let failure = failure.map(|failure| self.adviser.word_failure(failure));
         let stdout = io::stdout();
         let stderr = io::stderr();

@@ -1,5 +1,6 @@
 //! Text for a terminal. Everything that goes in is made printable, so no caller can forget to.
 
+use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
 
 use anstyle::{AnsiColor, Style};
@@ -22,18 +23,25 @@ pub enum Tone {
 
 impl Tone {
     pub fn of(self, text: impl Display) -> Span {
-        let text = text.to_string();
-        let text = if let std::borrow::Cow::Owned(safe) = printable(&text) {
-            safe
-        } else {
-            text
+        // The smallest allocation holds most cells with their padding, and a table has thousands.
+        let mut written = String::with_capacity(24);
+        write!(written, "{text}").expect("a String takes any text");
+        let text = match printable(&written) {
+            Cow::Owned(safe) => safe,
+            Cow::Borrowed(_) => written,
         };
         Span { tone: self, text }
     }
 
     /// The text if there is any, else nothing.
     pub fn maybe(self, text: Option<impl Display>) -> Span {
-        text.map_or_else(|| self.of(""), |text| self.of(text))
+        match text {
+            Some(text) => self.of(text),
+            None => Span {
+                tone: self,
+                text: String::new(),
+            },
+        }
     }
 
     fn style(self) -> Style {
@@ -147,7 +155,9 @@ impl Screen {
                 .filter(|(_, width)| **width > 0)
             {
                 let padding = width + 2 - cell.width();
-                cell.text.extend(std::iter::repeat_n(' ', padding));
+                for _ in 0..padding {
+                    cell.text.push(' ');
+                }
             }
             if let Some(first) = row.first_mut() {
                 first.text.insert_str(0, margin);
@@ -188,7 +198,8 @@ impl Screen {
     }
 
     pub fn render(&self, colour: bool) -> String {
-        let mut text = String::new();
+        let bytes = self.lines.iter().flatten().map(|span| span.text.len());
+        let mut text = String::with_capacity(bytes.sum::<usize>() + self.lines.len());
         for line in &self.lines {
             for span in line {
                 match span.tone.style() {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::{Actor, Brief, Case, Holdings, Order, TaskId, TaskState, Timestamp, Title};
+use super::{Actor, Brief, Case, Holdings, Order, TaskId, TaskState, Timestamp};
 
 /// Every task that is not completed, most urgent first.
 #[derive(Clone, Default)]
@@ -86,7 +86,7 @@ impl Backlog {
     }
 
     /// Begun work that `actor` could finish before starting more, and that the user has not ruled
-    /// on.
+    /// on. Tasks that nobody has taken up have no bearing on it.
     pub fn undecided(&self, actor: &Actor, order: &Order, now: Timestamp) -> Vec<&Brief> {
         let mut passed_over: HashSet<_> = order.tasks().collect();
         // A workflow moves its task along, and the task's parent too.
@@ -106,11 +106,5 @@ impl Backlog {
             .collect();
         tasks.sort_by_key(|task| Reverse(task.is_held_by(actor)));
         tasks
-    }
-
-    /// An open task whose title has nearly the same words.
-    pub fn similar(&self, title: &Title) -> Option<&Brief> {
-        let resembles = title.resembles();
-        self.open().find(|task| resembles(&task.title))
     }
 }

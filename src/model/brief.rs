@@ -76,6 +76,43 @@ impl From<&Task> for Brief {
     }
 }
 
+/// Still less of a task, for the commands that add or claim one and list none.
+#[derive(Serialize, Deserialize)]
+pub struct Headline {
+    pub id: TaskId,
+    pub title: Title,
+    pub state: TaskState,
+    pub number: u64,
+    /// Absent if nobody has ever taken the task up.
+    pub begun: Option<Box<Brief>>,
+}
+
+impl From<&Task> for Headline {
+    fn from(task: &Task) -> Self {
+        let is_untouched = task.state == TaskState::Pending
+            && task.owner.is_none()
+            && task.former.is_none()
+            && task.flow.is_none();
+        Self {
+            id: task.id,
+            title: task.title.clone(),
+            state: task.state,
+            number: task.number,
+            begun: (!is_untouched).then(|| Box::new(task.into())),
+        }
+    }
+}
+
+impl Headline {
+    /// The oldest open task whose title has nearly the same words.
+    pub fn similar(tasks: Vec<Self>, title: &Title) -> Option<Self> {
+        let resembles = title.resembles();
+        let tasks = tasks.into_iter();
+        let similar = tasks.filter(|task| task.state.is_open() && resembles(&task.title));
+        similar.min_by_key(|task| task.number)
+    }
+}
+
 impl Brief {
     pub fn is_held_by(&self, actor: &Actor) -> bool {
         self.owner.as_ref() == Some(actor)

@@ -1,6 +1,6 @@
 //! Users' text, checked once at the edge so that the type vouches for it afterwards.
 
-use super::text::{clip, is_unprintable, slug};
+use super::text::{clip, is_plain, is_unprintable, slug};
 use super::{Id, InvalidInput, TaskId, limits};
 
 /// Defines a type of text that `$check` has let through and tidied.
@@ -113,8 +113,7 @@ fn one_line(what: &'static str, text: &str) -> Result<String, InvalidInput> {
     if text.is_empty() {
         return Err(InvalidInput::malformed(what, text, "it must not be empty"));
     }
-    // Nearly every line is plain ASCII, and a listing checks thousands.
-    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+    if is_plain(text) {
         return Ok(text.to_owned());
     }
     let lines = text
@@ -130,7 +129,7 @@ fn one_line(what: &'static str, text: &str) -> Result<String, InvalidInput> {
 
 fn name(what: &'static str, text: &str) -> Result<String, InvalidInput> {
     limits::NAME.check(text.chars().count())?;
-    if text.is_empty() || text.contains(is_unprintable) {
+    if text.is_empty() || (!is_plain(text) && text.contains(is_unprintable)) {
         return Err(InvalidInput::malformed(
             what,
             text,

@@ -58,7 +58,7 @@ pub mod workflow;
 
 pub use self::agent::{Actor, Agent, Availability, AvailabilityReport, Place};
 pub use self::backlog::Backlog;
-pub use self::brief::Brief;
+pub use self::brief::{Brief, Headline};
 pub use self::checked::{Alias, Branch, Line, Name, Slug, Text, Title};
 pub use self::draft::Draft;
 pub use self::edit::Edit;

@@ -152,8 +152,26 @@ impl<'r> Ledger<'r> {
         Ok(paths.iter().filter_map(|path| K::at(path)).collect())
     }
 
+    /// The summaries of the records that are not closed.
+    pub(super) fn summaries<S: Summary>(&self) -> model::Result<Vec<S>> {
+        self.with_edits(self.stored_summaries(Shelf::Open)?, Shelf::Open)
+    }
+
+    /// The unfinished tasks that someone has taken up, and perhaps the others too.
+    pub fn begun(&self) -> Result<Rc<Backlog>> {
+        if self.backlog.get().is_some() {
+            return self.backlog();
+        }
+        let mut briefs = Vec::new();
+        for mut brief in self.headlines()?.into_iter().filter_map(|task| task.begun) {
+            self.forget_gone_handoffs(&mut brief)?;
+            briefs.push(*brief);
+        }
+        Ok(Rc::new(Backlog::new(briefs)))
+    }
+
     /// The summaries of the records on a shelf, as they were stored.
-    pub(super) fn stored_summaries<S: Summary>(&self, shelf: Shelf) -> model::Result<Vec<S>> {
+    fn stored_summaries<S: Summary>(&self, shelf: Shelf) -> model::Result<Vec<S>> {
         let (summaries, unreadable) =
             summaries::on_shelf(self.repo, &self.files.unedited(), shelf)?;
         self.unreadable.borrow_mut().extend(unreadable);
@@ -181,11 +199,7 @@ impl<'r> Ledger<'r> {
     }
 
     /// Brings earlier summaries of a shelf up to date with its edits.
-    pub(super) fn with_edits<S: Summary>(
-        &self,
-        mut summaries: Vec<S>,
-        shelf: Shelf,
-    ) -> model::Result<Vec<S>> {
+    fn with_edits<S: Summary>(&self, mut summaries: Vec<S>, shelf: Shelf) -> model::Result<Vec<S>> {
         let edits = self.files.edited(&S::Key::folder(shelf));
         let edited: BTreeMap<_, _> = edits
             .filter_map(|(path, exists)| Some((S::Key::at(path)?, exists)))

@@ -11,8 +11,8 @@ use super::layout::{self, Filed, Shelf};
 use super::ledger::Ledger;
 use crate::error::Result;
 use crate::model::{
-    self, Backlog, Brief, Draft, Envelope, Id, InboxItem, InboxKey, Mailbox, MessageId, RecordId,
-    Records, Refusal, Table, Totals, derived,
+    self, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox, MessageId,
+    RecordId, Records, Refusal, Table, Totals, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -78,6 +78,11 @@ impl Ledger<'_> {
         Ok(Records::backlog(self)?)
     }
 
+    /// Of every task that is not completed, in any order.
+    pub fn headlines(&self) -> Result<Vec<Headline>> {
+        Ok(self.summaries()?)
+    }
+
     pub fn completed(&self) -> Result<Vec<Brief>> {
         Ok(Records::completed(self)?)
     }
@@ -102,8 +107,7 @@ impl Ledger<'_> {
             return Ok(self.find_all(ids)?.iter().map(Envelope::from).collect());
         }
         let wanted = HashSet::<_>::from_iter(ids);
-        let stored = self.stored_summaries::<Envelope>(Shelf::Open)?;
-        let mut envelopes = self.with_edits(stored, Shelf::Open)?;
+        let mut envelopes = self.summaries::<Envelope>()?;
         envelopes.retain(|envelope| wanted.contains(&envelope.id));
         Ok(envelopes)
     }

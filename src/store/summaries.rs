@@ -12,7 +12,9 @@ use super::cache;
 use super::layout::{Filed, Shelf};
 use super::tables::{self, storage_error};
 use crate::git::{Files, ObjectId, Repo};
-use crate::model::{self, Brief, Envelope, Key, Message, MessageId, Refusal, Task, TaskId};
+use crate::model::{
+    self, Brief, Envelope, Headline, Key, Message, MessageId, Refusal, Task, TaskId,
+};
 
 /// Writing the cache costs about as much as parsing this many records that it lacks.
 const REWRITE_AT: usize = 4;
@@ -45,6 +47,22 @@ impl Summary for Brief {
     }
 }
 
+impl Summary for Headline {
+    type Key = TaskId;
+
+    fn of(task: &Task) -> Self {
+        task.into()
+    }
+
+    fn key(&self) -> TaskId {
+        self.id
+    }
+
+    fn cache_file(_: Shelf) -> &'static str {
+        "headlines"
+    }
+}
+
 impl Summary for Envelope {
     type Key = MessageId;
 
@@ -74,6 +92,7 @@ type ShortId = [u8; 16];
 struct Folder<'a> {
     name: String,
     tree: ShortId,
+    count: usize,
     /// Encoded apart, so that only one folder's entries are unpacked at a time.
     #[serde(borrow)]
     entries: Cow<'a, [u8]>,
@@ -93,7 +112,9 @@ pub(super) fn on_shelf<S: Summary>(
     let file = cache::read(repo, S::cache_file(shelf));
     let cached: Vec<Folder<'_>> = file.decode().unwrap_or_default();
     let mut folders = Vec::new();
-    let mut summaries = Vec::new();
+    // Growing it step by step would take longer than filling it.
+    let expected: usize = cached.iter().map(|folder| folder.count).sum();
+    let mut summaries = Vec::with_capacity(expected + 2 * REWRITE_AT);
     let mut unreadable = Vec::new();
     let mut parsed = 0;
     for (name, tree) in files.folders(&top).map_err(storage_error)? {
@@ -113,6 +134,7 @@ pub(super) fn on_shelf<S: Summary>(
         folders.push(Folder {
             name,
             tree: short(tree),
+            count: entries.len(),
             entries: encoded,
         });
         for (_, summary) in entries {

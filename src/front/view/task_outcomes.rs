@@ -104,10 +104,11 @@ pub fn ordered(out: &mut Report, written: Written<Order>) {
 }
 
 pub fn listing(out: &mut Report, answer: Answer<Listing>) {
-    let Listing { tasks, total } = out.answered(answer);
-    let rows: Vec<_> = tasks
-        .iter()
-        .map(|(task, blocked)| Row::new(task, *blocked))
+    let listing = out.answered(answer);
+    let total = listing.total;
+    let rows: Vec<_> = listing
+        .tasks()
+        .map(|(task, blocked)| Row::new(task, blocked))
         .collect();
     out.set("tasks", &rows);
     out.set("total", total);

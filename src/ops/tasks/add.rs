@@ -5,7 +5,7 @@ use super::fields::Fields;
 use super::order;
 use crate::engine::{Context, Reach, Written, fresh};
 use crate::error::Result;
-use crate::model::{Action, Brief, Span, Title};
+use crate::model::{Action, Brief, Headline, Span, Title};
 use crate::ops::evidence::verify;
 use crate::warning::Warning;
 
@@ -34,7 +34,7 @@ pub fn add(cx: &Context, request: &AddTask) -> Result<Written<Added>> {
     let mut similar = None;
     let saved = cx.write(reach, &("add", title, fields, claim, lease), |tx| {
         let task = fresh();
-        similar = tx.ledger.backlog()?.similar(title).cloned();
+        similar = Headline::similar(tx.ledger.headlines()?, title);
         let with = Box::new(fields.resolve(tx)?);
         tx.emit(Action::Add {
             task,

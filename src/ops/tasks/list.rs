@@ -1,10 +1,11 @@
 //! Listing tasks.
 
 use std::cmp::Reverse;
+use std::rc::Rc;
 
 use crate::engine::{Answer, Context};
 use crate::error::Result;
-use crate::model::{Brief, Name, TaskId, TaskState, rules};
+use crate::model::{Backlog, Brief, Name, TaskId, TaskState, rules};
 use crate::store::Ledger;
 
 #[derive(Default)]
@@ -19,10 +20,23 @@ pub struct ListTasks {
 }
 
 pub struct Listing {
-    /// Each with whether it is blocked.
-    pub tasks: Vec<(Brief, bool)>,
+    backlog: Rc<Backlog>,
+    completed: Vec<Brief>,
+    /// For each of the backlog's tasks and then of the completed, whether it is listed.
+    is_listed: Vec<bool>,
     /// How many there are without the limit.
     pub total: usize,
+}
+
+impl Listing {
+    /// Each with whether it is blocked.
+    pub fn tasks(&self) -> impl Iterator<Item = (&Brief, bool)> {
+        let all = self.backlog.unfinished().iter().chain(&self.completed);
+        let listed = all
+            .zip(&self.is_listed)
+            .filter(|(_, is_listed)| **is_listed);
+        listed.map(|(task, _)| (task, self.backlog.is_blocked(task)))
+    }
 }
 
 /// The unfinished tasks come first, most urgent first, and then the completed, newest first.
@@ -49,23 +63,22 @@ pub fn list(cx: &Context, request: &ListTasks) -> Result<Answer<Listing>> {
         completed.sort_by_key(|task| Reverse(task.number));
     }
 
-    let mut listing = Listing {
-        tasks: Vec::new(),
-        total: 0,
-    };
+    let mut is_listed = Vec::new();
+    let mut total = 0;
     for task in backlog.unfinished().iter().chain(&completed) {
         let passes = is_wanted(task.state)
             && (!request.ready || backlog.is_ready(task, now))
-            && owner.as_ref().is_none_or(|owner| task.is_held_by(owner));
-        if !passes || !holds_text(ledger, task.id, grep.as_deref())? {
-            continue;
-        }
-        listing.total += 1;
-        if request.limit.is_none_or(|limit| listing.total <= limit) {
-            listing.tasks.push((task.clone(), backlog.is_blocked(task)));
-        }
+            && owner.as_ref().is_none_or(|owner| task.is_held_by(owner))
+            && holds_text(ledger, task.id, grep.as_deref())?;
+        total += usize::from(passes);
+        is_listed.push(passes && request.limit.is_none_or(|limit| total <= limit));
     }
-    Ok(view.answer(listing))
+    Ok(view.answer(Listing {
+        backlog,
+        completed,
+        is_listed,
+        total,
+    }))
 }
 
 fn holds_text(ledger: &Ledger<'_>, id: TaskId, lower_case: Option<&str>) -> Result<bool> {

@@ -53,7 +53,7 @@ pub fn undecided(
     if starting.is_some_and(|task| order.first.contains(&task)) {
         return Ok(Vec::new());
     }
-    let backlog = ledger.backlog()?;
+    let backlog = ledger.begun()?;
     let tasks = backlog.undecided(actor, &order, now).into_iter();
     Ok(tasks
         .filter(|task| Some(task.id) != starting)
