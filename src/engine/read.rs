@@ -1,10 +1,12 @@
 //! The path that every read takes: the stored ledger, with what a fetch or an outbox has brought.
 
+use std::collections::HashSet;
+
 use super::context::{Context, SyncChoice};
 use super::outcome::Answer;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
-use crate::model::{Event, rules};
+use crate::model::{Event, in_one_save, rules};
 use crate::store::{self, LEDGER, Ledger, Staged, last_merge, notes, outbox};
 use crate::sync::{self, Remote, Synced, replay};
 use crate::warning::Warning;
@@ -137,12 +139,18 @@ impl Context {
         let mut tip = settled;
         if !queued.is_empty() {
             let mut ledger = Ledger::at(&self.repo, settled)?;
-            let mut events = Vec::new();
+            let mut seen = HashSet::new();
+            let mut writes = Vec::new();
             for file in &queued {
-                let untaken = replay::untaken(&ledger, file.events.clone())?;
-                rules::apply_or_set_aside(&mut ledger, &untaken)?;
-                events.extend(untaken);
+                let mut events = replay::untaken(&ledger, file.events.clone())?;
+                events.retain(|event| seen.insert(event.id));
+                writes.push(events);
             }
+            in_one_save(&mut ledger, |state| {
+                let mut writes = writes.iter();
+                writes.try_for_each(|events| rules::apply_or_set_aside(state, events))
+            })?;
+            let events = writes.concat();
             if !events.is_empty() {
                 tip = Some(ledger.stage(&events, None, base)?);
             }

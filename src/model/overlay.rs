@@ -16,20 +16,21 @@ struct Overlay<'a> {
 
 /// Has `work` change `state` in one save. If a record has grown too large for that, `work` is done
 /// again with a save for each change, so that only the change at fault is refused.
-pub fn in_one_save<E: From<Error>>(
+pub fn in_one_save<T, E: From<Error>>(
     state: &mut dyn State,
-    work: impl Fn(&mut dyn State) -> Result<(), E>,
-) -> Result<(), E> {
+    work: impl Fn(&mut dyn State) -> Result<T, E>,
+) -> Result<T, E> {
     let mut overlay = Overlay {
         base: state,
         changes: Changes::default(),
         backlog: OnceCell::new(),
     };
-    work(&mut overlay)?;
+    let outcome = work(&mut overlay)?;
     let changes = overlay.changes;
     match state.save(changes) {
+        Ok(()) => Ok(outcome),
         Err(Error::Refused(_)) => work(state),
-        saved => Ok(saved?),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -12,13 +12,15 @@ use super::tips::Tips;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
 use crate::model::rules::{self, Fallbacks};
-use crate::model::{CommitId, Event, EventId, TakenKey, limits};
+use crate::model::{CommitId, Event, EventId, State, TakenKey, in_one_save, limits};
 use crate::store::history::History;
 use crate::store::waiting::{Header, Waiting};
 use crate::store::{Ledger, WAITING, change};
 
 /// Events that have waited while this many commits landed are left to their author.
 const LONGEST_WAIT: u64 = 1000;
+/// How many waiting refs one push deals with. The rest wait for the next.
+const MOST_REFS: usize = 150;
 
 /// The waiting refs of a remote, as of the last fetch.
 #[derive(Default)]
@@ -47,7 +49,7 @@ impl Crowd {
         }
         let theirs = Ledger::at(repo, tips.ledger())?;
         let mut arrivals = Arrivals::new(&theirs);
-        for (reference, id) in refs {
+        for (reference, id) in refs.into_iter().take(MOST_REFS) {
             let waiting = match Waiting::read(repo, id) {
                 // A filter leaves the name, and changes the commit.
                 Ok(waiting) if reference == ref_for(id) && arrivals.go_on_from(&waiting.header) => {
@@ -114,28 +116,27 @@ impl Crowd {
         if self.due.is_empty() {
             return Ok(tip);
         }
-        let before = Ledger::at(repo, Some(tip))?;
-        let mut arrivals = Arrivals::new(&before);
         let mut ledger = Ledger::at(repo, Some(tip))?;
-        let mut committed = Vec::new();
+        let mut arrivals = Arrivals::new(&ledger);
+        // Two processes of one clone may have left the same events.
+        let mut seen = HashSet::new();
+        let mut writes = Vec::new();
         for due in &self.due {
             let mut events = Vec::new();
-            // Two processes of one clone may have left the same events.
-            for event in replay::untaken(&ledger, due.events.clone())? {
-                if !arrivals.has(due.base, event.id)? {
-                    events.push(event);
+            for event in &due.events {
+                if seen.insert(event.id) && !arrivals.has(due.base, event.id)? {
+                    events.push(event.clone());
                 }
             }
-            rules::apply_or_set_aside(&mut ledger, &events)?;
-            // Their author has them in commits of its own, which must not be replayed.
-            rules::mark_taken(&mut ledger, &events)?;
-            if let Some(fallbacks) = &due.fallbacks
-                && events.iter().any(|event| event.id == fallbacks.claim)
-            {
-                events.extend(fallbacks.apply(&mut ledger)?);
-            }
-            committed.extend(events);
+            writes.push((events, due.fallbacks.as_ref()));
         }
+        let committed = in_one_save(&mut ledger, |state| -> Result<_> {
+            let mut committed = Vec::new();
+            for (events, fallbacks) in &writes {
+                committed.extend(take_over(state, events, *fallbacks)?);
+            }
+            Ok(committed)
+        })?;
         if committed.is_empty() {
             return Ok(tip);
         }
@@ -170,6 +171,24 @@ impl Crowd {
         repo.flush(id)?;
         Ok(Some((ref_for(id), id)))
     }
+}
+
+/// Applies another clone's events, and returns them with the retry that its claim may have needed.
+fn take_over(
+    state: &mut dyn State,
+    events: &[Event],
+    fallbacks: Option<&Fallbacks>,
+) -> Result<Vec<Event>> {
+    rules::apply_or_set_aside(state, events)?;
+    // Their author has them in commits of its own, which must not be replayed.
+    rules::mark_taken(state, events)?;
+    let mut applied = events.to_vec();
+    if let Some(fallbacks) = fallbacks
+        && events.iter().any(|event| event.id == fallbacks.claim)
+    {
+        applied.extend(fallbacks.apply(state)?);
+    }
+    Ok(applied)
 }
 
 fn ref_for(commit: ObjectId) -> String {

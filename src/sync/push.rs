@@ -42,6 +42,7 @@ pub fn push(
         fallbacks: fallbacks.filter(|_| remote.is_authority),
         synced,
         is_alone: false,
+        suspects_waiting: false,
         refusals: 0,
         backoff: backoff(),
         last_push: Duration::ZERO,
@@ -73,6 +74,8 @@ struct Pusher<'a> {
     /// The remote has refused a push that held more than our own ledger. From then on each part
     /// goes by itself, which shows the one at fault.
     is_alone: bool,
+    /// A hook declined a push that made or deleted a waiting ref, and that may be why.
+    suspects_waiting: bool,
     /// How many pushes have failed with the remote unchanged.
     refusals: usize,
     backoff: Backoff,
@@ -121,6 +124,9 @@ impl Pusher<'_> {
         self.last_push = started.elapsed();
         let Pushed::Failed(said) = &sent.pushed else {
             self.synced.sent += commits;
+            if self.suspects_waiting {
+                remote.remember_lack(repo, Feature::WaitingRefs);
+            }
             if sent.tip != merged {
                 keep_fetched(repo, remote, &remote.tips(repo)?)?;
             }
@@ -214,7 +220,9 @@ impl Pusher<'_> {
     /// Whether the remote would say the same to the same push.
     fn is_refusal(&self, said: &str, before: &Tips) -> bool {
         let is_passing = is_locked(said) || host::lacks_atomic_push(said);
-        declined::is_by_a_hook(said) || (self.tips.has_same_ledger(before) && !is_passing)
+        let has_lasted = self.refusals + 1 >= refusals_to_bear(said);
+        declined::is_by_a_hook(said)
+            || (self.tips.has_same_ledger(before) && (has_lasted || !is_passing))
     }
 
     fn go_alone(&mut self, sent: &Sent, said: &str) {
@@ -222,9 +230,7 @@ impl Pusher<'_> {
         if !declined::is_by_a_hook(said) {
             return;
         }
-        if sent.carried.is_empty() && said.contains(WAITING) {
-            self.remote.remember_lack(self.repo, Feature::WaitingRefs);
-        }
+        self.suspects_waiting = sent.carried.is_empty() && said.contains(WAITING);
         // One of them may be at fault, and would be in every clone's way. If this fails, it is.
         let deletions = Vec::from_iter(sent.carried.iter().map(|name| (name.clone(), None)));
         let _ = self.remote.push_refs(self.repo, &deletions);
@@ -233,14 +239,12 @@ impl Pusher<'_> {
     /// Fails, unless the push is worth another try.
     fn bear_refusal(&mut self, said: &str, ours: ObjectId, tip: ObjectId) -> Result<()> {
         let (repo, remote) = (self.repo, self.remote);
+        self.suspects_waiting = false;
         self.refusals += 1;
         if self.refusals < refusals_to_bear(said) {
             return Ok(());
         }
         self.refusals = 0;
-        if !std::mem::replace(&mut self.is_alone, true) && is_locked(said) {
-            return Ok(());
-        }
         let said = said.to_owned();
         if let Some(theirs) = self.tips.ledger()
             && replay::epoch(repo, theirs)? < replay::epoch(repo, tip)?

@@ -224,6 +224,20 @@ fn a_host_that_refuses_those_refs_is_asked_once() {
 }
 
 #[test]
+fn a_server_that_is_closed_for_a_while_keeps_no_clone_out_of_a_later_crowd() {
+    let ([ann, bo, server], wire) = team();
+    bo.ok("tell --all First");
+    let guard = server.read("hooks/pre-receive");
+    server.write("hooks/pre-receive", "#!/bin/sh\nexit 1\n");
+    ann.exits(5, "claim item-0");
+    server.write("hooks/pre-receive", &guard);
+    ann.ok("sync");
+    wire.take();
+    abandon(&ann, &wire, "note item-0 Later");
+    assert_eq!(waiting(&server).len(), 1);
+}
+
+#[test]
 fn each_of_a_crowd_gets_a_task_of_its_own() {
     let [a, _, server] = Repo::guarded_team();
     a.feed("import - --sync", &page(12));

@@ -18,6 +18,7 @@ mod effort;
 mod faults;
 mod fresh;
 mod gates;
+mod growth;
 mod handoffs;
 mod hooks;
 mod invariants;

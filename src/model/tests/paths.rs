@@ -378,3 +378,20 @@ fn an_import_keeps_a_holdings_date_though_it_renews_the_importers_lease() {
     );
     assert_eq!(world.task(task.id).owner.unwrap().paths_since, None);
 }
+
+#[test]
+fn of_a_run_of_renewals_only_the_one_whose_path_is_taken_is_set_aside() {
+    let mut world = World::new();
+    let tasks = ["src", "docs"].map(|path| world.add(with_paths(&[path])));
+    for task in tasks {
+        world.does("ann", claim_for(task, 1));
+    }
+    world.wait(90);
+    let lease = Span::hours(1);
+    let renewals = tasks.map(|task| world.event("ann", Action::Renew { task, lease }, |_| {}));
+    world.add_for("bo", with_paths(&["src"]));
+    world.replay(&renewals);
+    let aside = world.conflicts().into_iter().map(|aside| aside.event.id);
+    assert_eq!(Vec::from_iter(aside), [renewals[0].id]);
+    assert!(!world.task(tasks[1]).lease().unwrap().has_expired(world.now));
+}
