@@ -39,9 +39,13 @@ pub enum Warning {
     #[error(
         "this answer is {}: {}",
         .age.map_or("only what this clone has".to_owned(), |age| format!("{} old", age.rough())),
-        clip(&.cause.to_string(), 160)
+        first_line(.cause)
     )]
     NotFetched { age: Option<Span>, cause: Error },
+    #[error("cannot tell whether {remote} has a ledger to join: {}", first_line(.cause))]
+    NotAsked { remote: String, cause: Error },
+    #[error("{0} has a ledger of tasks and handoffs, which this clone has not joined")]
+    Unjoined(String),
     /// A warning, in words, of a sync that nobody was watching.
     #[error("in an earlier sync: {0}")]
     Earlier(String),
@@ -264,7 +268,6 @@ impl Warning {
                 | Self::SnapshotsNotPushed(_)
                 | Self::HandEditsUndone(_)
                 | Self::Withheld { .. }
-                | Self::SetAside(_)
         )
     }
 
@@ -279,6 +282,11 @@ impl Warning {
             .chain(snapshot.more_left_out.map(Self::MoreLeftOut))
             .chain(snapshot.displaces.map(Self::Displaces))
     }
+}
+
+/// Git follows a cause with lines of advice that is the same for every one.
+fn first_line(error: &Error) -> String {
+    clip(error.to_string().lines().next().unwrap_or_default(), 160).into_owned()
 }
 
 impl From<Refusal> for Warning {

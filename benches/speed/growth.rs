@@ -85,7 +85,7 @@ fn leases(count: usize) {
     println!(
         "{count} leases: renew {:.0} ms, release {:.0} ms",
         repo.run(BINARY, "renew --lease 2h"),
-        repo.run(BINARY, "release")
+        repo.run(BINARY, "release --all")
     );
 }
 

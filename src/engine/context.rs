@@ -1,6 +1,6 @@
 //! What every operation starts from: the repository, who is calling, and how.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -64,13 +64,6 @@ pub enum SyncChoice {
     Never,
 }
 
-impl SyncChoice {
-    /// Whether the caller must not be kept waiting for the network.
-    pub(super) fn is_offline(self) -> bool {
-        matches!(self, Self::WithoutWaiting | Self::Never)
-    }
-}
-
 /// Who the caller is in a given ledger.
 pub enum Identity {
     Agent(Actor),
@@ -87,6 +80,8 @@ pub struct Context {
     pub caller: Caller,
     pub(super) options: Options,
     warnings: RefCell<Vec<Warning>>,
+    /// The remote has not answered in time, and is not waited for again.
+    pub(super) has_given_up: Cell<bool>,
 }
 
 impl Context {
@@ -98,6 +93,7 @@ impl Context {
             caller,
             options,
             warnings: RefCell::default(),
+            has_given_up: Cell::new(false),
         })
     }
 
@@ -130,6 +126,15 @@ impl Context {
 
     pub fn is_dry_run(&self) -> bool {
         self.options.dry_run
+    }
+
+    /// Whether the caller must not be kept waiting for the network.
+    pub(super) fn is_offline(&self) -> bool {
+        self.has_given_up.get()
+            || matches!(
+                self.options.sync,
+                SyncChoice::WithoutWaiting | SyncChoice::Never
+            )
     }
 
     pub fn is_confined(&self) -> bool {
@@ -258,7 +263,7 @@ impl Context {
 
     /// The authority, unless there is none or the caller wants no network or no change.
     pub fn remote_to_fetch_from(&self) -> Option<Remote> {
-        if self.options.sync.is_offline() || self.options.dry_run {
+        if self.is_offline() || self.options.dry_run {
             return None;
         }
         self.remote(None).ok()

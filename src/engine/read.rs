@@ -179,7 +179,7 @@ impl Context {
             && !remote.is_whole(&self.repo, &tips)?
         {
             // Git itself fetches on demand in such a clone.
-            if gaps != Gaps::Fetch || self.options.sync.is_offline() {
+            if gaps != Gaps::Fetch || self.is_offline() {
                 return Err(Error::FetchIncomplete);
             }
             tips = remote.fetch(&self.repo)?;

@@ -6,7 +6,7 @@ use super::context::{Context, SyncChoice, timestamp};
 use crate::error::Result;
 use crate::git::Waiter;
 use crate::model::InvalidInput;
-use crate::sync::background::{self, Chore, Lock};
+use crate::sync::background::{Chore, Lock};
 use crate::sync::{self, Remote, Synced};
 use crate::warning::Warning;
 
@@ -92,6 +92,10 @@ impl Context {
         let mut synced = Synced::default();
         let pulled = sync::pull(&self.repo, &remote, &mut synced);
         self.warn_all(synced.warnings);
+        self.has_given_up.set(pulled.is_err());
+        if pulled.is_err() && self.has_background() {
+            Chore::Fetch.make_due(&self.repo);
+        }
         // A slow fetch is finished there, and a push that failed earlier is tried again.
         self.keep_fresh();
         let Err(cause) = pulled else {
@@ -112,7 +116,7 @@ impl Context {
     /// Has what was just written reach the remote by itself.
     pub(super) fn push_later(&self) {
         if self.has_background() {
-            background::note_progress(&self.repo);
+            Chore::Push.make_due(&self.repo);
             self.start_background_for(&[Chore::Push]);
         }
     }

@@ -33,6 +33,27 @@ impl Repo {
         values.iter().map(ToString::to_string).collect()
     }
 
+    /// The keys of a section, in lower case, with their values.
+    pub fn config_section(&self, name: &str, subsection: &str) -> Vec<(String, String)> {
+        let config = self.gix.config_snapshot();
+        let mut settings = Vec::new();
+        for section in config
+            .plumbing()
+            .sections_by_name(name)
+            .into_iter()
+            .flatten()
+        {
+            if section.header().subsection_name() == Some(subsection.into()) {
+                let keys = BTreeSet::from_iter(section.value_names().map(|key| key.to_lowercase()));
+                for key in keys {
+                    let values = section.values(&key);
+                    settings.extend(values.iter().map(|value| (key.clone(), value.to_string())));
+                }
+            }
+        }
+        settings
+    }
+
     /// A setting that names a file, with `~` resolved.
     pub fn config_path(&self, key: &str) -> Option<PathBuf> {
         self.config(key).filter(|path| !path.is_empty())?;

@@ -17,10 +17,13 @@ const FRESH: Duration = Duration::from_secs(15);
 /// The pause after a failure, which doubles with each that follows.
 const FIRST_PAUSE: Duration = GATHERING;
 const LONGEST_PAUSE: Duration = Duration::from_secs(5 * 60);
+const LONGEST_PAUSE_OF_A_WRITE: Duration = Duration::from_secs(30);
 
 /// It exists while writes wait to be pushed, and has the second name from then until they are.
 const UNPUSHED: &str = "background/unpushed";
 const PUSHING: &str = "background/pushing";
+/// It exists if a read has given up on the remote since the last fetch.
+const UNFETCHED: &str = "background/unfetched";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Chore {
@@ -35,22 +38,33 @@ struct Failure {
 }
 
 impl Chore {
+    pub fn make_due(self, repo: &Repo) {
+        let marker = match self {
+            Self::Push => UNPUSHED,
+            Self::Fetch => UNFETCHED,
+        };
+        if !repo.local_path(marker).exists() {
+            // If this fails, the next sync does it.
+            let _ = repo.write_local(marker, b"");
+        }
+    }
+
     pub fn is_due(self, repo: &Repo) -> bool {
+        let exists = |name| repo.local_path(name).exists();
         match self {
-            Self::Push => {
-                let exists = |name| repo.local_path(name).exists();
-                (exists(UNPUSHED) || exists(PUSHING)) && self.pause_left(repo) <= GATHERING
-            }
+            // It may be the last write before its agent stops, so a pause is waited out.
+            Self::Push if exists(UNPUSHED) => true,
+            Self::Push => exists(PUSHING) && self.pause_left(repo, LONGEST_PAUSE) <= GATHERING,
             Self::Fetch => {
-                repo.local_age(SYNCED).is_none_or(|age| age > FRESH)
-                    && self.pause_left(repo).is_zero()
+                let is_old = repo.local_age(SYNCED).is_none_or(|age| age > FRESH);
+                (is_old || exists(UNFETCHED)) && self.pause_left(repo, LONGEST_PAUSE).is_zero()
             }
         }
     }
 
-    pub fn wait_for_the_moment(self) {
+    pub fn wait_for_the_moment(self, repo: &Repo) {
         if self == Self::Push {
-            std::thread::sleep(GATHERING);
+            std::thread::sleep(GATHERING.max(self.pause_left(repo, LONGEST_PAUSE_OF_A_WRITE)));
         }
     }
 
@@ -75,6 +89,9 @@ impl Chore {
     /// For a success of any command's, not only of the background's.
     pub fn note_success(self, repo: &Repo) {
         let _ = repo.remove_local(self.failure_file());
+        if self == Self::Fetch {
+            let _ = repo.remove_local(UNFETCHED);
+        }
     }
 
     /// Why it failed, if it has not succeeded since.
@@ -91,13 +108,13 @@ impl Chore {
         })
     }
 
-    fn pause_left(self, repo: &Repo) -> Duration {
+    fn pause_left(self, repo: &Repo, longest: Duration) -> Duration {
         let Some(Failure { count, .. }) = self.failure(repo) else {
             return Duration::ZERO;
         };
         let pause = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(count.saturating_sub(1)));
         let ago = repo.local_age(self.failure_file()).unwrap_or(Duration::MAX);
-        pause.min(LONGEST_PAUSE).saturating_sub(ago)
+        pause.min(longest).saturating_sub(ago)
     }
 
     fn failure_file(self) -> &'static str {
@@ -105,14 +122,6 @@ impl Chore {
             Self::Push => FAILED_PUSH,
             Self::Fetch => "background/failed-fetch",
         }
-    }
-}
-
-/// Makes a push due.
-pub fn note_progress(repo: &Repo) {
-    if !repo.local_path(UNPUSHED).exists() {
-        // If this fails, the writes go with the next sync.
-        let _ = repo.write_local(UNPUSHED, b"");
     }
 }
 

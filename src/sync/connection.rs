@@ -1,5 +1,6 @@
 //! How a remote is reached, and how long it is waited for.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::remote::Remote;
@@ -14,14 +15,28 @@ impl Remote {
         stated.or_else(|| repo.push_instead_of(&self.url(repo)))
     }
 
-    /// What `git push` is given. By name, a mirror would push everything, every `pushurl` would get
-    /// the same lease, and git would move the copies that the user's fetch does.
-    pub(super) fn push_target(&self, repo: &Repo) -> String {
-        let stated = repo.config_all(&self.key("pushurl"));
-        if stated.len() <= 1 && !self.works_aside() && !repo.config_flag(&self.key("mirror")) {
-            return self.name.clone();
+    /// The remote that `git push` is given, and the settings that define it: a twin of this one. By
+    /// the real name, a mirror would push everything, every `pushurl` would get the same lease, and
+    /// git would move the copies that the user's fetch does.
+    pub(super) fn push_target(&self, repo: &Repo) -> (String, Vec<String>) {
+        const TWIN: &str = "handoff-push";
+        let mut settings = Vec::new();
+        let mut addresses = HashSet::new();
+        for (key, value) in repo.config_section("remote", &self.name) {
+            let is_wanted = match key.as_str() {
+                "url" | "pushurl" => addresses.insert(key.clone()),
+                "fetch" | "push" | "mirror" | "promisor" | "partialclonefilter" => false,
+                _ => true,
+            };
+            if is_wanted {
+                settings.push(format!("remote.{TWIN}.{key}={value}"));
+            }
         }
-        stated.into_iter().next().unwrap_or_else(|| self.url(repo))
+        if addresses.is_empty() {
+            (self.name.clone(), Vec::new())
+        } else {
+            (TWIN.to_owned(), settings)
+        }
     }
 
     pub(super) fn run(&self, repo: &Repo, git: Git) -> Result<Output> {

@@ -12,6 +12,13 @@ use crate::store::{Backoff, LEDGER};
 
 /// How often a fetch is tried again while another in this clone is moving the same refs.
 const COLLISIONS: usize = 8;
+/// What git says then. The last is for a ref that is deleted while git goes through them all.
+const COLLISION_WORDS: [&str; 4] = [
+    "cannot lock ref",
+    ".lock'",
+    "unable to update local ref",
+    "bad object refs/handoff-remotes/",
+];
 
 /// A fetch of the refspecs that it is given, and nothing else.
 const FETCH: [&str; 8] = [
@@ -76,6 +83,8 @@ impl Remote {
             self.fetch_refs(repo, &[WHOLE, "--refetch"], &ledger)?;
         }
         self.mark_own_folder_current(repo, &before)?;
+        // If the user's fetch has them locked, our next one does it.
+        let _ = self.drop_copies_of_deleted(repo);
         self.tips_in(repo, &folder)
     }
 
@@ -101,10 +110,7 @@ impl Remote {
                 return Ok(());
             }
             let said = output.said();
-            if ["cannot lock ref", ".lock'", "unable to update local ref"]
-                .iter()
-                .any(|words| said.contains(words))
-            {
+            if COLLISION_WORDS.iter().any(|words| said.contains(words)) {
                 collisions += 1;
                 if collisions > COLLISIONS {
                     return Err(Error::FetchLocked(said));

@@ -91,7 +91,7 @@ pub(super) fn scrubbed_outbox_files(
 pub(super) fn forget(repo: &Repo, remote: Option<&Remote>) -> Result<()> {
     let mut stale = other_ledgers(repo, remote)?;
     if let Some(remote) = remote {
-        remote.drop_copies_aside(repo)?;
+        remote.align_copies(repo)?;
         stale.extend(remote.copies_of_waiting(repo)?);
     }
     stale.extend(Remote::fetched_as_branches(repo)?);

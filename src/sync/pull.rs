@@ -56,8 +56,17 @@ pub fn has_taken_in(repo: &Repo, ours: Option<ObjectId>, tips: &Tips) -> Result<
 
 /// Fetches, and takes in what came.
 pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
-    let before = remote.tips(repo)?.ledger();
-    let tips = remote.fetch(repo)?;
+    let mut had = Vec::new();
+    if remote.is_authority {
+        had.extend(remote.tips(repo)?.ledger());
+        let ours = Ledger::stored(repo).ok();
+        had.extend(ours.and_then(|ours| ours.commit()?.base));
+    }
+    let mut tips = remote.fetch(repo)?;
+    if rewound(repo, remote, &had, tips.ledger()).is_some() {
+        // A slower fetch of this clone's may have set our copy back.
+        tips = remote.fetch(repo)?;
+    }
     if let Some(theirs) = tips.ledger() {
         lead(repo, remote, theirs)?;
     }
@@ -67,13 +76,10 @@ pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
         follow(repo, remote, theirs, synced)?;
         kept = keep_fetched(repo, remote, &tips);
     }
-    let (ours, received) = kept?;
+    let received = kept?;
     synced.received += received;
-    if remote.is_authority && !is_rewritten {
-        let base = Ledger::at(repo, ours)?
-            .commit()
-            .and_then(|commit| commit.base);
-        let lost = rewound(repo, remote, before.into_iter().chain(base), tips.ledger());
+    if !is_rewritten {
+        let lost = rewound(repo, remote, &had, tips.ledger());
         // A filter that keeps only some of the project's paths leaves nothing of the ledger.
         if matches!(lost, Some(Warning::RemoteEmptied(_))) {
             filtered::suspect(repo, remote)?;
@@ -91,12 +97,8 @@ pub fn pull(repo: &Repo, remote: &Remote, synced: &mut Synced) -> Result<Tips> {
     Ok(tips)
 }
 
-/// Moves our ledger on to what was fetched. Returns where it stood, and how many commits came.
-pub(super) fn keep_fetched(
-    repo: &Repo,
-    remote: &Remote,
-    tips: &Tips,
-) -> Result<(Option<ObjectId>, usize)> {
+/// Moves our ledger on to what was fetched. Returns how many commits came.
+pub(super) fn keep_fetched(repo: &Repo, remote: &Remote, tips: &Tips) -> Result<usize> {
     store::transact(repo, |ours| {
         let tip = take_in(repo, remote, ours, tips)?;
         let received = match tips.ledger() {
@@ -104,7 +106,7 @@ pub(super) fn keep_fetched(
             _ => 0,
         };
         let staged = tip.map(|tip| Staged::new(tip, format!("sync with {}", remote.name)));
-        Ok((staged, (ours, received)))
+        Ok((staged, received))
     })
 }
 
@@ -112,18 +114,16 @@ pub(super) fn keep_fetched(
 fn rewound(
     repo: &Repo,
     remote: &Remote,
-    mut had: impl Iterator<Item = ObjectId>,
+    had: &[ObjectId],
     now: Option<ObjectId>,
 ) -> Option<Warning> {
     let Some(now) = now else {
-        return had
-            .next()
-            .map(|_| Warning::RemoteEmptied(remote.name.clone()));
+        return (!had.is_empty()).then(|| Warning::RemoteEmptied(remote.name.clone()));
     };
-    let is_kept = |old| {
+    let is_kept = |old: &ObjectId| {
         History::new(repo)
-            .descends_by_first_parents(now, old)
+            .descends_by_first_parents(now, *old)
             .unwrap_or(true)
     };
-    (!had.all(is_kept)).then(|| Warning::RemoteRewound(remote.name.clone()))
+    (!had.iter().all(is_kept)).then(|| Warning::RemoteRewound(remote.name.clone()))
 }

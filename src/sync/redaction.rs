@@ -78,9 +78,6 @@ impl<'r> Redactor<'r> {
 
     pub fn redact(mut self, recorder: Recorder<'_>, synced: &mut Synced) -> Result<Redaction> {
         let repo = self.repo;
-        if let Some(remote) = self.remote {
-            remote.drop_copies_aside(repo)?;
-        }
         let mut landed = None;
         let mut epoch = Epoch::Raise;
         if let Some(remote) = self.remote {

@@ -1,5 +1,7 @@
 //! Which remote is meant, and what this clone calls its copies of that remote's refs.
 
+use std::cell::Cell;
+
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo, Waiter};
 use crate::model::{Branch, Sum};
@@ -33,6 +35,10 @@ pub struct Remote {
     /// `init --branch` asked for the branch.
     pub wants_branch: bool,
     pub waiter: Waiter,
+    /// We write the set of copies that no fetch of the user's ever locks.
+    pub works_aside: bool,
+    /// We have fetched or pushed, and go by what we saw, whatever the user fetches meanwhile.
+    pub(super) has_connected: Cell<bool>,
 }
 
 impl Remote {
@@ -82,6 +88,7 @@ impl Remote {
     pub fn authority(repo: &Repo, name: &str) -> Self {
         Self {
             is_authority: true,
+            works_aside: true,
             wants_branch: repo.config_flag("handoff.branch"),
             ..Self::peer(name)
         }
@@ -100,6 +107,8 @@ impl Remote {
             is_authority: false,
             wants_branch: false,
             waiter: Waiter::Program,
+            works_aside: false,
+            has_connected: Cell::new(false),
         }
     }
 
@@ -118,14 +127,9 @@ impl Remote {
         format!("remote.{}.{setting}", self.name)
     }
 
-    /// Whether the user may well run a `git fetch` of their own while we talk to it.
-    pub(super) fn works_aside(&self) -> bool {
-        matches!(self.waiter, Waiter::ReadUntil(_) | Waiter::Nobody)
-    }
-
     /// The folder of refs that our fetches and pushes write to.
     pub(super) fn own_folder(&self) -> String {
-        let aside = if self.works_aside() { ASIDE } else { "" };
+        let aside = if self.works_aside { ASIDE } else { "" };
         format!("{}{aside}", self.tracking)
     }
 
@@ -165,10 +169,11 @@ impl Remote {
         originals(repo, folder, WAITING_REFS.into_iter())
     }
 
-    /// Our plain copies of its waiting events, which the user's fetch never prunes.
+    /// Our copies of its waiting events, which the user's fetch never prunes.
     pub(super) fn copies_of_waiting(&self, repo: &Repo) -> Result<Vec<(String, ObjectId)>> {
         let [(_, ours)] = WAITING_REFS;
-        Ok(repo.list_refs(&format!("{}{ours}", self.tracking))?)
+        let list = |set| repo.list_refs(&format!("{}{set}{ours}", self.tracking));
+        Ok([list("")?, list(ASIDE)?].concat())
     }
 
     /// Our copies of the refs of every remote but `except`.

@@ -8,7 +8,7 @@ use super::progress::{self, Synced};
 use super::remote::Remote;
 use super::tips::Tips;
 use super::{finished, leftovers, snapshots};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::store::{Ledger, NOTES, notes};
 use crate::warning::Warning;
@@ -74,8 +74,11 @@ fn push_notes(ledger: &Ledger<'_>, remote: &Remote, tips: &Tips) -> Result<()> {
         repo.set_ref(NOTES, wanted, "sync")?;
     }
     if Some(wanted) == tips.notes {
-        Ok(())
-    } else {
-        remote.push_refs(repo, &[(NOTES.to_owned(), Some(wanted))])
+        return Ok(());
+    }
+    match remote.push_refs(repo, &[(NOTES.to_owned(), Some(wanted))]) {
+        // Another clone has moved them this very moment, and is at the same work.
+        Err(Error::Unreachable { said, .. }) if said.contains("but expected") => Ok(()),
+        pushed => pushed,
     }
 }

@@ -149,16 +149,10 @@ impl Remote {
 
     fn push_command(&self, repo: &Repo, parcel: &Parcel) -> Git {
         let hex = |id: Option<ObjectId>| id.map(|id| id.to_string()).unwrap_or_default();
-        let mut settings = SMALL_PACKING.map(str::to_owned).to_vec();
+        let (target, mut settings) = self.push_target(repo);
+        settings.extend(SMALL_PACKING.map(str::to_owned));
         let mut options = Vec::new();
         let mut refspecs = Vec::new();
-        // A push to the remote's URL would go without these two.
-        if let Some(proxy) = repo.config(&self.key("proxy")) {
-            settings.push(format!("http.proxy={proxy}"));
-        }
-        if let Some(program) = repo.config(&self.key("receivepack")) {
-            options.push(format!("--receive-pack={program}"));
-        }
         for Update { name, new, guard } in &parcel.updates {
             match guard {
                 Guard::Force => refspecs.push(format!("+{}:{name}", hex(*new))),
@@ -181,7 +175,7 @@ impl Remote {
         let settings = settings.iter().flat_map(|setting| ["-c", setting]);
         repo.git(settings.chain(PUSH))
             .args(options)
-            .args(["--", &self.push_target(repo)])
+            .args(["--", &target])
             .args(refspecs)
     }
 
@@ -197,7 +191,11 @@ impl Remote {
                 None => deleted.push(copy),
             }
         }
-        Ok(repo.delete_refs(deleted.iter().map(|name| (name.as_str(), None)))?)
+        if deleted.is_empty() {
+            return Ok(());
+        }
+        repo.delete_refs(deleted.iter().map(|name| (name.as_str(), None)))?;
+        self.drop_copies_of_deleted(repo)
     }
 
     /// Sends the content that Git LFS holds for a commit and for its history. Its own hook would,

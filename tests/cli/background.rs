@@ -46,6 +46,8 @@ fn make_old(repo: &Repo) {
 #[test]
 fn a_burst_of_progress_leaves_in_one_push_and_moves_no_ref_of_the_users_fetch() {
     let ([ann, _, server], wire) = team();
+    ann.git("fetch");
+    wire.take();
     let plain = || ann.git("rev-parse refs/handoff-remotes/origin/ledger");
     let before = plain();
     // The first write finds a process at work, so none can push before the last is made.
@@ -83,6 +85,25 @@ fn the_status_line_and_the_prompt_hook_start_a_fetch_and_do_not_wait_for_it() {
         assert_ne!(ann.text(glance), before);
         assert_eq!(wire.take(), ["fetch"], "{glance}");
     }
+}
+
+#[test]
+fn a_fetch_that_a_read_gave_up_on_is_finished_there() {
+    let ([ann, bo, _], wire) = team();
+    bo.ok("tell ann Hello");
+    wire.before(1, "sleep 60");
+    has(&ann.ok("inbox")["warnings"], "this answer is");
+    settle(&ann, &wire, 2);
+    has(&ann.text("inbox --no-sync"), "Hello");
+}
+
+#[test]
+fn a_write_during_a_pause_leaves_when_that_is_over() {
+    let ([ann, _, server], wire) = team();
+    ann.write(".git/handoff/background/failed-push", "2\nAway");
+    ann.ok("note one Last");
+    settle(&ann, &wire, 1);
+    assert_eq!(server.tip(), ann.tip());
 }
 
 #[test]

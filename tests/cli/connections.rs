@@ -33,6 +33,33 @@ fn a_write_takes_one_connection_with_its_snapshot_and_its_notes() {
 }
 
 #[test]
+fn a_write_moves_no_ref_that_the_users_fetch_does() {
+    let ([ann, bo, _], _) = team();
+    let plain = || ann.git("rev-parse refs/handoff-remotes/origin/ledger");
+    let before = plain();
+    ann.ok("claim one");
+    bo.ok("tell ann Hello");
+    ann.ok("tell bo Hello");
+    assert_eq!(plain(), before);
+}
+
+#[test]
+fn a_fetch_that_is_overtaken_in_this_clone_is_no_rewind() {
+    let ([ann, bo, server], wire) = team();
+    let old = server.tip();
+    bo.ok("tell ann Hello");
+    ann.ok("sync");
+    wire.take();
+    // What a slower fetch would leave is what the remote shows this once.
+    wire.before(1, &format!("git -C ../server update-ref {LEDGER} {old}"));
+    wire.before(
+        2,
+        &format!("git -C ../server update-ref {LEDGER} {}", server.tip()),
+    );
+    assert_eq!(ann.ok("inbox")["warnings"], json!([]));
+}
+
+#[test]
 fn git_push_takes_one_more_connection_and_only_if_the_ledger_has_changed() {
     let ([ann, _, server], wire) = team();
     ann.commit("new", "x", "Work");

@@ -97,6 +97,24 @@ fn that_fetch_leaves_the_refs_of_the_users_fetch_alone() {
 }
 
 #[test]
+fn in_a_partial_clone_what_the_users_fetch_left_out_is_not_waited_for_either() {
+    let [a, _, server] = Repo::team();
+    server.git("config uploadpack.allowFilter true");
+    a.ok("add One --sync");
+    let bo = server.cloned("partial", "--filter=blob:none").by("bo");
+    bo.ok("init");
+    a.ok("tell bo Hello");
+    bo.git("fetch");
+    let wire = Wire::between(&bo, &server);
+    wire.before_each("exit 1");
+    for read in ["inbox", "preflight"] {
+        has(&bo.ok(read)["warnings"], "this answer is");
+    }
+    assert_eq!(wire.take(), ["fetch", "fetch"]);
+    has(&bo.text("inbox"), "Hello");
+}
+
+#[test]
 fn a_warning_that_a_hook_cannot_show_waits_for_the_next_command() {
     let [bo, server] = behind();
     server.git("update-ref -d refs/handoff/ledger");
@@ -115,6 +133,7 @@ fn the_preflight_of_a_fresh_clone_names_init_and_starts_no_ledger() {
         );
     }
     assert_eq!(clone.ok("preflight")["unjoined"], "upstream");
+    has(&clone.ok("inbox")["warnings"], "init --remote upstream");
     assert_eq!(clone.tip(), "");
     let over_mcp = Client::start(&clone).call("preflight", json!({}));
     has(&over_mcp, "git handoff init");
@@ -129,6 +148,18 @@ fn a_remote_without_a_ledger_is_not_named() {
     has(&clone.text("preflight"), "You are bo");
     assert_eq!(clone.feed(&format!("{START} --join"), SESSION).code, 0);
     assert_eq!(clone.run("git", "config handoff.remote", "").out, "");
+}
+
+#[test]
+fn a_fresh_clone_says_so_if_it_cannot_ask() {
+    let clone = newcomer("").by("bo");
+    clone.git("remote set-url origin /nowhere");
+    has(
+        &clone.ok("preflight")["warnings"],
+        "cannot tell whether origin",
+    );
+    clone.git("remote set-url origin ../server");
+    assert_eq!(clone.ok("preflight")["unjoined"], "origin");
 }
 
 #[test]

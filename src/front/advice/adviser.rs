@@ -50,6 +50,11 @@ pub trait Adviser {
             | Warning::NotSynced(error)
             | Warning::FetchNotShown(error)
             | Warning::Failed(error @ Error::Anonymous(_)) => Some(self.hint(error)),
+            Warning::Unjoined(remote) => Some(format!(
+                "to see them, run `git handoff init --remote {}`",
+                shlex::try_quote(remote).unwrap_or_default()
+            )),
+            Warning::NotAsked { .. } => Some("if it has, `git handoff init` joins it".into()),
             _ => self.remedy(warning),
         };
         advice.map_or_else(

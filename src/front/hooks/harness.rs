@@ -114,6 +114,9 @@ impl Standalone for Call {
             _ => {}
         }
         if !session::has_ledger(&cx) {
+            if matches!(self, Self::SessionStart { join: true, .. }) {
+                out.take_warnings(&cx);
+            }
             return Ok(());
         }
         let named = payload

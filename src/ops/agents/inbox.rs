@@ -9,6 +9,7 @@ use crate::model::{
     Action, Actor, Brief, Handoff, HandoffState, InboxItem, Mailbox, Message, MessageId, Span,
 };
 use crate::ops::exchange::conflicts::ConflictDetails;
+use crate::ops::exchange::joining;
 use crate::ops::workflow::gate;
 use crate::store::Ledger;
 use crate::warning::Warning;
@@ -106,6 +107,7 @@ pub fn inbox(cx: &Context, wait: Duration) -> Result<Answer<Inbox>> {
     if let Identity::Anonymous = cx.identity(&view.ledger)? {
         return Err(cx.anonymous());
     }
+    cx.warn_all(joining::remote_to_join(cx, &view.ledger).map(Warning::Unjoined));
     loop {
         let inbox = Inbox::read(cx, &view.ledger)?;
         let left = wait.saturating_sub(started.elapsed());

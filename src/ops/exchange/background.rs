@@ -26,7 +26,7 @@ pub fn run(first: &Context, word: impl Fn(&Warning) -> String) -> Result<()> {
         if !chore.is_due(repo) {
             continue;
         }
-        chore.wait_for_the_moment();
+        chore.wait_for_the_moment(repo);
         // The user may turn it off at any time, or uninstall while the lock is waited for.
         let Some(_transfers) = unless_turned_off(first)?.and_then(|cx| cx.hold_background()) else {
             break;

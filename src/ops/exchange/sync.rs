@@ -133,7 +133,8 @@ fn conflicts_since(
     Ok(conflicts)
 }
 
-fn exchange(cx: &Context, remote: Remote) -> Result<SyncOutcome> {
+fn exchange(cx: &Context, mut remote: Remote) -> Result<SyncOutcome> {
+    remote.works_aside = false;
     let known = Ledger::stored(&cx.repo)?.open_keys::<EventId>()?;
     let mut ledger = take_in_outboxes(cx)?;
 

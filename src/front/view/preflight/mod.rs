@@ -15,6 +15,7 @@ use crate::front::screen::{Screen, Tone};
 use crate::model::Timestamp;
 use crate::model::text::{clip, count, listed};
 use crate::ops::agents::preflight::Preflight;
+use crate::warning::Warning;
 
 /// For the keys, the headings, the line on what was left out, and a warning or two.
 const FRAME: usize = 420;
@@ -65,12 +66,8 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
     let agent = json!({ "name": me.as_ref().map(|me| &me.name), "harness": harness });
     let mut head = Screen::default();
     if let Some(remote) = &preflight.unjoined {
-        let notice = format!(
-            "{remote} has a ledger of tasks and handoffs, which this clone has not joined. To see \
-             them, run `git handoff init --remote {}`.",
-            shlex::try_quote(remote).unwrap_or_default()
-        );
-        if items.as_json {
+        let notice = out.adviser.word_warning(&Warning::Unjoined(remote.clone()));
+        if !out.wants_text() {
             out.warn(notice.clone());
         }
         head.say(notice);
