@@ -44,6 +44,7 @@ fn no_note_or_confirmed_claim_is_ever_lost() {
 
 #[test]
 fn in_a_crowd_every_write_applies_once_whoever_carries_it() {
+    let [mut killed, mut carried] = [0, 0];
     for seed in seeds(4) {
         let mut world = World::new(seed);
         world.is_crowded = true;
@@ -55,7 +56,9 @@ fn in_a_crowd_every_write_applies_once_whoever_carries_it() {
                 0 => "claim --next".to_owned(),
                 _ => format!("note {} n{step}", world.task()),
             };
-            match world.run(clone, &command) {
+            let result = world.run(clone, &command);
+            killed += usize::from(result == Some(Value::Null));
+            match result {
                 Some(_) if command.starts_with("note") => notes.push(format!("n{step}")),
                 Some(result) if result["confirmed"] == true => {
                     let earlier = owners.insert(text(&result["task"]["id"]), clone);
@@ -70,7 +73,11 @@ fn in_a_crowd_every_write_applies_once_whoever_carries_it() {
             let owner = &world.clones[0].task(&task)["owner"];
             assert_eq!(*owner, format!("a{clone}"), "seed {seed}: overturned");
         }
+        let taken = world.server.git(&format!("ls-tree -r {LEDGER} taken"));
+        carried += taken.lines().count();
     }
+    println!("{killed} clones were killed, and {carried} events carried");
+    assert!(killed > 0 && carried > 0);
 }
 
 #[test]
