@@ -90,11 +90,13 @@ impl Git {
             #[cfg(unix)]
             std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
         }
+        if matches!(waiter, Waiter::ReadUntil(_) | Waiter::Nobody) {
+            self.command.env("SSH_ASKPASS_REQUIRE", "never");
+        }
+        // A read keeps git's own, through which editors give a token without asking. An empty value
+        // also overrides `core.askPass`.
         if waiter == Waiter::Nobody {
-            // An empty value also overrides `core.askPass`.
-            self.command
-                .env("GIT_ASKPASS", "")
-                .env("SSH_ASKPASS_REQUIRE", "never");
+            self.command.env("GIT_ASKPASS", "");
         }
     }
 }

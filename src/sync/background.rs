@@ -53,7 +53,7 @@ impl Chore {
         let exists = |name| repo.local_path(name).exists();
         match self {
             // It may be the last write before its agent stops, so a pause is waited out.
-            Self::Push if exists(UNPUSHED) => true,
+            Self::Push if has_new_writes(repo) => true,
             Self::Push => exists(PUSHING) && self.pause_left(repo, LONGEST_PAUSE) <= GATHERING,
             Self::Fetch => {
                 let is_old = repo.local_age(SYNCED).is_none_or(|age| age > FRESH);
@@ -68,13 +68,15 @@ impl Chore {
         }
     }
 
-    /// Does it with `work`, and notes how that went. Whatever is written meanwhile makes a push due
-    /// again.
-    pub fn run(self, repo: &Repo, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        if self == Self::Push {
-            let _ = std::fs::rename(repo.local_path(UNPUSHED), repo.local_path(PUSHING));
+    /// Does it with `work`, notes how that went, and says whether it succeeded. Whatever is written
+    /// meanwhile makes a push due again.
+    pub fn run(self, repo: &Repo, work: impl FnOnce() -> Result<()>) -> Result<bool> {
+        if self == Self::Push && has_new_writes(repo) {
+            let [unpushed, pushing] = [UNPUSHED, PUSHING].map(|name| repo.local_path(name));
+            std::fs::rename(unpushed, pushing).map_err(git::Error::from)?;
         }
-        let noted = match work() {
+        let outcome = work();
+        let noted = match &outcome {
             Ok(()) if self == Self::Push => repo.remove_local(PUSHING),
             Ok(()) => Ok(()),
             Err(cause) => {
@@ -83,7 +85,8 @@ impl Chore {
                 repo.write_local(self.failure_file(), noted.as_bytes())
             }
         };
-        Ok(noted.map_err(git::Error::from)?)
+        noted.map_err(git::Error::from)?;
+        Ok(outcome.is_ok())
     }
 
     /// For a success of any command's, not only of the background's.
@@ -123,6 +126,11 @@ impl Chore {
             Self::Fetch => "background/failed-fetch",
         }
     }
+}
+
+/// Whether there are writes that no push has been tried for.
+pub fn has_new_writes(repo: &Repo) -> bool {
+    repo.local_path(UNPUSHED).exists()
 }
 
 /// One of the two locks. The system lets go of it when its holder ends, however that happens.

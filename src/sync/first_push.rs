@@ -12,7 +12,7 @@ use super::transport::Pushed;
 use super::{leftovers, replay, snapshots};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
-use crate::store::history::History;
+use crate::store::history::{Commit, History};
 use crate::store::{LEDGER, Ledger};
 
 /// What became of a push that no fetch came before.
@@ -68,7 +68,8 @@ pub fn push_first(
     let pulled = pull(repo, remote, synced);
     let is_lost = match &pulled {
         Ok(now) if now.has_same_ledger(tips) => false,
-        Ok(now) => was_turned_away(&said) || !may_hold(repo, now, tip),
+        Ok(_) if has_come_back(repo, tip).unwrap_or(true) => false,
+        Ok(now) => was_turned_away(&said) || !is_rewritten(repo, now, tip).unwrap_or(true),
         Err(_) => was_turned_away(&said),
     };
     if is_lost {
@@ -81,27 +82,29 @@ pub fn push_first(
 
 /// Whether git's words rule out that the ledger moved.
 fn was_turned_away(said: &str) -> bool {
-    let rejects_ledger =
-        |line: &str| line.contains("rejected]") && line.contains("> refs/handoff/ledger");
-    said.lines().any(rejects_ledger)
-        || said.contains("Could not read from remote repository")
-        || said.contains("unable to access")
+    let rules_it_out = |line: &str| {
+        let is_rejection = line.starts_with("! [") && line.contains("rejected]");
+        (is_rejection && line.contains("ledger (") && !line.contains("(delete)"))
+            || line.starts_with("Could not read from remote repository")
+            || line.starts_with("unable to access")
+    };
+    said.lines().any(rules_it_out)
 }
 
-/// Whether a remote has had `tip`. After a rewrite there, only the ids of its events can tell, which
-/// is a merge's job.
-fn may_hold(repo: &Repo, tips: &Tips, tip: ObjectId) -> bool {
-    let holds =
-        |theirs| -> Result<bool> {
-            let mut history = History::new(repo);
-            let only_ours = history.only_in(tip, Some(theirs))?;
-            let epochs = [tip, theirs].map(|version| replay::epoch(repo, version).ok());
-            Ok(only_ours.is_empty()
-                || epochs[0] != epochs[1]
-                || !history.commit(theirs)?.has_headers())
-        };
-    tips.ledger()
-        .is_some_and(|theirs| holds(theirs).unwrap_or(true))
+/// Whether this clone's ledger has `tip`, under whichever name the remote had it.
+fn has_come_back(repo: &Repo, tip: ObjectId) -> Result<bool> {
+    let lacking = History::new(repo).only_in(tip, repo.read_ref(LEDGER)?)?;
+    Ok(lacking.is_empty())
+}
+
+/// After a rewrite, only the ids of its events tell whether the remote has had `tip`, and those are
+/// for a merge to compare.
+fn is_rewritten(repo: &Repo, tips: &Tips, tip: ObjectId) -> Result<bool> {
+    let Some(theirs) = tips.ledger() else {
+        return Ok(false);
+    };
+    Ok(replay::epoch(repo, theirs)? != replay::epoch(repo, tip)?
+        || !Commit::read(repo, theirs)?.has_headers())
 }
 
 pub enum Sending {

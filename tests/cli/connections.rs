@@ -173,6 +173,16 @@ fn a_ledger_that_has_moved_to_the_branch_confirms_nothing_under_its_old_name() {
 }
 
 #[test]
+fn a_write_that_lands_under_the_old_name_without_an_atomic_push_applies_once() {
+    let ([ann, _, server], _) = team();
+    server.git("config receive.advertiseAtomic false");
+    server.git(&format!("branch handoff-ledger {LEDGER}"));
+    assert_eq!(ann.ok("note one Once --sync")["confirmed"], true);
+    assert_eq!(each(&ann.task("one")["notes"], "text"), ["Once"]);
+    assert_eq!(server.git("rev-parse handoff-ledger"), ann.tip());
+}
+
+#[test]
 fn a_write_whose_reply_is_lost_with_the_network_applies_once() {
     let ([ann, _, server], wire) = team();
     server.write(

@@ -7,19 +7,21 @@ use crate::git::Waiter;
 use crate::ops::tasks::unconfirmed;
 use crate::store::local::UNREAD_WARNINGS;
 use crate::sync::Synced;
-use crate::sync::background::{Chore, Lock};
+use crate::sync::background::{Chore, Lock, has_new_writes};
 use crate::warning::Warning;
 
 /// How many unread warnings are kept, the newest.
 const KEPT: usize = 10;
 
-/// Does what is due, until nothing is. A push that fails is due once more before its pause has
-/// grown too long. `word` puts a warning into words.
+/// Does what is due, until nothing is or the same writes have failed twice. `word` puts a warning
+/// into words.
 pub fn run(first: &Context, word: impl Fn(&Warning) -> String) -> Result<()> {
     let repo = &first.repo;
     let mut wanted = [Chore::Push, Chore::Fetch].as_slice();
+    let mut failures = 0;
     // Each look comes after the lock is let go, or a write that found it taken would be missed.
     while let Some(chore) = wanted.iter().copied().find(|chore| chore.is_due(repo))
+        && (failures < 2 || has_new_writes(repo))
         && let Some(_process) = Lock::on_process(repo)
     {
         wanted = &[Chore::Push];
@@ -34,10 +36,11 @@ pub fn run(first: &Context, word: impl Fn(&Warning) -> String) -> Result<()> {
         let Some(cx) = unless_turned_off(first)? else {
             break;
         };
-        chore.run(repo, || match chore {
+        let has_succeeded = chore.run(repo, || match chore {
             Chore::Push => send(&cx, Synced::thorough()).map(drop),
             Chore::Fetch => cx.pull(),
         })?;
+        failures = if has_succeeded { 0 } else { failures + 1 };
         leave_warnings(&cx, &word);
     }
     Ok(())
