@@ -1,11 +1,14 @@
 //! What goes along with the ledger, so that one connection does it all.
+//!
+//! The ledger has company only in an atomic push. In any other, git sends a pack even if the lease
+//! is stale. That pack holds the whole ledger, since git does not know the remote's tip.
 
 use super::crowd::Crowd;
 use super::host::Feature;
 use super::progress::Synced;
 use super::remote::Remote;
 use super::tips::Tips;
-use super::transport::{Guard, Parcel, Update};
+use super::transport::{Parcel, Update};
 use super::{finished, snapshots};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
@@ -23,65 +26,63 @@ impl Packer<'_> {
     /// For a remote that may have changed in any way since `tips`. Unless it has not, nothing must
     /// stay there: it may have been redacted.
     pub fn without_fetching(&self, synced: &mut Synced) -> Result<Parcel> {
-        let parcel = if self.remote.takes(self.repo, Feature::AtomicPush) {
-            self.after_fetching(&Crowd::default(), None, synced)?
-        } else {
-            Parcel::of(vec![Update::of_ledger(self.tips, self.tip)])
-        };
         Ok(Parcel {
             expects_no_branch: !self.tips.on_branch,
-            ..parcel
+            ..self.after_fetching(&Crowd::default(), synced)?
         })
     }
 
-    /// `posted` is our waiting ref, which has to land whether or not the ledger does.
-    pub fn after_fetching(
-        &self,
-        crowd: &Crowd,
-        posted: Option<(String, ObjectId)>,
-        synced: &mut Synced,
-    ) -> Result<Parcel> {
+    pub fn after_fetching(&self, crowd: &Crowd, synced: &mut Synced) -> Result<Parcel> {
         let &Self { remote, tips, .. } = self;
-        let ledger = Ledger::at(self.repo, Some(self.tip))?;
-        let is_atomic = posted.is_none() && remote.takes(self.repo, Feature::AtomicPush);
         let mut updates = vec![Update::of_ledger(tips, self.tip)];
-        let mut forced = Vec::from_iter(posted.map(|(name, id)| (name, Some(id))));
+        if !remote.takes(self.repo, Feature::AtomicPush) {
+            return Ok(Parcel::of(updates));
+        }
+        let ledger = Ledger::at(self.repo, Some(self.tip))?;
+        let mut forced = Vec::new();
         // One ref that is refused would take the ledger along, every time.
         if remote.takes(self.repo, Feature::AllOfOurRefs) {
-            updates.extend(self.notes(&ledger, is_atomic)?);
+            forced.extend(self.notes(&ledger)?.map(|id| (NOTES.to_owned(), Some(id))));
             forced.extend(snapshots::make_ready(&ledger, remote, tips, synced)?);
-            if is_atomic {
-                forced.extend(finished::deletions(&ledger, remote, tips)?);
-            }
+            forced.extend(finished::deletions(&ledger, remote, tips)?);
         }
-        let mut deleted = [&crowd.spent[..], &crowd.outdated].concat();
-        if is_atomic {
-            deleted.extend(crowd.carried().cloned());
-        }
-        forced.extend(deleted.into_iter().map(|name| (name, None)));
-        // Those that do not fit on a command line follow in pushes of their own.
-        let forced = forced.into_iter().take(Parcel::MOST_REFS);
-        updates.extend(forced.map(|(name, new)| Update::forced(name, new)));
+        let deleted = (crowd.spent.iter().chain(&crowd.outdated)).chain(crowd.carried());
+        forced.extend(deleted.map(|name| (name.clone(), None)));
+        updates.extend(as_many_as_fit(forced));
         Ok(Parcel {
-            is_atomic,
+            is_atomic: true,
             ..Parcel::of(updates)
         })
     }
 
-    fn notes(&self, ledger: &Ledger<'_>, is_atomic: bool) -> Result<Option<Update>> {
+    /// Our waiting ref in place of the ledger, with the snapshots that its events may name.
+    pub fn for_waiting(&self, posted: (String, ObjectId), synced: &mut Synced) -> Result<Parcel> {
+        let &Self { remote, tips, .. } = self;
+        let (name, id) = posted;
+        let mut forced = vec![(name, Some(id))];
+        if remote.takes(self.repo, Feature::AllOfOurRefs) {
+            let ledger = Ledger::at(self.repo, Some(self.tip))?;
+            forced.extend(snapshots::make_ready(&ledger, remote, tips, synced)?);
+        }
+        Ok(Parcel::of(as_many_as_fit(forced).collect()))
+    }
+
+    /// The notes that go with `ledger`, unless the remote has them.
+    fn notes(&self, ledger: &Ledger<'_>) -> Result<Option<ObjectId>> {
         if self.tips.on_branch {
             return Ok(None);
         }
         let present = self.tips.notes;
-        let Some(wanted) = notes::on_top_of(ledger, present)?.filter(|id| Some(*id) != present)
-        else {
-            return Ok(None);
-        };
-        self.repo.flush(wanted)?;
-        let mut update = Update::forced(NOTES, Some(wanted));
-        if !is_atomic {
-            update.guard = Guard::Lease(present);
+        let wanted = notes::on_top_of(ledger, present)?.filter(|id| Some(*id) != present);
+        if let Some(wanted) = wanted {
+            self.repo.flush(wanted)?;
         }
-        Ok(Some(update))
+        Ok(wanted)
     }
+}
+
+/// Those that do not fit on a command line follow in pushes of their own.
+fn as_many_as_fit(forced: Vec<(String, Option<ObjectId>)>) -> impl Iterator<Item = Update> {
+    let fitting = forced.into_iter().take(Parcel::MOST_REFS);
+    fitting.map(|(name, new)| Update::forced(name, new))
 }

@@ -114,13 +114,13 @@ impl Pusher<'_> {
             Crowd::default()
         };
         if self.gives_way(&crowd, merged)? {
-            std::thread::sleep(self.last_push.min(LONGEST_PUSH));
+            self.wait_for_other_pushes();
             self.tips = pull(repo, remote, self.synced)?;
             return Ok(Round::Again);
         }
         let commits = History::new(repo).only_in(own, self.tips.ledger())?.len();
         let started = Instant::now();
-        let sent = self.send(&crowd, merged, own)?;
+        let sent = self.send(&crowd, own)?;
         self.last_push = started.elapsed();
         let Pushed::Failed(said) = &sent.pushed else {
             self.synced.sent += commits;
@@ -132,6 +132,10 @@ impl Pusher<'_> {
             }
             return Ok(Round::Delivered);
         };
+
+        if self.synced.has_lost && was_overtaken(said) {
+            self.leave_waiting(&crowd, merged)?;
+        }
 
         // Whether we lost a race, were refused or only lost the reply, the remote's tip tells.
         self.backoff.pause();
@@ -158,6 +162,33 @@ impl Pusher<'_> {
         Ok(leader.is_some_and(|leader| self.leaders.insert(leader.to_owned())))
     }
 
+    fn wait_for_other_pushes(&self) {
+        std::thread::sleep(self.last_push.min(LONGEST_PUSH));
+    }
+
+    /// Leaves the events that only `merged` has on the remote, for the next winner to carry.
+    fn leave_waiting(&mut self, crowd: &Crowd, merged: ObjectId) -> Result<()> {
+        let (repo, remote, tips) = (self.repo, self.remote, &self.tips);
+        let (Some(theirs), true) = (tips.ledger(), self.joins_crowds()) else {
+            return Ok(());
+        };
+        let Some(posted) = crowd.post(repo, theirs, merged, self.fallbacks)? else {
+            return Ok(());
+        };
+        let packer = Packer {
+            repo,
+            remote,
+            tips,
+            tip: merged,
+        };
+        match remote.push(repo, &packer.for_waiting(posted, self.synced)?)? {
+            // The round's other losers are doing the same, and the next fetch should find them all.
+            Pushed::Landed => self.wait_for_other_pushes(),
+            Pushed::Failed(said) => self.suspects_waiting |= declined::is_by_a_hook(&said),
+        }
+        Ok(())
+    }
+
     /// Stages the retry of our claim on `merged`, if that has set it aside.
     fn with_fallback(&self, merged: ObjectId) -> Result<ObjectId> {
         let Some(fallbacks) = self.fallbacks else {
@@ -170,8 +201,8 @@ impl Pusher<'_> {
         }
     }
 
-    /// Pushes `own`, which is `merged` with the retry of our claim if that needs one.
-    fn send(&mut self, crowd: &Crowd, merged: ObjectId, own: ObjectId) -> Result<Sent> {
+    /// Pushes `own`, with the events that wait.
+    fn send(&mut self, crowd: &Crowd, own: ObjectId) -> Result<Sent> {
         let (repo, remote, tips) = (self.repo, self.remote, &self.tips);
         if self.is_alone || tips.to_forward().is_some() {
             snapshots::push(&Ledger::at(repo, Some(own))?, remote, tips, self.synced)?;
@@ -183,12 +214,6 @@ impl Pusher<'_> {
                 carried: Vec::new(),
             });
         }
-        let posted = match tips.ledger() {
-            Some(theirs) if self.synced.has_lost && self.joins_crowds() => {
-                crowd.post(repo, theirs, merged, self.fallbacks)?
-            }
-            _ => None,
-        };
         let tip = crowd.carry(repo, own)?;
         repo.flush_ahead(tip)?;
         let packer = Packer {
@@ -197,10 +222,10 @@ impl Pusher<'_> {
             tips,
             tip,
         };
-        let parcel = packer.after_fetching(crowd, posted, self.synced)?;
+        let parcel = packer.after_fetching(crowd, self.synced)?;
         let pushed = remote.push(repo, &parcel)?;
-        // A push that is not atomic cannot delete the refs that it carries.
-        self.synced.sweeps |= tip != own && matches!(pushed, Pushed::Landed);
+        // A push that is not atomic has not deleted the refs that it carried.
+        self.synced.sweeps |= matches!(pushed, Pushed::Landed);
         Ok(Sent {
             tip,
             pushed,
@@ -212,6 +237,7 @@ impl Pusher<'_> {
     fn joins_crowds(&self) -> bool {
         self.remote.is_authority
             && !self.is_alone
+            && !self.suspects_waiting
             && !self.tips.on_branch
             && !self.repo.config_is_off("handoff.carry")
             && self.remote.takes(self.repo, Feature::WaitingRefs)
@@ -230,7 +256,7 @@ impl Pusher<'_> {
         if !declined::is_by_a_hook(said) {
             return;
         }
-        self.suspects_waiting = sent.carried.is_empty() && said.contains(WAITING);
+        self.suspects_waiting |= sent.carried.is_empty() && said.contains(WAITING);
         // One of them may be at fault, and would be in every clone's way. If this fails, it is.
         let deletions = Vec::from_iter(sent.carried.iter().map(|name| (name.clone(), None)));
         let _ = self.remote.push_refs(self.repo, &deletions);
@@ -304,6 +330,11 @@ fn backoff() -> Backoff {
 /// A ref that another push has locked is worth waiting for.
 fn refusals_to_bear(said: &str) -> usize {
     if is_locked(said) { 6 } else { 2 }
+}
+
+/// Whether another clone's push has moved the ledger, or is moving it.
+fn was_overtaken(said: &str) -> bool {
+    said.contains("stale info") || is_locked(said)
 }
 
 fn is_locked(said: &str) -> bool {

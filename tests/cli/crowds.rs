@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::redact::REDACT;
-use crate::support::{Repo, SECRET, each, has, json, page, text, together};
+use crate::support::{BRIEF, Repo, SECRET, each, has, json, page, text, together};
 use crate::wire::Wire;
 
 /// Ann and bo, who know three tasks, their server, and the wire of ann.
@@ -20,7 +20,7 @@ fn team() -> ([Repo; 3], Wire) {
 fn stage_losses(wire: &Wire, rival: &str, then: &str) {
     wire.before(1, "cd ../b; git handoff tell --all First --as bo");
     wire.before(3, &format!("cd ../b; git handoff {rival} --as bo"));
-    wire.before(4, &format!("cd ../b; {then}"));
+    wire.before(5, &format!("cd ../b; {then}"));
 }
 
 /// Leaves a write of ann's waiting, as if she had been killed.
@@ -46,10 +46,45 @@ fn a_loser_is_carried_and_pushes_no_more() {
     let ([ann, _, server], wire) = team();
     stage_losses(&wire, "tell --all Second", CARRY);
     assert_eq!(ann.ok("claim item-0")["confirmed"], true);
-    assert_eq!(wire.take(), ["push", "fetch", "push", "fetch"]);
+    assert_eq!(wire.take(), ["push", "fetch", "push", "push", "fetch"]);
     assert_eq!(server.task("item-0")["owner"], "ann");
     assert_eq!((ann.tip(), waiting(&server)), (server.tip(), vec![]));
     ann.assert_sound();
+}
+
+#[test]
+fn a_push_that_loses_does_not_send_the_whole_ledger() {
+    for takes_atomic in [true, false] {
+        let ([ann, bo, server], wire) = team();
+        bo.feed("import - --sync", &page(200));
+        server.git(&format!("config receive.advertiseAtomic {takes_atomic}"));
+        ann.ok("claim item-0");
+        ann.write("draft", "x");
+        // Each push is kept as a pack, so an object that is sent again counts again.
+        server.git("config receive.unpackLimit 1");
+        let received = || -> usize {
+            let count = server.sh("git count-objects -v | sed -n 's/in-pack: //p'");
+            count.parse().unwrap()
+        };
+        let before = received();
+        wire.take();
+        stage_losses(&wire, "tell --all Second", "true");
+        let sent = ann.ok(&format!("send item-0 --to bo --wip {BRIEF}"));
+        assert_eq!(sent["confirmed"], true);
+        assert!(received() - before < 200, "atomic: {takes_atomic}");
+    }
+}
+
+#[test]
+fn a_carried_handoff_has_its_snapshot() {
+    let ([ann, bo, _], wire) = team();
+    ann.ok("claim item-0");
+    ann.write("draft", "x");
+    wire.take();
+    abandon(&ann, &wire, &format!("send item-0 --to bo --wip {BRIEF}"));
+    bo.sh(CARRY);
+    bo.ok("accept item-0 --checkout");
+    assert_eq!(bo.read("draft"), "x");
 }
 
 #[test]
@@ -125,11 +160,13 @@ fn what_waits_has_no_parent_and_applies_once_whoever_pushes_first() {
 
 #[test]
 fn events_that_came_in_their_authors_commits_are_not_carried_again() {
-    let ([ann, bo, server], _) = team();
-    bo.ok("tell --all First");
-    ann.ok("note item-0 Once --sync");
-    assert_eq!(waiting(&server).len(), 1);
-    bo.ok("tell --all Second");
+    let ([ann, bo, server], wire) = team();
+    abandon(&ann, &wire, "note item-0 Once");
+    let reference = &waiting(&server)[0];
+    let commit = server.git(&format!("rev-parse {reference}"));
+    ann.ok("sync");
+    server.git(&format!("update-ref {reference} {commit}"));
+    bo.ok("tell --all Third");
     bo.ok("sync");
     assert_eq!(
         (notes(&server), waiting(&server)),
@@ -147,8 +184,10 @@ fn a_clone_can_stay_out_of_it() {
 
     ann.ok("sync");
     ann.git("config handoff.carry false");
-    abandon(&ann, &wire, "note item-0 Second");
-    assert_eq!(waiting(&server), [""; 0]);
+    wire.take();
+    stage_losses(&wire, "tell --all Second", "true");
+    ann.ok("note item-0 Second --sync");
+    assert_eq!(wire.take(), ["push", "fetch", "push", "fetch", "push"]);
 }
 
 #[test]
@@ -212,23 +251,24 @@ fn a_host_that_refuses_those_refs_is_asked_once() {
         ("update", "case $1 in *waiting*) exit 1; esac"),
         ("pre-receive", "! grep -q waiting"),
     ] {
-        let ([ann, bo, server], wire) = team();
+        let ([ann, _, server], wire) = team();
         server.write(&format!("hooks/{hook}"), &format!("#!/bin/sh\n{script}\n"));
-        for _ in 0..2 {
-            wire.take();
-            bo.ok("tell --all First");
-            assert_eq!(ann.ok("tell --all Second")["confirmed"], true);
-        }
-        assert_eq!(wire.take(), ["push", "fetch", "push"], "{hook}");
+        let connections = [(); 2].map(|()| {
+            stage_losses(&wire, "tell --all Second", "true");
+            assert_eq!(ann.ok("tell --all Third")["confirmed"], true);
+            wire.take().len()
+        });
+        assert_eq!(connections, [6, 5], "{hook}");
     }
 }
 
 #[test]
 fn a_server_that_is_closed_for_a_while_keeps_no_clone_out_of_a_later_crowd() {
-    let ([ann, bo, server], wire) = team();
-    bo.ok("tell --all First");
+    let ([ann, _, server], wire) = team();
     let guard = server.read("hooks/pre-receive");
-    server.write("hooks/pre-receive", "#!/bin/sh\nexit 1\n");
+    stage_losses(&wire, "tell --all Second", "true");
+    let hook = server.path.join("hooks/pre-receive");
+    wire.before(4, &format!("echo 'exit 1' >{}", hook.display()));
     ann.exits(5, "claim item-0");
     server.write("hooks/pre-receive", &guard);
     ann.ok("sync");

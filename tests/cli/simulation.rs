@@ -394,8 +394,7 @@ impl World {
                 // The other clone takes what this one will, and then gets in first again.
                 self.clones[other].feed("add Earlier --sync", "");
                 let racer = racer.replace("add Racer", "claim --next");
-                let race = format!("grep -q '^0* .*waiting/' || exit 0; rm $0; {racer} true");
-                self.server.write("race", &race);
+                self.server.write("race", &format!("rm $0; {racer} true"));
                 // It is killed between its own ref and the ledger, or another clone carries it.
                 let then = match kind {
                     2 => "kill -9 $(cat ../pid)".to_owned(),
