@@ -79,7 +79,7 @@ struct Pusher<'a> {
     /// How many pushes have failed with the remote unchanged.
     refusals: usize,
     backoff: Backoff,
-    /// How long our last push took, which is about how long another clone's takes.
+    /// How long our last push took, which tells how long another clone's takes.
     last_push: Duration,
     /// The waiting refs to whose authors this clone has left a round.
     leaders: HashSet<String>,
@@ -114,7 +114,8 @@ impl Pusher<'_> {
             Crowd::default()
         };
         if self.gives_way(&crowd, merged)? {
-            self.wait_for_other_pushes();
+            // Ours was turned away before it sent anything. One that lands takes longer.
+            wait_for_others(self.last_push * 2);
             self.tips = pull(repo, remote, self.synced)?;
             return Ok(Round::Again);
         }
@@ -162,10 +163,6 @@ impl Pusher<'_> {
         Ok(leader.is_some_and(|leader| self.leaders.insert(leader.to_owned())))
     }
 
-    fn wait_for_other_pushes(&self) {
-        std::thread::sleep(self.last_push.min(LONGEST_PUSH));
-    }
-
     /// Leaves the events that only `merged` has on the remote, for the next winner to carry.
     fn leave_waiting(&mut self, crowd: &Crowd, merged: ObjectId) -> Result<()> {
         let (repo, remote, tips) = (self.repo, self.remote, &self.tips);
@@ -183,7 +180,7 @@ impl Pusher<'_> {
         };
         match remote.push(repo, &packer.for_waiting(posted, self.synced)?)? {
             // The round's other losers are doing the same, and the next fetch should find them all.
-            Pushed::Landed => self.wait_for_other_pushes(),
+            Pushed::Landed => wait_for_others(self.last_push),
             Pushed::Failed(said) => self.suspects_waiting |= declined::is_by_a_hook(&said),
         }
         Ok(())
@@ -321,6 +318,10 @@ pub(super) fn replace_ledger(
         }
     }
     Err(Error::RemoteBusy(remote.name.clone()))
+}
+
+fn wait_for_others(expected: Duration) {
+    std::thread::sleep(expected.min(LONGEST_PUSH));
 }
 
 fn backoff() -> Backoff {
