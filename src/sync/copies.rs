@@ -63,16 +63,20 @@ impl Remote {
         Ok(())
     }
 
-    /// Takes the snapshots that the remote has lost out of the set that we do not write, where
-    /// nothing else would.
+    /// Takes the snapshots and waiting refs that the remote has lost out of the set that we do not
+    /// write, where nothing else would.
     pub(super) fn drop_copies_of_deleted(&self, repo: &Repo) -> Result<()> {
         let other = if self.works_aside { "" } else { ASIDE };
         let other = format!("{}{other}", self.tracking);
-        let mut gone = BTreeMap::from_iter(Self::snapshots_in(repo, &other)?);
+        let deletable_in = |folder: &str| -> Result<_> {
+            let snapshots = Self::snapshots_in(repo, folder)?;
+            Ok([snapshots, Self::waiting_in(repo, folder)?].concat())
+        };
+        let mut gone = BTreeMap::from_iter(deletable_in(&other)?);
         if gone.is_empty() {
             return Ok(());
         }
-        for (name, _) in Self::snapshots_in(repo, &self.own_folder())? {
+        for (name, _) in deletable_in(&self.own_folder())? {
             gone.remove(&name);
         }
         let copies = gone.keys().filter_map(|name| Self::copy_of(name));

@@ -175,6 +175,16 @@ fn events_that_came_in_their_authors_commits_are_not_carried_again() {
 }
 
 #[test]
+fn a_sync_leaves_no_copy_of_a_spent_ref() {
+    let ([ann, bo, _], wire) = team();
+    abandon(&ann, &wire, "note item-0 First");
+    has(&ann.git("for-each-ref"), "/waiting/");
+    bo.sh(CARRY);
+    ann.ok("sync");
+    assert!(!ann.git("for-each-ref").contains("/waiting/"));
+}
+
+#[test]
 fn a_clone_can_stay_out_of_it() {
     let ([ann, bo, server], wire) = team();
     abandon(&ann, &wire, "note item-0 First");
