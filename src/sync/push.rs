@@ -12,7 +12,7 @@ use super::remote::Remote;
 use super::replay::{self, Merge};
 use super::tidy::tidy;
 use super::tips::Tips;
-use super::transport::Pushed;
+use super::transport::{Pushed, is_stale};
 use super::{declined, snapshots};
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
@@ -335,7 +335,7 @@ fn refusals_to_bear(said: &str) -> usize {
 
 /// Whether another clone's push has moved the ledger, or is moving it.
 fn was_overtaken(said: &str) -> bool {
-    said.contains("stale info") || is_locked(said)
+    is_stale(said) || is_locked(said)
 }
 
 fn is_locked(said: &str) -> bool {

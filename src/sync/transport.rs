@@ -90,6 +90,11 @@ pub enum Pushed {
     Failed(String),
 }
 
+/// Whether git's words on a failed push say that a ref was not where its lease expected.
+pub(super) fn is_stale(said: &str) -> bool {
+    said.contains("stale info")
+}
+
 impl Remote {
     /// Pushes the ledger and nothing else.
     pub(super) fn push_ledger(&self, repo: &Repo, tips: &Tips, tip: ObjectId) -> Result<Pushed> {
@@ -101,7 +106,7 @@ impl Remote {
             };
             // A host that takes only branches refuses this. A race lost here has to be run again.
             match self.push(repo, &Parcel::of(vec![forward]))? {
-                Pushed::Failed(said) if said.contains("stale info") => {
+                Pushed::Failed(said) if is_stale(&said) => {
                     return Ok(Pushed::Failed(said));
                 }
                 _ => {}
