@@ -162,6 +162,7 @@ fn what_waits_has_no_parent_and_applies_once_whoever_pushes_first() {
 fn events_that_came_in_their_authors_commits_are_not_carried_again() {
     let ([ann, bo, server], wire) = team();
     abandon(&ann, &wire, "note item-0 Once");
+    assert_eq!(waiting(&server).len(), 1);
     let reference = &waiting(&server)[0];
     let commit = server.git(&format!("rev-parse {reference}"));
     ann.ok("sync");
@@ -198,6 +199,7 @@ fn a_clone_can_stay_out_of_it() {
     stage_losses(&wire, "tell --all Second", "true");
     ann.ok("note item-0 Second --sync");
     assert_eq!(wire.take(), ["push", "fetch", "push", "fetch", "push"]);
+    assert_eq!(waiting(&server), [""; 0]);
 }
 
 #[test]
@@ -266,9 +268,13 @@ fn a_host_that_refuses_those_refs_is_asked_once() {
         let connections = [(); 2].map(|()| {
             stage_losses(&wire, "tell --all Second", "true");
             assert_eq!(ann.ok("tell --all Third")["confirmed"], true);
-            wire.take().len()
+            wire.take().join(" ")
         });
-        assert_eq!(connections, [6, 5], "{hook}");
+        let expected = [
+            "push fetch push push fetch push",
+            "push fetch push fetch push",
+        ];
+        assert_eq!(connections, expected, "{hook}");
     }
 }
 
