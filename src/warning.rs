@@ -144,6 +144,11 @@ pub enum Warning {
     ClaimedInstead { reported: TaskId, instead: TaskId },
     #[error("{0} is blocked")]
     Blocked(TaskId),
+    #[error(
+        "parents and dependencies together form a circle, which keeps {} waiting",
+        few_of(.0)
+    )]
+    Stuck(Vec<TaskId>),
     #[error("{task} needs {need}, which is deferred")]
     NeedsDeferred { task: TaskId, need: TaskId },
     #[error(

@@ -6,7 +6,7 @@ use super::read::View;
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::rules::Fallbacks;
-use crate::model::{Actor, Event, Task, TaskId, TaskState};
+use crate::model::{Actor, Event, Task, TaskId, TaskState, Timestamp};
 use crate::store::Ledger;
 
 /// A write that has been made, with the ledger after it.
@@ -38,6 +38,10 @@ impl<'r, T> Saved<'r, T> {
             version: self.version,
             queued,
         }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.cx.now()
     }
 
     /// The task that a claim has got in the place of its first choice.

@@ -10,7 +10,7 @@ use crate::git::ObjectId;
 use crate::model::rules::{Fallbacks, Omission, Outcome};
 use crate::model::{
     Action, Actor, Case, Edit, Event, EventId, Id, Name, Receipt, ReceiptKey, RecordId, Refusal,
-    Task, TaskId, Text, Timestamp, rules,
+    Sum, Task, TaskId, Text, Timestamp, rules,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -29,6 +29,8 @@ pub struct Transaction<'r> {
     pub now: Timestamp,
     /// The reason that the next events give for overriding ownership.
     pub force: Option<Text>,
+    /// The batch that the next events belong to.
+    pub batch: Option<Sum>,
     /// The ledger at the version that the caller expects.
     expected: Option<Ledger<'r>>,
     pub(super) events: Vec<Event>,
@@ -81,6 +83,7 @@ impl<'r> Transaction<'r> {
             actor,
             now: cx.now(),
             force: None,
+            batch: None,
             expected,
             events: Vec::new(),
             introductions: 0,
@@ -124,12 +127,29 @@ impl<'r> Transaction<'r> {
     }
 
     pub fn emit(&mut self, action: Action) -> Result<()> {
+        self.wake_task_of(&action)?;
         self.apply_whole(self.event(action)?)
+    }
+
+    /// Readers see a task as open once its deferral has ended. Before it is worked on, an event
+    /// makes that so in the ledger, where no rule reads a clock.
+    fn wake_task_of(&mut self, action: &Action) -> Result<()> {
+        if action.needs_ownership()
+            && let Some(task) = action.task()
+            && self
+                .ledger
+                .find(&task)?
+                .is_some_and(|task| task.is_due(self.now))
+        {
+            self.emit(Action::Reopen { task })?;
+        }
+        Ok(())
     }
 
     /// Emits a claim of a task that is only wanted while it is free. If another clone gets it
     /// first, one of `otherwise` will do.
     pub fn emit_claim_if_free(&mut self, claim: Action, otherwise: Vec<TaskId>) -> Result<()> {
+        self.wake_task_of(&claim)?;
         let event = Event {
             if_free: true,
             ..self.event(claim)?
@@ -164,6 +184,7 @@ impl<'r> Transaction<'r> {
 
     /// Makes the change of a conflict again, as the caller and against the ledger as it is now.
     pub fn retry(&mut self, original: Event) -> Result<()> {
+        self.wake_task_of(&original.action)?;
         self.apply_whole(Event {
             retries: original.retries.into_iter().chain([original.id]).collect(),
             // Whoever retries has been shown the conflict, and not the work that came since.
@@ -182,6 +203,7 @@ impl<'r> Transaction<'r> {
             ignore_case: self.cx.repo.case() == Case::Ignored,
             clone: is_placed.then(|| self.cx.clone_place().sum()),
             forced: self.force.clone(),
+            batch: self.batch,
             expects_task: self.expected_revision(action.task(), |task| task.rev)?,
             expects_handoff: self.expected_revision(action.handoff(), |handoff| handoff.rev)?,
             ..Event::new(fresh(), self.now, self.actor.clone(), action)

@@ -74,7 +74,7 @@ commands! {
     /// Add a task
     Add(With<tasks::Add, Writes>)
         "add \"Retry webhooks\" --step \"Store failures\" --step Resend --path src --claim",
-    /// Change a task
+    /// Change a task, or several alike
     Update(With<tasks::Update, Writes>)
         "update TASK --summary \"Failures are stored\" --next-action \"Write the worker\"",
     /// Add a note to anyone's task
@@ -83,8 +83,8 @@ commands! {
     Step(With<tasks::Step, Writes>) "step check TASK 1 2",
     /// Complete a task whose steps are all checked
     Done(With<tasks::Done, Writes>) "done TASK --commit HEAD --verified \"41 tests pass\"",
-    /// Set a task aside until it is reopened
-    Defer(With<tasks::Defer, Writes>) "defer TASK --reason \"After the release\"",
+    /// Set tasks aside until some time, or until they are reopened
+    Defer(With<tasks::Defer, Writes>) "defer TASK --until 2w --reason \"After the release\"",
     /// Open a completed or deferred task again
     Reopen(With<tasks::Reopen, Writes>) "reopen TASK",
 
@@ -92,7 +92,7 @@ commands! {
     Claim(With<ownership::Claim, Writes>) "claim --next --lease 6h",
     /// Give up tasks, with their progress kept
     Release(With<ownership::Release, Writes>) "release TASK --wip",
-    /// Give a task to someone
+    /// Give tasks to someone
     Assign(With<ownership::Assign, Writes>) "assign TASK Freya",
     /// Renew your leases
     Renew(With<ownership::Renew, Writes>) "renew --lease 2h",
@@ -103,6 +103,8 @@ commands! {
 
     /// List tasks
     List(With<reading::List, Reads>) "list --ready",
+    /// Draw what waits for what, with the critical path and what can run at once
+    Graph(With<reading::Graph, Reads>) "graph TASK --format mermaid",
     /// Show a task, a handoff, a message or a conflict
     Show(With<reading::Show, Reads>) "show TASK",
     /// Show what happened, newest first

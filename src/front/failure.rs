@@ -171,6 +171,7 @@ impl Code {
             | Refusal::NameTaken { .. }
             | Refusal::KeyTaken
             | Refusal::Unchecked { .. }
+            | Refusal::OpenChildren { .. }
             | Refusal::Closed { .. }
             | Refusal::BadState { .. }
             | Refusal::Cycle { .. }

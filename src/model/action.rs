@@ -252,7 +252,11 @@ impl Action {
                 task,
                 superseded: None,
             },
-            TaskState::Deferred => Self::Defer { task, reason: None },
+            TaskState::Deferred => Self::Defer {
+                task,
+                reason: None,
+                until: None,
+            },
             TaskState::Pending | TaskState::InProgress | TaskState::Testing => {
                 Self::SetState { task, state }
             }

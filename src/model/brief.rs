@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, Alias, HandoffId, HandoffRef, Lease, Name, Priority, Progress, ReservedPath, Task,
-    TaskId, TaskState, Timestamp, Title, Turn,
+    Actor, Alias, HandoffId, HandoffRef, Label, Lease, Name, Priority, Progress, ReservedPath,
+    Task, TaskId, TaskState, Timestamp, Title, Turn,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,9 @@ pub struct Brief {
     pub held_since: Option<Timestamp>,
     pub needs: Vec<TaskId>,
     pub parent: Option<TaskId>,
+    pub labels: Vec<Label>,
+    /// When its deferral ends.
+    pub wakes: Option<Timestamp>,
     /// The step of its running workflow, and whose turn that is.
     pub flow: Option<Box<Turn>>,
     /// It is or was in a workflow with a gate.
@@ -63,6 +66,8 @@ impl From<&Task> for Brief {
             held_since,
             needs: task.needs.clone(),
             parent: task.parent,
+            labels: task.labels.clone(),
+            wakes: task.wakes(),
             flow: task.running_flow().map(|flow| Box::new(flow.turn())),
             gated: task.gated_flow().is_some(),
             blockers: handoffs(|handoff| handoff.blocking),
@@ -127,9 +132,19 @@ impl Brief {
         self.is_held_by(actor) || is_their_turn
     }
 
-    pub fn is_blocked(&self, is_unfinished: impl Fn(&TaskId) -> bool) -> bool {
-        self.state != TaskState::Completed
-            && (!self.blockers.is_empty() || self.needs.iter().any(is_unfinished))
+    pub fn is_due(&self, now: Timestamp) -> bool {
+        self.wakes.is_some_and(|wakes| wakes <= now)
+    }
+
+    /// Makes it the brief of [`Task::at`].
+    pub(super) fn wake_if_due(&mut self, now: Timestamp) {
+        if self.is_due(now) {
+            self.state = self.steps.state_without_owner();
+            self.owner = None;
+            self.harness = None;
+            self.held_since = None;
+            self.wakes = None;
+        }
     }
 
     pub fn lease_expired(&self, now: Timestamp) -> bool {

@@ -1,5 +1,7 @@
 //! Users' text, checked once at the edge so that the type vouches for it afterwards.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::text::{clip, is_plain, is_unprintable, slug};
 use super::{Id, InvalidInput, TaskId, limits};
 
@@ -84,6 +86,19 @@ checked_text!(
             Err(InvalidInput::malformed("alias", text, expected))
         }
         alias => Ok(alias),
+    }
+);
+
+checked_text!(
+    /// A word or a few that tasks are grouped by. It is kept in lower case, and commas part one
+    /// label from the next.
+    Label,
+    |text| {
+        if text.contains(',') {
+            return Err(InvalidInput::malformed("label", text, "a label has no comma"));
+        }
+        let words: Vec<_> = text.split_whitespace().collect();
+        name("label", &words.join(" ").to_lowercase().nfc().to_string())
     }
 );
 

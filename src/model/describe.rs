@@ -57,6 +57,11 @@ impl Action {
                 superseded: Some(_),
             } => format!("supersede {task}"),
             Self::Done { task, .. } => format!("done {task}"),
+            Self::Defer {
+                task,
+                until: Some(until),
+                ..
+            } => format!("defer {task} until {until}"),
             Self::Defer { task, .. } => format!("defer {task}"),
             Self::Reopen { task } => format!("reopen {task}"),
             Self::SetState { task, state } => format!("mark {task} {state}"),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::{
     ActiveFlow, Brief, Case, Changes, DefinitionKey, Error, Gate, GateKey, Holdings, Key, RecordId,
-    Records, Refusal, Result, Task, TaskId, Timestamp,
+    Records, Refusal, Result, Task, TaskId, TaskState, Timestamp,
 };
 
 pub struct Draft<'a> {
@@ -164,6 +164,32 @@ impl<'a> Draft<'a> {
         let backlog = self.before.backlog()?;
         let unchanged = backlog.open().filter(|task| !changed.contains(&task.id));
         Ok(Holdings::new(unchanged.chain(&briefs), now, case))
+    }
+
+    /// The tasks that are part of `id`, and the unfinished ones that need it, oldest first.
+    pub fn children_and_dependents(&self, id: TaskId) -> Result<[Vec<Task>; 2]> {
+        let mut children = Vec::new();
+        let mut dependents = Vec::new();
+        for other in self.before.referrers(id)?.union(&self.changed()) {
+            let Some(other) = self.find(other)? else {
+                continue;
+            };
+            if other.needs.contains(&id) && other.state != TaskState::Completed {
+                dependents.push(other.clone());
+            }
+            if other.parent == Some(id) {
+                children.push(other);
+            }
+        }
+        children.sort_by_key(|task| task.number);
+        dependents.sort_by_key(|task| task.number);
+        Ok([children, dependents])
+    }
+
+    pub fn open_children(&self, id: TaskId, now: Timestamp) -> Result<Vec<TaskId>> {
+        let [mut children, _] = self.children_and_dependents(id)?;
+        children.retain(|child| child.state.is_open() || child.is_due(now));
+        Ok(children.iter().map(|child| child.id).collect())
     }
 
     pub fn active_flow(&self, task: &Task) -> Result<ActiveFlow> {

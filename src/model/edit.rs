@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use macro_rules_attribute::apply;
 
 use super::{
-    Alias, Branch, Imported, Line, PathKind, Priority, Prose, RepoPath, Step, Task, TaskId, Text,
-    Title, Tokens, Unknown,
+    Alias, Branch, Imported, Label, Line, PathKind, Priority, Prose, RepoPath, Step, Task, TaskId,
+    Text, Title, Tokens, Unknown,
 };
 
 /// A change to some of a task's fields. Lists are added to and dropped from, so concurrent edits
@@ -29,10 +29,13 @@ pub struct Edit {
     pub paths: Vec<RepoPath>,
     pub path_kinds: BTreeMap<RepoPath, PathKind>,
     pub needs: Vec<TaskId>,
+    pub labels: Vec<Label>,
     pub drop_criteria: Vec<Line>,
     pub drop_verify: Vec<Text>,
     pub drop_paths: Vec<RepoPath>,
     pub drop_needs: Vec<TaskId>,
+    pub drop_labels: Vec<Label>,
+    pub drop_parent: bool,
     pub imported: Option<Imported>,
     #[serde(flatten)]
     pub unknown: Unknown,
@@ -67,6 +70,9 @@ impl Edit {
         }
         task.alias = self.alias.clone().or(task.alias.take());
         task.priority = self.priority.unwrap_or(task.priority);
+        if self.drop_parent {
+            task.parent = None;
+        }
         task.parent = self.parent.or(task.parent);
         task.estimate = self.estimate.or(task.estimate);
         task.branch = self.branch.clone().or(task.branch.take());
@@ -75,6 +81,7 @@ impl Edit {
         edit_list(&mut task.criteria, &self.drop_criteria, &self.criteria);
         edit_list(&mut task.verify, &self.drop_verify, &self.verify);
         edit_list(&mut task.needs, &self.drop_needs, &self.needs);
+        edit_list(&mut task.labels, &self.drop_labels, &self.labels);
         edit_list(&mut task.paths, &self.drop_paths, &self.paths);
         task.path_kinds.retain(|path, _| task.paths.contains(path));
         task.path_kinds.extend(self.path_kinds.clone());

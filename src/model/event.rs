@@ -45,6 +45,9 @@ pub struct Event {
     pub expects_handoff: Option<EventId>,
     /// The event that it is a consequence of. It is refused if that one was set aside.
     pub follows: Option<EventId>,
+    /// What it shares with the other events of a change to several tasks, which are set aside
+    /// together or not at all.
+    pub batch: Option<Sum>,
     /// The snapshots that its task had, if it could hide or delete them. An event of release 0.1.0
     /// does not say, and counts as having seen them all.
     pub seen_snapshots: Option<Vec<CommitId>>,
@@ -75,6 +78,7 @@ impl Event {
             expects_task: None,
             expects_handoff: None,
             follows: None,
+            batch: None,
             seen_snapshots: None,
             receipt: None,
             retries: Vec::new(),
@@ -179,6 +183,7 @@ pub enum Action {
     Defer {
         task: TaskId,
         reason: Option<Text>,
+        until: Option<Timestamp>,
     },
     Reopen {
         task: TaskId,

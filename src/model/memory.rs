@@ -1,8 +1,9 @@
 //! A ledger that lives in memory. An empty one is what a whole ledger is compared with.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Backlog, Brief, Changes, Key, Records, Result, State, Table, TaskState};
+use super::{Backlog, Brief, Changes, Key, Records, Result, State, Table, TaskId, TaskState};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Memory {
@@ -41,6 +42,10 @@ impl<K: Key> Table<K> for Memory {
 }
 
 impl Records for Memory {
+    fn referrers(&self, _: TaskId) -> Result<BTreeSet<TaskId>> {
+        Ok(self.records.tasks.keys().copied().collect())
+    }
+
     fn backlog(&self) -> Result<Rc<Backlog>> {
         let unfinished = self
             .briefs()

@@ -4,14 +4,20 @@
 //! applied here, and the task is stored once.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Backlog, Brief, Changes, Error, Key, Records, Result, State, Table, TaskState};
+use super::{
+    Backlog, Brief, Changes, Error, Key, Records, Referrers, Result, State, Table, TaskId,
+    TaskState,
+};
 
-struct Overlay<'a> {
+pub(super) struct Overlay<'a> {
     base: &'a dyn Records,
     changes: Changes,
     backlog: OnceCell<Rc<Backlog>>,
+    /// Among the changed tasks.
+    referrers: Referrers,
 }
 
 /// Has `work` change `state` in one save. If a record has grown too large for that, `work` is done
@@ -20,11 +26,7 @@ pub fn in_one_save<T, E: From<Error>>(
     state: &mut dyn State,
     work: impl Fn(&mut dyn State) -> Result<T, E>,
 ) -> Result<T, E> {
-    let mut overlay = Overlay {
-        base: state,
-        changes: Changes::default(),
-        backlog: OnceCell::new(),
-    };
+    let mut overlay = Overlay::new(state);
     let outcome = work(&mut overlay)?;
     let changes = overlay.changes;
     match state.save(changes) {
@@ -34,7 +36,16 @@ pub fn in_one_save<T, E: From<Error>>(
     }
 }
 
-impl Overlay<'_> {
+impl<'a> Overlay<'a> {
+    pub fn new(base: &'a dyn Records) -> Self {
+        Self {
+            base,
+            changes: Changes::default(),
+            backlog: OnceCell::new(),
+            referrers: Referrers::default(),
+        }
+    }
+
     /// Brings the base's briefs of the completed tasks, or of the others, up to date.
     fn with_changes(&self, mut briefs: Vec<Brief>, are_completed: bool) -> Vec<Brief> {
         let changed = &self.changes.tasks;
@@ -85,6 +96,10 @@ impl Records for Overlay<'_> {
     fn completed(&self) -> Result<Vec<Brief>> {
         Ok(self.with_changes(self.base.completed()?, true))
     }
+
+    fn referrers(&self, id: TaskId) -> Result<BTreeSet<TaskId>> {
+        Ok(&self.base.referrers(id)? | &self.referrers.of(id))
+    }
 }
 
 impl State for Overlay<'_> {
@@ -92,6 +107,7 @@ impl State for Overlay<'_> {
         if !changes.tasks.is_empty() {
             self.backlog.take();
         }
+        self.referrers.extend(changes.tasks.values().flatten());
         self.changes.append(changes);
         Ok(())
     }

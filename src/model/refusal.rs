@@ -45,6 +45,8 @@ pub enum Refusal {
     KeyTaken,
     #[error("{task} has unchecked steps: {}", few_of(.positions))]
     Unchecked { task: TaskId, positions: Vec<usize> },
+    #[error("{task} has open children: {}", few_of(.children))]
+    OpenChildren { task: TaskId, children: Vec<TaskId> },
     #[error("{task} is {state}")]
     Closed { task: TaskId, state: TaskState },
     #[error("{task} cannot be {state}: {why}")]

@@ -59,6 +59,9 @@ macro_rules! tables {
         pub trait Records: $(Table<$key> +)+ {
             fn backlog(&self) -> Result<Rc<Backlog>>;
             fn completed(&self) -> Result<Vec<Brief>>;
+
+            /// The task's children and the unfinished tasks that need it, and perhaps others.
+            fn referrers(&self, id: TaskId) -> Result<BTreeSet<TaskId>>;
         }
 
         /// Records to file and to remove, table by table.

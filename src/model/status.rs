@@ -34,6 +34,17 @@ pub struct Progress {
     pub total: usize,
 }
 
+impl Progress {
+    /// The state of an open task that nobody holds, if this is the progress of its steps.
+    pub(super) fn state_without_owner(self) -> TaskState {
+        if self.done > 0 {
+            TaskState::InProgress
+        } else {
+            TaskState::Pending
+        }
+    }
+}
+
 impl std::fmt::Display for Progress {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}/{}", self.done, self.total)

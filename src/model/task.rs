@@ -6,9 +6,10 @@ use macro_rules_attribute::apply;
 use rpds::VectorSync;
 
 use super::{
-    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Line, Link, Name,
-    PathKind, Priority, Progress, Prose, Refusal, RepoPath, ReservedPath, Snapshot, Span, StepId,
-    Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
+    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Label, Line, Link,
+    Name, PathKind, Priority, Progress, Prose, Refusal, RepoPath, ReservedPath, Snapshot, Span,
+    StepId, Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens, Unknown, Verification,
+    WithUnknown,
 };
 
 #[apply(stored)]
@@ -29,6 +30,8 @@ pub struct Task {
     /// The commit that was checked out when it was added. Work on it comes after that.
     pub head: Option<CommitId>,
     pub closed: Option<Timestamp>,
+    /// When a deferral ends by itself. Read it through [`Self::wakes`].
+    pub until: Option<Timestamp>,
     /// The last event that changed it.
     pub rev: EventId,
     pub body: Option<Text>,
@@ -42,6 +45,7 @@ pub struct Task {
     pub path_kinds: BTreeMap<RepoPath, PathKind>,
     pub needs: Vec<TaskId>,
     pub parent: Option<TaskId>,
+    pub labels: Vec<Label>,
     pub estimate: Option<Tokens>,
     pub branch: Option<Branch>,
     /// Why it was closed without being done.
@@ -210,6 +214,7 @@ impl Task {
             created,
             head: None,
             closed: None,
+            until: None,
             rev: id.cast(),
             body: None,
             summary: None,
@@ -221,6 +226,7 @@ impl Task {
             path_kinds: BTreeMap::new(),
             needs: Vec::new(),
             parent: None,
+            labels: Vec::new(),
             estimate: None,
             branch: None,
             superseded: None,
@@ -281,6 +287,39 @@ impl Task {
         self.flow.as_ref().filter(|flow| flow.gated)
     }
 
+    /// When its deferral ends, if it has an end.
+    pub fn wakes(&self) -> Option<Timestamp> {
+        // Release 0.1.0 can defer a task again and leave the end of an earlier deferral in it.
+        let is_current = self.state == TaskState::Deferred && self.closed < self.until;
+        if is_current { self.until } else { None }
+    }
+
+    /// Whether it is stored as deferred, though its deferral has ended.
+    pub fn is_due(&self, now: Timestamp) -> bool {
+        self.wakes().is_some_and(|wakes| wakes <= now)
+    }
+
+    /// The task as a reader sees it at `now`. If it is due, it is open and free.
+    pub fn at(mut self, now: Timestamp) -> Self {
+        if self.is_due(now) {
+            self.open_again(None);
+        }
+        self
+    }
+
+    /// Opens a closed task. It stays with its last owner only if that is who opens it.
+    pub(super) fn open_again(&mut self, by: Option<&Actor>) {
+        self.closed = None;
+        self.until = None;
+        self.superseded = None;
+        if by.is_some() && self.holder() == by {
+            self.state = TaskState::InProgress;
+        } else {
+            self.owner = None;
+            self.state = self.progress().state_without_owner();
+        }
+    }
+
     pub fn check_open(&self) -> Result<(), Refusal> {
         if self.state.is_open() {
             Ok(())
@@ -325,15 +364,7 @@ impl Task {
         };
         self.former = Some(claim.by);
         if self.state == TaskState::InProgress && self.running_flow().is_none() {
-            self.state = self.state_without_owner();
-        }
-    }
-
-    pub(super) fn state_without_owner(&self) -> TaskState {
-        if self.progress().done > 0 {
-            TaskState::InProgress
-        } else {
-            TaskState::Pending
+            self.state = self.progress().state_without_owner();
         }
     }
 

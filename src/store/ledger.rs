@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::change;
@@ -15,7 +15,8 @@ use super::tables::{self, FileChange, TABLES, storage_error};
 use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::{
-    self, Backlog, Brief, Changes, Event, HandoffId, NoteKey, Records, Refusal, State, Table,
+    self, Backlog, Brief, Changes, Event, HandoffId, Kin, NoteKey, Records, Referrers, Refusal,
+    State, Table, TaskId,
 };
 use crate::yaml;
 
@@ -30,6 +31,9 @@ pub struct Ledger<'r> {
     backlog: OnceCell<Rc<Backlog>>,
     /// The backlog from before a task was saved, which the next one is made from.
     outdated_backlog: Cell<Option<Rc<Backlog>>>,
+    /// Among the tasks as they were stored when it was first asked for, and among those saved.
+    stored_referrers: OnceCell<Referrers>,
+    saved_referrers: Referrers,
     /// The files that were met and could not be read, each with the cause.
     unreadable: RefCell<BTreeMap<String, String>>,
 }
@@ -52,6 +56,8 @@ impl<'r> Ledger<'r> {
             decoded: RefCell::default(),
             backlog: OnceCell::new(),
             outdated_backlog: Cell::new(None),
+            stored_referrers: OnceCell::new(),
+            saved_referrers: Referrers::default(),
             unreadable: RefCell::default(),
         })
     }
@@ -155,6 +161,21 @@ impl<'r> Ledger<'r> {
     /// The summaries of the records that are not closed.
     pub(super) fn summaries<S: Summary>(&self) -> model::Result<Vec<S>> {
         self.with_edits(self.stored_summaries(Shelf::Open)?, Shelf::Open)
+    }
+
+    /// What the tasks on a shelf point at, as they were stored. Nobody has asked for those tasks,
+    /// so one that cannot be read draws no warning.
+    fn stored_kin(&self, shelf: Shelf) -> model::Result<Vec<Kin>> {
+        Ok(summaries::on_shelf(self.repo, &self.files.unedited(), shelf)?.0)
+    }
+
+    /// The completed tasks that have a parent, each with that.
+    pub fn completed_children(&self) -> Result<Vec<(TaskId, TaskId)>> {
+        let kin = self.with_edits(self.stored_kin(Shelf::Closed)?, Shelf::Closed)?;
+        Ok(kin
+            .iter()
+            .filter_map(|kin| Some((kin.id, kin.parent?)))
+            .collect())
     }
 
     /// The unfinished tasks that someone has taken up, and perhaps the others too.
@@ -275,6 +296,22 @@ impl Records for Ledger<'_> {
     fn completed(&self) -> model::Result<Vec<Brief>> {
         self.with_edits(self.stored_briefs(Shelf::Closed)?, Shelf::Closed)
     }
+
+    fn referrers(&self, id: TaskId) -> model::Result<BTreeSet<TaskId>> {
+        let stored = match self.stored_referrers.get() {
+            Some(stored) => stored,
+            None => {
+                let mut referrers = Referrers::default();
+                for shelf in [Shelf::Open, Shelf::Closed] {
+                    for kin in self.stored_kin(shelf)? {
+                        referrers.add(&kin);
+                    }
+                }
+                self.stored_referrers.get_or_init(|| referrers)
+            }
+        };
+        Ok(&stored.of(id) | &self.saved_referrers.of(id))
+    }
 }
 
 impl State for Ledger<'_> {
@@ -284,6 +321,8 @@ impl State for Ledger<'_> {
         {
             self.outdated_backlog.set(Some(backlog));
         }
+        self.saved_referrers
+            .extend(changes.tasks.values().flatten());
         // Everything that can fail comes before the first file is touched.
         let mut encoded = Vec::new();
         for table in TABLES {

@@ -12,7 +12,7 @@ use super::ledger::Ledger;
 use crate::error::Result;
 use crate::model::{
     self, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox, MessageId,
-    RecordId, Records, Refusal, Table, Totals, derived,
+    RecordId, Records, Refusal, Table, Timestamp, Totals, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -76,6 +76,11 @@ impl Ledger<'_> {
 
     pub fn backlog(&self) -> Result<Rc<Backlog>> {
         Ok(Records::backlog(self)?)
+    }
+
+    /// The backlog as a reader sees it at `now`.
+    pub fn backlog_at(&self, now: Timestamp) -> Result<Rc<Backlog>> {
+        Ok(self.backlog()?.at(now))
     }
 
     /// Of every task that is not completed, in any order.

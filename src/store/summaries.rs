@@ -3,8 +3,9 @@
 //! Entries are keyed by object id, so none can be out of date.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use gix::bstr::ByteSlice;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ use super::layout::{Filed, Shelf};
 use super::tables::{self, storage_error};
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::{
-    self, Brief, Envelope, Headline, Key, Message, MessageId, Refusal, Task, TaskId,
+    self, Brief, Envelope, Headline, Key, Kin, Message, MessageId, Refusal, Task, TaskId,
 };
 
 /// Writing the cache costs about as much as parsing this many records that it lacks.
@@ -26,6 +27,37 @@ pub(super) trait Summary: Serialize + DeserializeOwned {
     fn of(record: &<Self::Key as Key>::Record) -> Self;
     fn key(&self) -> Self::Key;
     fn cache_file(shelf: Shelf) -> &'static str;
+
+    /// Words of which a file has to hold one to be worth a summary. With none, every file is.
+    fn telltales(_: Shelf) -> &'static [&'static str] {
+        &[]
+    }
+}
+
+impl Summary for Kin {
+    type Key = TaskId;
+
+    fn of(task: &Task) -> Self {
+        task.into()
+    }
+
+    fn key(&self) -> TaskId {
+        self.id
+    }
+
+    fn cache_file(shelf: Shelf) -> &'static str {
+        match shelf {
+            Shelf::Open => "kin",
+            Shelf::Closed => "completed-kin",
+        }
+    }
+
+    fn telltales(shelf: Shelf) -> &'static [&'static str] {
+        match shelf {
+            Shelf::Open => &["parent:", "needs:"],
+            Shelf::Closed => &["parent:"],
+        }
+    }
 }
 
 impl Summary for Brief {
@@ -96,6 +128,9 @@ struct Folder<'a> {
     /// Encoded apart, so that only one folder's entries are unpacked at a time.
     #[serde(borrow)]
     entries: Cow<'a, [u8]>,
+    /// The short ids of the blobs that are worth no summary, one after another.
+    #[serde(borrow)]
+    passed_over: Cow<'a, [u8]>,
 }
 
 fn short(id: ObjectId) -> ShortId {
@@ -121,14 +156,19 @@ pub(super) fn on_shelf<S: Summary>(
         let old = cached.iter().find(|folder| folder.name == name);
         let known: Option<Vec<Entry<S>>> =
             old.and_then(|old| postcard::from_bytes(&old.entries).ok());
-        let (entries, encoded) = match old.zip(known) {
-            Some((old, known)) if old.tree == short(tree) => (known, old.entries.clone()),
+        let (entries, encoded, passed_over) = match old.zip(known) {
+            Some((old, known)) if old.tree == short(tree) => {
+                (known, old.entries.clone(), old.passed_over.clone())
+            }
             outdated => {
                 let known = outdated.into_iter().flat_map(|(_, known)| known).collect();
-                let blobs = blobs_in(repo, &format!("{top}/{name}"), tree)?;
+                let mut blobs = blobs_in(repo, &format!("{top}/{name}"), tree)?;
+                let earlier = old.map_or(&[][..], |old| &old.passed_over);
+                let passed_over =
+                    pass_over::<S>(files, shelf, &mut blobs, &known, earlier, &mut parsed);
                 let entries = summarize(files, blobs, known, &mut parsed)?;
                 let encoded = postcard::to_allocvec(&entries).unwrap_or_default();
-                (entries, encoded.into())
+                (entries, encoded.into(), passed_over.into())
             }
         };
         folders.push(Folder {
@@ -136,6 +176,7 @@ pub(super) fn on_shelf<S: Summary>(
             tree: short(tree),
             count: entries.len(),
             entries: encoded,
+            passed_over,
         });
         for (_, summary) in entries {
             match summary {
@@ -158,6 +199,34 @@ fn blobs_in(repo: &Repo, folder: &str, tree: ObjectId) -> model::Result<Vec<(Str
     repo.diff_trees(folder, [None, Some(tree)], &mut add)
         .map_err(storage_error)?;
     Ok(blobs)
+}
+
+/// Takes the files that are worth no summary out of `blobs`, and returns their ids.
+fn pass_over<S: Summary>(
+    files: &Files<'_>,
+    shelf: Shelf,
+    blobs: &mut Vec<(String, ObjectId)>,
+    known: &HashMap<ShortId, Result<S, Unreadable>>,
+    earlier: &[u8],
+    parsed: &mut usize,
+) -> Vec<u8> {
+    let telltales = S::telltales(shelf);
+    let earlier: HashSet<&ShortId> = earlier.as_chunks().0.iter().collect();
+    let is_worthless = |(path, blob): &mut (String, ObjectId)| {
+        if telltales.is_empty() || known.contains_key(&short(*blob)) {
+            return false;
+        }
+        if earlier.contains(&short(*blob)) {
+            return true;
+        }
+        *parsed += 1;
+        let file = files.read(path, S::Key::LIMIT).ok().flatten();
+        file.is_some_and(|file| !telltales.iter().any(|word| file.contains_str(word)))
+    };
+    blobs
+        .extract_if(.., is_worthless)
+        .flat_map(|(_, blob)| short(blob))
+        .collect()
 }
 
 /// Summarizes each file that `known` lacks, and adds their number to `parsed`.

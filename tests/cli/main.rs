@@ -32,6 +32,7 @@ mod naming;
 mod ownership;
 mod pages;
 mod plain_git;
+mod plans;
 mod redact;
 mod released;
 mod rewrites;

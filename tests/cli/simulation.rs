@@ -250,7 +250,10 @@ impl World {
 
     fn daily_command(&mut self, clone: usize, step: usize) -> String {
         let task = self.task();
-        match self.random.u8(..15) {
+        match self.random.u8(..18) {
+            15 => format!("update {task} {} --label l{}", self.task(), step % 2),
+            16 => format!("update {task} --parent {}", self.task()),
+            17 => format!("defer item-{} --until 1s", self.random.usize(..KEPT)),
             12 => "claim --next".to_owned(),
             13 => "inbox".to_owned(),
             14 => {

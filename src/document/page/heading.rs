@@ -1,10 +1,10 @@
 //! An entry's heading: `2026-09-10 - Title (owner: Fenrir) (harness: Codex)`.
 
 use time::Date;
-use time::macros::format_description;
 
 use super::{Entry, escape};
 use crate::model::Timestamp;
+use crate::model::calendar::possible_dates;
 
 /// An entry that has only what its heading says.
 pub fn read(heading: &str, line: usize) -> Entry {
@@ -66,38 +66,6 @@ fn leading_date(text: &str) -> Option<(usize, Vec<Date>)> {
         }
     }
     None
-}
-
-/// Each date that `text` could mean.
-fn possible_dates(text: &str) -> Vec<Date> {
-    if text.len() > 30 || !text.contains(|c: char| c.is_ascii_digit()) {
-        return Vec::new();
-    }
-    let words: Vec<_> = text
-        .split(['-', '/', '.', ',', ' ', '[', ']'])
-        .filter(|word| !word.is_empty())
-        .collect();
-    // A month by its first three letters, and a day without its `th`.
-    let shorten = |word: &&str| {
-        if word.starts_with(char::is_alphabetic) {
-            word.chars().take(3).collect()
-        } else {
-            word.trim_end_matches(char::is_alphabetic).to_owned()
-        }
-    };
-    let text = words.iter().map(shorten).collect::<Vec<String>>().join(" ");
-    let formats = [
-        format_description!("[year] [month padding:none] [day padding:none]"),
-        format_description!("[day padding:none] [month padding:none] [year]"),
-        format_description!("[month padding:none] [day padding:none] [year]"),
-        format_description!("[day padding:none] [month repr:short case_sensitive:false] [year]"),
-        format_description!("[month repr:short case_sensitive:false] [day padding:none] [year]"),
-    ];
-    formats
-        .into_iter()
-        .filter_map(|format| Date::parse(&text, format).ok())
-        .filter(|date| date.year() >= 1970)
-        .collect()
 }
 
 /// Whether an owner's place holds a name, and not a word for nobody.

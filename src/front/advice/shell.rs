@@ -154,6 +154,7 @@ impl Adviser for ShellAdviser {
             Warning::SetAside(_) | Warning::ConflictsWait(_) | Warning::AppliedInPart(_) => {
                 Some(see("conflicts"))
             }
+            Warning::Stuck(_) => Some(see("graph")),
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),
             Warning::NotFetched { .. } => Some("--sync waits, and may ask for a password".into()),
@@ -299,6 +300,12 @@ fn refusal_hint(refusal: &Refusal) -> String {
             let positions: Vec<_> = positions.iter().take(20).map(usize::to_string).collect();
             run(format!("step check {task} {}", positions.join(" ")))
                 + ", or add --superseded --reason TEXT"
+        }
+        Refusal::OpenChildren { task, .. } => {
+            format!(
+                "complete or defer them first; {}",
+                see(format!("list --parent {task}"))
+            )
         }
         Refusal::Closed { task, .. } => run(format!("reopen {task}")),
         Refusal::Cycle {

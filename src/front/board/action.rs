@@ -7,7 +7,7 @@ use crate::git::ObjectId;
 use crate::model::{MessageId, Name, TaskId, Text};
 use crate::ops::agents::messages::{self, Tell};
 use crate::ops::tasks::edit::{self, ChangeSteps, StepChange};
-use crate::ops::tasks::ownership::{self, AssignStep, AssignTask};
+use crate::ops::tasks::ownership::{self, AssignStep, AssignTasks};
 use crate::ops::workflow::gate::{self, RuleAtGate};
 
 /// How the board reads: it never writes unasked, and never waits for the network.
@@ -89,8 +89,8 @@ impl BoardAction {
             } => {
                 ownership::assign(
                     cx,
-                    &AssignTask {
-                        task: task.into(),
+                    &AssignTasks {
+                        tasks: RecordName::from(task).into(),
                         to: to.clone(),
                     },
                 )?;

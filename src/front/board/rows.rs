@@ -1,7 +1,7 @@
 //! What each view of the board lists.
 
 use crate::front::screen::{Span, Tone};
-use crate::front::view::{self, channel, handoff, task};
+use crate::front::view::{self, channel, handoff, task, task_row};
 use crate::model::text::clip;
 use crate::model::{
     Backlog, Brief, EventId, Handoff, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId,
@@ -101,11 +101,7 @@ fn owner(task: &Brief) -> Span {
 }
 
 fn state(task: &Brief, backlog: &Backlog) -> Span {
-    if backlog.is_blocked(task) {
-        Tone::Bad.of("blocked")
-    } else {
-        task::state(task.state)
-    }
+    task_row::standing(task.state, backlog.wait(task))
 }
 
 fn steps(task: &Brief) -> Span {
@@ -199,23 +195,28 @@ fn agents(overview: &Overview, now: Timestamp) -> Vec<Row> {
     rows
 }
 
+pub fn of_task<'a>(task: &'a Brief, overview: &Overview) -> task_row::Row<'a> {
+    task_row::Row::new(task, overview.backlog.wait(task)).with_children(&overview.child_progress)
+}
+
 fn tasks(overview: &Overview) -> Vec<Row> {
-    let mut open: Vec<_> = overview.backlog.open().collect();
-    open.sort_by_key(|task| task.owner.is_none());
-    let row = |task| {
-        let state = state(task, &overview.backlog);
-        on_task(
-            task,
-            vec![
-                Tone::Id.of(task.id),
-                state,
-                owner(task),
-                steps(task),
-                Tone::Plain.of(&task.title),
-            ],
-        )
-    };
-    open.into_iter().chain(&overview.recent).map(row).collect()
+    let mut tasks: Vec<_> = overview.backlog.open().collect();
+    tasks.sort_by_key(|task| task.owner.is_none());
+    tasks.extend(&overview.recent);
+    let listed: Vec<_> = tasks.iter().map(|task| of_task(task, overview)).collect();
+    let mut rows = Vec::new();
+    for (position, branches) in task_row::as_tree(&listed) {
+        let task = tasks[position];
+        let cells = vec![
+            Tone::Id.of(task.id),
+            state(task, &overview.backlog),
+            owner(task),
+            steps(task),
+            Tone::Plain.of(branches + &listed[position].caption()),
+        ];
+        rows.push(on_task(task, cells));
+    }
+    rows
 }
 
 fn handoffs(overview: &Overview, now: Timestamp) -> Vec<Row> {

@@ -35,7 +35,7 @@ pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
         overview
             .backlog
             .open()
-            .map(|task| view::task::Row::new(task, overview.backlog.is_blocked(task))),
+            .map(|task| rows::of_task(task, &overview)),
     );
     out.screen.line(rows::totals(&overview.totals));
     if is_empty {

@@ -2,9 +2,11 @@
 
 use clap::Args;
 
-use crate::engine::{Context, Options, SyncChoice};
+use crate::engine::{Context, Options, RecordName, SyncChoice};
 use crate::front::failure::{Code, Result};
-use crate::model::{InvalidInput, Text};
+use crate::model::{InvalidInput, Label, Text};
+use crate::ops::tasks::filter::Filter;
+use crate::ops::tasks::several::TaskNames;
 
 pub const COMMON: &str = "Common options";
 
@@ -150,4 +152,25 @@ where
         .split_once('=')
         .ok_or_else(|| InvalidInput::malformed("pair", text, "write it as NAME=VALUE"))?;
     Ok((name.parse()?, value.parse()?))
+}
+
+/// The tasks of an argument that is required.
+pub fn task_names(names: Vec<RecordName>) -> TaskNames {
+    TaskNames::of(names).expect("clap has made sure that there is a name")
+}
+
+#[derive(Args)]
+pub struct TaskFilter {
+    /// Only tasks with this label, or with all of several
+    #[arg(long = "label", value_name = "LABEL", value_delimiter = ',')]
+    labels: Vec<Label>,
+    /// Only tasks that are part of this one, at any depth
+    #[arg(long, value_name = "TASK")]
+    parent: Option<RecordName>,
+}
+
+impl From<TaskFilter> for Filter {
+    fn from(TaskFilter { labels, parent }: TaskFilter) -> Self {
+        Self { labels, parent }
+    }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::flags::{self, TaskFilter};
 use super::run::Run;
 use crate::engine::{Context, RecordName};
 use crate::front::failure::Result;
@@ -11,16 +12,18 @@ use crate::front::report::Report;
 use crate::front::view::{self, task_outcomes};
 use crate::model::{Name, Span};
 use crate::ops::tasks::order::{self, SetOrder};
-use crate::ops::tasks::ownership::{self, AssignTask, ClaimTask, ReleaseTasks, RenewLeases};
+use crate::ops::tasks::ownership::{self, AssignTasks, ClaimTask, ReleaseTasks, RenewLeases};
 use crate::ops::workspace::snapshot::{self, SaveWork};
 
 #[derive(Args)]
 pub struct Claim {
-    #[arg(required_unless_present = "next")]
+    #[arg(required_unless_present = "next", conflicts_with_all = ["labels", "parent"])]
     task: Option<RecordName>,
     /// Take the most urgent task that is ready
     #[arg(long, conflicts_with = "task")]
     next: bool,
+    #[command(flatten)]
+    filter: TaskFilter,
     /// Let others take it over after this long without a write of yours
     #[arg(long, value_name = "DURATION")]
     lease: Option<Span>,
@@ -36,6 +39,7 @@ impl Run for Claim {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let request = ClaimTask {
             task: self.task,
+            filter: self.filter.into(),
             lease: self.lease,
             checkout: self.checkout || self.snapshot.is_some(),
             snapshot: self.snapshot,
@@ -70,18 +74,20 @@ impl Run for Release {
 
 #[derive(Args)]
 pub struct Assign {
-    task: RecordName,
+    /// Several are assigned in one commit, all or none
+    #[arg(required = true, value_name = "TASK")]
+    tasks: Vec<RecordName>,
     #[arg(value_name = "NAME")]
     to: Name,
 }
 
 impl Run for Assign {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = AssignTask {
-            task: self.task,
+        let request = AssignTasks {
+            tasks: flags::task_names(self.tasks),
             to: self.to,
         };
-        task_outcomes::changed(
+        task_outcomes::all_changed(
             out,
             ownership::assign(cx, &request)?,
             &format!("Assigned to {}:", request.to),

@@ -1,8 +1,9 @@
-//! `preflight`, `list`, `show`, `log` and `diff`.
+//! `preflight`, `list`, `graph`, `show`, `log` and `diff`.
 
 use clap::Args;
 use serde_json::json;
 
+use super::flags::TaskFilter;
 use super::run::Run;
 use crate::document::unified_diff;
 use crate::engine::{Context, RecordName};
@@ -10,10 +11,13 @@ use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::view;
+use crate::front::view::graph::GraphFormat;
+use crate::front::view::task_outcomes::Layout;
 use crate::model::{Name, TaskState};
 use crate::ops::admin::history::{self, CompareVersions, Differences, ReadLog};
 use crate::ops::admin::show;
 use crate::ops::agents::preflight::{self, Detail};
+use crate::ops::tasks::graph;
 use crate::ops::tasks::list::{self, ListTasks};
 
 #[derive(Args)]
@@ -53,6 +57,11 @@ pub struct List {
     /// Only those with this text anywhere, in any case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     grep: Option<String>,
+    #[command(flatten)]
+    filter: TaskFilter,
+    /// Draw each task below its parent
+    #[arg(long)]
+    tree: bool,
     /// At most this many
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
@@ -66,6 +75,8 @@ impl Run for List {
             owner,
             state,
             grep,
+            filter,
+            tree,
             limit,
         } = self;
         let request = ListTasks {
@@ -74,9 +85,27 @@ impl Run for List {
             owner,
             state,
             grep,
+            filter: filter.into(),
             limit,
         };
-        view::task_outcomes::listing(out, list::list(cx, &request)?);
+        let layout = if tree { Layout::Tree } else { Layout::List };
+        view::task_outcomes::listing(out, list::list(cx, &request)?, layout);
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Graph {
+    /// Only this task, its parts, and what comes before and after them
+    task: Option<RecordName>,
+    /// text, mermaid or dot
+    #[arg(long, default_value = "text")]
+    format: GraphFormat,
+}
+
+impl Run for Graph {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::graph::report(out, graph::graph(cx, self.task.as_ref())?, self.format);
         Ok(())
     }
 }

@@ -11,10 +11,13 @@ use crate::front::failure::Result;
 use crate::front::input;
 use crate::front::report::Report;
 use crate::front::view::task_outcomes;
-use crate::model::{Alias, Branch, Edit, Line, Priority, Span, TaskState, Text, Title, Tokens};
+use crate::model::calendar::When;
+use crate::model::{
+    Alias, Branch, Edit, Label, Line, Priority, Span, TaskState, Text, Title, Tokens,
+};
 use crate::ops::tasks::add::{self, AddTask};
-use crate::ops::tasks::close::{self, DeferTask, FinishTask};
-use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTask};
+use crate::ops::tasks::close::{self, DeferTasks, FinishTask};
+use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTasks};
 use crate::ops::tasks::fields;
 
 #[derive(Args)]
@@ -49,6 +52,9 @@ struct Fields {
     /// The task that this one is part of
     #[arg(long, value_name = "TASK")]
     parent: Option<RecordName>,
+    /// Add a label, or several with commas between them
+    #[arg(long = "label", value_name = "LABEL", value_delimiter = ',')]
+    labels: Vec<Label>,
     /// The tokens that it should take, such as 45K
     #[arg(long, value_name = "TOKENS")]
     estimate: Option<Tokens>,
@@ -71,6 +77,7 @@ impl Fields {
             criteria: self.criteria,
             verify: self.verify,
             priority: self.priority.map(Priority),
+            labels: self.labels,
             estimate: self.estimate,
             branch: self.branch,
             summary: self.summary,
@@ -116,7 +123,9 @@ impl Run for Add {
 
 #[derive(Args)]
 pub struct Update {
-    task: RecordName,
+    /// Several are changed in one commit, all or none
+    #[arg(required = true, value_name = "TASK")]
+    tasks: Vec<RecordName>,
     /// A new title
     #[arg(long, allow_hyphen_values = true)]
     title: Option<Title>,
@@ -137,6 +146,12 @@ pub struct Update {
     /// Remove a dependency
     #[arg(long, value_name = "TASK")]
     drop_need: Vec<RecordName>,
+    /// Remove a label
+    #[arg(long, value_name = "LABEL", value_delimiter = ',')]
+    drop_label: Vec<Label>,
+    /// Take it out of its parent
+    #[arg(long, conflicts_with = "parent")]
+    drop_parent: bool,
 }
 
 impl Run for Update {
@@ -150,14 +165,16 @@ impl Run for Update {
             title: self.title,
             drop_criteria: self.drop_criterion,
             drop_verify: self.drop_verify,
+            drop_labels: self.drop_label,
+            drop_parent: self.drop_parent,
             ..fields.edit
         };
-        let request = UpdateTask {
-            task: self.task,
+        let request = UpdateTasks {
+            tasks: flags::task_names(self.tasks),
             fields,
             state: self.state,
         };
-        task_outcomes::changed(out, edit::update(cx, &request)?, "Updated");
+        task_outcomes::all_changed(out, edit::update(cx, &request)?, "Updated");
         Ok(())
     }
 }
@@ -241,14 +258,13 @@ impl Run for Step {
                     steps,
                     ..Default::default()
                 };
-                edit::update(
-                    cx,
-                    &UpdateTask {
-                        task,
-                        fields,
-                        state: None,
-                    },
-                )
+                let request = UpdateTasks {
+                    tasks: task.into(),
+                    fields,
+                    state: None,
+                };
+                task_outcomes::steps_added(out, edit::update(cx, &request)?);
+                return Ok(());
             }
             Change::Check(steps) => change(steps.task, StepChange::Check(steps.positions)),
             Change::Uncheck(steps) => change(steps.task, StepChange::Uncheck(steps.positions)),
@@ -293,16 +309,22 @@ impl Run for Done {
 
 #[derive(Args)]
 pub struct Defer {
-    task: RecordName,
+    /// Several are deferred in one commit, all or none
+    #[arg(required = true, value_name = "TASK")]
+    tasks: Vec<RecordName>,
+    /// Have it open again by itself: 3d, tomorrow, monday, or a date or time in UTC
+    #[arg(long, value_name = "WHEN")]
+    until: Option<When>,
 }
 
 impl Run for Defer {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = DeferTask {
-            task: self.task,
+        let request = DeferTasks {
+            tasks: flags::task_names(self.tasks),
             reason: cx.reason().cloned(),
+            until: self.until,
         };
-        task_outcomes::changed(out, close::defer(cx, &request)?, "Deferred");
+        task_outcomes::deferred(out, close::defer(cx, &request)?);
         Ok(())
     }
 }

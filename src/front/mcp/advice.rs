@@ -129,6 +129,9 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::Unchecked { .. } => {
             "call update with the action check, or pass superseded and a reason".into()
         }
+        Refusal::OpenChildren { task, .. } => {
+            format!("complete or defer them first; call list with the parent {task}")
+        }
         Refusal::Closed { .. } => "call update with the action reopen".into(),
         Refusal::Cycle { .. } => "leave that task out of needs".into(),
         Refusal::Challenge(_) => "call tell to ask for a new challenge".into(),

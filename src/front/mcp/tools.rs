@@ -23,6 +23,7 @@ pub const TOOLS: [Tool; 11] = [
         shared: &["actor"],
         actions: &[
             action::<reading::Tasks>("tasks"),
+            action::<reading::Graph>("graph"),
             action::<reading::Agents>("agents"),
             action::<reading::Templates>("templates"),
         ],

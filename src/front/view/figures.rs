@@ -136,7 +136,7 @@ pub fn sprint_report(screen: &mut Screen, report: &SprintReport) {
     for task in &report.tasks {
         let state = match &task.step {
             Some(step) => Tone::Busy.of(format!("step {step}")),
-            None => super::task::state(task.state),
+            None => super::task_row::state(task.state),
         };
         let mut row = vec![Tone::Id.of(task.id), state, or_dash(task.estimate)];
         row.extend(spent_cells(&task.spent));

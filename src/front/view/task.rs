@@ -1,19 +1,20 @@
-//! Tasks, one at a time and in lists.
+//! One task in full.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::format::ago;
 use super::snapshot;
+use super::task_row::{self, Row, state};
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::listed;
 use crate::model::{
-    Alias, Approval, Brief, Finding, Flow, Lease, Name, Priority, Progress, Step, Task, TaskId,
-    TaskState, Timestamp, Title, Verification,
+    Approval, Finding, Flow, Lease, Priority, Step, Task, TaskState, Timestamp, Verification, Wait,
 };
-use crate::ops::tasks::details::TaskDetails;
+use crate::ops::tasks::details::{Relative, TaskDetails};
 
-pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
+pub fn json(details: &TaskDetails) -> Value {
+    let TaskDetails { task, wait, .. } = details;
+    let relatives = |relatives: &[Relative]| Value::from_iter(relatives.iter().map(relative_json));
     let steps = task
         .steps
         .iter()
@@ -37,7 +38,8 @@ pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
         "notes": Value::from_iter(notes),
         "paths": task.paths,
         "needs": task.needs,
-        "blocked": blocked,
+        "blocked": *wait == Some(Wait::Blocked),
+        "waits_for_parent": *wait == Some(Wait::ForParent),
         "priority": task.priority,
         "lease": task.lease().map(lease_json),
         "branch": task.branch,
@@ -45,6 +47,12 @@ pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
         "flow": task.flow.as_ref().map(flow_json),
         "verify": task.verify,
         "parent": task.parent,
+        "children": relatives(&details.children),
+        "child_progress": details.child_progress(),
+        "prerequisites": relatives(&details.needs),
+        "blocks": relatives(&details.blocks),
+        "labels": task.labels,
+        "until": task.wakes(),
         "estimate": task.estimate,
         "urls": task.urls,
         "created": task.created,
@@ -56,6 +64,17 @@ pub fn json(TaskDetails { task, blocked, .. }: &TaskDetails) -> Value {
         "snapshot": task.snapshots.last().map(snapshot::json),
         "snapshots": Value::from_iter(task.snapshots.iter().map(snapshot::json)),
         "problems": task.imported.as_ref().map_or(&[][..], |imported| &imported.flags),
+    })
+}
+
+fn relative_json(Relative { task, wait }: &Relative) -> Value {
+    json!({
+        "id": task.id,
+        "alias": task.alias,
+        "title": task.title,
+        "state": task.state,
+        "owner": task.owner.as_ref().map(|owner| &owner.name),
+        "blocked": *wait == Some(Wait::Blocked),
     })
 }
 
@@ -111,75 +130,6 @@ pub fn lease_json(lease: Lease) -> Value {
     json!({ "expires": lease.expires, "seconds": lease.duration.0 })
 }
 
-/// A task in a list.
-#[derive(Serialize)]
-pub struct Row<'a> {
-    id: TaskId,
-    alias: Option<&'a Alias>,
-    title: &'a Title,
-    state: TaskState,
-    owner: Option<&'a Name>,
-    harness: Option<&'a Name>,
-    priority: Priority,
-    progress: Progress,
-    blocked: bool,
-}
-
-impl<'a> Row<'a> {
-    pub fn new(task: &'a Brief, blocked: bool) -> Self {
-        let Brief {
-            id,
-            ref title,
-            state,
-            priority,
-            steps,
-            ..
-        } = *task;
-        let alias = task.alias.as_ref();
-        let owner = task.owner.as_ref().map(|owner| &owner.name);
-        let harness = task.harness.as_ref();
-        Self {
-            id,
-            alias,
-            title,
-            state,
-            owner,
-            harness,
-            priority,
-            progress: steps,
-            blocked,
-        }
-    }
-
-    pub fn cells(&self) -> Vec<Span> {
-        vec![
-            Tone::Id.of(self.id),
-            Tone::Faint.maybe(self.alias),
-            if self.blocked && self.state.is_open() {
-                Tone::Bad.of("blocked")
-            } else {
-                state(self.state)
-            },
-            Tone::Faint.maybe(
-                (self.priority != Priority::default()).then(|| format!("P{}", self.priority.0)),
-            ),
-            Tone::Name.maybe(self.owner),
-            Tone::Plain.maybe((self.progress.total > 0).then_some(self.progress)),
-            Tone::Plain.of(self.title),
-        ]
-    }
-}
-
-pub fn state(state: TaskState) -> Span {
-    match state {
-        TaskState::Pending => Tone::Plain,
-        TaskState::InProgress | TaskState::Testing => Tone::Busy,
-        TaskState::Completed => Tone::Good,
-        TaskState::Deferred => Tone::Faint,
-    }
-    .of(state)
-}
-
 pub fn lease(lease: Lease, now: Timestamp) -> Span {
     if lease.has_expired(now) {
         Tone::Bad.of(format!("lease expired {}", ago(lease.expires, now)))
@@ -219,6 +169,16 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
         screen.heading("Steps");
         steps(screen, task);
     }
+    let children = details
+        .child_progress()
+        .map(|progress| format!("Children, {progress} completed"));
+    relatives(
+        screen,
+        children.as_deref().unwrap_or("Children"),
+        &details.children,
+    );
+    relatives(screen, "Needs", &details.needs);
+    relatives(screen, "Blocks", &details.blocks);
     let verified = task.verifications.iter().map(|run| {
         format!(
             "{}, {}: {}",
@@ -271,24 +231,30 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     );
 }
 
-fn facts(
-    screen: &mut Screen,
-    TaskDetails {
-        task,
-        blocked,
-        related,
-    }: &TaskDetails,
-    now: Timestamp,
-) {
-    let blocked = blocked.then(|| Tone::Bad.of(format!("{}, blocked", task.state)));
+fn relatives(screen: &mut Screen, heading: &str, relatives: &[Relative]) {
+    if !relatives.is_empty() {
+        screen.heading(heading);
+    }
+    let cells = |Relative { task, wait }: &Relative| Row::new(task, *wait).cells();
+    screen.table("  ", relatives.iter().map(cells));
+}
+
+fn facts(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
+    let TaskDetails { task, wait, .. } = details;
+    let standing = match wait {
+        Some(Wait::Blocked) => Tone::Bad.of(format!("{}, blocked", task.state)),
+        Some(Wait::ForParent) => Tone::Bad.of(format!("{}, waiting for its parent", task.state)),
+        None => state(task.state),
+    };
     let owner = task.owner.as_ref().map(|claim| match &claim.harness {
         Some(harness) => format!("{} ({harness})", claim.by.name),
         None => claim.by.name.to_string(),
     });
-    let with_state = |id: &TaskId| match related.get(id) {
-        Some(state) => format!("{id} ({state})"),
-        None => id.to_string(),
-    };
+    let parent = details.parent.as_ref().map(|Relative { task, wait }| {
+        let standing = task_row::standing(task.state, *wait);
+        format!("{} {} ({})", task.id, task.title, standing.text())
+    });
+    let until = task.wakes().map(|time| format!("{} UTC", time.to_minute()));
     let flow = task
         .running_flow()
         .map(|flow| format!("{}, step {} ({})", flow.workflow, flow.step, flow.role));
@@ -307,7 +273,8 @@ fn facts(
         )
     });
     screen.facts([
-        ("State:", blocked.unwrap_or_else(|| state(task.state))),
+        ("State:", standing),
+        ("Until:", Tone::Plain.maybe(until)),
         ("Owner:", Tone::Name.maybe(owner)),
         (
             "",
@@ -322,14 +289,8 @@ fn facts(
         ("Flow:", Tone::Plain.maybe(flow)),
         ("Branch:", Tone::Plain.maybe(task.branch.as_ref())),
         ("Paths:", Tone::Plain.of(listed(&task.paths))),
-        (
-            "Needs:",
-            Tone::Plain.of(listed(task.needs.iter().map(with_state))),
-        ),
-        (
-            "Parent:",
-            Tone::Plain.maybe(task.parent.as_ref().map(with_state)),
-        ),
+        ("Parent:", Tone::Plain.maybe(parent)),
+        ("Labels:", Tone::Plain.of(listed(&task.labels))),
         (
             "Estimate:",
             Tone::Plain.maybe(task.estimate.map(|tokens| format!("{tokens} tokens"))),

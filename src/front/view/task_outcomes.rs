@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::ask::Ask;
 use super::snapshot;
-use super::task::{self, Row};
+use super::task;
+use super::task_row::{self, Row};
 use crate::engine::{Answer, Written};
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
@@ -44,6 +45,21 @@ pub fn steps_changed(out: &mut Report, written: Written<TaskDetails>) {
     task::steps(&mut out.screen, &task);
 }
 
+pub fn steps_added(out: &mut Report, written: Written<Vec<TaskDetails>>) {
+    for details in out.written(written) {
+        headline(out, &details, "");
+        task::steps(&mut out.screen, &details.task);
+    }
+}
+
+pub fn deferred(out: &mut Report, written: Written<Vec<TaskDetails>>) {
+    let verb = match written.value.first().and_then(|first| first.task.wakes()) {
+        Some(until) => format!("Deferred until {} UTC:", until.to_minute()),
+        None => "Deferred".to_owned(),
+    };
+    all_changed(out, written, &verb);
+}
+
 pub fn finished(out: &mut Report, written: Written<TaskDetails>) {
     let verb = if written.value.task.superseded.is_some() {
         "Superseded"
@@ -56,7 +72,9 @@ pub fn finished(out: &mut Report, written: Written<TaskDetails>) {
 pub fn all_changed(out: &mut Report, written: Written<Vec<TaskDetails>>, verb: &str) {
     let name = written.actor.name.clone();
     let tasks = out.written(written);
-    out.set("task", tasks.first().map(task::json));
+    if out.wants_json() {
+        out.set("task", tasks.first().map(task::json));
+    }
     out.list("tasks", tasks.iter().map(task::json));
     for details in &tasks {
         say(&mut out.screen, &details.task, verb);
@@ -103,18 +121,34 @@ pub fn ordered(out: &mut Report, written: Written<Order>) {
     }
 }
 
-pub fn listing(out: &mut Report, answer: Answer<Listing>) {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    List,
+    Tree,
+}
+
+pub fn listing(out: &mut Report, answer: Answer<Listing>, layout: Layout) {
     let listing = out.answered(answer);
     let total = listing.total;
     let rows: Vec<_> = listing
         .tasks()
-        .map(|(task, blocked)| Row::new(task, blocked))
+        .map(|(task, wait)| Row::new(task, wait).with_children(&listing.child_progress))
         .collect();
-    out.set("tasks", &rows);
-    out.set("total", total);
-    if out.wants_text() {
-        out.screen.table("", rows.iter().map(Row::cells));
+    if layout == Layout::Tree {
+        let tree = task_row::as_tree(&rows);
+        out.list("tasks", tree.iter().map(|(at, _)| &rows[*at]));
+        out.screen.table(
+            "",
+            tree.iter()
+                .map(|(at, branches)| rows[*at].cells_behind(branches)),
+        );
+    } else {
+        out.set("tasks", &rows);
+        if out.wants_text() {
+            out.screen.table("", rows.iter().map(Row::cells));
+        }
     }
+    out.set("total", total);
     if rows.len() < total {
         out.screen
             .line([Tone::Faint.of(format!("and {} more", total - rows.len()))]);

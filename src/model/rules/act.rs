@@ -62,9 +62,13 @@ impl Acting<'_, '_> {
             Action::Done { task, superseded } => {
                 self.change(*task, |acting, task| acting.done(task, superseded.as_ref()))
             }
-            Action::Defer { task, reason } => {
-                self.change(*task, |acting, task| acting.defer(task, reason.as_ref()))
-            }
+            Action::Defer {
+                task,
+                reason,
+                until,
+            } => self.change(*task, |acting, task| {
+                acting.defer(task, reason.as_ref(), *until)
+            }),
             Action::Reopen { task } => self.change(*task, |acting, task| {
                 acting.reopen(task);
                 Ok(())

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::acting::Acting;
 use super::{Omission, Outcome, receipts};
 use crate::model::invariants::{self, Accounts};
+use crate::model::overlay::Overlay;
 use crate::model::text::few_of;
 use crate::model::{
     Action, Case, Changes, Conflict, ConflictState, Draft, Error, Event, Refusal, Result, State,
@@ -41,6 +42,33 @@ pub fn apply(state: &mut dyn State, events: &[Event]) -> Result<Vec<Outcome>> {
 /// Applies events whose author is no longer there to be refused. What does not apply, in whole or
 /// in part, becomes a conflict.
 pub fn apply_or_set_aside(state: &mut dyn State, events: &[Event]) -> Result<()> {
+    for batch in events.chunk_by(|one, next| one.batch == next.batch) {
+        match refusal_of_batch(state, batch)? {
+            Some(refusal) => {
+                for event in batch {
+                    let reason = format!("it changed several tasks at once, and {refusal}");
+                    set_aside(state, event, reason)?;
+                }
+            }
+            None => apply_or_set_aside_each(state, batch)?,
+        }
+    }
+    Ok(())
+}
+
+/// Why not all of the events would apply, if they have to apply together.
+fn refusal_of_batch(state: &dyn State, events: &[Event]) -> Result<Option<Refusal>> {
+    if events[0].batch.is_none() {
+        return Ok(None);
+    }
+    let outcomes = apply(&mut Overlay::new(state), events)?;
+    Ok(outcomes.into_iter().find_map(|outcome| match outcome {
+        Outcome::Refused(refusal) => Some(refusal),
+        Outcome::Applied(_) => None,
+    }))
+}
+
+fn apply_or_set_aside_each(state: &mut dyn State, events: &[Event]) -> Result<()> {
     for unit in units(events) {
         for (event, outcome) in unit.iter().zip(apply(state, unit)?) {
             match outcome {

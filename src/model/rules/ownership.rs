@@ -219,7 +219,7 @@ impl Acting<'_, '_> {
         Ok(())
     }
 
-    /// Anyone may reopen a task. It stays with its last owner only if that is who reopens it.
+    /// Anyone may reopen a task.
     pub(super) fn reopen(&mut self, task: &mut Task) {
         if task.state.is_open() {
             return;
@@ -227,13 +227,6 @@ impl Acting<'_, '_> {
         if task.state == TaskState::Completed {
             snapshots::reopen(task);
         }
-        task.closed = None;
-        task.superseded = None;
-        if task.holder() == Some(&self.actor) {
-            task.state = TaskState::InProgress;
-        } else {
-            task.owner = None;
-            task.state = task.state_without_owner();
-        }
+        task.open_again(Some(&self.actor));
     }
 }

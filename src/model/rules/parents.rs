@@ -1,4 +1,4 @@
-//! How a parent follows the flow of its child.
+//! How a parent follows its children, once a flow has brought the last of them to a state.
 //!
 //! The parent is changed by an event of its own, so it shows in the parent's history and is held to
 //! the ordinary rules. A parent that someone else owns is theirs to move.
@@ -24,6 +24,13 @@ pub fn follow_up_for_parent(records: &dyn Records, moved: &Event) -> Result<Opti
     let Some(state) = state_reached(&ledger, &child, moved)? else {
         return Ok(None);
     };
+    let [children, _] = ledger.children_and_dependents(parent.id)?;
+    if !children
+        .iter()
+        .all(|child| [state, TaskState::Completed].contains(&child.state))
+    {
+        return Ok(None);
+    }
     let other_owner = parent.holder().filter(|owner| **owner != moved.actor);
     let progress = parent.progress();
 
@@ -34,14 +41,6 @@ pub fn follow_up_for_parent(records: &dyn Records, moved: &Event) -> Result<Opti
             task: parent.id,
             state,
         }));
-    }
-    if records
-        .backlog()?
-        .unfinished()
-        .iter()
-        .any(|other| other.parent == Some(parent.id))
-    {
-        return Ok(None);
     }
     if let Some(owner) = other_owner {
         let text = format!(

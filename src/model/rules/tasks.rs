@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::acting::Acting;
 use crate::model::{
     CommitId, Edit, Link, Note, Prose, Refusal, Result, StepId, Sum, Task, TaskId, TaskState, Text,
-    Unknown,
+    Timestamp, Unknown,
 };
 
 impl Acting<'_, '_> {
@@ -58,7 +58,12 @@ impl Acting<'_, '_> {
         self.close(task, TaskState::Completed)
     }
 
-    pub(super) fn defer(&mut self, task: &mut Task, reason: Option<&Text>) -> Result<()> {
+    pub(super) fn defer(
+        &mut self,
+        task: &mut Task,
+        reason: Option<&Text>,
+        until: Option<Timestamp>,
+    ) -> Result<()> {
         task.check_not_completed()?;
         // A workflow whose next role has gone for good needs a way out, on the record.
         if !self.is_forced() {
@@ -67,13 +72,21 @@ impl Acting<'_, '_> {
         if let Some(reason) = reason {
             self.note(task, Text::clipped(&format!("Deferred: {reason}")));
         }
-        self.close(task, TaskState::Deferred)
+        self.close(task, TaskState::Deferred)?;
+        task.until = until;
+        Ok(())
     }
 
     pub(super) fn close(&mut self, task: &mut Task, state: TaskState) -> Result<()> {
         task.state = state;
         task.closed = Some(self.now());
+        task.until = None;
         if state == TaskState::Completed {
+            let children = self.draft.open_children(task.id, self.now())?;
+            if !children.is_empty() {
+                let task = task.id;
+                return Err(Refusal::OpenChildren { task, children }.into());
+            }
             self.keep_unseen_snapshots(task);
         }
         if let Some(claim) = &mut task.owner {

@@ -1,13 +1,14 @@
 //! A record that cannot be read is not gone, and can be mended.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::world::{World, approve, done};
 use crate::model::rules::{self, Outcome};
 use crate::model::{
     Backlog, Brief, Changes, Edit, Event, Key, Memory, Records, Refusal, Result, State, Table,
-    TotalsKey,
+    TaskId, TotalsKey,
 };
 
 /// A ledger in which the record under `key` cannot be read until it is written again.
@@ -61,6 +62,10 @@ impl<D: Key, K: Key> Table<K> for Damaged<D> {
 impl<D: Key> Records for Damaged<D> {
     fn backlog(&self) -> Result<Rc<Backlog>> {
         self.readable.backlog()
+    }
+
+    fn referrers(&self, id: TaskId) -> Result<BTreeSet<TaskId>> {
+        self.readable.referrers(id)
     }
 
     fn completed(&self) -> Result<Vec<Brief>> {

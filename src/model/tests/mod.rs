@@ -9,6 +9,7 @@ mod handoffs;
 mod ownership;
 mod parents;
 mod paths;
+mod plans;
 mod properties;
 mod pushes;
 mod random;

@@ -38,8 +38,14 @@ fn a_free_parent_follows_its_children_and_stays_free() {
     advance_child(&mut world, "ann", children[0], "blocked");
     assert_eq!(world.task(parent).state, TaskState::Pending);
     finish_child(&mut world, children[0]);
+    assert_eq!(
+        world.task(parent).state,
+        TaskState::Pending,
+        "one child does not speak for both"
+    );
+    advance_child(&mut world, "ann", children[1], "complete");
     assert_eq!(world.task(parent).state, TaskState::InProgress);
-    finish_child(&mut world, children[1]);
+    advance_child(&mut world, "bo", children[1], "approved");
     assert_eq!(
         (world.task(parent).state, world.owner(parent)),
         (TaskState::Completed, String::new())

@@ -256,7 +256,7 @@ fn the_random_writes_apply_every_action() {
         .map(str::to_owned)
         .collect();
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..200 {
+    for _ in 0..1000 {
         let mut world = World::new();
         play(&mut world, &Vec::from_iter((0..60).map(|_| random.u64(..))));
         for event in world.log.iter().flatten() {

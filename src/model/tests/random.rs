@@ -31,7 +31,10 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
     let is_forced = chooser.one_in(8);
     let in_session = chooser.one_in(6);
     let if_free = seed.is_multiple_of(5);
+    let is_batch = matches!(actions[..], [Action::Edit { .. }, Action::Edit { .. }]);
+    let batch = is_batch.then(|| world.id());
     let adjust = |event: &mut Event| {
+        event.batch = batch;
         event.if_free = if_free;
         event.forced = is_forced.then(|| parse("at random"));
         event.in_session = in_session;
@@ -77,7 +80,7 @@ impl Chooser<'_> {
 
     fn actions(&mut self) -> Option<Write> {
         let single = |(who, action)| Some((who, vec![action]));
-        match self.random.u8(..20) {
+        match self.random.u8(..21) {
             0 => Some(self.addition()),
             1..=3 => single(self.on_content()?),
             4..=7 => single(self.on_ownership()?),
@@ -86,13 +89,23 @@ impl Chooser<'_> {
             13 => single(self.on_channel()?),
             14..=17 => single(self.on_flows()?),
             18 => single(self.on_definitions()?),
-            _ => self.on_whole_records(),
+            19 => self.on_whole_records(),
+            _ => self.on_two_tasks(),
         }
+    }
+
+    fn on_two_tasks(&mut self) -> Option<Write> {
+        let tasks = [self.task()?.id, self.task()?.id];
+        let edit = self.edit();
+        Some((
+            self.agent(),
+            Vec::from(tasks.map(|task| Action::edit(task, edit.clone()))),
+        ))
     }
 
     fn edit(&mut self) -> Edit {
         let other = self.task().map(|task| task.id);
-        match self.random.u8(..9) {
+        match self.random.u8(..11) {
             0..=2 => with_paths(&[self.pick(PATHS)]),
             3 => Edit {
                 drop_paths: with_paths(&[self.pick(PATHS)]).paths,
@@ -105,6 +118,15 @@ impl Chooser<'_> {
             },
             6 => Edit {
                 parent: other,
+                ..Edit::default()
+            },
+            9 => Edit {
+                labels: vec![parse(self.pick(["ui", "UI", "db"]))],
+                ..Edit::default()
+            },
+            10 => Edit {
+                drop_labels: vec![parse("ui")],
+                drop_parent: true,
                 ..Edit::default()
             },
             7 => world::aliased(self.pick(["x", "X", "y"])),
@@ -172,7 +194,11 @@ impl Chooser<'_> {
                 lease: Span::hours(1),
             },
             7 => world::done(task),
-            8 => world::defer(task),
+            8 => Action::Defer {
+                task,
+                reason: None,
+                until: self.pick([None, Some(self.world.now.after(Span::hours(1)))]),
+            },
             9 | 10 => Action::Reopen { task },
             _ => Action::Order {
                 order: Order {

@@ -267,6 +267,7 @@ fn deferring_notes_the_reason() {
     world.does(
         "ann",
         Action::Defer {
+            until: None,
             task,
             reason: Some(parse("Later")),
         },

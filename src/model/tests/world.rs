@@ -79,7 +79,11 @@ pub fn done(task: TaskId) -> Action {
 }
 
 pub fn defer(task: TaskId) -> Action {
-    Action::Defer { task, reason: None }
+    Action::Defer {
+        task,
+        reason: None,
+        until: None,
+    }
 }
 
 pub fn approve(task: TaskId, quote: Option<&str>) -> Action {

@@ -128,7 +128,7 @@ pub fn restore(
     cx.warn_all(omissions.into_iter().map(Warning::Omitted));
     let (records, task) = saved.value;
     let task = task
-        .map(|id| TaskDetails::read(&saved.ledger, id))
+        .map(|id| TaskDetails::read(&saved.ledger, id, cx.now()))
         .transpose()?;
     Ok(saved.outcome(Restored { records, task }))
 }

@@ -33,7 +33,7 @@ pub fn show(cx: &Context, name: &RecordName) -> Result<Answer<Shown>> {
                 .queued
                 .iter()
                 .any(|event| event.action.task() == Some(task.id)),
-            task: Box::new(TaskDetails::of(ledger, *task)?),
+            task: Box::new(TaskDetails::of(ledger, *task, cx.now())?),
         },
         Found::Handoff(handoff) => {
             let task = ledger.find_all(handoff.task)?.pop();

@@ -11,6 +11,7 @@ use crate::model::{
     TaskId, Timestamp, Totals,
 };
 use crate::ops::exchange::conflicts;
+use crate::ops::tasks::list::ChildProgress;
 use crate::ops::workflow::gate;
 use crate::store::Ledger;
 
@@ -26,6 +27,7 @@ pub enum Attention {
 pub struct Overview {
     pub totals: Totals,
     pub backlog: Rc<Backlog>,
+    pub child_progress: ChildProgress,
     pub recent: Vec<Brief>,
     pub attention: Vec<Attention>,
     pub agents: Vec<AgentDetails>,
@@ -41,7 +43,7 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
     let view = cx.peek()?;
     let ledger = &view.ledger;
     let now = cx.now();
-    let backlog = ledger.backlog()?;
+    let backlog = ledger.backlog_at(now)?;
     let totals = ledger.totals()?;
     let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
     handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
@@ -67,6 +69,7 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
     );
 
     Ok(view.answer(Overview {
+        child_progress: ChildProgress::read(ledger, &backlog)?,
         recent: briefs(ledger, &totals.recent)?,
         agents: presence::all(ledger)?,
         messages: waiting_messages(ledger, now)?,

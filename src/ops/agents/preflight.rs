@@ -74,7 +74,7 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
         Detail::Within(characters) => (DETAILED, characters / SHORTEST_MESSAGE),
     };
     let me = cx.me(ledger)?;
-    let backlog = ledger.backlog()?;
+    let backlog = ledger.backlog_at(cx.now())?;
     let totals = ledger.totals()?;
 
     let mut mine = Vec::new();

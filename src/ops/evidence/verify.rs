@@ -72,7 +72,7 @@ pub fn verify(cx: &Context, request: &VerifyTask) -> Result<Written<Verified>> {
         }
         Ok(task)
     })?;
-    let task = TaskDetails::read(&saved.ledger, saved.value)?;
+    let task = TaskDetails::read(&saved.ledger, saved.value, cx.now())?;
     let run = if saved.repeated {
         task.task.verifications.last().cloned()
     } else {

@@ -64,7 +64,9 @@ pub fn accept(cx: &Context, request: &AcceptHandoff) -> Result<Written<Accepted>
     let task = ledger.find_all(handoff.task)?.pop();
     let drift = drift::drift(cx, ledger, &handoff)?;
     let arrival = checkout.finish(&saved, Subject::handoff(&handoff, task.as_ref()))?;
-    let task = task.map(|task| TaskDetails::of(ledger, task)).transpose()?;
+    let task = task
+        .map(|task| TaskDetails::of(ledger, task, cx.now()))
+        .transpose()?;
     Ok(saved.outcome(Accepted {
         handoff,
         task,

@@ -2,7 +2,7 @@
 
 use super::details::TaskDetails;
 use super::fields::Fields;
-use super::order;
+use super::{graph, order};
 use crate::engine::{Context, Reach, Written, fresh};
 use crate::error::Result;
 use crate::model::{Action, Brief, Headline, Span, Title};
@@ -55,10 +55,13 @@ pub fn add(cx: &Context, request: &AddTask) -> Result<Written<Added>> {
         title: other.title,
     }));
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;
+    if fields.links_tasks() {
+        graph::warn_if_stuck(cx, &saved.ledger, &[saved.value])?;
+    }
     let undecided =
         claim.then(|| order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now()));
     Ok(saved.outcome(Added {
-        task: TaskDetails::read(&saved.ledger, saved.value)?,
+        task: TaskDetails::read(&saved.ledger, saved.value, cx.now())?,
         undecided: undecided.transpose()?,
     }))
 }

@@ -3,8 +3,10 @@
 use serde::Serialize;
 
 use super::details::{TaskDetails, changed, write_one};
+use super::several::{TaskNames, all_changed};
 use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::Result;
+use crate::model::calendar::When;
 use crate::model::{Action, Text, Unknown, Verification};
 use crate::ops::evidence::commits;
 use crate::ops::workspace::completion;
@@ -57,24 +59,29 @@ pub fn done(cx: &Context, request: &FinishTask) -> Result<Written<TaskDetails>> 
     changed(&saved)
 }
 
-pub struct DeferTask {
-    pub task: RecordName,
+pub struct DeferTasks {
+    pub tasks: TaskNames,
     pub reason: Option<Text>,
+    pub until: Option<When>,
 }
 
-pub fn defer(cx: &Context, DeferTask { task, reason }: &DeferTask) -> Result<Written<TaskDetails>> {
-    changed(&write_one(
-        cx,
-        Reach::Local,
-        task,
-        &("defer", reason),
-        |_, task| {
-            Ok(Action::Defer {
+pub fn defer(cx: &Context, request: &DeferTasks) -> Result<Written<Vec<TaskDetails>>> {
+    let DeferTasks {
+        tasks,
+        reason,
+        until,
+    } = request;
+    let fingerprint = (&tasks.first, ("defer", reason, until), &tasks.others);
+    all_changed(&cx.write(Reach::Local, &fingerprint, |tx| {
+        let until = until.map(|when| when.resolve(tx.now)).transpose()?;
+        tasks.change_each(tx, |tx, task| {
+            tx.emit(Action::Defer {
                 task: task.id,
                 reason: reason.clone(),
+                until,
             })
-        },
-    )?)
+        })
+    })?)
 }
 
 pub fn reopen(cx: &Context, task: &RecordName) -> Result<Written<TaskDetails>> {

@@ -1,58 +1,85 @@
 //! A task with what other records say about it, which is what most operations return.
 
-use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::list::ChildProgress;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written};
 use crate::error::Result;
-use crate::model::{Action, Brief, Task, TaskId, TaskState};
+use crate::model::{Action, Backlog, Brief, Draft, Progress, Task, TaskId, Timestamp, Wait};
 use crate::store::Ledger;
 
 pub struct TaskDetails {
     pub task: Task,
-    /// It waits for another task or for an answer.
-    pub blocked: bool,
-    /// The states of the tasks that it needs, and of its parent.
-    pub related: BTreeMap<TaskId, TaskState>,
+    pub wait: Option<Wait>,
+    pub parent: Option<Relative>,
+    pub children: Vec<Relative>,
+    pub needs: Vec<Relative>,
+    /// The unfinished tasks that need it.
+    pub blocks: Vec<Relative>,
+}
+
+pub struct Relative {
+    pub task: Brief,
+    pub wait: Option<Wait>,
 }
 
 impl TaskDetails {
-    /// Reads only the records that the task names, and not the whole backlog.
-    pub fn of(ledger: &Ledger<'_>, mut task: Task) -> Result<Self> {
+    /// The backlog is read only for a task that has relatives.
+    pub fn of(ledger: &Ledger<'_>, task: Task, now: Timestamp) -> Result<Self> {
+        let mut task = task.at(now);
         // A purge by release 0.1 could leave a task waiting for a handoff that is gone.
         for handoff in &mut task.handoffs {
             handoff.open = handoff.open && ledger.contains(&handoff.id)?;
         }
-        let others = ledger.find_all(task.needs.iter().chain(&task.parent).copied())?;
-        let related: BTreeMap<_, _> = others
-            .into_iter()
-            .map(|other| (other.id, other.state))
-            .collect();
-        let is_unfinished = |need: &TaskId| {
-            related
-                .get(need)
-                .is_some_and(|state| *state != TaskState::Completed)
+        let [children, blocks] = Draft::new(ledger).children_and_dependents(task.id)?;
+        let parent = ledger.find_all(task.parent)?;
+        let needs = ledger.find_all(task.needs.iter().copied())?;
+        let backlog = if [&parent, &children, &needs, &blocks]
+            .iter()
+            .all(|tasks| tasks.is_empty())
+        {
+            Rc::new(Backlog::default())
+        } else {
+            ledger.backlog_at(now)?
+        };
+        let relatives = |tasks: Vec<Task>| {
+            let mut relatives = Vec::new();
+            for task in tasks {
+                let task = Brief::from(&task.at(now));
+                let wait = backlog.wait(&task);
+                relatives.push(Relative { task, wait });
+            }
+            relatives
         };
         Ok(Self {
-            blocked: Brief::from(&task).is_blocked(is_unfinished),
+            wait: backlog.wait(&Brief::from(&task)),
             task,
-            related,
+            parent: relatives(parent).pop(),
+            children: relatives(children),
+            needs: relatives(needs),
+            blocks: relatives(blocks),
         })
     }
 
-    pub fn read(ledger: &Ledger<'_>, id: TaskId) -> Result<Self> {
-        Self::of(ledger, ledger.require(&id)?)
+    pub fn child_progress(&self) -> Option<Progress> {
+        let id = self.task.id;
+        ChildProgress::count(self.children.iter().map(|child| (id, child.task.state))).of(id)
     }
 
-    pub fn read_all(ledger: &Ledger<'_>, ids: &[TaskId]) -> Result<Vec<Self>> {
-        ids.iter().map(|id| Self::read(ledger, *id)).collect()
+    pub fn read(ledger: &Ledger<'_>, id: TaskId, now: Timestamp) -> Result<Self> {
+        Self::of(ledger, ledger.require(&id)?, now)
+    }
+
+    pub fn read_all(ledger: &Ledger<'_>, ids: &[TaskId], now: Timestamp) -> Result<Vec<Self>> {
+        ids.iter().map(|id| Self::read(ledger, *id, now)).collect()
     }
 }
 
 /// The outcome of a write to one task.
 pub fn changed(saved: &Saved<'_, TaskId>) -> Result<Written<TaskDetails>> {
-    Ok(saved.outcome(TaskDetails::read(&saved.ledger, saved.value)?))
+    Ok(saved.outcome(TaskDetails::read(&saved.ledger, saved.value, saved.now())?))
 }
 
 /// Makes a write of one event to one task.

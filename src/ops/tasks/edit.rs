@@ -4,44 +4,51 @@ use serde::Serialize;
 
 use super::details::{TaskDetails, changed, write_one};
 use super::fields::Fields;
+use super::graph;
+use super::several::{TaskNames, all_changed};
 use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::{Error, Result};
 use crate::model::{Action, Edit, StepId, Task, TaskState, Text};
 use crate::ops::evidence::verify;
 use crate::ops::workspace::completion;
 
-pub struct UpdateTask {
-    pub task: RecordName,
+pub struct UpdateTasks {
+    pub tasks: TaskNames,
     pub fields: Fields,
     pub state: Option<TaskState>,
 }
 
-pub fn update(cx: &Context, request: &UpdateTask) -> Result<Written<TaskDetails>> {
-    let UpdateTask {
-        task: name,
+pub fn update(cx: &Context, request: &UpdateTasks) -> Result<Written<Vec<TaskDetails>>> {
+    let UpdateTasks {
+        tasks,
         fields,
         state,
     } = request;
-    let saved = cx.write(Reach::Local, &("update", name, fields, state), |tx| {
-        let task = tx.task(name)?;
-        let edit = fields.resolve(tx)?;
-        if edit == Edit::default() && state.is_none() {
-            return Err(Error::NothingToUpdate);
-        }
-        if state.is_some_and(TaskState::is_open) && !task.state.is_open() {
-            tx.emit(Action::Reopen { task: task.id })?;
-        }
-        if edit != Edit::default() {
-            tx.emit(Action::edit(task.id, edit))?;
-        }
-        if let Some(state) = state {
-            tx.emit(Action::to_state(task.id, *state))?;
-        }
-        Ok(task.id)
+    let fingerprint = ("update", &tasks.first, fields, state, &tasks.others);
+    let saved = cx.write(Reach::Local, &fingerprint, |tx| {
+        tasks.change_each(tx, |tx, task| {
+            let edit = fields.resolve(tx)?;
+            if edit == Edit::default() && state.is_none() {
+                return Err(Error::NothingToUpdate);
+            }
+            if state.is_some_and(TaskState::is_open) && !task.state.is_open() {
+                tx.emit(Action::Reopen { task: task.id })?;
+            }
+            if edit != Edit::default() {
+                tx.emit(Action::edit(task.id, edit))?;
+            }
+            match state {
+                Some(state) => tx.emit(Action::to_state(task.id, *state)),
+                None => Ok(()),
+            }
+        })
     })?;
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;
     completion::settle_snapshots(cx, &saved)?;
-    changed(&saved)
+    if fields.links_tasks() {
+        graph::warn_if_stuck(cx, &saved.ledger, saved.value.ids())?;
+    }
+    all_changed(&saved)
 }
 
 pub struct AddNote {

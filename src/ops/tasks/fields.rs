@@ -22,6 +22,11 @@ pub struct Fields {
 }
 
 impl Fields {
+    /// Whether they give the task a parent or a dependency.
+    pub(super) fn links_tasks(&self) -> bool {
+        self.parent.is_some() || !self.needs.is_empty()
+    }
+
     pub(super) fn resolve(&self, tx: &Transaction<'_>) -> Result<Edit> {
         limits::STEPS.check(self.steps.len())?;
         let mut edit = Edit {

@@ -1,11 +1,13 @@
 //! Listing tasks.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::filter::Filter;
 use crate::engine::{Answer, Context};
 use crate::error::Result;
-use crate::model::{Backlog, Brief, Name, TaskId, TaskState, rules};
+use crate::model::{Backlog, Brief, Name, Progress, TaskId, TaskState, Wait, rules};
 use crate::store::Ledger;
 
 #[derive(Default)]
@@ -16,7 +18,39 @@ pub struct ListTasks {
     pub owner: Option<Name>,
     pub state: Option<TaskState>,
     pub grep: Option<String>,
+    pub filter: Filter,
     pub limit: Option<usize>,
+}
+
+/// For each parent, how many of its children are completed. Deferred ones do not count.
+#[derive(Default)]
+pub struct ChildProgress(HashMap<TaskId, Progress>);
+
+impl ChildProgress {
+    pub fn read(ledger: &Ledger<'_>, backlog: &Backlog) -> Result<Self> {
+        let open = backlog
+            .open()
+            .filter_map(|task| Some((task.parent?, task.state)));
+        let completed = ledger.completed_children()?.into_iter();
+        Ok(Self::count(open.chain(
+            completed.map(|(_, parent)| (parent, TaskState::Completed)),
+        )))
+    }
+
+    /// From the parent and the state of each child.
+    pub fn count(children: impl Iterator<Item = (TaskId, TaskState)>) -> Self {
+        let mut counts = HashMap::<_, Progress>::new();
+        for (parent, state) in children.filter(|(_, state)| *state != TaskState::Deferred) {
+            let progress = counts.entry(parent).or_default();
+            progress.total += 1;
+            progress.done += usize::from(state == TaskState::Completed);
+        }
+        Self(counts)
+    }
+
+    pub fn of(&self, parent: TaskId) -> Option<Progress> {
+        self.0.get(&parent).copied()
+    }
 }
 
 pub struct Listing {
@@ -26,16 +60,17 @@ pub struct Listing {
     is_listed: Vec<bool>,
     /// How many there are without the limit.
     pub total: usize,
+    pub child_progress: ChildProgress,
 }
 
 impl Listing {
-    /// Each with whether it is blocked.
-    pub fn tasks(&self) -> impl Iterator<Item = (&Brief, bool)> {
+    /// Each with what it waits for.
+    pub fn tasks(&self) -> impl Iterator<Item = (&Brief, Option<Wait>)> {
         let all = self.backlog.unfinished().iter().chain(&self.completed);
         let listed = all
             .zip(&self.is_listed)
             .filter(|(_, is_listed)| **is_listed);
-        listed.map(|(task, _)| (task, self.backlog.is_blocked(task)))
+        listed.map(|(task, _)| (task, self.backlog.wait(task)))
     }
 }
 
@@ -56,7 +91,8 @@ pub fn list(cx: &Context, request: &ListTasks) -> Result<Answer<Listing>> {
         .transpose()?;
     let grep = request.grep.as_ref().map(|text| text.to_lowercase());
 
-    let backlog = ledger.backlog()?;
+    let selection = request.filter.resolve(ledger)?;
+    let backlog = ledger.backlog_at(now)?;
     let mut completed = Vec::new();
     if is_wanted(TaskState::Completed) && !request.ready {
         completed = ledger.completed()?;
@@ -68,12 +104,14 @@ pub fn list(cx: &Context, request: &ListTasks) -> Result<Answer<Listing>> {
     for task in backlog.unfinished().iter().chain(&completed) {
         let passes = is_wanted(task.state)
             && (!request.ready || backlog.is_ready(task, now))
+            && selection.has(task)
             && owner.as_ref().is_none_or(|owner| task.is_held_by(owner))
             && holds_text(ledger, task.id, grep.as_deref())?;
         total += usize::from(passes);
         is_listed.push(passes && request.limit.is_none_or(|limit| total <= limit));
     }
     Ok(view.answer(Listing {
+        child_progress: ChildProgress::read(ledger, &backlog)?,
         backlog,
         completed,
         is_listed,

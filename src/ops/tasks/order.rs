@@ -2,7 +2,7 @@
 
 use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::{Error, Result};
-use crate::model::{Action, Actor, Brief, Order, OrderKey, TaskId, Timestamp, Unknown};
+use crate::model::{Action, Actor, Brief, Draft, Order, OrderKey, TaskId, Timestamp, Unknown};
 use crate::store::Ledger;
 
 pub struct SetOrder {
@@ -54,9 +54,11 @@ pub fn undecided(
         return Ok(Vec::new());
     }
     let backlog = ledger.begun()?;
-    let tasks = backlog.undecided(actor, &order, now).into_iter();
-    Ok(tasks
-        .filter(|task| Some(task.id) != starting)
-        .cloned()
-        .collect())
+    let mut tasks = Vec::new();
+    for task in backlog.undecided(actor, &order, now) {
+        if Some(task.id) != starting && Draft::new(ledger).open_children(task.id, now)?.is_empty() {
+            tasks.push(task.clone());
+        }
+    }
+    Ok(tasks)
 }

@@ -1,6 +1,8 @@
 //! Taking tasks, keeping them, and giving them up.
 
-use super::details::{TaskDetails, changed, write_one};
+use super::details::{TaskDetails, changed};
+use super::filter::Filter;
+use super::several::{TaskNames, all_changed};
 use super::{order, unconfirmed};
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh};
 use crate::error::{Error, Result};
@@ -19,6 +21,8 @@ const NEXT_ATTEMPTS: usize = 20;
 pub struct ClaimTask {
     /// With none, the most urgent task that is ready.
     pub task: Option<RecordName>,
+    /// Which tasks that choice is among.
+    pub filter: Filter,
     pub lease: Option<Span>,
     /// Also put this worktree where the task's work stands.
     pub checkout: bool,
@@ -36,8 +40,8 @@ pub struct Claimed {
 pub fn claim(cx: &Context, request: &ClaimTask) -> Result<Written<Claimed>> {
     let mut checkout = Checkout::new(cx, request.checkout)?;
     let saved = write_claim(cx, request, &mut checkout)?;
-    let task = TaskDetails::read(&saved.ledger, saved.value)?;
-    if task.blocked {
+    let task = TaskDetails::read(&saved.ledger, saved.value, cx.now())?;
+    if task.wait.is_some() {
         cx.warn(Warning::Blocked(saved.value));
     }
     let subject = Subject::task(&task.task, request.snapshot.as_deref());
@@ -57,6 +61,7 @@ fn write_claim<'r>(
 ) -> Result<Saved<'r, TaskId>> {
     let ClaimTask {
         task: name,
+        filter,
         lease,
         snapshot,
         ..
@@ -65,7 +70,7 @@ fn write_claim<'r>(
     loop {
         let mut attempt = None;
         let mut earlier = None;
-        let saved = cx.write(Reach::Claim, &("claim", name, lease), |tx| {
+        let saved = cx.write(Reach::Claim, &("claim", name, lease, filter), |tx| {
             // Any ready task will do, so the claims lost on the way need nobody's attention.
             for conflict in &lost {
                 tx.emit(Action::DropConflict {
@@ -84,7 +89,7 @@ fn write_claim<'r>(
             } else {
                 // A checkout has been tried out for the first choice only.
                 let choices = if request.checkout { 1 } else { Fallbacks::MOST };
-                let mut tasks = next(tx, checkout.unfinished_task(), choices)?.into_iter();
+                let mut tasks = next(tx, filter, checkout.unfinished_task(), choices)?.into_iter();
                 let first = tasks.next().ok_or(Error::NothingReady)?;
                 tx.emit_claim_if_free(claim(first), tasks.collect())?;
                 first
@@ -135,7 +140,12 @@ fn warn_of_namesake(
 
 /// The `most` most urgent tasks that are ready, unless the caller has yet to finish checking one
 /// out.
-fn next(tx: &Transaction<'_>, unfinished: Option<TaskId>, most: usize) -> Result<Vec<TaskId>> {
+fn next(
+    tx: &Transaction<'_>,
+    filter: &Filter,
+    unfinished: Option<TaskId>,
+    most: usize,
+) -> Result<Vec<TaskId>> {
     if let Some(task) = tx.ledger.find_all(unfinished)?.pop()
         && task.state.is_open()
         && task.holder() == Some(&tx.actor)
@@ -143,8 +153,10 @@ fn next(tx: &Transaction<'_>, unfinished: Option<TaskId>, most: usize) -> Result
         return Ok(vec![task.id]);
     }
     let order = tx.ledger.find(&OrderKey)?.unwrap_or_default();
-    let backlog = tx.ledger.backlog()?;
+    let selection = filter.resolve(&tx.ledger)?;
+    let backlog = tx.ledger.backlog_at(tx.now)?;
     let tasks = backlog.claimable(&tx.actor, &order, tx.now, tx.cx.repo.case());
+    let tasks = tasks.filter(|task| selection.has(task));
     Ok(tasks.take(most).map(|task| task.id).collect())
 }
 
@@ -174,7 +186,11 @@ pub fn release(
         }
         Ok(tasks)
     })?;
-    Ok(saved.outcome(TaskDetails::read_all(&saved.ledger, &saved.value)?))
+    Ok(saved.outcome(TaskDetails::read_all(
+        &saved.ledger,
+        &saved.value,
+        cx.now(),
+    )?))
 }
 
 fn named_or_own(tx: &Transaction<'_>, name: Option<&RecordName>) -> Result<Vec<Brief>> {
@@ -184,24 +200,24 @@ fn named_or_own(tx: &Transaction<'_>, name: Option<&RecordName>) -> Result<Vec<B
     })
 }
 
-pub struct AssignTask {
-    pub task: RecordName,
+pub struct AssignTasks {
+    pub tasks: TaskNames,
     pub to: Name,
 }
 
-pub fn assign(cx: &Context, AssignTask { task, to }: &AssignTask) -> Result<Written<TaskDetails>> {
-    changed(&write_one(
-        cx,
-        Reach::Shared,
-        task,
-        &("assign", to),
-        |tx, task| {
-            Ok(Action::Assign {
+pub fn assign(
+    cx: &Context,
+    AssignTasks { tasks, to }: &AssignTasks,
+) -> Result<Written<Vec<TaskDetails>>> {
+    let fingerprint = (&tasks.first, ("assign", to), &tasks.others);
+    all_changed(&cx.write(Reach::Shared, &fingerprint, |tx| {
+        tasks.change_each(tx, |tx, task| {
+            tx.emit(Action::Assign {
                 task: task.id,
                 to: tx.actor_named(to)?,
             })
-        },
-    )?)
+        })
+    })?)
 }
 
 pub struct AssignStep {
@@ -294,7 +310,11 @@ pub fn renew(
         Ok(renewed)
     })?;
     cx.warn_all(lost);
-    Ok(saved.outcome(TaskDetails::read_all(&saved.ledger, &saved.value)?))
+    Ok(saved.outcome(TaskDetails::read_all(
+        &saved.ledger,
+        &saved.value,
+        cx.now(),
+    )?))
 }
 
 /// A lease that was taken over is the very thing that its holder wants to hear of.

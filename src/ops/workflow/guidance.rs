@@ -18,7 +18,7 @@ pub struct FlowPosition {
 
 impl FlowPosition {
     pub(super) fn read(cx: &Context, ledger: &Ledger<'_>, id: TaskId) -> Result<Self> {
-        let task = TaskDetails::read(ledger, id)?;
+        let task = TaskDetails::read(ledger, id, cx.now())?;
         let next = task
             .task
             .running_flow()

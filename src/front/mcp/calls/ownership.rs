@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::parse;
+use super::parse::{self, TaskFilter};
 use crate::engine::{Context, RecordName};
 use crate::front::failure::Result;
 use crate::front::mcp::arguments::usage;
@@ -11,7 +11,7 @@ use crate::front::mcp::tool::Call;
 use crate::front::report::Report;
 use crate::front::view::task_outcomes;
 use crate::ops::tasks::order::{self, SetOrder};
-use crate::ops::tasks::ownership::{self, AssignTask, ClaimTask, ReleaseTasks, RenewLeases};
+use crate::ops::tasks::ownership::{self, AssignTasks, ClaimTask, ReleaseTasks, RenewLeases};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Claim {
@@ -20,6 +20,8 @@ pub struct Claim {
     /// Choose the task
     #[serde(default)]
     next: bool,
+    #[serde(flatten)]
+    filter: TaskFilter,
     /// Such as 6h; others may take over after it
     lease: Option<String>,
 }
@@ -32,6 +34,7 @@ impl Call for Claim {
         let lease = parse::optional(self.lease)?;
         let request = ClaimTask {
             task: self.task.map(RecordName::from),
+            filter: self.filter.read()?,
             lease,
             checkout: false,
             snapshot: None,
@@ -83,17 +86,20 @@ impl Call for Renew {
 #[derive(Deserialize, JsonSchema)]
 pub struct Assign {
     task: String,
+    /// More tasks to assign, all or none
+    #[serde(default)]
+    also: Vec<String>,
     /// The new owner
     to: String,
 }
 
 impl Call for Assign {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = AssignTask {
-            task: self.task.into(),
+        let request = AssignTasks {
+            tasks: parse::task_names(self.task, self.also),
             to: self.to.parse()?,
         };
-        task_outcomes::changed(
+        task_outcomes::all_changed(
             out,
             ownership::assign(cx, &request)?,
             &format!("Assigned to {}:", request.to),

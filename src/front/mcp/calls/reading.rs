@@ -5,19 +5,22 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::parse;
+use super::parse::{self, TaskFilter};
 use crate::document::message;
 use crate::engine::Context;
 use crate::front::failure::Result;
 use crate::front::mcp::tool::Call;
 use crate::front::report::Report;
 use crate::front::view;
+use crate::front::view::graph::GraphFormat;
+use crate::front::view::task_outcomes::Layout;
 use crate::ops::admin::history::{self, ReadLog};
 use crate::ops::admin::show;
 use crate::ops::agents::preflight::{self, Detail};
 use crate::ops::agents::{inbox, presence};
 use crate::ops::evidence::audit;
 use crate::ops::handoffs::templates;
+use crate::ops::tasks::graph;
 use crate::ops::tasks::list::{self, ListTasks};
 
 /// The most tasks and events that one result holds.
@@ -48,6 +51,11 @@ pub struct Tasks {
     owner: Option<String>,
     /// Only tasks with this text
     grep: Option<String>,
+    #[serde(flatten)]
+    filter: TaskFilter,
+    /// Each task below its parent
+    #[serde(default)]
+    tree: bool,
 }
 
 impl Call for Tasks {
@@ -57,6 +65,8 @@ impl Call for Tasks {
             ready,
             owner,
             grep,
+            filter,
+            tree,
         } = self;
         let owner = parse::optional(owner)?;
         let request = ListTasks {
@@ -65,9 +75,28 @@ impl Call for Tasks {
             owner,
             state: None,
             grep,
+            filter: filter.read()?,
             limit: Some(TASKS),
         };
-        view::task_outcomes::listing(out, list::list(cx, &request)?);
+        let layout = if tree { Layout::Tree } else { Layout::List };
+        view::task_outcomes::listing(out, list::list(cx, &request)?, layout);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Graph {
+    /// Only this task, and what comes before and after it
+    task: Option<String>,
+    /// text, mermaid or dot
+    format: Option<String>,
+}
+
+impl Call for Graph {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let format = parse::optional(self.format)?.unwrap_or(GraphFormat::Text);
+        let around = self.task.map(Into::into);
+        view::graph::report(out, graph::graph(cx, around.as_ref())?, format);
         Ok(())
     }
 }

@@ -13,12 +13,12 @@ use crate::front::view::task_outcomes;
 use crate::model::{Edit, Priority, Text};
 use crate::ops::evidence::commits::{self, LinkTask};
 use crate::ops::tasks::add::{self, AddTask};
-use crate::ops::tasks::close::{self, DeferTask, FinishTask};
-use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTask};
+use crate::ops::tasks::close::{self, DeferTasks, FinishTask};
+use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTasks};
 use crate::ops::tasks::fields::Fields;
 
 #[derive(Deserialize, JsonSchema)]
-struct Plan {
+struct Content {
     /// Steps to add
     #[serde(default)]
     steps: Vec<String>,
@@ -35,15 +35,21 @@ struct Plan {
     needs: Vec<String>,
     /// 0 is the most urgent; the default is 2
     priority: Option<u16>,
+    /// The task that it is part of
+    parent: Option<String>,
+    /// Labels to add
+    #[serde(default)]
+    labels: Vec<String>,
 }
 
-impl Plan {
-    /// The plan's fields, with the others that `rest` sets.
+impl Content {
+    /// Its fields, with the others that `rest` sets.
     fn with(self, rest: Edit) -> Result<Fields> {
         let edit = Edit {
             body: parse::optional(self.body)?,
             criteria: parse::each(&self.criteria)?,
             priority: self.priority.map(Priority),
+            labels: parse::labels(&self.labels)?,
             ..rest
         };
         Ok(Fields {
@@ -51,6 +57,7 @@ impl Plan {
             steps: parse::each(&self.steps)?,
             paths: self.paths,
             needs: parse::names(self.needs),
+            parent: self.parent.map(Into::into),
             ..Fields::default()
         })
     }
@@ -61,7 +68,7 @@ pub struct Add {
     /// One line
     title: String,
     #[serde(flatten)]
-    plan: Plan,
+    content: Content,
     /// A word to name it by
     alias: Option<String>,
     /// Take it
@@ -71,7 +78,7 @@ pub struct Add {
 
 impl Call for Add {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let fields = self.plan.with(Edit {
+        let fields = self.content.with(Edit {
             alias: parse::optional(self.alias)?,
             ..Edit::default()
         })?;
@@ -90,6 +97,9 @@ impl Call for Add {
 pub struct Update {
     /// A task's id or alias
     task: String,
+    /// More tasks to change alike, all or none
+    #[serde(default)]
+    also: Vec<String>,
     /// Where it stands
     summary: Option<String>,
     /// What to do next
@@ -97,23 +107,37 @@ pub struct Update {
     /// A new title
     title: Option<String>,
     #[serde(flatten)]
-    plan: Plan,
+    content: Content,
+    /// Labels to remove
+    #[serde(default)]
+    drop_labels: Vec<String>,
+    /// Dependencies to remove
+    #[serde(default)]
+    drop_needs: Vec<String>,
+    /// Take it out of its parent
+    #[serde(default)]
+    drop_parent: bool,
 }
 
 impl Call for Update {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let fields = self.plan.with(Edit {
+        let fields = self.content.with(Edit {
             title: parse::optional(self.title)?,
             summary: parse::optional(self.summary)?,
             next_action: parse::optional(self.next_action)?,
+            drop_labels: parse::labels(&self.drop_labels)?,
+            drop_parent: self.drop_parent,
             ..Edit::default()
         })?;
-        let request = UpdateTask {
-            task: self.task.into(),
-            fields,
+        let request = UpdateTasks {
+            tasks: parse::task_names(self.task, self.also),
+            fields: Fields {
+                drop_needs: parse::names(self.drop_needs),
+                ..fields
+            },
             state: None,
         };
-        task_outcomes::changed(out, edit::update(cx, &request)?, "Updated");
+        task_outcomes::all_changed(out, edit::update(cx, &request)?, "Updated");
         Ok(())
     }
 }
@@ -237,15 +261,20 @@ impl Call for Done {
 #[derive(Deserialize, JsonSchema)]
 pub struct Defer {
     task: String,
+    #[serde(default)]
+    also: Vec<String>,
+    /// When it opens again, such as 3d or 2026-09-11
+    until: Option<String>,
 }
 
 impl Call for Defer {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let request = DeferTask {
-            task: self.task.into(),
+        let request = DeferTasks {
+            tasks: parse::task_names(self.task, self.also),
             reason: cx.reason().cloned(),
+            until: parse::optional(self.until)?,
         };
-        task_outcomes::changed(out, close::defer(cx, &request)?, "Deferred");
+        task_outcomes::deferred(out, close::defer(cx, &request)?);
         Ok(())
     }
 }

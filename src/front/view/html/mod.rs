@@ -2,6 +2,8 @@
 //!
 //! `maud` escapes every value, and users' text is never a link or an attribute.
 
+mod plan;
+
 use std::collections::BTreeMap;
 
 use maud::{Markup, PreEscaped, html};
@@ -64,6 +66,7 @@ fn page(
                 }
                 (agents(tasks))
                 (burn_up(tasks, *as_of))
+                (plan::tree(tasks))
                 h2 { "Tasks" }
                 @for (state, heading) in states {
                     @if totals.of(state) > 0 { h3 { (heading) " " small { (totals.of(state)) } } }
@@ -88,8 +91,9 @@ fn entry(task: &Task) -> Markup {
     html! {
         details {
             summary {
-                (task.title) " "
+                (task.title) " " (plan::labels(task))
                 small {
+                    @if let Some(until) = task.wakes() { "until " (until.date()) " · " }
                     @if let Some(holder) = task.holder() { (holder.name) " · " }
                     @if !task.steps.is_empty() { (task.progress()) " steps · " }
                     (task.id)

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::budget::Item;
 use crate::front::advice::{Adviser, Suggestion};
 use crate::front::screen::Tone;
-use crate::front::view::{channel, handoff, task};
+use crate::front::view::{channel, handoff, task_row};
 use crate::model::text::clip;
 use crate::model::{Backlog, Brief, Conflict, Handoff, Message, Step, Task, Timestamp};
 use crate::ops::workflow::guidance::Guidance;
@@ -44,7 +44,7 @@ impl Items<'_> {
         });
         Item::row(
             json,
-            task::Row::new(task, self.backlog.is_blocked(task)).cells(),
+            task_row::Row::new(task, self.backlog.wait(task)).cells(),
         )
         .ending_in(&title)
     }
