@@ -105,6 +105,8 @@ commands! {
     List(With<reading::List, Reads>) "list --ready",
     /// Draw what waits for what, with the critical path and what can run at once
     Graph(With<reading::Graph, Reads>) "graph TASK --format mermaid",
+    /// Find tasks, notes, handoffs and messages by their words, finished ones too
+    Search(With<reading::Search, Reads>) "search expired tiles",
     /// Show a task, a handoff, a message or a conflict
     Show(With<reading::Show, Reads>) "show TASK",
     /// Show what happened, newest first

@@ -15,6 +15,7 @@ pub enum Subject {
     Import,
     Write,
     Snapshot,
+    Query,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +28,7 @@ pub struct Limit {
 
 pub const TITLE: Limit = Limit::new(Subject::Title, 500, "500 characters");
 pub const NAME: Limit = Limit::new(Subject::Name, 80, "80 characters");
+pub const QUERY: Limit = Limit::new(Subject::Query, 500, "500 characters");
 pub const PATH: Limit = Limit::new(Subject::Path, 4 * KIB, "4 KiB");
 pub const TEXT: Limit = Limit::new(Subject::Text, 256 * KIB, "256 KiB");
 pub const STEPS: Limit = Limit::new(Subject::Steps, 1000, "1,000 steps");
@@ -64,6 +66,7 @@ impl Limit {
             Subject::Import => "an imported file",
             Subject::Write => "the events of one write",
             Subject::Snapshot => "a snapshot",
+            Subject::Query => "a search",
         }
     }
 }

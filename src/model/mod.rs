@@ -44,6 +44,7 @@ pub mod roster;
 pub mod rules;
 mod schedule;
 mod scrubber;
+pub mod search;
 pub mod secret;
 mod selection;
 mod serial;
@@ -53,6 +54,7 @@ mod state;
 mod status;
 mod task;
 pub mod template;
+pub mod terms;
 #[cfg(test)]
 mod tests;
 pub mod text;

@@ -379,17 +379,19 @@ impl Task {
 
     /// Everything that people wrote about it.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let prose = [Prose::Title, Prose::Body, Prose::Summary, Prose::NextAction]
-            .map(|field| self.prose(field));
-        let steps = self
-            .steps
-            .iter()
-            .map(|step| &*step.text)
-            .chain(self.criteria.iter().map(|line| &**line));
-        prose
+        [&*self.title]
             .into_iter()
             .chain(self.alias.as_deref())
-            .chain(steps)
+            .chain(self.details())
+    }
+
+    /// The same without its title and its alias.
+    pub fn details(&self) -> impl Iterator<Item = &str> {
+        let prose = [Prose::Body, Prose::Summary, Prose::NextAction].map(|field| self.prose(field));
+        prose
+            .into_iter()
+            .chain(self.steps.iter().map(|step| &*step.text))
+            .chain(self.criteria.iter().map(|line| &**line))
             .chain(self.notes.iter().map(|note| &*note.text))
     }
 

@@ -14,9 +14,10 @@ use super::summaries::{self, Summary};
 use super::tables::{self, FileChange, TABLES, storage_error};
 use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
+use crate::model::search::{Profile, Searchable};
 use crate::model::{
-    self, Backlog, Brief, Changes, Event, HandoffId, Kin, NoteKey, Records, Referrers, Refusal,
-    State, Table, TaskId,
+    self, Backlog, Brief, Changes, Event, HandoffId, Id, Key, Kin, NoteKey, Records, Referrers,
+    Refusal, State, Table, TaskId,
 };
 use crate::yaml;
 
@@ -161,6 +162,20 @@ impl<'r> Ledger<'r> {
     /// The summaries of the records that are not closed.
     pub(super) fn summaries<S: Summary>(&self) -> model::Result<Vec<S>> {
         self.with_edits(self.stored_summaries(Shelf::Open)?, Shelf::Open)
+    }
+
+    /// The words of every record of a kind, those of the open ones first.
+    pub fn profiles<const KIND: char>(&self) -> Result<Vec<(Id<KIND>, Profile)>>
+    where
+        Id<KIND>: Filed + Key<Record: Searchable<Id = Id<KIND>>>,
+    {
+        let mut profiles = Vec::new();
+        for &shelf in Id::<KIND>::SHELVES {
+            profiles.extend(
+                self.with_edits::<(Id<KIND>, Profile)>(self.stored_summaries(shelf)?, shelf)?,
+            );
+        }
+        Ok(profiles)
     }
 
     /// What the tasks on a shelf point at, as they were stored. Nobody has asked for those tasks,

@@ -13,8 +13,9 @@ use super::cache;
 use super::layout::{Filed, Shelf};
 use super::tables::{self, storage_error};
 use crate::git::{Files, ObjectId, Repo};
+use crate::model::search::{Profile, Searchable};
 use crate::model::{
-    self, Brief, Envelope, Headline, Key, Kin, Message, MessageId, Refusal, Task, TaskId,
+    self, Brief, Envelope, Headline, Id, Key, Kin, Message, MessageId, Refusal, Task, TaskId,
 };
 
 /// Writing the cache costs about as much as parsing this many records that it lacks.
@@ -23,10 +24,11 @@ const REWRITE_AT: usize = 4;
 /// The part of a record that is asked of many at once.
 pub(super) trait Summary: Serialize + DeserializeOwned {
     type Key: Filed;
+    /// Its file in the cache is named for this and for the shelf's folder.
+    const NAME: &str;
 
     fn of(record: &<Self::Key as Key>::Record) -> Self;
     fn key(&self) -> Self::Key;
-    fn cache_file(shelf: Shelf) -> &'static str;
 
     /// Words of which a file has to hold one to be worth a summary. With none, every file is.
     fn telltales(_: Shelf) -> &'static [&'static str] {
@@ -36,6 +38,7 @@ pub(super) trait Summary: Serialize + DeserializeOwned {
 
 impl Summary for Kin {
     type Key = TaskId;
+    const NAME: &str = "kin";
 
     fn of(task: &Task) -> Self {
         task.into()
@@ -43,13 +46,6 @@ impl Summary for Kin {
 
     fn key(&self) -> TaskId {
         self.id
-    }
-
-    fn cache_file(shelf: Shelf) -> &'static str {
-        match shelf {
-            Shelf::Open => "kin",
-            Shelf::Closed => "completed-kin",
-        }
     }
 
     fn telltales(shelf: Shelf) -> &'static [&'static str] {
@@ -62,6 +58,7 @@ impl Summary for Kin {
 
 impl Summary for Brief {
     type Key = TaskId;
+    const NAME: &str = "briefs";
 
     fn of(task: &Task) -> Self {
         task.into()
@@ -69,18 +66,12 @@ impl Summary for Brief {
 
     fn key(&self) -> TaskId {
         self.id
-    }
-
-    fn cache_file(shelf: Shelf) -> &'static str {
-        match shelf {
-            Shelf::Open => "briefs",
-            Shelf::Closed => "completed",
-        }
     }
 }
 
 impl Summary for Headline {
     type Key = TaskId;
+    const NAME: &str = "headlines";
 
     fn of(task: &Task) -> Self {
         task.into()
@@ -89,14 +80,11 @@ impl Summary for Headline {
     fn key(&self) -> TaskId {
         self.id
     }
-
-    fn cache_file(_: Shelf) -> &'static str {
-        "headlines"
-    }
 }
 
 impl Summary for Envelope {
     type Key = MessageId;
+    const NAME: &str = "envelopes";
 
     fn of(message: &Message) -> Self {
         message.into()
@@ -105,9 +93,21 @@ impl Summary for Envelope {
     fn key(&self) -> MessageId {
         self.id
     }
+}
 
-    fn cache_file(_: Shelf) -> &'static str {
-        "envelopes"
+impl<const KIND: char> Summary for (Id<KIND>, Profile)
+where
+    Id<KIND>: Filed + Key<Record: Searchable<Id = Id<KIND>>>,
+{
+    type Key = Id<KIND>;
+    const NAME: &str = "words";
+
+    fn of(record: &<Self::Key as Key>::Record) -> Self {
+        (record.id(), Profile::of(record))
+    }
+
+    fn key(&self) -> Id<KIND> {
+        self.0
     }
 }
 
@@ -144,7 +144,8 @@ pub(super) fn on_shelf<S: Summary>(
     shelf: Shelf,
 ) -> model::Result<(Vec<S>, Vec<Unreadable>)> {
     let top = S::Key::folder(shelf);
-    let file = cache::read(repo, S::cache_file(shelf));
+    let cache_file = format!("{}-of-{}", S::NAME, top.replace('/', "-"));
+    let file = cache::read(repo, &cache_file);
     let cached: Vec<Folder<'_>> = file.decode().unwrap_or_default();
     let mut folders = Vec::new();
     // Growing it step by step would take longer than filling it.
@@ -186,7 +187,7 @@ pub(super) fn on_shelf<S: Summary>(
         }
     }
     if parsed >= REWRITE_AT {
-        cache::write(repo, S::cache_file(shelf), &folders);
+        cache::write(repo, &cache_file, &folders);
     }
     Ok((summaries, unreadable))
 }

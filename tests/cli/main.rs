@@ -36,6 +36,7 @@ mod plans;
 mod redact;
 mod released;
 mod rewrites;
+mod search;
 mod settings;
 mod signed;
 mod simulation;

@@ -1,4 +1,4 @@
-//! `preflight`, `list`, `graph`, `show`, `log` and `diff`.
+//! `preflight`, `list`, `graph`, `search`, `show`, `log` and `diff`.
 
 use clap::Args;
 use serde_json::json;
@@ -15,7 +15,7 @@ use crate::front::view::graph::GraphFormat;
 use crate::front::view::task_outcomes::Layout;
 use crate::model::{Name, TaskState};
 use crate::ops::admin::history::{self, CompareVersions, Differences, ReadLog};
-use crate::ops::admin::show;
+use crate::ops::admin::{search, show};
 use crate::ops::agents::preflight::{self, Detail};
 use crate::ops::tasks::graph;
 use crate::ops::tasks::list::{self, ListTasks};
@@ -106,6 +106,27 @@ pub struct Graph {
 impl Run for Graph {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         view::graph::report(out, graph::graph(cx, self.task.as_ref())?, self.format);
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// In any form and order
+    #[arg(required = true)]
+    words: Vec<String>,
+    /// At most this many
+    #[arg(short = 'n', long, value_name = "N", default_value_t = view::search::USUAL_LIMIT)]
+    limit: usize,
+}
+
+impl Run for Search {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let request = search::Search {
+            words: self.words.join(" "),
+            limit: self.limit,
+        };
+        view::search::report(out, search::search(cx, &request)?);
         Ok(())
     }
 }

@@ -16,6 +16,7 @@ pub mod html;
 pub mod inbox;
 pub mod preflight;
 pub mod record;
+pub mod search;
 pub mod snapshot;
 pub mod task;
 pub mod task_outcomes;

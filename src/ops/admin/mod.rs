@@ -9,6 +9,7 @@ pub mod records;
 pub mod redact;
 mod repair;
 pub mod review;
+pub mod search;
 mod settings;
 pub mod show;
 pub mod unapproved;

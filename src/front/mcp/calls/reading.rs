@@ -15,7 +15,7 @@ use crate::front::view;
 use crate::front::view::graph::GraphFormat;
 use crate::front::view::task_outcomes::Layout;
 use crate::ops::admin::history::{self, ReadLog};
-use crate::ops::admin::show;
+use crate::ops::admin::{search, show};
 use crate::ops::agents::preflight::{self, Detail};
 use crate::ops::agents::{inbox, presence};
 use crate::ops::evidence::audit;
@@ -97,6 +97,23 @@ impl Call for Graph {
         let format = parse::optional(self.format)?.unwrap_or(GraphFormat::Text);
         let around = self.task.map(Into::into);
         view::graph::report(out, graph::graph(cx, around.as_ref())?, format);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    /// In any form and order
+    words: String,
+}
+
+impl Call for Search {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let request = search::Search {
+            words: self.words,
+            limit: view::search::USUAL_LIMIT,
+        };
+        view::search::report(out, search::search(cx, &request)?);
         Ok(())
     }
 }

@@ -8,7 +8,6 @@ mod outcome;
 mod run;
 mod similarity;
 mod source;
-mod terms;
 
 pub use self::outcome::{Audit, Candidate};
 pub use self::run::{RecordAudits, audit, is_merged, record};

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::history::{Commit, History};
 use super::outcome::Candidate;
-use super::terms::{Term, Vector, Vocabulary};
+use crate::model::terms::{self, Term, Vector, Vocabulary};
 use crate::model::{Case, Task};
 use crate::ops::evidence::commits::TRAILER;
 
@@ -155,12 +155,9 @@ impl Index {
         let mut vocabulary = Vocabulary::new();
         let mut queries = Vec::new();
         for task in tasks {
-            let body = task
-                .texts()
-                .filter(|text| *text != &*task.title && Some(*text) != task.alias.as_deref());
             queries.push(vocabulary.vector(
                 &task.title,
-                body,
+                task.details(),
                 task.paths.iter().map(|path| &**path),
             ));
         }
@@ -173,9 +170,7 @@ impl Index {
                 paths,
             ));
         }
-        for vector in queries.iter_mut().chain(&mut documents) {
-            vocabulary.normalize(vector, tasks.len() + commits.len());
-        }
+        terms::weigh_by_rarity(queries.iter_mut().chain(&mut documents).collect());
         let mut postings: HashMap<_, _> = queries
             .iter()
             .flatten()

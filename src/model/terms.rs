@@ -1,8 +1,10 @@
-//! Texts as TF-IDF vectors over stemmed words and pairs of words.
+//! Texts as TF-IDF vectors over stemmed words and pairs of words. Both `audit` and `search` rank
+//! by these.
 
 use std::collections::HashMap;
 
 use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::UnicodeNormalization;
 
 /// The weights of a word in a title or subject, and of a pair, where any other word has 1.
 const HEADLINE_WEIGHT: f32 = 3.0;
@@ -11,7 +13,8 @@ const STOP_WORDS: &str = "a an the and or of to in on for with is are be it this
     from when not no should can will we you if so but has have was were do does into than then \
     also";
 
-/// A word, or a pair of them.
+/// The checksum of a word's stem, or of a pair of those. It is the same in every run, so it can be
+/// cached.
 pub type Term = u32;
 pub type Vector = Vec<(Term, f32)>;
 
@@ -19,10 +22,6 @@ pub struct Vocabulary {
     stemmer: Stemmer,
     /// From a word as written. Common words have no term.
     words: HashMap<String, Option<Term>>,
-    stems: HashMap<String, Term>,
-    pairs: HashMap<(Term, Term), Term>,
-    /// For each term, how many texts hold it.
-    frequency: Vec<u32>,
 }
 
 impl Vocabulary {
@@ -30,31 +29,32 @@ impl Vocabulary {
         Self {
             stemmer: Stemmer::create(Algorithm::English),
             words: HashMap::new(),
-            stems: HashMap::new(),
-            pairs: HashMap::new(),
-            frequency: Vec::new(),
         }
     }
 
-    fn term(&mut self, word: &str) -> Option<Term> {
+    /// The term of any word but a common one.
+    pub(super) fn term(&mut self, word: &str) -> Option<Term> {
         if let Some(term) = self.words.get(word) {
             return *term;
         }
-        let lower = word.to_lowercase();
-        let is_common = STOP_WORDS.split_whitespace().any(|common| common == lower);
-        let term = if word.len() > 1 && !is_common {
-            let stem = self.stemmer.stem(&lower).into_owned();
-            Some(
-                *self
-                    .stems
-                    .entry(stem)
-                    .or_insert_with(|| new_term(&mut self.frequency)),
-            )
-        } else {
-            None
-        };
+        let is_accent = |c: &char| ('\u{300}'..'\u{370}').contains(c);
+        let plain: String = word
+            .to_lowercase()
+            .nfd()
+            .filter(|c| !is_accent(c))
+            .collect();
+        let is_common = STOP_WORDS.split_whitespace().any(|common| common == plain);
+        let term = (!is_common).then(|| crc32fast::hash(self.stemmer.stem(&plain).as_bytes()));
         self.words.insert(word.to_owned(), term);
         term
+    }
+
+    /// The terms of a text's words, in their order. A single letter or digit has none.
+    pub(super) fn terms(&mut self, text: &str) -> Vec<Term> {
+        words(text)
+            .filter(|word| word.len() > 1)
+            .filter_map(|word| self.term(word))
+            .collect()
     }
 
     /// The weights of the terms in a headline, a body and some paths.
@@ -73,44 +73,54 @@ impl Vocabulary {
         for (texts, weight) in parts {
             let mut terms = Vector::new();
             for text in texts {
-                let words: Vec<_> = words(text).filter_map(|word| self.term(word)).collect();
-                for pair in words.windows(2) {
-                    let entry = self.pairs.entry((pair[0], pair[1]));
-                    let term = *entry.or_insert_with(|| new_term(&mut self.frequency));
-                    terms.push((term, PAIR_WEIGHT));
-                }
+                let words = self.terms(text);
+                terms.extend(pairs(&words).map(|pair| (pair, PAIR_WEIGHT)));
                 terms.extend(words.iter().map(|word| (*word, 1.0)));
             }
             vector.extend(merged(terms, |same| {
                 weight * same[0].1 * (1.0 + (same.len() as f32).ln())
             }));
         }
-        let vector = merged(vector, |same| same.iter().map(|(_, weight)| weight).sum());
-        for (term, _) in vector.iter() {
-            self.frequency[*term as usize] += 1;
-        }
-        vector
-    }
-
-    /// Weighs a vector's terms by their rarity among `texts` texts, and gives it length 1.
-    pub fn normalize(&self, vector: &mut Vector, texts: usize) {
-        for (term, weight) in vector.iter_mut() {
-            *weight *= (1.0 + texts as f32 / self.frequency[*term as usize] as f32).ln();
-        }
-        let length = vector
-            .iter()
-            .map(|(_, weight)| weight * weight)
-            .sum::<f32>()
-            .sqrt();
-        for (_, weight) in vector.iter_mut() {
-            *weight /= length;
-        }
+        merged(vector, |same| same.iter().map(|(_, weight)| weight).sum())
     }
 }
 
-fn new_term(frequency: &mut Vec<u32>) -> Term {
-    frequency.push(0);
-    frequency.len() as Term - 1
+pub(super) fn pairs(words: &[Term]) -> impl Iterator<Item = Term> {
+    let joined = |pair: &[Term]| (u64::from(pair[0]) << 32 | u64::from(pair[1])).to_le_bytes();
+    words
+        .windows(2)
+        .map(move |pair| crc32fast::hash(&joined(pair)))
+}
+
+/// How much a term says, if `holders` of `texts` texts hold it.
+pub(super) fn rarity(holders: usize, texts: usize) -> f32 {
+    (1.0 + texts as f32 / holders as f32).ln()
+}
+
+pub(super) fn normalize(vector: &mut Vector) {
+    let length = vector
+        .iter()
+        .map(|(_, weight)| weight * weight)
+        .sum::<f32>()
+        .sqrt();
+    for (_, weight) in vector {
+        *weight /= length;
+    }
+}
+
+/// Weighs each term by its rarity among all of the vectors, and gives each vector length 1.
+pub fn weigh_by_rarity(mut vectors: Vec<&mut Vector>) {
+    let mut holders = HashMap::<Term, u32>::new();
+    for (term, _) in vectors.iter().flat_map(|vector| vector.iter()) {
+        *holders.entry(*term).or_default() += 1;
+    }
+    let texts = vectors.len();
+    for vector in &mut vectors {
+        for (term, weight) in vector.iter_mut() {
+            *weight *= rarity(holders[term] as usize, texts);
+        }
+        normalize(vector);
+    }
 }
 
 /// Each term once, with the weight that `weight` gives all of its occurrences.
@@ -136,7 +146,6 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// The length in bytes of the word with which `text` begins, unless that is empty.
 fn first_word_len(text: &str) -> Option<usize> {
-    let is_ideograph = |c: char| ('\u{2e80}'..'\u{a000}').contains(&c);
     let mut chars = text.char_indices();
     let (_, mut previous) = chars.next()?;
     for (at, c) in chars {
@@ -145,12 +154,18 @@ fn first_word_len(text: &str) -> Option<usize> {
         if !c.is_alphanumeric()
             || is_hump
             || is_digit_edge
-            || is_ideograph(previous)
-            || is_ideograph(c)
+            || is_unspaced(previous)
+            || is_unspaced(c)
         {
             return Some(at);
         }
         previous = c;
     }
     Some(text.len())
+}
+
+/// Whether it is of a script that puts no space between words, or none before a word's endings:
+/// Thai and Lao, Burmese, Khmer, Chinese and Japanese, or Korean.
+pub(super) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..'\u{f00}' | '\u{1000}'..'\u{10a0}' | '\u{1780}'..'\u{1800}' | '\u{2e80}'..'\u{a000}' | '\u{ac00}'..'\u{d7b0}')
 }
