@@ -129,6 +129,10 @@ pub enum Error {
     NotAnOpening(Slug),
     #[error("handoff.start does not name the command that launches an agent")]
     NoStartCommand,
+    #[error("git knows no editor to use")]
+    NoEditor,
+    #[error("the editor failed: {0}")]
+    EditorFailed(String),
     #[error("the change applied, except that {reason}")]
     NothingToRetry { conflict: EventId, reason: String },
     #[error("{} holds no token counts", .0.display())]

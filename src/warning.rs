@@ -167,6 +167,10 @@ pub enum Warning {
     // Documents. `place` says where in one, and is empty or ends in a colon and a space.
     #[error("{0}")]
     Document(String),
+    #[error("the lists under these headings are kept as text: {}", few_of(&quoted(.0)))]
+    UnknownHeadings(Vec<String>),
+    #[error("your text is kept in {}", .file.display())]
+    EditKept { task: TaskId, file: PathBuf },
     #[error("{place}the branch {branch} is not pushed")]
     Unpushed { place: String, branch: String },
     #[error("the branch {0} is not pushed, so its commits do not go back")]
@@ -298,4 +302,11 @@ impl From<Refusal> for Warning {
     fn from(refusal: Refusal) -> Self {
         Self::Failed(refusal.into())
     }
+}
+
+fn quoted(texts: &[String]) -> Vec<String> {
+    texts
+        .iter()
+        .map(|text| format!("'{}'", clip(text, 60)))
+        .collect()
 }

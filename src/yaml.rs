@@ -22,6 +22,12 @@ pub fn decode<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     serde_yaml::from_str(text).map_err(|error| Error(error.to_string()))
 }
 
+/// The line, from 1, at which a text stops being YAML.
+pub fn line_of_syntax_error(text: &str) -> Option<usize> {
+    let error = Parser::new_from_str(text).find_map(Result::err)?;
+    Some(error.marker().line().min(text.lines().count()))
+}
+
 /// Refuses aliases and deep nesting, on which serde_yaml spends memory and time without bound.
 ///
 /// Only text with the characters that either needs is looked at, by a parser that streams.

@@ -77,6 +77,8 @@ commands! {
     /// Change a task, or several alike
     Update(With<tasks::Update, Writes>)
         "update TASK --summary \"Failures are stored\" --next-action \"Write the worker\"",
+    /// Change a task in your editor
+    Edit(With<tasks::EditInEditor, Writes>) "edit TASK",
     /// Add a note to anyone's task
     Note(With<tasks::Note, Writes>) "note TASK \"The flaky test is a timeout\"",
     /// Add, check, uncheck, drop or move a task's steps
@@ -176,7 +178,7 @@ commands! {
     /// Print one row of progress for a status line
     Statusline(statusline::Statusline) "statusline --ascii",
 
-    /// Take in a HANDOFF.md, the edits made to one, or an export
+    /// Take in a plan, another tracker, a HANDOFF.md or an export, or what has changed in one
     Import(With<pages::Import, Writes>) "import HANDOFF.md --dry-run",
     /// Print every record as JSON Lines
     Export(With<records::Export, Reads>) "export > ledger.jsonl",

@@ -92,6 +92,7 @@ impl Code {
             | Error::CannotCheckOut(_)
             | Error::NeedsLfs(_)
             | Error::CannotSign(_)
+            | Error::EditorFailed(_)
             | Error::KeyNotInKeyring(_)
             | Error::CheckoutUnfinished(_)
             | Error::OnlyOnRemote(_)
@@ -111,6 +112,7 @@ impl Code {
             | Error::OrderedTwice(_)
             | Error::NotAnOpening(_)
             | Error::NoStartCommand
+            | Error::NoEditor
             | Error::NoVerifyCommand(_)
             | Error::NothingToCommit(_) => Self::Usage,
             Error::UnknownRemote(_)

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use macro_rules_attribute::apply;
 
 use super::{
-    Alias, Branch, Imported, Label, Line, PathKind, Priority, Prose, RepoPath, Step, Task, TaskId,
-    Text, Title, Tokens, Unknown,
+    Alias, Branch, Imported, Label, Line, Note, PathKind, Priority, Prose, RepoPath, Step, Task,
+    TaskId, Text, Title, Tokens, Unknown,
 };
 
 /// A change to some of a task's fields. Lists are added to and dropped from, so concurrent edits
@@ -36,6 +36,9 @@ pub struct Edit {
     pub drop_needs: Vec<TaskId>,
     pub drop_labels: Vec<Label>,
     pub drop_parent: bool,
+    /// These three come only from an import.
+    pub notes: Vec<Note>,
+    pub urls: Vec<Line>,
     pub imported: Option<Imported>,
     #[serde(flatten)]
     pub unknown: Unknown,
@@ -85,6 +88,12 @@ impl Edit {
         edit_list(&mut task.paths, &self.drop_paths, &self.paths);
         task.path_kinds.retain(|path, _| task.paths.contains(path));
         task.path_kinds.extend(self.path_kinds.clone());
+        add_new(&mut task.urls, &self.urls);
+        for note in &self.notes {
+            if task.notes.iter().all(|old| old != note) {
+                task.notes.push_back_mut(note.clone());
+            }
+        }
         for step in &self.steps {
             if task.steps.iter().all(|old| old.id != step.id) {
                 task.steps.push(step.clone());

@@ -35,7 +35,15 @@ impl<'a> Fact<'a> {
             Self::Step(text, true),
             Self::Step(text, false),
         ];
-        let lists = ["criterion", "verify", "path", "branch", "note"];
+        let lists = [
+            "criterion",
+            "verify",
+            "path",
+            "branch",
+            "note",
+            "label",
+            "url",
+        ];
         facts.extend(lists.map(|label| Self::Item(label, text)));
         facts
     }

@@ -27,6 +27,7 @@ mod gate;
 mod handoff;
 mod holdings;
 mod id;
+mod imported;
 mod invalid;
 pub mod invariants;
 mod keys;
@@ -81,6 +82,7 @@ pub use self::holdings::{Holding, Holdings};
 pub use self::id::{
     AgentId, CommitId, Digest, EffortId, EventId, HandoffId, Id, MessageId, StepId, Sum, TaskId,
 };
+pub use self::imported::{Imported, Origin, Source};
 pub use self::invalid::InvalidInput;
 pub use self::keys::{
     AliasKey, DefinitionKey, GateKey, InboxItem, InboxKey, Mailbox, NameKey, NoteKey, OrderKey,
@@ -102,7 +104,7 @@ pub use self::snapshot::{LeftOut, Snapshot};
 pub use self::sprint::Sprint;
 pub use self::state::{Changes, CommitNote, Error, Key, Records, Result, State, Table};
 pub use self::status::{Priority, Progress, Prose, TaskState};
-pub use self::task::{Claim, HandoffRef, Imported, Lease, Note, Origin, Step, Task};
+pub use self::task::{Claim, HandoffRef, Lease, Note, Step, Task};
 pub use self::time::{Span, Timestamp};
 pub use self::totals::Totals;
 pub use self::tree::Tree;

@@ -162,6 +162,14 @@ impl Refusal {
         }
     }
 
+    /// Says where a secret stands, for a write of many texts.
+    pub fn at(self, place: &str) -> Self {
+        match self {
+            Self::Secret(kind) => Self::Secret(format!("{kind} ({place})")),
+            other => other,
+        }
+    }
+
     /// Refuses `what` with all of its faults at once, if it has any.
     pub fn unless_sound(what: impl Into<String>, faults: Vec<String>) -> Result<(), Self> {
         if faults.is_empty() {

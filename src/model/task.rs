@@ -6,10 +6,10 @@ use macro_rules_attribute::apply;
 use rpds::VectorSync;
 
 use super::{
-    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Label, Line, Link,
-    Name, PathKind, Priority, Progress, Prose, Refusal, RepoPath, ReservedPath, Snapshot, Span,
-    StepId, Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens, Unknown, Verification,
-    WithUnknown,
+    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Imported, Label,
+    Line, Link, Name, PathKind, Priority, Progress, Prose, Refusal, RepoPath, ReservedPath,
+    Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens, Unknown,
+    Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -174,30 +174,6 @@ impl From<&Handoff> for HandoffRef {
             unknown: Unknown::new(),
         }
     }
-}
-
-/// What the last import saw of a task's entry.
-#[apply(stored)]
-pub struct Imported {
-    /// A few characters for each fact of the entry, to tell later which were edited in the file.
-    pub facts: String,
-    /// The stamp of the rendered entry that those facts were an edit of.
-    pub page: Option<Sum>,
-    /// How often edits have been taken in, which gives a page rendered since another stamp.
-    pub edits: Option<u32>,
-    /// Where the entry broke the grammar.
-    pub flags: Vec<Line>,
-    /// For an item of a free-form file, what tells it from another with its title.
-    pub origin: Option<WithUnknown<Origin>>,
-    #[serde(flatten)]
-    pub unknown: Unknown,
-}
-
-/// The digests of a file's name, and of the headings above an item.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Origin {
-    pub file: Sum,
-    pub topic: Sum,
 }
 
 impl Task {

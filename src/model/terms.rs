@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 
+use super::text::is_among;
+
 /// The weights of a word in a title or subject, and of a pair, where any other word has 1.
 const HEADLINE_WEIGHT: f32 = 3.0;
 const PAIR_WEIGHT: f32 = 0.5;
@@ -43,7 +45,7 @@ impl Vocabulary {
             .nfd()
             .filter(|c| !is_accent(c))
             .collect();
-        let is_common = STOP_WORDS.split_whitespace().any(|common| common == plain);
+        let is_common = is_among(STOP_WORDS, &plain);
         let term = (!is_common).then(|| crc32fast::hash(self.stemmer.stem(&plain).as_bytes()));
         self.words.insert(word.to_owned(), term);
         term

@@ -80,3 +80,9 @@ pub fn some_of(items: &[impl fmt::Display], total: usize) -> String {
         more => format!("{} and {more} more", listed(shown)),
     }
 }
+
+/// Whether `word` is one of those between the spaces of `list`, in any case.
+pub fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace()
+        .any(|listed| listed.eq_ignore_ascii_case(word))
+}

@@ -7,6 +7,8 @@ use crate::model::CommitId;
 pub const CACHE: &str = "cache";
 /// The handoffs that agents were launched with.
 pub const MESSAGES: &str = "messages";
+/// The texts that are open in an editor, or that the ledger did not take.
+pub const EDITS: &str = "edits";
 /// The warnings that nobody was there to read.
 pub const UNREAD_WARNINGS: &str = "background/warnings";
 /// Why the last push that no command waited for has failed.

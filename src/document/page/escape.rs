@@ -11,24 +11,13 @@ const ENTITIES: [(&str, &str); 6] = [
     ("&amp;", "&"),
 ];
 
-/// Text for use within a line: it can name no owner, and holds no HTML.
+/// Text for use within a line: it holds no HTML.
 pub fn inline(text: &str) -> String {
-    if !text.contains(['&', '(', '<']) {
+    if !text.contains(['&', '<']) {
         return text.to_owned();
     }
     let is_html = |event: &Event<'_>| matches!(event, Event::Html(_) | Event::InlineHtml(_));
     let has_html = text.contains("<!") || Parser::new(text).any(|event| is_html(&event));
-    let names_someone = |at: usize| {
-        let word = text[..at]
-            .trim_end()
-            .rsplit_once('(')
-            .map(|(_, word)| word.trim());
-        word.is_some_and(|word| {
-            ["owner", "agent", "harness"]
-                .iter()
-                .any(|tag| word.eq_ignore_ascii_case(tag))
-        })
-    };
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         match c {
@@ -38,14 +27,27 @@ pub fn inline(text: &str) -> String {
             {
                 escaped += "&amp;"
             }
-            ':' if text[text.floor_char_boundary(at.saturating_sub(16))..at].contains('(')
-                && names_someone(at) =>
-            {
-                escaped += "&#58;";
-            }
             '<' if has_html => escaped += "&lt;",
             c => escaped.push(c),
         }
+    }
+    escaped
+}
+
+/// Text for use in a heading, where it must not name an owner.
+pub fn title(text: &str) -> String {
+    let is_tag = |part: &str| {
+        let word = part
+            .split_once(':')
+            .map(|(word, _)| word.trim().to_lowercase());
+        word.is_some_and(|word| ["owner", "agent", "harness"].contains(&word.as_str()))
+    };
+    let text = inline(text);
+    let mut parts = text.split('(');
+    let mut escaped = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        escaped.push('(');
+        escaped += &part.replacen(':', "&#58;", usize::from(is_tag(part)));
     }
     escaped
 }

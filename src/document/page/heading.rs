@@ -2,7 +2,8 @@
 
 use time::Date;
 
-use super::{Entry, escape};
+use super::escape;
+use crate::document::entry::{Entry, names_someone};
 use crate::model::Timestamp;
 use crate::model::calendar::possible_dates;
 
@@ -66,9 +67,4 @@ fn leading_date(text: &str) -> Option<(usize, Vec<Date>)> {
         }
     }
     None
-}
-
-/// Whether an owner's place holds a name, and not a word for nobody.
-pub fn names_someone(text: &str) -> bool {
-    !["", "unassigned", "none", "nobody", "tbd"].contains(&&*text.to_lowercase())
 }

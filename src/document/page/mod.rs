@@ -1,23 +1,19 @@
 //! HANDOFF.md, in the grammar of the handoff-skill tool. `docs/import.md` describes it.
 
-mod entry;
 mod escape;
-mod freeform;
 mod heading;
-mod line;
 mod read;
-mod status;
 mod write;
 
-pub use entry::{Entry, Stamp};
-pub use read::{Page, read};
+pub use read::{has_entries, read};
 pub use write::write;
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
-    use super::{Entry, read, write};
+    use super::write;
+    use crate::document::{Contents, Entry, NamedHeadings};
     use crate::model::{Step, StepId, Task, TaskId, Text, Timestamp};
 
     const HOSTILE: &str = concat!(
@@ -25,6 +21,10 @@ mod tests {
         r"\(agent:|```|~~|<!--|-->|",
         r"<b>|&#58;|&lt;|&amp;|> |    |\t|---|===|2026-01-01 - |#|\\|é|word| ){0,14}"
     );
+
+    fn read(text: &str) -> Contents {
+        super::read(text, &NamedHeadings::default())
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

@@ -4,21 +4,22 @@ use std::collections::HashMap;
 
 use pulldown_cmark::HeadingLevel;
 
-use super::entry::{Entry, Stamp, plain_status};
-use super::line::{Line, Role, classify};
-use super::{escape, freeform, heading};
+use super::{escape, heading};
+use crate::document::contents::Contents;
+use crate::document::entry::{Entry, Stamp, plain_status};
+use crate::document::freeform::{self, NamedHeadings};
+use crate::document::line::{Line, Role, classify};
 use crate::model::text::slug;
 use crate::model::{Facts, Priority, TaskState, Timestamp};
 
-#[derive(Debug, Default)]
-pub struct Page {
-    /// In the order of the file.
-    pub entries: Vec<Entry>,
-    /// The paragraphs that belong to no entry.
-    pub prose: Vec<String>,
+const NEXT_ACTION: &str = "next action:";
+
+/// Whether some of it is in the grammar.
+pub fn has_entries(lines: &[Line<'_>]) -> bool {
+    entry_level(lines).is_some()
 }
 
-pub fn read(text: &str) -> Page {
+pub fn read(text: &str, named: &NamedHeadings) -> Contents {
     let text = crate::document::plain(text);
     let lines = classify(&text);
     let level = entry_level(&lines);
@@ -26,7 +27,7 @@ pub fn read(text: &str) -> Page {
         .iter()
         .any(|line| matches!(line.labelled(), Some((label, "")) if label == "state"));
 
-    let mut page = Page::default();
+    let mut entries = Vec::new();
     let mut loose = String::new();
     let mut loose_lines = Vec::new();
     let begins_section = |line: &Line<'_>| match (line.heading_level(), level) {
@@ -42,8 +43,7 @@ pub fn read(text: &str) -> Page {
             let is_entry =
                 section.iter().any(Line::is_marker) || (has_state && entry.date.is_some());
             if is_entry && !entry.title.is_empty() {
-                page.entries
-                    .push(Reader::new(entry, section).read(&section[1..]));
+                entries.push(Reader::new(entry, section).read(&section[1..]));
                 continue;
             }
         }
@@ -52,13 +52,11 @@ pub fn read(text: &str) -> Page {
             loose_lines.push(line.number);
         }
     }
-    let (found, prose) = freeform::read(&loose);
-    page.entries.extend(found.into_iter().map(|entry| Entry {
-        line: loose_lines[entry.line],
-        ..entry
-    }));
+    let mut page = freeform::read(&loose, &loose_lines, named, |heading| {
+        heading::read(heading, 0).date
+    });
+    page.entries.extend(entries);
     page.entries.sort_by_key(|entry| entry.line);
-    page.prose = prose;
     page
 }
 
@@ -90,6 +88,8 @@ struct Reader<'a> {
     /// What the In progress and Completed boxes say.
     boxes: [Option<bool>; 2],
     lease: Option<(usize, String)>,
+    /// Where the last line went that names a next action.
+    next_action_in: Option<Destination>,
 }
 
 impl<'a> Reader<'a> {
@@ -106,6 +106,7 @@ impl<'a> Reader<'a> {
             seen: Vec::new(),
             boxes: [None; 2],
             lease: None,
+            next_action_in: None,
         }
     }
 
@@ -153,12 +154,17 @@ impl<'a> Reader<'a> {
             ("state", "") => destination = Destination::Boxes,
             ("steps", "") => destination = Destination::Steps,
             ("status", _) => destination = Destination::Summary,
-            ("next-action", _) => destination = Destination::NextAction,
+            ("next-action", _) if ours => destination = Destination::NextAction,
+            ("next-action", _) => {
+                self.destination = Destination::Summary;
+                self.append(format!("Next action: {rest}").trim_end());
+                return true;
+            }
             ("task", _)
-                if entry.label.is_none()
+                if entry.alias.is_none()
                     && pair(rest, "id").is_some_and(|id| !id.contains(' ')) =>
             {
-                entry.label = pair(rest, "id").map(str::to_owned);
+                entry.alias = pair(rest, "id").map(str::to_owned);
             }
             ("lease", _) => self.read_lease(line, rest),
             ("assigned", _) => {
@@ -171,11 +177,12 @@ impl<'a> Reader<'a> {
                 entry.verify.push(String::new());
                 destination = Destination::Verify;
             }
-            ("alias", _) if ours => entry.label = Some(escape::unescape(rest)),
+            ("alias", _) if ours => entry.alias = Some(escape::unescape(rest)),
             ("branch", _) if ours => entry.branch = Some(escape::unescape(rest)),
             ("criterion", _) if ours => entry.criteria.push(escape::unescape(rest)),
             ("path", _) if ours => entry.paths.push(escape::unescape(rest)),
             ("needs", _) if ours => entry.needs.push(escape::unescape(rest)),
+            ("label", _) if ours => entry.labels.push(escape::unescape(rest)),
             ("details" | "commit", _) if ours => {}
             _ => return false,
         }
@@ -266,6 +273,9 @@ impl<'a> Reader<'a> {
     }
 
     fn append(&mut self, line: &str) {
+        if self.stamp.is_empty() && line.to_ascii_lowercase().contains(NEXT_ACTION) {
+            self.next_action_in = Some(self.destination);
+        }
         let entry = &mut self.entry;
         let text = match self.destination {
             Destination::Summary => Some(&mut entry.summary),
@@ -351,11 +361,10 @@ impl<'a> Reader<'a> {
             _ => TaskState::Pending,
         };
         entry.state = Some(state);
-        if self.stamp.is_empty()
-            && entry.next_action.is_empty()
-            && let Some(at) = entry.summary.to_ascii_lowercase().find("next action:")
-        {
-            entry.next_action = entry.summary.split_off(at)["next action:".len()..].to_owned();
+        match self.next_action_in {
+            Some(Destination::Summary) => entry.next_action = take_next_action(&mut entry.summary),
+            Some(_) => entry.next_action = take_next_action(&mut entry.body),
+            None => {}
         }
         let notes = entry.notes.iter_mut().map(|(_, _, text)| text);
         let texts = [&mut entry.summary, &mut entry.next_action, &mut entry.body]
@@ -382,10 +391,26 @@ impl<'a> Reader<'a> {
                     .unwrap_or_default(),
                 parent: stamped("parent").and_then(|parent| parent.parse().ok()),
                 estimate: stamped("estimate").and_then(|estimate| estimate.parse().ok()),
+                until: stamped("until").and_then(|until| until.parse().ok()),
             });
-        entry.label.take_if(|label| stamped("id") == Some(label));
+        entry.alias.take_if(|label| stamped("id") == Some(label));
         self.entry
     }
+}
+
+/// Takes the last next action out of a log that people add to. It ends with its paragraph.
+fn take_next_action(text: &mut String) -> String {
+    let Some(start) = text.to_ascii_lowercase().rfind(NEXT_ACTION) else {
+        return String::new();
+    };
+    let rest = text[start + NEXT_ACTION.len()..].trim_start_matches(['*', ' ', '\n']);
+    let (action, after) = rest.split_once("\n\n").unwrap_or((rest, ""));
+    let action = action.to_owned();
+    *text = format!(
+        "{}\n\n{after}",
+        text[..start].trim_end_matches(['*', ' ', '\n'])
+    );
+    action
 }
 
 /// The value of `key` in `a=1; b=2`.

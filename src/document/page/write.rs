@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::entry::{Entry, is_label, plain_status};
 use super::escape;
+use crate::document::entry::{Entry, is_task_id, plain_status};
 use crate::model::text::printable;
 use crate::model::{Priority, Task, TaskState};
 
@@ -22,7 +22,7 @@ fn paragraphs(task: &Task) -> Vec<String> {
     let mut heading = format!(
         "## {} - {}",
         task.created.date(),
-        escape::inline(&entry.title)
+        escape::title(&entry.title)
     );
     for (label, name) in [("owner", &entry.owner), ("harness", &entry.harness)] {
         if let Some(name) = name {
@@ -33,9 +33,9 @@ fn paragraphs(task: &Task) -> Vec<String> {
     let begun =
         !matches!(task.state, TaskState::Pending | TaskState::Deferred) || task.progress().done > 0;
     let label = entry
-        .label
+        .alias
         .clone()
-        .filter(|alias| is_label(alias))
+        .filter(|alias| is_task_id(alias))
         .unwrap_or_else(|| task.id.to_string());
     let summary = if entry.summary.is_empty() {
         plain_status(task.state)
@@ -72,8 +72,8 @@ fn paragraphs(task: &Task) -> Vec<String> {
         say("Superseded", reason);
     }
     say("Details", &entry.body);
-    if let Some(alias) = &entry.label
-        && !is_label(alias)
+    if let Some(alias) = &entry.alias
+        && !is_task_id(alias)
     {
         say("Alias", alias);
     }
@@ -85,6 +85,7 @@ fn paragraphs(task: &Task) -> Vec<String> {
         ("Verify", &entry.verify),
         ("Path", &entry.paths),
         ("Needs", &entry.needs),
+        ("Label", &entry.labels),
     ];
     for (label, items) in lists {
         for item in items {
@@ -112,7 +113,7 @@ fn checkbox(checked: bool) -> &'static str {
 fn steps(entry: &Entry) -> String {
     let completed = entry.state() == TaskState::Completed;
     if entry.steps.is_empty() {
-        return format!("{} {}", checkbox(completed), escape::inline(&entry.title));
+        return format!("{} {}", checkbox(completed), escape::title(&entry.title));
     }
     let mut lines = Vec::new();
     for (text, done) in &entry.steps {
@@ -145,6 +146,9 @@ fn stamp(task: &Task, entry: &Entry) -> String {
     }
     if let Some(estimate) = task.estimate {
         stamp.push_str(&format!(" estimate={estimate}"));
+    }
+    if let Some(until) = task.wakes() {
+        stamp.push_str(&format!(" until={until}"));
     }
     if task.steps.is_empty() {
         stamp.push_str(" steps=none");

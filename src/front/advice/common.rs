@@ -87,7 +87,7 @@ fn over_limit(subject: Subject) -> &'static str {
         Subject::Record => "continue in a new task, or keep long texts in files and name those",
         Subject::Import => "split the file, and import each part",
         Subject::Query => "give only its rarest words",
-        Subject::Write => "do it in several smaller parts",
+        Subject::Write | Subject::Plan => "do it in several smaller parts",
         Subject::Snapshot => "commit and push the large files, or list them in .gitignore",
     }
 }

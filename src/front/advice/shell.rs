@@ -83,6 +83,9 @@ impl Adviser for ShellAdviser {
                 )
             }
             Error::NotAnOpening(_) => run("complete ID") + " with the same message",
+            Error::NoEditor | Error::EditorFailed(_) => {
+                "set core.editor as for `git commit`, or use `git handoff update`".into()
+            }
             Error::NoStartCommand => {
                 "run `git config --global handoff.start COMMAND`; it is given the message's file"
                     .into()
@@ -154,6 +157,10 @@ impl Adviser for ShellAdviser {
             Warning::SetAside(_) | Warning::ConflictsWait(_) | Warning::AppliedInPart(_) => {
                 Some(see("conflicts"))
             }
+            Warning::UnknownHeadings(_) => {
+                Some("if they are tasks, import again with --tasks-under HEADING or --done-under HEADING".into())
+            }
+            Warning::EditKept { task, .. } => Some(format!("`git handoff edit {task}` opens it again")),
             Warning::Stuck(_) => Some(see("graph")),
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::run::Run;
+use crate::document::{self, Hints, NamedHeadings};
 use crate::engine::Context;
 use crate::front::failure::Result;
 use crate::front::report::Report;
-use crate::front::screen::Tone;
 use crate::front::{input, view};
 use crate::model::limits;
-use crate::model::text::count;
-use crate::ops::exchange::import::{self, ImportOutcome, ImportText, Owners};
+use crate::ops::exchange::import::{self, Input, Owners};
 use crate::ops::exchange::render::{self, PageFormat, RenderMode, RenderPage, Rendered};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -38,12 +37,6 @@ pub struct Render {
     /// Show how FILE would change, and leave it as it is
     #[arg(long, requires = "output")]
     dry_run: bool,
-}
-
-fn name_of(file: &Path) -> String {
-    file.file_name()
-        .filter(|name| *name != "-")
-        .map_or("stdin".into(), |name| name.to_string_lossy().into_owned())
 }
 
 impl Run for Render {
@@ -87,8 +80,18 @@ impl Run for Render {
 
 #[derive(Args)]
 pub struct Import {
-    /// The file, or - for stdin
+    /// A file, a tracker's folder, or - for stdin
+    #[arg(value_name = "PATH")]
     file: PathBuf,
+    /// markdown, beads, backlog, task-master, github, spec-kit, kiro or openspec [default: told by the content]
+    #[arg(long, value_name = "FORMAT")]
+    from: Option<document::Format>,
+    /// Take the lists under a heading with these words for work to do
+    #[arg(long, value_name = "HEADING", allow_hyphen_values = true)]
+    tasks_under: Vec<String>,
+    /// Take the lists under a heading with these words for work that is done
+    #[arg(long, value_name = "HEADING", allow_hyphen_values = true)]
+    done_under: Vec<String>,
     /// Leave out the owners that it names
     #[arg(long)]
     unowned: bool,
@@ -96,59 +99,28 @@ pub struct Import {
 
 impl Run for Import {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let text = input::file(&self.file, limits::IMPORT)?;
-        let owners = if self.unowned {
-            Owners::LeftOut
+        let input = if self.file == Path::new("-") {
+            Input::Text(input::file(&self.file, limits::IMPORT)?)
         } else {
-            Owners::Kept
+            Input::Path(self.file)
         };
-        let request = ImportText {
-            name: name_of(&self.file),
-            text,
-            owners,
+        let headings = NamedHeadings {
+            to_do: self.tasks_under,
+            done: self.done_under,
         };
-        let ImportOutcome { summary, titles } = out.written(import::import(cx, &request)?);
-        out.set("added", &summary.added);
-        out.set("updated", &summary.updated);
-        out.set("unchanged", summary.unchanged);
-        out.set("kept_as_text", &summary.kept_as_text);
-        out.set("problems", &summary.problems);
-
-        let kinds = [
-            ("added", &summary.added),
-            ("updated", &summary.updated),
-            ("kept as text in", &summary.kept_as_text),
-        ];
-        let mut rows = Vec::new();
-        for (what, ids) in kinds {
-            for (id, title) in ids.iter().map_while(|id| Some((id, titles.get(id)?))) {
-                rows.push(vec![
-                    Tone::Plain.of(what),
-                    Tone::Id.of(id),
-                    Tone::Plain.of(title),
-                ]);
-            }
-        }
-        out.screen.table("", rows);
-        let mut totals = format!(
-            "{} added, {} updated, {} unchanged",
-            count(summary.added.len(), "task"),
-            summary.updated.len(),
-            summary.unchanged
-        );
-        if summary.kept_paragraphs > 0 {
-            totals.push_str(&format!(
-                "; {} kept as text",
-                count(summary.kept_paragraphs, "paragraph")
-            ));
-        }
-        if summary.other_records > 0 {
-            totals.push_str(&format!(
-                "; {}",
-                count(summary.other_records, "other record")
-            ));
-        }
-        out.screen.say(totals);
+        let request = import::Import {
+            input,
+            hints: Hints {
+                format: self.from,
+                headings,
+            },
+            owners: if self.unowned {
+                Owners::LeftOut
+            } else {
+                Owners::Kept
+            },
+        };
+        view::import::report(out, import::import(cx, &request)?);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! `add`, `update`, `note`, `step`, `done`, `defer` and `reopen`.
+//! `add`, `update`, `edit`, `note`, `step`, `done`, `defer` and `reopen`.
 
 use std::path::PathBuf;
 
@@ -18,7 +18,7 @@ use crate::model::{
 use crate::ops::tasks::add::{self, AddTask};
 use crate::ops::tasks::close::{self, DeferTasks, FinishTask};
 use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTasks};
-use crate::ops::tasks::fields;
+use crate::ops::tasks::{editor, fields};
 
 #[derive(Args)]
 struct Fields {
@@ -175,6 +175,28 @@ impl Run for Update {
             state: self.state,
         };
         task_outcomes::all_changed(out, edit::update(cx, &request)?, "Updated");
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct EditInEditor {
+    task: RecordName,
+}
+
+impl Run for EditInEditor {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let editor::Edited { task, is_changed } = out.written(editor::edit(cx, &self.task)?);
+        out.set("changed", is_changed);
+        task_outcomes::headline(
+            out,
+            &task,
+            if is_changed {
+                "Updated"
+            } else {
+                "Nothing changed in"
+            },
+        );
         Ok(())
     }
 }

@@ -52,6 +52,9 @@ fn simplified(schema: &Value) -> Value {
             simple[inner] = simplified(of_parts);
         }
     }
+    for (name, of_part) in schema["properties"].as_object().into_iter().flatten() {
+        simple["properties"][name] = simplified(of_part);
+    }
     if let Some(about) = schema.get("description") {
         simple["description"] = about.clone();
     }
@@ -70,7 +73,13 @@ fn fitted(value: Value, schema: &Value) -> Option<Value> {
             .into_iter()
             .map(|item| part(item, &schema["items"]))
             .collect(),
+        ("array", Value::String(text)) if schema["items"]["type"] == "object" => fitted(
+            serde_json::from_str::<Vec<Value>>(&text).ok()?.into(),
+            schema,
+        ),
         ("array", item) => Some(json!([fitted(item, &schema["items"])?])),
+        // Whoever reads such an object fits its parts.
+        ("object", value @ Value::Object(_)) if schema.get("properties").is_some() => Some(value),
         ("object", Value::Object(fields)) => {
             let field = |(name, text)| Some((name, part(text, &schema["additionalProperties"])?));
             fields
@@ -83,10 +92,10 @@ fn fitted(value: Value, schema: &Value) -> Option<Value> {
     }
 }
 
-/// In a list or a map, any value can stand for its text.
+/// In a list or a map of texts, any value can stand for its text.
 fn part(value: Value, schema: &Value) -> Option<Value> {
     fitted(
-        if value.is_string() {
+        if value.is_string() || schema["type"] == "object" {
             value
         } else {
             value.to_string().into()

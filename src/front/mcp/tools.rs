@@ -1,6 +1,6 @@
 //! The tools, each with its actions.
 
-use super::calls::{channel, handoffs, ownership, reading, tasks};
+use super::calls::{adding, channel, handoffs, ownership, reading, tasks};
 use super::tool::{Tool, action};
 
 pub const TOOLS: [Tool; 11] = [
@@ -55,11 +55,15 @@ pub const TOOLS: [Tool; 11] = [
     },
     Tool {
         name: "add",
-        about: "Record a task before you work on it. Set claim to take it at once.",
+        about: "Record a task before you work on it. Set claim to take it at once. The action \
+                plan adds many tasks with their structure, all or none.",
         read_only: false,
         needs_actor: true,
         shared: &["actor", "key"],
-        actions: &[action::<tasks::Add>("")],
+        actions: &[
+            action::<adding::Add>("task"),
+            action::<adding::Plan>("plan"),
+        ],
     },
     Tool {
         name: "claim",

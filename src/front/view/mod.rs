@@ -13,6 +13,7 @@ pub mod handoff;
 pub mod handoff_outcomes;
 pub mod history;
 pub mod html;
+pub mod import;
 pub mod inbox;
 pub mod preflight;
 pub mod record;

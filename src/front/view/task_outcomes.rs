@@ -10,8 +10,8 @@ use crate::engine::{Answer, Written};
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
-use crate::model::text::listed;
-use crate::model::{Order, Task};
+use crate::model::text::{count, listed};
+use crate::model::{Brief, Order, Task};
 use crate::ops::tasks::add::Added;
 use crate::ops::tasks::details::TaskDetails;
 use crate::ops::tasks::list::Listing;
@@ -100,6 +100,33 @@ pub fn added(out: &mut Report, written: Written<Added>) {
     }
 }
 
+/// Each task as a row, since a plan in full would not fit in a tool's result.
+pub fn planned(out: &mut Report, written: Written<Vec<TaskDetails>>) {
+    let tasks = out.written(written);
+    let briefs: Vec<_> = tasks
+        .iter()
+        .map(|details| Brief::from(&details.task))
+        .collect();
+    let rows: Vec<_> = briefs
+        .iter()
+        .zip(&tasks)
+        .map(|(task, details)| Row::new(task, details.wait))
+        .collect();
+    out.screen
+        .say(format!("Added {}", count(rows.len(), "task")));
+    tree(out, &rows);
+}
+
+fn tree(out: &mut Report, rows: &[Row<'_>]) {
+    let tree = task_row::as_tree(rows);
+    out.list("tasks", tree.iter().map(|(at, _)| &rows[*at]));
+    out.screen.table(
+        "",
+        tree.iter()
+            .map(|(at, branches)| rows[*at].cells_behind(branches)),
+    );
+}
+
 pub fn claimed(out: &mut Report, written: Written<Claimed>) {
     let Claimed {
         task,
@@ -135,13 +162,7 @@ pub fn listing(out: &mut Report, answer: Answer<Listing>, layout: Layout) {
         .map(|(task, wait)| Row::new(task, wait).with_children(&listing.child_progress))
         .collect();
     if layout == Layout::Tree {
-        let tree = task_row::as_tree(&rows);
-        out.list("tasks", tree.iter().map(|(at, _)| &rows[*at]));
-        out.screen.table(
-            "",
-            tree.iter()
-                .map(|(at, branches)| rows[*at].cells_behind(branches)),
-        );
+        tree(out, &rows);
     } else {
         out.set("tasks", &rows);
         if out.wants_text() {

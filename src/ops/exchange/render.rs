@@ -107,7 +107,7 @@ pub fn render(cx: &Context, request: &RenderPage, html: &HtmlStyle) -> Result<An
             if is_foreign(&old) {
                 return Err(Error::ForeignFile(path));
             }
-            if import::has_edits(cx, &name, &old)? {
+            if import::has_edits(cx, &path, &old)? {
                 return Err(Error::UnimportedEdits(path));
             }
         }
@@ -125,7 +125,7 @@ fn is_foreign(text: &str) -> bool {
     if text.is_empty() || text.eq_ignore_ascii_case(page::write(&[]).trim()) {
         return false;
     }
-    let read = page::read(text);
+    let read = page::read(text, &Default::default());
     read.entries.is_empty() && (read.prose.is_empty() || text.starts_with('<'))
 }
 

@@ -28,6 +28,19 @@ impl Fields {
     }
 
     pub(super) fn resolve(&self, tx: &Transaction<'_>) -> Result<Edit> {
+        self.with_links(tx, self.resolve_without_links(tx)?)
+    }
+
+    pub(super) fn with_links(&self, tx: &Transaction<'_>, edit: Edit) -> Result<Edit> {
+        Ok(Edit {
+            needs: tx.task_ids(&self.needs)?,
+            drop_needs: tx.task_ids(&self.drop_needs)?,
+            parent: tx.task_ids(self.parent.as_slice())?.pop(),
+            ..edit
+        })
+    }
+
+    pub(super) fn resolve_without_links(&self, tx: &Transaction<'_>) -> Result<Edit> {
         limits::STEPS.check(self.steps.len())?;
         let mut edit = Edit {
             steps: self
@@ -40,9 +53,6 @@ impl Fields {
                 .iter()
                 .map(|typed| tx.cx.repo_path(typed))
                 .collect::<Result<_>>()?,
-            needs: tx.task_ids(&self.needs)?,
-            drop_needs: tx.task_ids(&self.drop_needs)?,
-            parent: tx.task_ids(self.parent.as_slice())?.pop(),
             ..self.edit.clone()
         };
         for typed in &self.paths {

@@ -1,4 +1,4 @@
-//! The calls that add, edit and close tasks.
+//! The calls that edit and close tasks.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,13 +12,12 @@ use crate::front::report::Report;
 use crate::front::view::task_outcomes;
 use crate::model::{Edit, Priority, Text};
 use crate::ops::evidence::commits::{self, LinkTask};
-use crate::ops::tasks::add::{self, AddTask};
 use crate::ops::tasks::close::{self, DeferTasks, FinishTask};
 use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTasks};
 use crate::ops::tasks::fields::Fields;
 
 #[derive(Deserialize, JsonSchema)]
-struct Content {
+pub(super) struct Content {
     /// Steps to add
     #[serde(default)]
     steps: Vec<String>,
@@ -44,7 +43,7 @@ struct Content {
 
 impl Content {
     /// Its fields, with the others that `rest` sets.
-    fn with(self, rest: Edit) -> Result<Fields> {
+    pub(super) fn with(self, rest: Edit) -> Result<Fields> {
         let edit = Edit {
             body: parse::optional(self.body)?,
             criteria: parse::each(&self.criteria)?,
@@ -60,36 +59,6 @@ impl Content {
             parent: self.parent.map(Into::into),
             ..Fields::default()
         })
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Add {
-    /// One line
-    title: String,
-    #[serde(flatten)]
-    content: Content,
-    /// A word to name it by
-    alias: Option<String>,
-    /// Take it
-    #[serde(default)]
-    claim: bool,
-}
-
-impl Call for Add {
-    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let fields = self.content.with(Edit {
-            alias: parse::optional(self.alias)?,
-            ..Edit::default()
-        })?;
-        let request = AddTask {
-            title: self.title.parse()?,
-            fields,
-            claim: self.claim,
-            lease: None,
-        };
-        task_outcomes::added(out, add::add(cx, &request)?);
-        Ok(())
     }
 }
 

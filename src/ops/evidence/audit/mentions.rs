@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::model::text::is_among;
 use crate::model::{Task, TaskId};
 use crate::ops::evidence::commits::TRAILER;
 
@@ -29,11 +30,6 @@ impl MentionKind {
             _ => Self::Plain,
         }
     }
-}
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace()
-        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// Tasks by their ids and aliases, in lower case.
@@ -66,7 +62,7 @@ impl TaskNames {
                 .trim_start_matches('#')
                 .to_lowercase();
             if let Some(task) = self.0.get(&name)
-                && (word.starts_with('#') || looks_like_id(&name) || points_at(verb))
+                && (word.starts_with('#') || looks_like_id(&name) || points_at(verb, &name))
             {
                 let kind = if is_among(DENIES, adverb) {
                     MentionKind::Plain
@@ -89,9 +85,10 @@ fn looks_like_id(name: &str) -> bool {
         || (name.contains(char::is_numeric) && name.contains(char::is_alphabetic))
 }
 
-/// "Fixes auth" names a task, where "Fix auth" only says what was done.
-fn points_at(verb: &str) -> bool {
+/// "Fixes auth" names a task, where "Fix auth" only says what was done. A plan's tasks have bare
+/// numbers for aliases, and "Fixed 2 typos" names none of them.
+fn points_at(verb: &str, name: &str) -> bool {
     let verb = verb.to_lowercase();
-    verb.ends_with("task")
-        || (verb.ends_with(['s', 'd']) && MentionKind::after(&verb) != MentionKind::Plain)
+    let is_telling = verb.ends_with(['s', 'd']) && MentionKind::after(&verb) != MentionKind::Plain;
+    verb.ends_with("task") || (is_telling && name.contains(char::is_alphabetic))
 }

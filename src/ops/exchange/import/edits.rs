@@ -3,10 +3,30 @@
 
 use std::str::FromStr;
 
-use crate::document::page::Entry;
+use super::new_task;
+use super::owners::Owners;
+use crate::document::Entry;
 use crate::engine::{Transaction, fresh};
 use crate::error::Result;
-use crate::model::{Action, Actor, Edit, Fact, Facts, InvalidInput, Line, Step, Task, Text, Title};
+use crate::model::{
+    Action, Edge, Edit, Fact, Facts, InvalidInput, Line, Priority, Step, Task, TaskId, TaskState,
+    Text, Title,
+};
+
+/// What takes an entry's edits in, in the order in which it has to be done.
+#[derive(Default)]
+pub struct Changes {
+    pub actions: Vec<Action>,
+    /// Its new parent and the tasks that it now needs too, by their names.
+    pub links: Vec<(Edge, String)>,
+    pub state: Option<Action>,
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.actions.is_empty() && self.links.is_empty() && self.state.is_none()
+    }
+}
 
 pub struct Edits<'a> {
     task: &'a Task,
@@ -42,59 +62,121 @@ impl<'a> Edits<'a> {
         !self.before.has(fact)
     }
 
-    /// The actions that take the edits in. `owner` is whom the entry names, unless owners are left
-    /// out.
-    pub fn actions(
-        &self,
-        tx: &Transaction<'_>,
-        owner: Option<Option<Actor>>,
-    ) -> Result<Vec<Action>> {
+    pub fn changes(&self, tx: &Transaction<'_>, owners: Owners) -> Result<Changes> {
+        let Self { task, entry, .. } = self;
+        let id = task.id;
+        let mut changes = Changes::default();
+        if entry.facts() == self.before {
+            return Ok(changes);
+        }
+        let mut set = self.fields()?;
+        let steps = self.steps(&mut set)?;
+        changes.links = self.links(&mut set)?;
+        changes.state = self.state(tx)?;
+        // Notes are a record, so an edited one is added beside the old.
+        let mut notes = new_task::notes(tx, entry)?;
+        notes.retain(|note| {
+            let is_known = self
+                .present
+                .notes
+                .iter()
+                .any(|(_, _, old)| *old == *note.text);
+            self.is_new(Fact::Item("note", &note.text)) && !is_known
+        });
+        if entry.key.is_some() {
+            set.notes = std::mem::take(&mut notes);
+        }
+
+        let is_reopened = match &changes.state {
+            Some(Action::SetState { .. }) => !task.state.is_open(),
+            Some(Action::Defer { .. }) => task.state == TaskState::Completed,
+            _ => false,
+        };
+        if is_reopened {
+            changes.actions.push(Action::Reopen { task: id });
+        }
+        if set != Edit::default() {
+            changes.actions.push(Action::edit(id, set));
+        }
+        changes.actions.extend(steps);
+        // Whoever edits a page has written its new notes, whatever names they bear.
+        changes
+            .actions
+            .extend(notes.into_iter().map(|note| Action::Note {
+                task: id,
+                text: note.text,
+            }));
+
+        let owner = owners.of(tx, entry)?;
+        let is_renamed = self.is_new(Fact::Owner(entry.owner.as_deref().unwrap_or_default()));
+        let is_open = is_reopened || task.state.is_open();
+        if owners == Owners::Kept
+            && is_renamed
+            && owner.as_ref() != task.holder()
+            && (is_open || entry.key.is_none())
+        {
+            changes.actions.push(match owner {
+                Some(to) => Action::Assign { task: id, to },
+                None => Action::Release { task: id },
+            });
+        }
+        Ok(changes)
+    }
+
+    /// The action that puts the task in its entry's state, if that has changed.
+    fn state(&self, tx: &Transaction<'_>) -> Result<Option<Action>> {
+        let Self { task, entry, .. } = self;
+        let mut state = entry.state();
+        let has_new_end = entry.until.is_some_and(|until| {
+            self.is_new(Fact::Item("until", &until.to_string())) && Some(until) != task.until
+        });
+        if !(has_new_end || (self.is_new(Fact::State(state)) && state != task.state)) {
+            return Ok(None);
+        }
+        if entry.until.is_some_and(|until| until <= tx.now) {
+            state = TaskState::Pending;
+        }
+        Ok(Some(match state {
+            TaskState::Deferred => Action::Defer {
+                task: task.id,
+                reason: None,
+                until: entry.until,
+            },
+            TaskState::Completed => Action::Done {
+                task: task.id,
+                superseded: entry.superseded.as_deref().map(str::parse).transpose()?,
+            },
+            state => Action::to_state(task.id, state),
+        }))
+    }
+
+    /// Has `set` drop the links that were taken out of the file, and returns the new ones.
+    fn links(&self, set: &mut Edit) -> Result<Vec<(Edge, String)>> {
         let Self {
             task,
             entry,
             present,
             ..
         } = self;
-        let id = self.task.id;
-        let mut set = self.fields(tx)?;
-        let steps = self.steps(&mut set)?;
-        let state = Some(entry.state())
-            .filter(|state| self.is_new(Fact::State(*state)) && *state != task.state);
-        let is_renamed = self.is_new(Fact::Owner(entry.owner.as_deref().unwrap_or_default()));
-        let owner = owner.filter(|owner| is_renamed && owner.as_ref() != task.holder());
+        let (needs, dropped) = self.items::<Line>("needs", &entry.needs, &present.needs)?;
+        set.drop_needs = dropped
+            .iter()
+            .map(|id| id.parse())
+            .collect::<Result<_, _>>()?;
+        let mut links: Vec<_> = needs
+            .iter()
+            .map(|name| (Edge::Needs, name.to_string()))
+            .collect();
 
-        let mut actions = Vec::new();
-        actions.extend(
-            state
-                .filter(|state| state.is_open() && !task.state.is_open())
-                .map(|_| Action::Reopen { task: id }),
-        );
-        if set != Edit::default() {
-            actions.push(Action::edit(id, set));
-        }
-        actions.extend(steps);
-        // Notes are a record, so an edited one is added beside the old.
-        for (_, _, text) in &entry.notes {
-            if self.is_new(Fact::Item("note", text))
-                && present.notes.iter().all(|(_, _, old)| old != text)
-            {
-                actions.push(Action::Note {
-                    task: id,
-                    text: text.parse()?,
-                });
-            }
-        }
-        actions.extend(owner.map(|to| {
-            to.map_or(Action::Release { task: id }, |to| Action::Assign {
-                task: id,
-                to,
-            })
-        }));
-        actions.extend(state.map(|state| Action::to_state(id, state)));
-        Ok(actions)
+        let parent = task.parent.map(|id| id.to_string());
+        let (mut new, old) =
+            self.items::<TaskId>("parent", entry.parent.as_slice(), parent.as_slice())?;
+        set.drop_parent = !old.is_empty();
+        links.extend(new.pop().map(|id| (Edge::Parent, id.to_string())));
+        Ok(links)
     }
 
-    fn fields(&self, tx: &Transaction<'_>) -> Result<Edit> {
+    fn fields(&self) -> Result<Edit> {
         let Self {
             task,
             entry,
@@ -110,12 +192,12 @@ impl<'a> Edits<'a> {
             self.items("criterion", &entry.criteria, &present.criteria)?;
         let (verify, drop_verify) = self.items("verify", &entry.verify, &present.verify)?;
         let (paths, drop_paths) = self.items("path", &entry.paths, &present.paths)?;
-        let (needs, drop_needs) = self.items::<Line>("needs", &entry.needs, &present.needs)?;
-        let tasks = |names: Vec<Line>| {
-            names
-                .iter()
-                .map(|name| Ok(tx.task(&name.to_string().into())?.id))
-                .collect::<Result<Vec<_>>>()
+        let (labels, drop_labels) = self.items("label", &entry.labels, &present.labels)?;
+        let was_given =
+            |priority: Priority| !self.is_new(Fact::Item("priority", &priority.0.to_string()));
+        let priority = match entry.priority {
+            Some(priority) => (!was_given(priority)).then_some(priority),
+            None => was_given(task.priority).then(Priority::default),
         };
         Ok(Edit {
             title: Title::clipped(&entry.title)
@@ -141,8 +223,10 @@ impl<'a> Edits<'a> {
             drop_verify,
             paths,
             drop_paths,
-            needs: tasks(needs)?,
-            drop_needs: tasks(drop_needs)?,
+            labels,
+            drop_labels,
+            priority: priority.filter(|priority| *priority != task.priority),
+            urls: self.items("url", &entry.urls, &[])?.0,
             ..Edit::default()
         })
     }

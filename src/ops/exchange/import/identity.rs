@@ -6,18 +6,27 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::document::page::Entry;
+use super::source::{self, had_title};
+use crate::document::Entry;
 use crate::error::Result;
 use crate::model::{Alias, AliasKey, Origin, Sum, Task, TaskId, Timestamp};
 use crate::store::Ledger;
 
 /// The id of each of the entries of the file called `file`.
-pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<TaskId>> {
-    let mut ids = vec![None; entries.len()];
-    let mut taken = HashSet::new();
+pub fn assign(
+    ledger: &Ledger<'_>,
+    file: &str,
+    source: Sum,
+    entries: &[Entry],
+) -> Result<Vec<TaskId>> {
+    let mut ids = by_key(ledger, Sum::derived(&[file]), source, entries)?;
+    let mut taken: HashSet<_> = ids.iter().flatten().copied().collect();
     let mut namesakes: IndexMap<_, Vec<usize>> = IndexMap::new();
     // Oldest first, so that an entry added on top leaves the others their ids.
     for (at, entry) in entries.iter().enumerate().rev() {
+        if entry.key.is_some() {
+            continue;
+        }
         ids[at] = named(ledger, entry)?.filter(|id| taken.insert(*id));
         if ids[at].is_none() {
             // A free-form item moves from day to day, so its date is no part of its name.
@@ -27,7 +36,11 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
                 None
             };
             let date = date.map(|date| date.date().to_string());
-            let title: String = entry.title.nfc().collect();
+            let title = match earlier_task(ledger, entry)? {
+                Some(_) => entry.former_title.as_ref().unwrap_or(&entry.title),
+                None => &entry.title,
+            };
+            let title: String = title.nfc().collect();
             namesakes
                 .entry((date.unwrap_or_default(), title))
                 .or_default()
@@ -35,9 +48,12 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
         }
     }
 
-    let mut retitled = retitled(ledger, entries)?;
+    let mut retitled = HashMap::new();
+    if !namesakes.is_empty() {
+        retitled = retitled_tasks(ledger, entries)?;
+    }
     for ((date, title), places) in namesakes {
-        let nth = |n: usize| TaskId::derived(&["entry", &date, &title, &n.to_string()]);
+        let nth = |n: usize| by_title(&date, &title, n);
         let known = (0..)
             .map_while(|n| ledger.get(&nth(n)).transpose())
             .collect::<Result<Vec<Task>>>()?;
@@ -76,6 +92,73 @@ pub fn assign(ledger: &Ledger<'_>, file: &str, entries: &[Entry]) -> Result<Vec<
     Ok(ids.into_iter().flatten().collect())
 }
 
+/// The id of the `nth` entry with a date and a title, from 0.
+fn by_title(date: &str, title: &str, nth: usize) -> TaskId {
+    TaskId::derived(&["entry", date, title, &nth.to_string()])
+}
+
+/// The task that release 0.1.0 made of an item, which it knew by another title.
+fn earlier_task(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<Task>> {
+    match &entry.former_title {
+        Some(title) => ledger.find(&by_title("", &title.nfc().to_string(), 0)),
+        None => Ok(None),
+    }
+}
+
+/// The ids of the entries that have keys. Of several with one key, the one that had it before keeps
+/// it, or else the first, and the others are known by their titles too.
+fn by_key(
+    ledger: &Ledger<'_>,
+    file: Sum,
+    source: Sum,
+    entries: &[Entry],
+) -> Result<Vec<Option<TaskId>>> {
+    let mut by_key: IndexMap<&str, Vec<usize>> = IndexMap::new();
+    for (at, entry) in entries.iter().enumerate() {
+        if let Some(key) = &entry.key {
+            by_key.entry(key).or_default().push(at);
+        }
+    }
+    let mut ids = vec![None; entries.len()];
+    let mut adopted = HashSet::new();
+    for (key, mut places) in by_key {
+        let plain = source::task_id(source, key);
+        if places.len() > 1
+            && let Some(task) = ledger.find(&plain)?
+        {
+            places.sort_by_key(|at| !had_title(&task, &entries[*at]));
+        }
+        let mut namesakes = HashMap::<&str, usize>::new();
+        for (nth, at) in places.into_iter().enumerate() {
+            let entry = &entries[at];
+            let count = namesakes.entry(&entry.title).or_default();
+            let titled = source::task_id(source, &format!("{key}\n{}\n{count}", entry.title));
+            *count += 1;
+            ids[at] = Some(if nth > 0 || ledger.contains(&titled)? {
+                titled
+            } else if ledger.contains(&plain)? {
+                plain
+            } else {
+                let is_ours = |task: &Task| {
+                    let Some(last) = &task.imported else {
+                        return false;
+                    };
+                    match &last.source {
+                        Some(known) => known.id == source,
+                        None => last.origin.as_ref().is_some_and(|known| known.file == file),
+                    }
+                };
+                let earlier = earlier_task(ledger, entry)?.filter(is_ours);
+                earlier
+                    .map(|task| task.id)
+                    .filter(|id| adopted.insert(*id))
+                    .unwrap_or(plain)
+            });
+        }
+    }
+    Ok(ids)
+}
+
 pub fn origin(file: &str, entry: &Entry) -> Option<Origin> {
     Some(Origin {
         file: Sum::derived(&[file]),
@@ -95,7 +178,7 @@ fn same_file(one: Option<Origin>, other: Option<Origin>) -> bool {
 
 /// The task that an entry names, or the id that every clone gives one with its label.
 fn named(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<TaskId>> {
-    let label = entry.label.as_deref();
+    let label = entry.alias.as_deref();
     if let Some(id) = entry
         .stamp
         .as_ref()
@@ -118,7 +201,7 @@ type Outline = (Option<Timestamp>, Vec<String>);
 /// The open tasks that came from a file and whose titles this one lacks.
 ///
 /// An entry with no id that has the outline of one is the same task under a new title.
-fn retitled(ledger: &Ledger<'_>, entries: &[Entry]) -> Result<HashMap<Outline, TaskId>> {
+fn retitled_tasks(ledger: &Ledger<'_>, entries: &[Entry]) -> Result<HashMap<Outline, TaskId>> {
     let backlog = ledger.backlog()?;
     let titles: HashSet<_> = entries.iter().map(|entry| entry.title.as_str()).collect();
     let missing = backlog.open().filter(|task| {

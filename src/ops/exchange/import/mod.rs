@@ -1,14 +1,17 @@
-//! Taking in a HANDOFF.md or an export, and the edits made to a page since it was rendered or last
-//! imported.
+//! Taking in a HANDOFF.md, a plan, another tracker's files or an export, and what was changed in
+//! one since it was rendered or last imported.
 
 mod edits;
+mod entries;
 mod export;
 mod identity;
+mod new_task;
 mod owners;
-mod page;
+mod placed;
 mod prose;
 mod run;
+mod source;
 mod summary;
 
 pub use self::owners::Owners;
-pub use self::run::{ImportOutcome, ImportText, has_edits, import};
+pub use self::run::{Import, ImportOutcome, Input, has_edits, import};

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use super::placed::File;
 use super::summary::Summary;
 use crate::engine::Transaction;
 use crate::error::Result;
@@ -13,14 +14,9 @@ const TITLE: &str = "Notes from ";
 /// The size of each such task, well within the limit of a text.
 const PER_TASK: usize = 200 * 1024;
 
-/// Keeps those of the paragraphs of the file called `name` that no earlier import has kept.
-pub fn keep(
-    tx: &mut Transaction<'_>,
-    name: &str,
-    paragraphs: &[String],
-    summary: &mut Summary,
-) -> Result<()> {
-    if paragraphs.is_empty() {
+/// Keeps those of the files' paragraphs that no earlier import has kept.
+pub fn keep(tx: &mut Transaction<'_>, files: &[File], summary: &mut Summary) -> Result<()> {
+    if files.iter().all(|file| file.read.contents.prose.is_empty()) {
         return Ok(());
     }
     let backlog = tx.ledger.backlog()?;
@@ -40,7 +36,20 @@ pub fn keep(
         .flat_map(|body| body.split("\n\n"))
         .map(str::trim)
         .collect();
+    for file in files {
+        keep_new(tx, file, &known, summary)?;
+    }
+    Ok(())
+}
 
+fn keep_new(
+    tx: &mut Transaction<'_>,
+    file: &File,
+    known: &HashSet<&str>,
+    summary: &mut Summary,
+) -> Result<()> {
+    let name = file.telling_name();
+    let paragraphs = &file.read.contents.prose;
     let mut bodies: Vec<String> = Vec::new();
     for piece in paragraphs
         .iter()
@@ -63,6 +72,9 @@ pub fn keep(
                 body: Some(body.parse()?),
                 ..task
             };
+            tx.cx
+                .check_secrets(&task)
+                .map_err(|refusal| refusal.at(&name))?;
             tx.emit(Action::Import {
                 content: Record::Task(Box::new(task)),
             })?;

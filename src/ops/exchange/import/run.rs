@@ -1,14 +1,17 @@
-//! Importing a text, whichever kind it is.
+//! Importing a file, a folder or a text, whichever kind it is.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use super::owners::Owners;
+use super::placed::File;
 use super::summary::Summary;
-use super::{export, page};
-use crate::document;
-use crate::engine::{Caller, Context, Options, Reach, Written};
+use super::{entries, export};
+use crate::document::{self, Format, Hints, NamedHeadings, SourceFile};
+use crate::engine::{Caller, Context, Options, Reach, Saved, Written};
 use crate::error::Result;
-use crate::model::{Digest, Name, TaskId, Title, limits};
+use crate::model::{Alias, Digest, Name, TaskId, Title, limits};
+use crate::ops::tasks::graph;
 use crate::ops::workspace::completion;
 use crate::warning::Warning;
 
@@ -16,38 +19,39 @@ use crate::warning::Warning;
 const WARNED: usize = 1000;
 const TITLED: usize = 50;
 
-pub struct ImportText {
-    /// The name of the file that it came from.
-    pub name: String,
-    pub text: String,
+pub enum Input {
+    /// A file or a folder.
+    Path(PathBuf),
+    Text(String),
+}
+
+pub struct Import {
+    pub input: Input,
+    pub hints: Hints,
     pub owners: Owners,
 }
 
 pub struct ImportOutcome {
     pub summary: Summary,
-    /// The titles of the first tasks of each of the summary's lists.
-    pub titles: BTreeMap<TaskId, Title>,
+    /// The aliases and titles of the first tasks of each of the summary's lists.
+    pub titles: BTreeMap<TaskId, (Option<Alias>, Title)>,
 }
 
-/// Imports a text in one commit.
-pub fn import(
-    cx: &Context,
-    ImportText { name, text, owners }: &ImportText,
-) -> Result<Written<ImportOutcome>> {
-    let fingerprint = ("import", Digest::of(text), *owners == Owners::LeftOut);
-    let saved = if export::is_export(text) {
-        let records = export::read(text)?;
-        limits::IMPORTED_RECORDS.check(records.len())?;
-        cx.write(Reach::Local, &fingerprint, |tx| {
-            export::take_in(tx, &records, *owners)
-        })?
-    } else {
-        limits::IMPORTED_PAGE.check(text.len())?;
-        let read = document::page::read(text);
-        limits::IMPORTED_RECORDS.check(read.entries.len())?;
-        cx.write(Reach::Local, &fingerprint, |tx| {
-            page::take_in(tx, name, &read, *owners)
-        })?
+/// Imports all of it in one commit.
+pub fn import(cx: &Context, request: &Import) -> Result<Written<ImportOutcome>> {
+    let saved = match &request.input {
+        Input::Text(text) => import_text(cx, request, text, None)?,
+        Input::Path(typed) => {
+            let path = gix::path::realpath(cx.cwd.join(typed)).unwrap_or(typed.clone());
+            if path.is_dir() {
+                let found = document::folder::read(&path, &request.hints)?;
+                let digests: String = found.digests.iter().map(Digest::to_string).collect();
+                import_files(cx, request, found.files, Digest::of(digests))?
+            } else {
+                let text = document::read_file(typed, limits::IMPORT)?;
+                import_text(cx, request, &text, Some(&path))?
+            }
+        }
     };
     completion::settle_snapshots(cx, &saved)?;
     let summary = saved.value.clone();
@@ -66,14 +70,72 @@ pub fn import(
         .find_all(first.into_iter().flatten().copied())?;
     let titles = tasks
         .into_iter()
-        .map(|task| (task.id, task.title))
+        .map(|task| (task.id, (task.alias, task.title)))
         .collect();
     Ok(saved.outcome(ImportOutcome { summary, titles }))
 }
 
+fn fingerprint(request: &Import, content: Digest) -> impl serde::Serialize {
+    (
+        "import",
+        content,
+        request.owners == Owners::LeftOut,
+        &request.hints,
+    )
+}
+
+fn import_text<'r>(
+    cx: &'r Context,
+    request: &Import,
+    text: &str,
+    path: Option<&Path>,
+) -> Result<Saved<'r, Summary>> {
+    if request.hints.format.is_some() || !export::is_export(text) {
+        let file = document::read_any(text, path, &request.hints)?;
+        return import_files(cx, request, vec![file], Digest::of(text));
+    }
+    let records = export::read(text)?;
+    limits::IMPORTED_RECORDS.check(records.len())?;
+    cx.write(
+        Reach::Local,
+        &fingerprint(request, Digest::of(text)),
+        |tx| export::take_in(tx, &records, request.owners),
+    )
+}
+
+fn import_files<'r>(
+    cx: &'r Context,
+    request: &Import,
+    files: Vec<SourceFile>,
+    content: Digest,
+) -> Result<Saved<'r, Summary>> {
+    limits::IMPORTED_RECORDS.check(files.iter().map(|file| file.contents.entries.len()).sum())?;
+    let files: Vec<_> = files.into_iter().map(|file| File::new(cx, file)).collect();
+    let saved = cx.write(Reach::Local, &fingerprint(request, content), |tx| {
+        entries::take_in(tx, &files, request.owners)
+    })?;
+    let Summary {
+        added,
+        updated,
+        unknown_headings,
+        ..
+    } = &saved.value;
+    if !unknown_headings.is_empty() {
+        cx.warn(Warning::UnknownHeadings(unknown_headings.clone()));
+    }
+    if files
+        .iter()
+        .flat_map(|file| &file.read.contents.entries)
+        .any(|entry| entry.parent.is_some())
+    {
+        graph::warn_if_stuck(cx, &saved.ledger, &[&added[..], updated].concat())?;
+    }
+    Ok(saved)
+}
+
 /// Whether a page holds anything that the ledger has not taken in.
-pub fn has_edits(cx: &Context, name: &str, text: &str) -> Result<bool> {
-    let mut read = document::page::read(text);
+pub fn has_edits(cx: &Context, path: &Path, text: &str) -> Result<bool> {
+    let mut read = document::page::read(text, &NamedHeadings::default());
     read.entries.retain(|entry| {
         entry
             .stamp
@@ -95,8 +157,17 @@ pub fn has_edits(cx: &Context, name: &str, text: &str) -> Result<bool> {
             ..Options::default()
         },
     )?;
+    let path = gix::path::realpath(cx.cwd.join(path)).ok();
+    let files = [File::new(
+        cx,
+        SourceFile {
+            path,
+            format: Format::Markdown,
+            contents: read,
+        },
+    )];
     let tried = trial.write(Reach::Local, &(), |tx| {
-        page::take_in(tx, name, &read, Owners::Kept)
+        entries::take_in(tx, &files, Owners::Kept)
     })?;
     Ok(tried.value.changes_anything())
 }

@@ -1,4 +1,4 @@
-//! What one line of HANDOFF.md is: a heading, code, a label, a checkbox or a stamp.
+//! What one line of a Markdown file is: a heading, code, a label, a checkbox or a stamp.
 
 use std::collections::HashMap;
 

@@ -1,8 +1,9 @@
-//! The ways in which people say how far a task is: in a heading, in a table's cell, or with a mark
-//! on an item.
+//! The ways in which people say how far a task is: in a heading, in a table's cell, in a tracker's
+//! field, or with a mark on an item. And the ways in which they say how urgent it is.
 
-use crate::model::TaskState;
-use crate::model::text::slug;
+use super::entry::Entry;
+use crate::model::text::{is_among, slug};
+use crate::model::{Priority, TaskState};
 
 const PENDING: &[&str] = &[
     "todo",
@@ -46,6 +47,27 @@ const COMPLETED: &[&str] = &[
     "finished",
     "merged",
     "shipped",
+];
+/// What else a tracker or a column of states says. None of these would mean that in a heading.
+const STATUSES: [(TaskState, &str); 5] = [
+    (TaskState::Pending, "new ready queued waiting"),
+    (TaskState::InProgress, "active hooked"),
+    (TaskState::Testing, "review testing qa"),
+    (TaskState::Completed, "closed resolved fixed implemented"),
+    (
+        TaskState::Deferred,
+        "deferred on-hold paused postponed later someday draft pinned",
+    ),
+];
+const ABANDONED: &str = "cancelled canceled wont-do wont-fix wontfix not-planned rejected duplicate \
+    obsolete dropped abandoned skipped";
+/// From the most urgent.
+const PRIORITIES: [&str; 5] = [
+    "critical urgent highest blocker",
+    "high hi must major",
+    "medium med mid normal should",
+    "low could minor nice",
+    "lowest trivial backlog",
 ];
 /// Words that a heading has around those that tell, as in "What's left" or "Work done this
 /// session".
@@ -109,8 +131,31 @@ pub fn of_heading(heading: &str) -> Option<TaskState> {
         .map(|(state, _)| state)
 }
 
-/// The state in a table's status column.
-pub fn of_cell(cell: &str) -> Option<TaskState> {
+/// Sets the state that a tracker's field or a table's cell gives, and returns whether that is known.
+pub fn set_status(entry: &mut Entry, status: &str) -> bool {
+    let word = slug(status);
+    if is_among(ABANDONED, &word) {
+        entry.state = Some(TaskState::Completed);
+        entry.superseded = Some(status.trim().to_owned());
+        return true;
+    }
+    let other = STATUSES.iter().find(|(_, words)| is_among(words, &word));
+    entry.state = other.map(|(state, _)| *state).or_else(|| of_cell(status));
+    entry.state.is_some()
+}
+
+/// The priority in `High`, `P1`, `1` or `🔴 Must have`.
+pub fn priority(text: &str) -> Option<Priority> {
+    let words = slug(text);
+    let word = words.split('-').find(|word| *word != "priority")?;
+    let level = match PRIORITIES.iter().position(|words| is_among(words, word)) {
+        Some(level) => u16::try_from(level).ok()?,
+        None => word.trim_start_matches('p').parse().ok()?,
+    };
+    Some(Priority(level))
+}
+
+fn of_cell(cell: &str) -> Option<TaskState> {
     let share = cell
         .split_once('%')
         .and_then(|(share, _)| slug(share).parse::<u8>().ok());
@@ -136,6 +181,8 @@ pub struct Marked<'a> {
     /// Without the mark, so that it stays the same when the item is marked.
     pub title: &'a str,
     pub remark: &'a str,
+    /// The mark is a word before a colon, as in `Blocked: on legal`.
+    pub is_category: bool,
 }
 
 pub fn of_item(line: &str) -> Option<Marked<'_>> {
@@ -147,11 +194,13 @@ pub fn of_item(line: &str) -> Option<Marked<'_>> {
             state: TaskState::Completed,
             title,
             remark,
+            is_category: false,
         });
     }
     let is_mark = |c: char| of_sign(c).is_some() || c == '\u{fe0f}' || c == ' ';
     let title = line.trim_matches(is_mark);
-    let (state, title) = match line.replace(title, "").chars().find_map(of_sign) {
+    let by_sign = line.replace(title, "").chars().find_map(of_sign);
+    let (state, title) = match by_sign {
         Some(state) => (state, title),
         None => marked_by_word(line)?,
     };
@@ -159,6 +208,7 @@ pub fn of_item(line: &str) -> Option<Marked<'_>> {
         state,
         title,
         remark: "",
+        is_category: by_sign.is_none() && line.ends_with(title),
     })
 }
 

@@ -1,0 +1,334 @@
+//! One task as a file has it, and the stamp by which `import` tells what was edited there.
+
+use std::fmt::Display;
+
+use super::title;
+use crate::model::text::{clip, printable};
+use crate::model::{
+    Fact, Facts, Label, Name, Priority, Sum, Task, TaskId, TaskState, Timestamp, Tokens,
+};
+
+/// Its text is not yet checked against any limit.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    /// Counted from 1, and 0 in a file that has no lines to speak of.
+    pub line: usize,
+    pub date: Option<Timestamp>,
+    pub title: String,
+    pub owner: Option<String>,
+    pub harness: Option<String>,
+    pub state: Option<TaskState>,
+    /// What `Task: id=` says, or the id that a plan or a tracker shows.
+    pub alias: Option<String>,
+    /// What it is known by within its plan or tracker, in lower case. If that has several lists,
+    /// the name of its list and a slash come first.
+    pub key: Option<String>,
+    /// The title that release 0.1.0 gave it, and knew it by.
+    pub former_title: Option<String>,
+    pub steps: Vec<(String, bool)>,
+    pub summary: String,
+    pub next_action: String,
+    pub body: String,
+    pub superseded: Option<String>,
+    pub lease: Option<Timestamp>,
+    pub branch: Option<String>,
+    pub criteria: Vec<String>,
+    pub verify: Vec<String>,
+    pub paths: Vec<String>,
+    pub needs: Vec<String>,
+    pub parent: Option<String>,
+    /// The other ends of the same two links, where a tracker states those.
+    pub children: Vec<String>,
+    pub blocks: Vec<String>,
+    pub labels: Vec<String>,
+    pub priority: Option<Priority>,
+    pub urls: Vec<String>,
+    pub closed: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// Author, time and text.
+    pub notes: Vec<(String, Timestamp, String)>,
+    pub stamp: Option<Stamp>,
+    /// For an item of a file that follows no grammar: the headings above it, but for dates and
+    /// states.
+    pub topic: Option<String>,
+    /// Where it breaks the grammar, each with its line.
+    pub faults: Vec<String>,
+}
+
+/// What `render` leaves in a comment under each heading, so that `import` can tell what was edited.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stamp {
+    pub id: TaskId,
+    pub facts: Facts,
+    pub edits: Option<u32>,
+    pub priority: Priority,
+    pub parent: Option<TaskId>,
+    pub estimate: Option<Tokens>,
+    pub until: Option<Timestamp>,
+}
+
+impl Stamp {
+    pub fn sum(&self) -> Sum {
+        Sum::derived(&[&self.facts.0, &self.edits.unwrap_or(0).to_string()])
+    }
+}
+
+impl Entry {
+    pub fn state(&self) -> TaskState {
+        self.state.unwrap_or(TaskState::Pending)
+    }
+
+    /// Whether it is an entry in the grammar of HANDOFF.md, which has the newest first and names
+    /// other tasks as the command line does.
+    pub fn follows_grammar(&self) -> bool {
+        self.key.is_none() && self.topic.is_none()
+    }
+
+    /// The name of its list, if its plan or tracker has several.
+    pub fn list(&self) -> Option<&str> {
+        Some(self.key.as_ref()?.rsplit_once('/')?.0)
+    }
+
+    /// The key that an entry with this id would have in the same list.
+    pub fn key_of_sibling(&self, id: &str) -> String {
+        match self.list() {
+            Some(list) => format!("{list}/{}", id.to_lowercase()),
+            None => id.to_lowercase(),
+        }
+    }
+
+    /// What a message calls it.
+    pub fn place(&self) -> String {
+        match (&self.key, &self.alias, self.line) {
+            (Some(key), _, 0) if key.contains('/') => key.clone(),
+            (_, Some(alias), 0) => alias.clone(),
+            (_, None, 0) => clip(&self.title, 60).into_owned(),
+            (_, _, line) => format!("line {line}"),
+        }
+    }
+
+    pub fn add_fault(&mut self, fault: impl Display) {
+        self.faults.push(format!("{}: {fault}", self.place()));
+    }
+
+    /// Gives it the id that its plan or tracker has for it.
+    pub(super) fn set_id(&mut self, id: &str) {
+        self.alias = Some(id.to_owned());
+        self.key = Some(id.to_lowercase());
+    }
+
+    pub(super) fn add_text(&mut self, text: &str) {
+        let text = text.trim_start_matches(['\n', '\r']).trim_end();
+        if !self.body.is_empty() && !text.is_empty() {
+            self.body.push_str("\n\n");
+        }
+        self.body.push_str(text);
+    }
+
+    /// Takes the lines below an item. Checkboxes become steps, and the rest is its body.
+    pub(super) fn add_details(&mut self, lines: &[&str]) {
+        let mut body = Vec::new();
+        for line in lines {
+            match title::step(line) {
+                Some(step) => self.steps.push(step),
+                None => body.push(*line),
+            }
+        }
+        self.add_text(&title::dedented(&body));
+        if self.state() == TaskState::Pending && self.steps.iter().any(|(_, done)| *done) {
+            self.state = Some(TaskState::InProgress);
+        }
+    }
+
+    /// Keeps in the body what has no field of its own.
+    pub(super) fn add_named_text(&mut self, name: &str, text: &str) {
+        match text.trim() {
+            "" => {}
+            text if text.contains('\n') => self.add_text(&format!("{name}:\n{text}")),
+            text => self.add_text(&format!("{name}: {text}")),
+        }
+    }
+
+    /// Adds each of the labels between the commas of `text`.
+    pub(super) fn add_labels(&mut self, text: &str) {
+        for text in text.split(',').filter(|text| !text.trim().is_empty()) {
+            match text.parse::<Label>().map(|label| label.to_string()) {
+                Ok(label) if self.labels.contains(&label) => {}
+                Ok(label) => self.labels.push(label),
+                Err(_) => self.add_named_text("Label", text),
+            }
+        }
+    }
+
+    /// The first who can own it does, and the others are named in the body.
+    pub(super) fn add_assignee(&mut self, text: &str) {
+        let name = text.trim().trim_start_matches('@');
+        if !names_someone(name) {
+            return;
+        }
+        if self.owner.is_none() && name.parse::<Name>().is_ok() {
+            self.owner = Some(name.to_owned());
+        } else {
+            self.add_named_text("Also assigned", name);
+        }
+    }
+
+    pub(super) fn add_comment(&mut self, author: &str, time: Option<Timestamp>, text: &str) {
+        let author = author.trim_start_matches('@');
+        let author = if author.parse::<Name>().is_ok() {
+            author
+        } else {
+            "unknown"
+        };
+        if !text.trim().is_empty() {
+            let time = time.or(self.date).unwrap_or_default();
+            self.notes.push((
+                author.to_owned(),
+                time,
+                text.replace("\r\n", "\n").trim().to_owned(),
+            ));
+        }
+    }
+
+    pub fn facts(&self) -> Facts {
+        let priority = self.priority.map(|priority| priority.0.to_string());
+        let until = self.until.map(|until| until.to_string());
+        let mut facts = vec![
+            Fact::Title(&self.title),
+            Fact::State(self.state()),
+            Fact::Owner(self.owner.as_deref().unwrap_or_default()),
+            Fact::Summary(&self.summary),
+            Fact::NextAction(&self.next_action),
+            Fact::Body(&self.body),
+        ];
+        facts.extend(
+            self.steps
+                .iter()
+                .map(|(text, done)| Fact::Step(text, *done)),
+        );
+        let lists = [
+            ("criterion", &self.criteria[..]),
+            ("verify", &self.verify),
+            ("path", &self.paths),
+            ("needs", &self.needs),
+            ("branch", self.branch.as_slice()),
+            ("label", &self.labels),
+            ("url", &self.urls),
+            ("parent", self.parent.as_slice()),
+            ("priority", priority.as_slice()),
+            ("until", until.as_slice()),
+        ];
+        for (label, items) in lists {
+            facts.extend(items.iter().map(|item| Fact::Item(label, item)));
+        }
+        facts.extend(
+            self.notes
+                .iter()
+                .map(|(_, _, text)| Fact::Item("note", text)),
+        );
+        Facts::of(facts)
+    }
+}
+
+impl From<&Task> for Entry {
+    fn from(task: &Task) -> Self {
+        let claim = task.owner.as_ref();
+        let mut entry = Self {
+            date: Some(task.created),
+            title: clean_line(&task.title),
+            owner: claim.map(|claim| claim.by.name.to_string()),
+            harness: claim
+                .and_then(|claim| claim.harness.as_deref())
+                .map(clean_line),
+            state: Some(task.state),
+            labels: task.labels.iter().map(|label| clean_line(label)).collect(),
+            alias: task.alias.as_deref().map(clean_line),
+            steps: task
+                .steps
+                .iter()
+                .map(|step| (clean_line(&step.text), step.done))
+                .collect(),
+            summary: clean_prose(task.summary.as_deref().unwrap_or_default()),
+            next_action: clean_prose(task.next_action.as_deref().unwrap_or_default()),
+            body: clean_prose(task.body.as_deref().unwrap_or_default()),
+            superseded: task.superseded.as_deref().map(clean_prose),
+            lease: task.lease().map(|lease| lease.expires),
+            branch: task.branch.as_deref().map(clean_line),
+            criteria: task
+                .criteria
+                .iter()
+                .map(|criterion| clean_line(criterion))
+                .collect(),
+            verify: task
+                .verify
+                .iter()
+                .map(|command| clean_prose(command))
+                .collect(),
+            paths: task.paths.iter().map(|path| clean_line(path)).collect(),
+            needs: task.needs.iter().map(TaskId::to_string).collect(),
+            notes: task
+                .notes
+                .iter()
+                .map(|note| (note.by.name.to_string(), note.at, clean_prose(&note.text)))
+                .collect(),
+            ..Self::default()
+        };
+        let Task {
+            id,
+            priority,
+            parent,
+            estimate,
+            ..
+        } = *task;
+        let edits = task.imported.as_ref().and_then(|imported| imported.edits);
+        entry.stamp = Some(Stamp {
+            id,
+            facts: entry.facts(),
+            edits,
+            priority,
+            parent,
+            estimate,
+            until: task.wakes(),
+        });
+        entry
+    }
+}
+
+/// A line as it will be read back from a page.
+fn clean_line(text: &str) -> String {
+    printable(text).replace('\u{a0}', " ")
+}
+
+/// Several lines as they will be read back from a page. Tabs stay, and spaces at line ends go.
+fn clean_prose(text: &str) -> String {
+    let mut lines = Vec::new();
+    for line in text.lines() {
+        let columns: Vec<_> = line.split('\t').map(clean_line).collect();
+        lines.push(columns.join("\t").trim_end().to_owned());
+    }
+    lines.join("\n").trim().to_owned()
+}
+
+/// The status line of a task that has no summary.
+pub fn plain_status(state: TaskState) -> &'static str {
+    match state {
+        TaskState::Pending => "Pending.",
+        TaskState::InProgress => "In progress.",
+        TaskState::Testing => "Testing.",
+        TaskState::Completed => "Complete.",
+        TaskState::Deferred => "Deferred.",
+    }
+}
+
+/// Whether `Task: id=` may hold this.
+pub fn is_task_id(text: &str) -> bool {
+    (4..=64).contains(&text.len())
+        && text
+            .bytes()
+            .all(|c| c.is_ascii_alphanumeric() || c == b'_' || c == b'-')
+}
+
+/// Whether an owner's place holds a name, and not a word for nobody.
+pub fn names_someone(text: &str) -> bool {
+    !["", "unassigned", "none", "nobody", "tbd"].contains(&&*text.to_lowercase())
+}

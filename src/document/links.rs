@@ -1,0 +1,138 @@
+//! Which entry of a file is meant where another names its parent or what it needs.
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
+use super::entry::Entry;
+use crate::model::text::slug;
+use crate::model::{InvalidInput, limits};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// By its position among the entries.
+    Entry(usize),
+    /// A name that no entry has.
+    Unknown(String),
+}
+
+#[derive(Default)]
+pub struct Links {
+    pub parent: Option<Target>,
+    pub needs: IndexSet<Target>,
+}
+
+/// The links of each entry. One in the grammar of HANDOFF.md names tasks of the ledger, and has
+/// none here.
+pub fn resolve(entries: &[Entry]) -> Result<Vec<Links>, InvalidInput> {
+    let mut names = Names::default();
+    for (at, entry) in entries.iter().enumerate().rev() {
+        names.keys.extend(entry.key.as_deref().map(|key| (key, at)));
+        names.titles.insert(slug(&entry.title), at);
+    }
+    let mut all = Vec::new();
+    let mut total = 0;
+    for entry in entries {
+        let mut links = Links::default();
+        if !entry.follows_grammar() {
+            links.parent = entry.parent.as_ref().map(|name| names.target(entry, name));
+            for text in &entry.needs {
+                links.needs.extend(names.targets(entry, text));
+                limits::IMPORTED_NEEDS.check(total + links.needs.len())?;
+            }
+        }
+        total += links.needs.len();
+        all.push(links);
+    }
+    for (at, entry) in entries.iter().enumerate() {
+        for child in entry
+            .children
+            .iter()
+            .filter_map(|name| names.find(entry, name))
+        {
+            all[child].parent.get_or_insert(Target::Entry(at));
+        }
+        for later in entry
+            .blocks
+            .iter()
+            .filter_map(|name| names.find(entry, name))
+        {
+            all[later].needs.insert(Target::Entry(at));
+        }
+    }
+    Ok(all)
+}
+
+#[derive(Default)]
+struct Names<'a> {
+    keys: HashMap<&'a str, usize>,
+    titles: HashMap<String, usize>,
+}
+
+impl Names<'_> {
+    /// The entry with an id or a title. An id is first looked for in the list of `from`.
+    fn find(&self, from: &Entry, name: &str) -> Option<usize> {
+        let name = name.trim().to_lowercase();
+        let id = name
+            .strip_prefix("task ")
+            .unwrap_or(&name)
+            .trim_matches(['#', '.', ' ']);
+        let in_list = self.keys.get(from.key_of_sibling(id).as_str());
+        in_list
+            .or(self.keys.get(id))
+            .or_else(|| self.titles.get(&slug(&name)))
+            .copied()
+    }
+
+    fn target(&self, from: &Entry, name: &str) -> Target {
+        self.find(from, name)
+            .map_or_else(|| Target::Unknown(name.trim().to_owned()), Target::Entry)
+    }
+
+    /// The entries from the first to the last of a range such as `T001-T004`.
+    fn range(&self, from: &Entry, text: &str) -> Option<Vec<Target>> {
+        let joints = ["-", "–", "—", "..", "~", " to ", " through "];
+        let mut cuts = joints
+            .iter()
+            .flat_map(|joint| text.match_indices(joint).take(8));
+        cuts.find_map(|(at, joint)| {
+            let first = self.find(from, &text[..at])?;
+            let last = self.find(from, &text[at + joint.len()..])?;
+            (first < last).then(|| (first..=last).map(Target::Entry).collect())
+        })
+    }
+
+    /// What a text such as `2, 4-6 and Write the docs` names.
+    fn targets(&self, from: &Entry, text: &str) -> Vec<Target> {
+        if let Some(at) = self.find(from, text) {
+            return vec![Target::Entry(at)];
+        }
+        let mut targets = IndexSet::new();
+        let text = text.replace(" and ", ",");
+        let parts = text.split([',', ';', '&', '+', '\n', '、']);
+        for part in parts.filter(|part| part.contains(char::is_alphanumeric)) {
+            let named = |name: &str| match self.find(from, name) {
+                Some(at) => Some(vec![Target::Entry(at)]),
+                None => self.range(from, name),
+            };
+            let without_remark = part.split('(').next().unwrap_or_default();
+            let word_by_word = || {
+                let words = without_remark
+                    .split([' ', '/'])
+                    .filter(|word| !word.is_empty());
+                words
+                    .map(named)
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|found| !found.is_empty())
+            };
+            match named(part)
+                .or_else(|| named(without_remark))
+                .or_else(|| Some(word_by_word()?.concat()))
+            {
+                Some(found) => targets.extend(found),
+                None => targets.extend([Target::Unknown(part.trim().to_owned())]),
+            }
+        }
+        Vec::from_iter(targets)
+    }
+}

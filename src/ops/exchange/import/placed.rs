@@ -1,0 +1,199 @@
+//! Entries that have been given their places in the ledger: each has its task's id, and names other
+//! tasks by theirs.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::identity;
+use super::source::{self, Sources};
+use crate::document::links::{self, Links, Target};
+use crate::document::{Contents, Entry, SourceFile, Stamp};
+use crate::engine::Context;
+use crate::error::Result;
+use crate::model::text::slug;
+use crate::model::{Edge, Imported, Source, TaskId, Unknown};
+use crate::store::Ledger;
+
+/// A file to take in.
+pub struct File {
+    pub read: SourceFile,
+    /// Its name without its folder.
+    pub name: String,
+    /// Its path from the top of the work tree, which is the same in every clone. A file outside has
+    /// its whole path, and a text that came in no file has none.
+    pub path: Option<String>,
+}
+
+impl File {
+    pub fn new(cx: &Context, read: SourceFile) -> Self {
+        let name = read.path.as_deref().and_then(Path::file_name);
+        let path = read.path.as_deref().map(|path| {
+            let within = cx
+                .repo
+                .work_dir()
+                .ok()
+                .and_then(|top| path.strip_prefix(top).ok());
+            within
+                .unwrap_or(path)
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/")
+        });
+        Self {
+            name: name.map_or("stdin".into(), |name| name.to_string_lossy().into_owned()),
+            path,
+            read,
+        }
+    }
+
+    /// Its name, with its folder's if every plan's file has that name.
+    pub fn telling_name(&self) -> String {
+        let folder = self
+            .read
+            .path
+            .as_deref()
+            .and_then(Path::parent)
+            .and_then(Path::file_name);
+        match folder {
+            Some(folder) if self.name == "tasks.md" && self.path.as_deref() != Some("tasks.md") => {
+                format!("{}/{}", folder.to_string_lossy(), self.name)
+            }
+            _ => self.name.clone(),
+        }
+    }
+
+    fn place(&self) -> Option<&str> {
+        self.read.contents.home.as_deref().or(self.path.as_deref())
+    }
+
+    /// What goes before an entry's id to make an alias of it, if the id alone is taken.
+    pub fn alias_prefix(&self, entry: &Entry) -> String {
+        let name = self.telling_name();
+        let name = match (entry.list(), &self.read.contents.home) {
+            (Some(list), _) => list,
+            (None, Some(home)) => home.rsplit('/').next().unwrap_or_default(),
+            (None, None) if self.path.is_none() => &self.read.contents.name,
+            (None, None) => name
+                .split(['/', '.'])
+                .find(|part| !part.is_empty())
+                .unwrap_or_default(),
+        };
+        let words = slug(name);
+        let words = words.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+        let prefix: String = words
+            .trim_start_matches("tasks-")
+            .chars()
+            .take(40)
+            .collect();
+        if prefix.is_empty() {
+            "plan".to_owned()
+        } else {
+            prefix
+        }
+    }
+}
+
+pub fn cannot_link(edge: Edge, target: &str) -> String {
+    match edge {
+        Edge::Parent => format!("it cannot be part of {target}"),
+        Edge::Needs => format!("it cannot need {target}"),
+    }
+}
+
+pub struct Placed<'a> {
+    pub id: TaskId,
+    pub entry: Entry,
+    pub file: &'a File,
+    source: Source,
+}
+
+impl Placed<'_> {
+    /// Has its entry name tasks by their ids. `ids` are those of its file's entries.
+    fn link(&mut self, ledger: &Ledger<'_>, links: Links, ids: &[TaskId]) -> Result<()> {
+        self.entry.parent = None;
+        self.entry.needs.clear();
+        let parent = links
+            .parent
+            .into_iter()
+            .map(|target| (Edge::Parent, target));
+        for (edge, target) in
+            parent.chain(links.needs.into_iter().map(|target| (Edge::Needs, target)))
+        {
+            let id = match target {
+                Target::Entry(at) => ids[at],
+                Target::Unknown(name) => {
+                    // An earlier file of the same source may have had it.
+                    let id = source::task_id(self.source.id, &self.entry.key_of_sibling(&name));
+                    if !ledger.contains(&id)? {
+                        self.entry.add_fault(format!(
+                            "{}: there is no such task",
+                            cannot_link(edge, &name)
+                        ));
+                        continue;
+                    }
+                    id
+                }
+            };
+            match edge {
+                Edge::Parent => self.entry.parent = Some(id.to_string()),
+                Edge::Needs => self.entry.needs.push(id.to_string()),
+            }
+        }
+        Ok(())
+    }
+
+    /// What its task is to remember of it.
+    pub fn imported(&self) -> Imported {
+        let Self {
+            entry,
+            file,
+            source,
+            ..
+        } = self;
+        let stamp = entry.stamp.as_ref();
+        Imported {
+            facts: entry.facts().0,
+            page: stamp.map(Stamp::sum),
+            edits: stamp.and_then(|stamp| stamp.edits),
+            flags: entry
+                .faults
+                .iter()
+                .filter_map(|fault| fault.parse().ok())
+                .collect(),
+            origin: identity::origin(&file.name, entry).map(Into::into),
+            source: entry.key.is_some().then(|| (*source).into()),
+            unknown: Unknown::new(),
+        }
+    }
+}
+
+/// The entries of all files, in their order.
+pub fn place_all<'a>(ledger: &Ledger<'_>, files: &'a [File]) -> Result<Vec<Placed<'a>>> {
+    let mut sources = Sources::new(ledger, files.iter().filter_map(File::place));
+    let mut all = Vec::new();
+    for file in files {
+        let Contents { entries, name, .. } = &file.read.contents;
+        let source = sources.identify(file.place(), name, entries)?;
+        let ids = identity::assign(ledger, &file.name, source.id, entries)?;
+        let mut keys = HashSet::new();
+        for (at, links) in links::resolve(entries)?.into_iter().enumerate() {
+            let entry = &entries[at];
+            let mut placed = Placed {
+                id: ids[at],
+                entry: entry.clone(),
+                file,
+                source,
+            };
+            if entry.key.as_ref().is_some_and(|key| !keys.insert(key)) {
+                placed.entry.add_fault(format!(
+                    "its id is used before; this one is '{}'",
+                    entry.title
+                ));
+            }
+            if !entry.follows_grammar() {
+                placed.link(ledger, links, &ids)?;
+            }
+            all.push(placed);
+        }
+    }
+    Ok(all)
+}
