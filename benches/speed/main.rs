@@ -5,6 +5,7 @@
 
 mod clones;
 mod growth;
+mod planning;
 mod repo;
 
 use std::fmt::Write as _;
@@ -282,8 +283,9 @@ fn main() {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 9] = [
+    let parts: [(&str, fn()); 10] = [
         ("daily", daily),
+        ("planning", planning::all),
         ("writers", writers),
         ("clones", clones::throughput),
         ("crowd", clones::crowd),

@@ -17,6 +17,8 @@ mod plan;
 pub mod references;
 pub mod sheet;
 mod status;
+#[cfg(test)]
+mod tests;
 mod text;
 mod title;
 mod tracker;

@@ -398,3 +398,15 @@ fn a_dry_run_of_send_says_that_nothing_was_sent() {
     has(&said, "It has not been sent.");
     assert!(!said.contains("Do not send it again"), "{said}");
 }
+
+#[test]
+fn a_definition_is_read_as_it_was_copied_from_a_page() {
+    let repo = Repo::new();
+    let copied =
+        "Here it is:\n\n```yaml\nname:\u{a0}timed\nfields:\n\u{a0}\u{a0}- label: Hours\n```\n";
+    assert_eq!(repo.feed("template add -", copied).code, 0);
+    has(&repo.text("template show timed"), "Hours");
+
+    repo.write("t.md", &copied.replace("Hours", "Hours: spent"));
+    repo.refuses(4, "template add t.md", "line 6 is not YAML");
+}

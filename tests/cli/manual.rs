@@ -63,7 +63,7 @@ fn check_transcripts(page: &str) {
 
 #[test]
 fn the_transcripts_are_real() {
-    ["handoffs.md", "sprints.md"]
+    ["handoffs.md", "planning.md", "sprints.md"]
         .into_iter()
         .for_each(check_transcripts);
 }

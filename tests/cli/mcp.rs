@@ -49,7 +49,7 @@ impl Client {
 
     /// The structured content of a call that has to succeed.
     #[track_caller]
-    fn ok(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn ok(&mut self, tool: &str, arguments: Value) -> Value {
         let mut result = self.call(tool, arguments);
         assert_eq!(result["isError"], false, "{tool}: {result}");
         result["structuredContent"].take()
@@ -57,7 +57,7 @@ impl Client {
 
     /// The text of a call that has to fail.
     #[track_caller]
-    fn fails(&mut self, tool: &str, arguments: Value) -> String {
+    pub fn fails(&mut self, tool: &str, arguments: Value) -> String {
         let result = self.call(tool, arguments);
         assert_eq!(result["isError"], true, "{tool}: {result}");
         result["content"].to_string()

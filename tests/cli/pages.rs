@@ -191,12 +191,12 @@ fn free_form_items_with_one_title_stay_apart() {
         repo.ok(&format!("import {file}"));
         states(&repo).join(", ")
     };
-    import("a.md", "## API\n- [ ] Test\n  the routes\n");
+    import("a.md", "## API\n- [ ] Test\n  - the routes\n");
     let first = text(&repo.ok("list")["tasks"][0]["id"]);
     assert_eq!(
         import(
             "a.md",
-            "## API\n- [ ] Test\n  the routes\n## UI\n- [x] Test\n"
+            "## API\n- [ ] Test\n  - the routes\n## UI\n- [x] Test\n"
         ),
         "Test completed, Test pending"
     );
@@ -207,7 +207,7 @@ fn free_form_items_with_one_title_stay_apart() {
     assert_eq!(repo.task(&first)["state"], "pending");
     import(
         "a.md",
-        "## UI\n- [x] Test\n## The API\n- [x] Test\n  the routes\n",
+        "## UI\n- [x] Test\n## The API\n- [x] Test\n  - the routes\n",
     );
     assert_eq!(
         (repo.task(&first)["state"].take(), states(&repo).len()),
@@ -313,4 +313,19 @@ fn render_overwrites_its_own_pages_even_of_an_empty_ledger() {
     }
     has(&repo.read("page.html"), "First");
     has(&repo.read("page.md"), "First");
+}
+
+#[test]
+fn prose_is_rendered_with_its_colons_and_comes_back_unchanged() {
+    let repo = Repo::new();
+    let text = "Note: see the log (owner: ann).\nStatus: none\nNext action: none";
+    repo.ok(&format!(
+        "add Retry --alias retry --body '{text}' --summary '{text}'"
+    ));
+    let page = repo.text("render");
+    assert!(!page.contains("&#58;"), "{page}");
+    let other = Repo::new();
+    other.feed("import -", &page);
+    let task = other.task("retry");
+    assert_eq!([&task["body"], &task["summary"]], [text, text]);
 }

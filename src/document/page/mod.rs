@@ -1,4 +1,4 @@
-//! HANDOFF.md, in the grammar of the handoff-skill tool. `docs/import.md` describes it.
+//! HANDOFF.md, in the grammar of the handoff-skill tool. `docs/pages.md` describes it.
 
 mod escape;
 mod heading;

@@ -59,9 +59,6 @@ impl Adviser for ToolAdviser {
             Warning::SetAside(_) | Warning::ConflictsWait(_) | Warning::AppliedInPart(_) => {
                 Some("call inbox".into())
             }
-            Warning::UnknownHeadings(_) => {
-                Some("if they are tasks, name them in tasks_under".into())
-            }
             Warning::Stuck(_) => Some("call list with the action graph".into()),
             Warning::Unpushed { .. } => Some("push it".into()),
             _ => None,

@@ -19,7 +19,7 @@ steps:
     then: { complete: "4" }
   - id: "4"
     role: pm
-    work: Advance to mark the task and its parent as in progress.
+    work: Advance to mark the task as in progress.
     sets: in_progress
     then: { complete: "5" }
   - id: "5"
@@ -53,7 +53,7 @@ steps:
     then: { approved: "11", rejected: "11", changes-requested: "9" }
   - id: "11"
     role: pm
-    work: Log the review; the task and its parent go to testing.
+    work: Log the review; the task goes to testing.
     sets: testing
     then: { complete: "12", approved: "12" }
     after:
