@@ -23,6 +23,7 @@ pub struct Entry {
     /// What it is known by within its plan or tracker, in lower case. If that has several lists,
     /// the name of its list and a slash come first.
     pub key: Option<String>,
+    pub id_spelling: IdSpelling,
     /// The title that release 0.1.0 gave it, and knew it by.
     pub former_title: Option<String>,
     pub steps: Vec<(String, bool)>,
@@ -49,10 +50,38 @@ pub struct Entry {
     pub notes: Vec<(String, Timestamp, String)>,
     pub stamp: Option<Stamp>,
     /// For an item of a file that follows no grammar: the headings above it, but for dates and
-    /// states.
+    /// states. For one of a tracker: its archive, whose ids may have been given out again.
     pub topic: Option<String>,
     /// Where it breaks the grammar, each with its line.
     pub faults: Vec<String>,
+}
+
+/// Which ways of writing an id mean the same item. Letter case never counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum IdSpelling {
+    #[default]
+    Exact,
+    /// `task-7`, `BACK-007` and `7` are one task, since a project can change its prefix.
+    AnyPrefix,
+}
+
+impl IdSpelling {
+    pub(super) fn key_of(self, id: &str) -> String {
+        let id = id.to_lowercase();
+        if self == Self::Exact {
+            return id;
+        }
+        let (prefix, number) = id.rsplit_once('-').unwrap_or(("", &id));
+        let numbers: Option<Vec<_>> = number
+            .split('.')
+            .map(|part| Some(part.parse::<u64>().ok()?.to_string()))
+            .collect();
+        match numbers {
+            Some(numbers) if prefix == "draft" => format!("draft-{}", numbers.join(".")),
+            Some(numbers) => numbers.join("."),
+            None => id,
+        }
+    }
 }
 
 /// What `render` leaves in a comment under each heading, so that `import` can tell what was edited.
@@ -91,9 +120,10 @@ impl Entry {
 
     /// The key that an entry with this id would have in the same list.
     pub fn key_of_sibling(&self, id: &str) -> String {
+        let key = self.id_spelling.key_of(id);
         match self.list() {
-            Some(list) => format!("{list}/{}", id.to_lowercase()),
-            None => id.to_lowercase(),
+            Some(list) => format!("{list}/{key}"),
+            None => key,
         }
     }
 
@@ -137,6 +167,13 @@ impl Entry {
         self.add_text(&title::dedented(&body));
         if self.state() == TaskState::Pending && self.steps.iter().any(|(_, done)| *done) {
             self.state = Some(TaskState::InProgress);
+        }
+    }
+
+    /// A heading has no box to check, so it is completed when all of its steps are.
+    pub(super) fn complete_by_steps(&mut self) {
+        if !self.steps.is_empty() && self.steps.iter().all(|(_, done)| *done) {
+            self.state = Some(TaskState::Completed);
         }
     }
 

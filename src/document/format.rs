@@ -1,8 +1,10 @@
 //! Telling a file's format by its content, and reading it in that format.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::contents::Contents;
 use super::freeform::NamedHeadings;
@@ -10,6 +12,7 @@ use super::line::classify;
 use super::plan::{numbered, spec_kit};
 use super::tracker::{backlog_md, beads, github, task_master};
 use super::{page, text};
+use crate::model::text::slug;
 use crate::model::{Refusal, TaskState, limits, words};
 
 words! {
@@ -145,12 +148,29 @@ fn read_markdown(
     let mut contents = match format {
         Format::SpecKit => spec_kit::read(&lines)?,
         Format::Kiro | Format::OpenSpec => numbered::read(&lines)?,
-        _ => return Ok((format, page::read(text, &hints.headings))),
+        _ => page::read(text, &hints.headings),
     };
+    if format == Format::Markdown && !path.is_some_and(|path| path.ends_with("tasks.md")) {
+        return Ok((format, contents));
+    }
+    key_by_titles(&mut contents);
     if let Some(folder) = path.and_then(Path::parent) {
         label_by_folder(&mut contents, folder);
     }
     Ok((format, contents))
+}
+
+/// Many plans have an item "Run the tests", and each means its own.
+fn key_by_titles(contents: &mut Contents) {
+    let mut counts = HashMap::<String, usize>::new();
+    for entry in &mut contents.entries {
+        if entry.key.is_none() && !entry.follows_grammar() {
+            let title = slug(&entry.title.nfc().to_string());
+            let count = counts.entry(title.clone()).or_default();
+            *count += 1;
+            entry.key = Some(format!("{title} {count}"));
+        }
+    }
 }
 
 /// These tools keep each plan in a folder that is named for it. OpenSpec moves that into an

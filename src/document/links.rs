@@ -27,7 +27,12 @@ pub struct Links {
 pub fn resolve(entries: &[Entry]) -> Result<Vec<Links>, InvalidInput> {
     let mut names = Names::default();
     for (at, entry) in entries.iter().enumerate().rev() {
-        names.keys.extend(entry.key.as_deref().map(|key| (key, at)));
+        if let Some(key) = entry.key.as_deref() {
+            names.keys.insert(key, at);
+            names
+                .keys_by_topic
+                .insert((key, entry.topic.as_deref()), at);
+        }
         names.titles.insert(slug(&entry.title), at);
     }
     let mut all = Vec::new();
@@ -66,19 +71,25 @@ pub fn resolve(entries: &[Entry]) -> Result<Vec<Links>, InvalidInput> {
 #[derive(Default)]
 struct Names<'a> {
     keys: HashMap<&'a str, usize>,
+    keys_by_topic: HashMap<(&'a str, Option<&'a str>), usize>,
     titles: HashMap<String, usize>,
 }
 
 impl Names<'_> {
-    /// The entry with an id or a title. An id is first looked for in the list of `from`.
+    /// The entry with an id or a title. An id is first looked for in the list of `from`, and of
+    /// several entries with that id, one under the same topic is meant.
     fn find(&self, from: &Entry, name: &str) -> Option<usize> {
         let name = name.trim().to_lowercase();
         let id = name
             .strip_prefix("task ")
             .unwrap_or(&name)
             .trim_matches(['#', '.', ' ']);
-        let in_list = self.keys.get(from.key_of_sibling(id).as_str());
-        in_list
+        let key = from.key_of_sibling(id);
+        let in_topic = self
+            .keys_by_topic
+            .get(&(key.as_str(), from.topic.as_deref()));
+        in_topic
+            .or(self.keys.get(key.as_str()))
             .or(self.keys.get(id))
             .or_else(|| self.titles.get(&slug(&name)))
             .copied()

@@ -50,8 +50,8 @@ pub fn after_checkbox(text: &str) -> Option<(char, &str)> {
 /// The text and the state of a line that is an item with a checkbox.
 pub fn step(line: &str) -> Option<(String, bool)> {
     let (mark, text) = after_checkbox(after_bullet(line)?)?;
-    let text = text.trim();
-    (!text.is_empty()).then(|| (text.to_owned(), mark == 'x'))
+    let text = without_bold(text);
+    (!text.is_empty()).then_some((text, mark == 'x'))
 }
 
 /// Takes the lines over which an item's first sentences were wrapped, and joins them.

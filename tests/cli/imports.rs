@@ -184,7 +184,8 @@ fn a_file_gives_the_same_tasks_however_it_is_saved() {
             let repo = Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
             std::fs::write(repo.path.join("file"), bytes).unwrap();
             repo.ok("import file");
-            repo.text("export")
+            let version = regex_lite::Regex::new("e-[0-9a-z]{10}").unwrap();
+            version.replace_all(&repo.text("export"), "").into_owned()
         });
         assert_eq!(others, [clean.clone(), clean]);
     }
@@ -241,5 +242,49 @@ fn unknown_headings_are_named_with_the_flag_that_takes_them_in() {
     assert_eq!(
         each(&repo.ok("list")["tasks"], "title"),
         ["Menü reparieren"]
+    );
+}
+
+#[test]
+fn an_archived_task_keeps_its_subtasks_when_its_id_is_given_out_again() {
+    let repo = Repo::new();
+    for (folder, id, title) in [
+        ("tasks", "task-1", "New"),
+        ("archive/tasks", "task-1", "Old"),
+        ("archive/tasks", "task-1.1", "Part of old"),
+    ] {
+        let task = format!("---\nid: {id}\ntitle: {title}\nstatus: Done\n---\n");
+        repo.write(&format!("backlog/{folder}/{id}.md"), &task);
+    }
+    repo.ok("import backlog");
+    assert_eq!(repo.task("task-1")["title"], "New");
+    assert_eq!(
+        repo.task("task-1.1")["parent"],
+        repo.task("backlog-task-1")["id"]
+    );
+}
+
+#[test]
+fn items_with_no_id_belong_to_their_own_plan() {
+    let repo = Repo::new();
+    let plan = |name: &str| format!("# Tasks\n- [ ] Write {name}\n- [ ] Run the tests\n");
+    import(&repo, "changes/maps/tasks.md", &plan("maps"));
+    let other = import(&repo, "changes/search/tasks.md", &plan("search"));
+    assert_eq!(counts(&other), [2, 0, 0]);
+    repo.sh("mkdir changes/archive; mv changes/maps changes/archive/2026-01-05-maps");
+    assert_eq!(counts(&repo.ok("import changes")), [0, 2, 2]);
+    assert_eq!(
+        each(&repo.ok("list")["tasks"], "title"),
+        ["Write search", "Run the tests"]
+    );
+}
+
+#[test]
+fn an_open_child_of_a_completed_parent_is_reported() {
+    let repo = Repo::new();
+    let summary = import(&repo, "tasks.md", "- [x] 1. Cache\n  - [ ] 1.1 Store\n");
+    has(
+        &summary["problems"],
+        "line 2: it is open, but its parent 1 is completed",
     );
 }

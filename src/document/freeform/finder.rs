@@ -142,22 +142,27 @@ impl<'a> Finder<'a> {
                 .meaning_of(heading)
                 .or(status::of_heading(heading).map(Meaning::Work));
         }
-        if let (Some(Meaning::Work(state)), None) = (inherited, date) {
-            let ends =
-                |other: &Block<'_>| matches!(other.kind, Kind::Heading(next) if next <= level);
-            let within = &later[..later.iter().position(ends).unwrap_or(later.len())];
+        let ends = |other: &Block<'_>| matches!(other.kind, Kind::Heading(next) if next <= level);
+        let within = &later[..later.iter().position(ends).unwrap_or(later.len())];
+        let task_state = match inherited {
+            _ if date.is_some() || level == HeadingLevel::H1 => None,
+            Some(Meaning::Work(state)) => self.names_a_task(heading, own, within).then_some(state),
+            Some(Meaning::Conditions) => None,
+            _ => self
+                .is_task_with_steps(heading, within)
+                .then_some(TaskState::Pending),
+        };
+        if let Some(state) = task_state {
             let end = later
                 .get(within.len())
                 .map_or(self.text.len(), |next| next.range.start);
-            if self.names_a_task(heading, own, within) {
-                let mut entry = self.entry(block.range.start);
-                item::read_section(&mut entry, heading, &self.text[block.range.end..end], state);
-                self.found.push(Found {
-                    entry,
-                    taken: block.range.start..end,
-                });
-                return;
-            }
+            let mut entry = self.entry(block.range.start);
+            item::read_section(&mut entry, heading, &self.text[block.range.end..end], state);
+            self.found.push(Found {
+                entry,
+                taken: block.range.start..end,
+            });
+            return;
         }
         self.sections.push(Section {
             level,
@@ -165,6 +170,26 @@ impl<'a> Finder<'a> {
             meaning: own.or(inherited),
             is_topic: date.is_none() && status::of_heading(heading).is_none(),
         });
+    }
+
+    /// Whether it is a heading such as "Task 2: Retry" with checkboxes below it, and no other such
+    /// heading.
+    fn is_task_with_steps(&self, heading: &str, within: &[Block<'_>]) -> bool {
+        let is_called_task =
+            |heading: &str| slug(heading).starts_with("task-") && item::without_number(heading).0;
+        if !is_called_task(heading) {
+            return false;
+        }
+        let mut has_checkboxes = false;
+        for block in within {
+            let source = &self.text[block.range.clone()];
+            match block.kind {
+                Kind::Heading(_) if is_called_task(source) => return false,
+                Kind::Item { .. } => has_checkboxes |= Item::of(source).checkbox.is_some(),
+                _ => {}
+            }
+        }
+        has_checkboxes
     }
 
     /// Whether a subheading among work to do is a task with its details, and not a group of tasks.

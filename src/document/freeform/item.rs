@@ -123,6 +123,7 @@ pub fn read_section(entry: &mut Entry, heading: &str, text: &str, listed_as: Tas
     }
     entry.state = Some(state);
     entry.add_details(&Vec::from_iter(text.lines()));
+    entry.complete_by_steps();
 }
 
 /// A heading without the `1.`, `Task 2:` or `Phase 3 -` before it, and whether that counts single

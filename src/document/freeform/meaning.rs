@@ -24,14 +24,17 @@ const CONDITIONS: &str = "definition-of-done criteria criterion acceptance done-
     verification validation-checklist out-of-scope non-goals do-not dont";
 const REMARKS: &str = "note notes gotchas context background decisions files references links risks \
     constraints summary overview why details rationale commands resources lessons learnings \
-    architecture environment assumptions example examples key-files tips warnings";
+    architecture environment assumptions example examples key-files tips warnings legend \
+    priority-key";
 const TO_DO: &str = "next-step next-steps next-action next-actions next-task next-tasks todo todos \
     to-do remaining-work remaining-tasks work-remaining what-remains action-items follow-up \
     follow-ups followups backlog open-items open-tasks open-work open-threads loose-ends to-be-done \
     needs-to need-to future-work going-forward if-continuing not-yet-done not-yet-implemented \
-    unfinished outstanding";
+    not-yet-built not-built not-implemented hasnt-been unfinished outstanding";
+/// A heading that begins with one of these lists work to do, as in "Next priorities".
+const TO_DO_FIRST: &str = "next remaining pending upcoming";
 /// Words of a whole heading.
-const PLANS: &str = "plan action-plan implementation-plan implementation-steps proposed-plan \
+const PLANS: &str = "plan action-plan work-plan implementation-plan implementation-steps proposed-plan \
     build-order roadmap priorities tasks task-list work-items";
 const ACCOMPLISHED: &str = "accomplished accomplishments what-we-did what-i-did \
     what-was-accomplished what-we-accomplished";
@@ -76,27 +79,34 @@ fn is_named(heading: &str, name: &str) -> bool {
 }
 
 pub fn meaning_of(heading: &str) -> Option<Meaning> {
-    let words = format!("-{}-", slug(heading));
-    let has_any = |phrases: &str| {
-        let mut phrases = phrases.split_whitespace();
-        phrases.any(|phrase| words.contains(&format!("-{phrase}-")))
-    };
+    let has_any = |phrases: &str| has_a_phrase(heading, phrases);
+    let without_remark = heading.split('(').next()?;
+    let mut spaced = heading.split(' ').map(slug);
+    let first_word = spaced.find(|word| word.contains(char::is_alphabetic))?;
     let lead = slug(heading.split(['(', ':', '—']).next()?);
     let lead = lead.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
     let lead = lead.split("-for-").next()?;
     if let Some(state) = status::of_heading(heading) {
         Some(Meaning::Work(state))
-    } else if has_any(CONDITIONS) {
+    } else if has_a_phrase(without_remark, CONDITIONS) {
         Some(Meaning::Conditions)
     } else if has_any(TO_DO) {
         Some(Meaning::Work(TaskState::Pending))
     } else if has_any(REMARKS) {
         Some(Meaning::Remarks)
+    } else if is_among(TO_DO_FIRST, &first_word) {
+        Some(Meaning::Work(TaskState::Pending))
     } else if has_any(ACCOMPLISHED) {
         Some(Meaning::Work(TaskState::Completed))
     } else {
         is_among(PLANS, lead).then_some(Meaning::Plan)
     }
+}
+
+fn has_a_phrase(text: &str, phrases: &str) -> bool {
+    let words = format!("-{}-", slug(text));
+    let mut phrases = phrases.split_whitespace();
+    phrases.any(|phrase| words.contains(&format!("-{phrase}-")))
 }
 
 /// Whether it only says how urgent the work below it is.

@@ -1,6 +1,6 @@
 //! A table of tasks: a row is a task, and each column goes to the field that its header names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::blocks::Row;
 use crate::document::entry::Entry;
@@ -130,6 +130,23 @@ impl<'a> Layout<'a> {
         {
             columns[first] = Column::Id;
         }
+        // With both of these it is a plan, whatever it calls its ids and its titles.
+        if columns.contains(&Column::Priority) && columns.contains(&Column::Needs) {
+            let ids: HashSet<_> = rows.iter().filter_map(|row| row.cells.first()).collect();
+            if columns[0] == Column::Other && holds_ids(0) && ids.len() == rows.len() {
+                columns[0] = Column::Id;
+            }
+            if let [
+                Column::Id | Column::Number,
+                second @ (Column::Labels | Column::Other),
+                rest @ ..,
+            ] = &mut columns[..]
+                && !rest.contains(&Column::Title)
+                && !rest.contains(&Column::Description)
+            {
+                *second = Column::Title;
+            }
+        }
         let has = |wanted| columns.contains(&wanted);
         let has_ids = has(Column::Id) || has(Column::Number);
         let is_plan = if has(Column::Title) {
@@ -164,7 +181,8 @@ impl<'a> Layout<'a> {
 
     fn read(&self, row: &Row<'_>, mut entry: Entry) -> Option<Entry> {
         for ((column, header), cell) in self.columns.iter().zip(&row.cells) {
-            let text = title::without_bold(&cell.replace("\\|", "|").replace("<br>", "\n"));
+            let source = cell.replace("\\|", "|").replace("<br>", "\n");
+            let text = title::without_bold(&source);
             let is_blank =
                 !text.contains(|c: char| !c.is_ascii_punctuation() && !"–— ".contains(c));
             if is_blank || is_among(BLANKS, &slug(&text)) {
@@ -173,7 +191,7 @@ impl<'a> Layout<'a> {
             let is_understood = match column {
                 Column::Title => {
                     entry.former_title = Some((*cell).to_owned());
-                    read_title(&mut entry, &text)
+                    read_title(&mut entry, &source)
                 }
                 column => read_cell(&mut entry, *column, &text),
             };

@@ -8,7 +8,7 @@ use pulldown_cmark::HeadingLevel;
 use crate::document::contents::Contents;
 use crate::document::entry::Entry;
 use crate::document::line::{Line, Role};
-use crate::document::title;
+use crate::document::{status, title};
 use crate::model::TaskState;
 
 /// The words before the ids of the tasks that an item needs.
@@ -65,6 +65,32 @@ fn from_id(text: &str) -> &str {
     text.trim_start_matches(['*', '\\', ' ', '\t'])
 }
 
+/// The text of a heading without the mark of its state, and the character that a box would have.
+fn marked_heading<'a>(line: &Line<'a>) -> Option<(char, &'a str)> {
+    line.heading_level()?;
+    let text = line.heading().trim();
+    Some(match (title::after_checkbox(text), status::of_item(text)) {
+        (Some(boxed), _) => boxed,
+        (None, Some(marked)) if marked.state == TaskState::Completed => ('x', marked.title),
+        _ => (' ', text),
+    })
+}
+
+/// Which lines are a checklist's items.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    Checkboxes,
+    /// Such as `### T012: Title`, with all that stands below it.
+    Headings,
+}
+
+/// Whether several of the headings have ids. One as short as `T5` may be the name of something else.
+pub fn has_ids_in_headings(lines: &[Line<'_>], id_of: IdReader) -> bool {
+    let headings = lines.iter().filter_map(marked_heading);
+    let ids = headings.filter_map(|(_, text)| id_of(from_id(text)));
+    ids.filter(|id| id.len() > 3).count() > 1
+}
+
 /// Whether enough of the checkboxes have ids for the file to be such a checklist.
 pub fn has_ids(lines: &[Line<'_>], id_of: IdReader) -> bool {
     let mut with_id = 0;
@@ -82,6 +108,7 @@ pub fn has_ids(lines: &[Line<'_>], id_of: IdReader) -> bool {
 /// `counts_without_id` says of a heading whether a checkbox below it is a task even with no id.
 pub fn read<'a>(
     lines: &[Line<'a>],
+    layout: Layout,
     id_of: IdReader,
     counts_without_id: fn(&str) -> bool,
 ) -> Checklist<'a> {
@@ -92,7 +119,26 @@ pub fn read<'a>(
     // The items that the line may belong to, from the outermost in.
     let mut open: Vec<usize> = Vec::new();
     let mut was_blank = true;
-    for line in lines {
+    let mut lines = lines.iter().peekable();
+    while let Some(line) = lines.next() {
+        if layout == Layout::Headings
+            && let Some((mark, text)) = marked_heading(line)
+            && let Some(id) = id_of(from_id(text))
+        {
+            let mut item = Item::new(line.number, mark, text, Some(id));
+            item.headings_above = headings.len();
+            let is_within = |next: &&Line<'_>| {
+                next.heading_level()
+                    .is_none_or(|level| Some(level) > line.heading_level())
+            };
+            // The empty line keeps the text from being taken for more of the title.
+            item.details.push("");
+            while let Some(next) = lines.next_if(is_within) {
+                item.details.push(next.text);
+            }
+            items.push(item);
+            continue;
+        }
         let text = line.text.trim_start();
         let indent = line.text.len() - text.len();
         let is_wrapped =

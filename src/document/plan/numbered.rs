@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::checklist::{self, Checklist, Heading};
+use super::checklist::{self, Checklist, Heading, Layout};
 use super::sequence::Sequence;
 use crate::document::contents::Contents;
 use crate::document::entry::Entry;
@@ -48,7 +48,7 @@ pub fn read(lines: &[Line<'_>]) -> Result<Contents, InvalidInput> {
         items,
         headings,
         mut contents,
-    } = checklist::read(lines, id_of, counts_without_id);
+    } = checklist::read(lines, Layout::Checkboxes, id_of, counts_without_id);
     let item_keys: Vec<_> = items.iter().map(|item| item.entry.key.clone()).collect();
     let mut known: HashSet<String> = item_keys.iter().flatten().cloned().collect();
     let groups = groups(&headings);

@@ -1,11 +1,11 @@
-//! A task list of spec-kit: `- [ ] T012 [P] [US1] text`, in phases.
+//! A task list of spec-kit: `- [ ] T012 [P] [US1] text` or `### T012: text`, in phases.
 //!
 //! Within a phase each task needs the one before it, except that tasks in a row that are marked
 //! `[P]` run together. Each phase needs the one before it, except that user stories run together.
 
 use pulldown_cmark::HeadingLevel;
 
-use super::checklist::{self, Checklist, Heading, Item};
+use super::checklist::{self, Checklist, Heading, Item, Layout};
 use super::sequence::Sequence;
 use crate::document::contents::Contents;
 use crate::document::line::Line;
@@ -13,7 +13,7 @@ use crate::model::InvalidInput;
 use crate::model::text::slug;
 
 pub fn is_one(lines: &[Line<'_>]) -> bool {
-    checklist::has_ids(lines, id_of)
+    checklist::has_ids(lines, id_of) || checklist::has_ids_in_headings(lines, id_of)
 }
 
 /// `T012`, `T-012` or `T012a`.
@@ -36,11 +36,16 @@ struct Step {
 }
 
 pub fn read(lines: &[Line<'_>]) -> Result<Contents, InvalidInput> {
+    let layout = if checklist::has_ids(lines, id_of) {
+        Layout::Checkboxes
+    } else {
+        Layout::Headings
+    };
     let Checklist {
         items,
         headings,
         mut contents,
-    } = checklist::read(lines, id_of, |_| false);
+    } = checklist::read(lines, layout, id_of, |_| false);
     let phases = phases(&headings);
     let mut steps = Vec::new();
     for (position, mut item) in items.into_iter().enumerate() {
@@ -60,7 +65,11 @@ pub fn read(lines: &[Line<'_>]) -> Result<Contents, InvalidInput> {
                 is_of_story: has_story_tag || slug(phase_name).contains("user-story"),
             }),
         }
-        contents.entries.push(item.finish(id_of));
+        let mut entry = item.finish(id_of);
+        if layout == Layout::Headings {
+            entry.complete_by_steps();
+        }
+        contents.entries.push(entry);
     }
 
     let mut sequence = Sequence::new(&mut contents.entries);
@@ -121,10 +130,10 @@ fn is_story(label: &str) -> bool {
 }
 
 /// Makes labels of the words in brackets with which an item begins, and returns whether `[P]` is
-/// among them.
+/// among them or at its end.
 fn take_tags(item: &mut Item<'_>) -> bool {
-    let mut is_parallel = false;
-    let mut rest = item.lead.trim_start();
+    let mut is_parallel = item.lead.ends_with(" [P]");
+    let mut rest = item.lead.trim_start().trim_end_matches(" [P]");
     while let Some((tag, after)) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'))
         && tag.len() <= 24
         && !after.starts_with('(')

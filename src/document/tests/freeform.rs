@@ -119,3 +119,31 @@ fn the_last_next_action_stands_and_ends_with_its_paragraph() {
     assert_eq!(entry.next_action, "resend.");
     assert!(entry.summary.contains("measure.") && entry.summary.ends_with("`out/`."));
 }
+
+#[test]
+fn a_heading_that_begins_with_next_lists_work() {
+    let contents =
+        notes("## Next recommended web steps\n- Shrink the logo\n## Next.js\n- Version 15\n");
+    assert_eq!(states(&contents), ["Shrink the logo pending"]);
+}
+
+#[test]
+fn the_checkboxes_below_a_numbered_task_are_its_steps() {
+    let contents = notes(indoc! {"
+        ### Task 1: The queue
+        - [x] **Write the test**
+        ### Task 2: The worker
+        - [x] Write the test
+        - [ ] Make it pass
+        ### Task 3: Went well
+        It took an hour.
+    "});
+    assert_eq!(
+        states(&contents),
+        ["The queue completed", "The worker in_progress"]
+    );
+    assert_eq!(
+        contents.entries[0].steps,
+        [("Write the test".to_owned(), true)]
+    );
+}

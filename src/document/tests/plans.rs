@@ -141,3 +141,45 @@ fn a_table_of_something_else_stays_text() {
     assert!(contents.entries.is_empty());
     assert_eq!(contents.prose, [table]);
 }
+
+#[test]
+fn the_tasks_of_spec_kit_may_be_headings() {
+    let plan = indoc! {"
+        ## Phase 1: Setup
+        ### T001: Create the module ✅
+        ### T002: Add the store [P]
+        one file a tile
+        #### Checks
+        - [x] It builds
+        ### T003 [P] Add the index
+        ## Phase 2: Polish
+        ### T004: Write the docs
+    "};
+    let contents = read(Format::SpecKit, plan);
+    assert_eq!(
+        structure(&contents),
+        ["T001", "T002 < T001", "T003 < T001", "T004 < T002 T003"]
+    );
+    assert_eq!(
+        states(&contents)[..3],
+        [
+            "Create the module completed",
+            "Add the store completed",
+            "Add the index pending"
+        ]
+    );
+    assert!(
+        entry(&contents, "T002")
+            .body
+            .starts_with("one file a tile\n#### Checks")
+    );
+}
+
+#[test]
+fn a_table_with_priorities_and_dependencies_is_a_plan_whatever_its_other_headers() {
+    let table = "| Stage | Area | Priority | Depends on |\n|-|-|-|-|\n\
+        | 1a | Storage | High | |\n| 1b | Drawing | Low | 1a |\n";
+    let contents = read(Format::Markdown, table);
+    assert_eq!(structure(&contents), ["1a", "1b < 1a"]);
+    assert_eq!(states(&contents), ["Storage pending", "Drawing pending"]);
+}

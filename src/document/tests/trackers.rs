@@ -64,11 +64,16 @@ fn what_is_no_work_in_beads_is_counted_or_kept() {
         json!({"id": "a", "title": "A", "status": "tombstone"}),
         json!({"id": "b", "title": "B", "issue_type": "message"}),
         json!({"id": "c", "title": "C", "ephemeral": true}),
-        json!({"id": "d", "title": "D", "status": "triaging"}),
+        json!({"id": "d", "title": "D", "status": "triaging", "dependencies": [
+            {"depends_on_id": "c", "type": "blocks"},
+        ]}),
         json!({"id": "e", "title": "E", "status": "blocked"}),
     ]);
     assert_eq!(states(&contents), ["D pending", "E deferred"]);
-    assert_eq!(entry(&contents, "d").body, "Status: triaging");
+    assert_eq!(
+        entry(&contents, "d").body,
+        "blocks: c, which was not imported\n\nStatus: triaging"
+    );
     assert_eq!(Vec::from_iter(contents.skipped.into_values()), [1, 1, 1]);
     assert_eq!(contents.prose, ["tests: Run them twice."]);
 }
@@ -189,7 +194,7 @@ fn a_task_of_backlog_md_keeps_its_sections_and_brings_no_command() {
     let contents = read_at("backlog/tasks/a.md", Format::Backlog, BACKLOG_TASK);
     let task = entry(&contents, "MAP-007.02");
     assert_eq!(task.key.as_deref(), Some("7.2"));
-    assert_eq!(task.needs, ["3"]);
+    assert_eq!(structure(&contents), ["MAP-007.02 in MAP-007? < task-3?"]);
     assert_eq!(task.state(), TaskState::InProgress);
     assert_eq!(task.owner.as_deref(), Some("ann"));
     assert_eq!(task.date.unwrap().to_string(), "2026-01-05T10:30:00Z");

@@ -1,13 +1,13 @@
 //! The folder of Backlog.md: a Markdown file for each task, with YAML at its top.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::Value;
 
 use super::fields::{Fields, criteria, text_of};
 use crate::document::contents::Contents;
-use crate::document::entry::Entry;
+use crate::document::entry::{Entry, IdSpelling};
 use crate::document::line::{Line, classify};
 use crate::model::TaskState;
 use crate::model::calendar::read_time;
@@ -76,6 +76,7 @@ pub fn read(files: &[(&Path, &str)]) -> Contents {
             Ok(front) => entry(Fields::of(front), body, &milestones),
             Err(fault) => entry_of_broken(path, text, fault),
         };
+        entry.topic = path.starts_with("archive").then(|| "archive".to_owned());
         let is_put_aside = path.starts_with("archive") || path.starts_with("drafts");
         if is_put_aside && entry.state().is_open() {
             entry.state = Some(TaskState::Deferred);
@@ -92,7 +93,7 @@ pub fn read(files: &[(&Path, &str)]) -> Contents {
 }
 
 /// By their places on the board and then by number, except that of two with one id the first stays
-/// first. A subtask gets the parent that its number implies.
+/// first.
 fn in_order(entries: Vec<(f64, Entry)>) -> Vec<Entry> {
     let mut ordinals = HashMap::new();
     for (ordinal, entry) in &entries {
@@ -104,27 +105,14 @@ fn in_order(entries: Vec<(f64, Entry)>) -> Vec<Entry> {
         let numbers: Vec<_> = parts.map(|part| part.parse().unwrap_or(u64::MAX)).collect();
         (ordinals[&entry.key] as i64, numbers)
     });
-    let keys: HashSet<_> = ordinals.into_keys().flatten().collect();
-    for entry in entries.iter_mut().filter(|entry| entry.parent.is_none()) {
-        let outer = entry.key.as_ref().and_then(|key| key.rsplit_once('.'));
-        entry.parent = outer.and_then(|(outer, _)| keys.get(outer).cloned());
-    }
     entries
 }
 
-/// `task-7`, `BACK-007` and `7` are one task, since a project can change its prefix.
-fn key_of(id: &str) -> String {
-    let id = id.to_lowercase();
-    let (prefix, number) = id.rsplit_once('-').unwrap_or(("", &id));
-    let numbers: Option<Vec<_>> = number
-        .split('.')
-        .map(|part| Some(part.parse::<u64>().ok()?.to_string()))
-        .collect();
-    match numbers {
-        Some(numbers) if prefix == "draft" => format!("draft-{}", numbers.join(".")),
-        Some(numbers) => numbers.join("."),
-        None => id,
-    }
+fn begin_entry(fields: &mut Fields, id: &str) -> Entry {
+    let mut entry = fields.begin_entry(id);
+    entry.id_spelling = IdSpelling::AnyPrefix;
+    entry.key = entry.key.map(|key| IdSpelling::AnyPrefix.key_of(&key));
+    entry
 }
 
 fn split_front_matter(text: &str) -> (&str, &str) {
@@ -163,8 +151,7 @@ fn entry_of_broken(path: &Path, text: &str, fault: yaml::Error) -> Entry {
     };
     let id = line("id:").unwrap_or(&name);
     let mut fields = Fields::of(serde_json::json!({ "title": line("title:") }));
-    let mut entry = fields.begin_entry(id);
-    entry.key = Some(key_of(id));
+    let mut entry = begin_entry(&mut fields, id);
     entry.add_text(text);
     entry.add_fault(format!(
         "its front matter is kept as text, since it is not YAML: {fault}"
@@ -174,23 +161,15 @@ fn entry_of_broken(path: &Path, text: &str, fault: yaml::Error) -> Entry {
 
 fn entry(mut fields: Fields, body: &str, milestones: &HashMap<String, String>) -> Entry {
     let id = fields.text("id");
-    let mut entry = fields.begin_entry(&id);
-    entry.key = entry.key.as_deref().map(key_of);
+    let mut entry = begin_entry(&mut fields, &id);
     entry.date = fields.time("created_date");
     entry.closed = fields
         .time("completed_date")
         .or_else(|| fields.time("updated_date"));
-    entry.parent = fields.texts("parent_task_id").pop().as_deref().map(key_of);
-    entry.needs = fields
-        .texts("dependencies")
-        .iter()
-        .map(|id| key_of(id))
-        .collect();
-    entry.children = fields
-        .texts("subtasks")
-        .iter()
-        .map(|id| key_of(id))
-        .collect();
+    let implied_parent = id.rsplit_once('.').map(|(outer, _)| outer.to_owned());
+    entry.parent = fields.texts("parent_task_id").pop().or(implied_parent);
+    entry.needs = fields.texts("dependencies");
+    entry.children = fields.texts("subtasks");
     for kind in fields.texts("type").iter().filter(|kind| *kind != "task") {
         entry.add_labels(kind);
     }

@@ -1,5 +1,7 @@
 //! The issues of Beads, as `.beads/issues.jsonl` or `bd export` has them.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::fields::{Fields, criteria};
@@ -15,8 +17,11 @@ pub fn read(issues: Vec<Value>) -> Contents {
     let mut contents = Contents::named("beads");
     // Each id begins with the name of its project.
     contents.home = Some("beads".to_owned());
+    let mut left_out = HashSet::new();
+    let mut work = Vec::new();
     for issue in issues {
         let mut fields = Fields::of(issue);
+        let id = fields.text("id");
         let record = fields.text("_type");
         let status = fields.text("status");
         let kind = fields.text("issue_type");
@@ -33,15 +38,31 @@ pub fn read(issues: Vec<Value>) -> Contents {
         } else if fields.take("is_template") == true {
             contents.skip("templates");
         } else {
-            contents.entries.push(entry(fields, &status, &kind));
+            work.push((id, status, kind, fields));
+            continue;
         }
+        left_out.insert(id);
+    }
+    for (id, ..) in &work {
+        left_out.remove(id);
+    }
+    for (id, status, kind, fields) in work {
+        contents
+            .entries
+            .push(entry(fields, &id, &status, &kind, &left_out));
     }
     contents
 }
 
-fn entry(mut fields: Fields, status: &str, kind: &str) -> Entry {
-    let id = fields.text("id");
-    let mut entry = fields.begin_entry(&id);
+/// A link to one of the issues that are `left_out` is kept as text.
+fn entry(
+    mut fields: Fields,
+    id: &str,
+    status: &str,
+    kind: &str,
+    left_out: &HashSet<String>,
+) -> Entry {
+    let mut entry = fields.begin_entry(id);
     entry.date = fields.time("created_at");
     entry.closed = fields.time("closed_at");
     entry.summary = fields.text("close_reason");
@@ -67,7 +88,11 @@ fn entry(mut fields: Fields, status: &str, kind: &str) -> Entry {
             let mut values = names.into_iter().map(|name| dependency.text(name));
             values.find(|value| !value.is_empty()).unwrap_or_default()
         });
-        if kind == "parent-child" && entry.parent.as_ref().is_none_or(|parent| *parent == target) {
+        if left_out.contains(&target) {
+            entry.add_named_text(&kind, &format!("{target}, which was not imported"));
+        } else if kind == "parent-child"
+            && entry.parent.as_ref().is_none_or(|parent| *parent == target)
+        {
             entry.parent = Some(target);
         } else if kind.is_empty() || is_among(WAITS, &kind) {
             entry.needs.push(target);

@@ -14,7 +14,7 @@ use crate::model::rules::Omission;
 use crate::model::text::FEW;
 use crate::model::{
     Action, Alias, AliasKey, Edge, Edit, EventId, Imported, InvalidInput, Record, RecordId,
-    Refusal, Task, TaskId, Text, Tree,
+    Refusal, Task, TaskId, TaskState, Text, Tree,
 };
 
 pub fn take_in(tx: &mut Transaction<'_>, files: &[File], owners: Owners) -> Result<Summary> {
@@ -69,6 +69,7 @@ impl<'a> Importer<'a, '_> {
         }
         self.add_all(&new)?;
         for placed in new {
+            self.check_parent(placed);
             for name in placed
                 .entry
                 .needs
@@ -95,6 +96,21 @@ impl<'a> Importer<'a, '_> {
         } else {
             problem.to_owned()
         });
+    }
+
+    /// Such a child is handed out, though its tracker may have meant it to be finished.
+    fn check_parent(&mut self, child: &Placed<'_>) {
+        if let Some(parent) = child.entry.parent.as_ref().and_then(|id| id.parse().ok())
+            && let Some(parent) = self.by_id.get(&parent)
+            && parent.entry.state() == TaskState::Completed
+            && child.entry.state().is_open()
+        {
+            let [place, parent] = [child.entry.place(), self.name_of(parent.id)];
+            self.report(
+                child,
+                &format!("{place}: it is open, but its parent {parent} is completed"),
+            );
+        }
     }
 
     fn add_all(&mut self, new: &[&Placed<'_>]) -> Result<()> {

@@ -41,11 +41,13 @@ pub struct Sources<'a, 'r> {
 struct Overlap {
     same: usize,
     different: usize,
+    /// The file's items with no id that the source does not have.
+    new_titles: usize,
 }
 
 impl Overlap {
     fn is_mostly_same(self) -> bool {
-        self.same > 2 * self.different
+        self.same > 2 * self.different + self.new_titles
     }
 
     fn is_all_new(self) -> bool {
@@ -119,6 +121,7 @@ impl<'a, 'r> Sources<'a, 'r> {
             match self.ledger.find(&id)? {
                 Some(task) if had_title(&task, entry) => overlap.same += 1,
                 Some(_) => overlap.different += 1,
+                None if entry.alias.is_none() => overlap.new_titles += 1,
                 None => {}
             }
         }
