@@ -21,8 +21,8 @@ const USUAL_FOLDERS: [&str; 8] = [
 ];
 /// Of those in one folder, only the first is read.
 const FILES: [&str; 4] = ["issues.jsonl", "beads.jsonl", "tasks.json", "tasks.md"];
-/// Deep enough for `openspec/changes/archive/NAME`.
-const DEEPEST: usize = 3;
+/// How many folders down plans are looked for.
+const DEEPEST: usize = 5;
 
 #[derive(Default)]
 pub struct Found {
@@ -113,7 +113,10 @@ impl Found {
         {
             let text = self.text_of(&file)?;
             self.files.push(read_any(&text, Some(&file), hints)?);
-            return Ok(());
+            // Below a tracker's file lie its backups, and below a plan there may be more plans.
+            if !file.ends_with("tasks.md") {
+                return Ok(());
+            }
         }
         for inner in paths.iter().filter(|path| depth < DEEPEST && path.is_dir()) {
             let name = inner.file_name().unwrap_or_default().to_string_lossy();

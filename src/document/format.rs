@@ -54,6 +54,8 @@ pub fn read_any(text: &str, path: Option<&Path>, hints: &Hints) -> Result<Source
             .as_ref()
             .map_or("the text".to_owned(), |path| path.display().to_string());
         read_json(text, hints.format).map_err(|fault| Refusal::invalid(name, fault))?
+    } else if let Some(found) = read_wrapped_json(text).filter(|_| hints.format.is_none()) {
+        found
     } else if hints.format.map_or_else(
         || backlog_md::is_task(text),
         |format| format == Format::Backlog,
@@ -83,6 +85,15 @@ fn looks_like_json(text: &str) -> bool {
         [signs.next(), signs.next()],
         [Some('{'), Some('"' | '}')] | [Some('['), Some('{' | ']')]
     )
+}
+
+/// A tracker's JSON below a title or a comment, or in a code fence, with nothing after it.
+fn read_wrapped_json(text: &str) -> Option<(Format, Contents)> {
+    let mut line_starts = text.match_indices('\n').take(4).map(|(at, _)| at + 1);
+    let (above, json) = text.split_at(line_starts.find(|at| looks_like_json(&text[*at..]))?);
+    let (format, mut contents) = read_json(json.trim_end().trim_end_matches('`'), None).ok()?;
+    contents.keep_text(above.split("```").next()?);
+    (!contents.entries.is_empty()).then_some((format, contents))
 }
 
 fn read_json(text: &str, format: Option<Format>) -> Result<(Format, Contents), String> {

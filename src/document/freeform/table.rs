@@ -252,7 +252,10 @@ fn read_cell(entry: &mut Entry, column: Column, text: &str) -> bool {
             entry.priority = status::priority(text);
             return entry.priority.is_some();
         }
-        Column::Needs => entry.needs.push(plain),
+        Column::Needs => {
+            entry.needs.push(plain);
+            return !text.contains('(');
+        }
         Column::Labels => entry.add_labels(&plain.replace([';', '\n'], ",")),
         Column::Owner => text.split(',').for_each(|name| entry.add_assignee(name)),
         Column::Parent => entry.parent = Some(plain),

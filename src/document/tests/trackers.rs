@@ -191,7 +191,8 @@ const BACKLOG_TASK: &str = indoc! {"
 
 #[test]
 fn a_task_of_backlog_md_keeps_its_sections_and_brings_no_command() {
-    let contents = read_at("backlog/tasks/a.md", Format::Backlog, BACKLOG_TASK);
+    let copied = BACKLOG_TASK.replace("[ ] ", "[\u{a0}]\u{a0}");
+    let contents = read_at("backlog/tasks/a.md", Format::Backlog, &copied);
     let task = entry(&contents, "MAP-007.02");
     assert_eq!(task.key.as_deref(), Some("7.2"));
     assert_eq!(structure(&contents), ["MAP-007.02 in MAP-007? < task-3?"]);
@@ -221,4 +222,20 @@ fn a_task_of_backlog_md_with_broken_yaml_is_kept_whole() {
     assert_eq!(states(&contents), ["Cache: evict: tiles completed"]);
     assert_eq!(contents.entries[0].body, text.trim());
     assert_eq!(contents.entries[0].faults.len(), 1);
+}
+
+#[test]
+fn json_is_found_below_a_title_and_in_a_code_fence() {
+    let issues = "[\n{\"number\": 1, \"title\": \"Store\"}\n]";
+    for text in [
+        format!("// Monday\n{issues}"),
+        format!("# Issues\n\n```json\n{issues}\n```\n"),
+    ] {
+        assert_eq!(states(&read(Format::GitHub, &text)), ["Store pending"]);
+    }
+    let example = format!("```json\n{issues}\n```\n- [ ] Parse this\n");
+    assert_eq!(
+        states(&read(Format::Markdown, &example)),
+        ["Parse this pending"]
+    );
 }

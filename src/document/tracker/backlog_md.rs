@@ -9,6 +9,7 @@ use super::fields::{Fields, criteria, text_of};
 use crate::document::contents::Contents;
 use crate::document::entry::{Entry, IdSpelling};
 use crate::document::line::{Line, classify};
+use crate::document::text::plain;
 use crate::model::TaskState;
 use crate::model::calendar::read_time;
 use crate::model::text::{is_among, listed, slug};
@@ -47,7 +48,8 @@ pub fn read(files: &[(&Path, &str)]) -> Contents {
     let mut contents = Contents::named("backlog");
     let mut milestones = HashMap::new();
     let mut tasks = Vec::new();
-    for (path, text) in files {
+    let texts: Vec<_> = files.iter().map(|(_, text)| plain(text)).collect();
+    for ((path, _), text) in files.iter().zip(&texts) {
         let (yaml, body) = split_front_matter(text);
         let front = decode(yaml);
         if TEXT_FOLDERS.iter().any(|folder| path.starts_with(folder)) {
