@@ -144,6 +144,10 @@ pub enum Warning {
     ClaimedInstead { reported: TaskId, instead: TaskId },
     #[error("{0} is blocked")]
     Blocked(TaskId),
+    #[error("{0} is part of a task that is deferred or blocked")]
+    WaitsForParent(TaskId),
+    #[error("{task} is part of {parent}, which is completed")]
+    ParentCompleted { task: TaskId, parent: TaskId },
     #[error(
         "parents and dependencies together form a circle, which keeps {} waiting",
         few_of(.0)
@@ -169,6 +173,10 @@ pub enum Warning {
     Document(String),
     #[error("the lists under these headings are kept as text: {}", few_of(&quoted(.0)))]
     UnknownHeadings(Vec<String>),
+    #[error("no task was recognised, so all of it is kept as text")]
+    OnlyText,
+    #[error("the file lacks changes to {} that were imported from another work tree; those stay", count(*.0, "task"))]
+    OutdatedFile(usize),
     #[error("your text is kept in {}", .file.display())]
     EditKept { task: TaskId, file: PathBuf },
     #[error("{place}the branch {branch} is not pushed")]

@@ -127,7 +127,14 @@ impl Entry {
         }
     }
 
-    /// What a message calls it.
+    pub fn name(&self) -> String {
+        match &self.alias {
+            Some(alias) => alias.clone(),
+            None => format!("'{}'", self.title),
+        }
+    }
+
+    /// Where a message says that it stands.
     pub fn place(&self) -> String {
         match (&self.key, &self.alias, self.line) {
             (Some(key), _, 0) if key.contains('/') => key.clone(),
@@ -254,6 +261,13 @@ impl Entry {
             ("parent", self.parent.as_slice()),
             ("priority", priority.as_slice()),
             ("until", until.as_slice()),
+            (
+                "id",
+                self.key
+                    .as_ref()
+                    .and(self.alias.as_ref())
+                    .map_or(&[], std::slice::from_ref),
+            ),
         ];
         for (label, items) in lists {
             facts.extend(items.iter().map(|item| Fact::Item(label, item)));

@@ -34,15 +34,12 @@ pub struct Found {
 
 /// Reads a tracker's folder, a folder of plans, or those of a project that has some.
 pub fn read(folder: &Path, hints: &Hints) -> Result<Found> {
-    let mut folders: Vec<_> = USUAL_FOLDERS.iter().map(|name| folder.join(name)).collect();
-    // OpenSpec has a `specs` of its own, beside the `changes` that hold its plans.
-    folders.retain(|usual| usual.is_dir() && !folder.join("changes").is_dir());
-    if folders.is_empty() {
-        folders.push(folder.to_owned());
-    }
     let mut found = Found::default();
-    for folder in folders {
-        found.look_in(&folder, hints, 0)?;
+    for usual in USUAL_FOLDERS {
+        found.look_in(&folder.join(usual), hints, 0)?;
+    }
+    if found.files.is_empty() {
+        found.look_in(folder, hints, 0)?;
     }
     if found.files.is_empty() {
         let fault = format!(

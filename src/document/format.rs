@@ -28,6 +28,13 @@ words! {
     }
 }
 
+impl Format {
+    /// Whether its ids are only positions, which change when an item is put between two others.
+    pub fn can_be_renumbered(self) -> bool {
+        !matches!(self, Self::Beads | Self::Backlog | Self::GitHub)
+    }
+}
+
 /// What the user says of a file that its content may not tell.
 #[derive(Default, serde::Serialize)]
 pub struct Hints {

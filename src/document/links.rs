@@ -1,12 +1,12 @@
 //! Which entry of a file is meant where another names its parent or what it needs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
 use super::entry::Entry;
-use crate::model::text::slug;
-use crate::model::{InvalidInput, limits};
+use crate::model::text::{FEW, slug};
+use crate::model::{Edge, InvalidInput, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -20,6 +20,32 @@ pub enum Target {
 pub struct Links {
     pub parent: Option<Target>,
     pub needs: IndexSet<Target>,
+    /// What is said of each link that was left out since it closes a cycle.
+    pub cycles: Vec<String>,
+}
+
+impl Links {
+    fn nth(&self, edge: Edge, n: usize) -> Option<&Target> {
+        match edge {
+            Edge::Needs => self.needs.get_index(n),
+            Edge::Parent => self.parent.iter().nth(n),
+        }
+    }
+}
+
+pub fn cannot_link(edge: Edge, target: &str) -> String {
+    match edge {
+        Edge::Parent => format!("it cannot be part of {target}"),
+        Edge::Needs => format!("it cannot need {target}"),
+    }
+}
+
+/// `cycle` begins and ends with the name of the task whose link is left out.
+pub fn cannot_close_cycle(edge: Edge, mut cycle: impl Iterator<Item = String>) -> String {
+    let mut names: Vec<_> = cycle.by_ref().take(FEW).collect();
+    names.extend(cycle.next().map(|_| "…".to_owned()));
+    let refused = cannot_link(edge, names.get(1).map_or("", String::as_str));
+    format!("{refused}: that would make a cycle: {}", names.join(" -> "))
 }
 
 /// The links of each entry. One in the grammar of HANDOFF.md names tasks of the ledger, and has
@@ -65,7 +91,50 @@ pub fn resolve(entries: &[Entry]) -> Result<Vec<Links>, InvalidInput> {
             all[later].needs.insert(Target::Entry(at));
         }
     }
+    for edge in [Edge::Needs, Edge::Parent] {
+        break_cycles(entries, &mut all, edge);
+    }
     Ok(all)
+}
+
+/// Searches depth first from the last entry, so that what is left out is a link to a later one.
+fn break_cycles(entries: &[Entry], all: &mut [Links], edge: Edge) {
+    // How many links of each entry have been followed, and where it stands on the path.
+    let mut followed = vec![0; entries.len()];
+    let mut depths = vec![None; entries.len()];
+    let mut closing = HashSet::new();
+    for start in (0..entries.len()).rev() {
+        let mut path = vec![start];
+        while let Some(&at) = path.last() {
+            depths[at] = Some(path.len() - 1);
+            let Some(target) = all[at].nth(edge, followed[at]).cloned() else {
+                depths[at] = None;
+                path.pop();
+                continue;
+            };
+            followed[at] += 1;
+            let Target::Entry(next) = target else {
+                continue;
+            };
+            let Some(depth) = depths[next] else {
+                path.push(next);
+                continue;
+            };
+            let cycle = [&at].into_iter().chain(&path[depth..]);
+            all[at].cycles.push(cannot_close_cycle(
+                edge,
+                cycle.map(|at| entries[*at].name()),
+            ));
+            closing.insert((at, target));
+        }
+    }
+    for (at, links) in all.iter_mut().enumerate() {
+        let closes = |target: &Target| closing.contains(&(at, target.clone()));
+        match edge {
+            Edge::Needs => links.needs.retain(|need| !closes(need)),
+            Edge::Parent => links.parent = links.parent.take().filter(|parent| !closes(parent)),
+        }
+    }
 }
 
 #[derive(Default)]

@@ -41,6 +41,9 @@ pub fn after_bullet(line: &str) -> Option<&str> {
 
 /// The character in the box with which a text begins, and the rest.
 pub fn after_checkbox(text: &str) -> Option<(char, &str)> {
+    if let Some(rest) = text.strip_prefix("[] ") {
+        return Some((' ', rest));
+    }
     let mut chars = text.strip_prefix('[')?.chars();
     let mark = chars.next().filter(|mark| " xX-~/".contains(*mark))?;
     let rest = chars.as_str().strip_prefix(']')?;

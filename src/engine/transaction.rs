@@ -246,10 +246,9 @@ impl<'r> Transaction<'r> {
 
     /// Refuses an action that the rules would, and keeps nothing.
     pub fn check(&self, action: Action) -> Result<()> {
-        let mut scratch = Ledger::at(&self.cx.repo, self.ledger.version())?;
-        match rules::apply(&mut scratch, &[self.event(action)?])?.pop() {
-            Some(Outcome::Refused(refusal)) => Err(refusal.into()),
-            _ => Ok(()),
+        match rules::first_refusal(&self.ledger, &[self.event(action)?])? {
+            Some(refusal) => Err(refusal.into()),
+            None => Ok(()),
         }
     }
 

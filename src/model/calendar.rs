@@ -72,11 +72,14 @@ impl FromStr for When {
 /// A date, perhaps with a time of day, unless it could mean several.
 pub fn read_time(text: &str) -> Option<Timestamp> {
     let text = text.trim();
-    let endings = ["", "Z", ":00Z"];
-    if let Some(time) = endings
+    let (minute, zone) = text
+        .split_at_checked("2026-09-11T18:00".len())
+        .unwrap_or((text, ""));
+    let spellings = [text.to_owned(), format!("{minute}:00{zone}")];
+    let mut zoned = spellings
         .iter()
-        .find_map(|ending| format!("{text}{ending}").parse().ok())
-    {
+        .flat_map(|time| [time.clone(), format!("{time}Z")]);
+    if let Some(time) = zoned.find_map(|time| time.parse().ok()) {
         return Some(time);
     }
     let dates = possible_dates(text);

@@ -1,6 +1,6 @@
 //! What an entry of a page says, kept as short digests so that `import` can tell what was edited.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Sum, TaskState};
 
@@ -43,6 +43,7 @@ impl<'a> Fact<'a> {
             "note",
             "label",
             "url",
+            "id",
         ];
         facts.extend(lists.map(|label| Self::Item(label, text)));
         facts
@@ -75,6 +76,13 @@ impl Facts {
             .as_bytes()
             .chunks(Fact::WIDTH)
             .any(|known| sum.body().as_bytes().starts_with(known))
+    }
+
+    /// How many facts only one of the two has.
+    pub fn distance(&self, other: &Self) -> usize {
+        let [own, other] = [self, other]
+            .map(|facts| HashSet::<_>::from_iter(facts.0.as_bytes().chunks(Fact::WIDTH)));
+        own.symmetric_difference(&other).count()
     }
 
     /// Makes each fact that said `old` say `new`.

@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::{Line, Sum, Unknown, WithUnknown};
+use super::{Facts, Line, Sum, Unknown, WithUnknown};
 
 /// What the last import saw of a task's entry.
 #[apply(stored)]
@@ -19,8 +19,48 @@ pub struct Imported {
     pub origin: Option<WithUnknown<Origin>>,
     /// For an item with an id in a plan or a tracker, which one that is.
     pub source: Option<WithUnknown<Source>>,
+    /// The digest of its id there, which changes if the plan is renumbered.
+    pub key: Option<Sum>,
+    /// The facts of the imports before the last, newest first.
+    pub earlier: Vec<String>,
+    /// The digest of the work tree whose file has brought the last edit.
+    pub edited_in: Option<Sum>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Imported {
+    const EARLIER: usize = 8;
+
+    /// Has this follow `last`, as an edit of the file in `work_tree`.
+    pub fn after(self, last: Option<&Self>, work_tree: Option<Sum>) -> Self {
+        let versions = last.into_iter().flat_map(Self::versions);
+        Self {
+            edits: Some(
+                last.and_then(|last| last.edits)
+                    .unwrap_or(0)
+                    .saturating_add(1),
+            ),
+            earlier: versions.take(Self::EARLIER).cloned().collect(),
+            edited_in: work_tree,
+            ..self
+        }
+    }
+
+    fn versions(&self) -> impl Iterator<Item = &String> {
+        [&self.facts].into_iter().chain(&self.earlier)
+    }
+
+    /// The facts of an earlier import, if an entry in `work_tree` is more like those than like the
+    /// last. Then its file lacks an edit that was made elsewhere, and does not mean to undo it.
+    pub fn outdated_base(&self, entry: &Facts, work_tree: Option<Sum>) -> Option<Facts> {
+        if self.edited_in == work_tree {
+            return None;
+        }
+        let versions = self.versions().map(|facts| Facts(facts.clone()));
+        let closest = versions.min_by_key(|version| version.distance(entry))?;
+        (closest.0 != self.facts).then_some(closest)
+    }
 }
 
 /// The digests of a file's name, and of the headings above an item.

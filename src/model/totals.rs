@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
 
-use super::{Brief, Progress, TaskId, TaskState, Unknown, WithUnknown};
+use super::{Brief, Progress, TaskId, TaskState, Timestamp, Unknown, WithUnknown};
 
 #[apply(stored)]
 #[derive(Default)]
@@ -51,6 +51,16 @@ impl Totals {
     /// Whether the two count the same tasks and steps. The rest depends on the order of events.
     pub fn counts_the_same(&self, other: &Self) -> bool {
         self.states == other.states && self.steps.known == other.steps.known
+    }
+
+    /// The totals as a reader sees them at `now`, given the tasks whose deferral has an end.
+    pub fn at(mut self, now: Timestamp, deferred: &[Brief]) -> Self {
+        for task in deferred.iter().filter(|task| task.is_due(now)) {
+            let mut woken = task.clone();
+            woken.wake_if_due(now);
+            self.replace(Some(task), Some(&woken));
+        }
+        self
     }
 
     /// Accounts for a task that was `old` and is now `new`.

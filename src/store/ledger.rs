@@ -169,13 +169,16 @@ impl<'r> Ledger<'r> {
     where
         Id<KIND>: Filed + Key<Record: Searchable<Id = Id<KIND>>>,
     {
-        let mut profiles = Vec::new();
-        for &shelf in Id::<KIND>::SHELVES {
-            profiles.extend(
-                self.with_edits::<(Id<KIND>, Profile)>(self.stored_summaries(shelf)?, shelf)?,
-            );
+        self.on_all_shelves()
+    }
+
+    /// The summaries of all records of a kind, those of the open ones first.
+    pub(super) fn on_all_shelves<S: Summary>(&self) -> Result<Vec<S>> {
+        let mut summaries = Vec::new();
+        for &shelf in S::Key::SHELVES {
+            summaries.extend(self.with_edits::<S>(self.stored_summaries(shelf)?, shelf)?);
         }
-        Ok(profiles)
+        Ok(summaries)
     }
 
     /// What the tasks on a shelf point at, as they were stored. Nobody has asked for those tasks,

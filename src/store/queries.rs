@@ -9,10 +9,11 @@ use std::rc::Rc;
 
 use super::layout::{self, Filed, Shelf};
 use super::ledger::Ledger;
+use super::summaries::DeferredUntil;
 use crate::error::Result;
 use crate::model::{
     self, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox, MessageId,
-    RecordId, Records, Refusal, Table, Timestamp, Totals, derived,
+    RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp, Totals, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -94,6 +95,24 @@ impl Ledger<'_> {
 
     pub fn totals(&self) -> Result<Totals> {
         Ok(derived::totals(self)?)
+    }
+
+    /// The totals as a reader sees them at `now`.
+    pub fn totals_at(&self, now: Timestamp) -> Result<Totals> {
+        let totals = self.totals()?;
+        if totals.of(TaskState::Deferred) == 0 {
+            return Ok(totals);
+        }
+        let deferred = self
+            .summaries()?
+            .into_iter()
+            .map(|DeferredUntil(task)| task);
+        Ok(totals.at(now, &Vec::from_iter(deferred)))
+    }
+
+    /// Of every task that came from a plan or a tracker, and perhaps of others.
+    pub fn source_items(&self) -> Result<Vec<SourceItem>> {
+        self.on_all_shelves()
     }
 
     /// What waits in one mailbox.

@@ -15,7 +15,8 @@ use super::tables::{self, storage_error};
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::search::{Profile, Searchable};
 use crate::model::{
-    self, Brief, Envelope, Headline, Id, Key, Kin, Message, MessageId, Refusal, Task, TaskId,
+    self, Brief, Envelope, Headline, Id, Key, Kin, Message, MessageId, Refusal, SourceItem, Task,
+    TaskId,
 };
 
 /// Writing the cache costs about as much as parsing this many records that it lacks.
@@ -66,6 +67,44 @@ impl Summary for Brief {
 
     fn key(&self) -> TaskId {
         self.id
+    }
+}
+
+/// The brief of a task whose deferral has an end.
+#[derive(Serialize, Deserialize)]
+pub(super) struct DeferredUntil(pub Brief);
+
+impl Summary for DeferredUntil {
+    type Key = TaskId;
+    const NAME: &str = "deferred";
+
+    fn of(task: &Task) -> Self {
+        Self(task.into())
+    }
+
+    fn key(&self) -> TaskId {
+        self.0.id
+    }
+
+    fn telltales(_: Shelf) -> &'static [&'static str] {
+        &["until:"]
+    }
+}
+
+impl Summary for SourceItem {
+    type Key = TaskId;
+    const NAME: &str = "items";
+
+    fn of(task: &Task) -> Self {
+        task.into()
+    }
+
+    fn key(&self) -> TaskId {
+        self.id
+    }
+
+    fn telltales(_: Shelf) -> &'static [&'static str] {
+        &["source:"]
     }
 }
 

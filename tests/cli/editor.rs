@@ -119,3 +119,20 @@ fn an_edit_that_a_sync_sets_aside_is_kept_as_a_conflict() {
     let conflict = &each(&b.ok("inbox")["conflicts"], "id")[0];
     has(&b.ok(&format!("show {conflict}")), "Largest first.");
 }
+
+#[test]
+fn a_step_that_is_reworded_keeps_a_check_made_meanwhile() {
+    let repo = with_a_task();
+    let script = "git handoff step check evict 1 >&2; sed -i.old s/Measure/Weigh/ $1";
+    let steps = typing(&repo, script).ok("edit evict")["task"]["steps"].take();
+    assert_eq!(each(&steps, "text"), ["Weigh", "Delete"]);
+    assert_eq!(each(&steps, "done"), ["true", "false"]);
+}
+
+#[test]
+fn a_repeat_under_a_key_opens_no_editor() {
+    let repo = with_a_task();
+    let mut first = typing(&repo, "echo More >> $1").ok("edit evict --key k");
+    first["repeated"] = json!(true);
+    assert_eq!(typing(&repo, "exit 1").ok("edit evict --key k"), first);
+}

@@ -68,7 +68,7 @@ fn an_import_past_a_limit_is_refused_whole() {
     for (text, limit) in [
         ("- [ ] Task\n".repeat(30_001), "30,000 records"),
         ("Some prose. ".repeat(700_000), "8 MiB of Markdown"),
-        (r#"{"record""#.repeat(1_900_000), "16 MiB"),
+        (r#"{"record""#.repeat(3_800_000), "32 MiB"),
     ] {
         repo.write("../file", &text);
         repo.refuses(4, "import ../file", limit);

@@ -1,11 +1,11 @@
-//! Taking in plans and trackers, and taking them in again. The readers have their own tests.
+//! Taking in plans and trackers. The readers have their own tests.
 
 use crate::support::{LEDGER, Ran, Repo, Value, each, has, json};
 
-const PLAN: &str = "# Tasks: Maps\n\n## Phase 1: Setup\n\n- [ ] T001 Create the module\n\
+pub const PLAN: &str = "# Tasks: Maps\n\n## Phase 1: Setup\n\n- [ ] T001 Create the module\n\
     - [ ] T002 [P] Add the store\n- [ ] T003 [P] Add the index\n- [ ] T004 Write the docs\n";
 
-fn import(repo: &Repo, path: &str, text: &str) -> Value {
+pub fn import(repo: &Repo, path: &str, text: &str) -> Value {
     repo.write(path, text);
     repo.ok(&format!("import {path}"))
 }
@@ -20,13 +20,13 @@ fn link(kind: &str, target: &str) -> Value {
 }
 
 /// How many tasks were added, updated and left unchanged.
-fn counts(summary: &Value) -> [usize; 3] {
+pub fn counts(summary: &Value) -> [usize; 3] {
     let length = |key: &str| summary[key].as_array().unwrap().len();
     let unchanged = summary["unchanged"].as_u64().unwrap();
     [length("added"), length("updated"), unchanged as usize]
 }
 
-fn open_aliases(repo: &Repo) -> Vec<String> {
+pub fn open_aliases(repo: &Repo) -> Vec<String> {
     let mut aliases = each(&repo.ok("list")["tasks"], "alias");
     aliases.sort();
     aliases
@@ -287,4 +287,18 @@ fn an_open_child_of_a_completed_parent_is_reported() {
         &summary["problems"],
         "line 2: it is open, but its parent 1 is completed",
     );
+}
+
+#[test]
+fn the_folder_of_one_change_is_read_though_it_has_specs() {
+    let repo = Repo::new();
+    repo.write("changes/maps/tasks.md", "- [ ] 1.1 Store\n");
+    repo.write("changes/maps/specs/tiles/spec.md", "# Tiles\n");
+    assert_eq!(counts(&repo.ok("import changes/maps")), [1, 0, 0]);
+}
+
+#[test]
+fn a_file_that_gives_no_task_draws_a_warning() {
+    let summary = import(&Repo::new(), "plan.csv", "ID,Task\n1,Store\n");
+    has(&summary["warnings"], "no task was recognised");
 }

@@ -37,6 +37,7 @@ mod pages;
 mod plain_git;
 mod plans;
 mod redact;
+mod reimports;
 mod released;
 mod rewrites;
 mod search;

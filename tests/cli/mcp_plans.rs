@@ -48,11 +48,15 @@ fn a_plan_with_a_fault_adds_nothing() {
     let mut client = Client::start(&repo);
     for (faulty, words) in [
         (json!({"title": "B", "needs": ["gone"]}), "gone"),
-        (json!({"title": "B", "alias": "b", "needs": ["b"]}), "cycle"),
+        (
+            json!({"title": "B", "alias": "b", "needs": ["b"]}),
+            "cycle: b -> b",
+        ),
+        (json!({"title": "B", "alias": "A"}), "two tasks"),
         (json!({"title": "B", "verify": ["make"]}), "verify"),
     ] {
         has(
-            &client.fails("add", plan(&json!([{"title": "A"}, faulty]))),
+            &client.fails("add", plan(&json!([{"title": "A", "alias": "a"}, faulty]))),
             words,
         );
     }

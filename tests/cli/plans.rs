@@ -131,7 +131,15 @@ fn a_change_to_several_tasks_that_loses_one_at_a_sync_changes_none() {
     a.ok("claim draw --as ann");
     b.ok("sync");
     assert_eq!(listed(&b, "--label late"), "");
-    assert_eq!(each(&b.ok("conflicts")["conflicts"], "id").len(), 2);
+    let conflicts = each(&b.ok("conflicts")["conflicts"], "id");
+    assert_eq!(conflicts.len(), 2);
+    for conflict in &conflicts {
+        b.refuses(3, &format!("conflicts retry {conflict}"), "ann");
+    }
+    a.ok("release draw --as ann");
+    b.ok("sync");
+    b.ok(&format!("conflicts retry {}", conflicts[0]));
+    assert_eq!(b.ok("list --label late")["total"], 2);
     b.assert_sound();
 }
 
@@ -205,4 +213,32 @@ fn a_circle_through_a_parent_draws_a_warning() {
         "form a circle",
     );
     has(&repo.text("graph"), "Waiting in a circle");
+}
+
+#[test]
+fn a_task_that_has_woken_counts_everywhere() {
+    let repo = Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
+    repo.ok("add Store --alias store --step a");
+    repo.ok("add Evict --needs store");
+    repo.ok("defer store --until 2026-11-06T09:00+09:00");
+    has(&repo.text("statusline"), "0/1 tasks");
+
+    let later = repo.env("HANDOFF_NOW", "2026-11-06T00:00:00Z");
+    has(&later.text("statusline"), "0/2 tasks · 0/1 steps");
+    assert_eq!(later.ok("preflight")["problems"], json!([]));
+    assert_eq!(
+        each(&later.ok("audit")["tasks"], "title"),
+        ["Store", "Evict"]
+    );
+}
+
+#[test]
+fn a_child_for_a_completed_parent_draws_a_warning() {
+    let repo = Repo::new();
+    repo.ok("add Cache --alias cache");
+    repo.ok("done cache");
+    has(
+        &repo.ok("add Store --parent cache")["warnings"],
+        "which is completed",
+    );
 }

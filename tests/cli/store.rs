@@ -108,7 +108,7 @@ fn the_cache_never_changes_an_answer() {
         "rm -r .git/handoff; touch .git/handoff",
     ] {
         repo.sh(&format!(
-            "f=.git/handoff/cache/briefs; test -s $f; {damage}"
+            "f=.git/handoff/cache/briefs-of-tasks; test -s $f; {damage}"
         ));
         assert_eq!(repo.ok("list"), expected);
     }

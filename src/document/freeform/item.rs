@@ -157,6 +157,7 @@ fn says_nothing(text: &str) -> bool {
     let mut words = words.split('-');
     match (words.next().unwrap_or_default(), words.next()) {
         ("", _) | ("n", Some("a")) => true,
+        (_, Some("of")) => false,
         ("no", Some(second)) => is_among(NOTHING_MORE, second),
         (first, _) => is_among(NOTHING, first),
     }

@@ -21,7 +21,8 @@ pub enum Meaning {
 /// Phrases that decide wherever they stand in a heading, in the order in which they do.
 const CONDITIONS: &str = "definition-of-done criteria criterion acceptance done-when done-means \
     success-metrics question questions reviewer reviewers review-checklist test-plan \
-    verification validation-checklist out-of-scope non-goals do-not dont";
+    verification validation-checklist out-of-scope non-goals do-not dont not-to-do \
+    wont-do wont-fix not-doing";
 const REMARKS: &str = "note notes gotchas context background decisions files references links risks \
     constraints summary overview why details rationale commands resources lessons learnings \
     architecture environment assumptions example examples key-files tips warnings legend \

@@ -180,6 +180,9 @@ impl<'a> Layout<'a> {
     }
 
     fn read(&self, row: &Row<'_>, mut entry: Entry) -> Option<Entry> {
+        if is_caption_or_sum(row) {
+            return None;
+        }
         for ((column, header), cell) in self.columns.iter().zip(&row.cells) {
             let source = cell.replace("\\|", "|").replace("<br>", "\n");
             let text = title::without_bold(&source);
@@ -211,6 +214,15 @@ fn column_of(header: &str) -> Column {
         _ if header.contains('#') && ["", "task"].contains(&name.as_str()) => Column::Number,
         Some((column, _)) => *column,
         None => Column::Other,
+    }
+}
+
+/// Such as `| **Phase 2** | | |` or `| Total | | 12 days |`.
+fn is_caption_or_sum(row: &Row<'_>) -> bool {
+    match Vec::from_iter(row.cells.iter().filter(|cell| !cell.is_empty()))[..] {
+        [only] if only.starts_with("**") && only.ends_with("**") => true,
+        [first, ..] => is_among("total totals subtotal", &slug(first)),
+        [] => false,
     }
 }
 

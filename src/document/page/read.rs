@@ -48,7 +48,7 @@ pub fn read(text: &str, named: &NamedHeadings) -> Contents {
             }
         }
         for line in section {
-            loose.extend([line.text.trim_end(), "\n"]);
+            loose.extend([&with_markdown_bullet(line), "\n"]);
             loose_lines.push(line.number);
         }
     }
@@ -58,6 +58,17 @@ pub fn read(text: &str, named: &NamedHeadings) -> Contents {
     page.entries.extend(entries);
     page.entries.sort_by_key(|entry| entry.line);
     page
+}
+
+/// A list that is pasted from a chat or a word processor has bullets that Markdown does not know.
+fn with_markdown_bullet(line: &Line<'_>) -> String {
+    let text = line.text.trim_end();
+    match text.trim_start().split_once(' ') {
+        Some((bullet @ ("•" | "◦" | "–"), _)) if line.role == Role::Text => {
+            text.replacen(bullet, "-", 1)
+        }
+        _ => text.to_owned(),
+    }
 }
 
 /// The level of the headings that begin entries: that of the one above the first `State:` or
@@ -182,7 +193,7 @@ impl<'a> Reader<'a> {
             ("criterion", _) if ours => entry.criteria.push(escape::unescape(rest)),
             ("path", _) if ours => entry.paths.push(escape::unescape(rest)),
             ("needs", _) if ours => entry.needs.push(escape::unescape(rest)),
-            ("label", _) if ours => entry.labels.push(escape::unescape(rest)),
+            ("label", _) if ours => entry.add_labels(&escape::unescape(rest)),
             ("details" | "commit", _) if ours => {}
             _ => return false,
         }

@@ -147,3 +147,23 @@ fn the_checkboxes_below_a_numbered_task_are_its_steps() {
         [("Write the test".to_owned(), true)]
     );
 }
+
+#[test]
+fn lists_are_read_as_people_type_and_paste_them() {
+    let contents = notes(indoc! {"
+        ## To do
+        • Call the vendor
+        • None of the exports work
+        * [] Pay
+        ## Won't do
+        - [ ] Support the old format
+    "});
+    assert_eq!(
+        states(&contents),
+        [
+            "Call the vendor pending",
+            "None of the exports work pending",
+            "Pay pending"
+        ]
+    );
+}

@@ -183,3 +183,19 @@ fn a_table_with_priorities_and_dependencies_is_a_plan_whatever_its_other_headers
     assert_eq!(structure(&contents), ["1a", "1b < 1a"]);
     assert_eq!(states(&contents), ["Storage pending", "Drawing pending"]);
 }
+
+#[test]
+fn a_caption_or_a_sum_in_a_table_is_no_task() {
+    let table = "| Task | Priority | Days |\n|-|-|-|\n| **Phase 2** | | |\n| Draw | P1 | 2 |\n| Total | | 2 |\n";
+    assert_eq!(states(&read(Format::Markdown, table)), ["Draw pending"]);
+}
+
+#[test]
+fn of_a_cycle_the_link_to_a_later_task_is_left_out() {
+    let table =
+        "| ID | Task | Needs |\n|-|-|-|\n| A1 | A | A3 |\n| A2 | B | A1 |\n| A3 | C | A2, A3 |\n";
+    assert_eq!(
+        structure(&read(Format::Markdown, table)),
+        ["A1", "A2 < A1", "A3 < A2"]
+    );
+}

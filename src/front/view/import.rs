@@ -14,6 +14,7 @@ pub fn report(out: &mut Report, written: Written<ImportOutcome>) {
     out.set("added", &summary.added);
     out.set("updated", &summary.updated);
     out.set("unchanged", summary.unchanged);
+    out.set("renumbered", summary.renumbered);
     out.set("kept_as_text", &summary.kept_as_text);
     out.set("problems", &summary.problems);
     out.list(
@@ -48,6 +49,9 @@ pub fn report(out: &mut Report, written: Written<ImportOutcome>) {
         summary.updated.len(),
         summary.unchanged
     )];
+    if summary.renumbered > 0 {
+        totals.push(format!("{} renumbered", summary.renumbered));
+    }
     if summary.kept_paragraphs > 0 {
         totals.push(format!(
             "{} kept as text",

@@ -61,6 +61,11 @@ fn refusal_of_batch(state: &dyn State, events: &[Event]) -> Result<Option<Refusa
     if events[0].batch.is_none() {
         return Ok(None);
     }
+    first_refusal(state, events)
+}
+
+/// Tries the events out, and changes nothing.
+pub fn first_refusal(state: &dyn State, events: &[Event]) -> Result<Option<Refusal>> {
     let outcomes = apply(&mut Overlay::new(state), events)?;
     Ok(outcomes.into_iter().find_map(|outcome| match outcome {
         Outcome::Refused(refusal) => Some(refusal),

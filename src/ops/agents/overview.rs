@@ -44,7 +44,7 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
     let ledger = &view.ledger;
     let now = cx.now();
     let backlog = ledger.backlog_at(now)?;
-    let totals = ledger.totals()?;
+    let totals = ledger.totals_at(now)?;
     let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
     handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
 

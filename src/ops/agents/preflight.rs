@@ -75,7 +75,7 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
     };
     let me = cx.me(ledger)?;
     let backlog = ledger.backlog_at(cx.now())?;
-    let totals = ledger.totals()?;
+    let totals = ledger.totals_at(cx.now())?;
 
     let mut mine = Vec::new();
     let mut undecided = Vec::new();
@@ -154,7 +154,7 @@ fn is_bound_to(cx: &Context, ledger: &Ledger<'_>, actor: &Actor) -> Result<bool>
 
 /// The faults of at most `most` imported tasks are spelled out.
 fn problems(cx: &Context, ledger: &Ledger<'_>, most: usize) -> Result<Vec<Warning>> {
-    let backlog = ledger.backlog()?;
+    let backlog = ledger.backlog_at(cx.now())?;
     let mut problems = Vec::new();
     if let Identity::Anonymous = cx.identity(ledger)? {
         problems.push(Warning::Failed(cx.anonymous()));

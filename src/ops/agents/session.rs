@@ -61,7 +61,7 @@ pub fn glance(cx: &Context) -> Result<Answer<Option<Glance>>> {
         });
     }
     let glance = Glance {
-        totals: ledger.totals()?,
+        totals: ledger.totals_at(cx.now())?,
         name: cx.me(&ledger)?.map(|me| me.name),
         waiting: Inbox::read(cx, &ledger)?.unanswered(),
         queued: queued.len(),

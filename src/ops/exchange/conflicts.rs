@@ -1,9 +1,9 @@
 //! Seeing and settling the changes that a merge set aside.
 
 use crate::document::unified_diff;
-use crate::engine::{Answer, Context, Reach, RecordName, Saved, Written, lookup};
+use crate::engine::{Answer, Context, Reach, RecordName, Saved, Written, fresh, lookup};
 use crate::error::{Error, Result};
-use crate::model::{Action, Conflict, EventId};
+use crate::model::{Action, Conflict, Event, EventId};
 use crate::ops::workspace::completion;
 use crate::store::Ledger;
 use crate::warning::Warning;
@@ -87,11 +87,28 @@ pub fn retry(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {
         if label_only {
             return Err(Error::NothingToRetry { conflict, reason });
         }
-        tx.retry(event)?;
+        let events = with_its_batch(&tx.ledger, event)?;
+        tx.batch = (events.len() > 1).then(fresh);
+        for event in events {
+            tx.retry(event)?;
+        }
         Ok(conflict)
     })?;
     completion::settle_snapshots(cx, &saved)?;
     settled(&saved)
+}
+
+/// The event, and the others of its change to several tasks that nobody has settled.
+fn with_its_batch(ledger: &Ledger<'_>, event: Event) -> Result<Vec<Event>> {
+    let mut events = Vec::new();
+    if event.batch.is_some() {
+        events.extend(open(ledger)?.into_iter().map(|open| open.conflict.event));
+        events.retain(|other| other.batch == event.batch && other.id != event.id);
+    }
+    events.push(event);
+    // A task has to be open for whatever else is done to it.
+    events.sort_by_key(|event| !matches!(event.action, Action::Reopen { .. }));
+    Ok(events)
 }
 
 pub fn drop(cx: &Context, name: &RecordName) -> Result<Written<Settled>> {

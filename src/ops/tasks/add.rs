@@ -56,7 +56,7 @@ pub fn add(cx: &Context, request: &AddTask) -> Result<Written<Added>> {
     }));
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;
     if fields.links_tasks() {
-        graph::warn_if_stuck(cx, &saved.ledger, &[saved.value])?;
+        graph::check_links(cx, &saved.ledger, &[saved.value])?;
     }
     let undecided =
         claim.then(|| order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now()));

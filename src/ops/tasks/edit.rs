@@ -46,7 +46,7 @@ pub fn update(cx: &Context, request: &UpdateTasks) -> Result<Written<Vec<TaskDet
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;
     completion::settle_snapshots(cx, &saved)?;
     if fields.links_tasks() {
-        graph::warn_if_stuck(cx, &saved.ledger, saved.value.ids())?;
+        graph::check_links(cx, &saved.ledger, saved.value.ids())?;
     }
     all_changed(&saved)
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::engine::{Answer, Context, RecordName, lookup};
 use crate::error::Result;
-use crate::model::{Backlog, Brief, Schedule, Slot, TaskId, Wait};
+use crate::model::{Backlog, Brief, Schedule, Slot, TaskId, TaskState, Wait};
 use crate::store::Ledger;
 use crate::warning::Warning;
 
@@ -113,4 +113,21 @@ pub fn warn_if_stuck(cx: &Context, ledger: &Ledger<'_>, changed: &[TaskId]) -> R
         cx.warn(Warning::Stuck(stuck));
     }
     Ok(())
+}
+
+/// Warns of what is amiss with tasks that have just been given a parent or a dependency.
+pub fn check_links(cx: &Context, ledger: &Ledger<'_>, changed: &[TaskId]) -> Result<()> {
+    for task in ledger.find_all(changed.iter().copied())? {
+        let parent = ledger.find_all(task.parent)?.pop();
+        if let Some(parent) = parent
+            && parent.state == TaskState::Completed
+            && task.state.is_open()
+        {
+            cx.warn(Warning::ParentCompleted {
+                task: task.id,
+                parent: parent.id,
+            });
+        }
+    }
+    warn_if_stuck(cx, ledger, changed)
 }

@@ -8,7 +8,7 @@ use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fre
 use crate::error::{Error, Result};
 use crate::model::rules::Fallbacks;
 use crate::model::{
-    Action, Brief, Claim, Edit, EventId, Name, OrderKey, Refusal, Span, StepId, TaskId, Title,
+    Action, Brief, Claim, Edit, EventId, Name, OrderKey, Refusal, Span, StepId, TaskId, Title, Wait,
 };
 use crate::ops::workspace::checkout::{Arrival, Checkout};
 use crate::ops::workspace::snapshot;
@@ -41,8 +41,10 @@ pub fn claim(cx: &Context, request: &ClaimTask) -> Result<Written<Claimed>> {
     let mut checkout = Checkout::new(cx, request.checkout)?;
     let saved = write_claim(cx, request, &mut checkout)?;
     let task = TaskDetails::read(&saved.ledger, saved.value, cx.now())?;
-    if task.wait.is_some() {
-        cx.warn(Warning::Blocked(saved.value));
+    match task.wait {
+        Some(Wait::Blocked) => cx.warn(Warning::Blocked(saved.value)),
+        Some(Wait::ForParent) => cx.warn(Warning::WaitsForParent(saved.value)),
+        None => {}
     }
     let subject = Subject::task(&task.task, request.snapshot.as_deref());
     let arrival = checkout.finish(&saved, subject)?;

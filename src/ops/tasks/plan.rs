@@ -1,11 +1,14 @@
 //! Adding several tasks that refer to one another, all or none.
 
+use std::collections::BTreeSet;
+
 use super::details::TaskDetails;
 use super::fields::Fields;
 use super::graph;
 use crate::engine::{Context, Reach, Written, fresh};
-use crate::error::Result;
-use crate::model::{Action, Edit, Title, limits};
+use crate::error::{Error, Result};
+use crate::model::{Action, AliasKey, Edit, Refusal, TaskId, Title, limits};
+use crate::store::Ledger;
 
 #[derive(serde::Serialize)]
 pub struct PlannedTask {
@@ -16,6 +19,7 @@ pub struct PlannedTask {
 
 pub fn add_plan(cx: &Context, plan: &[PlannedTask]) -> Result<Written<Vec<TaskDetails>>> {
     limits::PLAN.check(plan.len())?;
+    check_aliases(plan)?;
     let saved = cx.write(Reach::Local, &("plan", plan), |tx| {
         let mut ids = Vec::new();
         for PlannedTask { title, fields } in plan {
@@ -31,15 +35,42 @@ pub fn add_plan(cx: &Context, plan: &[PlannedTask]) -> Result<Written<Vec<TaskDe
         }
         for (task, PlannedTask { fields, .. }) in ids.iter().zip(plan) {
             if fields.links_tasks() {
-                tx.emit(Action::edit(*task, fields.with_links(tx, Edit::default())?))?;
+                let linked = tx.emit(Action::edit(*task, fields.with_links(tx, Edit::default())?));
+                if let Err(Error::Refused(Refusal::Cycle { tasks, .. })) = &linked {
+                    return Err(cycle_in_plan(&tx.ledger, tasks)?.into());
+                }
+                linked?;
             }
         }
         Ok(ids)
     })?;
-    graph::warn_if_stuck(cx, &saved.ledger, &saved.value)?;
+    graph::check_links(cx, &saved.ledger, &saved.value)?;
     Ok(saved.outcome(TaskDetails::read_all(
         &saved.ledger,
         &saved.value,
         cx.now(),
     )?))
+}
+
+fn check_aliases(plan: &[PlannedTask]) -> Result<(), Refusal> {
+    let mut seen = BTreeSet::new();
+    let aliases = plan
+        .iter()
+        .filter_map(|task| task.fields.edit.alias.as_ref());
+    let repeated = aliases.filter(|alias| !seen.insert(AliasKey::of(alias)));
+    let faults = repeated.map(|alias| format!("two tasks have the alias {alias}"));
+    Refusal::unless_sound("the plan", faults.collect())
+}
+
+/// The caller has never seen the ids of the new tasks, so it is told their aliases.
+fn cycle_in_plan(ledger: &Ledger<'_>, cycle: &[TaskId]) -> Result<Refusal> {
+    let tasks = ledger.find_all(cycle.iter().copied())?;
+    let aliases: Vec<_> = tasks
+        .iter()
+        .filter_map(|task| task.alias.as_deref())
+        .collect();
+    Ok(Refusal::invalid(
+        "the plan",
+        format!("it has a cycle: {}", aliases.join(" -> ")),
+    ))
 }

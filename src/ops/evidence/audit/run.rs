@@ -21,7 +21,8 @@ pub fn audit(
         .map(|name| lookup::task(&view.ledger, name))
         .transpose()?
         .map(|task| task.id);
-    let all = view.ledger.all::<TaskId>()?;
+    let stored = view.ledger.all::<TaskId>()?;
+    let all: Vec<_> = stored.into_iter().map(|task| task.at(cx.now())).collect();
     // Every open task competes for the commits, so that one task's verdict is the same alone and
     // among the rest.
     let mut open: Vec<_> = all

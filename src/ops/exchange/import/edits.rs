@@ -3,11 +3,13 @@
 
 use std::str::FromStr;
 
+use super::members::digest_of;
 use super::new_task;
 use super::owners::Owners;
 use crate::document::Entry;
 use crate::engine::{Transaction, fresh};
 use crate::error::Result;
+use crate::model::text::slug;
 use crate::model::{
     Action, Edge, Edit, Fact, Facts, InvalidInput, Line, Priority, Step, Task, TaskId, TaskState,
     Text, Title,
@@ -22,12 +24,6 @@ pub struct Changes {
     pub state: Option<Action>,
 }
 
-impl Changes {
-    pub fn is_empty(&self) -> bool {
-        self.actions.is_empty() && self.links.is_empty() && self.state.is_none()
-    }
-}
-
 pub struct Edits<'a> {
     task: &'a Task,
     entry: &'a Entry,
@@ -35,11 +31,14 @@ pub struct Edits<'a> {
     present: Entry,
     /// What the file said before.
     before: Facts,
+    /// Its file lacks an edit that was imported from another work tree.
+    pub is_outdated: bool,
 }
 
 impl<'a> Edits<'a> {
-    pub fn new(task: &'a Task, entry: &'a Entry) -> Self {
+    pub fn new(tx: &Transaction<'_>, task: &'a Task, entry: &'a Entry) -> Self {
         let present = Entry::from(task);
+        let mut outdated = None;
         let before = match (&entry.stamp, &task.imported) {
             // This very page has been imported before, and its stamp no longer tells what it then
             // said.
@@ -47,15 +46,53 @@ impl<'a> Edits<'a> {
                 Facts(last.facts.clone())
             }
             (Some(stamp), _) => stamp.facts.clone(),
-            (None, Some(last)) => Facts(last.facts.clone()),
+            (None, Some(last)) => {
+                if !last.earlier.is_empty() && tx.force.is_none() {
+                    let work_tree = tx.cx.place().map(|place| place.sum());
+                    outdated = last.outdated_base(&entry.facts(), work_tree);
+                }
+                Facts(last.facts.clone())
+            }
             (None, None) => present.facts(),
         };
         Self {
             task,
             entry,
             present,
-            before,
+            is_outdated: outdated.is_some(),
+            before: outdated.unwrap_or(before),
         }
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.entry.facts() != self.before
+    }
+
+    pub fn is_renumbered(&self) -> bool {
+        let last = self
+            .task
+            .imported
+            .as_ref()
+            .filter(|last| last.source.is_some());
+        let key = self.entry.key.as_deref().map(digest_of);
+        !self.is_outdated && key.is_some() && last.is_some_and(|last| last.key != key)
+    }
+
+    /// Whether the entry has a wholly new title, while the ledger has work on the old one of which
+    /// the file knows nothing.
+    pub fn may_be_other_work(&self) -> bool {
+        let Self { task, entry, .. } = self;
+        let is_begun = task.owner.is_some() || task.state == TaskState::Completed;
+        if !is_begun
+            || entry.key.is_none()
+            || entry.state() == task.state
+            || !self.is_new(Fact::Title(&entry.title))
+        {
+            return false;
+        }
+        let [old, new] = [slug(&task.title), slug(&entry.title)];
+        !old.split('-')
+            .any(|word| word.len() > 3 && new.contains(word))
     }
 
     fn is_new(&self, fact: Fact<'_>) -> bool {
@@ -66,7 +103,7 @@ impl<'a> Edits<'a> {
         let Self { task, entry, .. } = self;
         let id = task.id;
         let mut changes = Changes::default();
-        if entry.facts() == self.before {
+        if !self.is_edited() {
             return Ok(changes);
         }
         let mut set = self.fields()?;

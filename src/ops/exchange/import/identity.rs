@@ -6,21 +6,39 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::source::{self, had_title};
-use crate::document::Entry;
+use super::members::Members;
+use crate::document::{Entry, SourceFile};
 use crate::error::Result;
 use crate::model::{Alias, AliasKey, Origin, Sum, Task, TaskId, Timestamp};
 use crate::store::Ledger;
 
-/// The id of each of the entries of the file called `file`.
+/// The id that the first item with a key in a source gets.
+pub fn item_id(source: Sum, key: &str) -> TaskId {
+    TaskId::derived(&["item", source.body(), key])
+}
+
+/// The id of each of the entries of the file called `file`. `members` are the tasks of its source.
 pub fn assign(
     ledger: &Ledger<'_>,
     file: &str,
+    read: &SourceFile,
     source: Sum,
-    entries: &[Entry],
+    members: &Members,
 ) -> Result<Vec<TaskId>> {
-    let mut ids = by_key(ledger, Sum::derived(&[file]), source, entries)?;
+    let entries = &read.contents.entries;
+    let mut ids = members.match_with(entries, read.format);
     let mut taken: HashSet<_> = ids.iter().flatten().copied().collect();
+    for (entry, id) in entries.iter().zip(&mut ids) {
+        if let (None, Some(key)) = (&id, &entry.key) {
+            let earlier = earlier_task(ledger, entry)?.filter(|task| came_from(task, file));
+            let with_title =
+                (0..).map(|n| item_id(source, &format!("{key}\n{}\n{n}", entry.title)));
+            let mut wanted = (earlier.map(|task| task.id).into_iter())
+                .chain([item_id(source, key)])
+                .chain(with_title);
+            *id = wanted.find(|id| !members.contains(*id) && taken.insert(*id));
+        }
+    }
     let mut namesakes: IndexMap<_, Vec<usize>> = IndexMap::new();
     // Oldest first, so that an entry added on top leaves the others their ids.
     for (at, entry) in entries.iter().enumerate().rev() {
@@ -105,58 +123,11 @@ fn earlier_task(ledger: &Ledger<'_>, entry: &Entry) -> Result<Option<Task>> {
     }
 }
 
-/// The ids of the entries that have keys. Of several with one key, the one that had it before keeps
-/// it, or else the first, and the others are known by their titles too.
-fn by_key(
-    ledger: &Ledger<'_>,
-    file: Sum,
-    source: Sum,
-    entries: &[Entry],
-) -> Result<Vec<Option<TaskId>>> {
-    let mut by_key: IndexMap<&str, Vec<usize>> = IndexMap::new();
-    for (at, entry) in entries.iter().enumerate() {
-        if let Some(key) = &entry.key {
-            by_key.entry(key).or_default().push(at);
-        }
-    }
-    let mut ids = vec![None; entries.len()];
-    let mut adopted = HashSet::new();
-    for (key, mut places) in by_key {
-        let plain = source::task_id(source, key);
-        if places.len() > 1
-            && let Some(task) = ledger.find(&plain)?
-        {
-            places.sort_by_key(|at| !had_title(&task, &entries[*at]));
-        }
-        let mut namesakes = HashMap::<&str, usize>::new();
-        for (nth, at) in places.into_iter().enumerate() {
-            let entry = &entries[at];
-            let count = namesakes.entry(&entry.title).or_default();
-            let titled = source::task_id(source, &format!("{key}\n{}\n{count}", entry.title));
-            *count += 1;
-            ids[at] = Some(if nth > 0 || ledger.contains(&titled)? {
-                titled
-            } else if ledger.contains(&plain)? {
-                plain
-            } else {
-                let is_ours = |task: &Task| {
-                    let Some(last) = &task.imported else {
-                        return false;
-                    };
-                    match &last.source {
-                        Some(known) => known.id == source,
-                        None => last.origin.as_ref().is_some_and(|known| known.file == file),
-                    }
-                };
-                let earlier = earlier_task(ledger, entry)?.filter(is_ours);
-                earlier
-                    .map(|task| task.id)
-                    .filter(|id| adopted.insert(*id))
-                    .unwrap_or(plain)
-            });
-        }
-    }
-    Ok(ids)
+/// Whether it was an item with no id in a file of this name.
+fn came_from(task: &Task, file: &str) -> bool {
+    let imported = task.imported.as_ref().filter(|last| last.source.is_none());
+    let origin = imported.and_then(|last| last.origin.as_ref());
+    origin.is_some_and(|origin| origin.file == Sum::derived(&[file]))
 }
 
 pub fn origin(file: &str, entry: &Entry) -> Option<Origin> {

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::identity;
-use super::source::{self, Sources};
-use crate::document::links::{self, Links, Target};
+use super::members::{Members, digest_of};
+use super::source::Sources;
+use crate::document::links::{self, Links, Target, cannot_link};
 use crate::document::{Contents, Entry, SourceFile, Stamp};
 use crate::engine::Context;
 use crate::error::Result;
@@ -92,23 +93,18 @@ impl File {
     }
 }
 
-pub fn cannot_link(edge: Edge, target: &str) -> String {
-    match edge {
-        Edge::Parent => format!("it cannot be part of {target}"),
-        Edge::Needs => format!("it cannot need {target}"),
-    }
-}
-
 pub struct Placed<'a> {
     pub id: TaskId,
     pub entry: Entry,
     pub file: &'a File,
     source: Source,
+    /// The tasks that had its id before the plan was renumbered, and that no entry is now.
+    pub displaced: Vec<TaskId>,
 }
 
 impl Placed<'_> {
     /// Has its entry name tasks by their ids. `ids` are those of its file's entries.
-    fn link(&mut self, ledger: &Ledger<'_>, links: Links, ids: &[TaskId]) -> Result<()> {
+    fn link(&mut self, links: Links, ids: &[TaskId], members: &Members) {
         self.entry.parent = None;
         self.entry.needs.clear();
         let parent = links
@@ -119,26 +115,24 @@ impl Placed<'_> {
             parent.chain(links.needs.into_iter().map(|target| (Edge::Needs, target)))
         {
             let id = match target {
-                Target::Entry(at) => ids[at],
-                Target::Unknown(name) => {
-                    // An earlier file of the same source may have had it.
-                    let id = source::task_id(self.source.id, &self.entry.key_of_sibling(&name));
-                    if !ledger.contains(&id)? {
-                        self.entry.add_fault(format!(
-                            "{}: there is no such task",
-                            cannot_link(edge, &name)
-                        ));
-                        continue;
-                    }
-                    id
-                }
+                Target::Entry(at) => Ok(ids[at]),
+                // An earlier file of the same source may have had it.
+                Target::Unknown(name) => members
+                    .with_key(&self.entry.key_of_sibling(&name))
+                    .ok_or(name),
             };
-            match edge {
-                Edge::Parent => self.entry.parent = Some(id.to_string()),
-                Edge::Needs => self.entry.needs.push(id.to_string()),
+            match (id, edge) {
+                (Ok(id), Edge::Parent) => self.entry.parent = Some(id.to_string()),
+                (Ok(id), Edge::Needs) => self.entry.needs.push(id.to_string()),
+                (Err(name), _) => {
+                    let fault = format!("{}: there is no such task", cannot_link(edge, &name));
+                    self.entry.add_fault(fault);
+                }
             }
         }
-        Ok(())
+        for cycle in links.cycles {
+            self.entry.add_fault(cycle);
+        }
     }
 
     /// What its task is to remember of it.
@@ -161,6 +155,9 @@ impl Placed<'_> {
                 .collect(),
             origin: identity::origin(&file.name, entry).map(Into::into),
             source: entry.key.is_some().then(|| (*source).into()),
+            key: entry.key.as_deref().map(digest_of),
+            earlier: Vec::new(),
+            edited_in: None,
             unknown: Unknown::new(),
         }
     }
@@ -168,12 +165,19 @@ impl Placed<'_> {
 
 /// The entries of all files, in their order.
 pub fn place_all<'a>(ledger: &Ledger<'_>, files: &'a [File]) -> Result<Vec<Placed<'a>>> {
-    let mut sources = Sources::new(ledger, files.iter().filter_map(File::place));
+    let mut entries = files.iter().flat_map(|file| &file.read.contents.entries);
+    let items = if entries.any(|entry| entry.key.is_some()) {
+        ledger.source_items()?
+    } else {
+        Vec::new()
+    };
+    let mut sources = Sources::new(items, files.iter().filter_map(File::place));
     let mut all = Vec::new();
     for file in files {
         let Contents { entries, name, .. } = &file.read.contents;
-        let source = sources.identify(file.place(), name, entries)?;
-        let ids = identity::assign(ledger, &file.name, source.id, entries)?;
+        let (source, members) = sources.identify(file.place(), name, entries);
+        let ids = identity::assign(ledger, &file.name, &file.read, source.id, &members)?;
+        let mut accounted_for: HashSet<_> = ids.iter().copied().collect();
         let mut keys = HashSet::new();
         for (at, links) in links::resolve(entries)?.into_iter().enumerate() {
             let entry = &entries[at];
@@ -182,7 +186,15 @@ pub fn place_all<'a>(ledger: &Ledger<'_>, files: &'a [File]) -> Result<Vec<Place
                 entry: entry.clone(),
                 file,
                 source,
+                displaced: Vec::new(),
             };
+            if members.with_key_of(entry).all(|id| id != placed.id) {
+                placed.displaced.extend(
+                    members
+                        .with_key_of(entry)
+                        .filter(|id| accounted_for.insert(*id)),
+                );
+            }
             if entry.key.as_ref().is_some_and(|key| !keys.insert(key)) {
                 placed.entry.add_fault(format!(
                     "its id is used before; this one is '{}'",
@@ -190,7 +202,7 @@ pub fn place_all<'a>(ledger: &Ledger<'_>, files: &'a [File]) -> Result<Vec<Place
                 ));
             }
             if !entry.follows_grammar() {
-                placed.link(ledger, links, &ids)?;
+                placed.link(links, &ids, &members);
             }
             all.push(placed);
         }

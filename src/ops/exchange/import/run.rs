@@ -118,10 +118,18 @@ fn import_files<'r>(
         added,
         updated,
         unknown_headings,
+        outdated,
         ..
     } = &saved.value;
+    let is_only_text =
+        |file: &File| file.read.contents.entries.is_empty() && !file.read.contents.prose.is_empty();
     if !unknown_headings.is_empty() {
         cx.warn(Warning::UnknownHeadings(unknown_headings.clone()));
+    } else if files.iter().all(is_only_text) {
+        cx.warn(Warning::OnlyText);
+    }
+    if *outdated > 0 {
+        cx.warn(Warning::OutdatedFile(*outdated));
     }
     if files
         .iter()

@@ -2,46 +2,37 @@
 //! with its source.
 //!
 //! Three things speak for a source that the ledger knows: the file lies where that lay, it has the
-//! same heading, and it has the same titles under the same ids. Any two will do, so a plan can be
-//! moved, renamed or rewritten. But if no title at all is left, another plan has taken its place.
+//! same heading, and it has the same titles. Any two will do, so a plan can be moved, renamed or
+//! rewritten. But if no title at all is left, another plan has taken its place.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::members::Members;
 use crate::document::Entry;
-use crate::error::Result;
 use crate::model::text::slug;
-use crate::model::{Fact, Facts, Source, Sum, Task, TaskId, Title};
-use crate::store::Ledger;
+use crate::model::{Source, SourceItem, Sum};
 
 /// How many of a file's entries are compared.
 const SAMPLE: usize = 100;
 
-pub fn task_id(source: Sum, key: &str) -> TaskId {
-    TaskId::derived(&["item", source.body(), key])
-}
-
-/// Whether the entry had this title when the task was last imported.
-pub fn had_title(task: &Task, entry: &Entry) -> bool {
-    let imported = task.imported.as_ref();
-    imported.is_some_and(|last| Facts(last.facts.clone()).has(Fact::Title(&entry.title)))
-}
-
 /// Tells the sources of the files of one import.
-pub struct Sources<'a, 'r> {
-    ledger: &'a Ledger<'r>,
-    /// Where those files lie.
+#[derive(Default)]
+pub struct Sources {
+    /// A source that was moved or renamed is here several times.
+    known: BTreeSet<Source>,
+    members: HashMap<Sum, Members>,
+    /// Where the files lie.
     places: HashSet<Sum>,
     taken: HashSet<Sum>,
-    tasks_by_title: OnceCell<HashMap<Title, Vec<TaskId>>>,
 }
 
-/// Under how many of the ids that a file and a source share they have the same title, and another.
+/// Of the entries with an id that a source has too, how many have one of its titles and how many
+/// another.
 #[derive(Clone, Copy, Default)]
 struct Overlap {
     same: usize,
     different: usize,
-    /// The file's items with no id that the source does not have.
+    /// The entries with no id that the source does not have.
     new_titles: usize,
 }
 
@@ -55,23 +46,29 @@ impl Overlap {
     }
 }
 
-impl<'a, 'r> Sources<'a, 'r> {
-    pub fn new<'p>(ledger: &'a Ledger<'r>, places: impl Iterator<Item = &'p str>) -> Self {
-        Self {
-            ledger,
+impl Sources {
+    pub fn new<'p>(items: Vec<SourceItem>, places: impl Iterator<Item = &'p str>) -> Self {
+        let mut sources = Self {
             places: places.map(|place| Sum::derived(&[place])).collect(),
-            taken: HashSet::new(),
-            tasks_by_title: OnceCell::new(),
+            ..Self::default()
+        };
+        for item in items {
+            if let Some(source) = item.source {
+                sources.known.insert(source);
+                sources.members.entry(source.id).or_default().add(item);
+            }
         }
+        sources
     }
 
-    /// `place` is absent for a text that came in no file.
+    /// A file's source, and the tasks that have come from that. `place` is absent for a text that
+    /// came in no file.
     pub fn identify(
         &mut self,
         place: Option<&str>,
         name: &str,
         entries: &[Entry],
-    ) -> Result<Source> {
+    ) -> (Source, Members) {
         let name = slug(name);
         let sample: Vec<_> = entries
             .iter()
@@ -83,10 +80,10 @@ impl<'a, 'r> Sources<'a, 'r> {
             place: Sum::derived(&[place.unwrap_or_default()]),
             name: Sum::derived(&[&name]),
         };
-        let overlap = self.overlap(source.id, &sample)?;
+        let overlap = self.overlap(source.id, &sample);
         let is_known = sample.is_empty() || (place.is_some() && overlap.same > 0);
         if !is_known {
-            if let Some(known) = self.best_known(source, place.is_some(), &sample)? {
+            if let Some(known) = self.best_known(source, place.is_some(), &sample) {
                 source.id = known;
             } else if place.is_none() || overlap.is_all_new() || self.taken.contains(&source.id) {
                 let titles = sample.iter().map(|entry| entry.title.as_str());
@@ -94,73 +91,45 @@ impl<'a, 'r> Sources<'a, 'r> {
             }
         }
         self.taken.insert(source.id);
-        Ok(source)
+        (source, self.members.remove(&source.id).unwrap_or_default())
     }
 
-    fn best_known(&self, own: Source, has_place: bool, sample: &[&Entry]) -> Result<Option<Sum>> {
+    fn best_known(&self, own: Source, has_place: bool, sample: &[&Entry]) -> Option<Sum> {
         let mut best = None;
-        for known in self.with_a_title_of(sample)? {
+        for known in &self.known {
             let is_in_place = has_place && known.place == own.place;
             let is_another_file = !is_in_place && has_place && self.places.contains(&known.place);
             let has_name = known.name == own.name;
             if is_another_file || self.taken.contains(&known.id) || !(is_in_place || has_name) {
                 continue;
             }
-            let overlap = self.overlap(known.id, sample)?;
-            if overlap.is_mostly_same() || (is_in_place && has_name && !overlap.is_all_new()) {
+            let overlap = self.overlap(known.id, sample);
+            if overlap.is_mostly_same() || (is_in_place && has_name && overlap.same > 0) {
                 best = best.max(Some((is_in_place, overlap.same, known.id)));
             }
         }
-        Ok(best.map(|(_, _, id)| id))
+        best.map(|(_, _, id)| id)
     }
 
-    fn overlap(&self, source: Sum, sample: &[&Entry]) -> Result<Overlap> {
+    fn overlap(&self, source: Sum, sample: &[&Entry]) -> Overlap {
         let mut overlap = Overlap::default();
+        let Some(members) = self.members.get(&source) else {
+            return overlap;
+        };
         for entry in sample {
-            let id = task_id(source, entry.key.as_deref().unwrap_or_default());
-            match self.ledger.find(&id)? {
-                Some(task) if had_title(&task, entry) => overlap.same += 1,
-                Some(_) => overlap.different += 1,
-                None if entry.alias.is_none() => overlap.new_titles += 1,
-                None => {}
+            if members.with_key_of(entry).next().is_none() {
+                overlap.new_titles += usize::from(entry.alias.is_none());
+            } else if members
+                .with_key_and_title_of(entry)
+                .chain(members.with_title_of(entry))
+                .next()
+                .is_some()
+            {
+                overlap.same += 1;
+            } else {
+                overlap.different += 1;
             }
         }
-        Ok(overlap)
-    }
-
-    /// The sources of the tasks that have one of these entries' titles.
-    fn with_a_title_of(&self, sample: &[&Entry]) -> Result<BTreeSet<Source>> {
-        let by_title = match self.tasks_by_title.get() {
-            Some(by_title) => by_title,
-            None => {
-                let mut by_title = HashMap::<_, Vec<_>>::new();
-                for task in self
-                    .ledger
-                    .backlog()?
-                    .unfinished()
-                    .iter()
-                    .chain(&self.ledger.completed()?)
-                {
-                    by_title
-                        .entry(task.title.clone())
-                        .or_default()
-                        .push(task.id);
-                }
-                self.tasks_by_title.get_or_init(|| by_title)
-            }
-        };
-        let titles: HashSet<_> = sample
-            .iter()
-            .filter_map(|entry| Title::clipped(&entry.title))
-            .collect();
-        let ids = titles
-            .iter()
-            .filter_map(|title| by_title.get(title))
-            .flatten();
-        let tasks = self.ledger.find_all(ids.copied())?;
-        Ok(tasks
-            .iter()
-            .filter_map(|task| Some(task.imported.as_ref()?.source.as_ref()?.known))
-            .collect())
+        overlap
     }
 }

@@ -16,6 +16,10 @@ pub struct Summary {
     pub added: Vec<TaskId>,
     pub updated: Vec<TaskId>,
     pub unchanged: usize,
+    /// How many tasks have another id than before.
+    pub renumbered: usize,
+    /// How many entries lack an edit that was imported from another work tree.
+    pub outdated: usize,
     /// The deferred tasks that hold what was no task.
     pub kept_as_text: Vec<TaskId>,
     pub kept_paragraphs: usize,

@@ -91,6 +91,15 @@ impl Changes<'_> {
         Ok(set)
     }
 
+    /// Whether the new step at `position` takes the place of one that someone has checked meanwhile.
+    fn rewords_a_step_checked_since(&self, task: &Task, position: usize) -> bool {
+        let Some((old, false)) = self.shown.steps.get(position) else {
+            return false;
+        };
+        self.edited.steps.iter().all(|(text, _)| text != old)
+            && task.steps.iter().any(|step| step.text == *old && step.done)
+    }
+
     /// Adds the new steps to `set`, and returns the actions that follow it.
     fn steps(&self, task: &Task, set: &mut Edit) -> Vec<Action> {
         if self.edited.steps == self.shown.steps {
@@ -104,10 +113,10 @@ impl Changes<'_> {
         };
         let mut order: Vec<StepId> = Vec::new();
         let [mut checked, mut unchecked] = [Vec::new(), Vec::new()];
-        for (text, done) in &self.edited.steps {
+        for (position, (text, done)) in self.edited.steps.iter().enumerate() {
             let Some(at) = shown.iter().position(|(old, _)| old == text) else {
                 let step = Step {
-                    done: *done,
+                    done: *done || self.rewords_a_step_checked_since(task, position),
                     ..Step::new(fresh(), text.clone())
                 };
                 order.push(step.id);

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::model::text::printable;
 use crate::model::{Action, Edit, Task};
 use crate::ops::evidence::verify;
-use crate::ops::tasks::details::{TaskDetails, changed};
+use crate::ops::tasks::details::TaskDetails;
 use crate::ops::tasks::graph;
 use crate::store::Ledger;
 use crate::warning::Warning;
@@ -121,23 +121,23 @@ fn write(
     task: &Task,
     changes: Option<Changes<'_>>,
 ) -> Result<Written<Edited>> {
-    let mut is_changed = false;
     let saved = cx.write(Reach::Local, &("edit", name), |tx| {
-        if let Some(changes) = &changes {
-            let actions = changes.actions(tx, &tx.ledger.require(&task.id)?)?;
-            is_changed = !actions.is_empty();
-            for action in actions {
-                tx.emit(action)?;
-            }
+        let Some(changes) = &changes else {
+            return Ok(false);
+        };
+        let actions = changes.actions(tx, &tx.ledger.require(&task.id)?)?;
+        let is_changed = !actions.is_empty();
+        for action in actions {
+            tx.emit(action)?;
         }
-        Ok(task.id)
+        Ok(is_changed)
     })?;
     if let Some(changes) = &changes {
         saved.then(|| verify::trust(cx, &changes.new_commands()))?;
-        graph::warn_if_stuck(cx, &saved.ledger, &[task.id])?;
+        graph::check_links(cx, &saved.ledger, &[task.id])?;
     }
     Ok(saved.outcome(Edited {
-        task: changed(&saved)?.value,
-        is_changed,
+        task: TaskDetails::read(&saved.ledger, task.id, cx.now())?,
+        is_changed: saved.value,
     }))
 }
