@@ -175,7 +175,10 @@ pub enum Warning {
     UnknownHeadings(Vec<String>),
     #[error("no task was recognised, so all of it is kept as text")]
     OnlyText,
-    #[error("the file lacks changes to {} that were imported from another work tree; those stay", count(*.0, "task"))]
+    #[error(
+        "the file lacks changes to {} that were imported from another work tree; those stay",
+        count(*.0, "task")
+    )]
     OutdatedFile(usize),
     #[error("your text is kept in {}", .file.display())]
     EditKept { task: TaskId, file: PathBuf },

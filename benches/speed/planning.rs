@@ -10,7 +10,10 @@ const ISSUES: usize = 10_000;
 fn issues(random: &mut fastrand::Rng) -> String {
     let mut lines = String::new();
     for n in 0..ISSUES {
-        let link = |kind: &str, target: usize| json!({"type": kind, "depends_on_id": format!("map-{target}")});
+        let link = |kind: &str, target: usize| {
+            let target = format!("map-{target}");
+            json!({"type": kind, "depends_on_id": target})
+        };
         let mut links = Vec::new();
         links.extend((n % 10 > 0).then(|| link("parent-child", n - n % 10)));
         links.extend((n % 10 > 1).then(|| link("blocks", n - 1)));

@@ -60,8 +60,8 @@ fn in_plain_words(error: &yaml::Error, text: &str) -> String {
                 .nth(number.saturating_sub(1))
                 .unwrap_or_default();
             format!(
-                "line {number} is not YAML: '{}'; indent with spaces, in line with the lines around it, \
-                 and put quotes around a text that holds ': ' or begins with a sign",
+                "line {number} is not YAML: '{}'; indent with spaces, in line with the lines \
+                 around it, and put quotes around a text that holds ': ' or begins with a sign",
                 clip(line.trim(), 60)
             )
         }

@@ -48,12 +48,26 @@ pub struct Entry {
     pub until: Option<Timestamp>,
     /// Author, time and text.
     pub notes: Vec<(String, Timestamp, String)>,
+    /// Its tracker says so, with or without a task that it waits for.
+    pub is_blocked: bool,
+    /// What its file has left out, which is not the same as saying that there is none.
+    pub unstated: Vec<Part>,
     pub stamp: Option<Stamp>,
     /// For an item of a file that follows no grammar: the headings above it, but for dates and
-    /// states. For one of a tracker: its archive, whose ids may have been given out again.
+    /// states. For one of a tracker: its list or its archive, which has ids of its own.
     pub topic: Option<String>,
     /// Where it breaks the grammar, each with its line.
     pub faults: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Part {
+    State,
+    Body,
+    Labels,
+    Owner,
+    Needs,
+    Parent,
 }
 
 /// Which ways of writing an id mean the same item. Letter case never counts.
@@ -148,6 +162,12 @@ impl Entry {
         self.faults.push(format!("{}: {fault}", self.place()));
     }
 
+    /// Keeps it from being handed out, where no dependency would.
+    pub fn defer_as_blocked(&mut self) {
+        self.state = Some(TaskState::Deferred);
+        self.add_named_text("Status", "blocked");
+    }
+
     /// Gives it the id that its plan or tracker has for it.
     pub(super) fn set_id(&mut self, id: &str) {
         self.alias = Some(id.to_owned());
@@ -165,10 +185,12 @@ impl Entry {
     /// Takes the lines below an item. Checkboxes become steps, and the rest is its body.
     pub(super) fn add_details(&mut self, lines: &[&str]) {
         let mut body = Vec::new();
+        let mut is_code = false;
         for line in lines {
+            is_code ^= line.trim_start().starts_with("```");
             match title::step(line) {
-                Some(step) => self.steps.push(step),
-                None => body.push(*line),
+                Some(step) if !is_code => self.steps.push(step),
+                _ => body.push(*line),
             }
         }
         self.add_text(&title::dedented(&body));

@@ -77,6 +77,14 @@ fn markdown_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+fn markdown_files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = markdown_files(folder)?;
+    for inner in listing(folder)?.iter().filter(|path| path.is_dir()) {
+        files.extend(markdown_files_below(inner)?);
+    }
+    Ok(files)
+}
+
 impl Found {
     fn text_of(&mut self, file: &Path) -> Result<String> {
         let text = read_file(file, limits::IMPORT)?;
@@ -93,7 +101,7 @@ impl Found {
         }
         if are_backlog_tasks(&tasks)? {
             for name in TEXT_FOLDERS {
-                tasks.extend(markdown_files(&folder.join(name))?);
+                tasks.extend(markdown_files_below(&folder.join(name))?);
             }
             return self.read_backlog(folder, &tasks);
         }

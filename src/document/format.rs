@@ -8,10 +8,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::contents::Contents;
 use super::freeform::NamedHeadings;
-use super::line::classify;
+use super::line::{Line, classify};
 use super::plan::{numbered, spec_kit};
 use super::tracker::{backlog_md, beads, github, task_master};
-use super::{page, text};
+use super::{page, status, text};
 use crate::model::text::slug;
 use crate::model::{Refusal, TaskState, limits, words};
 
@@ -127,11 +127,17 @@ fn read_json(text: &str, format: Option<Format>) -> Result<(Format, Contents), S
     let is_item = |item: &Value| match format {
         Format::TaskMaster => items.len() == 1 && task_master::is_one(item),
         Format::Beads => has(item, "id") || has(item, "_type"),
-        _ => has(item, "title"),
+        _ => {
+            item["title"]
+                .as_str()
+                .is_some_and(|title| !title.trim().is_empty())
+                || (has(item, "title") && item["number"].is_number())
+        }
     };
     if let Some(at) = items.iter().position(|item| !is_item(item)) {
         return Err(format!(
-            "item {} is no issue of Beads with an id, no issue of GitHub with a title, and no list of Task Master",
+            "item {} is no issue of Beads with an id, no issue of GitHub with a title, and no \
+             list of Task Master",
             at + 1
         ));
     }
@@ -155,11 +161,13 @@ fn read_markdown(
         ));
     }
     let lines = classify(text);
+    let is_named_as_plan = path.is_some_and(|path| path.ends_with("tasks.md"));
     let format = match hints.format {
         Some(format) => format,
         None if page::has_entries(&lines) || !hints.headings.is_empty() => Format::Markdown,
         None if spec_kit::is_one(&lines) => Format::SpecKit,
         None if !numbered::is_one(&lines) => Format::Markdown,
+        None if !is_named_as_plan && lines.iter().any(says_a_state) => Format::Markdown,
         None if numbered::is_kiros(&lines) => Format::Kiro,
         None => Format::OpenSpec,
     };
@@ -168,7 +176,7 @@ fn read_markdown(
         Format::Kiro | Format::OpenSpec => numbered::read(&lines)?,
         _ => page::read(text, &hints.headings),
     };
-    if format == Format::Markdown && !path.is_some_and(|path| path.ends_with("tasks.md")) {
+    if format == Format::Markdown && !is_named_as_plan {
         return Ok((format, contents));
     }
     key_by_titles(&mut contents);
@@ -176,6 +184,11 @@ fn read_markdown(
         label_by_folder(&mut contents, folder);
     }
     Ok((format, contents))
+}
+
+/// Notes have headings such as "Next steps", and may number their items too.
+fn says_a_state(line: &Line<'_>) -> bool {
+    line.heading_level().is_some() && status::of_heading(line.heading()).is_some()
 }
 
 /// Many plans have an item "Run the tests", and each means its own.

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::entry::Entry;
 use crate::model::text::{FEW, slug};
-use crate::model::{Edge, InvalidInput, limits};
+use crate::model::{Edge, InvalidInput, TaskState, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -20,11 +20,18 @@ pub enum Target {
 pub struct Links {
     pub parent: Option<Target>,
     pub needs: IndexSet<Target>,
-    /// What is said of each link that was left out since it closes a cycle.
-    pub cycles: Vec<String>,
+    /// What is said of the links that were left out.
+    pub faults: Vec<String>,
 }
 
 impl Links {
+    pub fn needs_unfinished(&self, entries: &[Entry]) -> bool {
+        self.needs.iter().any(|need| match need {
+            Target::Entry(at) => entries[*at].state() != TaskState::Completed,
+            Target::Unknown(_) => false,
+        })
+    }
+
     fn nth(&self, edge: Edge, n: usize) -> Option<&Target> {
         match edge {
             Edge::Needs => self.needs.get_index(n),
@@ -76,19 +83,19 @@ pub fn resolve(entries: &[Entry]) -> Result<Vec<Links>, InvalidInput> {
         all.push(links);
     }
     for (at, entry) in entries.iter().enumerate() {
-        for child in entry
-            .children
-            .iter()
-            .filter_map(|name| names.find(entry, name))
-        {
-            all[child].parent.get_or_insert(Target::Entry(at));
-        }
-        for later in entry
-            .blocks
-            .iter()
-            .filter_map(|name| names.find(entry, name))
-        {
-            all[later].needs.insert(Target::Entry(at));
+        let children = entry.children.iter().map(|name| (Edge::Parent, name));
+        for (edge, name) in children.chain(entry.blocks.iter().map(|name| (Edge::Needs, name))) {
+            match (names.find(entry, name), edge) {
+                (Some(child), Edge::Parent) => {
+                    all[child].parent.get_or_insert(Target::Entry(at));
+                }
+                (Some(later), Edge::Needs) => {
+                    all[later].needs.insert(Target::Entry(at));
+                }
+                (None, _) => all[at].faults.push(format!(
+                    "{name} waits for it or is part of it, and is not in the file"
+                )),
+            }
         }
     }
     for edge in [Edge::Needs, Edge::Parent] {
@@ -121,7 +128,7 @@ fn break_cycles(entries: &[Entry], all: &mut [Links], edge: Edge) {
                 continue;
             };
             let cycle = [&at].into_iter().chain(&path[depth..]);
-            all[at].cycles.push(cannot_close_cycle(
+            all[at].faults.push(cannot_close_cycle(
                 edge,
                 cycle.map(|at| entries[*at].name()),
             ));

@@ -23,8 +23,7 @@ mod text;
 mod title;
 mod tracker;
 
-pub use self::contents::Contents;
-pub use self::entry::{Entry, Stamp};
+pub use self::entry::{Entry, Part, Stamp};
 pub use self::file::{read_file, read_text};
 pub use self::format::{Format, Hints, SourceFile, read_any};
 pub use self::freeform::NamedHeadings;

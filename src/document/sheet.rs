@@ -9,8 +9,8 @@ use crate::model::{
 
 const HELP: &str = "\
 # Repeat a Step, Criterion, Path or Verify line for more, and indent a line to
-# continue the one above. The body begins after the first empty line. To change
-# nothing, delete everything.
+# continue the one above. The body begins after the first empty line, and
+# above it lines like these are ignored. To change nothing, delete everything.
 ";
 const SINGLE: &str = "title alias priority parent status next-action";
 const REPEATED: &str = "labels needs step criterion path verify";
@@ -119,7 +119,7 @@ impl Sheet {
 
     /// Nothing if all of it was deleted. A field whose lines were deleted is empty.
     pub fn read(text: &str) -> Result<Option<Self>, Refusal> {
-        let is_comment = |line: &str| line.starts_with('#');
+        let is_comment = |line: &str| line == "#" || line.starts_with("# ");
         let mut lines = (1..)
             .zip(text.lines())
             .skip_while(|(_, line)| is_comment(line) || line.trim().is_empty());

@@ -59,8 +59,8 @@ const STATUSES: [(TaskState, &str); 5] = [
         "deferred on-hold paused postponed later someday draft pinned",
     ),
 ];
-const ABANDONED: &str = "cancelled canceled wont-do wont-fix wontfix not-planned rejected duplicate \
-    obsolete dropped abandoned skipped";
+const ABANDONED: &str = "cancelled canceled wont-do wont-fix wontfix not-planned rejected \
+    duplicate obsolete dropped abandoned skipped";
 /// From the most urgent.
 const PRIORITIES: [&str; 5] = [
     "critical urgent highest blocker",
@@ -131,7 +131,7 @@ pub fn of_heading(heading: &str) -> Option<TaskState> {
         .map(|(state, _)| state)
 }
 
-/// Sets the state that a tracker's field or a table's cell gives, and returns whether that is known.
+/// Sets the state that a tracker's field or a table's cell gives. Returns whether that is known.
 pub fn set_status(entry: &mut Entry, status: &str) -> bool {
     let word = slug(status);
     if is_among(ABANDONED, &word) {

@@ -8,6 +8,12 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     (!malformed).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// Text that was pasted into a tracker may have Unicode's separators for line ends.
+pub fn with_plain_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n")
+        .replace(['\u{2028}', '\u{2029}'], "\n")
+}
+
 /// Markdown without what copying from a web page or a terminal leaves in it: no-break spaces and
 /// colour codes.
 pub fn plain(text: &str) -> String {

@@ -9,12 +9,13 @@ const LONG: usize = 120;
 const VERBS: &str = "add address adjust allow apply ask audit avoid build bump change check choose \
     clean commit complete configure confirm connect consider continue convert create cut debug \
     decide define delete deploy design disable document draft draw drop enable ensure evaluate \
-    expand explore expose extend extract figure find finalize finish fix follow generate get handle \
-    harden implement improve increase install integrate investigate keep let limit make measure \
-    merge migrate monitor move open optimize polish port prepare profile publish push put rebase \
-    rebuild reduce refactor release remove rename replace reproduce rerun research resolve restore \
-    retry revert review revisit rewrite rotate run send set ship show simplify split start stop \
-    store support switch test tidy try tune turn update upgrade use validate verify warm wire write";
+    expand explore expose extend extract figure find finalize finish fix follow generate get \
+    handle harden implement improve increase install integrate investigate keep let limit make \
+    measure merge migrate monitor move open optimize polish port prepare profile publish push put \
+    rebase rebuild reduce refactor release remove rename replace reproduce rerun research resolve \
+    restore retry revert review revisit rewrite rotate run send set ship show simplify split start \
+    stop store support switch test tidy try tune turn update upgrade use validate verify warm wire \
+    write";
 /// After one of these, a word that could be a verb is none: "Open to ideas", "Test results".
 const AFTER_A_NOUN: &str = "to of is are was were has have results status notes coverage plan";
 

@@ -22,6 +22,16 @@ pub enum Fact<'a> {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts(pub String);
 
+/// The characters that stand for a title among an entry's facts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct TitleFact([u8; Fact::WIDTH]);
+
+impl TitleFact {
+    pub fn of(title: &str) -> Self {
+        Facts::of(vec![Fact::Title(title)]).title()
+    }
+}
+
 impl<'a> Fact<'a> {
     const WIDTH: usize = 4;
 
@@ -78,6 +88,11 @@ impl Facts {
             .any(|known| sum.body().as_bytes().starts_with(known))
     }
 
+    /// The title is the first of an entry's facts.
+    pub fn title(&self) -> TitleFact {
+        TitleFact(self.0.as_bytes().first_chunk().copied().unwrap_or_default())
+    }
+
     /// How many facts only one of the two has.
     pub fn distance(&self, other: &Self) -> usize {
         let [own, other] = [self, other]
@@ -87,7 +102,12 @@ impl Facts {
 
     /// Makes each fact that said `old` say `new`.
     pub(super) fn reword(&mut self, old: &str, new: &str) {
-        let [old, new] = [old, new].map(|text| Self::of(Fact::all_that_say(text)).0);
+        self.replace(Fact::all_that_say(old), Fact::all_that_say(new));
+    }
+
+    /// Puts each of `new` in the place of the corresponding one of `old`.
+    pub(super) fn replace(&mut self, old: Vec<Fact<'_>>, new: Vec<Fact<'_>>) {
+        let [old, new] = [Self::of(old).0, Self::of(new).0];
         let [old, new] = [&old, &new].map(|facts| facts.as_bytes().chunks(Fact::WIDTH));
         let renamed: HashMap<_, _> = old.zip(new).collect();
         let known = self.0.as_bytes().chunks(Fact::WIDTH);

@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::{Facts, Line, Sum, Unknown, WithUnknown};
+use super::{Fact, Facts, Line, Sum, TaskState, Unknown, WithUnknown};
 
 /// What the last import saw of a task's entry.
 #[apply(stored)]
@@ -23,7 +23,8 @@ pub struct Imported {
     pub key: Option<Sum>,
     /// The facts of the imports before the last, newest first.
     pub earlier: Vec<String>,
-    /// The digest of the work tree whose file has brought the last edit.
+    /// The digest of the work tree from which it was last imported, if it has been edited there or
+    /// has a source.
     pub edited_in: Option<Sum>,
     #[serde(flatten)]
     pub unknown: Unknown,
@@ -51,15 +52,21 @@ impl Imported {
         [&self.facts].into_iter().chain(&self.earlier)
     }
 
-    /// The facts of an earlier import, if an entry in `work_tree` is more like those than like the
-    /// last. Then its file lacks an edit that was made elsewhere, and does not mean to undo it.
-    pub fn outdated_base(&self, entry: &Facts, work_tree: Option<Sum>) -> Option<Facts> {
-        if self.edited_in == work_tree {
-            return None;
-        }
+    /// The facts of an earlier import, if an entry is more like those than like the last.
+    pub fn earlier_version_like(&self, entry: &Facts) -> Option<Facts> {
         let versions = self.versions().map(|facts| Facts(facts.clone()));
         let closest = versions.min_by_key(|version| version.distance(entry))?;
         (closest.0 != self.facts).then_some(closest)
+    }
+
+    /// Its facts with `state`, if they say that it is completed.
+    pub fn before_completion(&self, state: TaskState) -> Option<Facts> {
+        let mut facts = Facts(self.facts.clone());
+        facts.replace(
+            vec![Fact::State(TaskState::Completed)],
+            vec![Fact::State(state)],
+        );
+        (facts.0 != self.facts).then_some(facts)
     }
 }
 

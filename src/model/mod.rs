@@ -75,7 +75,7 @@ pub use self::effort::{Effort, EffortLabel, Tokens, Usage};
 pub use self::erasure::{Erasure, FILTERED_MARK, Replacements};
 pub use self::event::{Action, Conflict, ConflictState, Event, Override, Purged, Receipt, Record};
 pub use self::evidence::{Finding, Link, Verdict, Verification};
-pub use self::facts::{Fact, Facts};
+pub use self::facts::{Fact, Facts, TitleFact};
 pub use self::flow::{ActiveFlow, Advance, Approval, Flow, Move, Turn};
 pub use self::gate::{Gate, Ruling};
 pub use self::handoff::{Field, GitState, Handoff, HandoffState, Urgency, field};

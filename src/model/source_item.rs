@@ -1,25 +1,33 @@
 //! What tells which item of a plan or a tracker a task is.
 
-use super::{Source, Sum, Task, TaskId, Title};
+use super::{Facts, Source, Sum, Task, TaskId, Timestamp, TitleFact};
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct SourceItem {
     pub id: TaskId,
-    pub title: Title,
+    pub number: u64,
+    pub created: Timestamp,
+    pub parent: Option<TaskId>,
+    /// These are what its file said when it was last imported.
     pub source: Option<Source>,
     pub key: Option<Sum>,
-    pub facts: String,
+    pub title: TitleFact,
+    pub topic: Option<Sum>,
 }
 
 impl From<&Task> for SourceItem {
     fn from(task: &Task) -> Self {
         let imported = task.imported.as_ref();
+        let facts = Facts(imported.map(|last| last.facts.clone()).unwrap_or_default());
         Self {
             id: task.id,
-            title: task.title.clone(),
+            number: task.number,
+            created: task.created,
+            parent: task.parent,
             source: imported.and_then(|last| Some(last.source.as_ref()?.known)),
             key: imported.and_then(|last| last.key),
-            facts: imported.map(|last| last.facts.clone()).unwrap_or_default(),
+            title: facts.title(),
+            topic: imported.and_then(|last| Some(last.origin.as_ref()?.topic)),
         }
     }
 }

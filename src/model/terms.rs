@@ -2,6 +2,7 @@
 //! by these.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -169,5 +170,12 @@ fn first_word_len(text: &str) -> Option<usize> {
 /// Whether it is of a script that puts no space between words, or none before a word's endings:
 /// Thai and Lao, Burmese, Khmer, Chinese and Japanese, or Korean.
 pub(super) fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e00}'..'\u{f00}' | '\u{1000}'..'\u{10a0}' | '\u{1780}'..'\u{1800}' | '\u{2e80}'..'\u{a000}' | '\u{ac00}'..'\u{d7b0}')
+    const SCRIPTS: [Range<char>; 5] = [
+        '\u{e00}'..'\u{f00}',   // Thai and Lao
+        '\u{1000}'..'\u{10a0}', // Burmese
+        '\u{1780}'..'\u{1800}', // Khmer
+        '\u{2e80}'..'\u{a000}', // Chinese and Japanese
+        '\u{ac00}'..'\u{d7b0}', // Korean
+    ];
+    !c.is_ascii() && SCRIPTS.iter().any(|script| script.contains(&c))
 }

@@ -74,7 +74,8 @@ fn two_plans_with_the_same_ids_stay_apart() {
 fn a_plan_is_known_again_when_it_is_moved_or_retitled_but_not_when_it_is_replaced() {
     let repo = Repo::new();
     import(&repo, "a/tasks.md", PLAN);
-    assert_eq!(counts(&import(&repo, "b/tasks.md", PLAN)), [0, 0, 4]);
+    repo.sh("mv a b");
+    assert_eq!(counts(&repo.ok("import b")), [0, 0, 4]);
     let retitled = PLAN.replace("Maps", "Atlas").replace("docs", "manual");
     assert_eq!(counts(&import(&repo, "a/tasks.md", &retitled)), [0, 1, 3]);
     let other = PLAN.replace("the", "a");
@@ -184,8 +185,8 @@ fn a_file_gives_the_same_tasks_however_it_is_saved() {
             let repo = Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
             std::fs::write(repo.path.join("file"), bytes).unwrap();
             repo.ok("import file");
-            let version = regex_lite::Regex::new("e-[0-9a-z]{10}").unwrap();
-            version.replace_all(&repo.text("export"), "").into_owned()
+            let varying = regex_lite::Regex::new("[ex]-[0-9a-z]{10}").unwrap();
+            varying.replace_all(&repo.text("export"), "").into_owned()
         });
         assert_eq!(others, [clean.clone(), clean]);
     }
@@ -301,4 +302,67 @@ fn the_folder_of_one_change_is_read_though_it_has_specs() {
 fn a_file_that_gives_no_task_draws_a_warning() {
     let summary = import(&Repo::new(), "plan.csv", "ID,Task\n1,Store\n");
     has(&summary["warnings"], "no task was recognised");
+}
+
+#[test]
+fn a_plan_that_begins_like_another_is_not_that_one_moved() {
+    let repo = Repo::new();
+    let plan = "# Plan\n- [ ] 1. Set up\n- [ ] 2. Write tests\n";
+    import(&repo, "specs/a/tasks.md", plan);
+    assert_eq!(counts(&import(&repo, "specs/b/tasks.md", plan)), [2, 0, 0]);
+    let longer = format!("{plan}- [ ] 3. Store\n- [ ] 4. Evict\n");
+    assert_eq!(counts(&import(&repo, "other.md", &longer)), [4, 0, 0]);
+}
+
+#[test]
+fn another_tracker_with_the_same_ids_overwrites_nothing() {
+    let repo = Repo::new();
+    let issue =
+        |title: &str, date: &str| [json!({"id": "bd-1", "title": title, "created_at": date})];
+    import_beads(&repo, &issue("Store", "2026-01-05"));
+    import_beads(&repo, &issue("Index", "2026-02-09"));
+    import_beads(&repo, &issue("Store tiles", "2026-01-05"));
+    assert_eq!(repo.titles(), ["Index", "Store tiles"]);
+}
+
+#[test]
+fn an_issue_that_is_blocked_by_no_open_one_is_deferred() {
+    let repo = Repo::new();
+    let blocked = |id: &str, by: &str| json!({"id": id, "title": id, "status": "blocked", "dependencies": link("blocks", by)});
+    let closed = json!({"id": "a", "title": "a", "status": "closed"});
+    import_beads(
+        &repo,
+        &[
+            closed,
+            blocked("b", "a"),
+            blocked("c", "b"),
+            blocked("d", "external:x"),
+        ],
+    );
+    assert_eq!(open_aliases(&repo), ["c"]);
+    assert_eq!(repo.task("b")["body"], "Status: blocked");
+}
+
+#[test]
+fn a_list_of_github_with_fewer_keys_erases_nothing() {
+    let repo = Repo::new();
+    let whole = json!([{
+        "number": 1, "title": "Store", "state": "CLOSED", "body": "a & **b**\n\u{2028}\nc",
+        "labels": [{"name": "p1"}], "blocking": {"nodes": [{"number": 7}]},
+    }]);
+    has(
+        &import(&repo, "all.json", &whole.to_string())["problems"],
+        "7 waits for it",
+    );
+    let before = repo.task("1");
+    import(
+        &repo,
+        "few.json",
+        r#"[{"number": 1, "title": "Store tiles"}]"#,
+    );
+    let task = repo.task("1");
+    assert_eq!(task["title"], "Store tiles");
+    for key in ["state", "body", "labels", "priority"] {
+        assert_eq!(task[key], before[key]);
+    }
 }

@@ -243,3 +243,53 @@ fn random_changes_to_a_plan_never_part_a_task_from_its_title() {
     }
     repo.assert_sound();
 }
+
+#[test]
+fn items_that_are_alike_keep_their_tasks() {
+    let repo = Repo::new();
+    let twins = "- [x] 1. Store\n- [ ] 1. Store\n- [ ] 1. Store\n";
+    let version = import(&repo, "twins/tasks.md", twins)["version"].take();
+    assert_eq!(repo.ok("import twins")["version"], version);
+
+    let repo = Repo::new();
+    let plan = |groups: &[&str]| {
+        let group = |(name, n)| format!("## {n}. {name}\n- [ ] {n}.1 Write tests\n");
+        groups.iter().zip(1..).map(group).collect::<String>()
+    };
+    import(&repo, "tasks.md", &plan(&["API", "UI"]));
+    repo.ok("done 1.1");
+    import(&repo, "tasks.md", &plan(&["Storage", "API", "UI"]));
+    assert_eq!(open_aliases(&repo), ["1", "1.1", "2", "3", "3.1"]);
+}
+
+#[test]
+fn a_copy_from_before_the_first_import_opens_no_task_again() {
+    let here = Repo::new();
+    import(&here, "tasks.md", &PLAN.replace("[ ]", "[x]"));
+    let there = here.worktree("there");
+    for plan in [PLAN, PLAN, &PLAN.replace("module", "crate")] {
+        has(
+            &import(&there, "tasks.md", plan)["warnings"],
+            "another work tree",
+        );
+    }
+    there.ok("import tasks.md");
+    assert!(open_aliases(&here).is_empty());
+    assert_eq!(here.task("T001")["title"], "Create the crate");
+}
+
+#[test]
+fn a_step_that_two_clones_import_is_added_once() {
+    let [a, b, _server] = Repo::guarded_team();
+    for plan in ["- [ ] T001 Store\n", "- [ ] T001 Store\n  - [ ] Measure\n"] {
+        for clone in [&a, &b] {
+            clone.write("tasks.md", plan);
+            clone.ok("import tasks.md --no-sync");
+        }
+        for clone in [&a, &b, &a] {
+            clone.ok("sync");
+        }
+    }
+    assert_eq!(each(&a.task("T001")["steps"], "text"), ["Measure"]);
+    assert_eq!(b.ok("conflicts")["conflicts"], json!([]));
+}

@@ -26,6 +26,8 @@ pub enum Kind<'a> {
 pub struct Row<'a> {
     pub range: Range<usize>,
     pub cells: Vec<&'a str>,
+    /// What stands after its last column.
+    pub overflow: &'a str,
 }
 
 pub fn parse(text: &str) -> Vec<Block<'_>> {
@@ -56,12 +58,15 @@ pub fn parse(text: &str) -> Vec<Block<'_>> {
                 rows.push(Row {
                     range: range.clone(),
                     cells: Vec::new(),
+                    overflow: "",
                 });
                 None
             }
             (Event::Start(Tag::TableCell), Some(rows)) => {
                 if let Some(row) = rows.last_mut() {
                     row.cells.push(text[range.clone()].trim());
+                    let rest = text.get(range.end..row.range.end).unwrap_or_default();
+                    row.overflow = rest.trim_matches(['|', ' ', '\n']);
                 }
                 None
             }

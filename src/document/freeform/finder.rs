@@ -249,7 +249,8 @@ impl<'a> Finder<'a> {
         self.outer_items.truncate(depth);
         let meaning = self.outer_items.last().copied().or(self.meaning());
         let item = Item::of(&self.text[block.range.clone()]);
-        let has_items = matches!(later.first(), Some(Block { kind: Kind::Item { depth: next }, .. }) if *next > depth);
+        let next = later.first().map(|block| &block.kind);
+        let has_items = matches!(next, Some(Kind::Item { depth: inner }) if *inner > depth);
         let listed_as = match meaning {
             Some(Meaning::Work(state)) => Some(state),
             _ => None,
@@ -258,6 +259,10 @@ impl<'a> Finder<'a> {
         let mut for_inner_items = Meaning::Remarks;
         if meaning == Some(Meaning::Conditions) {
             for_inner_items = Meaning::Conditions;
+            if item.checkbox.is_some() {
+                self.contents
+                    .skip("checkboxes among criteria or questions, kept as text");
+            }
         } else if let Some(label) = item.label()
             && has_items
             && let Some(inner) = self

@@ -11,10 +11,13 @@ use crate::model::text::{is_among, slug};
 const DETAILS: &str = "note notes file files location why reason context status owner effort \
     estimate priority impact problem cause root-cause see example details description goal risk \
     current expected where how what time dependencies depends-on";
-/// With these an item says that there is nothing to list.
-const NOTHING: &str = "none nothing tbd";
-const NOTHING_MORE: &str = "open pending outstanding remaining known further more other active \
-    blockers tasks items";
+/// An item says that there is nothing to list if it begins with one of the first, and its first
+/// clause has no other words than the second.
+const NOTHING: &str = "no none nothing tbd";
+const NOTHING_MORE: &str = "active action actions at blocked blockers blocking currently do else \
+    far follow for further here identified immediate in is issues items known left moment more \
+    needed next now open other outstanding pending planned point present progress remaining remains \
+    required right so steps tasks the this time to today up ups urgent work yet";
 /// With a number, these stand before one piece of work. The others stand before a group.
 const COUNTED: &str = "task step item";
 const GROUPS: &str = "priority phase stage milestone week day part";
@@ -63,8 +66,8 @@ impl<'a> Item<'a> {
         self.checkbox.is_none() && label.is_some_and(|label| is_among(DETAILS, &label))
     }
 
-    /// Fills in the entry, and returns whether the item is a task. `listed_as` is the state that its
-    /// list gives it.
+    /// Fills in the entry, and returns whether the item is a task. `listed_as` is the state that
+    /// its list gives it.
     pub fn read_into(&self, entry: &mut Entry, listed_as: Option<TaskState>) -> bool {
         let marked = status::of_item(&self.lead);
         let state = match (self.checkbox, &marked, listed_as) {
@@ -153,12 +156,14 @@ pub fn without_number(heading: &str) -> (bool, String) {
 }
 
 fn says_nothing(text: &str) -> bool {
-    let words = slug(text);
-    let mut words = words.split('-');
-    match (words.next().unwrap_or_default(), words.next()) {
-        ("", _) | ("n", Some("a")) => true,
-        (_, Some("of")) => false,
-        ("no", Some(second)) => is_among(NOTHING_MORE, second),
-        (first, _) => is_among(NOTHING, first),
-    }
+    let clause = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let clause = clause
+        .split([',', '.', ';', ':', '(', '—', '–'])
+        .next()
+        .unwrap_or_default();
+    let words = slug(clause.split(" - ").next().unwrap_or_default());
+    let mut rest = words.split('-');
+    ["", "n-a"].contains(&words.as_str())
+        || (rest.next().is_some_and(|first| is_among(NOTHING, first))
+            && rest.all(|word| is_among(NOTHING_MORE, word)))
 }

@@ -20,23 +20,26 @@ pub enum Meaning {
 
 /// Phrases that decide wherever they stand in a heading, in the order in which they do.
 const CONDITIONS: &str = "definition-of-done criteria criterion acceptance done-when done-means \
-    success-metrics question questions reviewer reviewers review-checklist test-plan \
-    verification validation-checklist out-of-scope non-goals do-not dont not-to-do \
-    wont-do wont-fix not-doing";
-const REMARKS: &str = "note notes gotchas context background decisions files references links risks \
-    constraints summary overview why details rationale commands resources lessons learnings \
+    success-metrics open-questions reviewer reviewers review-checklist test-plan \
+    manual-verification final-verification validation-checklist out-of-scope non-goals do-not dont \
+    not-to-do wont-do wont-fix not-doing";
+const REMARKS: &str = "note notes gotchas context background decisions files references links \
+    risks constraints summary overview why details rationale commands resources lessons learnings \
     architecture environment assumptions example examples key-files tips warnings legend \
     priority-key";
 const TO_DO: &str = "next-step next-steps next-action next-actions next-task next-tasks todo todos \
     to-do remaining-work remaining-tasks work-remaining what-remains action-items follow-up \
-    follow-ups followups backlog open-items open-tasks open-work open-threads loose-ends to-be-done \
-    needs-to need-to future-work going-forward if-continuing not-yet-done not-yet-implemented \
-    not-yet-built not-built not-implemented hasnt-been unfinished outstanding";
+    follow-ups followups backlog open-items open-tasks open-work open-threads loose-ends \
+    to-be-done needs-to need-to future-work going-forward if-continuing not-yet-done \
+    not-yet-implemented not-yet-built not-built not-implemented hasnt-been unfinished \
+    outstanding";
+/// Later in a heading, as in "Email verification", these are what the work is about.
+const CONDITIONS_FIRST: &str = "question questions verification";
 /// A heading that begins with one of these lists work to do, as in "Next priorities".
 const TO_DO_FIRST: &str = "next remaining pending upcoming";
 /// Words of a whole heading.
-const PLANS: &str = "plan action-plan work-plan implementation-plan implementation-steps proposed-plan \
-    build-order roadmap priorities tasks task-list work-items";
+const PLANS: &str = "plan action-plan work-plan implementation-plan implementation-steps \
+    proposed-plan build-order roadmap priorities tasks task-list work-items";
 const ACCOMPLISHED: &str = "accomplished accomplishments what-we-did what-i-did \
     what-was-accomplished what-we-accomplished";
 const URGENCIES: &str = "short-term medium-term long-term near-term now soon later optional \
@@ -89,7 +92,10 @@ pub fn meaning_of(heading: &str) -> Option<Meaning> {
     let lead = lead.split("-for-").next()?;
     if let Some(state) = status::of_heading(heading) {
         Some(Meaning::Work(state))
-    } else if has_a_phrase(without_remark, CONDITIONS) {
+    } else if has_a_phrase(without_remark, CONDITIONS)
+        || is_among(CONDITIONS_FIRST, &first_word)
+        || lead.ends_with("-questions")
+    {
         Some(Meaning::Conditions)
     } else if has_any(TO_DO) {
         Some(Meaning::Work(TaskState::Pending))

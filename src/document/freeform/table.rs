@@ -32,7 +32,8 @@ const HEADERS: [(Column, &str); 11] = [
     (Column::Number, "no nr num number order"),
     (
         Column::Title,
-        "task tasks title task-name task-title item work work-item feature story ticket issue action",
+        "task tasks title task-name task-title item work work-item feature story ticket issue \
+         action",
     ),
     (
         Column::Description,
@@ -42,7 +43,8 @@ const HEADERS: [(Column, &str); 11] = [
     (Column::Priority, "priority prio pri"),
     (
         Column::Needs,
-        "depends-on depends dependencies dependency deps blocked-by needs after requires prerequisites prereqs predecessors",
+        "depends-on depends dependencies dependency deps blocked-by needs after requires \
+         prerequisites prereqs predecessors",
     ),
     (
         Column::Labels,
@@ -202,6 +204,7 @@ impl<'a> Layout<'a> {
                 entry.add_named_text(&title::without_bold(header), &text);
             }
         }
+        entry.add_text(row.overflow);
         entry.state = Some(entry.state.or(self.usual_state)?);
         entry.title.contains(char::is_alphanumeric).then_some(entry)
     }
@@ -258,7 +261,8 @@ fn read_cell(entry: &mut Entry, column: Column, text: &str) -> bool {
                 .map(|(mark, _)| if mark == 'x' { "done" } else { "open" });
             return status::set_status(entry, checkbox.unwrap_or(&plain))
                 && plain.split_whitespace().count() <= 3
-                && !plain.contains('%');
+                && !plain.contains('%')
+                && slug(&plain) != "blocked";
         }
         Column::Priority => {
             entry.priority = status::priority(text);

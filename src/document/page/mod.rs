@@ -13,7 +13,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::write;
-    use crate::document::{Contents, Entry, NamedHeadings};
+    use crate::document::contents::Contents;
+    use crate::document::{Entry, NamedHeadings};
     use crate::model::{Step, StepId, Task, TaskId, Text, Timestamp};
 
     const HOSTILE: &str = concat!(

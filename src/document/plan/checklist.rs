@@ -84,7 +84,7 @@ pub enum Layout {
     Headings,
 }
 
-/// Whether several of the headings have ids. One as short as `T5` may be the name of something else.
+/// Whether several of the headings have ids. One as short as `T5` may name something else.
 pub fn has_ids_in_headings(lines: &[Line<'_>], id_of: IdReader) -> bool {
     let headings = lines.iter().filter_map(marked_heading);
     let ids = headings.filter_map(|(_, text)| id_of(from_id(text)));
@@ -285,9 +285,15 @@ fn stated_needs(text: &str, id_of: IdReader) -> Vec<String> {
     let text = text.to_lowercase().replace(['*', '_', '`'], "");
     let mut needs = Vec::new();
     for phrase in NEEDS {
-        let Some((_, rest)) = text.split_once(phrase) else {
+        let Some((before, rest)) = text.split_once(phrase) else {
             continue;
         };
+        if ["not ", "n't ", "no longer "]
+            .iter()
+            .any(|negation| before.ends_with(negation))
+        {
+            continue;
+        }
         // "After 3 tries" names no task, and "after T003" does.
         let is_vague = ["requires", "after"].contains(&phrase);
         let words = rest

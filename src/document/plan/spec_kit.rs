@@ -13,7 +13,11 @@ use crate::model::InvalidInput;
 use crate::model::text::slug;
 
 pub fn is_one(lines: &[Line<'_>]) -> bool {
-    checklist::has_ids(lines, id_of) || checklist::has_ids_in_headings(lines, id_of)
+    // A single short one, such as `T5`, may name something else.
+    let ids = lines.iter().filter_map(|line| id_of(line.checkbox()?.0));
+    let is_doubtful = matches!(Vec::from_iter(ids.take(2))[..], [only] if only.len() < 4);
+    (checklist::has_ids(lines, id_of) && !is_doubtful)
+        || checklist::has_ids_in_headings(lines, id_of)
 }
 
 /// `T012`, `T-012` or `T012a`.

@@ -1,7 +1,8 @@
 use indoc::indoc;
 
 use super::support::{read, states};
-use crate::document::{Contents, Format, Hints, NamedHeadings, read_any};
+use crate::document::contents::Contents;
+use crate::document::{Format, Hints, NamedHeadings, read_any};
 
 fn notes(text: &str) -> Contents {
     read(Format::Markdown, text)
@@ -166,4 +167,31 @@ fn lists_are_read_as_people_type_and_paste_them() {
             "Pay pending"
         ]
     );
+}
+
+#[test]
+fn work_that_only_sounds_like_nothing_or_like_criteria_is_a_task() {
+    let contents = notes(indoc! {"
+        ## Next steps
+        - [ ] 2.0 release announcement
+        - Nothing happens on Save
+        - None - all shipped
+        ## Email verification
+        - [ ] T5 model needs tuning
+          ```
+          - [ ] An example
+          ```
+        ## Verification
+        - [ ] It builds
+    "});
+    assert_eq!(
+        states(&contents),
+        [
+            "2.0 release announcement pending",
+            "Nothing happens on Save pending",
+            "T5 model needs tuning pending"
+        ]
+    );
+    assert!(contents.entries[2].steps.is_empty());
+    assert_eq!(Vec::from_iter(contents.skipped.into_values()), [1]);
 }

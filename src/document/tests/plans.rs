@@ -186,7 +186,8 @@ fn a_table_with_priorities_and_dependencies_is_a_plan_whatever_its_other_headers
 
 #[test]
 fn a_caption_or_a_sum_in_a_table_is_no_task() {
-    let table = "| Task | Priority | Days |\n|-|-|-|\n| **Phase 2** | | |\n| Draw | P1 | 2 |\n| Total | | 2 |\n";
+    let table = "| Task | Priority | Days |\n|-|-|-|\n| **Phase 2** | | |\n\
+        | Draw | P1 | 2 |\n| Total | | 2 |\n";
     assert_eq!(states(&read(Format::Markdown, table)), ["Draw pending"]);
 }
 
@@ -198,4 +199,21 @@ fn of_a_cycle_the_link_to_a_later_task_is_left_out() {
         structure(&read(Format::Markdown, table)),
         ["A1", "A2 < A1", "A3 < A2"]
     );
+}
+
+#[test]
+fn words_that_fit_no_column_are_kept() {
+    let table = "| ID | Task | Needs |\n|-|-|-|\n| A1 | Store |\n| A2 | Evict | A1 (its format) | a | b |\n";
+    let contents = read(Format::Markdown, table);
+    assert_eq!(entry(&contents, "A1").body, "");
+    assert_eq!(
+        entry(&contents, "A2").body,
+        "Needs: A1 (its format)\n\na | b"
+    );
+}
+
+#[test]
+fn a_dependency_that_is_denied_is_none() {
+    let plan = "- [ ] T001 [P] Store\n- [ ] T002 [P] Draw, which is not blocked by T001\n";
+    assert_eq!(structure(&read(Format::SpecKit, plan)), ["T001", "T002"]);
 }

@@ -1,7 +1,8 @@
 use std::path::Path;
 
+use crate::document::contents::Contents;
 use crate::document::links::{self, Target};
-use crate::document::{Contents, Entry, Format, Hints, read_any};
+use crate::document::{Entry, Format, Hints, read_any};
 
 /// Reads a text as the file `path`, and checks that it is recognised as `format`.
 #[track_caller]

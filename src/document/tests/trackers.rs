@@ -2,7 +2,8 @@ use indoc::indoc;
 use serde_json::{Value, json};
 
 use super::support::{entry, read, read_at, states, structure};
-use crate::document::{Contents, Format, Hints, read_any};
+use crate::document::contents::Contents;
+use crate::document::{Format, Hints, read_any};
 use crate::model::{Priority, TaskState};
 
 fn beads(issues: &[Value]) -> Contents {
@@ -69,7 +70,8 @@ fn what_is_no_work_in_beads_is_counted_or_kept() {
         ]}),
         json!({"id": "e", "title": "E", "status": "blocked"}),
     ]);
-    assert_eq!(states(&contents), ["D pending", "E deferred"]);
+    assert_eq!(states(&contents), ["D pending", "E pending"]);
+    assert!(entry(&contents, "e").is_blocked);
     assert_eq!(
         entry(&contents, "d").body,
         "blocks: c, which was not imported\n\nStatus: triaging"
@@ -92,7 +94,10 @@ fn json_that_is_broken_or_of_no_tracker_is_refused() {
 #[test]
 fn the_ids_of_task_master_count_within_a_tag_and_among_siblings() {
     let file = json!({
-        "ui": {"tasks": [{"id": 1, "title": "Draw"}, {"id": 7, "title": "Zoom", "dependencies": [1]}]},
+        "ui": {"tasks": [
+            {"id": 1, "title": "Draw"},
+            {"id": 7, "title": "Zoom", "dependencies": [1]},
+        ]},
         "master": {"tasks": [
             {"id": 1, "title": "Store", "status": "cancelled"},
             {"id": "2", "title": "Evict", "priority": "high", "dependencies": [1], "subtasks": [
@@ -140,9 +145,9 @@ fn issues_of_github_come_oldest_first_with_their_links() {
         {"number": 12, "url": url(12), "title": "Evict", "state": "OPEN",
          "labels": [{"name": "priority: high"}], "milestone": {"title": "v2"},
          "assignees": [{"login": "ann"}, {"login": "bo"}],
-         "comments": [{"author": {"login": "cy"}, "body": "Soon?", "createdAt": "2026-01-05T10:00:00Z"}]},
-        {"number": 9, "url": url(9), "title": "Store", "state": "CLOSED", "stateReason": "NOT_PLANNED",
-         "blocking": {"nodes": [{"number": 12}]}},
+         "comments": [{"author": {"login": "cy"}, "body": "Soon?"}]},
+        {"number": 9, "url": url(9), "title": "Store", "state": "CLOSED",
+         "stateReason": "NOT_PLANNED", "blocking": {"nodes": [{"number": 12}]}},
         {"number": 3, "url": url(3), "title": "Cache", "subIssues": {"nodes": [{"number": 12}]}},
     ]);
     let contents = read(Format::GitHub, &issues.to_string());

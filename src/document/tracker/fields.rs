@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use crate::document::entry::Entry;
+use crate::document::text::with_plain_line_ends;
 use crate::document::{status, title};
 use crate::model::calendar::read_time;
 use crate::model::text::{listed, slug};
@@ -39,7 +40,7 @@ fn is_same_name(one: &str, other: &str) -> bool {
 pub fn text_of(value: &Value) -> String {
     match value {
         Value::Null | Value::Bool(false) => String::new(),
-        Value::String(text) => text.replace("\r\n", "\n").trim().to_owned(),
+        Value::String(text) => with_plain_line_ends(text).trim().to_owned(),
         Value::Array(items) => listed(items.iter().map(text_of)),
         Value::Object(fields) if fields.is_empty() => String::new(),
         Value::Object(fields) => match ["login", "name", "title"]
@@ -59,6 +60,10 @@ impl Fields {
             Value::Object(fields) => Self(Vec::from_iter(fields)),
             _ => Self(Vec::new()),
         }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(own, _)| is_same_name(own, name))
     }
 
     pub fn take(&mut self, name: &str) -> Value {
@@ -135,11 +140,7 @@ impl Fields {
             entry.state = Some(TaskState::Pending);
             entry.add_named_text("Status", status);
         }
-        // Nothing else would keep it from being handed out.
-        if slug(status) == "blocked" && entry.needs.is_empty() {
-            entry.state = Some(TaskState::Deferred);
-            entry.add_named_text("Status", status);
-        }
+        entry.is_blocked = slug(status) == "blocked";
         for name in [self.texts("assignee"), self.texts("assignees")].concat() {
             entry.add_assignee(&name);
         }

@@ -4,22 +4,31 @@ use serde_json::Value;
 
 use super::fields::{Fields, text_of};
 use crate::document::contents::Contents;
-use crate::document::entry::Entry;
+use crate::document::entry::{Entry, Part};
 use crate::document::status;
 use crate::model::TaskState;
+
+/// `gh` prints only the keys that it is asked for. Any one of these tells of a part.
+const KEYS: [(Part, &[&str]); 6] = [
+    (Part::State, &["state", "closed", "closedAt"]),
+    (Part::Body, &["body"]),
+    (Part::Labels, &["labels"]),
+    (Part::Owner, &["assignees"]),
+    (Part::Needs, &["blockedBy", "blocking"]),
+    (Part::Parent, &["parent", "subIssues"]),
+];
 
 /// Oldest first, though `gh` lists the newest first.
 pub fn read(mut issues: Vec<Value>) -> Contents {
     let mut contents = Contents::named("github");
-    contents.home = issues.iter().find_map(repository_of);
+    let home = issues.iter().find_map(repository_of);
+    contents.home = home.clone().or(Some("github".to_owned()));
     issues.sort_by_key(|issue| number_of(issue).parse::<u64>().ok());
     for issue in issues {
         if issue.get("pull_request").is_some() {
             contents.skip("pull requests");
         } else {
-            contents
-                .entries
-                .push(entry(issue, contents.home.as_deref()));
+            contents.entries.push(entry(issue, home.as_deref()));
         }
     }
     contents
@@ -60,7 +69,14 @@ fn entry(issue: Value, home: Option<&str>) -> Entry {
     let name = name_of(&issue, home);
     let url = url_of(&issue).map(str::to_owned);
     let mut fields = Fields::of(issue);
-    let mut entry = fields.begin_entry(&name);
+    let absent = KEYS
+        .iter()
+        .filter(|(_, keys)| !keys.iter().any(|key| fields.has(key)));
+    let unstated = absent.map(|(part, _)| *part).collect();
+    let mut entry = Entry {
+        unstated,
+        ..fields.begin_entry(&name)
+    };
     entry.urls.extend(url);
     entry.date = fields.time("createdAt");
     entry.closed = fields.time("closedAt");
@@ -75,7 +91,8 @@ fn entry(issue: Value, home: Option<&str>) -> Entry {
         .labels
         .iter()
         .filter(is_priority)
-        .find_map(|label| status::priority(label));
+        .filter_map(|label| status::priority(label))
+        .find(|priority| priority.0 < 10);
     entry.priority = entry.priority.or(by_label);
     for mut comment in fields.list("comments").into_iter().map(Fields::of) {
         entry.add_comment(

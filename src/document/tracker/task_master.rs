@@ -82,6 +82,7 @@ fn read_task(entries: &mut Vec<Entry>, tag: &str, mut fields: Fields) {
 fn entry(mut fields: Fields, tag: &str, id: &str, needs: Vec<String>) -> Entry {
     let mut entry = fields.begin_entry(id);
     entry.key = entry.key.map(|key| format!("{}/{key}", tag.to_lowercase()));
+    entry.topic = Some(tag.to_owned());
     entry.needs = needs;
     entry.date = fields.time("createdAt");
     if tag != USUAL_TAG {

@@ -158,12 +158,18 @@ impl Adviser for ShellAdviser {
                 Some(see("conflicts"))
             }
             Warning::UnknownHeadings(_) => {
-                Some("if they are tasks, import again with --tasks-under HEADING or --done-under HEADING".into())
+                Some("if they are tasks, name them with --tasks-under or --done-under".into())
             }
-            Warning::OnlyText => Some("for tasks, use checkboxes, a Markdown table, or a list below `## To do`".into()),
-            Warning::OutdatedFile(_) => Some("bring it up to date, or undo them with --force --reason TEXT".into()),
-            Warning::ParentCompleted { parent, .. } => Some(run(&format!("reopen {parent}"))),
-            Warning::EditKept { task, .. } => Some(format!("`git handoff edit {task}` opens it again")),
+            Warning::OnlyText => {
+                Some("use checkboxes, a Markdown table, or a list below `## To do`".into())
+            }
+            Warning::OutdatedFile(_) => {
+                Some("bring it up to date, or undo them with --force --reason TEXT".into())
+            }
+            Warning::ParentCompleted { parent, .. } => Some(run(format!("reopen {parent}"))),
+            Warning::EditKept { task, .. } => {
+                Some(format!("`git handoff edit {task}` opens it again"))
+            }
             Warning::Stuck(_) => Some(see("graph")),
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),

@@ -83,7 +83,8 @@ pub struct Import {
     /// A file, a tracker's folder, or - for stdin
     #[arg(value_name = "PATH")]
     file: PathBuf,
-    /// markdown, beads, backlog, task-master, github, spec-kit, kiro or openspec [default: told by the content]
+    /// markdown, beads, backlog, task-master, github, spec-kit, kiro or openspec [default:
+    /// told by the content]
     #[arg(long, value_name = "FORMAT")]
     from: Option<document::Format>,
     /// Take the lists under a heading with these words for work to do

@@ -17,8 +17,8 @@ pub const TOOLS: [Tool; 11] = [
     Tool {
         name: "list",
         about: "List tasks, most urgent first (at most 100), the agents, or the handoff \
-                templates. The action search ranks all tasks, notes, handoffs and messages by words; \
-                graph gives the critical path and what can run at once.",
+                templates. The action search ranks all tasks, notes, handoffs and messages by \
+                words; graph gives the critical path and what can run at once.",
         read_only: true,
         needs_actor: false,
         shared: &["actor"],

@@ -1,18 +1,20 @@
 //! What was edited in an entry since it was rendered or last imported. What only the ledger has
 //! changed stays.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use super::members::digest_of;
 use super::new_task;
 use super::owners::Owners;
-use crate::document::Entry;
-use crate::engine::{Transaction, fresh};
+use super::placed::Placed;
+use crate::document::{Entry, Part};
+use crate::engine::Transaction;
 use crate::error::Result;
 use crate::model::text::slug;
 use crate::model::{
-    Action, Edge, Edit, Fact, Facts, InvalidInput, Line, Priority, Step, Task, TaskId, TaskState,
-    Text, Title,
+    Action, Edge, Edit, Fact, Facts, Imported, InvalidInput, Line, Priority, Step, StepId, Task,
+    TaskId, TaskState, Text, Title,
 };
 
 /// What takes an entry's edits in, in the order in which it has to be done.
@@ -36,7 +38,8 @@ pub struct Edits<'a> {
 }
 
 impl<'a> Edits<'a> {
-    pub fn new(tx: &Transaction<'_>, task: &'a Task, entry: &'a Entry) -> Self {
+    pub fn new(tx: &Transaction<'_>, task: &'a Task, placed: &'a Placed<'_>) -> Self {
+        let entry = &placed.entry;
         let present = Entry::from(task);
         let mut outdated = None;
         let before = match (&entry.stamp, &task.imported) {
@@ -47,9 +50,8 @@ impl<'a> Edits<'a> {
             }
             (Some(stamp), _) => stamp.facts.clone(),
             (None, Some(last)) => {
-                if !last.earlier.is_empty() && tx.force.is_none() {
-                    let work_tree = tx.cx.place().map(|place| place.sum());
-                    outdated = last.outdated_base(&entry.facts(), work_tree);
+                if tx.force.is_none() {
+                    outdated = outdated_base(last, placed);
                 }
                 Facts(last.facts.clone())
             }
@@ -112,6 +114,15 @@ impl<'a> Edits<'a> {
         changes.state = self.state(tx)?;
         // Notes are a record, so an edited one is added beside the old.
         let mut notes = new_task::notes(tx, entry)?;
+        if entry.key.is_some() {
+            let known: HashSet<_> = task
+                .notes
+                .iter()
+                .map(|note| (note.by.id, &*note.text))
+                .collect();
+            notes.retain(|note| !known.contains(&(note.by.id, &*note.text)));
+            set.notes = std::mem::take(&mut notes);
+        }
         notes.retain(|note| {
             let is_known = self
                 .present
@@ -120,8 +131,15 @@ impl<'a> Edits<'a> {
                 .any(|(_, _, old)| *old == *note.text);
             self.is_new(Fact::Item("note", &note.text)) && !is_known
         });
-        if entry.key.is_some() {
-            set.notes = std::mem::take(&mut notes);
+        for part in &entry.unstated {
+            match part {
+                Part::State => changes.state = None,
+                Part::Body => set.body = None,
+                Part::Labels => (set.drop_labels, set.priority) = (Vec::new(), None),
+                Part::Needs => set.drop_needs.clear(),
+                Part::Parent => set.drop_parent = false,
+                Part::Owner => {}
+            }
         }
 
         let is_reopened = match &changes.state {
@@ -149,6 +167,7 @@ impl<'a> Edits<'a> {
         let is_open = is_reopened || task.state.is_open();
         if owners == Owners::Kept
             && is_renamed
+            && !entry.unstated.contains(&Part::Owner)
             && owner.as_ref() != task.holder()
             && (is_open || entry.key.is_none())
         {
@@ -296,7 +315,7 @@ impl<'a> Edits<'a> {
         let mut unmatched: Vec<_> = self.task.steps.iter().zip(&self.present.steps).collect();
         let mut actions = Vec::new();
         let mut unplaced = Vec::new();
-        for (text, done) in &self.entry.steps {
+        for (position, (text, done)) in self.entry.steps.iter().enumerate() {
             let known = unmatched
                 .iter()
                 .position(|(_, (shown, _))| shown == text)
@@ -325,9 +344,11 @@ impl<'a> Edits<'a> {
                     });
                 }
             } else if is_new {
+                // Clones that import the same edit have to add the same step.
+                let id = StepId::derived(&[task.body(), &position.to_string(), text]);
                 let step = Step {
                     done: *done,
-                    ..Step::new(fresh(), text.parse()?)
+                    ..Step::new(id, text.parse()?)
                 };
                 unplaced.push(step.id);
                 set.steps.push(step);
@@ -343,5 +364,19 @@ impl<'a> Edits<'a> {
             actions.push(Action::DropSteps { task, steps });
         }
         Ok(actions)
+    }
+}
+
+/// What the file said before, if it is a copy that lacks what another work tree has imported.
+fn outdated_base(last: &Imported, placed: &Placed<'_>) -> Option<Facts> {
+    let Placed { entry, file, .. } = placed;
+    if file.work_tree.is_none() || file.work_tree == last.edited_in {
+        return None;
+    }
+    let is_plan = last.source.is_some() && file.read.format.can_be_renumbered();
+    match last.earlier_version_like(&entry.facts()) {
+        // A box is seldom unchecked, so this copy is taken to be older than the first import.
+        None if is_plan && entry.state().is_open() => last.before_completion(entry.state()),
+        earlier => earlier,
     }
 }

@@ -1,8 +1,9 @@
 //! Taking in the entries of files: new ones become tasks, and known ones bring their edits.
 
+use super::file::File;
 use super::importer::{Importer, located};
 use super::owners::Owners;
-use super::placed::{self, File};
+use super::placed;
 use super::prose;
 use super::summary::Summary;
 use crate::engine::Transaction;
@@ -10,7 +11,7 @@ use crate::error::Result;
 
 /// Links are dropped before any is added, so that no cycle forms in passing.
 pub fn take_in(tx: &mut Transaction<'_>, files: &[File], owners: Owners) -> Result<Summary> {
-    let all = placed::place_all(&tx.ledger, files)?;
+    let all = placed::place_all(tx, files)?;
     let mut importer = Importer {
         tx,
         owners,

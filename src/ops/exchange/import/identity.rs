@@ -7,26 +7,24 @@ use indexmap::IndexMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::members::Members;
-use crate::document::{Entry, SourceFile};
+use crate::document::Entry;
 use crate::error::Result;
 use crate::model::{Alias, AliasKey, Origin, Sum, Task, TaskId, Timestamp};
 use crate::store::Ledger;
 
-/// The id that the first item with a key in a source gets.
-pub fn item_id(source: Sum, key: &str) -> TaskId {
+fn item_id(source: Sum, key: &str) -> TaskId {
     TaskId::derived(&["item", source.body(), key])
 }
 
-/// The id of each of the entries of the file called `file`. `members` are the tasks of its source.
+/// The id of each of the entries of the file called `file`. `ids` has those that are among the
+/// `members` of its source.
 pub fn assign(
     ledger: &Ledger<'_>,
     file: &str,
-    read: &SourceFile,
-    source: Sum,
-    members: &Members,
+    entries: &[Entry],
+    (source, members): (Sum, &Members),
+    mut ids: Vec<Option<TaskId>>,
 ) -> Result<Vec<TaskId>> {
-    let entries = &read.contents.entries;
-    let mut ids = members.match_with(entries, read.format);
     let mut taken: HashSet<_> = ids.iter().flatten().copied().collect();
     for (entry, id) in entries.iter().zip(&mut ids) {
         if let (None, Some(key)) = (&id, &entry.key) {
@@ -39,6 +37,18 @@ pub fn assign(
             *id = wanted.find(|id| !members.contains(*id) && taken.insert(*id));
         }
     }
+    assign_without_keys(ledger, file, entries, &mut ids)?;
+    Ok(ids.into_iter().flatten().collect())
+}
+
+/// Such an entry is the task that it names, or else one with its title.
+fn assign_without_keys(
+    ledger: &Ledger<'_>,
+    file: &str,
+    entries: &[Entry],
+    ids: &mut [Option<TaskId>],
+) -> Result<()> {
+    let mut taken: HashSet<_> = ids.iter().flatten().copied().collect();
     let mut namesakes: IndexMap<_, Vec<usize>> = IndexMap::new();
     // Oldest first, so that an entry added on top leaves the others their ids.
     for (at, entry) in entries.iter().enumerate().rev() {
@@ -107,7 +117,7 @@ pub fn assign(
             taken.extend(ids[at]);
         }
     }
-    Ok(ids.into_iter().flatten().collect())
+    Ok(())
 }
 
 /// The id of the `nth` entry with a date and a title, from 0.

@@ -1,9 +1,10 @@
 //! The tasks that have come from one plan or tracker, and which of them each entry is.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
+use crate::document::links::{Links, Target};
 use crate::document::{Entry, Format};
-use crate::model::{Fact, Facts, SourceItem, Sum, TaskId, Title};
+use crate::model::{SourceItem, Sum, TaskId, TitleFact};
 
 pub fn digest_of(key: &str) -> Sum {
     Sum::derived(&["key", key])
@@ -11,72 +12,143 @@ pub fn digest_of(key: &str) -> Sum {
 
 #[derive(Default)]
 pub struct Members {
-    /// Each with the facts of its last import.
-    by_key: HashMap<Sum, Vec<(TaskId, Facts)>>,
-    by_title: HashMap<Title, Vec<TaskId>>,
-    all: HashSet<TaskId>,
+    /// In the order in which they came.
+    items: Vec<SourceItem>,
+    by_key: HashMap<Sum, Vec<usize>>,
+    titles: HashMap<TaskId, TitleFact>,
+    all_titles: HashSet<TitleFact>,
+}
+
+/// What an entry and a task can have in common.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Marks {
+    key: Option<Sum>,
+    title: Option<TitleFact>,
+    parent_title: Option<TitleFact>,
+    topic: Option<Sum>,
+}
+
+/// The marks that have to agree, from the surest sign that an entry is a task to the least.
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    Everything,
+    TitleAndPlace,
+    KeyAndTitle,
+    Title,
+    Key,
+}
+
+impl Likeness {
+    /// In a plan that was renumbered, work stays with its title and not with its number.
+    fn all_for(format: Format) -> &'static [Self] {
+        match format {
+            Format::Beads | Format::Backlog | Format::GitHub => &[Self::KeyAndTitle, Self::Key],
+            // Each of its tags is a plan of its own.
+            Format::TaskMaster => &[
+                Self::Everything,
+                Self::TitleAndPlace,
+                Self::KeyAndTitle,
+                Self::Key,
+            ],
+            _ => &[
+                Self::Everything,
+                Self::TitleAndPlace,
+                Self::KeyAndTitle,
+                Self::Title,
+                Self::Key,
+            ],
+        }
+    }
+
+    fn part_of(self, marks: Marks) -> Marks {
+        let Marks { key, title, .. } = marks;
+        let none = Marks::default();
+        match self {
+            Self::Everything => marks,
+            Self::TitleAndPlace => Marks { key: None, ..marks },
+            Self::KeyAndTitle => Marks { key, title, ..none },
+            Self::Title => Marks { title, ..none },
+            Self::Key => Marks { key, ..none },
+        }
+    }
 }
 
 impl Members {
     pub fn add(&mut self, item: SourceItem) {
-        self.all.insert(item.id);
-        self.by_title.entry(item.title).or_default().push(item.id);
         if let Some(key) = item.key {
-            self.by_key
-                .entry(key)
-                .or_default()
-                .push((item.id, Facts(item.facts)));
+            self.by_key.entry(key).or_default().push(self.items.len());
         }
+        self.titles.insert(item.id, item.title);
+        self.all_titles.insert(item.title);
+        self.items.push(item);
     }
 
     pub fn contains(&self, id: TaskId) -> bool {
-        self.all.contains(&id)
+        self.titles.contains_key(&id)
     }
 
-    fn under(&self, key: Option<&str>) -> impl Iterator<Item = &(TaskId, Facts)> + use<'_> {
-        let found = key.and_then(|key| self.by_key.get(&digest_of(key)));
-        found.into_iter().flatten()
+    pub fn has_title(&self, title: TitleFact) -> bool {
+        self.all_titles.contains(&title)
     }
 
-    pub fn with_key(&self, key: &str) -> Option<TaskId> {
-        self.under(Some(key)).map(|(id, _)| *id).next()
+    pub fn with_key(&self, key: &str) -> impl Iterator<Item = &SourceItem> + use<'_> {
+        let positions = self.by_key.get(&digest_of(key)).into_iter().flatten();
+        positions.map(|at| &self.items[*at])
     }
 
-    pub fn with_key_of(&self, entry: &Entry) -> impl Iterator<Item = TaskId> {
-        self.under(entry.key.as_deref()).map(|(id, _)| *id)
-    }
-
-    /// The title that counts is the one in the file when it was last imported.
-    pub fn with_key_and_title_of(&self, entry: &Entry) -> impl Iterator<Item = TaskId> {
-        let with_key = self.under(entry.key.as_deref());
-        with_key
-            .filter(|(_, facts)| facts.has(Fact::Title(&entry.title)))
-            .map(|(id, _)| *id)
-    }
-
-    pub fn with_title_of(&self, entry: &Entry) -> impl Iterator<Item = TaskId> {
-        let found = Title::clipped(&entry.title).and_then(|title| self.by_title.get(&title));
-        found.into_iter().flatten().copied()
-    }
-
-    /// The task that each entry is, if it is one of these. In a plan that was renumbered, work
-    /// stays with its title and not with its number.
-    pub fn match_with(&self, entries: &[Entry], format: Format) -> Vec<Option<TaskId>> {
-        let mut ids = vec![None; entries.len()];
-        let mut taken = HashSet::new();
-        for (entry, id) in entries.iter().zip(&mut ids) {
-            *id = self
-                .with_key_and_title_of(entry)
-                .find(|id| taken.insert(*id));
+    fn marks_of(&self, item: &SourceItem) -> Marks {
+        Marks {
+            key: item.key,
+            title: Some(item.title),
+            parent_title: item
+                .parent
+                .and_then(|parent| self.titles.get(&parent).copied()),
+            topic: item.topic,
         }
-        for (entry, id) in entries.iter().zip(&mut ids) {
-            if id.is_none() && entry.key.is_some() && format.can_be_renumbered() {
-                *id = self.with_title_of(entry).find(|id| taken.insert(*id));
+    }
+
+    /// The task that each entry is, if it is one of these. Of several that are alike, the first
+    /// entry is the oldest task.
+    pub fn match_with(
+        &self,
+        entries: &[Entry],
+        links: &[Links],
+        format: Format,
+    ) -> Vec<Option<TaskId>> {
+        let mut ids = vec![None; entries.len()];
+        if self.items.is_empty() {
+            return ids;
+        }
+        let marks = Vec::from_iter((0..entries.len()).map(|at| marks_of_entry(entries, links, at)));
+        let mut taken = HashSet::new();
+        for likeness in Likeness::all_for(format) {
+            let mut free = HashMap::<Marks, VecDeque<TaskId>>::new();
+            for item in self.items.iter().filter(|item| !taken.contains(&item.id)) {
+                let part = likeness.part_of(self.marks_of(item));
+                free.entry(part).or_default().push_back(item.id);
+            }
+            for (id, marks) in ids.iter_mut().zip(&marks) {
+                if id.is_none() && marks.key.is_some() {
+                    *id = free
+                        .get_mut(&likeness.part_of(*marks))
+                        .and_then(VecDeque::pop_front);
+                    taken.extend(*id);
+                }
             }
         }
-        for (entry, id) in entries.iter().zip(&mut ids) {
-            *id = id.or_else(|| self.with_key_of(entry).find(|id| taken.insert(*id)));
-        }
         ids
+    }
+}
+
+fn marks_of_entry(entries: &[Entry], links: &[Links], at: usize) -> Marks {
+    let entry = &entries[at];
+    Marks {
+        key: entry.key.as_deref().map(digest_of),
+        title: Some(TitleFact::of(&entry.title)),
+        parent_title: match links[at].parent {
+            Some(Target::Entry(parent)) => Some(TitleFact::of(&entries[parent].title)),
+            _ => None,
+        },
+        topic: entry.topic.as_deref().map(|topic| Sum::derived(&[topic])),
     }
 }

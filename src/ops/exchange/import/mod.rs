@@ -6,6 +6,7 @@ mod aliases;
 mod edits;
 mod entries;
 mod export;
+mod file;
 mod identity;
 mod importer;
 mod members;

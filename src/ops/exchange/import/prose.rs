@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::placed::File;
+use super::file::File;
 use super::summary::Summary;
 use crate::engine::Transaction;
 use crate::error::Result;

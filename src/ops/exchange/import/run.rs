@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::file::File;
 use super::owners::Owners;
-use super::placed::File;
 use super::summary::Summary;
 use super::{entries, export};
 use crate::document::{self, Format, Hints, NamedHeadings, SourceFile};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::placed::File;
+use super::file::File;
 use crate::document::Format;
 use crate::model::TaskId;
 

@@ -23,7 +23,7 @@ impl<'a> Importer<'a, '_> {
     /// Takes the entry's id away from the tasks that had it, and that the file no longer has.
     pub fn displace(&mut self, placed: &Placed<'_>, own_task: Option<&Task>) -> Result<()> {
         for task in self.tx.ledger.find_all(placed.displaced.iter().copied())? {
-            if own_task.is_some_and(|own| Edits::new(self.tx, own, &placed.entry).is_outdated) {
+            if own_task.is_some_and(|own| Edits::new(self.tx, own, placed).is_outdated) {
                 break;
             }
             let set = Edit {
@@ -43,7 +43,7 @@ impl<'a> Importer<'a, '_> {
         placed: &'a Placed<'a>,
     ) -> Result<Option<Pending<'a>>> {
         let entry = &placed.entry;
-        let edits = Edits::new(self.tx, task, entry);
+        let edits = Edits::new(self.tx, task, placed);
         self.summary.outdated += usize::from(edits.is_outdated);
         let mut pending = Pending {
             placed,
@@ -145,7 +145,7 @@ impl<'a> Importer<'a, '_> {
         if !is_updated && !has_caught_up {
             return Ok(false);
         }
-        set.imported = Some(imported.after(last, self.tx.cx.place().map(|place| place.sum())));
+        set.imported = Some(imported.after(last, placed.file.work_tree));
         self.edit(placed, task.id, set)?;
 
         if let Some(action) = state {

@@ -91,7 +91,7 @@ impl Changes<'_> {
         Ok(set)
     }
 
-    /// Whether the new step at `position` takes the place of one that someone has checked meanwhile.
+    /// Whether the new step at `position` takes the place of one that was checked meanwhile.
     fn rewords_a_step_checked_since(&self, task: &Task, position: usize) -> bool {
         let Some((old, false)) = self.shown.steps.get(position) else {
             return false;
