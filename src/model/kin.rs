@@ -4,13 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Task, TaskId};
+use super::{Task, TaskId, TaskState};
 
 /// The tasks that one task points at. It is derived, and cached.
 #[derive(Serialize, Deserialize)]
 pub struct Kin {
     pub id: TaskId,
     pub parent: Option<TaskId>,
+    /// A completed task waits for none.
     pub needs: Vec<TaskId>,
 }
 
@@ -19,7 +20,11 @@ impl From<&Task> for Kin {
         Self {
             id: task.id,
             parent: task.parent,
-            needs: task.needs.clone(),
+            needs: if task.state == TaskState::Completed {
+                Vec::new()
+            } else {
+                task.needs.clone()
+            },
         }
     }
 }

@@ -94,9 +94,10 @@ impl Searchable for Message {
     }
 }
 
-/// A record's vector, sorted by term, with weights from 1 to 255. It is derived, and cached.
+/// A record's vector, sorted by term: four bytes of each term, and then its weight from 1 to 255.
+/// It is cached, and plain bytes are the quickest to load.
 #[derive(Serialize, Deserialize)]
-pub struct Profile(Vec<([u8; 4], u8)>);
+pub struct Profile(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl Profile {
     pub fn of(record: &impl Searchable) -> Self {
@@ -117,16 +118,19 @@ impl Profile {
         vector.sort_by_key(|(term, _)| *term);
         vector.dedup_by_key(|(term, _)| *term);
         terms::normalize(&mut vector);
-        let packed =
-            |(term, weight): (Term, f32)| (term.to_be_bytes(), (weight * 255.0).ceil() as u8);
-        Self(vector.into_iter().map(packed).collect())
+        let mut bytes = Vec::new();
+        for (term, weight) in vector {
+            bytes.extend(term.to_be_bytes());
+            bytes.push((weight * 255.0).ceil() as u8);
+        }
+        Self(bytes)
     }
 
     fn weight(&self, term: Term) -> Option<f32> {
-        let at = self
-            .0
-            .binary_search_by_key(&term, |(term, _)| Term::from_be_bytes(*term));
-        Some(f32::from(self.0[at.ok()?].1) / 255.0)
+        let (entries, _) = self.0.as_chunks::<5>();
+        let at = entries.binary_search_by_key(&term.to_be_bytes(), |[term @ .., _]| *term);
+        let [.., weight] = entries[at.ok()?];
+        Some(f32::from(weight) / 255.0)
     }
 }
 

@@ -34,6 +34,7 @@ pub struct Ledger<'r> {
     outdated_backlog: Cell<Option<Rc<Backlog>>>,
     /// Among the tasks as they were stored when it was first asked for, and among those saved.
     stored_referrers: OnceCell<Referrers>,
+    referrer_lookups: Cell<usize>,
     saved_referrers: Referrers,
     /// The files that were met and could not be read, each with the cause.
     unreadable: RefCell<BTreeMap<String, String>>,
@@ -58,6 +59,7 @@ impl<'r> Ledger<'r> {
             backlog: OnceCell::new(),
             outdated_backlog: Cell::new(None),
             stored_referrers: OnceCell::new(),
+            referrer_lookups: Cell::new(0),
             saved_referrers: Referrers::default(),
             unreadable: RefCell::default(),
         })
@@ -183,13 +185,13 @@ impl<'r> Ledger<'r> {
 
     /// What the tasks on a shelf point at, as they were stored. Nobody has asked for those tasks,
     /// so one that cannot be read draws no warning.
-    fn stored_kin(&self, shelf: Shelf) -> model::Result<Vec<Kin>> {
-        Ok(summaries::on_shelf(self.repo, &self.files.unedited(), shelf)?.0)
+    fn stored_kin(&self, shelf: Shelf, looked_for: Option<TaskId>) -> model::Result<Vec<Kin>> {
+        Ok(summaries::on_shelf(self.repo, &self.files.unedited(), shelf, looked_for)?.0)
     }
 
     /// The completed tasks that have a parent, each with that.
     pub fn completed_children(&self) -> Result<Vec<(TaskId, TaskId)>> {
-        let kin = self.with_edits(self.stored_kin(Shelf::Closed)?, Shelf::Closed)?;
+        let kin = self.with_edits(self.stored_kin(Shelf::Closed, None)?, Shelf::Closed)?;
         Ok(kin
             .iter()
             .filter_map(|kin| Some((kin.id, kin.parent?)))
@@ -212,7 +214,7 @@ impl<'r> Ledger<'r> {
     /// The summaries of the records on a shelf, as they were stored.
     fn stored_summaries<S: Summary>(&self, shelf: Shelf) -> model::Result<Vec<S>> {
         let (summaries, unreadable) =
-            summaries::on_shelf(self.repo, &self.files.unedited(), shelf)?;
+            summaries::on_shelf(self.repo, &self.files.unedited(), shelf, None)?;
         self.unreadable.borrow_mut().extend(unreadable);
         Ok(summaries)
     }
@@ -316,19 +318,27 @@ impl Records for Ledger<'_> {
     }
 
     fn referrers(&self, id: TaskId) -> model::Result<BTreeSet<TaskId>> {
-        let stored = match self.stored_referrers.get() {
-            Some(stored) => stored,
-            None => {
-                let mut referrers = Referrers::default();
-                for shelf in [Shelf::Open, Shelf::Closed] {
-                    for kin in self.stored_kin(shelf)? {
-                        referrers.add(&kin);
-                    }
-                }
-                self.stored_referrers.get_or_init(|| referrers)
+        /// Looking through the cache this often costs as much as indexing all of it.
+        const FEW: usize = 8;
+        let saved = self.saved_referrers.of(id);
+        if let Some(stored) = self.stored_referrers.get() {
+            return Ok(&stored.of(id) | &saved);
+        }
+        let is_among_first = self
+            .referrer_lookups
+            .replace(self.referrer_lookups.get() + 1)
+            < FEW;
+        let mut stored = Referrers::default();
+        for shelf in [Shelf::Open, Shelf::Closed] {
+            for kin in self.stored_kin(shelf, is_among_first.then_some(id))? {
+                stored.add(&kin);
             }
-        };
-        Ok(&stored.of(id) | &self.saved_referrers.of(id))
+        }
+        let referrers = &stored.of(id) | &saved;
+        if !is_among_first {
+            self.stored_referrers.get_or_init(|| stored);
+        }
+        Ok(referrers)
     }
 }
 

@@ -159,7 +159,7 @@ type Entry<S> = (ShortId, Result<S, Unreadable>);
 type ShortId = [u8; 16];
 
 /// One folder at the top of a shelf.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Folder<'a> {
     name: String,
     tree: ShortId,
@@ -176,12 +176,15 @@ fn short(id: ObjectId) -> ShortId {
     std::array::from_fn(|n| id.as_bytes()[n])
 }
 
-/// The summaries of the records on a shelf, and the files there that cannot be read.
+/// The summaries of the records on a shelf, and the files there that cannot be read. Given a task
+/// to look for, it may leave out those that do not mention it.
 pub(super) fn on_shelf<S: Summary>(
     repo: &Repo,
     files: &Files<'_>,
     shelf: Shelf,
+    looked_for: Option<TaskId>,
 ) -> model::Result<(Vec<S>, Vec<Unreadable>)> {
+    let mention = looked_for.and_then(|id| postcard::to_allocvec(&id).ok());
     let top = S::Key::folder(shelf);
     let cache_file = format!("{}-of-{}", S::NAME, top.replace('/', "-"));
     let file = cache::read(repo, &cache_file);
@@ -194,6 +197,13 @@ pub(super) fn on_shelf<S: Summary>(
     let mut parsed = 0;
     for (name, tree) in files.folders(&top).map_err(storage_error)? {
         let old = cached.iter().find(|folder| folder.name == name);
+        if let (Some(old), Some(mention)) = (old, &mention)
+            && old.tree == short(tree)
+            && !old.entries.contains_str(mention)
+        {
+            folders.push(old.clone());
+            continue;
+        }
         let known: Option<Vec<Entry<S>>> =
             old.and_then(|old| postcard::from_bytes(&old.entries).ok());
         let (entries, encoded, passed_over) = match old.zip(known) {
