@@ -1,5 +1,6 @@
 //! From the process's arguments to its exit code.
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -25,7 +26,7 @@ pub fn main() -> ExitCode {
         },
         &ShellAdviser,
     );
-    let outcome = match CommandLine::try_parse_from(&args) {
+    let outcome = match parse(&args) {
         Ok(command_line) => command_line.run(&mut report),
         Err(help) if !help.use_stderr() => {
             let has_failed = help.print().is_err_and(|error| !report::is_closed(&error));
@@ -50,4 +51,29 @@ pub fn main() -> ExitCode {
         2 if is_called_as_hook => ExitCode::FAILURE,
         code => ExitCode::from(code),
     }
+}
+
+fn parse(args: &[OsString]) -> Result<CommandLine, clap::Error> {
+    match CommandLine::try_parse_from(args) {
+        Err(error) if error.kind() == ErrorKind::UnknownArgument => {
+            CommandLine::try_parse_from(args.iter().map(as_text)).map_err(|_| error)
+        }
+        parsed => parsed,
+    }
+}
+
+/// Hides the dash of `- a list` or `--force is ignored`, which can be no flag. Every text drops the
+/// line break that does so.
+fn as_text(arg: &OsString) -> OsString {
+    let after_dash = arg.to_str().and_then(|arg| arg.strip_prefix('-'));
+    let name = after_dash
+        .and_then(|rest| rest.split('=').next())
+        .unwrap_or_default();
+    let mut text = OsString::new();
+    // `-mTwo words` is a flag with its value.
+    if name.contains(char::is_whitespace) && !name.starts_with(char::is_alphabetic) {
+        text.push("\n");
+    }
+    text.push(arg);
+    text
 }

@@ -499,3 +499,20 @@ fn each_limit_has_a_hint_of_its_own() {
         has(&repo.exits(4, &command)["error"]["hint"], hint);
     }
 }
+
+#[test]
+fn words_that_begin_with_a_dash_are_text_and_a_misspelt_flag_is_not() {
+    let repo = Repo::new();
+    repo.ok("add '--force is ignored' --alias one --body '- a body'");
+    repo.ok("note one '- first\n- second'");
+    repo.ok("step add one '-5 degrees' --as ann");
+    let task = repo.task("one");
+    assert_eq!(
+        [&task["title"], &task["body"]],
+        ["--force is ignored", "- a body"]
+    );
+    assert_eq!(task["notes"][0]["text"], "- first\n- second");
+    assert_eq!(task["steps"][0]["text"], "-5 degrees");
+    repo.refuses(2, "note one --fiel", "--fiel");
+    repo.refuses(2, "note one '--fiel=a b'", "--fiel");
+}
