@@ -1,9 +1,9 @@
 //! Summaries of records, since parsing a thousand YAML files takes longer than a command may.
 //!
-//! Entries are keyed by object id, so none can be out of date.
+//! Each folder's are kept with the id of its tree, so none can be out of date.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use gix::bstr::ByteSlice;
 use serde::de::DeserializeOwned;
@@ -152,28 +152,17 @@ where
 
 /// The path of a file that cannot be read, and the cause.
 type Unreadable = (String, String);
-/// A blob, and what it holds.
-type Entry<S> = (ShortId, Result<S, Unreadable>);
-
-/// The first 128 bits of an object id.
-type ShortId = [u8; 16];
+type Entry<S> = Result<S, Unreadable>;
 
 /// One folder at the top of a shelf.
 #[derive(Clone, Serialize, Deserialize)]
 struct Folder<'a> {
     name: String,
-    tree: ShortId,
+    tree: Vec<u8>,
     count: usize,
     /// Encoded apart, so that only one folder's entries are unpacked at a time.
     #[serde(borrow)]
     entries: Cow<'a, [u8]>,
-    /// The short ids of the blobs that are worth no summary, one after another.
-    #[serde(borrow)]
-    passed_over: Cow<'a, [u8]>,
-}
-
-fn short(id: ObjectId) -> ShortId {
-    std::array::from_fn(|n| id.as_bytes()[n])
 }
 
 /// The summaries of the records on a shelf, and the files there that cannot be read. Given a task
@@ -194,117 +183,103 @@ pub(super) fn on_shelf<S: Summary>(
     let expected: usize = cached.iter().map(|folder| folder.count).sum();
     let mut summaries = Vec::with_capacity(expected + 2 * REWRITE_AT);
     let mut unreadable = Vec::new();
-    let mut parsed = 0;
+    let mut changes = 0;
     for (name, tree) in files.folders(&top).map_err(storage_error)? {
         let old = cached.iter().find(|folder| folder.name == name);
-        if let (Some(old), Some(mention)) = (old, &mention)
-            && old.tree == short(tree)
-            && !old.entries.contains_str(mention)
-        {
-            folders.push(old.clone());
-            continue;
-        }
-        let known: Option<Vec<Entry<S>>> =
-            old.and_then(|old| postcard::from_bytes(&old.entries).ok());
-        let (entries, encoded, passed_over) = match old.zip(known) {
-            Some((old, known)) if old.tree == short(tree) => {
-                (known, old.entries.clone(), old.passed_over.clone())
+        let current = old.filter(|old| old.tree == tree.as_bytes());
+        let entries = match (current, &mention) {
+            (Some(current), Some(mention)) if !current.entries.contains_str(mention) => {
+                Some(Vec::new())
             }
-            outdated => {
-                let known = outdated.into_iter().flat_map(|(_, known)| known).collect();
-                let mut blobs = blobs_in(repo, &format!("{top}/{name}"), tree)?;
-                let earlier = old.map_or(&[][..], |old| &old.passed_over);
-                let passed_over =
-                    pass_over::<S>(files, shelf, &mut blobs, &known, earlier, &mut parsed);
-                let entries = summarize(files, blobs, known, &mut parsed)?;
-                let encoded = postcard::to_allocvec(&entries).unwrap_or_default();
-                (entries, encoded.into(), passed_over.into())
-            }
+            (Some(current), _) => postcard::from_bytes(&current.entries).ok(),
+            (None, _) => None,
         };
-        folders.push(Folder {
-            name,
-            tree: short(tree),
-            count: entries.len(),
-            entries: encoded,
-            passed_over,
-        });
-        for (_, summary) in entries {
-            match summary {
+        let entries = if let Some((current, entries)) = current.zip(entries) {
+            folders.push(current.clone());
+            entries
+        } else {
+            let (mut entries, changed) =
+                changes_since::<S>(repo, &format!("{top}/{name}"), old, tree)?;
+            changes += changed.len();
+            bring_up_to_date(&mut entries, files, shelf, changed)?;
+            folders.push(Folder {
+                name,
+                tree: tree.as_bytes().to_owned(),
+                count: entries.len(),
+                entries: postcard::to_allocvec(&entries).unwrap_or_default().into(),
+            });
+            entries
+        };
+        for entry in entries {
+            match entry {
                 Ok(summary) => summaries.push(summary),
                 Err(file) => unreadable.push(file),
             }
         }
     }
-    if parsed >= REWRITE_AT {
+    if changes >= REWRITE_AT {
         cache::write(repo, &cache_file, &folders);
     }
     Ok((summaries, unreadable))
 }
 
-fn blobs_in(repo: &Repo, folder: &str, tree: ObjectId) -> model::Result<Vec<(String, ObjectId)>> {
-    let mut blobs = Vec::new();
-    let mut add = |path: &str, [_, blob]: [Option<ObjectId>; 2]| {
-        blobs.extend(blob.map(|blob| (path.to_owned(), blob)))
+/// The cached entries of a folder, and the paths of the files that have changed since. If git no
+/// longer has the cached tree, there are no entries and every file has changed.
+fn changes_since<S: Summary>(
+    repo: &Repo,
+    folder: &str,
+    cached: Option<&Folder<'_>>,
+    tree: ObjectId,
+) -> model::Result<(Vec<Entry<S>>, Vec<String>)> {
+    let paths_since = |old: Option<ObjectId>| {
+        let mut paths = Vec::new();
+        let diffed = repo.diff_trees(folder, [old, Some(tree)], &mut |path, _| {
+            paths.push(path.to_owned())
+        });
+        diffed.map(|()| paths)
     };
-    repo.diff_trees(folder, [None, Some(tree)], &mut add)
-        .map_err(storage_error)?;
-    Ok(blobs)
+    if let Some(cached) = cached
+        && let Ok(old) = ObjectId::try_from(&cached.tree[..])
+        && let Ok(entries) = postcard::from_bytes(&cached.entries)
+        && let Ok(paths) = paths_since(Some(old))
+    {
+        return Ok((entries, paths));
+    }
+    Ok((Vec::new(), paths_since(None).map_err(storage_error)?))
 }
 
-/// Takes the files that are worth no summary out of `blobs`, and returns their ids.
-fn pass_over<S: Summary>(
+fn bring_up_to_date<S: Summary>(
+    entries: &mut Vec<Entry<S>>,
     files: &Files<'_>,
     shelf: Shelf,
-    blobs: &mut Vec<(String, ObjectId)>,
-    known: &HashMap<ShortId, Result<S, Unreadable>>,
-    earlier: &[u8],
-    parsed: &mut usize,
-) -> Vec<u8> {
-    let telltales = S::telltales(shelf);
-    let earlier: HashSet<&ShortId> = earlier.as_chunks().0.iter().collect();
-    let is_worthless = |(path, blob): &mut (String, ObjectId)| {
-        if telltales.is_empty() || known.contains_key(&short(*blob)) {
-            return false;
-        }
-        if earlier.contains(&short(*blob)) {
-            return true;
-        }
-        *parsed += 1;
-        let file = files.read(path, S::Key::LIMIT).ok().flatten();
-        file.is_some_and(|file| !telltales.iter().any(|word| file.contains_str(word)))
+    changed: Vec<String>,
+) -> model::Result<()> {
+    let key_of = |entry: &Entry<S>| match entry {
+        Ok(summary) => Some(summary.key()),
+        Err((path, _)) => S::Key::at(path),
     };
-    blobs
-        .extract_if(.., is_worthless)
-        .flat_map(|(_, blob)| short(blob))
-        .collect()
-}
-
-/// Summarizes each file that `known` lacks, and adds their number to `parsed`.
-fn summarize<S: Summary>(
-    files: &Files<'_>,
-    blobs: Vec<(String, ObjectId)>,
-    mut known: HashMap<ShortId, Result<S, Unreadable>>,
-    parsed: &mut usize,
-) -> model::Result<Vec<Entry<S>>> {
-    let mut entries = Vec::new();
-    for (path, blob) in blobs {
-        let Some(id) = S::Key::at(&path) else {
-            continue;
-        };
-        if let Some(Ok(summary)) = known.remove(&short(blob))
-            && summary.key() == id
+    let changed: BTreeMap<_, _> = changed
+        .into_iter()
+        .filter_map(|path| Some((S::Key::at(&path)?, path)))
+        .collect();
+    entries.retain(|entry| key_of(entry).is_some_and(|id| !changed.contains_key(&id)));
+    let telltales = S::telltales(shelf);
+    for (id, path) in changed {
+        if !telltales.is_empty()
+            && let Ok(Some(file)) = files.read(&path, S::Key::LIMIT)
+            && !telltales.iter().any(|word| file.contains_str(word))
         {
-            entries.push((short(blob), Ok(summary)));
             continue;
         }
-        *parsed += 1;
         match tables::load(files, &id, &path) {
-            Ok(found) => entries.extend(found.map(|record| (short(blob), Ok(S::of(&record))))),
+            Ok(found) => entries.extend(found.map(|record| Ok(S::of(&record)))),
             Err(model::Error::Refused(Refusal::Unreadable { path, cause })) => {
-                entries.push((short(blob), Err((path, cause))));
+                entries.push(Err((path, cause)));
             }
             Err(error) => return Err(error),
         }
     }
-    Ok(entries)
+    // The order must not depend on what was cached.
+    entries.sort_by_key(key_of);
+    Ok(())
 }

@@ -293,3 +293,12 @@ fn a_step_that_two_clones_import_is_added_once() {
     assert_eq!(each(&a.task("T001")["steps"], "text"), ["Measure"]);
     assert_eq!(b.ok("conflicts")["conflicts"], json!([]));
 }
+
+#[test]
+fn a_plan_that_came_in_as_bare_checkboxes_gains_its_structure() {
+    let repo = Repo::new();
+    repo.write("plan.md", PLAN);
+    repo.ok("import plan.md --from markdown");
+    assert_eq!(counts(&repo.ok("import plan.md")), [0, 4, 0]);
+    assert_eq!(each(&repo.ok("list --ready")["tasks"], "alias"), ["T001"]);
+}

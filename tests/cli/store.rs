@@ -102,7 +102,13 @@ fn the_cache_never_changes_an_answer() {
     repo.ok("list");
     repo.ok("claim item-3");
     let expected = repo.ok("list");
+    // The trees of another repository's cache are not to be had here.
+    let other = repo.at("other");
+    other.git("init");
+    other.feed("import -", &page(90));
+    other.ok("list");
     for damage in [
+        "cp ../other/$f $f",
         "printf xx | dd of=$f bs=1 seek=400 conv=notrunc",
         ": > $f",
         "rm -r .git/handoff; touch .git/handoff",
