@@ -4,6 +4,7 @@
 mod contents;
 pub mod definition;
 mod entry;
+mod entry_of_task;
 mod file;
 pub mod folder;
 mod format;

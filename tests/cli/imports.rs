@@ -328,7 +328,10 @@ fn another_tracker_with_the_same_ids_overwrites_nothing() {
 #[test]
 fn an_issue_that_is_blocked_by_no_open_one_is_deferred() {
     let repo = Repo::new();
-    let blocked = |id: &str, by: &str| json!({"id": id, "title": id, "status": "blocked", "dependencies": link("blocks", by)});
+    let blocked = |id: &str, by: &str| {
+        let links = link("blocks", by);
+        json!({"id": id, "title": id, "status": "blocked", "dependencies": links})
+    };
     let closed = json!({"id": "a", "title": "a", "status": "closed"});
     import_beads(
         &repo,

@@ -203,7 +203,8 @@ fn of_a_cycle_the_link_to_a_later_task_is_left_out() {
 
 #[test]
 fn words_that_fit_no_column_are_kept() {
-    let table = "| ID | Task | Needs |\n|-|-|-|\n| A1 | Store |\n| A2 | Evict | A1 (its format) | a | b |\n";
+    let table = "| ID | Task | Needs |\n|-|-|-|\n| A1 | Store |\n\
+        | A2 | Evict | A1 (its format) | a | b |\n";
     let contents = read(Format::Markdown, table);
     assert_eq!(entry(&contents, "A1").body, "");
     assert_eq!(
