@@ -7,6 +7,7 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
 use super::contents::Contents;
+use super::entry::Part;
 use super::freeform::NamedHeadings;
 use super::line::{Line, classify};
 use super::plan::{numbered, spec_kit};
@@ -180,8 +181,14 @@ fn read_markdown(
         return Ok((format, contents));
     }
     key_by_titles(&mut contents);
-    if let Some(folder) = path.and_then(Path::parent) {
-        label_by_folder(&mut contents, folder);
+    match path.and_then(Path::parent) {
+        Some(folder) => label_by_folder(&mut contents, folder),
+        // Its folder may have given it a label before.
+        None => {
+            for entry in &mut contents.entries {
+                entry.unstated.push(Part::Labels);
+            }
+        }
     }
     Ok((format, contents))
 }

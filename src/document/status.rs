@@ -212,7 +212,7 @@ pub fn of_item(line: &str) -> Option<Marked<'_>> {
     })
 }
 
-/// The state and the title in `DONE: Title` or `Title (done)`.
+/// The state and the title in `DONE: Title`, `Title (done)` or `Title - done`.
 fn marked_by_word(line: &str) -> Option<(TaskState, &str)> {
     let of_mark = |mark: &str| {
         if mark.split(' ').count() <= 2 {
@@ -226,6 +226,14 @@ fn marked_by_word(line: &str) -> Option<(TaskState, &str)> {
     {
         return Some((state, title.trim_start_matches(['*', ' ']).trim_end()));
     }
-    let (title, mark) = line.strip_suffix(')')?.rsplit_once('(')?;
-    Some((of_mark(mark)?, title.trim_end()))
+    if let Some((title, mark)) = line
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once('('))
+    {
+        return Some((of_mark(mark)?, title.trim_end()));
+    }
+    let ends = [" — ", " – ", " - ", " [", " **"].map(|joint| line.rsplit_once(joint));
+    let is_done = |(_, mark): &(&str, &str)| is_among("done completed", &slug(mark));
+    let (title, _) = ends.into_iter().flatten().find(is_done)?;
+    Some((TaskState::Completed, title.trim_end()))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexSet;
+
 use super::{Sum, TaskState};
 
 /// One thing that an entry says, and that an edit of the file can change.
@@ -95,9 +97,24 @@ impl Facts {
 
     /// How many facts only one of the two has.
     pub fn distance(&self, other: &Self) -> usize {
-        let [own, other] = [self, other]
-            .map(|facts| HashSet::<_>::from_iter(facts.0.as_bytes().chunks(Fact::WIDTH)));
+        let [own, other] = [self, other].map(|facts| HashSet::<_>::from_iter(facts.each()));
         own.symmetric_difference(&other).count()
+    }
+
+    /// The facts of `versions`, without those of these that only some of them have.
+    pub(super) fn contrast_with(&self, versions: &[Self]) -> Self {
+        let own: HashSet<_> = self.each().collect();
+        let sets: Vec<HashSet<_>> = versions
+            .iter()
+            .map(|facts| facts.each().collect())
+            .collect();
+        let mut facts: IndexSet<_> = versions.iter().flat_map(Self::each).collect();
+        facts.retain(|fact| !own.contains(fact) || sets.iter().all(|set| set.contains(fact)));
+        Self(String::from_utf8_lossy(&Vec::from_iter(facts).concat()).into_owned())
+    }
+
+    fn each(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.as_bytes().chunks(Fact::WIDTH)
     }
 
     /// Makes each fact that said `old` say `new`.

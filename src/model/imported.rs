@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::{Fact, Facts, Line, Sum, TaskState, Unknown, WithUnknown};
+use super::{CommitId, Fact, Facts, Line, Sum, TaskState, Unknown, WithUnknown};
 
 /// What the last import saw of a task's entry.
 #[apply(stored)]
@@ -23,9 +23,8 @@ pub struct Imported {
     pub key: Option<Sum>,
     /// The facts of the imports before the last, newest first.
     pub earlier: Vec<String>,
-    /// The digest of the work tree from which it was last imported, if it has been edited there or
-    /// has a source.
-    pub edited_in: Option<Sum>,
+    /// Which copy of the file it was last imported from, if that lay in a work tree.
+    pub copy: Option<WithUnknown<FileCopy>>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -33,8 +32,8 @@ pub struct Imported {
 impl Imported {
     const EARLIER: usize = 8;
 
-    /// Has this follow `last`, as an edit of the file in `work_tree`.
-    pub fn after(self, last: Option<&Self>, work_tree: Option<Sum>) -> Self {
+    /// Has this follow `last`, as an edit of the file in `copy`.
+    pub fn after(self, last: Option<&Self>, copy: Option<FileCopy>) -> Self {
         let versions = last.into_iter().flat_map(Self::versions);
         Self {
             edits: Some(
@@ -43,7 +42,7 @@ impl Imported {
                     .saturating_add(1),
             ),
             earlier: versions.take(Self::EARLIER).cloned().collect(),
-            edited_in: work_tree,
+            copy: copy.map(Into::into),
             ..self
         }
     }
@@ -57,6 +56,12 @@ impl Imported {
         let versions = self.versions().map(|facts| Facts(facts.clone()));
         let closest = versions.min_by_key(|version| version.distance(entry))?;
         (closest.0 != self.facts).then_some(closest)
+    }
+
+    /// The facts against which an entry is new in all that any import has changed.
+    pub fn unlike(&self, entry: &Facts) -> Facts {
+        let versions = Vec::from_iter(self.versions().map(|facts| Facts(facts.clone())));
+        entry.contrast_with(&versions)
     }
 
     /// Its facts with `state`, if they say that it is completed.
@@ -86,4 +91,14 @@ pub struct Source {
     /// The digests of where it lay and of what it called itself.
     pub place: Sum,
     pub name: Sum,
+}
+
+/// A file as it stood in one work tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct FileCopy {
+    /// A digest of where that lies.
+    pub work_tree: Sum,
+    pub head: CommitId,
+    /// Whether `head` had the file just like that.
+    pub is_committed: bool,
 }

@@ -83,7 +83,7 @@ pub use self::holdings::{Holding, Holdings};
 pub use self::id::{
     AgentId, CommitId, Digest, EffortId, EventId, HandoffId, Id, MessageId, StepId, Sum, TaskId,
 };
-pub use self::imported::{Imported, Origin, Source};
+pub use self::imported::{FileCopy, Imported, Origin, Source};
 pub use self::invalid::InvalidInput;
 pub use self::keys::{
     AliasKey, DefinitionKey, GateKey, InboxItem, InboxKey, Mailbox, NameKey, NoteKey, OrderKey,

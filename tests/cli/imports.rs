@@ -185,7 +185,7 @@ fn a_file_gives_the_same_tasks_however_it_is_saved() {
             let repo = Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
             std::fs::write(repo.path.join("file"), bytes).unwrap();
             repo.ok("import file");
-            let varying = regex_lite::Regex::new("[ex]-[0-9a-z]{10}").unwrap();
+            let varying = regex_lite::Regex::new("[ex]-[0-9a-z]{10}|[0-9a-f]{40}").unwrap();
             varying.replace_all(&repo.text("export"), "").into_owned()
         });
         assert_eq!(others, [clean.clone(), clean]);

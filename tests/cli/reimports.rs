@@ -302,3 +302,48 @@ fn a_plan_that_came_in_as_bare_checkboxes_gains_its_structure() {
     assert_eq!(counts(&repo.ok("import plan.md")), [0, 4, 0]);
     assert_eq!(each(&repo.ok("list --ready")["tasks"], "alias"), ["T001"]);
 }
+
+#[test]
+fn a_copy_that_has_pulled_an_edit_can_undo_it() {
+    for is_committed_first in [true, false] {
+        let here = Repo::new();
+        here.commit("tasks.md", PLAN, "Plan");
+        let there = here.worktree("there");
+        here.ok("import tasks.md");
+        here.write("tasks.md", &PLAN.replacen("[ ]", "[x]", 1));
+        here.sh(if is_committed_first {
+            "git commit -qam Tick; git handoff import tasks.md"
+        } else {
+            "git handoff import tasks.md; git commit -qam Tick"
+        });
+        has(
+            &there.ok("import tasks.md")["warnings"],
+            "another work tree",
+        );
+
+        there.git("merge -q main");
+        assert_eq!(import(&there, "tasks.md", PLAN)["warnings"], json!([]));
+        assert_eq!(here.task("T001")["state"], "pending");
+    }
+}
+
+#[test]
+fn force_undoes_what_an_older_copy_has_left_standing() {
+    let here = Repo::new();
+    let there = here.worktree("there");
+    let table = |area: &str| format!("|ID|Task|Priority|Area|\n|-|-|-|-|\n|A1|Store|P1|{area}|\n");
+    import(&here, "plan.md", &table(""));
+    import(&there, "plan.md", &table("api"));
+    import(&here, "plan.md", &table("db"));
+    assert_eq!(here.task("A1")["labels"], json!(["api", "db"]));
+    here.ok("import plan.md --force --reason 'Only db'");
+    assert_eq!(here.task("A1")["labels"], json!(["db"]));
+}
+
+#[test]
+fn a_plan_on_stdin_keeps_the_label_of_its_folder() {
+    let repo = Repo::new();
+    import(&repo, "specs/maps/tasks.md", PLAN);
+    repo.feed("import -", PLAN);
+    assert_eq!(repo.ok("list --label maps")["total"], 4);
+}

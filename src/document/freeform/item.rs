@@ -89,6 +89,7 @@ impl<'a> Item<'a> {
             && !slug(&self.lead).starts_with("todo");
         if says_nothing(&headline)
             || self.is_detail()
+            || (self.checkbox.is_none() && is_prohibition(&headline))
             || (!asks && (is_report || headline.ends_with('?')))
         {
             return false;
@@ -153,6 +154,14 @@ pub fn without_number(heading: &str) -> (bool, String) {
         !is_among(GROUPS, &word),
         after.trim_start_matches(is_joint).to_owned(),
     )
+}
+
+fn is_prohibition(text: &str) -> bool {
+    let words = slug(text);
+    let forbids = ["do-not-", "dont-", "never-"]
+        .iter()
+        .any(|start| words.starts_with(start));
+    forbids && !words.contains("-forget")
 }
 
 fn says_nothing(text: &str) -> bool {

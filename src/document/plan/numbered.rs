@@ -16,6 +16,8 @@ use crate::document::line::{Line, Role};
 use crate::document::title;
 use crate::model::{InvalidInput, TaskState};
 
+const OPTIONAL: &str = "optional";
+
 pub fn is_one(lines: &[Line<'_>]) -> bool {
     checklist::has_ids(lines, id_of)
 }
@@ -72,11 +74,12 @@ pub fn read(lines: &[Line<'_>]) -> Result<Contents, InvalidInput> {
             .or(by_number.filter(|outer| known.contains(outer)))
             .or(group.and_then(|at| group_keys.get(&at).cloned()));
         if item.is_optional {
-            item.entry.add_labels("optional");
+            item.entry.add_labels(OPTIONAL);
         }
         contents.entries.push(item.finish(id_of));
     }
     let group_keys: HashSet<_> = group_keys.into_values().collect();
+    defer_skipped(&mut contents.entries);
     complete_groups(&mut contents.entries, &group_keys);
     contents
         .prose
@@ -109,6 +112,25 @@ fn group_entry(heading: &Heading<'_>) -> Option<Entry> {
     };
     entry.set_id(id);
     Some(entry)
+}
+
+/// An optional task whose parent is checked has been passed over.
+fn defer_skipped(entries: &mut [Entry]) {
+    let completed = entries
+        .iter()
+        .filter(|entry| entry.state() == TaskState::Completed);
+    let completed: HashSet<_> = completed.filter_map(|entry| entry.key.clone()).collect();
+    for entry in entries {
+        if entry.state() == TaskState::Pending
+            && entry.labels.iter().any(|label| label == OPTIONAL)
+            && entry
+                .parent
+                .as_ref()
+                .is_some_and(|parent| completed.contains(parent))
+        {
+            entry.state = Some(TaskState::Deferred);
+        }
+    }
 }
 
 /// A heading has no box to check, so it is completed when all of its items are.

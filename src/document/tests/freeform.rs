@@ -195,3 +195,11 @@ fn work_that_only_sounds_like_nothing_or_like_criteria_is_a_task() {
     assert!(contents.entries[2].steps.is_empty());
     assert_eq!(Vec::from_iter(contents.skipped.into_values()), [1]);
 }
+
+#[test]
+fn an_item_is_marked_done_in_many_ways_and_a_prohibition_is_no_work() {
+    for mark in ["— DONE", "- done", "[DONE]", "**DONE**"] {
+        let text = format!("## Next steps\n- Add limits {mark}\n- Do NOT touch `legacy/`\n");
+        assert_eq!(states(&notes(&text)), ["Add limits completed"]);
+    }
+}

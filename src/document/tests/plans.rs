@@ -218,3 +218,12 @@ fn a_dependency_that_is_denied_is_none() {
     let plan = "- [ ] T001 [P] Store\n- [ ] T002 [P] Draw, which is not blocked by T001\n";
     assert_eq!(structure(&read(Format::SpecKit, plan)), ["T001", "T002"]);
 }
+
+#[test]
+fn an_optional_task_below_a_checked_one_is_deferred() {
+    let plan = "- [x] 1. Cache\n  - [ ]* 1.1 Test it\n";
+    assert_eq!(
+        states(&read(Format::Kiro, plan)),
+        ["Cache completed", "Test it deferred"]
+    );
+}

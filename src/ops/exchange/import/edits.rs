@@ -9,7 +9,7 @@ use super::new_task;
 use super::owners::Owners;
 use super::placed::Placed;
 use crate::document::{Entry, Part};
-use crate::engine::Transaction;
+use crate::engine::{Context, Transaction};
 use crate::error::Result;
 use crate::model::text::slug;
 use crate::model::{
@@ -49,10 +49,9 @@ impl<'a> Edits<'a> {
                 Facts(last.facts.clone())
             }
             (Some(stamp), _) => stamp.facts.clone(),
+            (None, Some(last)) if tx.force.is_some() => last.unlike(&entry.facts()),
             (None, Some(last)) => {
-                if tx.force.is_none() {
-                    outdated = outdated_base(last, placed);
-                }
+                outdated = outdated_base(tx.cx, last, placed);
                 Facts(last.facts.clone())
             }
             (None, None) => present.facts(),
@@ -85,11 +84,9 @@ impl<'a> Edits<'a> {
     pub fn may_be_other_work(&self) -> bool {
         let Self { task, entry, .. } = self;
         let is_begun = task.owner.is_some() || task.state == TaskState::Completed;
-        if !is_begun
-            || entry.key.is_none()
-            || entry.state() == task.state
-            || !self.is_new(Fact::Title(&entry.title))
-        {
+        let has_work =
+            (is_begun && entry.state() != task.state) || task.notes.len() > entry.notes.len();
+        if !has_work || entry.key.is_none() || !self.is_new(Fact::Title(&entry.title)) {
             return false;
         }
         let [old, new] = [slug(&task.title), slug(&entry.title)];
@@ -368,15 +365,15 @@ impl<'a> Edits<'a> {
 }
 
 /// What the file said before, if it is a copy that lacks what another work tree has imported.
-fn outdated_base(last: &Imported, placed: &Placed<'_>) -> Option<Facts> {
+fn outdated_base(cx: &Context, last: &Imported, placed: &Placed<'_>) -> Option<Facts> {
     let Placed { entry, file, .. } = placed;
-    if file.work_tree.is_none() || file.work_tree == last.edited_in {
-        return None;
-    }
+    let own = placed.copy?;
+    let other = last.copy.as_ref()?.known;
     let is_plan = last.source.is_some() && file.read.format.can_be_renumbered();
-    match last.earlier_version_like(&entry.facts()) {
-        // A box is seldom unchecked, so this copy is taken to be older than the first import.
+    let base = match last.earlier_version_like(&entry.facts()) {
+        // A box is seldom unchecked, so this copy may be older than the first import.
         None if is_plan && entry.state().is_open() => last.before_completion(entry.state()),
         earlier => earlier,
-    }
+    }?;
+    (!own.follows(cx, other)).then_some(base)
 }

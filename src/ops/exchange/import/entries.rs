@@ -1,5 +1,6 @@
 //! Taking in the entries of files: new ones become tasks, and known ones bring their edits.
 
+use super::copies::OwnCopy;
 use super::file::File;
 use super::importer::{Importer, located};
 use super::owners::Owners;
@@ -10,8 +11,13 @@ use crate::engine::Transaction;
 use crate::error::Result;
 
 /// Links are dropped before any is added, so that no cycle forms in passing.
-pub fn take_in(tx: &mut Transaction<'_>, files: &[File], owners: Owners) -> Result<Summary> {
-    let all = placed::place_all(tx, files)?;
+pub fn take_in(
+    tx: &mut Transaction<'_>,
+    files: &[File],
+    copy: Option<&OwnCopy>,
+    owners: Owners,
+) -> Result<Summary> {
+    let all = placed::place_all(tx, files, copy)?;
     let mut importer = Importer {
         tx,
         owners,

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use crate::document::{Entry, SourceFile};
 use crate::engine::Context;
-use crate::model::Sum;
 use crate::model::text::slug;
 
 pub struct File {
@@ -15,23 +14,13 @@ pub struct File {
     /// Its path from the top of the work tree, which is the same in every clone. A file outside has
     /// its whole path, and a text that came in no file has none.
     pub path: Option<String>,
-    /// The digest of the work tree that it lies in. Only such a file can be a copy of another's.
-    pub work_tree: Option<Sum>,
 }
 
 impl File {
     pub fn new(cx: &Context, read: SourceFile) -> Self {
         let name = read.path.as_deref().and_then(Path::file_name);
         let path = read.path.as_deref().map(|path| in_work_tree(cx, path));
-        let is_inside = path
-            .as_ref()
-            .is_some_and(|path| Path::new(path).is_relative());
         Self {
-            work_tree: if is_inside {
-                cx.place().map(|place| place.sum())
-            } else {
-                None
-            },
             name: name.map_or("stdin".into(), |name| name.to_string_lossy().into_owned()),
             path,
             read,

@@ -3,6 +3,7 @@
 
 mod additions;
 mod aliases;
+mod copies;
 mod edits;
 mod entries;
 mod export;

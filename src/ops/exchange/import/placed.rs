@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use super::copies::OwnCopy;
 use super::file::{self, File};
 use super::identity;
 use super::members::{Members, digest_of};
@@ -17,6 +18,7 @@ pub struct Placed<'a> {
     pub id: TaskId,
     pub entry: Entry,
     pub file: &'a File,
+    pub copy: Option<&'a OwnCopy>,
     source: Source,
     /// The tasks that had its id before the plan was renumbered, and that no entry is now.
     pub displaced: Vec<TaskId>,
@@ -78,14 +80,18 @@ impl Placed<'_> {
             source: entry.key.is_some().then(|| (*source).into()),
             key: entry.key.as_deref().map(digest_of),
             earlier: Vec::new(),
-            edited_in: entry.key.as_ref().and(file.work_tree),
+            copy: entry.key.as_ref().and(self.copy).map(|own| own.copy.into()),
             unknown: Unknown::new(),
         }
     }
 }
 
 /// The entries of all files, in their order.
-pub fn place_all<'a>(tx: &Transaction<'_>, files: &'a [File]) -> Result<Vec<Placed<'a>>> {
+pub fn place_all<'a>(
+    tx: &Transaction<'_>,
+    files: &'a [File],
+    copy: Option<&'a OwnCopy>,
+) -> Result<Vec<Placed<'a>>> {
     let mut entries = files.iter().flat_map(|file| &file.read.contents.entries);
     let mut sources = Sources::default();
     if entries.any(|entry| entry.key.is_some()) {
@@ -95,7 +101,7 @@ pub fn place_all<'a>(tx: &Transaction<'_>, files: &'a [File]) -> Result<Vec<Plac
     let mut all = Vec::new();
     for file in files {
         let (source, members) = sources.identify(file.place(), &file.read);
-        all.extend(place(tx, file, source, &members)?);
+        all.extend(place(tx, file, copy, source, &members)?);
     }
     Ok(all)
 }
@@ -103,6 +109,7 @@ pub fn place_all<'a>(tx: &Transaction<'_>, files: &'a [File]) -> Result<Vec<Plac
 fn place<'a>(
     tx: &Transaction<'_>,
     file: &'a File,
+    copy: Option<&'a OwnCopy>,
     source: Source,
     members: &Members,
 ) -> Result<Vec<Placed<'a>>> {
@@ -118,6 +125,7 @@ fn place<'a>(
             id: *id,
             entry: entry.clone(),
             file,
+            copy,
             source,
             displaced: Vec::new(),
         };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::copies::OwnCopy;
 use super::file::File;
 use super::owners::Owners;
 use super::summary::Summary;
@@ -46,7 +47,7 @@ pub fn import(cx: &Context, request: &Import) -> Result<Written<ImportOutcome>> 
             if path.is_dir() {
                 let found = document::folder::read(&path, &request.hints)?;
                 let digests: String = found.digests.iter().map(Digest::to_string).collect();
-                import_files(cx, request, found.files, Digest::of(digests))?
+                import_files(cx, request, found.files, Some(&path), Digest::of(digests))?
             } else {
                 let text = document::read_file(typed, limits::IMPORT)?;
                 import_text(cx, request, &text, Some(&path))?
@@ -92,7 +93,7 @@ fn import_text<'r>(
 ) -> Result<Saved<'r, Summary>> {
     if request.hints.format.is_some() || !export::is_export(text) {
         let file = document::read_any(text, path, &request.hints)?;
-        return import_files(cx, request, vec![file], Digest::of(text));
+        return import_files(cx, request, vec![file], path, Digest::of(text));
     }
     let records = export::read(text)?;
     limits::IMPORTED_RECORDS.check(records.len())?;
@@ -107,12 +108,14 @@ fn import_files<'r>(
     cx: &'r Context,
     request: &Import,
     files: Vec<SourceFile>,
+    path: Option<&Path>,
     content: Digest,
 ) -> Result<Saved<'r, Summary>> {
     limits::IMPORTED_RECORDS.check(files.iter().map(|file| file.contents.entries.len()).sum())?;
     let files: Vec<_> = files.into_iter().map(|file| File::new(cx, file)).collect();
+    let copy = path.and_then(|path| OwnCopy::of(cx, path));
     let saved = cx.write(Reach::Local, &fingerprint(request, content), |tx| {
-        entries::take_in(tx, &files, request.owners)
+        entries::take_in(tx, &files, copy.as_ref(), request.owners)
     })?;
     let Summary {
         added,
@@ -175,7 +178,7 @@ pub fn has_edits(cx: &Context, path: &Path, text: &str) -> Result<bool> {
         },
     )];
     let tried = trial.write(Reach::Local, &(), |tx| {
-        entries::take_in(tx, &files, Owners::Kept)
+        entries::take_in(tx, &files, None, Owners::Kept)
     })?;
     Ok(tried.value.changes_anything())
 }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::members::Members;
-use crate::document::{Entry, SourceFile};
+use crate::document::{Entry, Format, SourceFile};
 use crate::model::text::slug;
 use crate::model::{Source, SourceItem, Sum, TitleFact};
 
@@ -36,10 +36,12 @@ struct Overlap {
 }
 
 impl Overlap {
-    /// For a file in the source's place and under its heading. A single title may just have been
+    /// For a file in the source's place and under its heading. A few titles may just have been
     /// reworded.
-    fn is_not_replaced(self) -> bool {
-        self.other_date <= self.same_title && (self.same_title > 0 || self.other_title <= 1)
+    fn is_not_replaced(self, format: Format) -> bool {
+        // A plan has its own path, but all trackers of a kind share one place.
+        let few = if format.can_be_renumbered() { 2 } else { 1 };
+        self.other_date <= self.same_title && (self.same_title > 0 || self.other_title <= few)
     }
 
     /// For a file in the source's place and under another heading.
@@ -116,7 +118,7 @@ impl Sources {
             }
             let overlap = overlap(members, file, sample);
             let is_it = match (is_in_place, has_name) {
-                (true, true) => overlap.is_not_replaced(),
+                (true, true) => overlap.is_not_replaced(file.format),
                 (true, false) => overlap.is_renamed(),
                 (false, _) => overlap.is_moved(is_file),
             };

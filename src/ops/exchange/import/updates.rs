@@ -145,7 +145,7 @@ impl<'a> Importer<'a, '_> {
         if !is_updated && !has_caught_up {
             return Ok(false);
         }
-        set.imported = Some(imported.after(last, placed.file.work_tree));
+        set.imported = Some(imported.after(last, placed.copy.map(|own| own.copy)));
         self.edit(placed, task.id, set)?;
 
         if let Some(action) = state {
