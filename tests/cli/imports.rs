@@ -369,3 +369,14 @@ fn a_list_of_github_with_fewer_keys_erases_nothing() {
         assert_eq!(task[key], before[key]);
     }
 }
+
+#[test]
+fn an_issue_that_is_reopened_keeps_its_assignee() {
+    let repo = Repo::new();
+    for status in ["closed", "in_progress"] {
+        let issue = json!({"id": "a", "title": "A", "status": status, "assignee": "bo"});
+        assert_eq!(import_beads(&repo, &[issue])["problems"], json!([]));
+    }
+    let task = repo.task("a");
+    assert_eq!([&task["state"], &task["owner"]], ["in_progress", "bo"]);
+}

@@ -13,8 +13,8 @@ use crate::engine::{Context, Transaction};
 use crate::error::Result;
 use crate::model::text::slug;
 use crate::model::{
-    Action, Edge, Edit, Fact, Facts, Imported, InvalidInput, Line, Priority, Step, StepId, Task,
-    TaskId, TaskState, Text, Title,
+    Action, Actor, Edge, Edit, Fact, Facts, Imported, InvalidInput, Line, Priority, Step, StepId,
+    Task, TaskId, TaskState, Text, Title,
 };
 
 /// What takes an entry's edits in, in the order in which it has to be done.
@@ -159,21 +159,28 @@ impl<'a> Edits<'a> {
                 text: note.text,
             }));
 
-        let owner = owners.of(tx, entry)?;
-        let is_renamed = self.is_new(Fact::Owner(entry.owner.as_deref().unwrap_or_default()));
-        let is_open = is_reopened || task.state.is_open();
-        if owners == Owners::Kept
-            && is_renamed
-            && !entry.unstated.contains(&Part::Owner)
-            && owner.as_ref() != task.holder()
-            && (is_open || entry.key.is_none())
-        {
-            changes.actions.push(match owner {
-                Some(to) => Action::Assign { task: id, to },
-                None => Action::Release { task: id },
-            });
+        if owners == Owners::Kept && !entry.unstated.contains(&Part::Owner) {
+            changes
+                .actions
+                .extend(self.owner(owners.of(tx, entry)?, is_reopened));
         }
         Ok(changes)
+    }
+
+    /// The action that gives the task to its entry's owner, if that has changed.
+    fn owner(&self, owner: Option<Actor>, is_reopened: bool) -> Option<Action> {
+        let Self { task, entry, .. } = self;
+        let is_renamed = self.is_new(Fact::Owner(entry.owner.as_deref().unwrap_or_default()));
+        let is_changed = match &entry.key {
+            // Reopening takes a task from its owner, though its tracker may still name them.
+            Some(_) if is_reopened => owner.is_some(),
+            Some(_) if !task.state.is_open() => false,
+            _ => is_renamed && owner.as_ref() != task.holder(),
+        };
+        is_changed.then_some(match owner {
+            Some(to) => Action::Assign { task: task.id, to },
+            None => Action::Release { task: task.id },
+        })
     }
 
     /// The action that puts the task in its entry's state, if that has changed.
