@@ -3,9 +3,9 @@
 use super::details::TaskDetails;
 use super::fields::Fields;
 use super::{graph, order};
-use crate::engine::{Context, Reach, Written, fresh};
+use crate::engine::{Context, Reach, Transaction, Written, fresh};
 use crate::error::Result;
-use crate::model::{Action, Brief, Headline, Span, Title};
+use crate::model::{Action, Brief, Edit, Headline, Span, TaskId, Title};
 use crate::ops::evidence::verify;
 use crate::warning::Warning;
 
@@ -33,15 +33,9 @@ pub fn add(cx: &Context, request: &AddTask) -> Result<Written<Added>> {
     let reach = if *claim { Reach::Claim } else { Reach::Local };
     let mut similar = None;
     let saved = cx.write(reach, &("add", title, fields, claim, lease), |tx| {
-        let task = fresh();
         similar = Headline::similar(tx.ledger.headlines()?, title);
-        let with = Box::new(fields.resolve(tx)?);
-        tx.emit(Action::Add {
-            task,
-            title: title.clone(),
-            head: cx.repo.head(),
-            with,
-        })?;
+        let with = fields.resolve(tx)?;
+        let task = emit_add(tx, title, with)?;
         if *claim {
             tx.emit(Action::Claim {
                 task,
@@ -64,4 +58,16 @@ pub fn add(cx: &Context, request: &AddTask) -> Result<Written<Added>> {
         task: TaskDetails::read(&saved.ledger, saved.value, cx.now())?,
         undecided: undecided.transpose()?,
     }))
+}
+
+/// Adds a task that begins at the commit that is checked out.
+pub(super) fn emit_add(tx: &mut Transaction<'_>, title: &Title, with: Edit) -> Result<TaskId> {
+    let task = fresh();
+    tx.emit(Action::Add {
+        task,
+        title: title.clone(),
+        head: tx.cx.repo.head(),
+        with: Box::new(with),
+    })?;
+    Ok(task)
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::details::{TaskDetails, changed, write_one};
-use super::several::{TaskNames, all_changed};
+use super::details::{TaskDetails, all_changed, changed, write_one};
+use super::several::TaskNames;
 use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::Result;
 use crate::model::calendar::When;

@@ -26,8 +26,17 @@ pub struct Relative {
 }
 
 impl TaskDetails {
-    /// The backlog is read only for a task that has relatives.
     pub fn of(ledger: &Ledger<'_>, task: Task, now: Timestamp) -> Result<Self> {
+        Self::sharing_backlog(ledger, task, now, &mut None)
+    }
+
+    /// The backlog is read only for a task that has relatives, and is left in `shared` for the next.
+    fn sharing_backlog(
+        ledger: &Ledger<'_>,
+        task: Task,
+        now: Timestamp,
+        shared: &mut Option<Rc<Backlog>>,
+    ) -> Result<Self> {
         let mut task = task.at(now);
         // A purge by release 0.1 could leave a task waiting for a handoff that is gone.
         for handoff in &mut task.handoffs {
@@ -41,8 +50,10 @@ impl TaskDetails {
             .all(|tasks| tasks.is_empty())
         {
             Rc::new(Backlog::default())
+        } else if let Some(backlog) = shared {
+            backlog.clone()
         } else {
-            ledger.backlog_at(now)?
+            shared.insert(ledger.backlog_at(now)?).clone()
         };
         let relatives = |tasks: Vec<Task>| {
             let mut relatives = Vec::new();
@@ -73,13 +84,22 @@ impl TaskDetails {
     }
 
     pub fn read_all(ledger: &Ledger<'_>, ids: &[TaskId], now: Timestamp) -> Result<Vec<Self>> {
-        ids.iter().map(|id| Self::read(ledger, *id, now)).collect()
+        let mut backlog = None;
+        ids.iter()
+            .map(|id| Self::sharing_backlog(ledger, ledger.require(id)?, now, &mut backlog))
+            .collect()
     }
 }
 
 /// The outcome of a write to one task.
 pub fn changed(saved: &Saved<'_, TaskId>) -> Result<Written<TaskDetails>> {
     Ok(saved.outcome(TaskDetails::read(&saved.ledger, saved.value, saved.now())?))
+}
+
+/// The outcome of a write to several tasks.
+pub fn all_changed(saved: &Saved<'_, impl AsRef<[TaskId]>>) -> Result<Written<Vec<TaskDetails>>> {
+    let tasks = TaskDetails::read_all(&saved.ledger, saved.value.as_ref(), saved.now())?;
+    Ok(saved.outcome(tasks))
 }
 
 /// Makes a write of one event to one task.

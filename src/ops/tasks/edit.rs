@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::details::{TaskDetails, changed, write_one};
+use super::details::{TaskDetails, all_changed, changed, write_one};
 use super::fields::Fields;
 use super::graph;
-use super::several::{TaskNames, all_changed};
+use super::several::TaskNames;
 use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::{Error, Result};
 use crate::model::{Action, Edit, StepId, Task, TaskState, Text};
@@ -46,7 +46,7 @@ pub fn update(cx: &Context, request: &UpdateTasks) -> Result<Written<Vec<TaskDet
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;
     completion::settle_snapshots(cx, &saved)?;
     if fields.links_tasks() {
-        graph::check_links(cx, &saved.ledger, saved.value.ids())?;
+        graph::check_links(cx, &saved.ledger, saved.value.as_ref())?;
     }
     all_changed(&saved)
 }

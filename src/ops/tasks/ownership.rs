@@ -1,8 +1,8 @@
 //! Taking tasks, keeping them, and giving them up.
 
-use super::details::{TaskDetails, changed};
+use super::details::{TaskDetails, all_changed, changed};
 use super::filter::Filter;
-use super::several::{TaskNames, all_changed};
+use super::several::TaskNames;
 use super::{order, unconfirmed};
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh};
 use crate::error::{Error, Result};
@@ -188,11 +188,7 @@ pub fn release(
         }
         Ok(tasks)
     })?;
-    Ok(saved.outcome(TaskDetails::read_all(
-        &saved.ledger,
-        &saved.value,
-        cx.now(),
-    )?))
+    all_changed(&saved)
 }
 
 fn named_or_own(tx: &Transaction<'_>, name: Option<&RecordName>) -> Result<Vec<Brief>> {
@@ -312,11 +308,7 @@ pub fn renew(
         Ok(renewed)
     })?;
     cx.warn_all(lost);
-    Ok(saved.outcome(TaskDetails::read_all(
-        &saved.ledger,
-        &saved.value,
-        cx.now(),
-    )?))
+    all_changed(&saved)
 }
 
 /// A lease that was taken over is the very thing that its holder wants to hear of.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::details::TaskDetails;
+use super::add::emit_add;
+use super::details::{TaskDetails, all_changed};
 use super::fields::Fields;
 use super::graph;
-use crate::engine::{Context, Reach, Written, fresh};
+use crate::engine::{Context, Reach, Written};
 use crate::error::{Error, Result};
 use crate::model::{Action, AliasKey, Edit, Refusal, TaskId, Title, limits};
 use crate::store::Ledger;
@@ -23,15 +24,8 @@ pub fn add_plan(cx: &Context, plan: &[PlannedTask]) -> Result<Written<Vec<TaskDe
     let saved = cx.write(Reach::Local, &("plan", plan), |tx| {
         let mut ids = Vec::new();
         for PlannedTask { title, fields } in plan {
-            let task = fresh();
-            let with = Box::new(fields.resolve_without_links(tx)?);
-            tx.emit(Action::Add {
-                task,
-                title: title.clone(),
-                head: cx.repo.head(),
-                with,
-            })?;
-            ids.push(task);
+            let with = fields.resolve_without_links(tx)?;
+            ids.push(emit_add(tx, title, with)?);
         }
         for (task, PlannedTask { fields, .. }) in ids.iter().zip(plan) {
             if fields.links_tasks() {
@@ -45,11 +39,7 @@ pub fn add_plan(cx: &Context, plan: &[PlannedTask]) -> Result<Written<Vec<TaskDe
         Ok(ids)
     })?;
     graph::check_links(cx, &saved.ledger, &saved.value)?;
-    Ok(saved.outcome(TaskDetails::read_all(
-        &saved.ledger,
-        &saved.value,
-        cx.now(),
-    )?))
+    all_changed(&saved)
 }
 
 fn check_aliases(plan: &[PlannedTask]) -> Result<(), Refusal> {

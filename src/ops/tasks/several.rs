@@ -3,8 +3,7 @@
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::details::TaskDetails;
-use crate::engine::{RecordName, Saved, Transaction, Written, fresh};
+use crate::engine::{RecordName, Transaction, fresh};
 use crate::error::Result;
 use crate::model::{Task, TaskId};
 
@@ -64,16 +63,11 @@ pub(super) enum Changed {
     Several(Vec<TaskId>),
 }
 
-impl Changed {
-    pub fn ids(&self) -> &[TaskId] {
+impl AsRef<[TaskId]> for Changed {
+    fn as_ref(&self) -> &[TaskId] {
         match self {
             Self::One(id) => std::slice::from_ref(id),
             Self::Several(ids) => ids,
         }
     }
-}
-
-pub(super) fn all_changed(saved: &Saved<'_, Changed>) -> Result<Written<Vec<TaskDetails>>> {
-    let tasks = TaskDetails::read_all(&saved.ledger, saved.value.ids(), saved.now())?;
-    Ok(saved.outcome(tasks))
 }
