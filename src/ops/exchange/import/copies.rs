@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::engine::Context;
-use crate::model::FileCopy;
+use crate::model::{CommitId, FileCopy};
 
 /// The file or folder that is being imported.
 pub struct OwnCopy {
@@ -19,6 +19,8 @@ impl OwnCopy {
     /// Nothing for a path outside the work tree, which is nobody's copy.
     pub fn of(cx: &Context, path: &Path) -> Option<Self> {
         path.strip_prefix(cx.repo.work_dir().ok()?).ok()?;
+        let work_tree = cx.place()?.sum();
+        let head = cx.repo.head()?;
         let status = [
             "--literal-pathspecs",
             "--no-optional-locks",
@@ -30,8 +32,8 @@ impl OwnCopy {
         let changes = cx.repo.git(status).args([path]).text();
         Some(Self {
             copy: FileCopy {
-                work_tree: cx.place()?.sum(),
-                head: cx.repo.head()?,
+                work_tree,
+                head,
                 is_committed: changes.is_ok_and(|changes| changes.is_empty()),
             },
             path: path.to_owned(),
@@ -45,16 +47,12 @@ impl OwnCopy {
             return true;
         }
         *self.answers.borrow_mut().entry(other).or_insert_with(|| {
-            let head = other.head.to_string();
-            let descends = cx
-                .repo
-                .git(["merge-base", "--is-ancestor", &head, "HEAD"])
-                .succeeds();
-            descends && (other.is_committed || self.was_committed_after(cx, &head))
+            cx.repo.contains(self.copy.head, other.head)
+                && (other.is_committed || self.was_committed_after(cx, other.head))
         })
     }
 
-    fn was_committed_after(&self, cx: &Context, commit: &str) -> bool {
+    fn was_committed_after(&self, cx: &Context, commit: CommitId) -> bool {
         let later = format!("{commit}..HEAD");
         let list = cx
             .repo
