@@ -33,6 +33,7 @@ pub struct Edits<'a> {
     present: Entry,
     /// What the file said before.
     before: Facts,
+    pub is_edited: bool,
     /// Its file lacks an edit that was imported from another work tree.
     pub is_outdated: bool,
 }
@@ -41,6 +42,7 @@ impl<'a> Edits<'a> {
     pub fn new(tx: &Transaction<'_>, task: &'a Task, placed: &'a Placed<'_>) -> Self {
         let entry = &placed.entry;
         let present = Entry::from(task);
+        let facts = entry.facts();
         let mut outdated = None;
         let before = match (&entry.stamp, &task.imported) {
             // This very page has been imported before, and its stamp no longer tells what it then
@@ -49,24 +51,23 @@ impl<'a> Edits<'a> {
                 Facts(last.facts.clone())
             }
             (Some(stamp), _) => stamp.facts.clone(),
-            (None, Some(last)) if tx.force.is_some() => last.unlike(&entry.facts()),
+            (None, Some(last)) if tx.force.is_some() => last.unlike(&facts),
             (None, Some(last)) => {
-                outdated = outdated_base(tx.cx, last, placed);
+                outdated = outdated_base(tx.cx, last, placed, &facts);
                 Facts(last.facts.clone())
             }
             (None, None) => present.facts(),
         };
+        let is_outdated = outdated.is_some();
+        let before = outdated.unwrap_or(before);
         Self {
             task,
             entry,
             present,
-            is_outdated: outdated.is_some(),
-            before: outdated.unwrap_or(before),
+            is_edited: facts != before,
+            before,
+            is_outdated,
         }
-    }
-
-    pub fn is_edited(&self) -> bool {
-        self.entry.facts() != self.before
     }
 
     pub fn is_renumbered(&self) -> bool {
@@ -102,7 +103,7 @@ impl<'a> Edits<'a> {
         let Self { task, entry, .. } = self;
         let id = task.id;
         let mut changes = Changes::default();
-        if !self.is_edited() {
+        if !self.is_edited {
             return Ok(changes);
         }
         let mut set = self.fields()?;
@@ -372,12 +373,17 @@ impl<'a> Edits<'a> {
 }
 
 /// What the file said before, if it is a copy that lacks what another work tree has imported.
-fn outdated_base(cx: &Context, last: &Imported, placed: &Placed<'_>) -> Option<Facts> {
+fn outdated_base(
+    cx: &Context,
+    last: &Imported,
+    placed: &Placed<'_>,
+    facts: &Facts,
+) -> Option<Facts> {
     let Placed { entry, file, .. } = placed;
     let own = placed.copy?;
     let other = last.copy.as_ref()?.known;
     let is_plan = last.source.is_some() && file.read.format.can_be_renumbered();
-    let base = match last.earlier_version_like(&entry.facts()) {
+    let base = match last.earlier_version_like(facts) {
         // A box is seldom unchecked, so this copy may be older than the first import.
         None if is_plan && entry.state().is_open() => last.before_completion(entry.state()),
         earlier => earlier,

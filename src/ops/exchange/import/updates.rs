@@ -51,7 +51,7 @@ impl<'a> Importer<'a, '_> {
             wants_alias: entry.key.is_some() && entry.alias.is_some() && task.alias.is_none(),
             is_renumbered: edits.is_renumbered(),
         };
-        if !(edits.is_edited() || pending.wants_alias || pending.is_renumbered) {
+        if !(edits.is_edited || pending.wants_alias || pending.is_renumbered) {
             self.summary.unchanged += 1;
             return Ok(None);
         }
