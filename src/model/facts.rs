@@ -84,9 +84,7 @@ impl Facts {
 
     pub fn has(&self, fact: Fact<'_>) -> bool {
         let sum = fact.sum();
-        self.0
-            .as_bytes()
-            .chunks(Fact::WIDTH)
+        self.each()
             .any(|known| sum.body().as_bytes().starts_with(known))
     }
 
@@ -124,11 +122,10 @@ impl Facts {
 
     /// Puts each of `new` in the place of the corresponding one of `old`.
     pub(super) fn replace(&mut self, old: Vec<Fact<'_>>, new: Vec<Fact<'_>>) {
-        let [old, new] = [Self::of(old).0, Self::of(new).0];
-        let [old, new] = [&old, &new].map(|facts| facts.as_bytes().chunks(Fact::WIDTH));
-        let renamed: HashMap<_, _> = old.zip(new).collect();
-        let known = self.0.as_bytes().chunks(Fact::WIDTH);
-        let reworded: Vec<_> = known
+        let [old, new] = [old, new].map(Self::of);
+        let renamed: HashMap<_, _> = old.each().zip(new.each()).collect();
+        let reworded: Vec<_> = self
+            .each()
             .map(|fact| renamed.get(fact).copied().unwrap_or(fact))
             .collect();
         self.0 = String::from_utf8_lossy(&reworded.concat()).into_owned();

@@ -42,7 +42,7 @@ impl Likeness {
     /// In a plan that was renumbered, work stays with its title and not with its number.
     fn all_for(format: Format) -> &'static [Self] {
         match format {
-            Format::Beads | Format::Backlog | Format::GitHub => &[Self::KeyAndTitle, Self::Key],
+            _ if !format.can_be_renumbered() => &[Self::KeyAndTitle, Self::Key],
             // Each of its tags is a plan of its own.
             Format::TaskMaster => &[
                 Self::Everything,
