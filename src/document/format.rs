@@ -62,7 +62,9 @@ pub fn read_any(text: &str, path: Option<&Path>, hints: &Hints) -> Result<Source
             .as_ref()
             .map_or("the text".to_owned(), |path| path.display().to_string());
         read_json(text, hints.format).map_err(|fault| Refusal::invalid(name, fault))?
-    } else if let Some(found) = read_wrapped_json(text).filter(|_| hints.format.is_none()) {
+    } else if hints.format.is_none()
+        && let Some(found) = read_wrapped_json(text)
+    {
         found
     } else if hints.format.map_or_else(
         || backlog_md::is_task(text),
@@ -175,7 +177,7 @@ fn read_markdown(
     let mut contents = match format {
         Format::SpecKit => spec_kit::read(&lines)?,
         Format::Kiro | Format::OpenSpec => numbered::read(&lines)?,
-        _ => page::read(text, &hints.headings),
+        _ => page::read_lines(&lines, &hints.headings),
     };
     if format == Format::Markdown && !is_named_as_plan {
         return Ok((format, contents));

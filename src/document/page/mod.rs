@@ -5,7 +5,7 @@ mod heading;
 mod read;
 mod write;
 
-pub use read::{has_entries, read};
+pub use read::{has_entries, read, read_lines};
 pub use write::write;
 
 #[cfg(test)]

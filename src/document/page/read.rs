@@ -20,9 +20,11 @@ pub fn has_entries(lines: &[Line<'_>]) -> bool {
 }
 
 pub fn read(text: &str, named: &NamedHeadings) -> Contents {
-    let text = crate::document::plain(text);
-    let lines = classify(&text);
-    let level = entry_level(&lines);
+    read_lines(&classify(&crate::document::plain(text)), named)
+}
+
+pub fn read_lines(lines: &[Line<'_>], named: &NamedHeadings) -> Contents {
+    let level = entry_level(lines);
     let has_state = lines
         .iter()
         .any(|line| matches!(line.labelled(), Some((label, "")) if label == "state"));
