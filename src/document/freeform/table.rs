@@ -196,7 +196,8 @@ impl<'a> Layout<'a> {
             let is_understood = match column {
                 Column::Title => {
                     entry.former_title = Some((*cell).to_owned());
-                    read_title(&mut entry, &source)
+                    read_title(&mut entry, &source);
+                    true
                 }
                 column => read_cell(&mut entry, *column, &text),
             };
@@ -233,7 +234,7 @@ fn is_id(cell: &str) -> bool {
     !cell.contains(' ') && cell.contains(|c: char| c.is_ascii_digit())
 }
 
-fn read_title(entry: &mut Entry, text: &str) -> bool {
+fn read_title(entry: &mut Entry, text: &str) {
     let struck = text
         .strip_prefix("~~")
         .and_then(|rest| rest.strip_suffix("~~"));
@@ -243,7 +244,6 @@ fn read_title(entry: &mut Entry, text: &str) -> bool {
     let (headline, more) = title::split(&struck.unwrap_or(text).replace('\n', " "));
     entry.title = headline;
     entry.add_text(&more);
-    true
 }
 
 /// Returns whether a field of the entry holds all that the cell says.
