@@ -178,6 +178,7 @@ impl Code {
             | Refusal::BadState { .. }
             | Refusal::Cycle { .. }
             | Refusal::Answered { .. }
+            | Refusal::Replaced { .. }
             | Refusal::Challenge(_)
             | Refusal::AlreadyApplied(_)
             | Refusal::CauseSetAside(_)

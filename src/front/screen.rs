@@ -88,6 +88,12 @@ impl Screen {
         &self.lines
     }
 
+    /// Each line as a screen of its own.
+    pub fn into_lines(self) -> impl Iterator<Item = Self> {
+        let lines = self.lines.into_iter();
+        lines.map(|line| Self { lines: vec![line] })
+    }
+
     /// A line of words with a space between them. Empty ones are left out.
     pub fn line(&mut self, words: impl IntoIterator<Item = Span>) {
         let mut line: Vec<_> = words

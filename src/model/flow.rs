@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use macro_rules_attribute::apply;
 
-use super::workflow::{APPROVED, BLOCKED, FlowStep, Workflow};
+use super::workflow::{APPROVED, BLOCKED, FlowStep, Workflow, sends_back};
 use super::{
-    Actor, Branch, CommitId, Effort, Handoff, Name, Place, Refusal, Slug, Sum, TaskId, Text,
-    Timestamp, Unknown, WrongMove,
+    Actor, Branch, CommitId, Effort, Handoff, HandoffId, Name, Place, Refusal, Slug, Sum, TaskId,
+    Text, Timestamp, Unknown, WrongMove,
 };
 
 /// Where a task stands in its workflow.
@@ -47,8 +47,20 @@ pub struct Move {
     pub outcome: Slug,
     pub by: Actor,
     pub at: Timestamp,
+    /// What its author wrote on leaving the step. Release 0.1.0 does not say.
+    pub handoff: Option<HandoffId>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Move {
+    /// Whether `handoff` went with this move.
+    pub fn has_sent(&self, handoff: &Handoff) -> bool {
+        match self.handoff {
+            Some(id) => id == handoff.id,
+            None => handoff.in_flow && handoff.from == self.by && handoff.sent == self.at,
+        }
+    }
 }
 
 #[apply(stored)]
@@ -158,6 +170,17 @@ impl Flow {
     /// The move by which the present step was reached.
     pub fn arrival(&self) -> Option<&Move> {
         self.moves.iter().rfind(|made| &*made.outcome != BLOCKED)
+    }
+
+    /// The move that last left a planning step, and the one that then approved the plan.
+    pub fn approved_plan(&self, workflow: &Workflow) -> Option<[&Move; 2]> {
+        let moves = Vec::from_iter(self.moves.iter().filter(|made| &*made.outcome != BLOCKED));
+        let is_planning =
+            |made: &&Move| workflow.step(&made.from).is_some_and(FlowStep::is_planning);
+        let planned = moves.iter().rposition(is_planning)?;
+        let mut later = moves[planned + 1..].iter();
+        let review = later.find(|made| &*made.outcome == APPROVED || sends_back(&made.outcome))?;
+        (&*review.outcome == APPROVED).then_some([moves[planned], review])
     }
 
     pub fn wrong_move(&self, task: TaskId, fault: WrongMove) -> Refusal {

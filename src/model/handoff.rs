@@ -2,6 +2,8 @@
 
 use macro_rules_attribute::apply;
 
+use super::text::slug;
+use super::workflow::sends_back;
 use super::{
     Actor, AgentId, Branch, CommitId, EventId, HandoffId, Place, RepoPath, Slug, Snapshot, Sum,
     TaskId, Text, Timestamp, Title, Unknown,
@@ -116,7 +118,43 @@ pub struct Handoff {
     pub unknown: Unknown,
 }
 
+/// How the reason of a handoff begins whose place a newer one has taken.
+const REPLACED_BY: &str = "replaced by ";
+
 impl Handoff {
+    /// The reason for withdrawing the handoffs whose place this one takes.
+    pub(super) fn reason_for_replacing(&self) -> Text {
+        Text::clipped(&format!("{REPLACED_BY}{}", self.id))
+    }
+
+    pub fn replaced_by(&self) -> Option<HandoffId> {
+        if self.state != HandoffState::Withdrawn {
+            return None;
+        }
+        self.reason
+            .as_ref()?
+            .strip_prefix(REPLACED_BY)?
+            .parse()
+            .ok()
+    }
+
+    /// For one of a workflow, the step that it ends and how.
+    pub fn step_and_status(&self) -> Option<(&str, &str)> {
+        let step = field(&self.fields, "current-step")?;
+        let status = field(&self.fields, "status")?;
+        self.in_flow.then_some((step, status))
+    }
+
+    /// What a reviewer in a workflow asked for, if this turned work down or sent it back.
+    pub fn objection(&self) -> Option<&str> {
+        let (_, status) = self.step_and_status()?;
+        if sends_back(&slug(status)) {
+            field(&self.fields, "next-action")
+        } else {
+            None
+        }
+    }
+
     pub fn addressee(&self) -> &str {
         let worktree = self.worktree.as_ref().map(|place| place.worktree.as_str());
         self.to

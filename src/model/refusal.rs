@@ -62,6 +62,8 @@ pub enum Refusal {
         handoff: HandoffId,
         state: HandoffState,
     },
+    #[error("{handoff} is already withdrawn, since {by} has replaced it")]
+    Replaced { handoff: HandoffId, by: HandoffId },
     #[error("the challenge {0}")]
     Challenge(ChallengeFault),
     #[error("{0} has already been applied")]

@@ -65,6 +65,11 @@ pub struct FlowStep {
 }
 
 impl FlowStep {
+    /// Whether its work is to write a plan.
+    pub fn is_planning(&self) -> bool {
+        self.chores.contains(&Chore::NoCommits) || ["plan", "planning"].contains(&&*self.id)
+    }
+
     pub fn is_gate(&self) -> bool {
         &*self.role == USER
     }

@@ -47,6 +47,7 @@ mod simulation;
 mod snapshots;
 mod sprints;
 mod store;
+mod story;
 mod submodules;
 mod support;
 mod sync;

@@ -330,7 +330,9 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::Cycle {
             edge: Edge::Parent, ..
         } => "choose a parent that is not part of this task".into(),
-        Refusal::Answered { handoff, .. } => see(format!("show {handoff}")),
+        Refusal::Answered { handoff, .. } | Refusal::Replaced { by: handoff, .. } => {
+            see(format!("show {handoff}"))
+        }
         Refusal::Challenge(_) => "ask for a new `git handoff agent challenge`".into(),
         Refusal::AlreadyApplied(_) | Refusal::CauseSetAside(_) | Refusal::Redefined(_) => {
             see("conflicts")

@@ -124,7 +124,7 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::Gone(_) | Refusal::StepGone(_) => "call list with all".into(),
         Refusal::Stale(id) => show(id),
         Refusal::Overwrites { task, .. } | Refusal::BadState { task, .. } => show(task),
-        Refusal::Answered { handoff, .. } => show(handoff),
+        Refusal::Answered { handoff, .. } | Refusal::Replaced { by: handoff, .. } => show(handoff),
         Refusal::NotAddressee { .. } => "call inbox for what is yours".into(),
         Refusal::NotSender { .. } => "its receiver can reject it".into(),
         Refusal::Unchecked { .. } => {

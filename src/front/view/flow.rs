@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{task, task_outcomes};
+use super::{story, task, task_outcomes};
 use crate::engine::Answer;
 use crate::front::advice::{Adviser, Suggestion};
 use crate::front::report::Report;
@@ -16,6 +16,7 @@ pub fn next(out: &mut Report, answer: Answer<FlowPosition>) {
     let position = out.answered(answer);
     out.set("task", task::json(&position.task));
     guide(out, &position);
+    story::plan(out, &position.task);
 }
 
 /// Reports a write that moved a flow.

@@ -1,6 +1,8 @@
 //! The outcomes of the operations on handoffs.
 
-use super::{handoff, snapshot, task};
+use serde_json::Value;
+
+use super::{handoff, snapshot, story, task};
 use crate::engine::{Delivery, Written};
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
@@ -74,11 +76,17 @@ pub fn accepted(out: &mut Report, written: Written<Accepted>) {
     } = out.written(written);
     headline(out, &handoff, "Accepted");
     out.set("task", task.as_ref().map(task::json));
-    if let Some(own) = task.filter(|details| details.task.holder() == Some(&me)) {
+    if let Some(own) = &task
+        && own.task.holder() == Some(&me)
+    {
         out.screen
             .line([Tone::Id.of(own.task.id), Tone::Plain.of("is yours.")]);
     }
     handoff::set_with_drift(out, &handoff, &drift);
     snapshot::arrival(out, arrival, Suggestion::AcceptWork(handoff.id));
     handoff::drift(&mut out.screen, &drift);
+    match &task {
+        Some(task) => story::plan(out, task),
+        None => out.set("plan", Value::Null),
+    }
 }

@@ -19,6 +19,7 @@ pub mod preflight;
 pub mod record;
 pub mod search;
 pub mod snapshot;
+pub mod story;
 pub mod task;
 pub mod task_outcomes;
 pub mod task_row;

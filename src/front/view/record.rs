@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{channel, handoff, snapshot, task};
+use super::{channel, handoff, snapshot, story, task};
 use crate::engine::Answer;
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
@@ -15,6 +15,7 @@ pub fn report(out: &mut Report, answer: Answer<Shown>, now: Timestamp) {
             out.set("task", out.wants_json().then(|| task::json(&task)));
             out.set("queued", queued);
             task::show(&mut out.screen, &task, now);
+            story::plan(out, &task);
         }
         Shown::Handoff {
             handoff,

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::format::ago;
-use super::snapshot;
 use super::task_row::{self, Row, state};
+use super::{snapshot, story};
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::listed;
 use crate::model::{
@@ -59,6 +59,7 @@ pub fn json(details: &TaskDetails) -> Value {
         "closed": task.closed,
         "superseded": task.superseded,
         "handoffs": Vec::from_iter(task.open_handoffs().map(|handoff| handoff.id)),
+        "handoff_history": Value::from_iter(details.handoffs.iter().map(story::handoff_json)),
         "verifications": Value::from_iter(task.verifications.iter().map(verification_json)),
         "audits": Value::from_iter(task.audits.iter().map(finding_json)),
         "snapshot": task.snapshots.last().map(snapshot::json),
@@ -223,6 +224,7 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     screen.section("Verified", verified);
     screen.section("Commits", commits);
     snapshot::earlier(screen, task, now);
+    story::handoffs(screen, &details.handoffs, now);
     screen.section("Audits", audits);
     screen.section("Notes", notes);
     screen.section(
@@ -294,10 +296,6 @@ fn facts(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
         (
             "Estimate:",
             Tone::Plain.maybe(task.estimate.map(|tokens| format!("{tokens} tokens"))),
-        ),
-        (
-            "Handoffs:",
-            Tone::Plain.of(listed(task.open_handoffs().map(|handoff| handoff.id))),
         ),
         ("Snapshot:", Tone::Plain.maybe(snapshot)),
         ("Links:", Tone::Plain.of(listed(&task.urls))),

@@ -140,6 +140,7 @@ impl Acting<'_, '_> {
             outcome: outcome.clone(),
             by: self.actor.clone(),
             at: self.now(),
+            handoff: self.event.action.handoff(),
             unknown: Unknown::new(),
         });
         if workflow::sends_back(outcome) {

@@ -1,5 +1,7 @@
 //! The life of a handoff, and what each stage does to its task.
 
+use std::collections::HashSet;
+
 use super::acting::Acting;
 use crate::model::{
     Actor, Edit, Field, Handoff, HandoffId, HandoffState, Place, Refusal, Result, Task, TaskId,
@@ -34,7 +36,7 @@ impl Acting<'_, '_> {
         if let Some(task) = task {
             for older in self.open_handoffs(task)? {
                 if replaces(&handoff, &older) {
-                    let reason = Some(Text::clipped(&format!("replaced by {}", handoff.id)));
+                    let reason = Some(handoff.reason_for_replacing());
                     self.end(Handoff { reason, ..older }, HandoffState::Withdrawn);
                 } else if handoff.moves && older.is_to(&self.actor) {
                     self.end(older, HandoffState::Completed);
@@ -59,7 +61,7 @@ impl Acting<'_, '_> {
         if handoff.accepted.is_some() && stands {
             return Ok(());
         }
-        check_unanswered(&handoff)?;
+        self.check_unanswered(&handoff)?;
         if let (None, Some(task)) = (handoff.task, new_task) {
             self.make_task(task, &mut handoff)?;
         }
@@ -126,7 +128,7 @@ impl Acting<'_, '_> {
         let handoff = self.received(id, place)?;
         // Accepting completed a one-way handover, and its receiver may still turn it down.
         if !(handoff.one_way && awaits_only_its_answer(&handoff)) {
-            check_unanswered(&handoff)?;
+            self.check_unanswered(&handoff)?;
         }
         self.hand_back(&handoff, &handoff.from)?;
         self.end(
@@ -148,7 +150,7 @@ impl Acting<'_, '_> {
     ) -> Result<()> {
         let handoff = self.received(id, place)?;
         if !awaits_only_its_answer(&handoff) {
-            check_unanswered(&handoff)?;
+            self.check_unanswered(&handoff)?;
         }
         let to = self.enrol(to.unwrap_or(&handoff.from))?;
         self.hand_back(&handoff, &to)?;
@@ -172,7 +174,7 @@ impl Acting<'_, '_> {
             }
             .into());
         }
-        check_unanswered(&handoff)?;
+        self.check_unanswered(&handoff)?;
         if handoff.moves && handoff.state == HandoffState::Accepted {
             return Err(Refusal::Answered {
                 handoff: id,
@@ -214,6 +216,24 @@ impl Acting<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn check_unanswered(&self, handoff: &Handoff) -> Result<()> {
+        let Handoff { id, state, .. } = *handoff;
+        if state.is_open() {
+            return Ok(());
+        }
+        let Some(mut by) = handoff.replaced_by() else {
+            return Err(Refusal::Answered { handoff: id, state }.into());
+        };
+        // Records that were edited by hand could replace one another.
+        let mut seen = HashSet::new();
+        while seen.insert(by)
+            && let Some(newer) = self.draft.find(&by)?.and_then(|next| next.replaced_by())
+        {
+            by = newer;
+        }
+        Err(Refusal::Replaced { handoff: id, by }.into())
     }
 
     /// The handoff, if it is addressed to the event's author or waits in their worktree.
@@ -319,13 +339,4 @@ fn replaces(new: &Handoff, older: &Handoff) -> bool {
 /// Whether `done`, an onward `send` or `accept` completed it, so that it still has no answer.
 fn awaits_only_its_answer(handoff: &Handoff) -> bool {
     handoff.state == HandoffState::Completed && handoff.answer.is_empty()
-}
-
-fn check_unanswered(handoff: &Handoff) -> Result<(), Refusal> {
-    let Handoff { id, state, .. } = *handoff;
-    if state.is_open() {
-        Ok(())
-    } else {
-        Err(Refusal::Answered { handoff: id, state })
-    }
 }

@@ -7,7 +7,10 @@ use serde::Serialize;
 use super::list::ChildProgress;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written};
 use crate::error::Result;
-use crate::model::{Action, Backlog, Brief, Draft, Progress, Task, TaskId, Timestamp, Wait};
+use crate::model::{
+    Action, Backlog, Brief, DefinitionKey, Draft, Handoff, Move, Name, Progress, Task, TaskId,
+    Timestamp, Wait,
+};
 use crate::store::Ledger;
 
 pub struct TaskDetails {
@@ -18,6 +21,36 @@ pub struct TaskDetails {
     pub needs: Vec<Relative>,
     /// The unfinished tasks that need it.
     pub blocks: Vec<Relative>,
+    /// All of its handoffs, in the order in which they were sent.
+    pub handoffs: Vec<Handoff>,
+    pub plan: Option<Plan>,
+}
+
+/// The plan that a task's workflow has approved.
+pub struct Plan {
+    pub handoff: Handoff,
+    pub approved_by: Name,
+    /// What the reviewer wrote, which may amend it.
+    pub review: Option<Handoff>,
+}
+
+impl Plan {
+    fn of(ledger: &Ledger<'_>, task: &Task, handoffs: &[Handoff]) -> Result<Option<Self>> {
+        let Some(flow) = &task.flow else {
+            return Ok(None);
+        };
+        let workflow = ledger.find(&DefinitionKey(flow.definition))?;
+        let Some([planned, approved]) = workflow.and_then(|workflow| flow.approved_plan(&workflow))
+        else {
+            return Ok(None);
+        };
+        let sent_with = |made: &Move| handoffs.iter().rfind(|sent| made.has_sent(sent)).cloned();
+        Ok(sent_with(planned).map(|handoff| Self {
+            handoff,
+            approved_by: approved.by.name.clone(),
+            review: sent_with(approved),
+        }))
+    }
 }
 
 pub struct Relative {
@@ -64,8 +97,11 @@ impl TaskDetails {
             }
             relatives
         };
+        let handoffs = ledger.find_all(task.handoffs.iter().map(|handoff| handoff.id))?;
         Ok(Self {
             wait: backlog.wait(&Brief::from(&task)),
+            plan: Plan::of(ledger, &task, &handoffs)?,
+            handoffs,
             task,
             parent: relatives(parent).pop(),
             children: relatives(children),

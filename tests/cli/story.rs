@@ -1,0 +1,67 @@
+use crate::support::{BRIEF, Repo, each, has, json, text};
+
+const RELAY: &str = "--field context=None --field issues-blockers=None";
+
+#[test]
+fn a_task_lists_every_handoff_in_order_with_the_reasons() {
+    let repo = Repo::new().by("ann");
+    repo.ok("add Retry --alias retry --claim");
+    repo.ok(&format!("send retry --to bo {BRIEF}"));
+    repo.ok("reject retry --reason 'The queue has no tests' --as bo");
+    repo.ok(&format!("send retry --to cy {BRIEF}"));
+    repo.ok("accept retry --as cy");
+    repo.ok("done retry --as cy");
+    let history = repo.task("retry")["handoff_history"].take();
+    assert_eq!(each(&history, "to"), ["bo", "cy"]);
+    assert_eq!(each(&history, "state"), ["rejected", "completed"]);
+    assert_eq!(history[0]["reason"], "The queue has no tests");
+    has(&repo.text("show retry"), "    > The queue has no tests");
+}
+
+#[test]
+fn answering_a_replaced_handoff_names_the_newest() {
+    let repo = Repo::new().by("ann");
+    repo.ok("add Retry --alias retry --claim");
+    let send = || text(&repo.ok(&format!("send retry --to bo {BRIEF}"))["handoff"]["id"]);
+    let [first, _, newest] = [send(), send(), send()];
+    repo.refuses(4, &format!("accept {first} --as bo"), &newest);
+    repo.refuses(4, &format!("reject {first} --reason No --as bo"), &newest);
+}
+
+#[test]
+fn the_engineer_is_given_the_plan_that_was_approved() {
+    let repo = Repo::new();
+    repo.ok("sprint open s1");
+    repo.ok("add Retry --alias retry --body Resend --criterion Works");
+    repo.ok("flow start retry --sprint s1 --role pm=pm --role engineer=en --role sr-engineer=sr");
+    let advance = |who: &str, outcome: &str, next: &str| {
+        repo.ok(&format!(
+            "flow advance retry --outcome {outcome} --field 'next-action={next}' {RELAY} --as {who}"
+        ))
+    };
+    let accept = |who: &str| repo.ok(&format!("accept retry --as {who}"));
+    for _ in 1..=4 {
+        repo.ok("flow advance retry --as pm");
+    }
+    advance("pm", "complete", "Plan it");
+    accept("en");
+    advance("en", "complete", "Poll the queue");
+    accept("sr");
+    advance("sr", "changes-requested", "Polling is too slow");
+    accept("en");
+    advance("en", "complete", "Wake on each failure");
+    assert_eq!(accept("sr")["plan"], json!(null));
+    advance("sr", "approved", "Cap it at a day");
+    accept("pm");
+    advance("pm", "complete", "Implement it");
+
+    for command in ["accept retry --as en", "flow next retry", "show retry"] {
+        let said = repo.text(command);
+        has(&said, "Wake on each failure");
+        has(&said, "Cap it at a day");
+        assert!(!said.contains("Poll the queue"), "{said}");
+    }
+    has(&repo.text("show retry"), "> Polling is too slow");
+    let plan = repo.ok("show retry")["plan"].take();
+    assert_eq!([&plan["by"], &plan["approved_by"]], ["en", "sr"]);
+}
