@@ -119,6 +119,8 @@ pub enum Error {
     WriteToThePast,
     #[error("there is nothing to update")]
     NothingToUpdate,
+    #[error("a question to everyone cannot block a task, since nobody would owe the answer")]
+    BlocksOnEveryone,
     #[error("no task is ready to be claimed")]
     NothingReady,
     #[error("{0} holds no lease to renew")]

@@ -201,7 +201,7 @@ impl Context {
             name,
             session,
             harness,
-            login,
+            ..
         } = &self.caller;
         if let Some(name) = name {
             return Ok(Identity::Agent(rules::find_actor(ledger, name)?));
@@ -219,15 +219,17 @@ impl Context {
         if harness.is_some() {
             return Ok(Identity::Anonymous);
         }
-        let name = self
-            .repo
-            .config("user.name")
+        Ok(Identity::Human(self.user(ledger)?))
+    }
+
+    /// The person whose clone this is, whoever is calling.
+    pub fn user(&self, ledger: &Ledger<'_>) -> Result<Actor> {
+        let configured = self.repo.config("user.name");
+        let name = configured
             .and_then(|name| name.parse().ok())
-            .or(login.clone());
-        Ok(Identity::Human(rules::find_actor(
-            ledger,
-            &name.unwrap_or_else(|| Name::known("user")),
-        )?))
+            .or(self.caller.login.clone())
+            .unwrap_or_else(|| Name::known("user"));
+        Ok(rules::find_actor(ledger, &name)?)
     }
 
     /// The caller, if the ledger can say who that is.

@@ -109,6 +109,7 @@ impl Code {
             | Error::Anonymous(_)
             | Error::WriteToThePast
             | Error::NothingToUpdate
+            | Error::BlocksOnEveryone
             | Error::OrderedTwice(_)
             | Error::NotAnOpening(_)
             | Error::NoStartCommand
@@ -178,6 +179,7 @@ impl Code {
             | Refusal::BadState { .. }
             | Refusal::Cycle { .. }
             | Refusal::Answered { .. }
+            | Refusal::NeedsReply { .. }
             | Refusal::Replaced { .. }
             | Refusal::Challenge(_)
             | Refusal::AlreadyApplied(_)

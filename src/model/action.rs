@@ -142,6 +142,8 @@ impl Action {
                 ..Traits::default()
             },
 
+            Self::Tell { message } => message.blocks.map(Traits::owners_only).unwrap_or_default(),
+
             Self::RecordEffort { effort } => Traits {
                 task: effort.label.task,
                 ..Traits::default()
@@ -169,7 +171,6 @@ impl Action {
             },
             Self::Report { .. }
             | Self::Order { .. }
-            | Self::Tell { .. }
             | Self::Ack { .. }
             | Self::Attest { .. }
             | Self::AddTemplate { .. }

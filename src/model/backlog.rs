@@ -16,7 +16,7 @@ pub struct Backlog {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wait {
-    /// It needs a task that is not completed, or the answer to a blocking handoff.
+    /// It needs a task that is not completed, or the answer to a blocking handoff or question.
     Blocked,
     /// A task that it is part of is deferred or blocked.
     ForParent,
@@ -43,7 +43,7 @@ impl Structure {
             // A parent that needs a task of its own must not keep that task from starting.
             let is_outside = |need: TaskId| !structure.tree.is_below(need, task.id);
             if task.state == TaskState::Deferred
-                || !task.blockers.is_empty()
+                || task.awaits_an_answer()
                 || node
                     .parent
                     .is_some_and(|parent| structure.holding_back.contains(&parent))
@@ -127,7 +127,7 @@ impl Backlog {
             return None;
         }
         let needs_another = !task.needs.is_empty() && self.awaited(task).next().is_some();
-        if needs_another || !task.blockers.is_empty() {
+        if needs_another || task.awaits_an_answer() {
             return Some(Wait::Blocked);
         }
         let parent = task.parent?;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, Alias, HandoffId, HandoffRef, Label, Lease, Name, Priority, Progress, ReservedPath,
-    Task, TaskId, TaskState, Timestamp, Title, Turn,
+    Actor, AgentId, Alias, HandoffId, HandoffRef, Label, Lease, MessageId, Name, Priority,
+    Progress, ReservedPath, Task, TaskId, TaskState, Timestamp, Title, Turn,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,8 @@ pub struct Brief {
     pub gated: bool,
     /// The blocking handoffs that are unanswered.
     pub blockers: Vec<HandoffId>,
+    /// The questions that it waits for, each with whom it went to.
+    pub questions: Vec<(MessageId, AgentId)>,
     /// The handoffs that would move it and wait to be accepted.
     pub offers: Vec<HandoffId>,
     pub released: bool,
@@ -71,6 +73,11 @@ impl From<&Task> for Brief {
             flow: task.running_flow().map(|flow| Box::new(flow.turn())),
             gated: task.gated_flow().is_some(),
             blockers: handoffs(|handoff| handoff.blocking),
+            questions: task
+                .questions
+                .iter()
+                .map(|asked| (asked.id, asked.to))
+                .collect(),
             offers: handoffs(|handoff| handoff.moves),
             released: task.owner.is_none() && task.former.is_some(),
             flagged: task
@@ -130,6 +137,11 @@ impl Brief {
             .as_ref()
             .is_some_and(|turn| turn.holder.as_ref() == Some(actor));
         self.is_held_by(actor) || is_their_turn
+    }
+
+    /// Whether a blocking handoff or a question of its own is unanswered.
+    pub fn awaits_an_answer(&self) -> bool {
+        !self.blockers.is_empty() || !self.questions.is_empty()
     }
 
     pub fn is_due(&self, now: Timestamp) -> bool {

@@ -41,6 +41,11 @@ impl Action {
             Self::Report { availability, .. } => format!("report {availability}"),
             Self::Add { task, title, .. } => format!("add {task}: {title}"),
             Self::Edit { task, set, .. } => format!("update {task}: {}", changed_fields(set)),
+            Self::Note {
+                task,
+                decision: true,
+                ..
+            } => format!("decide on {task}"),
             Self::Note { task, .. } => format!("note {task}"),
             Self::Check { task, steps } => {
                 format!("check {} of {task}", count(steps.len(), "step"))
@@ -96,7 +101,10 @@ impl Action {
             Self::AckHandoff { handoff } => format!("ack {handoff}"),
             Self::Tell { message } => {
                 let to = message.to.as_ref().map_or("everyone", |to| &to.name);
-                format!("tell {to}")
+                match message.blocks {
+                    Some(task) => format!("ask {to}, which blocks {task}"),
+                    None => format!("tell {to}"),
+                }
             }
             Self::Ack { message } => format!("ack {message}"),
             Self::Attest { message } => format!("attest {message}"),

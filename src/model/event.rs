@@ -158,6 +158,7 @@ pub enum Action {
     Note {
         task: TaskId,
         text: Text,
+        decision: bool,
     },
     Check {
         task: TaskId,

@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::{Actor, AgentId, MessageId, Span, Text, Timestamp, Unknown};
+use super::{Actor, AgentId, MessageId, Span, TaskId, Text, Timestamp, Unknown};
 
 words! {
     MessageKind("kind of message") {
@@ -26,6 +26,8 @@ pub struct Message {
     #[serde(default)]
     pub number: u64,
     pub reply_to: Option<MessageId>,
+    /// The task that waits for the reply.
+    pub blocks: Option<TaskId>,
     pub text: Text,
     pub acked: Vec<Actor>,
     /// When a challenge was answered.
@@ -57,6 +59,7 @@ impl Message {
             at,
             number: 0,
             reply_to: None,
+            blocks: None,
             text,
             acked: Vec::new(),
             attested: None,

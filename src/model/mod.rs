@@ -106,7 +106,7 @@ pub use self::source_item::SourceItem;
 pub use self::sprint::Sprint;
 pub use self::state::{Changes, CommitNote, Error, Key, Records, Result, State, Table};
 pub use self::status::{Priority, Progress, Prose, TaskState};
-pub use self::task::{Claim, HandoffRef, Lease, Note, Step, Task};
+pub use self::task::{Claim, HandoffRef, Lease, Note, Question, Step, Task};
 pub use self::time::{Span, Timestamp};
 pub use self::totals::Totals;
 pub use self::tree::Tree;

@@ -3,8 +3,8 @@
 
 use super::text::{FEW, few_of, listed};
 use super::{
-    Alias, EventId, HandoffId, HandoffState, InvalidInput, Name, Prose, RecordId, Reservation,
-    Slug, TaskId, TaskState,
+    Alias, EventId, HandoffId, HandoffState, InvalidInput, MessageId, Name, Prose, RecordId,
+    Reservation, Slug, TaskId, TaskState,
 };
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -64,6 +64,12 @@ pub enum Refusal {
     },
     #[error("{handoff} is already withdrawn, since {by} has replaced it")]
     Replaced { handoff: HandoffId, by: HandoffId },
+    #[error("{task} is blocked until {question} has a reply")]
+    NeedsReply {
+        question: MessageId,
+        from: Name,
+        task: TaskId,
+    },
     #[error("the challenge {0}")]
     Challenge(ChallengeFault),
     #[error("{0} has already been applied")]

@@ -6,10 +6,10 @@ use macro_rules_attribute::apply;
 use rpds::VectorSync;
 
 use super::{
-    Actor, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Imported, Label,
-    Line, Link, Name, PathKind, Priority, Progress, Prose, Refusal, RepoPath, ReservedPath,
-    Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens, Unknown,
-    Verification, WithUnknown,
+    Actor, AgentId, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Imported,
+    Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Prose, Refusal, RepoPath,
+    ReservedPath, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens,
+    Unknown, Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -59,6 +59,7 @@ pub struct Task {
     pub audits: Vec<Finding>,
     pub snapshots: Vec<Snapshot>,
     pub handoffs: Vec<HandoffRef>,
+    pub questions: Vec<Question>,
     pub flow: Option<Flow>,
     pub imported: Option<Imported>,
     #[serde(flatten)]
@@ -149,6 +150,17 @@ pub struct Note {
     pub by: Actor,
     pub at: Timestamp,
     pub text: Text,
+    pub decision: bool,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+/// A question whose answer a task waits for. It counts while it lies in the inbox of `to`, since
+/// release 0.1.0 replies without telling the task.
+#[apply(stored)]
+pub struct Question {
+    pub id: MessageId,
+    pub to: AgentId,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -213,6 +225,7 @@ impl Task {
             audits: Vec::new(),
             snapshots: Vec::new(),
             handoffs: Vec::new(),
+            questions: Vec::new(),
             flow: None,
             imported: None,
             unknown: Unknown::new(),

@@ -16,8 +16,8 @@ use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::search::{Profile, Searchable};
 use crate::model::{
-    self, Backlog, Brief, Changes, Event, HandoffId, Id, Key, Kin, NoteKey, Records, Referrers,
-    Refusal, State, Table, TaskId,
+    self, Backlog, Brief, Changes, Event, HandoffId, Id, InboxKey, Key, Kin, NoteKey, Records,
+    Referrers, Refusal, State, Table, TaskId,
 };
 use crate::yaml;
 
@@ -205,7 +205,7 @@ impl<'r> Ledger<'r> {
         }
         let mut briefs = Vec::new();
         for mut brief in self.headlines()?.into_iter().filter_map(|task| task.begun) {
-            self.forget_gone_handoffs(&mut brief)?;
+            self.forget_gone_waits(&mut brief)?;
             briefs.push(*brief);
         }
         Ok(Rc::new(Backlog::new(briefs)))
@@ -222,18 +222,24 @@ impl<'r> Ledger<'r> {
     fn stored_briefs(&self, shelf: Shelf) -> model::Result<Vec<Brief>> {
         let mut briefs = self.stored_summaries(shelf)?;
         for brief in &mut briefs {
-            self.forget_gone_handoffs(brief)?;
+            self.forget_gone_waits(brief)?;
         }
         Ok(briefs)
     }
 
-    /// A purge by release 0.1 could leave a task waiting for a handoff that is gone.
-    fn forget_gone_handoffs(&self, brief: &mut Brief) -> model::Result<()> {
+    /// A purge by release 0.1 could leave a task waiting for a handoff that is gone, and its reply
+    /// leaves a task waiting for a question.
+    fn forget_gone_waits(&self, brief: &mut Brief) -> model::Result<()> {
         for handoffs in [&mut brief.blockers, &mut brief.offers] {
             for id in std::mem::take(handoffs) {
                 if Table::<HandoffId>::contains(self, &id)? {
                     handoffs.push(id);
                 }
+            }
+        }
+        for (id, to) in std::mem::take(&mut brief.questions) {
+            if Table::contains(self, &InboxKey::of_message(id, to))? {
+                brief.questions.push((id, to));
             }
         }
         Ok(())

@@ -65,3 +65,46 @@ fn the_engineer_is_given_the_plan_that_was_approved() {
     let plan = repo.ok("show retry")["plan"].take();
     assert_eq!([&plan["by"], &plan["approved_by"]], ["en", "sr"]);
 }
+
+#[test]
+fn a_question_to_the_user_blocks_its_task_until_the_reply_from_any_clone() {
+    let [a, b, _] = Repo::guarded_team();
+    a.ok("add Labels --alias labels --claim --as ann");
+    a.refuses(2, "tell --all Font? --blocks labels --as ann", "by name");
+    let asked = a.ok("tell user 'Which font?' --question --blocks labels --as ann");
+    let question = text(&asked["message"]["id"]);
+    a.ok("release labels --as ann");
+    a.exits(3, "claim --next --as bo");
+    has(&a.text("show labels"), "Which font?");
+
+    assert_eq!(each(&b.ok("inbox")["messages"], "id"), [&*question]);
+    b.refuses(4, &format!("ack {question}"), "--reply-to");
+    b.ok(&format!("tell ann Noto --reply-to {question}"));
+    let task = a.ok("claim --next --as bo")["task"].take();
+    assert_eq!(task["blocked"], false);
+    has(&task["notes"][0]["text"], "Noto");
+}
+
+#[test]
+fn a_question_that_has_left_its_inbox_blocks_nothing() {
+    let repo = Repo::new().by("ann");
+    repo.ok("add Labels --alias labels --claim");
+    repo.ok("tell bo Font? --blocks labels");
+    // That is all that the task sees of a reply by release 0.1.0.
+    repo.tamper("rm -r inbox");
+    assert_eq!(repo.task("labels")["blocked"], false);
+    assert_eq!(repo.ok("list")["tasks"][0]["blocked"], false);
+}
+
+#[test]
+fn decisions_stand_apart_from_notes() {
+    let repo = Repo::new();
+    repo.ok("add Tiles --alias tiles");
+    repo.ok("note tiles Slow");
+    repo.ok("note tiles 'One file a tile' --decision");
+    assert_eq!(
+        each(&repo.task("tiles")["notes"], "decision"),
+        ["false", "true"]
+    );
+    has(&repo.text("show tiles"), "Decisions\n  Tester");
+}

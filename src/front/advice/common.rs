@@ -46,6 +46,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::NoApprovers(_) => "give each approver a line with an SSH key or a GPG fingerprint",
 
         Error::Ambiguous { .. } => "give the full id",
+        Error::BlocksOnEveryone => "ask one agent by name, or `user`",
         Error::OrderedTwice(_) => "name it once",
         Error::NotACommit(_) => "see `git log`",
         Error::NotAWorktree(_) => "see `git worktree list`",

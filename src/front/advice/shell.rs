@@ -333,6 +333,10 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::Answered { handoff, .. } | Refusal::Replaced { by: handoff, .. } => {
             see(format!("show {handoff}"))
         }
+        Refusal::NeedsReply { question, from, .. } => {
+            let from = shlex::try_quote(from).unwrap_or_default();
+            run(format!("tell {from} TEXT --reply-to {question}"))
+        }
         Refusal::Challenge(_) => "ask for a new `git handoff agent challenge`".into(),
         Refusal::AlreadyApplied(_) | Refusal::CauseSetAside(_) | Refusal::Redefined(_) => {
             see("conflicts")

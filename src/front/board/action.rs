@@ -147,6 +147,7 @@ impl BoardAction {
                         to: Some(to.clone()),
                         text,
                         question: false,
+                        blocks: None,
                         reply_to,
                     },
                 )?;

@@ -1,7 +1,7 @@
 //! What each view of the board lists.
 
 use crate::front::screen::{Span, Tone};
-use crate::front::view::{self, channel, handoff, task, task_row};
+use crate::front::view::{self, channel, handoff, lease, task_row};
 use crate::model::text::clip;
 use crate::model::{
     Backlog, Brief, EventId, Handoff, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId,
@@ -187,7 +187,7 @@ fn agents(overview: &Overview, now: Timestamp) -> Vec<Row> {
         for held in tasks {
             let state = held.lease.map_or_else(
                 || state(held, &overview.backlog),
-                |lease| task::lease(lease, now),
+                |held| lease::cell(held, now),
             );
             rows.push(nested(held, state, steps(held)));
         }

@@ -41,7 +41,7 @@ impl Run for Inbox {
 #[derive(Args)]
 #[command(override_usage = "git handoff tell [OPTIONS] <NAME|--all> <TEXT|--file FILE>")]
 pub struct Tell {
-    /// The receiver's name, unless --all is given, and then the text
+    /// The receiver's name or `user`, unless --all is given, and then the text
     #[arg(value_name = "WORDS", num_args = 0..=2)]
     words: Vec<Text>,
     /// Send it to everyone
@@ -53,6 +53,9 @@ pub struct Tell {
     /// It wants an answer
     #[arg(long)]
     question: bool,
+    /// It is a question, and this task of yours is blocked until the reply
+    #[arg(long, value_name = "TASK")]
+    blocks: Option<RecordName>,
     /// The message that it answers
     #[arg(long, value_name = "ID")]
     reply_to: Option<RecordName>,
@@ -74,6 +77,7 @@ impl Run for Tell {
             to,
             text,
             question: self.question,
+            blocks: self.blocks,
             reply_to: self.reply_to,
         };
         told(out, messages::tell(cx, &request)?, "Told");

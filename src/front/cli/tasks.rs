@@ -209,23 +209,21 @@ pub struct Note {
     /// Take the text from a file, or from stdin for -
     #[arg(long, conflicts_with = "text")]
     file: Option<PathBuf>,
+    /// It records a decision, which the user's digest shows
+    #[arg(long)]
+    decision: bool,
 }
 
 impl Run for Note {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let text =
             input::text(self.text, self.file.as_deref())?.unwrap_or_else(|| Text::clipped(""));
-        task_outcomes::changed(
-            out,
-            edit::note(
-                cx,
-                &AddNote {
-                    task: self.task,
-                    text,
-                },
-            )?,
-            "Noted on",
-        );
+        let request = AddNote {
+            task: self.task,
+            text,
+            decision: self.decision,
+        };
+        task_outcomes::changed(out, edit::note(cx, &request)?, "Noted on");
         Ok(())
     }
 }

@@ -135,6 +135,7 @@ fn refusal_hint(refusal: &Refusal) -> String {
         }
         Refusal::Closed { .. } => "call update with the action reopen".into(),
         Refusal::Cycle { .. } => "leave that task out of needs".into(),
+        Refusal::NeedsReply { question, .. } => format!("call tell with reply_to {question}"),
         Refusal::Challenge(_) => "call tell to ask for a new challenge".into(),
         Refusal::Incomplete { template, .. } => {
             format!("call show with the action template and the id {template}")

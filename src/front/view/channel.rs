@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::format::ago;
-use super::task;
+use super::lease;
 use crate::engine::{Answer, Written};
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
@@ -21,6 +21,7 @@ pub fn message_json(message: &Message) -> Value {
         "to": message.to.as_ref().map(|to| &to.name),
         "at": message.at,
         "reply_to": message.reply_to,
+        "blocks": message.blocks,
         "acked": Vec::from_iter(message.acked.iter().map(|by| &by.name)),
         "nonce": message.nonce(),
         "attested": message.attested,
@@ -43,11 +44,12 @@ pub fn message_cells(message: &Message, now: Timestamp) -> Vec<Span> {
 
 pub fn message(screen: &mut Screen, message: &Message, now: Timestamp) {
     let reply = Tone::Faint.maybe(message.reply_to.map(|asked| format!("in reply to {asked}")));
+    let blocks = Tone::Bad.maybe(message.blocks.map(|task| format!("blocks {task}")));
     screen.line(
         message_cells(message, now)
             .into_iter()
             .take(4)
-            .chain([reply]),
+            .chain([reply, blocks]),
     );
     screen.block("  > ", &message.text);
 }
@@ -105,7 +107,7 @@ pub fn agent_json(AgentDetails { agent, tasks }: &AgentDetails, now: Timestamp) 
         "machine": place.map(|place| &place.machine),
         "worktree": place.map(|place| &place.worktree),
         "tasks": Vec::from_iter(tasks.iter().map(|task| task.id)),
-        "lease": next_lease(tasks).map(task::lease_json),
+        "lease": next_lease(tasks).map(lease::json),
         "availability": agent.availability(now).map_or("unknown", Availability::as_str),
         "reported": report.map(|report| report.at),
         "age_seconds": report.map(|report| now.since(report.at).0),
@@ -137,7 +139,7 @@ fn agent_cells(AgentDetails { agent, tasks }: &AgentDetails, now: Timestamp) -> 
         } else {
             count(tasks.len(), "task")
         }),
-        next_lease(tasks).map_or_else(|| Tone::Plain.of(""), |lease| task::lease(lease, now)),
+        next_lease(tasks).map_or_else(|| Tone::Plain.of(""), |next| lease::cell(next, now)),
         Tone::Faint.maybe(
             agent
                 .place

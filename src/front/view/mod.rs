@@ -15,6 +15,7 @@ pub mod history;
 pub mod html;
 pub mod import;
 pub mod inbox;
+pub mod lease;
 pub mod preflight;
 pub mod record;
 pub mod search;

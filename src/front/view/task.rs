@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::format::ago;
 use super::task_row::{self, Row, state};
-use super::{snapshot, story};
-use crate::front::screen::{Screen, Span, Tone};
+use super::{channel, lease, snapshot, story};
+use crate::front::screen::{Screen, Tone};
 use crate::model::text::listed;
 use crate::model::{
-    Approval, Finding, Flow, Lease, Priority, Step, Task, TaskState, Timestamp, Verification, Wait,
+    Approval, Finding, Flow, Priority, Step, Task, TaskState, Timestamp, Verification, Wait,
 };
 use crate::ops::tasks::details::{Relative, TaskDetails};
 
@@ -22,8 +22,8 @@ pub fn json(details: &TaskDetails) -> Value {
     let notes = task
         .notes
         .iter()
-        .map(|note| json!({ "by": note.by.name, "at": note.at, "text": note.text }));
-    json!({
+        .map(|note| json!({ "by": note.by.name, "at": note.at, "text": note.text, "decision": note.decision }));
+    let mut keys = json!({
         "id": task.id,
         "alias": task.alias,
         "title": task.title,
@@ -39,9 +39,10 @@ pub fn json(details: &TaskDetails) -> Value {
         "paths": task.paths,
         "needs": task.needs,
         "blocked": *wait == Some(Wait::Blocked),
+        "questions": Value::from_iter(details.questions.iter().map(channel::message_json)),
         "waits_for_parent": *wait == Some(Wait::ForParent),
         "priority": task.priority,
-        "lease": task.lease().map(lease_json),
+        "lease": task.lease().map(lease::json),
         "branch": task.branch,
         "commits": Vec::from_iter(task.commits.iter().map(|link| link.commit)),
         "flow": task.flow.as_ref().map(flow_json),
@@ -58,14 +59,40 @@ pub fn json(details: &TaskDetails) -> Value {
         "created": task.created,
         "closed": task.closed,
         "superseded": task.superseded,
-        "handoffs": Vec::from_iter(task.open_handoffs().map(|handoff| handoff.id)),
-        "handoff_history": Value::from_iter(details.handoffs.iter().map(story::handoff_json)),
-        "verifications": Value::from_iter(task.verifications.iter().map(verification_json)),
-        "audits": Value::from_iter(task.audits.iter().map(finding_json)),
-        "snapshot": task.snapshots.last().map(snapshot::json),
-        "snapshots": Value::from_iter(task.snapshots.iter().map(snapshot::json)),
-        "problems": task.imported.as_ref().map_or(&[][..], |imported| &imported.flags),
-    })
+    });
+    for (key, value) in history_json(details) {
+        keys[key] = value;
+    }
+    keys
+}
+
+/// The keys for what has happened to the task.
+fn history_json(details: &TaskDetails) -> [(&'static str, Value); 7] {
+    let task = &details.task;
+    let flags = task.imported.iter().flat_map(|imported| &imported.flags);
+    [
+        (
+            "handoffs",
+            task.open_handoffs()
+                .map(|handoff| json!(handoff.id))
+                .collect(),
+        ),
+        (
+            "handoff_history",
+            details.handoffs.iter().map(story::handoff_json).collect(),
+        ),
+        (
+            "verifications",
+            task.verifications.iter().map(verification_json).collect(),
+        ),
+        ("audits", task.audits.iter().map(finding_json).collect()),
+        ("snapshot", json!(task.snapshots.last().map(snapshot::json))),
+        (
+            "snapshots",
+            task.snapshots.iter().map(snapshot::json).collect(),
+        ),
+        ("problems", flags.map(|flag| json!(flag)).collect()),
+    ]
 }
 
 fn relative_json(Relative { task, wait }: &Relative) -> Value {
@@ -125,18 +152,6 @@ fn finding_json(
     }: &Finding,
 ) -> Value {
     json!({ "by": by.name, "at": at, "verdict": verdict, "judged": judged, "evidence": evidence })
-}
-
-pub fn lease_json(lease: Lease) -> Value {
-    json!({ "expires": lease.expires, "seconds": lease.duration.0 })
-}
-
-pub fn lease(lease: Lease, now: Timestamp) -> Span {
-    if lease.has_expired(now) {
-        Tone::Bad.of(format!("lease expired {}", ago(lease.expires, now)))
-    } else {
-        Tone::Faint.of(format!("lease {} left", lease.expires.since(now).rough()))
-    }
 }
 
 pub fn steps(screen: &mut Screen, task: &Task) {
@@ -200,14 +215,22 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
             ago(finding.at, now)
         )
     });
-    let notes = task.notes.iter().map(|note| {
-        format!(
-            "{}, {}: {}",
-            note.by.name,
-            ago(note.at, now),
-            note.text.replace('\n', "\n  ")
-        )
-    });
+    let notes = |are_decisions: bool| {
+        let wanted = task
+            .notes
+            .iter()
+            .filter(move |note| note.decision == are_decisions);
+        wanted.map(|note| {
+            let text = note.text.replace('\n', "\n  ");
+            format!("{}, {}: {text}", note.by.name, ago(note.at, now))
+        })
+    };
+    if !details.questions.is_empty() {
+        screen.heading("Waits for the answer to");
+    }
+    for question in &details.questions {
+        channel::message(screen, question, now);
+    }
     screen.section("Status", &task.summary);
     screen.section("Next action", &task.next_action);
     screen.section("Superseded", &task.superseded);
@@ -226,7 +249,8 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     snapshot::earlier(screen, task, now);
     story::handoffs(screen, &details.handoffs, now);
     screen.section("Audits", audits);
-    screen.section("Notes", notes);
+    screen.section("Decisions", notes(true));
+    screen.section("Notes", notes(false));
     screen.section(
         "Imported with faults",
         task.imported.iter().flat_map(|imported| &imported.flags),
@@ -281,7 +305,7 @@ fn facts(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
         (
             "",
             task.lease()
-                .map_or_else(|| Tone::Plain.of(""), |held| lease(held, now)),
+                .map_or_else(|| Tone::Plain.of(""), |held| lease::cell(held, now)),
         ),
         (
             "Priority:",

@@ -43,8 +43,16 @@ impl Acting<'_, '_> {
                 set,
                 replaces,
             } => self.change(*task, |_, task| Ok(tasks::edit(task, set, replaces)?)),
-            Action::Note { task, text } => self.change(*task, |acting, task| {
-                acting.note(task, text.clone());
+            Action::Note {
+                task,
+                text,
+                decision,
+            } => self.change(*task, |acting, task| {
+                if *decision {
+                    acting.record_decision(task, text.clone());
+                } else {
+                    acting.note(task, text.clone());
+                }
                 Ok(())
             }),
             Action::Check { task, steps } => {

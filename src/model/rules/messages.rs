@@ -2,7 +2,10 @@
 
 use super::acting::Acting;
 use crate::model::edit::add_new;
-use crate::model::{ChallengeFault, Message, MessageId, MessageKind, Refusal, Result, derived};
+use crate::model::{
+    Actor, ChallengeFault, Message, MessageId, MessageKind, Question, Refusal, Result, Task,
+    TaskId, Text, Unknown, derived,
+};
 
 impl Acting<'_, '_> {
     pub(super) fn tell(&mut self, message: &Message) -> Result<()> {
@@ -12,16 +15,15 @@ impl Acting<'_, '_> {
                 agent.nudged.insert(to.id, message.id);
             })?;
         }
-        // A reply shows that the message was read.
         if let Some(asked) = message.reply_to
-            && self
-                .draft
-                .find(&asked)?
-                .is_some_and(|asked| asked.waits_for(&self.actor))
+            && let Some(asked) = self.draft.find(&asked)?
         {
-            self.ack(asked)?;
+            self.reply(&asked, message)?;
         }
         if !self.draft.contains(&message.id)? {
+            if let (Some(task), Some(to)) = (message.blocks, &to) {
+                self.block(task, message.id, to)?;
+            }
             let number = self.next_message_number()?;
             self.draft.put(
                 message.id,
@@ -34,6 +36,46 @@ impl Acting<'_, '_> {
             );
         }
         Ok(())
+    }
+
+    fn block(&mut self, task: TaskId, id: MessageId, to: &Actor) -> Result<()> {
+        self.change(task, |_, task| {
+            task.check_not_completed()?;
+            task.questions.push(Question {
+                id,
+                to: to.id,
+                unknown: Unknown::new(),
+            });
+            Ok(())
+        })
+    }
+
+    /// A reply shows that the message was read. If a task waited for it, the task keeps it.
+    fn reply(&mut self, asked: &Message, reply: &Message) -> Result<()> {
+        let is_addressee = asked.waits_for(&self.actor);
+        if (is_addressee || self.is_forced())
+            && let Some(mut task) = self.task_blocked_by(asked)?
+        {
+            task.questions.retain(|question| question.id != asked.id);
+            let text = format!(
+                "{}\nThat answers {}: {}",
+                reply.text, asked.from.name, asked.text
+            );
+            self.record_decision(&mut task, Text::clipped(&text));
+            self.draft.put(task.id, task);
+        }
+        if is_addressee {
+            self.ack(asked.id)?;
+        }
+        Ok(())
+    }
+
+    fn task_blocked_by(&self, message: &Message) -> Result<Option<Task>> {
+        let Some(id) = message.blocks else {
+            return Ok(None);
+        };
+        let waits = |task: &Task| task.questions.iter().any(|asked| asked.id == message.id);
+        Ok(self.draft.find(&id)?.filter(waits))
     }
 
     fn next_message_number(&self) -> Result<u64> {
@@ -74,6 +116,16 @@ impl Acting<'_, '_> {
 
     pub(super) fn ack(&mut self, id: MessageId) -> Result<()> {
         let mut message = self.message_to_me(id)?;
+        if message.waits_for(&self.actor)
+            && let Some(task) = self.task_blocked_by(&message)?
+        {
+            return Err(Refusal::NeedsReply {
+                question: id,
+                from: message.from.name,
+                task: task.id,
+            }
+            .into());
+        }
         add_new(&mut message.acked, [&self.actor]);
         self.draft.put(id, message);
         Ok(())

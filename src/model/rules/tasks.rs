@@ -26,12 +26,24 @@ impl Acting<'_, '_> {
     }
 
     pub(super) fn note(&self, task: &mut Task, text: Text) {
+        task.notes.push_back_mut(self.plain_note(text));
+    }
+
+    pub(super) fn record_decision(&self, task: &mut Task, text: Text) {
         task.notes.push_back_mut(Note {
+            decision: true,
+            ..self.plain_note(text)
+        });
+    }
+
+    fn plain_note(&self, text: Text) -> Note {
+        Note {
             by: self.actor.clone(),
             at: self.now(),
             text,
+            decision: false,
             unknown: Unknown::new(),
-        });
+        }
     }
 
     pub(super) fn done(&mut self, task: &mut Task, superseded: Option<&Text>) -> Result<()> {
@@ -88,6 +100,7 @@ impl Acting<'_, '_> {
                 return Err(Refusal::OpenChildren { task, children }.into());
             }
             self.keep_unseen_snapshots(task);
+            task.questions.clear();
         }
         if let Some(claim) = &mut task.owner {
             claim.lease = None;

@@ -12,6 +12,7 @@ mod paths;
 mod plans;
 mod properties;
 mod pushes;
+mod questions;
 mod random;
 mod records;
 mod repairs;

@@ -152,7 +152,11 @@ impl Chooser<'_> {
             .map_or(StepId::derived(&["gone"]), |step| step.id);
         let action = match self.random.u8(..10) {
             0..=3 => Action::edit(task, self.edit()),
-            4 => world::note(task),
+            4 => Action::Note {
+                task,
+                text: parse("Noted"),
+                decision: self.random.bool(),
+            },
             5 => Action::Check {
                 task,
                 steps: found.steps.iter().map(|step| step.id).collect(),
@@ -314,13 +318,22 @@ impl Chooser<'_> {
             _ => {
                 let kind = self.pick([
                     MessageKind::Nudge,
+                    MessageKind::Question,
                     MessageKind::Challenge,
                     MessageKind::Challenge,
                 ]);
                 let to = self.pick([None, Some("ann"), Some("bo")]);
                 let reply_to = earlier.map(|message| message.id);
+                let blocked = self
+                    .task()
+                    .filter(|_| to.is_some() && kind == MessageKind::Question);
+                let who = match &blocked {
+                    Some(task) => self.mostly(task.holder()),
+                    None => self.pick([who, receiver]),
+                };
                 let message = Message {
                     reply_to,
+                    blocks: blocked.map(|task| task.id),
                     ..self.world.message(kind, &who, to)
                 };
                 (who, world::tell(&message))

@@ -67,6 +67,7 @@ pub fn claim_for(task: TaskId, hours: u64) -> Action {
 pub fn note(task: TaskId) -> Action {
     Action::Note {
         task,
+        decision: false,
         text: parse("A note"),
     }
 }

@@ -1,8 +1,9 @@
 //! Messages, nudges and challenges.
 
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh, lookup};
-use crate::error::{Noun, Result};
-use crate::model::{Action, Message, MessageId, MessageKind, Name, Text};
+use crate::error::{Error, Noun, Result};
+use crate::model::workflow::USER;
+use crate::model::{Action, Actor, Message, MessageId, MessageKind, Name, Text};
 use crate::warning::Warning;
 
 fn post(tx: &mut Transaction<'_>, message: Message) -> Result<MessageId> {
@@ -23,43 +24,64 @@ pub struct Tell {
     pub text: Text,
     /// It wants an answer.
     pub question: bool,
+    /// The task that is blocked until that answer. It makes the message a question.
+    pub blocks: Option<RecordName>,
     pub reply_to: Option<RecordName>,
 }
 
-pub fn tell(
-    cx: &Context,
-    Tell {
+pub fn tell(cx: &Context, request: &Tell) -> Result<Written<Message>> {
+    let Tell {
         to,
         text,
         question,
+        blocks,
         reply_to,
-    }: &Tell,
-) -> Result<Written<Message>> {
+    } = request;
     text.check_filled("message")?;
-    let kind = if *question {
+    if blocks.is_some() && to.is_none() {
+        return Err(Error::BlocksOnEveryone);
+    }
+    let kind = if *question || blocks.is_some() {
         MessageKind::Question
     } else {
         MessageKind::Message
     };
-    told(&cx.write(
-        Reach::Shared,
-        &("tell", to, text, question, reply_to),
-        |tx| {
-            let to = to.as_ref().map(|name| tx.actor_named(name)).transpose()?;
-            let asked = reply_to
-                .as_ref()
-                .map(|name| lookup::message(&tx.ledger, name))
-                .transpose()?;
-            let message = Message::new(fresh(), kind, tx.actor.clone(), to, tx.now, text.clone());
-            post(
-                tx,
-                Message {
-                    reply_to: asked.map(|asked| asked.id),
-                    ..message
-                },
-            )
-        },
-    )?)
+    // Release 0.1.0 had nothing to block, and its keys still have to be recognised.
+    let verb = match blocks {
+        Some(task) => format!("tell, blocking {}", &**task),
+        None => "tell".to_owned(),
+    };
+    told(
+        &cx.write(Reach::Shared, &(verb, to, text, question, reply_to), |tx| {
+            let mut message =
+                Message::new(fresh(), kind, tx.actor.clone(), None, tx.now, text.clone());
+            if let Some(name) = to {
+                message.to = Some(addressee(tx, name)?);
+            }
+            if let Some(name) = reply_to {
+                message.reply_to = Some(lookup::message(&tx.ledger, name)?.id);
+            }
+            if let Some(name) = blocks {
+                message.blocks = Some(tx.task(name)?.id);
+            }
+            post(tx, message)
+        })?,
+    )
+}
+
+/// An agent need not know what its user is called, so `user` stands for them unless someone has
+/// written under that very name.
+fn addressee(tx: &Transaction<'_>, name: &Name) -> Result<Actor> {
+    let named = tx.actor_named(name)?;
+    let has_written = tx
+        .ledger
+        .find(&named.id)?
+        .is_some_and(|agent| agent.seen.is_some());
+    if name.eq_ignore_ascii_case(USER) && !has_written {
+        tx.cx.user(&tx.ledger)
+    } else {
+        Ok(named)
+    }
 }
 
 /// Asks an agent to report, unless the caller has only just done so.

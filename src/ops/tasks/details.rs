@@ -8,8 +8,8 @@ use super::list::ChildProgress;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written};
 use crate::error::Result;
 use crate::model::{
-    Action, Backlog, Brief, DefinitionKey, Draft, Handoff, Move, Name, Progress, Task, TaskId,
-    Timestamp, Wait,
+    Action, Backlog, Brief, DefinitionKey, Draft, Handoff, InboxKey, Message, Move, Name, Progress,
+    Task, TaskId, Timestamp, Wait,
 };
 use crate::store::Ledger;
 
@@ -24,6 +24,8 @@ pub struct TaskDetails {
     /// All of its handoffs, in the order in which they were sent.
     pub handoffs: Vec<Handoff>,
     pub plan: Option<Plan>,
+    /// The questions whose answers it waits for.
+    pub questions: Vec<Message>,
 }
 
 /// The plan that a task's workflow has approved.
@@ -71,9 +73,15 @@ impl TaskDetails {
         shared: &mut Option<Rc<Backlog>>,
     ) -> Result<Self> {
         let mut task = task.at(now);
-        // A purge by release 0.1 could leave a task waiting for a handoff that is gone.
+        // Release 0.1 can leave a task waiting for a handoff that is gone, or for a question that
+        // has had its reply.
         for handoff in &mut task.handoffs {
             handoff.open = handoff.open && ledger.contains(&handoff.id)?;
+        }
+        for question in std::mem::take(&mut task.questions) {
+            if ledger.contains(&InboxKey::of_message(question.id, question.to))? {
+                task.questions.push(question);
+            }
         }
         let [children, blocks] = Draft::new(ledger).children_and_dependents(task.id)?;
         let parent = ledger.find_all(task.parent)?;
@@ -102,6 +110,7 @@ impl TaskDetails {
             wait: backlog.wait(&Brief::from(&task)),
             plan: Plan::of(ledger, &task, &handoffs)?,
             handoffs,
+            questions: ledger.find_all(task.questions.iter().map(|question| question.id))?,
             task,
             parent: relatives(parent).pop(),
             children: relatives(children),

@@ -54,19 +54,28 @@ pub fn update(cx: &Context, request: &UpdateTasks) -> Result<Written<Vec<TaskDet
 pub struct AddNote {
     pub task: RecordName,
     pub text: Text,
+    /// It records what was decided.
+    pub decision: bool,
 }
 
-pub fn note(cx: &Context, AddNote { task, text }: &AddNote) -> Result<Written<TaskDetails>> {
+pub fn note(cx: &Context, request: &AddNote) -> Result<Written<TaskDetails>> {
+    let AddNote {
+        task,
+        text,
+        decision,
+    } = request;
     text.check_filled("note")?;
+    let fingerprint = (if *decision { "decide" } else { "note" }, text);
     changed(&write_one(
         cx,
         Reach::Local,
         task,
-        &("note", text),
+        &fingerprint,
         |_, task| {
             Ok(Action::Note {
                 task: task.id,
                 text: text.clone(),
+                decision: *decision,
             })
         },
     )?)

@@ -15,7 +15,7 @@ use crate::ops::agents::{inbox, messages};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Tell {
-    /// The receiver's name
+    /// The receiver's name, or user
     to: Option<String>,
     /// Everyone, in place of to
     #[serde(default)]
@@ -25,6 +25,8 @@ pub struct Tell {
     /// It wants an answer
     #[serde(default)]
     question: bool,
+    /// A task of yours that is blocked until the reply
+    blocks: Option<String>,
     /// The message it answers
     reply_to: Option<String>,
 }
@@ -38,6 +40,7 @@ impl Call for Tell {
             to: parse::optional(self.to)?,
             text: self.text.parse()?,
             question: self.question,
+            blocks: self.blocks.map(RecordName::from),
             reply_to: self.reply_to.map(RecordName::from),
         };
         view::channel::told(out, messages::tell(cx, &request)?, "Told");

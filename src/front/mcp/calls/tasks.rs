@@ -161,6 +161,9 @@ pub struct Note {
     task: String,
     /// The note, or a commit or URL
     text: String,
+    /// The note is a decision that the user should see
+    #[serde(default)]
+    decision: bool,
 }
 
 impl Call for Note {
@@ -168,6 +171,7 @@ impl Call for Note {
         let request = AddNote {
             task: self.task.into(),
             text: self.text.parse()?,
+            decision: self.decision,
         };
         task_outcomes::changed(out, edit::note(cx, &request)?, "Noted on");
         Ok(())

@@ -156,6 +156,7 @@ impl<'a> Edits<'a> {
         changes
             .actions
             .extend(notes.into_iter().map(|note| Action::Note {
+                decision: false,
                 task: id,
                 text: note.text,
             }));

@@ -88,6 +88,7 @@ pub fn notes(tx: &Transaction<'_>, entry: &Entry) -> Result<Vec<Note>> {
             by: tx.actor_named(&by.parse()?)?,
             at: *at,
             text: text.parse()?,
+            decision: false,
             unknown: Unknown::new(),
         });
     }
