@@ -1,7 +1,6 @@
 //! What can be said of all unfinished tasks at once: which are ready, and what is next.
 
 use std::cell::OnceCell;
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -184,8 +183,8 @@ impl Backlog {
         })
     }
 
-    /// Begun work that `actor` could finish before starting more, and that the user has not ruled
-    /// on. Tasks that nobody has taken up have no bearing on it.
+    /// Work that others have begun and left, which `actor` could finish before starting more, and
+    /// that the user has not ruled on. Tasks that nobody has taken up have no bearing on it.
     pub fn undecided(&self, actor: &Actor, order: &Order, now: Timestamp) -> Vec<&Brief> {
         let mut passed_over: HashSet<_> = order.tasks().collect();
         // A workflow moves its task along, and the task's parent too.
@@ -193,17 +192,12 @@ impl Backlog {
             passed_over.insert(task.id);
             passed_over.extend(task.parent);
         }
-        let could_finish = |task: &&Brief| {
-            let abandoned =
-                task.released || (task.owner.is_none() && task.state != TaskState::Pending);
-            task.is_held_by(actor) || abandoned || task.lease_expired(now)
+        let is_left = |task: &&Brief| match &task.owner {
+            Some(owner) => owner != actor && task.lease_expired(now),
+            None => task.released || task.state != TaskState::Pending,
         };
-        let mut tasks: Vec<_> = self
-            .open()
-            .filter(could_finish)
-            .filter(|task| !passed_over.contains(&task.id))
-            .collect();
-        tasks.sort_by_key(|task| Reverse(task.is_held_by(actor)));
-        tasks
+        let left = self.open().filter(is_left);
+        left.filter(|task| !passed_over.contains(&task.id))
+            .collect()
     }
 }

@@ -64,6 +64,7 @@ fn renew_starts_a_lease_on_the_one_task_that_it_names() {
 fn work_that_the_user_leaves_is_not_asked_about_again() {
     let ann = Repo::new().by("ann");
     let id = ann.ok("add One --alias one --claim")["task"]["id"].take();
+    ann.ok("release one");
     assert_eq!(each(&ann.ok("preflight")["ask"]["tasks"], "title"), ["One"]);
     assert_eq!(ann.ok("order --leave one")["order"]["leave"], json!([id]));
     assert_eq!(ann.ok("preflight")["ask"], Value::Null);
@@ -79,4 +80,14 @@ fn snapshot_takes_the_work_from_the_worktree_that_it_is_given() {
         repo.ok("snapshot one --worktree ../other")["task"]["snapshot"]["files"],
         json!(["there"])
     );
+}
+
+#[test]
+fn nobody_is_asked_about_their_own_task() {
+    let ann = Repo::new().by("ann");
+    let earlier = ann.env("HANDOFF_NOW", "2026-01-01T00:00:00Z");
+    earlier.ok("add One --claim --lease 1h");
+    assert_eq!(ann.by("bo").ok("preflight")["ask"]["total"], 1);
+    assert_eq!(ann.ok("preflight")["ask"], Value::Null);
+    assert_eq!(ann.ok("add Two --claim")["ask"], Value::Null);
 }

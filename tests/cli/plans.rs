@@ -33,7 +33,9 @@ fn a_plan_is_handed_out_in_its_order_and_its_parent_last() {
 fn a_parent_with_open_children_is_not_asked_about() {
     let repo = planned(Repo::new()).by("ann");
     repo.ok("claim epic");
+    repo.ok("release epic");
     assert_eq!(repo.ok("claim store")["ask"], json!(null));
+    repo.ok("release store");
     has(&repo.ok("claim draw")["ask"], "Store tiles");
 }
 

@@ -92,8 +92,9 @@ fn next_goes_by_order_then_urgency_and_skips_what_is_blocked() {
     }
     repo.refuses(4, "update a --needs c", "cycle");
     assert_eq!(repo.ok("claim --next")["task"]["alias"], "b");
+    repo.ok("release b");
     assert_eq!(each(&repo.ok("preflight")["ask"]["tasks"], "title"), ["b"]);
-    repo.ok("order d");
+    repo.ok("order d --leave b");
     let next = repo.ok("claim --next");
     assert_eq!(
         (&next["task"]["alias"], &next["ask"]),
