@@ -141,6 +141,8 @@ pub enum Error {
     NoTokenCounts(PathBuf),
     #[error("{0} has no verify command")]
     NoVerifyCommand(TaskId),
+    #[error("{task} is not completed, since a verify command failed: {command}")]
+    VerifyFailed { task: TaskId, command: String },
     #[error("these commands were not written in this clone:{}", indented_lines(.commands))]
     Untrusted { task: TaskId, commands: Vec<Text> },
     #[error("an approval of {0} counts here only if it is signed")]

@@ -6,6 +6,7 @@
 mod document;
 mod engine;
 mod error;
+mod evidence;
 mod front;
 mod git;
 mod harness;

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::model::rules::Omission;
 use crate::model::text::{clip, count, few_of, listed};
 use crate::model::{
-    Branch, CommitId, LeftOut, Line, Name, Refusal, Snapshot, Span, TaskId, Text, Title,
+    Branch, CommitId, Doubt, LeftOut, Line, Name, Refusal, Snapshot, Span, TaskId, Text, Title,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -142,6 +142,19 @@ pub enum Warning {
     HeldInAnotherClone { task: TaskId, name: Name },
     #[error("{reported} had gone to someone else, so your claim of the next task got {instead}")]
     ClaimedInstead { reported: TaskId, instead: TaskId },
+    #[error("{task} may not be done: {doubt}")]
+    Doubted { task: TaskId, doubt: Doubt },
+    #[error("it needs {need} ({title}), whose work is not in this checkout: {whereabouts}")]
+    PrerequisiteElsewhere {
+        need: TaskId,
+        title: Title,
+        whereabouts: String,
+    },
+    #[error(
+        "with a policy, release 0.1.0 reads this ledger but cannot write it; every clone and the \
+         server need this release"
+    )]
+    FormatRaised,
     #[error("{0} is blocked")]
     Blocked(TaskId),
     #[error("{0} is part of a task that is deferred or blocked")]

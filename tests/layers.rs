@@ -16,7 +16,7 @@ const LAYERS: [&[&str]; 9] = [
     &["front"],
     &["ops"],
     &["engine"],
-    &["document", "harness"],
+    &["document", "evidence", "harness"],
     &["sync"],
     &["store"],
     &["error", "warning"],

@@ -127,8 +127,10 @@ impl Context {
             events,
             preparations,
             fallbacks,
+            doubts,
             ..
         } = tx;
+        let format = ledger.format();
         let tip = if events.is_empty() {
             arrived.tip
         } else {
@@ -138,6 +140,7 @@ impl Context {
         let saved = Saved {
             cx: self,
             value,
+            has_raised_format: ledger.format().min_write > format.min_write,
             ledger,
             actor,
             delivery: Delivery::Kept,
@@ -145,6 +148,7 @@ impl Context {
             version,
             events,
             fallbacks,
+            doubts,
         };
         Ok(Attempt {
             saved,

@@ -109,6 +109,16 @@ impl Context {
         )
     }
 
+    /// For a write beside the one that the caller's key and expectation are for.
+    pub fn for_side_write(&self) -> Result<Self> {
+        let options = Options {
+            key: None,
+            expect: None,
+            ..self.options.clone()
+        };
+        self.reopen(self.caller.clone(), options)
+    }
+
     pub fn now(&self) -> Timestamp {
         self.options
             .now

@@ -8,6 +8,7 @@ mod effects;
 mod key;
 pub mod lookup;
 mod outcome;
+mod proof;
 mod read;
 mod saved;
 mod transaction;

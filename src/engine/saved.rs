@@ -6,7 +6,7 @@ use super::read::View;
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::rules::Fallbacks;
-use crate::model::{Actor, Event, Task, TaskId, TaskState, Timestamp};
+use crate::model::{Actor, Doubt, Event, Task, TaskId, TaskState, Timestamp};
 use crate::store::Ledger;
 
 /// A write that has been made, with the ledger after it.
@@ -22,6 +22,9 @@ pub struct Saved<'r, T> {
     pub(super) events: Vec<Event>,
     /// The other tasks that would do for its claim.
     pub fallbacks: Option<Fallbacks>,
+    /// The doubts about each task that it has completed.
+    pub doubts: Vec<(TaskId, Doubt)>,
+    pub(super) has_raised_format: bool,
 }
 
 impl<'r, T> Saved<'r, T> {

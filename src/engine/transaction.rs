@@ -5,12 +5,13 @@ use serde::de::DeserializeOwned;
 use super::context::{Context, Identity};
 use super::effects::Preparation;
 use super::lookup::{self, RecordName};
+use super::proof;
 use crate::error::Result;
 use crate::git::ObjectId;
 use crate::model::rules::{Fallbacks, Omission, Outcome};
 use crate::model::{
-    Action, Actor, Case, Edit, Event, EventId, Id, Name, Receipt, ReceiptKey, RecordId, Refusal,
-    Sum, Task, TaskId, Text, Timestamp, rules,
+    Action, Actor, Case, Doubt, Edit, Event, EventId, Id, Name, PolicyKey, Receipt, ReceiptKey,
+    RecordId, Refusal, Sum, Task, TaskId, Text, Timestamp, rules,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -31,6 +32,9 @@ pub struct Transaction<'r> {
     pub force: Option<Text>,
     /// The batch that the next events belong to.
     pub batch: Option<Sum>,
+    /// The tasks that the next events complete were finished elsewhere, so git is asked about them
+    /// only if a policy needs that.
+    pub is_reporting_history: bool,
     /// The ledger at the version that the caller expects.
     expected: Option<Ledger<'r>>,
     pub(super) events: Vec<Event>,
@@ -38,6 +42,8 @@ pub struct Transaction<'r> {
     introductions: usize,
     pub(super) preparations: Vec<Preparation>,
     pub(super) fallbacks: Option<Fallbacks>,
+    /// The doubts about each task that it has completed.
+    pub(super) doubts: Vec<(TaskId, Doubt)>,
 }
 
 impl<'r> Transaction<'r> {
@@ -84,11 +90,13 @@ impl<'r> Transaction<'r> {
             now: cx.now(),
             force: None,
             batch: None,
+            is_reporting_history: false,
             expected,
             events: Vec::new(),
             introductions: 0,
             preparations: Vec::new(),
             fallbacks: None,
+            doubts: Vec::new(),
         };
         if let Some(join) = join {
             tx.emit(join)?;
@@ -217,11 +225,22 @@ impl<'r> Transaction<'r> {
     }
 
     /// The author is still there, so what a merge would leave out of the event refuses it.
-    fn apply_whole(&mut self, event: Event) -> Result<()> {
-        match self.apply(vec![event])?.into_iter().next() {
-            Some(omission) => Err(omission.cause.into()),
-            None => Ok(()),
+    fn apply_whole(&mut self, mut event: Event) -> Result<()> {
+        let doubts = self.prove(&mut event)?;
+        if let Some(omission) = self.apply(vec![event])?.into_iter().next() {
+            return Err(omission.cause.into());
         }
+        self.doubts.extend(doubts);
+        Ok(())
+    }
+
+    fn prove(&self, event: &mut Event) -> Result<Vec<(TaskId, Doubt)>> {
+        if !event.action.may_complete_task()
+            || (self.is_reporting_history && !self.ledger.contains(&PolicyKey)?)
+        {
+            return Ok(Vec::new());
+        }
+        proof::attach(&self.ledger, event)
     }
 
     fn apply(&mut self, events: Vec<Event>) -> Result<Vec<Omission>> {
@@ -246,7 +265,9 @@ impl<'r> Transaction<'r> {
 
     /// Refuses an action that the rules would, and keeps nothing.
     pub fn check(&self, action: Action) -> Result<()> {
-        match rules::first_refusal(&self.ledger, &[self.event(action)?])? {
+        let mut event = self.event(action)?;
+        self.prove(&mut event)?;
+        match rules::first_refusal(&self.ledger, &[event])? {
             Some(refusal) => Err(refusal.into()),
             None => Ok(()),
         }

@@ -46,6 +46,12 @@ impl Context {
         if has_stayed && !saved.events.is_empty() {
             self.push_later();
         }
+        for (task, doubt) in saved.doubts.clone() {
+            self.warn(Warning::Doubted { task, doubt });
+        }
+        if saved.has_raised_format {
+            self.warn(Warning::FormatRaised);
+        }
         let inbox = saved.ledger.inbox(Mailbox::Of(saved.actor.id))?;
         match inbox
             .iter()

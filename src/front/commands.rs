@@ -84,7 +84,7 @@ commands! {
     /// Add, check, uncheck, drop or move a task's steps
     Step(With<tasks::Step, Writes>) "step check TASK 1 2",
     /// Complete a task whose steps are all checked
-    Done(With<tasks::Done, Writes>) "done TASK --commit HEAD --verified \"41 tests pass\"",
+    Done(With<tasks::Done, Writes>) "done TASK --commit HEAD --verify",
     /// Set tasks aside until some time, or until they are reopened
     Defer(With<tasks::Defer, Writes>) "defer TASK --until 2w --reason \"After the release\"",
     /// Open a completed or deferred task again
@@ -142,10 +142,12 @@ commands! {
     /// List agents, report your availability, or find out whether one responds
     Agent(With<channel::Agent, Mixed>) "agent report waiting",
 
-    /// Tell from git's evidence what is really left to do
-    Audit(With<evidence::Audit, Mixed>) "audit TASK --record",
+    /// Tell from git's evidence what is really left to do, and what is really done
+    Audit(With<evidence::Audit, Mixed>) "audit --all",
     /// Run a task's verify commands and record the result
     Verify(With<evidence::Verify, Writes>) "verify TASK",
+    /// Show or set what the whole team requires of a completed task
+    Policy(With<evidence::Policy, Mixed>) "policy --done verified",
     /// Commit only the named paths, and link the commit to a task
     Commit(With<evidence::Commit, Writes>) "commit TASK -m \"Retry on 5xx\" -- src/retry.rs",
     /// Link a commit or a URL to a task

@@ -92,6 +92,7 @@ impl Code {
             | Error::CannotCheckOut(_)
             | Error::NeedsLfs(_)
             | Error::CannotSign(_)
+            | Error::VerifyFailed { .. }
             | Error::EditorFailed(_)
             | Error::KeyNotInKeyring(_)
             | Error::CheckoutUnfinished(_)
@@ -175,6 +176,8 @@ impl Code {
             | Refusal::KeyTaken
             | Refusal::Unchecked { .. }
             | Refusal::OpenChildren { .. }
+            | Refusal::Unproven { .. }
+            | Refusal::LoosensPolicy(_)
             | Refusal::Closed { .. }
             | Refusal::BadState { .. }
             | Refusal::Cycle { .. }

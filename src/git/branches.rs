@@ -71,6 +71,7 @@ impl Repo {
         let known = [
             self.config("handoff.mainBranch"),
             self.remote_default_branch(),
+            self.served_default_branch(),
             self.config("init.defaultBranch"),
         ];
         let mut names = known
@@ -82,6 +83,30 @@ impl Repo {
             Some(name) => name.parse().ok(),
             None => self.current_branch(),
         }
+    }
+
+    /// The branch that a bare repository's clones take for the main one.
+    fn served_default_branch(&self) -> Option<String> {
+        if self.work_dir.is_some() {
+            return None;
+        }
+        self.current_branch().map(|branch| branch.to_string())
+    }
+
+    /// The branches that hold `commit`: ours, and then the remotes' as `origin/topic`.
+    pub fn branches_holding(&self, commit: CommitId) -> Vec<String> {
+        let listing = self
+            .git([
+                "for-each-ref",
+                "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)",
+            ])
+            .args([
+                &format!("--contains={commit}"),
+                "refs/heads",
+                "refs/remotes",
+            ]);
+        let names = listing.text().unwrap_or_default();
+        names.split_whitespace().map(str::to_owned).collect()
     }
 
     /// The branch that HEAD names on the first remote for which that is known.

@@ -63,6 +63,22 @@ impl Repo {
         Ok((fields.tree_id()?, parents))
     }
 
+    /// The id that each file of the work tree would get in a commit. One that is gone has none.
+    pub fn ids_on_disk(&self, paths: &[String]) -> Result<Vec<Option<ObjectId>>> {
+        let top = self.work_dir()?;
+        let is_file = Vec::from_iter(paths.iter().map(|path| top.join(path).is_file()));
+        let files = paths.iter().zip(&is_file).filter(|(_, is_file)| **is_file);
+        let hashed = self
+            .git(["hash-object", "--"])
+            .args(files.map(|(path, _)| path))
+            .text()?;
+        let mut ids = hashed.lines().map(|id| id.parse().ok());
+        Ok(is_file
+            .iter()
+            .map(|is_file| if *is_file { ids.next()? } else { None })
+            .collect())
+    }
+
     pub fn subject(&self, commit: CommitId) -> Option<String> {
         let message = self.parse_commit(commit.0).ok()?.message.to_string();
         message.lines().next().map(str::to_owned)

@@ -32,10 +32,11 @@ impl Logged {
 
 impl Repo {
     /// Visits the commits of HEAD and of every branch but the `hidden` ones, each after all of its
-    /// children.
+    /// children. With `since`, git does not look at older ones.
     pub fn log(
         &self,
         hidden: &[&str],
+        since: Option<Timestamp>,
         mut visit: impl FnMut(Logged) -> ControlFlow<()>,
     ) -> Result<()> {
         let mut log = self
@@ -54,6 +55,7 @@ impl Repo {
                 "--ignore-missing",
                 "HEAD",
             ])
+            .args(since.map(|time| format!("--max-age={}", time.unix())))
             .args(hidden.iter().map(|glob| format!("--exclude={glob}")))
             .args(["--branches"])
             .args(hidden.iter().map(|glob| format!("--exclude=*/{glob}")))

@@ -54,6 +54,7 @@ impl Traits {
                 traits.task = Some(gate.task);
                 traits.privileged = true;
             }
+            Record::Policy(_) => traits.privileged = true,
             Record::Message(_)
             | Record::Agent(_)
             | Record::Effort(_)
@@ -160,7 +161,7 @@ impl Action {
                 ..Traits::default()
             },
 
-            Self::Redact { .. } => Traits {
+            Self::SetPolicy { .. } | Self::Redact { .. } => Traits {
                 privileged: true,
                 ..Traits::default()
             },
@@ -199,7 +200,7 @@ impl Action {
         self.traits().may_move_task
     }
 
-    /// Whether it can complete its task, which deletes that task's snapshots.
+    /// Whether it can complete its task, which takes a proof and deletes that task's snapshots.
     pub fn may_complete_task(&self) -> bool {
         self.traits().may_complete_task
     }
@@ -266,11 +267,15 @@ impl Action {
 }
 
 impl Event {
+    pub fn is_from_agent(&self) -> bool {
+        self.harness.is_some() || self.in_session
+    }
+
     /// This event as a ruling at a gate, which quotes the user or does not.
     pub fn ruling(&self, quoted: bool) -> Ruling {
         Ruling {
             by: self.actor.clone(),
-            from_agent: self.harness.is_some() || self.in_session,
+            from_agent: self.is_from_agent(),
             quoted,
         }
     }

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    ActiveFlow, Brief, Case, Changes, DefinitionKey, Error, Gate, GateKey, Holdings, Key, RecordId,
-    Records, Refusal, Result, Task, TaskId, TaskState, Timestamp,
+    ActiveFlow, Brief, Case, Changes, DefinitionKey, DonePolicy, Error, Gate, GateKey, Holdings,
+    Key, PolicyKey, RecordId, Records, Refusal, Result, Task, TaskId, TaskState, Timestamp,
 };
 
 pub struct Draft<'a> {
@@ -190,6 +190,17 @@ impl<'a> Draft<'a> {
         let [mut children, _] = self.children_and_dependents(id)?;
         children.retain(|child| child.state.is_open() || child.is_due(now));
         Ok(children.iter().map(|child| child.id).collect())
+    }
+
+    /// Whether some of the task's work was done in tasks that are part of it.
+    pub fn has_done_children(&self, id: TaskId) -> Result<bool> {
+        let [children, _] = self.children_and_dependents(id)?;
+        Ok(children.iter().any(Task::is_done))
+    }
+
+    /// A policy that cannot be read is an error, and not the loosest.
+    pub fn done_policy(&self) -> Result<DonePolicy> {
+        Ok(DonePolicy::of(self.get(&PolicyKey)?.as_ref()))
     }
 
     pub fn active_flow(&self, task: &Task) -> Result<ActiveFlow> {

@@ -9,10 +9,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::template::Template;
 use super::workflow::Workflow;
 use super::{
-    Actor, Advance, Agent, Availability, CommitId, Digest, Edit, Effort, EffortId, EffortLabel,
-    EventId, Field, Finding, Flow, Gate, Handoff, HandoffId, Line, Link, Message, MessageId, Name,
-    Order, Place, Prose, Snapshot, Span, Sprint, StepId, Sum, Task, TaskId, TaskState, Text,
-    Timestamp, Title, Unknown, Verification, WithUnknown,
+    Actor, Advance, Agent, Availability, CommitId, Digest, DonePolicy, Edit, Effort, EffortId,
+    EffortLabel, EventId, Field, Finding, Flow, Gate, Handoff, HandoffId, Line, Link, Message,
+    MessageId, Name, Order, Place, Policy, Proof, Prose, Snapshot, Span, Sprint, StepId, Sum, Task,
+    TaskId, TaskState, Text, Timestamp, Title, Unknown, Verification, WithUnknown,
 };
 
 /// An action with who took it, when, and what they saw. It applies whole or not at all.
@@ -51,6 +51,8 @@ pub struct Event {
     /// The snapshots that its task had, if it could hide or delete them. An event of release 0.1.0
     /// does not say, and counts as having seen them all.
     pub seen_snapshots: Option<Vec<CommitId>>,
+    /// What git showed of the task that it completes.
+    pub proof: Option<Proof>,
     pub receipt: Option<Receipt>,
     /// The conflicts that it tries again, the original first.
     pub retries: Vec<EventId>,
@@ -80,6 +82,7 @@ impl Event {
             follows: None,
             batch: None,
             seen_snapshots: None,
+            proof: None,
             receipt: None,
             retries: Vec::new(),
             queued: false,
@@ -283,6 +286,11 @@ pub enum Action {
         workflow: Box<Workflow>,
         replaces: Option<Sum>,
     },
+    SetPolicy {
+        done: DonePolicy,
+        /// The policy that its author saw.
+        replaces: DonePolicy,
+    },
     OpenSprint {
         sprint: Box<Sprint>,
     },
@@ -395,4 +403,5 @@ pub enum Record {
     Gate(Box<Gate>),
     Conflict(Box<Conflict>),
     Order(Box<Order>),
+    Policy(Box<Policy>),
 }

@@ -30,8 +30,44 @@ pub struct Verification {
     pub commit: Option<CommitId>,
     /// The work tree held changes that the commit does not.
     pub dirty: bool,
+    /// The first of the files with those changes.
+    pub uncommitted: Vec<String>,
+    /// A digest of what they held, if those are all, by which a later commit of them is known.
+    pub content: Option<Sum>,
+    /// Commands were run, and it is not only its author's word. Release 0.1.0 does not say.
+    pub ran: Option<bool>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Verification {
+    /// Someone's word that the code at `commit` was checked.
+    pub fn stated(by: Actor, at: Timestamp, text: Text, commit: Option<CommitId>) -> Self {
+        Self {
+            by,
+            at,
+            text,
+            passed: true,
+            commit,
+            dirty: false,
+            uncommitted: Vec::new(),
+            content: None,
+            ran: Some(false),
+            unknown: Unknown::new(),
+        }
+    }
+
+    /// The text of a run in which all of `commands` passed.
+    pub fn text_of(commands: &[Text]) -> Text {
+        let lines = Vec::from_iter(commands.iter().map(|command| &**command));
+        Text::clipped(&lines.join("\n"))
+    }
+
+    /// Whether it is a run of commands, for a task that has `commands`.
+    pub fn is_a_run(&self, commands: &[Text]) -> bool {
+        self.ran
+            .unwrap_or_else(|| !self.passed || self.text == Self::text_of(commands))
+    }
 }
 
 words! {

@@ -32,6 +32,7 @@ keys! {
     NoteKey(CommitId),
     TotalsKey,
     OrderKey,
+    PolicyKey,
 }
 
 impl AliasKey {
@@ -110,6 +111,7 @@ pub enum RecordId {
     Gate(TaskId),
     Conflict(EventId),
     Order,
+    Policy,
 }
 
 impl fmt::Display for RecordId {
@@ -127,6 +129,7 @@ impl fmt::Display for RecordId {
             Self::Definition(sum) => write!(f, "the workflow definition {sum}"),
             Self::Gate(task) => write!(f, "the gate of {task}"),
             Self::Order => f.write_str("the order of tasks"),
+            Self::Policy => f.write_str("the policy"),
         }
     }
 }

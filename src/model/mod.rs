@@ -15,6 +15,7 @@ pub mod calendar;
 mod checked;
 pub mod derived;
 mod describe;
+mod doubt;
 mod draft;
 mod edit;
 mod effort;
@@ -39,6 +40,7 @@ mod order;
 mod overlay;
 mod password;
 mod path;
+mod policy;
 mod record;
 mod refusal;
 pub mod roster;
@@ -69,6 +71,7 @@ pub use self::agent::{Actor, Agent, Availability, AvailabilityReport, Place};
 pub use self::backlog::{Backlog, Wait};
 pub use self::brief::{Brief, Headline};
 pub use self::checked::{Alias, Branch, Label, Line, Name, Slug, Text, Title};
+pub use self::doubt::{Doubt, DoubtKind, Proof};
 pub use self::draft::Draft;
 pub use self::edit::Edit;
 pub use self::effort::{Effort, EffortLabel, Tokens, Usage};
@@ -87,7 +90,8 @@ pub use self::imported::{FileCopy, Imported, Origin, Source};
 pub use self::invalid::InvalidInput;
 pub use self::keys::{
     AliasKey, DefinitionKey, GateKey, InboxItem, InboxKey, Mailbox, NameKey, NoteKey, OrderKey,
-    ReceiptKey, RecordId, SessionKey, SprintKey, TakenKey, TemplateKey, TotalsKey, WorkflowKey,
+    PolicyKey, ReceiptKey, RecordId, SessionKey, SprintKey, TakenKey, TemplateKey, TotalsKey,
+    WorkflowKey,
 };
 pub use self::kin::{Kin, Referrers};
 pub(crate) use self::macros::words;
@@ -96,6 +100,7 @@ pub use self::message::{Envelope, Message, MessageKind};
 pub use self::order::Order;
 pub use self::overlay::in_one_save;
 pub use self::path::{Case, PathKind, RepoPath, Reservation, ReservedPath};
+pub use self::policy::{DonePolicy, Policy};
 pub use self::refusal::{ChallengeFault, Edge, Refusal, WrongMove};
 pub use self::schedule::{Schedule, Slot};
 pub use self::scrubber::{MARK, Scrubber};

@@ -2,7 +2,7 @@
 
 use super::{
     AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, MessageId, Name,
-    OrderKey, Record, RecordId, Result, SprintKey, TaskId, TemplateKey, WorkflowKey,
+    OrderKey, PolicyKey, Record, RecordId, Result, SprintKey, TaskId, TemplateKey, WorkflowKey,
 };
 
 impl Record {
@@ -20,6 +20,7 @@ impl Record {
             Self::Definition(workflow) => RecordId::Definition(workflow.sum()),
             Self::Gate(gate) => RecordId::Gate(gate.task),
             Self::Order(_) => RecordId::Order,
+            Self::Policy(_) => RecordId::Policy,
         }
     }
 
@@ -58,7 +59,7 @@ impl Record {
             Self::Sprint(sprint) => ids.extend(sprint.tasks.iter().copied().map(RecordId::Task)),
             Self::Order(order) => ids.extend(order.tasks().map(RecordId::Task)),
             Self::Template(_) | Self::Workflow(_) | Self::Definition(_) => {}
-            Self::Gate(_) | Self::Conflict(_) => {}
+            Self::Gate(_) | Self::Conflict(_) | Self::Policy(_) => {}
         }
         ids
     }
@@ -104,7 +105,7 @@ impl Record {
                 }
             }
             Self::Template(_) | Self::Workflow(_) | Self::Definition(_) => {}
-            Self::Gate(_) | Self::Conflict(_) => {}
+            Self::Gate(_) | Self::Conflict(_) | Self::Policy(_) => {}
         }
     }
 }
@@ -178,4 +179,5 @@ kinds! {
     Definition: DefinitionKey, RecordId::Definition(sum) => DefinitionKey(*sum);
     Gate: GateKey, RecordId::Gate(task) => GateKey(*task);
     Order: OrderKey, RecordId::Order => OrderKey;
+    Policy: PolicyKey, RecordId::Policy => PolicyKey;
 }

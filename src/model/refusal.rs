@@ -3,8 +3,8 @@
 
 use super::text::{FEW, few_of, listed};
 use super::{
-    Alias, EventId, HandoffId, HandoffState, InvalidInput, MessageId, Name, Prose, RecordId,
-    Reservation, Slug, TaskId, TaskState,
+    Alias, DonePolicy, Doubt, EventId, HandoffId, HandoffState, InvalidInput, MessageId, Name,
+    Prose, RecordId, Reservation, Slug, TaskId, TaskState,
 };
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -47,6 +47,16 @@ pub enum Refusal {
     Unchecked { task: TaskId, positions: Vec<usize> },
     #[error("{task} has open children: {}", few_of(.children))]
     OpenChildren { task: TaskId, children: Vec<TaskId> },
+    /// Without `doubts`, its author's proof was of other evidence, or there was none.
+    #[error("the team's policy is that a task is done once it is {policy}, and {task} is not{}",
+        if .doubts.is_empty() { " known to be".to_owned() } else { format!(":{}", indented(.doubts)) })]
+    Unproven {
+        task: TaskId,
+        policy: DonePolicy,
+        doubts: Vec<Doubt>,
+    },
+    #[error("the policy is `{0}`, and only the user loosens it")]
+    LoosensPolicy(DonePolicy),
     #[error("{task} is {state}")]
     Closed { task: TaskId, state: TaskState },
     #[error("{task} cannot be {state}: {why}")]
@@ -199,6 +209,6 @@ pub(super) fn arrows(tasks: &[TaskId]) -> String {
     names.join(" -> ")
 }
 
-fn indented(faults: &[String]) -> String {
-    faults.iter().flat_map(|fault| ["\n  ", fault]).collect()
+fn indented(faults: &[impl std::fmt::Display]) -> String {
+    faults.iter().map(|fault| format!("\n  {fault}")).collect()
 }

@@ -8,8 +8,8 @@ use super::workflow::Workflow;
 use super::{
     Agent, AgentId, AliasKey, Backlog, Brief, Conflict, DefinitionKey, Effort, EffortId, EventId,
     Gate, GateKey, Handoff, HandoffId, InboxKey, InvalidInput, Message, MessageId, NameKey,
-    NoteKey, Order, OrderKey, Receipt, ReceiptKey, Refusal, SessionKey, Sprint, SprintKey,
-    TakenKey, Task, TaskId, TemplateKey, Timestamp, Totals, TotalsKey, WorkflowKey,
+    NoteKey, Order, OrderKey, Policy, PolicyKey, Receipt, ReceiptKey, Refusal, SessionKey, Sprint,
+    SprintKey, TakenKey, Task, TaskId, TemplateKey, Timestamp, Totals, TotalsKey, WorkflowKey,
 };
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -108,6 +108,7 @@ tables! {
     workflows: WorkflowKey => Workflow,
     definitions: DefinitionKey => Workflow,
     order: OrderKey => Order,
+    policy: PolicyKey => Policy,
     sessions: SessionKey => AgentId,
     receipts: ReceiptKey => Receipt,
     taken: TakenKey => Timestamp,

@@ -7,9 +7,9 @@ use rpds::VectorSync;
 
 use super::{
     Actor, AgentId, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Imported,
-    Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Prose, Refusal, RepoPath,
-    ReservedPath, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp, Title, Tokens,
-    Unknown, Verification, WithUnknown,
+    Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Proof, Prose, Refusal,
+    RepoPath, ReservedPath, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp, Title,
+    Tokens, Unknown, Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -56,6 +56,7 @@ pub struct Task {
     pub commits: Vec<Link>,
     pub urls: Vec<Line>,
     pub verifications: Vec<Verification>,
+    pub proof: Option<Proof>,
     pub audits: Vec<Finding>,
     pub snapshots: Vec<Snapshot>,
     pub handoffs: Vec<HandoffRef>,
@@ -222,6 +223,7 @@ impl Task {
             commits: Vec::new(),
             urls: Vec::new(),
             verifications: Vec::new(),
+            proof: None,
             audits: Vec::new(),
             snapshots: Vec::new(),
             handoffs: Vec::new(),
@@ -266,6 +268,37 @@ impl Task {
             .unwrap_or_else(|| Branch::for_id("feature", self.id))
     }
 
+    /// The branch that its work goes to, unless that is simply the main one.
+    pub fn target(&self) -> Option<&Branch> {
+        self.flow.as_ref()?.base.as_ref()
+    }
+
+    /// Whether it was completed by being done, and not by being superseded.
+    pub fn is_done(&self) -> bool {
+        self.state == TaskState::Completed && self.superseded.is_none()
+    }
+
+    /// The last time that commands were run for it.
+    pub fn last_run(&self) -> Option<&Verification> {
+        self.verifications
+            .iter()
+            .rfind(|run| run.is_a_run(&self.verify))
+    }
+
+    /// Changes with what a proof rests on: its commits, its verify commands and their results. It
+    /// takes in no text, which a redaction could change.
+    pub fn evidence_sum(&self) -> Sum {
+        let mut parts = Vec::from_iter(self.commits.iter().map(|link| link.commit.to_string()));
+        parts.push(self.verify.len().to_string());
+        if let Some(run) = self.last_run() {
+            let is_of_its_commands = run.text == Verification::text_of(&self.verify);
+            let commit = run.commit.map(|commit| commit.to_string());
+            parts.extend(commit);
+            parts.extend([run.passed, run.dirty, is_of_its_commands].map(|flag| flag.to_string()));
+        }
+        Sum::derived(&Vec::from_iter(parts.iter().map(String::as_str)))
+    }
+
     /// Its workflow, while that is still running.
     pub fn running_flow(&self) -> Option<&Flow> {
         self.flow.as_ref().filter(|flow| flow.ended.is_none())
@@ -301,6 +334,7 @@ impl Task {
         self.closed = None;
         self.until = None;
         self.superseded = None;
+        self.proof = None;
         if by.is_some() && self.holder() == by {
             self.state = TaskState::InProgress;
         } else {

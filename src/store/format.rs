@@ -8,8 +8,12 @@ use crate::git::{Files, ObjectId};
 use crate::model::limits;
 use crate::yaml;
 
-/// The format that this release writes, and the newest that it reads.
-const VERSION: u32 = 1;
+/// The format of a new ledger.
+const FIRST: u32 = 1;
+/// The same with a policy, which a writer that knows only the first would break.
+const WITH_POLICY: u32 = 2;
+/// The newest format that this release reads and writes.
+const VERSION: u32 = WITH_POLICY;
 
 /// The file that is read before any other.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,8 +31,8 @@ pub struct Format {
 
 impl Format {
     pub(super) const NEW: Self = Self {
-        min_read: VERSION,
-        min_write: VERSION,
+        min_read: FIRST,
+        min_write: FIRST,
         epoch: 0,
         cleared: None,
     };
@@ -44,6 +48,14 @@ impl Format {
         Ok(format)
     }
 
+    /// The format once the ledger has had a policy.
+    pub(super) fn with_policy(self) -> Self {
+        Self {
+            min_write: self.min_write.max(WITH_POLICY),
+            ..self
+        }
+    }
+
     /// The format after a redaction.
     pub fn redacted(self) -> Self {
         Self {
@@ -54,10 +66,11 @@ impl Format {
 
     /// The format of the empty ledger that takes this one's place.
     pub fn emptied(self) -> Self {
-        let next = self.redacted();
+        let epoch = self.redacted().epoch;
         Self {
-            cleared: Some(next.epoch),
-            ..next
+            epoch,
+            cleared: Some(epoch),
+            ..Self::NEW
         }
     }
 

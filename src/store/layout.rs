@@ -11,8 +11,8 @@ use crate::model::limits::{self, Limit};
 use crate::model::{
     AgentId, AliasKey, CommitNote, Conflict, ConflictState, DefinitionKey, EffortId, EventId,
     GateKey, Handoff, HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, MessageId, NameKey,
-    NoteKey, OrderKey, ReceiptKey, SessionKey, SprintKey, Sum, TakenKey, Task, TaskId, TaskState,
-    TemplateKey, Timestamp, TotalsKey, WorkflowKey,
+    NoteKey, OrderKey, PolicyKey, ReceiptKey, SessionKey, SprintKey, Sum, TakenKey, Task, TaskId,
+    TaskState, TemplateKey, Timestamp, TotalsKey, WorkflowKey,
 };
 use crate::yaml;
 
@@ -325,4 +325,5 @@ plainly_filed! {
     TakenKey: "taken", |key| fanned(key.0, 2, ""), |file| id_in(file).map(Self);
     TotalsKey: "", |_| "totals.yaml".to_owned(), |_| Some(Self);
     OrderKey: "", |_| "order.yaml".to_owned(), |_| Some(Self);
+    PolicyKey: "", |_| "policy.yaml".to_owned(), |_| Some(Self);
 }

@@ -16,8 +16,8 @@ use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::search::{Profile, Searchable};
 use crate::model::{
-    self, Backlog, Brief, Changes, Event, HandoffId, Id, InboxKey, Key, Kin, NoteKey, Records,
-    Referrers, Refusal, State, Table, TaskId,
+    self, Backlog, Brief, Changes, Event, HandoffId, Id, InboxKey, Key, Kin, NoteKey, PolicyKey,
+    Records, Referrers, Refusal, State, Table, TaskId,
 };
 use crate::yaml;
 
@@ -113,8 +113,14 @@ impl<'r> Ledger<'r> {
         base: Option<ObjectId>,
     ) -> Result<ObjectId> {
         self.format.check_writable()?;
-        if self.commit.is_none() {
-            self.set_format(self.format)?;
+        let has_policy = Table::contains(self, &PolicyKey)?;
+        let format = if has_policy {
+            self.format.with_policy()
+        } else {
+            self.format
+        };
+        if self.commit.is_none() || format != self.format {
+            self.set_format(format)?;
         }
         self.files.write(
             layout::CHANGE.to_owned(),

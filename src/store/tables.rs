@@ -10,8 +10,8 @@ use crate::git::{self, Files};
 use crate::model::text::clip;
 use crate::model::{
     self, AgentId, AliasKey, Changes, DefinitionKey, EffortId, EventId, GateKey, HandoffId,
-    InboxKey, MessageId, NameKey, NoteKey, OrderKey, ReceiptKey, Refusal, SessionKey, SprintKey,
-    TakenKey, TaskId, TemplateKey, TotalsKey, WorkflowKey,
+    InboxKey, MessageId, NameKey, NoteKey, OrderKey, PolicyKey, ReceiptKey, Refusal, SessionKey,
+    SprintKey, TakenKey, TaskId, TemplateKey, TotalsKey, WorkflowKey,
 };
 
 pub(super) fn storage_error(error: git::Error) -> model::Error {
@@ -106,7 +106,7 @@ impl<K: Filed> AnyTable for PhantomData<K> {
     }
 }
 
-pub(super) const TABLES: [&dyn AnyTable; 20] = [
+pub(super) const TABLES: [&dyn AnyTable; 21] = [
     &PhantomData::<TaskId>,
     &PhantomData::<HandoffId>,
     &PhantomData::<MessageId>,
@@ -119,6 +119,7 @@ pub(super) const TABLES: [&dyn AnyTable; 20] = [
     &PhantomData::<WorkflowKey>,
     &PhantomData::<DefinitionKey>,
     &PhantomData::<OrderKey>,
+    &PhantomData::<PolicyKey>,
     &PhantomData::<SessionKey>,
     &PhantomData::<ReceiptKey>,
     &PhantomData::<TakenKey>,

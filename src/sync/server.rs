@@ -10,8 +10,10 @@ use super::remote::BRANCH;
 use super::replay;
 use crate::error::Result;
 use crate::git::{self, ObjectId, Repo};
-use crate::model::invariants::{self, Accounts, Violation};
-use crate::model::{Case, Draft, Event, Refusal, Timestamp, limits};
+use crate::model::invariants::{self, Accounts, Completions, Violation};
+use crate::model::{
+    Branch, Case, CommitId, DonePolicy, Draft, Event, Refusal, Task, TaskId, Timestamp, limits,
+};
 use crate::store::history::History;
 use crate::store::local::CACHE;
 use crate::store::waiting::Waiting;
@@ -36,17 +38,26 @@ pub enum Fault {
         "{0} is not a commit of waiting events: it has a parent, or is unreadable or too large"
     )]
     NotWaitingEvents(ObjectId),
+    #[error("this would let a release write the ledger that does not know its policy")]
+    EarlierFormat,
+    #[error(
+        "the team's policy is that a task is done once it is merged, and {branch} here lacks the \
+         work of {task}; push that first"
+    )]
+    NotMerged { task: TaskId, branch: Branch },
     #[error(transparent)]
     Unreadable(Refusal),
     #[error(transparent)]
     Violation(Violation),
 }
 
-/// Every reason to refuse moving the ledger from `old` to `new`.
+/// Every reason to refuse moving the ledger from `old` to `new`. `pushed` has the branches that
+/// move in the same push.
 pub fn check(
     repo: &Repo,
     old: Option<ObjectId>,
     new: Option<ObjectId>,
+    pushed: &[(&str, CommitId)],
     now: Timestamp,
 ) -> Result<Vec<Fault>> {
     let Some(new) = new else {
@@ -73,6 +84,10 @@ pub fn check(
         return Ok(vec![Fault::Rewound { old, new }]);
     }
 
+    if after.format().min_write < before.format().min_write {
+        return Ok(vec![Fault::EarlierFormat]);
+    }
+
     let accounts = accounts(repo, old, new)?;
     let mut comparison = after.compare_with(&before)?;
     if !comparison.unreadable.is_empty() {
@@ -88,7 +103,34 @@ pub fn check(
     }
     let draft = Draft::with(&before, comparison.changes);
     let violations = invariants::check_push(&draft, &accounts, now, Case::Sensitive)?;
-    Ok(violations.into_iter().map(Fault::Violation).collect())
+    let mut faults = Vec::from_iter(violations.into_iter().map(Fault::Violation));
+    let Completions { tasks, policy } = invariants::completions(&draft, &accounts)?;
+    if policy == DonePolicy::Merged {
+        faults.extend(
+            tasks
+                .iter()
+                .filter_map(|task| check_landed(repo, task, pushed)),
+        );
+    }
+    Ok(faults)
+}
+
+/// A client goes by its own copy of the target, which may be ahead of the team's. A server that
+/// keeps none of the project's code cannot tell.
+fn check_landed(repo: &Repo, task: &Task, pushed: &[(&str, CommitId)]) -> Option<Fault> {
+    let landed = task.proof.as_ref()?.landed?;
+    let tip_of = |branch: Branch| {
+        let moved = pushed.iter().rfind(|(name, _)| *name == &*branch);
+        let tip = moved.map(|(_, tip)| *tip).or(repo.local_branch(&branch))?;
+        Some((branch, tip))
+    };
+    let own_target = task.target().cloned().and_then(tip_of);
+    let (branch, tip) = own_target.or_else(|| tip_of(repo.main_branch()?))?;
+    let is_here = repo.has_landed(landed, tip);
+    (!is_here).then_some(Fault::NotMerged {
+        task: task.id,
+        branch,
+    })
 }
 
 /// The reason to refuse a waiting ref, if there is one. What its events do is judged when they are

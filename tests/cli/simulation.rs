@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use crate::gates::GATED;
 use crate::redact::REDACT;
 use crate::rewrites::{Tool, filter_server};
-use crate::support::{BRIEF, LEDGER, REQUEST, Repo, Value, each, page, rounds, text};
+use crate::support::{BRIEF, LEDGER, REQUEST, Repo, Value, each, json, page, rounds, text};
 
 const KILLED: i32 = -1;
 const TASKS: usize = 3;
@@ -95,6 +95,39 @@ fn handoffs_flows_purges_and_restores_always_sync_and_keep_the_invariants() {
             world.run(clone, &command);
         }
         world.settle();
+    }
+}
+
+#[test]
+fn no_schedule_completes_a_task_past_the_policy_or_leaves_an_answered_one_blocked() {
+    for seed in seeds(3) {
+        let mut world = World::new(seed);
+        world.clones[0].ok("update item-0 item-1 item-2 --verify true --sync");
+        for clone in &world.clones {
+            clone.ok("sync");
+        }
+        for step in 0..24 {
+            let clone = world.random.usize(..world.clones.len());
+            let command = match (step, world.random.u8(..3)) {
+                (0, _) => {
+                    world.clones[clone].ok("policy --done verified --sync");
+                    continue;
+                }
+                (_, 0) => world.daily_command(clone, step),
+                _ => world.finishing_command(clone),
+            };
+            world.run(clone, &command);
+        }
+        world.settle();
+        for task in 0..TASKS {
+            let task = world.clones[0].task(&format!("item-{task}"));
+            if task["state"] == "completed" {
+                assert_ne!(task["verifications"], json!([]), "seed {seed}: no proof");
+            }
+            for question in task["questions"].as_array().unwrap() {
+                assert_eq!(question["acked"], json!([]), "seed {seed}: it was answered");
+            }
+        }
     }
 }
 
@@ -341,6 +374,25 @@ impl World {
             4 => format!("approve {task}"),
             5 => format!("approve {task} --deny --reason No"),
             _ => format!("defer {task} --force --reason Later"),
+        }
+    }
+
+    fn finishing_command(&mut self, clone: usize) -> String {
+        let task = self.task();
+        let other = self.other_than(clone);
+        let inbox = self.clones[clone].ok("inbox --no-sync");
+        match (self.random.u8(..10), each(&inbox["messages"], "id").pop()) {
+            (0..=2, Some(message)) => format!("tell a{other} Yes --reply-to {message}"),
+            (3, _) => format!("tell a{other} Which? --blocks {task}"),
+            (4, _) => format!("note {task} Chosen --decision"),
+            (5, _) => format!("policy --done {}", ["verified", "merged"][clone % 2]),
+            (kind, _) => {
+                self.clones[clone].feed(&format!("step check {task} 1 --no-sync"), "");
+                format!(
+                    "done {task} {}",
+                    ["--verify --trust", ""][usize::from(kind % 2)]
+                )
+            }
         }
     }
 

@@ -88,10 +88,10 @@ fn what_a_later_release_added_survives_and_a_newer_format_asks_for_an_upgrade() 
         )),
         "2"
     );
-    repo.tamper("sed -i.old 's/min-write: 1/min-write: 2/' format");
+    repo.tamper("sed -i.old 's/min-write: 1/min-write: 99/' format");
     repo.refuses(1, "add Two", "upgrade git-handoff");
     assert_eq!(repo.titles(), ["One"]);
-    repo.tamper("sed -i.old 's/min-read: 1/min-read: 2/' format");
+    repo.tamper("sed -i.old 's/min-read: 1/min-read: 99/' format");
     repo.refuses(1, "list", "upgrade git-handoff");
 }
 

@@ -58,7 +58,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
             "save what you need of it, then empty it with `git submodule deinit`"
         }
         Error::NoBranchForFirstCommit(_) => "rename that branch with `git branch -m`",
-        Error::CannotCheckOut(_) | Error::CheckoutUnfinished(_) => {
+        Error::VerifyFailed { .. } | Error::CannotCheckOut(_) | Error::CheckoutUnfinished(_) => {
             "mend that, then run this command again"
         }
         Error::NeedsLfs(_) => {

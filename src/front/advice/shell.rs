@@ -5,7 +5,7 @@ use super::common::common_hint;
 use crate::error::{Error, Noun};
 use crate::git;
 use crate::model::workflow::APPROVED;
-use crate::model::{Edge, Refusal, TaskId};
+use crate::model::{DoubtKind, Edge, Refusal, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
 use crate::warning::Warning;
 
@@ -170,6 +170,9 @@ impl Adviser for ShellAdviser {
             Warning::EditKept { task, .. } => {
                 Some(format!("`git handoff edit {task}` opens it again"))
             }
+            Warning::Doubted { task, doubt } if doubt.kind != DoubtKind::WordOnly => {
+                Some(against_doubt(*task, doubt.kind))
+            }
             Warning::Stuck(_) => Some(see("graph")),
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),
@@ -284,6 +287,27 @@ fn listing(noun: Noun) -> &'static str {
     }
 }
 
+/// What would remove a doubt.
+fn against_doubt(task: TaskId, doubt: DoubtKind) -> String {
+    match doubt {
+        DoubtKind::NoCommit => format!("name its commit with `git handoff link {task} REV`"),
+        DoubtKind::NotMerged => "merge it, or run `git fetch` if someone has".into(),
+        DoubtKind::Reverted => format!(
+            "do the work again, then {}",
+            run(format!("link {task} REV"))
+        ),
+        DoubtKind::NoVerifyCommand | DoubtKind::WordOnly => {
+            format!("add one with `git handoff update {task} --verify COMMAND`")
+        }
+        DoubtKind::NeverVerified => run(format!("verify {task}")),
+        DoubtKind::VerifyFailed => format!("mend that, then {}", run(format!("verify {task}"))),
+        DoubtKind::OtherCode => format!(
+            "commit its work, and ignore or remove stray files; then {}",
+            run(format!("verify {task}"))
+        ),
+    }
+}
+
 fn refusal_hint(refusal: &Refusal) -> String {
     const FORCE: &str = "or add --force --reason TEXT";
     match refusal {
@@ -322,6 +346,13 @@ fn refusal_hint(refusal: &Refusal) -> String {
                 "complete or defer them first; {}",
                 see(format!("list --parent {task}"))
             )
+        }
+        Refusal::Unproven { task, doubts, .. } => match doubts.first() {
+            Some(doubt) => against_doubt(*task, doubt.kind),
+            None => run(format!("done {task} --verify")),
+        },
+        Refusal::LoosensPolicy(_) => {
+            format!("ask the user to do it in their own terminal, {FORCE}")
         }
         Refusal::Closed { task, .. } => run(format!("reopen {task}")),
         Refusal::Cycle {

@@ -125,6 +125,7 @@ fn investigate(cx: &Context, task: TaskId) -> Result<Screen> {
     }
     for audit in audits {
         screen.section(&format!("Audit: {}", audit.verdict), &audit.evidence);
+        view::doubts::show(&mut screen, &audit.doubts);
     }
     screen.heading("History");
     screen.table(

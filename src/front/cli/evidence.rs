@@ -1,4 +1,4 @@
-//! `audit`, `verify`, `commit` and `link`.
+//! `audit`, `verify`, `policy`, `commit` and `link`.
 
 use std::path::PathBuf;
 
@@ -12,8 +12,9 @@ use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::view::task_outcomes;
 use crate::front::{input, view};
-use crate::model::{Text, Verdict};
-use crate::ops::evidence::audit::{self, RecordAudits};
+use crate::model::{DonePolicy, Text, Verdict};
+use crate::ops::admin::policy;
+use crate::ops::evidence::audit::{self, RecordAudits, Scope};
 use crate::ops::evidence::commits::{self, CommitPaths, LinkTask};
 use crate::ops::evidence::verify::{self, Verified, VerifyTask};
 
@@ -21,6 +22,9 @@ use crate::ops::evidence::verify::{self, Verified, VerifyTask};
 pub struct Audit {
     /// [default: every open task]
     task: Option<RecordName>,
+    /// Completed and deferred tasks too, with the doubts about each that is completed
+    #[arg(long, conflicts_with = "task")]
+    all: bool,
     /// Add the verdict to the task. Nothing else about it changes
     #[arg(long)]
     record: bool,
@@ -39,15 +43,20 @@ impl Run for Audit {
                 spinner.tick();
             }
         };
+        let scope = match self.task {
+            Some(task) => Scope::One(task),
+            None if self.all => Scope::All,
+            None => Scope::Open,
+        };
         let audits = if self.record {
             let request = RecordAudits {
-                task: self.task,
+                scope,
                 verdict: self.verdict,
                 reason: cx.reason().cloned(),
             };
             out.written(audit::record(cx, &request, &progress)?)
         } else {
-            out.answered(audit::audit(cx, self.task.as_ref(), &progress)?)
+            out.answered(audit::audit(cx, &scope, &progress)?)
         };
         view::audit::report(out, &audits);
         Ok(())
@@ -79,6 +88,25 @@ impl Run for Verify {
             out.screen.line([Tone::Bad.of(format!("failed: {failed}"))]);
             out.exit_code = 1;
         }
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Policy {
+    /// What completing a task takes: anything, verified or merged. Once it has been either of the
+    /// last two, release 0.1.0 can no longer write this ledger
+    #[arg(long, value_name = "POLICY")]
+    done: Option<DonePolicy>,
+}
+
+impl Run for Policy {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let policy = match self.done {
+            Some(done) => out.written(policy::set(cx, done)?),
+            None => out.answered(policy::show(cx)?),
+        };
+        view::doubts::policy(out, policy.as_ref(), cx.now());
         Ok(())
     }
 }

@@ -16,8 +16,9 @@ use crate::model::{
     Alias, Branch, Edit, Label, Line, Priority, Span, TaskState, Text, Title, Tokens,
 };
 use crate::ops::tasks::add::{self, AddTask};
-use crate::ops::tasks::close::{self, DeferTasks, FinishTask};
+use crate::ops::tasks::close::{self, DeferTasks};
 use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTasks};
+use crate::ops::tasks::finish::{self, FinishTask};
 use crate::ops::tasks::{editor, fields};
 
 #[derive(Args)]
@@ -302,7 +303,13 @@ pub struct Done {
     /// Link a commit that did the work
     #[arg(long = "commit", value_name = "REV")]
     commits: Vec<String>,
-    /// Record how it was checked
+    /// Run its verify commands first, and leave it open if one fails
+    #[arg(long, conflicts_with = "superseded")]
+    verify: bool,
+    /// With --verify: trust, from now on, its commands that were written elsewhere
+    #[arg(long, requires = "verify")]
+    trust: bool,
+    /// Record your own word on how it was checked
     #[arg(long, value_name = "TEXT")]
     verified: Option<Text>,
     /// Close it without doing it, with --reason
@@ -321,8 +328,10 @@ impl Run for Done {
             commits: self.commits,
             verified: self.verified,
             superseded,
+            verify: self.verify,
+            trust: self.trust,
         };
-        task_outcomes::finished(out, close::done(cx, &request)?);
+        task_outcomes::finished(out, finish::done(cx, &request)?);
         Ok(())
     }
 }

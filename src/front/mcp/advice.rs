@@ -3,7 +3,7 @@
 use crate::error::{Error, Noun};
 use crate::front::advice::{Adviser, ShellAdviser, Suggestion, common_hint};
 use crate::front::failure::Code;
-use crate::model::{Refusal, TaskId};
+use crate::model::{DoubtKind, Refusal, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
 use crate::warning::Warning;
 
@@ -133,6 +133,18 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::OpenChildren { task, .. } => {
             format!("complete or defer them first; call list with the parent {task}")
         }
+        Refusal::Unproven { task, doubts, .. } => match doubts.first().map(|doubt| doubt.kind) {
+            Some(DoubtKind::NoCommit) => "pass its commits".into(),
+            Some(DoubtKind::NotMerged | DoubtKind::Reverted) => "merge its work first".into(),
+            Some(DoubtKind::NoVerifyCommand) => format!(
+                "no tool takes a command; in a shell, run `git handoff update {task} --verify \
+                 COMMAND`, or ask the user"
+            ),
+            _ => format!(
+                "no tool runs a command; commit its work, then in a shell run `git handoff verify \
+                 {task}`"
+            ),
+        },
         Refusal::Closed { .. } => "call update with the action reopen".into(),
         Refusal::Cycle { .. } => "leave that task out of needs".into(),
         Refusal::NeedsReply { question, .. } => format!("call tell with reply_to {question}"),

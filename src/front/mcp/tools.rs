@@ -34,7 +34,7 @@ pub const TOOLS: [Tool; 11] = [
         name: "show",
         about: "Show a task, a message, or a handoff with what has changed since it was \
                 written. The action audit tells from git's evidence whether a task is really \
-                unfinished; template prints a handoff template by name.",
+                unfinished, or really done; template prints a handoff template by name.",
         read_only: true,
         needs_actor: false,
         shared: &["actor"],

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::doubts;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
 use crate::model::Verdict;
@@ -26,6 +27,8 @@ fn json(audit: &Audit) -> Value {
         "title": audit.title,
         "verdict": audit.verdict,
         "evidence": audit.evidence,
+        "doubts": doubts::evidence_json(&audit.doubts),
+        "doubt_kinds": doubts::kinds_json(&audit.doubts),
         "candidates": Value::from_iter(audit.candidates.iter().map(candidate)),
     })
 }
@@ -44,6 +47,7 @@ fn show(screen: &mut Screen, audit: &Audit) {
     for reason in &audit.evidence {
         screen.say(format!("    {reason}"));
     }
+    doubts::show(screen, &audit.doubts);
     for candidate in &audit.candidates {
         screen.line([Tone::Faint.of(format!(
             "    candidate {} {:.2} {}",

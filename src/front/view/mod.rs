@@ -5,6 +5,7 @@ pub mod ask;
 pub mod audit;
 pub mod channel;
 pub mod definitions;
+pub mod doubts;
 pub mod figures;
 pub mod flow;
 pub mod format;

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::ask::Ask;
-use super::snapshot;
 use super::task;
 use super::task_row::{self, Row};
+use super::{doubts, snapshot};
 use crate::engine::{Answer, Written};
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
@@ -14,6 +14,7 @@ use crate::model::text::{count, listed};
 use crate::model::{Brief, Order, Task};
 use crate::ops::tasks::add::Added;
 use crate::ops::tasks::details::TaskDetails;
+use crate::ops::tasks::finish::Finished;
 use crate::ops::tasks::list::Listing;
 use crate::ops::tasks::ownership::Claimed;
 
@@ -60,13 +61,16 @@ pub fn deferred(out: &mut Report, written: Written<Vec<TaskDetails>>) {
     all_changed(out, written, &verb);
 }
 
-pub fn finished(out: &mut Report, written: Written<TaskDetails>) {
-    let verb = if written.value.task.superseded.is_some() {
+pub fn finished(out: &mut Report, written: Written<Finished>) {
+    let Finished { task, doubts } = out.written(written);
+    let verb = if task.task.superseded.is_some() {
         "Superseded"
     } else {
         "Completed"
     };
-    changed(out, written, verb);
+    headline(out, &task, verb);
+    out.set("doubts", doubts::evidence_json(&doubts));
+    out.set("doubt_kinds", doubts::kinds_json(&doubts));
 }
 
 pub fn all_changed(out: &mut Report, written: Written<Vec<TaskDetails>>, verb: &str) {

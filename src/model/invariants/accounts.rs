@@ -1,8 +1,10 @@
 //! What a set of events can account for.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::model::{Action, Actor, AgentId, Event, HandoffId, RecordId, Ruling, Task, TaskId};
+use crate::model::{
+    Action, Actor, AgentId, DonePolicy, Event, HandoffId, Record, RecordId, Ruling, Task, TaskId,
+};
 
 #[derive(Default)]
 pub struct Accounts {
@@ -15,6 +17,9 @@ pub struct Accounts {
     /// The tasks whose flows were exchanged for others, or for none.
     replaced: HashSet<TaskId>,
     purged: HashSet<RecordId>,
+    /// The tasks that were imported or restored, and were done already.
+    brought_as_done: HashSet<TaskId>,
+    policies: BTreeSet<DonePolicy>,
     /// The ids in events that are too new for this release.
     unknown_ids: HashSet<String>,
 }
@@ -36,6 +41,15 @@ impl Accounts {
                 .entry(*task)
                 .or_default()
                 .push(event.ruling(quote.is_some()));
+        }
+        if let Action::Import { content } | Action::Restore { content } = action
+            && let Record::Task(task) = content
+            && task.is_done()
+        {
+            self.brought_as_done.insert(task.id);
+        }
+        if let Action::SetPolicy { done, .. } = action {
+            self.policies.insert(*done);
         }
         if let Action::Purge { records } = action {
             self.replaced.extend(records.tasks.keys());
@@ -88,6 +102,15 @@ impl Accounts {
 
     pub(super) fn has_replaced_flow_of(&self, task: TaskId) -> bool {
         self.replaced.contains(&task)
+    }
+
+    pub(super) fn has_brought_as_done(&self, task: TaskId) -> bool {
+        self.brought_as_done.contains(&task)
+    }
+
+    /// Of the policies that the events set.
+    pub(super) fn loosest_policy(&self) -> Option<DonePolicy> {
+        self.policies.first().copied()
     }
 
     pub(super) fn has_purged(&self, record: &RecordId) -> bool {

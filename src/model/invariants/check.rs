@@ -1,7 +1,7 @@
 //! All of the invariants, together.
 
 use super::violation::Violation;
-use super::{Accounts, agreement, cycles, gates, owners, paths, references};
+use super::{Accounts, agreement, cycles, gates, owners, paths, proofs, references};
 use crate::model::{Case, Draft, Result, Timestamp};
 
 /// The invariants that the records have to keep, however they came to be.
@@ -32,6 +32,7 @@ pub fn check_change(
     let mut violations = check_records(draft, now, case)?;
     violations.extend(owners::check(draft, accounts)?);
     violations.extend(gates::check(draft, accounts)?);
+    violations.extend(proofs::check(draft, accounts)?);
     violations.extend(agreement::check_nothing_vanishes(draft, accounts)?);
     Ok(violations)
 }

@@ -13,6 +13,7 @@ mod cycles;
 mod gates;
 mod owners;
 mod paths;
+mod proofs;
 mod references;
 mod violation;
 
@@ -22,6 +23,7 @@ pub use self::check::{check_change, check_push, check_records};
 pub use self::cycles::cycles;
 pub use self::owners::{OwnersLoss, owners_losses};
 pub use self::paths::{Clash, clashes};
+pub use self::proofs::{Completions, completions};
 pub use self::references::{Dangling, dangling};
 #[cfg(test)]
 pub use self::violation::Index;

@@ -3,7 +3,7 @@
 use super::paths::Clash;
 use super::references::Dangling;
 use crate::model::refusal::arrows;
-use crate::model::{Edge, Name, RecordId, Refusal, TaskId};
+use crate::model::{DonePolicy, Edge, Name, RecordId, Refusal, TaskId};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Violation {
@@ -38,6 +38,10 @@ pub enum Violation {
     GateLifted(TaskId),
     #[error("{0} would change, though tasks have started on it")]
     Redefined(RecordId),
+    #[error("{task} would be completed without being {policy}, which the team's policy asks for")]
+    Unproven { task: TaskId, policy: DonePolicy },
+    #[error("the policy would be loosened with no event that accounts for it")]
+    PolicyLoosened,
 }
 
 words! {
@@ -70,6 +74,8 @@ impl Violation {
             | Self::Forgotten(_)
             | Self::OwnerUnaccounted(_)
             | Self::GatePassed(_)
+            | Self::Unproven { .. }
+            | Self::PolicyLoosened
             | Self::Redefined(_) => false,
         }
     }
@@ -81,6 +87,11 @@ impl From<Violation> for Refusal {
             Violation::SharedPath(clash) => Self::Reserved(clash.other.reservation()),
             Violation::Dangling(dangling) => Self::Gone(dangling.to),
             Violation::Cycle { edge, tasks } => Self::Cycle { edge, tasks },
+            Violation::Unproven { task, policy } => Self::Unproven {
+                task,
+                policy,
+                doubts: Vec::new(),
+            },
             other => Self::Invariant(other.to_string()),
         }
     }

@@ -144,6 +144,7 @@ impl Acting<'_, '_> {
 
             Action::AddTemplate { template, replaces } => self.add_template(template, *replaces),
             Action::AddWorkflow { workflow, replaces } => self.add_workflow(workflow, *replaces),
+            Action::SetPolicy { done, replaces } => self.set_policy(*done, *replaces),
             Action::OpenSprint { sprint } => self.open_sprint(sprint),
             Action::CloseSprint {
                 sprint,

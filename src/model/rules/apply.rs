@@ -8,8 +8,8 @@ use crate::model::invariants::{self, Accounts};
 use crate::model::overlay::Overlay;
 use crate::model::text::few_of;
 use crate::model::{
-    Action, Case, Changes, Conflict, ConflictState, Draft, Error, Event, Refusal, Result, State,
-    TakenKey, Unknown, derived,
+    Action, Case, Changes, Conflict, ConflictState, Draft, Error, Event, PolicyKey, Refusal,
+    Result, State, TakenKey, Task, TaskState, Unknown, derived,
 };
 
 /// Applies each event whole or refuses it, and returns what became of each.
@@ -71,6 +71,25 @@ pub fn first_refusal(state: &dyn State, events: &[Event]) -> Result<Option<Refus
         Outcome::Refused(refusal) => Some(refusal),
         Outcome::Applied(_) => None,
     }))
+}
+
+/// The task that an event would complete if no policy stood in its way, as it would then be.
+pub fn task_completed_by(state: &dyn State, event: &Event) -> Result<Option<Task>> {
+    let Some(id) = event.action.task() else {
+        return Ok(None);
+    };
+    if Draft::new(state)
+        .find(&id)?
+        .is_none_or(|task| task.state == TaskState::Completed)
+    {
+        return Ok(None);
+    }
+    let mut trial = Overlay::new(state);
+    let mut no_policy = Changes::default();
+    no_policy.policy.insert(PolicyKey, None);
+    trial.save(no_policy)?;
+    apply(&mut trial, std::slice::from_ref(event))?;
+    Ok(Draft::new(&trial).find(&id)?.filter(Task::is_done))
 }
 
 fn apply_or_set_aside_each(state: &mut dyn State, events: &[Event]) -> Result<()> {

@@ -1,4 +1,4 @@
-//! What a team defines for itself: templates, workflows and sprints.
+//! What a team defines for itself: templates, workflows, its policy and sprints.
 
 use serde::Serialize;
 
@@ -6,7 +6,8 @@ use super::acting::Acting;
 use crate::model::template::Template;
 use crate::model::workflow::Workflow;
 use crate::model::{
-    Key, Name, RecordId, Refusal, Result, Sprint, SprintKey, Sum, TemplateKey, Text, WorkflowKey,
+    DonePolicy, Key, Name, Policy, PolicyKey, RecordId, Refusal, Result, Sprint, SprintKey, Sum,
+    TemplateKey, Text, WorkflowKey,
 };
 
 /// Tells one definition from another, and from there being none.
@@ -48,6 +49,27 @@ impl Acting<'_, '_> {
             return Err(Refusal::Redefined(id).into());
         }
         self.draft.put(key, definition.clone());
+        Ok(())
+    }
+
+    pub(super) fn set_policy(&mut self, done: DonePolicy, replaces: DonePolicy) -> Result<()> {
+        let stored = self.draft.find(&PolicyKey)?;
+        let present = DonePolicy::of(stored.as_ref());
+        if done < present {
+            if replaces != present {
+                return Err(Refusal::Redefined(RecordId::Policy).into());
+            }
+            if self.event.is_from_agent() && !self.is_forced() {
+                return Err(Refusal::LoosensPolicy(present).into());
+            }
+        }
+        let policy = Policy {
+            done,
+            by: self.actor.clone(),
+            at: self.now(),
+            unknown: stored.map(|old| old.unknown).unwrap_or_default(),
+        };
+        self.draft.put(PolicyKey, policy);
         Ok(())
     }
 

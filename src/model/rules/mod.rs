@@ -27,7 +27,9 @@ mod snapshots;
 mod tasks;
 
 pub use self::agents::{find_actor, free_name};
-pub use self::apply::{apply, apply_or_set_aside, first_refusal, mark_taken, set_aside};
+pub use self::apply::{
+    apply, apply_or_set_aside, first_refusal, mark_taken, set_aside, task_completed_by,
+};
 pub use self::definitions::digest;
 pub use self::fallbacks::Fallbacks;
 pub use self::outcome::{Omission, Outcome, Part};

@@ -7,7 +7,7 @@ use super::{Part, check_standing};
 use crate::model::invariants;
 
 use crate::model::{
-    Agent, DefinitionKey, Purged, Record, RecordId, Refusal, Result, SprintKey, Task,
+    Agent, DefinitionKey, PolicyKey, Purged, Record, RecordId, Refusal, Result, SprintKey, Task,
 };
 
 impl Acting<'_, '_> {
@@ -37,6 +37,9 @@ impl Acting<'_, '_> {
         if let Record::Gate(gate) = record
             && self.draft.before().gate(gate.task)?.is_some()
         {
+            return Ok(());
+        }
+        if matches!(record, Record::Policy(_)) && self.draft.find(&PolicyKey)?.is_some() {
             return Ok(());
         }
         self.draft.put_record(record.clone());

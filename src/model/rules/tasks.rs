@@ -101,6 +101,12 @@ impl Acting<'_, '_> {
             }
             self.keep_unseen_snapshots(task);
             task.questions.clear();
+            let evidence = task.evidence_sum();
+            task.proof = self
+                .event
+                .proof
+                .clone()
+                .filter(|proof| proof.of == evidence);
         }
         if let Some(claim) = &mut task.owner {
             claim.lease = None;

@@ -10,6 +10,7 @@ mod ownership;
 mod parents;
 mod paths;
 mod plans;
+mod policy;
 mod properties;
 mod pushes;
 mod questions;

@@ -12,8 +12,8 @@ use super::random::{self, FILES};
 use super::world::{World, claim};
 use crate::model::rules::{self, Fallbacks, Outcome};
 use crate::model::{
-    Action, AliasKey, Case, Event, HandoffId, MessageId, Records, Task, TaskId, TaskState, derived,
-    in_one_save,
+    Action, AliasKey, Case, DonePolicy, Event, HandoffId, MessageId, Records, Task, TaskId,
+    TaskState, derived, in_one_save,
 };
 
 /// Makes a random write for each seed, and checks the ledger after each.
@@ -106,6 +106,16 @@ fn check_write(before: &World, after: &World, events: &[Event]) {
             });
             let had_offered = old.open_handoffs().any(|handoff| handoff.moves);
             assert!(is_told || had_offered, "{} was not told", owner.name);
+        }
+        if !old.is_done()
+            && !event.action.moves_whole_records()
+            && let Some(new) = new.filter(Task::is_done)
+        {
+            let met = new.proof.map_or(DonePolicy::Anything, |proof| proof.meets);
+            assert!(
+                met >= before.view().done_policy().unwrap(),
+                "it lacks its proof"
+            );
         }
         let Some(old_gate) = before.view().gate(old.id).unwrap() else {
             continue;

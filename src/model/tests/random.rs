@@ -7,14 +7,19 @@ use super::world::{
     self, World, actor, from_json, gated_workflow, parse, review_workflow, with_paths, with_steps,
 };
 use crate::model::{
-    Action, Actor, Availability, Edit, Effort, EffortId, EffortLabel, Event, EventId, Handoff,
-    HandoffId, Message, MessageId, MessageKind, Order, Record, Span, SprintKey, StepId, Task,
-    TaskId, TaskState, Tokens, Urgency, Usage,
+    Action, Actor, Availability, DonePolicy, Edit, Effort, EffortId, EffortLabel, Event, EventId,
+    Handoff, HandoffId, Message, MessageId, MessageKind, Order, Record, Span, SprintKey, StepId,
+    Task, TaskId, TaskState, Tokens, Urgency, Usage,
 };
 
 const AGENTS: [&str; 3] = ["ann", "bo", "cy"];
 pub const USER: &str = "user";
 const PATHS: [&str; 5] = ["src", "src/a.rs", "docs", "**/*.md", "tests/*.rs"];
+const POLICIES: [DonePolicy; 3] = [
+    DonePolicy::Anything,
+    DonePolicy::Verified,
+    DonePolicy::Merged,
+];
 /// Each lies under some of the paths above.
 pub const FILES: [&str; 4] = ["src/a.rs", "src/notes.md", "docs/guide.md", "tests/a.rs"];
 
@@ -33,7 +38,16 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
     let if_free = seed.is_multiple_of(5);
     let is_batch = matches!(actions[..], [Action::Edit { .. }, Action::Edit { .. }]);
     let batch = is_batch.then(|| world.id());
+    let meets = POLICIES[(seed % 3) as usize];
+    let task = actions
+        .first()
+        .and_then(Action::task)
+        .and_then(|id| world.get(id));
+    let proof = task.map(|task| world::proof(&task, meets));
     let adjust = |event: &mut Event| {
+        if event.action.may_complete_task() {
+            event.proof.clone_from(&proof);
+        }
         event.batch = batch;
         event.if_free = if_free;
         event.forced = is_forced.then(|| parse("at random"));
@@ -417,7 +431,11 @@ impl Chooser<'_> {
             task: self.task().map(|task| task.id),
             ..EffortLabel::default()
         };
-        let action = match self.random.u8(..7) {
+        let action = match self.random.u8(..9) {
+            7 | 8 => {
+                let done = self.pick(POLICIES);
+                world::set_policy(self.world, done)
+            }
             0 => from_json(json!({ "op": "add-template", "template":
                 { "name": "own", "fields": [{ "label": self.pick(["This", "That"]) }] } })),
             1 => Action::AddWorkflow {

@@ -6,10 +6,10 @@ use crate::model::invariants::{self, Accounts, Violation};
 use crate::model::rules::{self, Omission, Outcome};
 use crate::model::workflow::Workflow;
 use crate::model::{
-    Action, Actor, Advance, Case, Conflict, Draft, Edit, Effort, EffortId, Event, EventId, Flow,
-    Gate, Handoff, HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, Memory, Message, MessageId,
-    MessageKind, Purged, Record, Refusal, Span, Sprint, SprintKey, State, Step, Task, TaskId,
-    Timestamp, Tokens, Usage,
+    Action, Actor, Advance, Case, Conflict, DonePolicy, Draft, Edit, Effort, EffortId, Event,
+    EventId, Flow, Gate, Handoff, HandoffId, Id, InboxItem, InboxKey, Key, Mailbox, Memory,
+    Message, MessageId, MessageKind, Proof, Purged, Record, Refusal, Span, Sprint, SprintKey,
+    State, Step, Task, TaskId, Timestamp, Tokens, Usage,
 };
 
 pub fn parse<T: std::str::FromStr<Err: std::fmt::Debug>>(text: &str) -> T {
@@ -77,6 +77,16 @@ pub fn done(task: TaskId) -> Action {
         task,
         superseded: None,
     }
+}
+
+pub fn set_policy(world: &World, done: DonePolicy) -> Action {
+    let replaces = world.view().done_policy().unwrap();
+    Action::SetPolicy { done, replaces }
+}
+
+/// The proof of a client to which git showed that the task meets a policy.
+pub fn proof(task: &Task, meets: DonePolicy) -> Proof {
+    from_json(json!({ "meets": meets, "of": task.evidence_sum() }))
 }
 
 pub fn defer(task: TaskId) -> Action {

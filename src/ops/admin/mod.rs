@@ -4,6 +4,7 @@ pub mod doctor;
 mod dropped_tips;
 pub mod git_hooks;
 pub mod history;
+pub mod policy;
 pub mod push_policy;
 pub mod records;
 pub mod redact;

@@ -94,9 +94,11 @@ pub fn pre_push(cx: &Context, Push { target, updates }: &Push) -> Result<Vec<Obj
 pub fn pre_receive(cx: &Context, updates: &[RefUpdate]) -> Result<Vec<Objection>> {
     let repo = &cx.repo;
     let mut objections = Vec::new();
+    let branches = updates.iter().filter_map(RefUpdate::branch);
+    let pushed_branches = Vec::from_iter(branches.map(|branch| (branch.name, branch.new)));
     for update in updates.iter().filter(|update| update.is_ledger()) {
         objections.extend(
-            server::check(repo, update.old, update.new, cx.now())?
+            server::check(repo, update.old, update.new, &pushed_branches, cx.now())?
                 .into_iter()
                 .map(Objection::Ledger),
         );

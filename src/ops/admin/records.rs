@@ -58,7 +58,10 @@ fn to_purge(tx: &Transaction<'_>, records: &[Record]) -> Result<Purged> {
             Record::Effort(effort) => purged.efforts.push(effort.id),
             Record::Sprint(sprint) => purged.sprints.push(sprint.name.clone()),
             Record::Agent(_) | Record::Conflict(_) | Record::Order(_) | Record::Gate(_) => {}
-            Record::Template(_) | Record::Workflow(_) | Record::Definition(_) => {}
+            Record::Template(_)
+            | Record::Workflow(_)
+            | Record::Definition(_)
+            | Record::Policy(_) => {}
         }
     }
     Ok(purged)

@@ -4,7 +4,7 @@ use super::history::{self, Logged};
 use crate::engine::Context;
 use crate::error::Result;
 use crate::model::{Handoff, TaskId};
-use crate::ops::evidence::audit::{self, Audit};
+use crate::ops::evidence::audit::{self, Audit, Scope};
 use crate::ops::handoffs::drift::{self, Drift};
 
 /// How many of its events are read.
@@ -25,7 +25,7 @@ pub fn review(cx: &Context, task: TaskId) -> Result<Review> {
     }
     Ok(Review {
         open_handoffs,
-        audits: audit::audit(cx, Some(&task.into()), &|_| ())?.value,
+        audits: audit::audit(cx, &Scope::One(task.into()), &|_| ())?.value,
         history: history::events(&ledger, Some(&task.into()), RECENT)?,
     })
 }

@@ -8,7 +8,8 @@ use crate::engine::{Answer, Context, Fetched, Identity, Reach, View, timestamp};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo, Status};
 use crate::model::{
-    Action, Actor, Agent, Backlog, Brief, Name, SessionKey, Task, Timestamp, Totals,
+    Action, Actor, Agent, Backlog, Brief, DonePolicy, Name, PolicyKey, SessionKey, Task, Timestamp,
+    Totals,
 };
 use crate::ops::exchange::joining;
 use crate::ops::tasks::order;
@@ -40,6 +41,7 @@ pub struct Preflight {
     pub backlog: Rc<Backlog>,
     pub recent: Vec<Brief>,
     pub totals: Totals,
+    pub policy: DonePolicy,
     pub problems: Vec<Warning>,
     pub git: Status,
     pub sync: Option<SyncState>,
@@ -97,6 +99,7 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
             .iter()
             .map(Brief::from)
             .collect(),
+        policy: DonePolicy::of(ledger.find(&PolicyKey)?.as_ref()),
         problems: problems(cx, ledger, most)?,
         sync: sync_state(&cx.repo, view.version, is_stale),
         unjoined,

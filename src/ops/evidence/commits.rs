@@ -1,56 +1,20 @@
 //! Tying commits to tasks.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-
 use crate::engine::{Context, Reach, RecordName, Transaction, Written};
 use crate::error::{Error, Result};
-use crate::model::text::clip;
-use crate::model::{Action, Holding, Link, Refusal, Reservation, Sum, TaskId, Text, Unknown};
+use crate::evidence::link::{self, TRAILER};
+use crate::model::{Action, Holding, Link, Refusal, Reservation, TaskId, Text};
 use crate::ops::tasks::details::{TaskDetails, changed, write_one};
 use crate::store::Ledger;
 use crate::warning::Warning;
 
-pub const TRAILER: &str = "Handoff-Task";
-/// How much of a commit is kept to recognise it by.
-const FILES: usize = 20;
-const LINES: usize = 8;
-
-/// The digest by which a line is recognised, unless it is too short to tell anything.
-pub(super) fn line_sum(line: &str) -> Option<Sum> {
-    Some(line.trim())
-        .filter(|line| line.chars().filter(|c| c.is_alphanumeric()).count() >= 3)
-        .map(|line| Sum::derived(&[line]))
-}
-
 /// A link to the commit that `revision` names.
 pub fn describe(cx: &Context, revision: &str) -> Result<Link> {
-    let commit = cx
-        .repo
-        .commit(revision)
-        .ok_or_else(|| Error::NotACommit(revision.to_owned()))?;
-    let patch = cx.repo.patch(commit)?;
-    let mut lines = BTreeMap::new();
-    for (path, hunks) in patch.files().take(FILES) {
-        let sums = |sign| {
-            hunks
-                .lines()
-                .filter_map(move |line| line_sum(line.strip_prefix(sign)?))
-        };
-        let removed: HashSet<_> = sums('-').collect();
-        // The lowest digests are a sample that does not favour any part of the file.
-        let added: BTreeSet<_> = sums('+').filter(|sum| !removed.contains(sum)).collect();
-        if !added.is_empty() {
-            lines.insert(path.to_owned(), added.into_iter().take(LINES).collect());
-        }
-    }
-    let subject = clip(&patch.subject, 200).into_owned();
-    Ok(Link {
-        commit,
-        subject,
-        authored: patch.authored,
-        lines,
-        unknown: Unknown::new(),
-    })
+    let commit = cx.repo.commit(revision);
+    link::to(
+        &cx.repo,
+        commit.ok_or_else(|| Error::NotACommit(revision.to_owned()))?,
+    )
 }
 
 pub struct LinkTask {

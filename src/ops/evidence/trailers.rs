@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::commit_message::{Comments, CommitMessage};
-use super::commits::{TRAILER, describe};
+use super::commits::describe;
 use crate::engine::{Context, Reach, lookup};
 use crate::error::{Error, Result};
+use crate::evidence::link::TRAILER;
 use crate::model::{Action, CommitId, NoteKey, Span, Task, TaskId, Timestamp};
 
 /// `prepare-commit-msg`: keeps the template that a message begins as. Git tells no later hook of

@@ -5,9 +5,10 @@
 
 use std::process::{Command, Stdio};
 
-use crate::engine::{Context, Reach, RecordName, Written};
+use super::tested_checkout::TestedCheckout;
+use crate::engine::{Context, Reach, RecordName, Transaction, Written};
 use crate::error::{Error, Result};
-use crate::model::{Action, Actor, Digest, Task, Text, Unknown, Verification};
+use crate::model::{Action, Digest, Task, TaskId, Text, Verification};
 use crate::ops::tasks::details::TaskDetails;
 use crate::warning::Warning;
 
@@ -46,29 +47,13 @@ pub struct Verified {
     pub run: Option<Verification>,
 }
 
-/// Runs the commands until one fails, with their output on stderr, and records the result.
+/// Runs the commands, and records the result.
 pub fn verify(cx: &Context, request: &VerifyTask) -> Result<Written<Verified>> {
-    let mut run = None;
-    if let Some((task, by)) = cx.rehearse(|tx| Ok((tx.task(&request.task)?, tx.actor.clone())))? {
-        let untrusted = untrusted_commands(cx, &task, request)?;
-        run = cx.perform(|| {
-            trust(cx, &untrusted)?;
-            run_commands(cx, &task.verify, by)
-        })?;
-        if run.is_none() {
-            cx.warn_all(task.verify.into_iter().map(Warning::WouldRun));
-        }
-    }
+    let run = run(cx, request, |_, _| Ok(()))?;
     let saved = cx.write(Reach::Local, &(&request.task, "verify"), |tx| {
         let task = tx.task(&request.task)?.id;
         if let Some(run) = &run {
-            tx.emit(Action::Verify {
-                task,
-                run: Verification {
-                    by: tx.actor.clone(),
-                    ..run.clone()
-                },
-            })?;
+            record(tx, task, run)?;
         }
         Ok(task)
     })?;
@@ -79,6 +64,43 @@ pub fn verify(cx: &Context, request: &VerifyTask) -> Result<Written<Verified>> {
         run
     };
     Ok(saved.outcome(Verified { task, run }))
+}
+
+pub fn record(tx: &mut Transaction<'_>, task: TaskId, run: &Verification) -> Result<()> {
+    let run = Verification {
+        by: tx.actor.clone(),
+        ..run.clone()
+    };
+    tx.emit(Action::Verify { task, run })
+}
+
+/// Runs the commands until one fails, with their output on stderr, unless `check` finds that to be
+/// in vain. A dry run and a repeat run nothing.
+pub fn run(
+    cx: &Context,
+    request: &VerifyTask,
+    check: impl FnOnce(&Transaction<'_>, &Task) -> Result<()>,
+) -> Result<Option<Verification>> {
+    let rehearsed = cx.rehearse(|tx| {
+        let task = tx.task(&request.task)?;
+        check(tx, &task)?;
+        let holdings = tx.ledger.backlog()?.holdings(tx.now, cx.repo.case());
+        Ok((task, tx.actor.clone(), holdings))
+    })?;
+    let Some((task, by, holdings)) = rehearsed else {
+        return Ok(None);
+    };
+    let untrusted = untrusted_commands(cx, &task, request)?;
+    let run = cx.perform(|| {
+        trust(cx, &untrusted)?;
+        let checkout = TestedCheckout::read(&cx.repo, &task, &holdings)?;
+        let (text, passed) = run_commands(cx, &task.verify)?;
+        Ok(checkout.into_run(by, cx.now(), text, passed))
+    })?;
+    if run.is_none() {
+        cx.warn_all(task.verify.into_iter().map(Warning::WouldRun));
+    }
+    Ok(run)
 }
 
 /// The task's commands that the request has to trust before they may run.
@@ -103,35 +125,20 @@ fn untrusted_commands(cx: &Context, task: &Task, request: &VerifyTask) -> Result
     Ok(commands)
 }
 
-fn run_commands(cx: &Context, commands: &[Text], by: Actor) -> Result<Verification> {
+/// The commands that ran, with how the last failed if it did, and whether all passed.
+fn run_commands(cx: &Context, commands: &[Text]) -> Result<(Text, bool)> {
     let top = cx.repo.work_dir()?;
-    let status = cx.repo.status()?;
-    let mut ran = Vec::new();
-    let mut passed = true;
-    for command in commands {
+    for (position, command) in commands.iter().enumerate() {
         let exit = shell(command)
             .current_dir(top)
             .stdin(Stdio::null())
             .stdout(std::io::stderr())
             .status();
         let exit = exit.map_err(Error::at(gix::path::env::shell()))?;
-        passed = exit.success();
-        ran.push(if passed {
-            command.to_string()
-        } else {
-            format!("{command} ({exit})")
-        });
-        if !passed {
-            break;
+        if !exit.success() {
+            let ran = Verification::text_of(&commands[..=position]);
+            return Ok((Text::clipped(&format!("{ran} ({exit})")), false));
         }
     }
-    Ok(Verification {
-        by,
-        at: cx.now(),
-        text: Text::clipped(&ran.join("\n")),
-        passed,
-        commit: status.head,
-        dirty: status.changes.iter().any(|change| change.is_tracked()),
-        unknown: Unknown::new(),
-    })
+    Ok((Verification::text_of(commands), true))
 }

@@ -4,7 +4,7 @@ use crate::engine::{Answer, Context};
 use crate::error::Result;
 use crate::model::{
     AgentId, DefinitionKey, Draft, EffortId, EventId, GateKey, HandoffId, MessageId, OrderKey,
-    Record, SprintKey, TaskId, TemplateKey, WorkflowKey,
+    PolicyKey, Record, SprintKey, TaskId, TemplateKey, WorkflowKey,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -42,6 +42,7 @@ pub fn records(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
         of::<EffortId>(ledger, Record::Effort)?,
         of::<EventId>(ledger, Record::Conflict)?,
         of::<OrderKey>(ledger, Record::Order)?,
+        of::<PolicyKey>(ledger, Record::Policy)?,
     ];
     Ok(kinds.into_iter().flatten().collect())
 }

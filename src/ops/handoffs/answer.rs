@@ -6,6 +6,7 @@ use super::lint;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, lookup};
 use crate::error::{Error, Result};
 use crate::model::{Action, Handoff, HandoffId, HandoffState, Name, Snapshot, Text};
+use crate::ops::evidence::prerequisites;
 use crate::ops::tasks::details::TaskDetails;
 use crate::ops::workspace::capture::Work;
 use crate::ops::workspace::checkout::{Arrival, Checkout};
@@ -64,6 +65,12 @@ pub fn accept(cx: &Context, request: &AcceptHandoff) -> Result<Written<Accepted>
     let task = ledger.find_all(handoff.task)?.pop();
     let drift = drift::drift(cx, ledger, &handoff)?;
     let arrival = checkout.finish(&saved, Subject::handoff(&handoff, task.as_ref()))?;
+    if let Some(task) = task
+        .as_ref()
+        .filter(|task| task.holder() == Some(&saved.actor))
+    {
+        prerequisites::warn_of_missing(cx, ledger, task);
+    }
     let task = task
         .map(|task| TaskDetails::of(ledger, task, cx.now()))
         .transpose()?;

@@ -16,7 +16,7 @@ use crate::model::{
     Action, Actor, Agent, AgentId, Handoff, HandoffId, Name, Place, Refusal, Task, TaskState,
     Urgency,
 };
-use crate::ops::evidence::audit;
+use crate::ops::evidence::prerequisites;
 use crate::ops::workspace::snapshot;
 use crate::ops::workspace::source::Subject;
 use crate::sync::Remote;
@@ -161,7 +161,7 @@ fn check_blockers(tx: &Transaction<'_>, task: &Task) -> Result<()> {
                 "its blocker {} is {}, and so not merged",
                 need.id, need.state
             ));
-        } else if !audit::is_merged(&tx.cx.repo, &need)? {
+        } else if !prerequisites::is_merged(&tx.cx.repo, &need)? {
             faults.push(format!(
                 "its blocker {} is completed, but not merged",
                 need.id

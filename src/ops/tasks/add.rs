@@ -6,7 +6,7 @@ use super::{graph, order};
 use crate::engine::{Context, Reach, Transaction, Written, fresh};
 use crate::error::Result;
 use crate::model::{Action, Brief, Edit, Headline, Span, TaskId, Title};
-use crate::ops::evidence::verify;
+use crate::ops::evidence::{prerequisites, verify};
 use crate::warning::Warning;
 
 pub struct AddTask {
@@ -54,8 +54,12 @@ pub fn add(cx: &Context, request: &AddTask) -> Result<Written<Added>> {
     }
     let undecided =
         claim.then(|| order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now()));
+    let task = TaskDetails::read(&saved.ledger, saved.value, cx.now())?;
+    if *claim {
+        prerequisites::warn_of_missing(cx, &saved.ledger, &task.task);
+    }
     Ok(saved.outcome(Added {
-        task: TaskDetails::read(&saved.ledger, saved.value, cx.now())?,
+        task,
         undecided: undecided.transpose()?,
     }))
 }

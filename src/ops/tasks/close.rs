@@ -1,63 +1,11 @@
-//! Closing a task, and opening it again.
-
-use serde::Serialize;
+//! Setting a task aside, and opening it again.
 
 use super::details::{TaskDetails, all_changed, changed, write_one};
 use super::several::TaskNames;
 use crate::engine::{Context, Reach, RecordName, Written};
 use crate::error::Result;
 use crate::model::calendar::When;
-use crate::model::{Action, Text, Unknown, Verification};
-use crate::ops::evidence::commits;
-use crate::ops::workspace::completion;
-
-#[derive(Serialize)]
-pub struct FinishTask {
-    #[serde(skip)]
-    pub task: RecordName,
-    /// The revisions of the commits that did the work.
-    pub commits: Vec<String>,
-    /// How it was checked.
-    pub verified: Option<Text>,
-    /// Why it is closed without being done.
-    pub superseded: Option<Text>,
-}
-
-pub fn done(cx: &Context, request: &FinishTask) -> Result<Written<TaskDetails>> {
-    let links = request
-        .commits
-        .iter()
-        .map(|revision| commits::describe(cx, revision));
-    let links = links.collect::<Result<Vec<_>>>()?;
-    let saved = cx.write(Reach::Shared, &("done", &request.task, request), |tx| {
-        let task = tx.task(&request.task)?.id;
-        for link in &links {
-            tx.emit(Action::link(task, link.clone()))?;
-        }
-        if let Some(text) = &request.verified {
-            let run = Verification {
-                by: tx.actor.clone(),
-                at: tx.now,
-                text: text.clone(),
-                passed: true,
-                commit: links
-                    .last()
-                    .map(|link| link.commit)
-                    .or_else(|| cx.repo.head()),
-                dirty: false,
-                unknown: Unknown::new(),
-            };
-            tx.emit(Action::Verify { task, run })?;
-        }
-        tx.emit(Action::Done {
-            task,
-            superseded: request.superseded.clone(),
-        })?;
-        Ok(task)
-    })?;
-    completion::settle_snapshots(cx, &saved)?;
-    changed(&saved)
-}
+use crate::model::{Action, Text};
 
 pub struct DeferTasks {
     pub tasks: TaskNames,

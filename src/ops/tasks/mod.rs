@@ -7,6 +7,7 @@ pub mod edit;
 pub mod editor;
 pub mod fields;
 pub mod filter;
+pub mod finish;
 pub mod graph;
 pub mod list;
 pub mod order;

@@ -10,6 +10,7 @@ use crate::model::rules::Fallbacks;
 use crate::model::{
     Action, Brief, Claim, Edit, EventId, Name, OrderKey, Refusal, Span, StepId, TaskId, Title, Wait,
 };
+use crate::ops::evidence::prerequisites;
 use crate::ops::workspace::checkout::{Arrival, Checkout};
 use crate::ops::workspace::snapshot;
 use crate::ops::workspace::source::Subject;
@@ -48,6 +49,7 @@ pub fn claim(cx: &Context, request: &ClaimTask) -> Result<Written<Claimed>> {
     }
     let subject = Subject::task(&task.task, request.snapshot.as_deref());
     let arrival = checkout.finish(&saved, subject)?;
+    prerequisites::warn_of_missing(cx, &saved.ledger, &task.task);
     let undecided = order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now())?;
     Ok(saved.outcome(Claimed {
         task,

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::chores::Chores;
 use super::guidance::FlowPosition;
 use crate::engine::{Context, Reach, RecordName, Transaction, Written, fresh};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::workflow::{BLOCKED, Chore};
 use crate::model::{
     Action, ActiveFlow, Actor, Advance, Draft, Effort, EffortLabel, Field, Handoff, InvalidInput,
@@ -87,9 +87,16 @@ pub(super) fn let_parent_follow(tx: &mut Transaction<'_>) -> Result<()> {
     let Some(moved) = tx.last_event() else {
         return Ok(());
     };
-    match rules::follow_up_for_parent(&tx.ledger, moved)? {
-        Some(action) => tx.emit_consequence(moved.id, action),
-        None => Ok(()),
+    let Some(action) = rules::follow_up_for_parent(&tx.ledger, moved)? else {
+        return Ok(());
+    };
+    match tx.emit_consequence(moved.id, action) {
+        // The parent stays open, which is no reason to hold its child back.
+        Err(Error::Refused(refusal @ Refusal::Unproven { .. })) => {
+            tx.cx.warn(refusal);
+            Ok(())
+        }
+        followed => followed,
     }
 }
 

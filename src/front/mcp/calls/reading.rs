@@ -18,7 +18,7 @@ use crate::ops::admin::history::{self, ReadLog};
 use crate::ops::admin::{search, show};
 use crate::ops::agents::preflight::{self, Detail};
 use crate::ops::agents::{inbox, presence};
-use crate::ops::evidence::audit;
+use crate::ops::evidence::audit::{self, Scope};
 use crate::ops::handoffs::templates;
 use crate::ops::tasks::graph;
 use crate::ops::tasks::list::{self, ListTasks};
@@ -158,7 +158,7 @@ pub struct Audit {
 
 impl Call for Audit {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let audits = out.answered(audit::audit(cx, Some(&self.id.into()), &|_| ())?);
+        let audits = out.answered(audit::audit(cx, &Scope::One(self.id.into()), &|_| ())?);
         view::audit::report(out, &audits);
         Ok(())
     }

@@ -12,9 +12,10 @@ use crate::front::report::Report;
 use crate::front::view::task_outcomes;
 use crate::model::{Edit, Priority, Text};
 use crate::ops::evidence::commits::{self, LinkTask};
-use crate::ops::tasks::close::{self, DeferTasks, FinishTask};
+use crate::ops::tasks::close::{self, DeferTasks};
 use crate::ops::tasks::edit::{self, AddNote, ChangeSteps, StepChange, UpdateTasks};
 use crate::ops::tasks::fields::Fields;
+use crate::ops::tasks::finish::{self, FinishTask};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Content {
@@ -225,8 +226,10 @@ impl Call for Done {
             commits: self.commits,
             verified: parse::optional(self.verified)?,
             superseded: self.superseded.then(reason).transpose()?,
+            verify: false,
+            trust: false,
         };
-        task_outcomes::finished(out, close::done(cx, &request)?);
+        task_outcomes::finished(out, finish::done(cx, &request)?);
         Ok(())
     }
 }

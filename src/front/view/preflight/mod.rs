@@ -8,17 +8,18 @@ use serde_json::{Value, json};
 use self::budget::{Budget, Item};
 use self::items::Items;
 use super::ask::Ask;
+use super::doubts;
 use super::format::ago;
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Tone};
-use crate::model::Timestamp;
 use crate::model::text::{clip, count, listed};
+use crate::model::{DonePolicy, Timestamp};
 use crate::ops::agents::preflight::Preflight;
 use crate::warning::Warning;
 
 /// For the keys, the headings, the line on what was left out, and a warning or two.
-const FRAME: usize = 420;
+const FRAME: usize = 450;
 /// What the caller's tasks and inbox may take at the least, so that with the name they fit in 2,000
 /// characters.
 const OWN: usize = 1650;
@@ -84,6 +85,9 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
     }
     let mut tail = Screen::default();
     let (git, sync) = git_state(&mut tail, preflight, items.whole, now);
+    if preflight.policy != DonePolicy::Anything {
+        tail.say(format!("Policy: {}", doubts::requirement(preflight.policy)));
+    }
     let ask = Ask::new(
         if characters >= ASKS_FROM {
             &preflight.undecided
@@ -111,6 +115,7 @@ pub fn show(out: &mut Report, preflight: &Preflight, characters: usize, now: Tim
 
     out.set("agent", agent);
     chosen.set(out);
+    out.set("policy", json!({ "done": preflight.policy }));
     out.set("git", git);
     out.set("sync", sync);
     out.set("unjoined", &preflight.unjoined);

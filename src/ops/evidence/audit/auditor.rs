@@ -1,13 +1,13 @@
-//! From evidence to a verdict. The first kind of evidence that decides has the last word; all are
+//! From evidence to a verdict on a task that is not completed. The first kind of evidence that decides has the last word; all are
 //! shown.
 
 use std::collections::HashMap;
 
-use super::history::{Commit, History, LinkState};
-use super::mentions::{MentionKind, TaskNames};
 use super::outcome::Audit;
 use super::similarity::Similarity;
 use super::source::Source;
+use crate::evidence::history::{Commit, History, LinkState};
+use crate::evidence::mentions::{MentionKind, TaskNames};
 use crate::model::text::{clip, listed, slug};
 use crate::model::{
     CommitId, Finding, Link, Note, Progress, Task, TaskId, TaskState, Timestamp, Verdict,
@@ -111,10 +111,7 @@ impl<'a> Auditor<'a> {
                 }
             }
         }
-        let completed = all
-            .iter()
-            .filter(|task| task.state == TaskState::Completed && task.superseded.is_none())
-            .collect();
+        let completed = all.iter().filter(|task| task.is_done()).collect();
         Self {
             now,
             history,
@@ -190,19 +187,13 @@ impl<'a> Auditor<'a> {
             title: task.title.clone(),
             verdict,
             evidence,
+            doubts: Vec::new(),
             candidates: similarity.candidates,
         }
     }
 
     fn verdict_by_ledger(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
-        let (verdict, why) = if task.state == TaskState::Completed {
-            let verdict = if task.superseded.is_some() {
-                Verdict::Superseded
-            } else {
-                Verdict::Complete
-            };
-            (verdict, "the ledger has it as completed".to_owned())
-        } else if let Some(own) = self.standing_judgement(task) {
+        let (verdict, why) = if let Some(own) = self.standing_judgement(task) {
             (
                 own.verdict,
                 format!(
@@ -277,7 +268,7 @@ impl<'a> Auditor<'a> {
         evidence.extend(
             related
                 .iter()
-                .map(|entry| entry.describe(&self.history.main)),
+                .map(|entry| entry.describe(&self.history.target.name)),
         );
         let last_link = found.last();
         if let Some((link, None)) = last_link {

@@ -2,12 +2,11 @@
 //! commands.
 
 mod auditor;
-mod history;
-mod mentions;
+pub mod completed;
 mod outcome;
 mod run;
 mod similarity;
 mod source;
 
 pub use self::outcome::{Audit, Candidate};
-pub use self::run::{RecordAudits, audit, is_merged, record};
+pub use self::run::{RecordAudits, Scope, audit, record};

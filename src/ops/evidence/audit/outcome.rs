@@ -1,6 +1,6 @@
 //! What an audit says of one task.
 
-use crate::model::{CommitId, TaskId, Title, Verdict};
+use crate::model::{CommitId, Doubt, TaskId, Title, Verdict};
 
 #[derive(Clone)]
 pub struct Audit {
@@ -8,6 +8,8 @@ pub struct Audit {
     pub title: Title,
     pub verdict: Verdict,
     pub evidence: Vec<String>,
+    /// If it is completed, the reasons to think that it is not done.
+    pub doubts: Vec<Doubt>,
     /// Commits that nobody linked and that resemble the task, best first.
     pub candidates: Vec<Candidate>,
 }

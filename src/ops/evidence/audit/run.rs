@@ -1,53 +1,81 @@
 //! Auditing tasks, and recording the verdicts.
 
 use super::auditor::Auditor;
-use super::history::History;
 use super::outcome::Audit;
-use super::similarity;
 use super::source::Source;
+use super::{completed, similarity};
 use crate::engine::{Answer, Context, Reach, RecordName, Written, lookup};
 use crate::error::Result;
-use crate::git::Repo;
-use crate::model::{Action, Finding, Task, TaskId, Text, Unknown, Verdict};
+use crate::evidence::history::History;
+use crate::model::{Action, Finding, Task, TaskId, TaskState, Text, Unknown, Verdict};
 
-/// Audits one task or all open ones. `progress` hears how many commits have been read.
-pub fn audit(
-    cx: &Context,
-    task: Option<&RecordName>,
-    progress: &dyn Fn(usize),
-) -> Result<Answer<Vec<Audit>>> {
+/// Which tasks to audit.
+pub enum Scope {
+    One(RecordName),
+    Open,
+    All,
+}
+
+/// Open tasks come first. `progress` hears how many commits have been read.
+pub fn audit(cx: &Context, scope: &Scope, progress: &dyn Fn(usize)) -> Result<Answer<Vec<Audit>>> {
     let view = cx.read()?;
-    let only = task
-        .map(|name| lookup::task(&view.ledger, name))
-        .transpose()?
-        .map(|task| task.id);
     let stored = view.ledger.all::<TaskId>()?;
-    let all: Vec<_> = stored.into_iter().map(|task| task.at(cx.now())).collect();
+    let mut all: Vec<_> = stored.into_iter().map(|task| task.at(cx.now())).collect();
+    all.sort_by_key(|task| (task.priority, task.number));
+    let only = match scope {
+        Scope::One(name) => Some(lookup::task(&view.ledger, name)?.id),
+        Scope::Open | Scope::All => None,
+    };
+    let is_wanted = |task: &Task| match scope {
+        Scope::One(_) => only == Some(task.id),
+        Scope::Open => task.state.is_open(),
+        Scope::All => true,
+    };
+    let wanted = all.iter().filter(|task| is_wanted(task));
+    let (finished, unfinished): (Vec<_>, Vec<_>) =
+        wanted.partition(|task| task.state == TaskState::Completed);
+
+    let mut audits = Vec::new();
+    if !unfinished.is_empty() {
+        audits = audit_unfinished(cx, &all, &is_wanted, progress)?;
+    }
+    let mut doubts = completed::doubts(&view.ledger, &finished)?;
+    for task in finished {
+        audits.push(completed::audit(
+            task,
+            doubts.remove(&task.id).unwrap_or_default(),
+        ));
+    }
+    Ok(view.answer(audits))
+}
+
+fn audit_unfinished(
+    cx: &Context,
+    all: &[Task],
+    is_wanted: &dyn Fn(&Task) -> bool,
+    progress: &dyn Fn(usize),
+) -> Result<Vec<Audit>> {
     // Every open task competes for the commits, so that one task's verdict is the same alone and
     // among the rest.
-    let mut open: Vec<_> = all
-        .iter()
-        .filter(|task| task.state.is_open() || only == Some(task.id))
-        .collect();
-    open.sort_by_key(|task| (task.priority, task.number));
-    let history = History::read(&cx.repo, &open, progress)?;
-    let similarity = similarity::rank(&open, &history, &all);
-    let source = Source::read(&cx.repo, &history, &open);
-    let auditor = Auditor::new(cx.now(), &all, &history, &source);
-    let wanted = open
+    let competes = |task: &&Task| {
+        task.state.is_open() || (task.state == TaskState::Deferred && is_wanted(task))
+    };
+    let tasks = Vec::from_iter(all.iter().filter(competes));
+    let history = History::read(&cx.repo, &tasks, progress)?;
+    let similarity = similarity::rank(&tasks, &history, all);
+    let source = Source::read(&cx.repo, &history, &tasks);
+    let auditor = Auditor::new(cx.now(), all, &history, &source);
+    let wanted = tasks
         .into_iter()
         .zip(similarity)
-        .filter(|(task, _)| only.is_none_or(|only| only == task.id));
-    Ok(view.answer(
-        wanted
-            .map(|(task, similarity)| auditor.audit(task, similarity))
-            .collect(),
-    ))
+        .filter(|(task, _)| is_wanted(task));
+    Ok(wanted
+        .map(|(task, similarity)| auditor.audit(task, similarity))
+        .collect())
 }
 
 pub struct RecordAudits {
-    /// With none, every open task.
-    pub task: Option<RecordName>,
+    pub scope: Scope,
     /// The caller's own verdict, in place of the tool's.
     pub verdict: Option<Verdict>,
     pub reason: Option<Text>,
@@ -59,7 +87,7 @@ pub fn record(
     request: &RecordAudits,
     progress: &dyn Fn(usize),
 ) -> Result<Written<Vec<Audit>>> {
-    let mut audits = audit(cx, request.task.as_ref(), progress)?.value;
+    let mut audits = audit(cx, &request.scope, progress)?.value;
     if let (Some(audit), Some(verdict)) = (audits.first_mut(), request.verdict) {
         let reason = request
             .reason
@@ -75,13 +103,14 @@ pub fn record(
     let saved = cx.write(Reach::Local, &("audit", ids, request.verdict), |tx| {
         for audit in &audits {
             let task = tx.ledger.require(&audit.id)?;
+            let doubts = audit.doubts.iter().map(ToString::to_string);
             let finding = Finding {
                 by: tx.actor.clone(),
                 at: tx.now,
                 verdict: audit.verdict,
                 judged: request.verdict.is_some(),
                 scope: task.scope(),
-                evidence: audit.evidence.clone(),
+                evidence: audit.evidence.iter().cloned().chain(doubts).collect(),
                 unknown: Unknown::new(),
             };
             if task.audits.last().is_none_or(|last| {
@@ -99,22 +128,4 @@ pub fn record(
         Ok(())
     })?;
     Ok(saved.outcome(audits))
-}
-
-/// Whether the main branch holds a task's work, as far as the task says where that is.
-pub fn is_merged(repo: &Repo, task: &Task) -> Result<bool> {
-    let history = History::read(repo, &[task], &|_| ())?;
-    if let Some(link) = task.commits.last() {
-        return Ok(history.find(link).is_some_and(|(commit, _)| commit.merged));
-    }
-    let branch = task
-        .branch
-        .as_deref()
-        .and_then(|branch| repo.branch_tip(branch));
-    Ok(branch.is_none_or(|tip| {
-        history
-            .main_tips
-            .iter()
-            .any(|main| repo.has_landed(tip, *main))
-    }))
 }

@@ -8,11 +8,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::history::{Commit, History};
 use super::outcome::Candidate;
+use crate::evidence::history::{Commit, History};
+use crate::evidence::link::TRAILER;
 use crate::model::terms::{self, Term, Vector, Vocabulary};
 use crate::model::{Case, Task};
-use crate::ops::evidence::commits::TRAILER;
 
 /// A commit that is no more like a task than this is not a match at all.
 const LEAST_COSINE: f32 = 0.02;

@@ -4,8 +4,8 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use super::history::History;
 use crate::document::references::{self, Target};
+use crate::evidence::history::History;
 use crate::git::{Files, Repo};
 use crate::model::{CommitId, Task};
 

@@ -115,6 +115,7 @@ fn import_files<'r>(
     let files: Vec<_> = files.into_iter().map(|file| File::new(cx, file)).collect();
     let copy = path.and_then(|path| OwnCopy::of(cx, path));
     let saved = cx.write(Reach::Local, &fingerprint(request, content), |tx| {
+        tx.is_reporting_history = true;
         entries::take_in(tx, &files, copy.as_ref(), request.owners)
     })?;
     let Summary {
@@ -178,6 +179,7 @@ pub fn has_edits(cx: &Context, path: &Path, text: &str) -> Result<bool> {
         },
     )];
     let tried = trial.write(Reach::Local, &(), |tx| {
+        tx.is_reporting_history = true;
         entries::take_in(tx, &files, None, Owners::Kept)
     })?;
     Ok(tried.value.changes_anything())

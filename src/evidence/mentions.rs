@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::link::TRAILER;
 use crate::model::text::is_among;
 use crate::model::{Task, TaskId};
-use crate::ops::evidence::commits::TRAILER;
 
 const CLOSES: &str = "close closes closed fix fixes fixed resolve resolves resolved complete \
     completes completed finishes implements done";

@@ -1,13 +1,14 @@
 //! The project's commits since the oldest task, and a linked commit among them however it was
 //! rewritten.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 
+use super::link::has_lines_in;
+use super::target::Target;
 use crate::error::Result;
 use crate::git::{Files, Logged, Repo};
-use crate::model::{CommitId, Link, Task, Timestamp, limits};
-use crate::ops::evidence::commits::line_sum;
+use crate::model::{CommitId, Link, Task, Timestamp};
 
 /// This many commits from before the oldest task are read too. They show how alike unrelated work
 /// can be.
@@ -23,19 +24,19 @@ pub struct Commit {
     pub id: CommitId,
     /// Its place in the log, newest first.
     pub position: usize,
-    parent: Option<CommitId>,
+    parents: Vec<CommitId>,
     pub time: Timestamp,
     authored: Timestamp,
     pub message: String,
     pub paths: Vec<String>,
-    /// The main branch holds it.
+    /// The history's target holds it.
     pub merged: bool,
     pub reverted_by: Option<CommitId>,
     pub is_revert: bool,
 }
 
 impl Commit {
-    fn new(logged: Logged, position: usize, merged: bool) -> Self {
+    fn new(logged: Logged, position: usize) -> Self {
         let Logged {
             id,
             committed,
@@ -53,19 +54,22 @@ impl Commit {
         }
         paths.truncate(MAX_PATHS);
         let is_revert = message.starts_with("Revert \"") || message.contains(REVERTS);
-        let parent = parents.first().copied();
         Self {
             id,
             position,
-            parent,
+            parents,
             time: committed,
             authored,
             message,
             paths,
-            merged,
+            merged: false,
             reverted_by: None,
             is_revert,
         }
+    }
+
+    fn parent(&self) -> Option<CommitId> {
+        self.parents.first().copied()
     }
 
     pub fn subject(&self) -> &str {
@@ -87,57 +91,98 @@ pub struct History<'r> {
     repo: &'r Repo,
     pub commits: Vec<Commit>,
     positions: HashMap<CommitId, usize>,
-    pub main: String,
-    pub main_tips: Vec<CommitId>,
+    /// The positions of the commits that change a path, and of those of an author's time.
+    by_path: HashMap<String, Vec<usize>>,
+    by_authored: HashMap<Timestamp, Vec<usize>>,
+    pub target: Target,
     pub is_shallow: bool,
 }
 
 impl<'r> History<'r> {
+    /// The commits since the oldest of `tasks`, and some before, with the main branch as target.
     pub fn read(repo: &'r Repo, tasks: &[&Task], progress: &dyn Fn(usize)) -> Result<Self> {
-        let main = repo.main_branch();
-        let main_tips = match &main {
-            Some(main) => repo.branch_tips(main),
-            None => Vec::from_iter(repo.head()),
-        };
-        let main = main.as_deref().unwrap_or("HEAD").to_owned();
-        let is_shallow = !repo.shallow_commits()?.is_empty();
-        let mut history = Self {
-            repo,
-            commits: Vec::new(),
-            positions: HashMap::new(),
-            main,
-            main_tips,
-            is_shallow,
-        };
+        let mut history = Self::empty(repo)?;
         if let Some(oldest) = tasks.iter().map(|task| task.created).min() {
-            history.read_log(oldest, progress)?;
-            history.mark_reverts();
+            let mut earlier = 0;
+            repo.log(&HIDDEN_BRANCHES, None, |logged| {
+                earlier += usize::from(logged.committed < oldest);
+                history.push(logged);
+                progress(history.commits.len());
+                if earlier > EARLIER_COMMITS {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            })?;
+        }
+        history.aim_at(&Target::main(repo));
+        Ok(history)
+    }
+
+    /// Only the commits since `time`, which takes no longer in an old project than in a new one.
+    pub(super) fn read_since(repo: &'r Repo, time: Option<Timestamp>) -> Result<Self> {
+        let mut history = Self::empty(repo)?;
+        if time.is_some() {
+            repo.log(&HIDDEN_BRANCHES, time, |logged| {
+                history.push(logged);
+                ControlFlow::Continue(())
+            })?;
         }
         Ok(history)
     }
 
-    fn read_log(&mut self, oldest: Timestamp, progress: &dyn Fn(usize)) -> Result<()> {
-        // The commits of the main branch that are next to come.
-        let mut on_main: HashSet<_> = self.main_tips.iter().copied().collect();
-        let mut earlier = 0;
-        Ok(self.repo.log(&HIDDEN_BRANCHES, |logged| {
-            let merged = on_main.remove(&logged.id);
-            if merged {
-                on_main.extend(&logged.parents);
+    fn empty(repo: &'r Repo) -> Result<Self> {
+        Ok(Self {
+            repo,
+            commits: Vec::new(),
+            positions: HashMap::new(),
+            by_path: HashMap::new(),
+            by_authored: HashMap::new(),
+            target: Target::default(),
+            is_shallow: !repo.shallow_commits()?.is_empty(),
+        })
+    }
+
+    fn push(&mut self, logged: Logged) {
+        let position = self.commits.len();
+        let commit = Commit::new(logged, position);
+        self.positions.insert(commit.id, position);
+        for path in &commit.paths {
+            self.by_path.entry(path.clone()).or_default().push(position);
+        }
+        self.by_authored
+            .entry(commit.authored)
+            .or_default()
+            .push(position);
+        self.commits.push(commit);
+    }
+
+    /// Works out anew which commits are merged, and which reverted.
+    pub(super) fn aim_at(&mut self, target: &Target) {
+        if self.target == *target {
+            return;
+        }
+        let held = self.reached_from(&target.tips);
+        for commit in &mut self.commits {
+            commit.merged = held.contains(&commit.position);
+            commit.reverted_by = None;
+        }
+        self.target = target.clone();
+        self.mark_reverts();
+    }
+
+    /// The positions of `tips` and of their ancestors.
+    fn reached_from(&self, tips: &[CommitId]) -> HashSet<usize> {
+        let mut reached = HashSet::new();
+        let mut pending = tips.to_vec();
+        while let Some(id) = pending.pop() {
+            if let Some(commit) = self.get(id)
+                && reached.insert(commit.position)
+            {
+                pending.extend(&commit.parents);
             }
-            if logged.committed < oldest {
-                earlier += 1;
-            }
-            self.positions.insert(logged.id, self.commits.len());
-            self.commits
-                .push(Commit::new(logged, self.commits.len(), merged));
-            progress(self.commits.len());
-            if earlier > EARLIER_COMMITS {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?)
+        }
+        reached
     }
 
     /// Newest first, so that a revert which was itself reverted undoes nothing.
@@ -171,6 +216,11 @@ impl<'r> History<'r> {
                 && let Some(commit) = self.get(id)
             {
                 undone.push(commit.position);
+                // Reverting a merge takes out all that it brought.
+                if let [ours, theirs] = commit.parents[..] {
+                    let [kept, brought] = [ours, theirs].map(|side| self.reached_from(&[side]));
+                    undone.extend(brought.difference(&kept));
+                }
             }
         }
         if undone.is_empty()
@@ -193,15 +243,27 @@ impl<'r> History<'r> {
         let files_of = |commit: Option<CommitId>| {
             Files::new(self.repo, commit.and_then(|id| self.repo.tree_of(id)))
         };
-        let touches = |later: &&Commit| {
-            later.merged && later.paths.iter().any(|path| commit.paths.contains(path))
-        };
-        let last = self.commits[..commit.position].iter().find(touches)?;
-        let before = files_of(commit.parent);
+        let last = self.last_to_change(&commit.paths)?;
+        if last.position >= commit.position {
+            return None;
+        }
+        let before = files_of(commit.parent());
         let after = files_of(Some(last.id));
         let is_restored = |path: &String| before.original(path).ok() == after.original(path).ok();
         let is_within = last.paths.iter().all(|path| work.contains(path));
         (commit.merged && is_within && commit.paths.iter().all(is_restored)).then_some(last)
+    }
+
+    /// The newest merged commit that changes one of `paths`.
+    pub(super) fn last_to_change<'p>(
+        &self,
+        paths: impl IntoIterator<Item = &'p String>,
+    ) -> Option<&Commit> {
+        let last_of = |path| {
+            let positions = self.by_path.get(path)?.iter();
+            positions.copied().find(|at| self.commits[*at].merged)
+        };
+        Some(&self.commits[paths.into_iter().filter_map(last_of).min()?])
     }
 
     pub fn get(&self, id: CommitId) -> Option<&Commit> {
@@ -242,21 +304,29 @@ impl<'r> History<'r> {
         if own.is_some_and(|(commit, _)| commit.merged) {
             return own;
         }
-        let mut merged = Vec::new();
-        let mut unmerged = Vec::new();
-        for commit in self.commits.iter().rev() {
-            if commit.time < link.authored || commit.is_revert {
-                continue;
-            }
-            if commit.merged {
-                merged.push(commit);
-            } else {
-                unmerged.push(commit);
-            }
-        }
+        let (merged, unmerged): (Vec<_>, Vec<_>) =
+            self.possible_copies(link).partition(|commit| commit.merged);
         self.find_rewritten(link, &merged)
             .or(own)
             .or_else(|| self.find_rewritten(link, &unmerged))
+    }
+
+    /// Whether a merged commit has brought the link's work back since `revert`.
+    pub(super) fn is_reapplied(&self, link: &Link, revert: &Commit) -> bool {
+        let mut later = Vec::from_iter(self.possible_copies(link));
+        later.retain(|commit| {
+            commit.merged && commit.position < revert.position && commit.reverted_by.is_none()
+        });
+        self.find_rewritten(link, &later).is_some()
+    }
+
+    /// The commits that have the link's author's time or change one of its files, oldest first.
+    fn possible_copies(&self, link: &Link) -> impl Iterator<Item = &Commit> {
+        let by_path = link.lines.keys().filter_map(|path| self.by_path.get(path));
+        let lists = by_path.chain(self.by_authored.get(&link.authored));
+        let positions = BTreeSet::from_iter(lists.flatten());
+        let commits = positions.into_iter().rev().map(|at| &self.commits[*at]);
+        commits.filter(|commit| commit.time >= link.authored && !commit.is_revert)
     }
 
     /// The first of `commits` that is a copy of the linked commit or, failing that, a squash of it.
@@ -265,9 +335,7 @@ impl<'r> History<'r> {
         link: &Link,
         commits: &[&'c Commit],
     ) -> Option<(&'c Commit, LinkState)> {
-        let is_copy =
-            |commit: &Commit| commit.authored == link.authored && commit.subject() == link.subject;
-        if let Some(copy) = commits.iter().find(|commit| is_copy(commit)) {
+        if let Some(copy) = commits.iter().find(|commit| self.is_copy(link, commit)) {
             return Some((copy, LinkState::Rewritten));
         }
         let touches = |commit: &Commit| {
@@ -276,35 +344,30 @@ impl<'r> History<'r> {
                 .iter()
                 .any(|path| link.lines.contains_key(path))
         };
-        for commit in commits.iter().filter(|commit| touches(commit)).take(50) {
-            let mut lines = commit.message.lines();
-            let lists_subject =
-                lines.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject);
-            if lists_subject || self.holds_lines(commit, link) {
-                return Some((commit, LinkState::Squashed));
-            }
-        }
-        None
+        let mut nearest = commits.iter().filter(|commit| touches(commit)).take(50);
+        let squash = nearest.find(|commit| self.is_squash(link, commit))?;
+        Some((squash, LinkState::Squashed))
     }
 
-    /// Whether most of the lines that the link sampled are in the commit's files.
-    fn holds_lines(&self, commit: &Commit, link: &Link) -> bool {
-        let files = Files::new(self.repo, self.repo.tree_of(commit.id));
-        let mut found = 0;
-        let mut total = 0;
-        for (path, sampled) in &link.lines {
-            let content = files
-                .read(path, limits::RECORD)
-                .ok()
-                .flatten()
-                .unwrap_or_default();
-            let present: HashSet<_> = String::from_utf8_lossy(&content)
-                .lines()
-                .filter_map(line_sum)
-                .collect();
-            found += sampled.iter().filter(|sum| present.contains(sum)).count();
-            total += sampled.len();
+    fn is_copy(&self, link: &Link, commit: &Commit) -> bool {
+        if commit.authored != link.authored || commit.subject() != link.subject {
+            return false;
         }
-        found * 3 >= total * 2
+        // An amend keeps both of those, so a commit that is still on a branch may hold more.
+        self.get(link.commit).is_none_or(|own| {
+            let is_alike = own.paths.iter().all(|path| commit.paths.contains(path));
+            is_alike && has_lines_in(self.repo, link, commit.id)
+        })
+    }
+
+    fn is_squash(&self, link: &Link, commit: &Commit) -> bool {
+        // Two commits may well have one subject, so that counts only once the linked one is gone.
+        let skipped = usize::from(self.get(link.commit).is_some());
+        let mut listed = commit.message.lines().skip(skipped);
+        if listed.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject) {
+            return true;
+        }
+        let has_lines = |commit| has_lines_in(self.repo, link, commit);
+        has_lines(commit.id) && !commit.parent().is_some_and(has_lines)
     }
 }

@@ -1,0 +1,34 @@
+//! The place in which a task's work is looked for.
+
+use crate::git::Repo;
+use crate::model::{Branch, CommitId};
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Target {
+    pub name: String,
+    /// This clone's copy of the branch, and each remote's. Work that any of them holds is merged.
+    pub tips: Vec<CommitId>,
+}
+
+impl Target {
+    pub fn head(repo: &Repo) -> Self {
+        Self {
+            name: "HEAD".to_owned(),
+            tips: Vec::from_iter(repo.head()),
+        }
+    }
+
+    pub fn main(repo: &Repo) -> Self {
+        match repo.main_branch() {
+            Some(main) => Self::branch(repo, &main),
+            None => Self::head(repo),
+        }
+    }
+
+    pub fn branch(repo: &Repo, name: &Branch) -> Self {
+        Self {
+            name: name.to_string(),
+            tips: repo.branch_tips(name),
+        }
+    }
+}

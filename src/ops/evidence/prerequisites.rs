@@ -1,0 +1,79 @@
+//! Where the work is that a task builds on.
+
+use std::collections::HashSet;
+
+use crate::engine::Context;
+use crate::error::Result;
+use crate::evidence::landing::Landing;
+use crate::evidence::{Examiner, Target};
+use crate::git::Repo;
+use crate::model::{Draft, Task};
+use crate::store::Ledger;
+use crate::warning::Warning;
+
+/// Warns of each completed task that `task` needs, and whose work the caller's checkout lacks.
+pub fn warn_of_missing(cx: &Context, ledger: &Ledger<'_>, task: &Task) {
+    match missing(&cx.repo, ledger, task) {
+        Ok(warnings) => cx.warn_all(warnings),
+        Err(error) => cx.warn(Warning::Failed(error)),
+    }
+}
+
+fn missing(repo: &Repo, ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Warning>> {
+    let needs = done_with_code(ledger, task)?;
+    if needs.is_empty() || repo.work_dir().is_err() {
+        return Ok(Vec::new());
+    }
+    let mut examiner = Examiner::new(repo, &Vec::from_iter(&needs))?;
+    let checkout = Target::head(repo);
+    let mut warnings = Vec::new();
+    for need in needs {
+        let work = examiner.work_of(&need)?;
+        let whereabouts = match examiner.landing(&work, &checkout) {
+            Landing::NoCommit | Landing::Landed(_) => continue,
+            Landing::Reverted { by, .. } => format!("it was reverted by {}", by.short()),
+            // After a squash, the branch to take it from is the target.
+            Landing::Elsewhere { copy, .. } => {
+                let target = examiner.target_of(&need);
+                match examiner.landing(&work, &target) {
+                    Landing::Landed(commit) => examiner.whereabouts(&need, Some(commit)),
+                    _ => examiner.whereabouts(&need, copy),
+                }
+            }
+        };
+        warnings.push(Warning::PrerequisiteElsewhere {
+            need: need.id,
+            title: need.title.clone(),
+            whereabouts,
+        });
+    }
+    Ok(warnings)
+}
+
+/// The completed tasks that `task` needs, and those that are part of them.
+fn done_with_code(ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Task>> {
+    let mut pending = ledger.find_all(task.needs.iter().copied())?;
+    let mut seen = HashSet::new();
+    let mut done = Vec::new();
+    while let Some(need) = pending.pop() {
+        if need.is_done() && seen.insert(need.id) {
+            let [children, _] = Draft::new(ledger).children_and_dependents(need.id)?;
+            pending.extend(children);
+            // Finding commits that only name a task means reading all since it was added, and a
+            // tracker's old tasks would make every claim wait for that.
+            if !need.commits.is_empty() || need.branch.is_some() || need.proof.is_some() {
+                done.push(need);
+            }
+        }
+    }
+    Ok(done)
+}
+
+/// Whether a task's target holds its work, as far as anything says where that is.
+pub fn is_merged(repo: &Repo, task: &Task) -> Result<bool> {
+    let mut examiner = Examiner::new(repo, &[task])?;
+    let work = examiner.work_of(task)?;
+    let target = examiner.target_of(task);
+    let landing = examiner.landing(&work, &target);
+    Ok(matches!(landing, Landing::NoCommit | Landing::Landed(_)))
+}
