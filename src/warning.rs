@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::error::Error;
 use crate::model::rules::Omission;
-use crate::model::text::{clip, count, few_of, listed};
+use crate::model::text::{clip, count, few_of, first_three, listed};
 use crate::model::{
     Branch, CommitId, Doubt, LeftOut, Line, Name, Refusal, Snapshot, Span, TaskId, Text, Title,
 };
@@ -201,6 +201,10 @@ pub enum Warning {
     UnpushedAnswer(Branch),
 
     // Work trees.
+    #[error("{0}")]
+    Overlap(Overlapping),
+    #[error("cannot tell whether the work of {} overlaps or conflicts: {}", few_of(.tasks), first_line(.cause))]
+    NotCompared { tasks: Vec<TaskId>, cause: Error },
     #[error("there is no branch or snapshot to check out")]
     NothingToCheckOut,
     #[error(
@@ -281,6 +285,40 @@ pub enum Warning {
     WouldRun(Text),
     #[error("cannot remember the trust: {0}")]
     TrustNotSaved(std::io::Error),
+}
+
+/// Another task that has changed some of the caller's files.
+#[derive(Debug)]
+pub struct Overlapping {
+    pub task: TaskId,
+    pub title: Title,
+    /// Absent if it is the caller's too.
+    pub owner: Option<Name>,
+    pub paths: Vec<String>,
+    pub conflicts: Vec<String>,
+}
+
+impl std::fmt::Display for Overlapping {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.owner {
+            Some(owner) => write!(f, "{owner}'s ")?,
+            None => write!(f, "your other task ")?,
+        }
+        write!(f, "{} ({}) ", self.task, clip(&self.title, 40))?;
+        if self.conflicts.is_empty() {
+            write!(
+                f,
+                "has also changed {}, so far without a conflict",
+                first_three(&self.paths)
+            )
+        } else {
+            write!(
+                f,
+                "would conflict with your work in {}",
+                first_three(&self.conflicts)
+            )
+        }
+    }
 }
 
 impl Warning {

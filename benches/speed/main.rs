@@ -5,6 +5,7 @@
 
 mod clones;
 mod growth;
+mod overlap;
 mod planning;
 mod repo;
 
@@ -283,9 +284,10 @@ fn main() {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 10] = [
+    let parts: [(&str, fn()); 11] = [
         ("daily", daily),
         ("planning", planning::all),
+        ("overlap", overlap::all),
         ("writers", writers),
         ("clones", clones::throughput),
         ("crowd", clones::crowd),

@@ -78,7 +78,7 @@ impl Repo {
             .stdin(Stdio::null());
         command
             .env("HOME", self.home.path())
-            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("PATH", path_with_binary())
             .env("HANDOFF_AGENT", "bench");
         command
     }
@@ -118,6 +118,13 @@ impl Repo {
         let kilobytes: u64 = report.lines().last()?.parse().ok()?;
         Some(kilobytes / 1024)
     }
+}
+
+/// So that `git handoff` runs the binary that is being timed.
+fn path_with_binary() -> std::ffi::OsString {
+    let own = std::path::Path::new(BINARY).parent().unwrap().to_owned();
+    let rest = std::env::var_os("PATH").unwrap();
+    std::env::join_paths([own].into_iter().chain(std::env::split_paths(&rest))).unwrap()
 }
 
 /// An entry of HANDOFF.md, with four steps.

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::error::{Error, Result};
 use crate::git::{Git, Repo, Waiter};
 use crate::model::{
-    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Text, Timestamp,
+    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Site, Text, Timestamp,
     Unknown, rules, secret,
 };
 use crate::store::{LEDGER, Ledger};
@@ -138,6 +138,11 @@ impl Context {
         self.options.dry_run
     }
 
+    /// Whether the caller has asked for the remote, whatever the settings say.
+    pub fn wants_sync(&self) -> bool {
+        self.options.sync == SyncChoice::Always
+    }
+
     /// Whether the caller must not be kept waiting for the network.
     pub(super) fn is_offline(&self) -> bool {
         self.has_given_up.get()
@@ -172,6 +177,16 @@ impl Context {
 
     pub fn place(&self) -> Option<Place> {
         self.repo.work_dir().ok().map(place_of)
+    }
+
+    pub(super) fn site(&self) -> Option<Site> {
+        let branch = self.repo.current_branch();
+        Some(Site {
+            worktree: self.place()?.sum(),
+            is_linked: self.repo.is_linked_worktree(),
+            branch: branch.filter(|own| Some(own) != self.repo.main_branch().as_ref()),
+            unknown: Unknown::new(),
+        })
     }
 
     /// Where the git directory is that all worktrees share.

@@ -1,5 +1,7 @@
 //! Turning what an operation decides into events, each checked by the rules as it is emitted.
 
+use std::cell::OnceCell;
+
 use serde::de::DeserializeOwned;
 
 use super::context::{Context, Identity};
@@ -11,7 +13,7 @@ use crate::git::ObjectId;
 use crate::model::rules::{Fallbacks, Omission, Outcome};
 use crate::model::{
     Action, Actor, Case, Doubt, Edit, Event, EventId, Id, Name, PolicyKey, Receipt, ReceiptKey,
-    RecordId, Refusal, Sum, Task, TaskId, Text, Timestamp, rules,
+    RecordId, Refusal, Site, Sum, Task, TaskId, Text, Timestamp, rules,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -37,6 +39,7 @@ pub struct Transaction<'r> {
     pub is_reporting_history: bool,
     /// The ledger at the version that the caller expects.
     expected: Option<Ledger<'r>>,
+    site: OnceCell<Option<Site>>,
     pub(super) events: Vec<Event>,
     /// How many of the events only introduce the caller.
     introductions: usize,
@@ -92,6 +95,7 @@ impl<'r> Transaction<'r> {
             batch: None,
             is_reporting_history: false,
             expected,
+            site: OnceCell::new(),
             events: Vec::new(),
             introductions: 0,
             preparations: Vec::new(),
@@ -210,6 +214,7 @@ impl<'r> Transaction<'r> {
             in_session: self.cx.caller.session.is_some(),
             ignore_case: self.cx.repo.case() == Case::Ignored,
             clone: is_placed.then(|| self.cx.clone_place().sum()),
+            site: self.site_for(&action)?,
             forced: self.force.clone(),
             batch: self.batch,
             expects_task: self.expected_revision(action.task(), |task| task.rev)?,
@@ -222,6 +227,20 @@ impl<'r> Transaction<'r> {
             self.cx.check_secrets(&event)?;
         }
         Ok(event)
+    }
+
+    fn site_for(&self, action: &Action) -> Result<Option<Site>> {
+        let Some(task) = action.task() else {
+            return Ok(None);
+        };
+        if self.is_reporting_history || action.moves_whole_records() {
+            return Ok(None);
+        }
+        let is_own = |task: Task| task.holder() == Some(&self.actor);
+        if !action.may_move_task() && !self.ledger.find(&task)?.is_some_and(is_own) {
+            return Ok(None);
+        }
+        Ok(self.site.get_or_init(|| self.cx.site()).clone())
     }
 
     /// The author is still there, so what a merge would leave out of the event refuses it.

@@ -191,7 +191,11 @@ impl<'r> Examiner<'r> {
         } else {
             "this clone has it on no branch"
         };
-        match &task.branch {
+        match task
+            .branch
+            .as_ref()
+            .or_else(|| task.site()?.branch.as_ref())
+        {
             Some(branch) => format!("it was made on {branch}, and {nowhere}"),
             None => nowhere.to_owned(),
         }

@@ -148,6 +148,8 @@ commands! {
     Verify(With<evidence::Verify, Writes>) "verify TASK",
     /// Show or set what the whole team requires of a completed task
     Policy(With<evidence::Policy, Mixed>) "policy --done verified",
+    /// Find tasks that have changed the same files, and tell which would conflict
+    Overlap(With<evidence::Overlap, Reads>) "overlap",
     /// Commit only the named paths, and link the commit to a task
     Commit(With<evidence::Commit, Writes>) "commit TASK -m \"Retry on 5xx\" -- src/retry.rs",
     /// Link a commit or a URL to a task

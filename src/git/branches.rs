@@ -13,9 +13,17 @@ impl Repo {
     }
 
     pub fn current_branch(&self) -> Option<Branch> {
-        // `--short` gives `heads/x` beside a tag called `x`.
-        let head = self.git(["symbolic-ref", "--quiet", "HEAD"]).text().ok()?;
+        let head = self.symbolic_target("HEAD")?;
         head.strip_prefix("refs/heads/")?.parse().ok()
+    }
+
+    /// The full name of the ref that a symbolic one leads to.
+    fn symbolic_target(&self, name: &str) -> Option<String> {
+        if self.reftable {
+            return self.git(["symbolic-ref", "--quiet", name]).text().ok();
+        }
+        let target = self.gix.refs.try_find_loose(name).ok()??.target;
+        Some(target.try_name()?.as_bstr().to_string())
     }
 
     pub fn local_branch(&self, name: &str) -> Option<CommitId> {
@@ -113,10 +121,7 @@ impl Repo {
     fn remote_default_branch(&self) -> Option<String> {
         self.remotes().into_iter().find_map(|remote| {
             let folder = format!("refs/remotes/{remote}/");
-            let head = self
-                .git(["symbolic-ref", "--quiet", &format!("{folder}HEAD")])
-                .text()
-                .ok()?;
+            let head = self.symbolic_target(&format!("{folder}HEAD"))?;
             head.strip_prefix(&folder).map(str::to_owned)
         })
     }

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, mpsc};
 use std::thread;
 
 use super::{Error, Result};
@@ -266,6 +267,40 @@ impl Git {
 
     pub fn succeeds(self) -> bool {
         self.run().is_ok()
+    }
+
+    /// Runs each, as many at once as there are cores, and returns what each printed.
+    pub(super) fn output_of_all(commands: Vec<Self>) -> Vec<Result<Output>> {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let workers = cores.min(commands.len());
+        let queue = Mutex::new(commands.into_iter().enumerate());
+        let next = || queue.lock().ok()?.next();
+        let (finished, outputs) = mpsc::channel();
+        thread::scope(|scope| {
+            for _ in 0..workers {
+                scope.spawn(|| {
+                    while let Some((position, command)) = next() {
+                        let _ = finished.send((position, command.output()));
+                    }
+                });
+            }
+        });
+        let mut outputs = Vec::from_iter(outputs.try_iter());
+        outputs.sort_by_key(|(position, _)| *position);
+        outputs.into_iter().map(|(_, output)| output).collect()
+    }
+
+    /// The same for commands that have to succeed, with their stdout.
+    pub(super) fn run_all(commands: Vec<Self>) -> Vec<Result<Vec<u8>>> {
+        let names = Vec::from_iter(commands.iter().map(|command| command.name.clone()));
+        let outputs = Self::output_of_all(commands).into_iter().zip(names);
+        outputs
+            .map(|(output, name)| {
+                let mut output = output?;
+                let stdout = std::mem::take(&mut output.stdout);
+                output.into_result(&name).map(|()| stdout)
+            })
+            .collect()
     }
 
     /// Starts it and does not wait.

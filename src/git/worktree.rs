@@ -7,7 +7,7 @@ use gix::bstr::BStr;
 
 use super::open::real;
 use super::{Git, Repo, Result};
-use crate::model::Branch;
+use crate::model::{Branch, CommitId};
 
 /// Any work tree, whatever the caller's `GIT_DIR` says.
 #[derive(Clone, Debug)]
@@ -17,7 +17,18 @@ pub struct Worktree {
     pub(super) git_dir: PathBuf,
 }
 
+#[derive(Clone)]
+pub struct CheckedOut {
+    pub worktree: Worktree,
+    pub head: CommitId,
+    pub branch: Option<Branch>,
+}
+
 impl Worktree {
+    pub fn is_linked(&self) -> bool {
+        self.git_dir.join("commondir").exists()
+    }
+
     /// The work tree, of whatever repository, that holds `folder`.
     pub fn around(folder: &Path) -> Option<Self> {
         let ask = |question| Git::elsewhere(folder, ["rev-parse", question]).value();
@@ -70,6 +81,58 @@ impl Repo {
         all.sort_by(|one, other| one.top.cmp(&other.top));
         all.dedup_by(|one, other| one.top == other.top);
         all
+    }
+
+    pub fn is_linked_worktree(&self) -> bool {
+        self.git_dir != self.common_dir
+    }
+
+    /// Every work tree that is still on disk and has a commit, with what is checked out there.
+    pub fn checkouts(&self) -> Result<Vec<CheckedOut>> {
+        let worktrees = self.worktrees();
+        let mut listing = Vec::new();
+        if worktrees
+            .iter()
+            .any(|worktree| worktree.git_dir != self.git_dir)
+        {
+            listing = self
+                .git(["worktree", "list", "--porcelain", "-z"])
+                .items()?;
+        }
+        let entries = Vec::from_iter(listing.chunk_by(|_, next| !next.starts_with("worktree ")));
+        let mut checkouts = Vec::new();
+        for worktree in worktrees
+            .into_iter()
+            .filter(|worktree| worktree.top.is_dir())
+        {
+            let is_it = |entry: &&&[String]| {
+                let top = entry[0].strip_prefix("worktree ").unwrap_or_default();
+                real(Path::new(top)).is_ok_and(|top| top == worktree.top)
+            };
+            let value = |key: &str| {
+                entries
+                    .iter()
+                    .find(is_it)?
+                    .iter()
+                    .find_map(|line| line.strip_prefix(key))
+            };
+            let (head, branch) = if worktree.git_dir == self.git_dir {
+                (self.head(), self.current_branch())
+            } else {
+                (
+                    value("HEAD ").and_then(|id| id.parse().ok()),
+                    value("branch refs/heads/").and_then(|name| name.parse().ok()),
+                )
+            };
+            if let Some(head) = head.filter(|head: &CommitId| !head.0.is_null()) {
+                checkouts.push(CheckedOut {
+                    worktree,
+                    head,
+                    branch,
+                });
+            }
+        }
+        Ok(checkouts)
     }
 
     /// The work tree whose top is `top`, by any of its names.

@@ -11,8 +11,8 @@ use super::workflow::Workflow;
 use super::{
     Actor, Advance, Agent, Availability, CommitId, Digest, DonePolicy, Edit, Effort, EffortId,
     EffortLabel, EventId, Field, Finding, Flow, Gate, Handoff, HandoffId, Line, Link, Message,
-    MessageId, Name, Order, Place, Policy, Proof, Prose, Snapshot, Span, Sprint, StepId, Sum, Task,
-    TaskId, TaskState, Text, Timestamp, Title, Unknown, Verification, WithUnknown,
+    MessageId, Name, Order, Place, Policy, Proof, Prose, Site, Snapshot, Span, Sprint, StepId, Sum,
+    Task, TaskId, TaskState, Text, Timestamp, Title, Unknown, Verification, WithUnknown,
 };
 
 /// An action with who took it, when, and what they saw. It applies whole or not at all.
@@ -32,6 +32,8 @@ pub struct Event {
     pub ignore_case: bool,
     /// The clone that it was made in, if it can give its author a task.
     pub clone: Option<Sum>,
+    /// Where its author was, if they own its task or may come to.
+    pub site: Option<Site>,
     /// Any free task would have done, so it is refused if even its author's name has taken this.
     pub if_free: bool,
     /// Its author owned the task, so it applies only while they do.
@@ -73,6 +75,7 @@ impl Event {
             in_session: false,
             ignore_case: false,
             clone: None,
+            site: None,
             if_free: false,
             as_owner: false,
             overrides: None,

@@ -8,8 +8,8 @@ use rpds::VectorSync;
 use super::{
     Actor, AgentId, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Imported,
     Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Proof, Prose, Refusal,
-    RepoPath, ReservedPath, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp, Title,
-    Tokens, Unknown, Verification, WithUnknown,
+    RepoPath, ReservedPath, Site, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp,
+    Title, Tokens, Unknown, Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -76,6 +76,7 @@ pub struct Claim {
     pub harness: Option<Name>,
     /// The clone in which the owner last claimed it, unless it was given to them.
     pub clone: Option<Sum>,
+    pub site: Option<Site>,
     pub lease: Option<WithUnknown<Lease>>,
     /// When the owner last took hold of a path, if that was after the claim.
     pub paths_since: Option<Timestamp>,
@@ -91,6 +92,7 @@ impl Claim {
             at,
             harness,
             clone: None,
+            site: None,
             lease: None,
             paths_since: None,
             unknown: Unknown::new(),
@@ -236,6 +238,11 @@ impl Task {
 
     pub fn holder(&self) -> Option<&Actor> {
         self.owner.as_ref().map(|claim| &claim.by)
+    }
+
+    /// Where its owner works on it, or did.
+    pub fn site(&self) -> Option<&Site> {
+        self.owner.as_ref()?.site.as_ref()
     }
 
     pub fn lease(&self) -> Option<Lease> {

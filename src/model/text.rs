@@ -72,6 +72,11 @@ pub fn few_of(items: &[impl fmt::Display]) -> String {
     some_of(items, items.len())
 }
 
+/// The same for a message that has to stay on one line.
+pub fn first_three(items: &[impl fmt::Display]) -> String {
+    some_of(&items[..items.len().min(3)], items.len())
+}
+
 /// The same, where `items` are only the first of `total`.
 pub fn some_of(items: &[impl fmt::Display], total: usize) -> String {
     let shown = &items[..items.len().min(FEW)];

@@ -13,7 +13,8 @@ use super::summaries::DeferredUntil;
 use crate::error::Result;
 use crate::model::{
     self, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox, MessageId,
-    RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp, Totals, derived,
+    RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp, Totals, Whereabouts,
+    derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -87,6 +88,14 @@ impl Ledger<'_> {
     /// Of every task that is not completed, in any order.
     pub fn headlines(&self) -> Result<Vec<Headline>> {
         Ok(self.summaries()?)
+    }
+
+    /// Of every task that someone is working on, oldest first.
+    pub fn whereabouts(&self) -> Result<Vec<Whereabouts>> {
+        let mut tasks: Vec<Whereabouts> = self.summaries()?;
+        tasks.retain(|task| task.worker.is_some());
+        tasks.sort_by_key(|task| task.number);
+        Ok(tasks)
     }
 
     pub fn completed(&self) -> Result<Vec<Brief>> {

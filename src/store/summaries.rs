@@ -16,7 +16,7 @@ use crate::git::{Files, ObjectId, Repo};
 use crate::model::search::{Profile, Searchable};
 use crate::model::{
     self, Brief, Envelope, Headline, Id, Key, Kin, Message, MessageId, Refusal, SourceItem, Task,
-    TaskId,
+    TaskId, Whereabouts,
 };
 
 /// Writing the cache costs about as much as parsing this many records that it lacks.
@@ -105,6 +105,23 @@ impl Summary for SourceItem {
 
     fn telltales(_: Shelf) -> &'static [&'static str] {
         &["source:"]
+    }
+}
+
+impl Summary for Whereabouts {
+    type Key = TaskId;
+    const NAME: &str = "whereabouts";
+
+    fn of(task: &Task) -> Self {
+        task.into()
+    }
+
+    fn key(&self) -> TaskId {
+        self.id
+    }
+
+    fn telltales(_: Shelf) -> &'static [&'static str] {
+        &["owner:"]
     }
 }
 

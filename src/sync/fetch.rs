@@ -130,15 +130,32 @@ impl Remote {
         Ok(self.run(repo, fetch)?.into_result("lfs fetch")?)
     }
 
+    /// Brings our copies of some of its branches up to date, in one connection. Any may be absent,
+    /// which git allows only for a pattern, so branches whose names begin alike come too.
+    pub fn fetch_branches(&self, repo: &Repo, branches: &[Branch]) -> Result<()> {
+        let refspec =
+            |branch| format!("+refs/heads/{branch}*:refs/remotes/{}/{branch}*", self.name);
+        self.fetch_as_the_user_would(repo, branches.iter().map(refspec))
+    }
+
     /// Brings our copy of one of its branches up to date.
     pub fn fetch_branch(&self, repo: &Repo, branch: &Branch) -> Result<()> {
+        let refspec = format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", self.name);
+        self.fetch_as_the_user_would(repo, [refspec])
+    }
+
+    fn fetch_as_the_user_would(
+        &self,
+        repo: &Repo,
+        refspecs: impl IntoIterator<Item = String>,
+    ) -> Result<()> {
         if !repo.remotes().contains(&self.name) {
             return Ok(());
         }
-        let refspec = format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", self.name);
         let fetch = repo
             .git(FETCH)
-            .args(["--no-prune", "--", &self.name, &refspec]);
+            .args(["--no-prune", "--", &self.name])
+            .args(refspecs);
         Ok(self.run(repo, fetch)?.into_result("fetch")?)
     }
 

@@ -33,6 +33,7 @@ mod manual;
 mod mcp;
 mod mcp_plans;
 mod naming;
+mod overlap;
 mod ownership;
 mod pages;
 mod plain_git;

@@ -7,7 +7,7 @@ use crate::git;
 use crate::model::workflow::APPROVED;
 use crate::model::{DoubtKind, Edge, Refusal, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
-use crate::warning::Warning;
+use crate::warning::{Overlapping, Warning};
 
 pub struct ShellAdviser;
 
@@ -173,6 +173,12 @@ impl Adviser for ShellAdviser {
             Warning::Doubted { task, doubt } if doubt.kind != DoubtKind::WordOnly => {
                 Some(against_doubt(*task, doubt.kind))
             }
+            Warning::Overlap(Overlapping {
+                owner: Some(owner), ..
+            }) => Some(format!(
+                "say so with `git handoff tell {} TEXT`",
+                shlex::try_quote(owner).unwrap_or_default()
+            )),
             Warning::Stuck(_) => Some(see("graph")),
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),

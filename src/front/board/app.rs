@@ -12,6 +12,7 @@ use crate::git::ObjectId;
 use crate::model::{MessageId, Name, Task, TaskId, Timestamp};
 use crate::ops::admin::show::{self, Shown};
 use crate::ops::agents::overview::{self, Overview};
+use crate::ops::workspace::overlap::Overlap;
 
 pub enum Effect {
     Quit,
@@ -29,6 +30,7 @@ pub enum Prompt {
 
 pub struct App {
     pub overview: Overview,
+    pub overlaps: Vec<Overlap>,
     pub version: Option<ObjectId>,
     now: Timestamp,
     pub read_only: bool,
@@ -63,6 +65,7 @@ impl App {
         };
         let mut app = Self {
             overview,
+            overlaps: Vec::new(),
             version,
             now,
             read_only,
@@ -98,11 +101,16 @@ impl App {
         Ok(())
     }
 
+    pub fn show_overlaps(&mut self, overlaps: Vec<Overlap>) {
+        self.overlaps = overlaps;
+        self.list();
+    }
+
     /// Lists the rows again, and keeps the selection on what it was on.
     fn list(&mut self) {
         let was = self.target().cloned();
         let wanted = self.search.to_lowercase();
-        self.rows = rows::of(self.tab, &self.overview, self.now);
+        self.rows = rows::of(self.tab, &self.overview, &self.overlaps, self.now);
         self.rows.retain(|row| {
             wanted.is_empty()
                 || row

@@ -79,10 +79,16 @@ fn work(invocation: &Invocation, asked: &Receiver<Target>, answer: &Sender<(Targ
 fn describe(cx: &Context, target: &Target) -> Result<Screen> {
     let mut out = Report::new(Format::Text, &ShellAdviser);
     let mut record = |id: RecordName| {
+        out.screen.gap();
         show::show(cx, &id).map(|shown| view::record::report(&mut out, shown, cx.now()))
     };
     match target {
         Target::Task(id) | Target::Step { task: id, .. } => record((*id).into())?,
+        Target::Overlap(tasks) => {
+            for id in tasks {
+                record((*id).into())?;
+            }
+        }
         Target::Handoff(id) => record((*id).into())?,
         Target::Message(id) => record((*id).into())?,
         Target::Conflict(id) => record((*id).into())?,

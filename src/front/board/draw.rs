@@ -92,7 +92,7 @@ fn rule(side: Borders) -> Block<'static> {
 }
 
 fn tab_titles(app: &App, colour: bool) -> Line<'static> {
-    let waiting = app.overview.attention.len();
+    let waiting = app.overview.attention.len() + app.overlaps.len();
     let title = |(key, tab): (usize, Tab)| {
         let title = if tab == Tab::Attention && waiting > 0 {
             let title = Span::raw(format!(" {key} {} ({waiting}) ", tab.title()));

@@ -9,7 +9,7 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use super::action::watching;
 use super::app::{App, Effect};
 use super::rows::Target;
-use super::{details, draw};
+use super::{details, draw, overlaps};
 use crate::engine::Context;
 use crate::error::Error;
 use crate::front::failure::Result;
@@ -56,6 +56,7 @@ fn watch(
     stop: &AtomicBool,
 ) -> std::io::Result<()> {
     let details = details::Worker::start(invocation.clone());
+    let overlaps = overlaps::watch(invocation.clone());
     let colour = input::variable("NO_COLOR").is_none();
     let mut seen = Vec::new();
     let mut loaded = Instant::now();
@@ -76,6 +77,13 @@ fn watch(
             loaded = Instant::now();
             is_dirty = true;
             asked = None;
+        }
+        if let Some(found) = overlaps.try_iter().last() {
+            match found {
+                Ok(found) => app.show_overlaps(found),
+                Err(failure) => app.fail(failure),
+            }
+            is_dirty = true;
         }
         if app.target() != asked.as_ref() {
             asked = app.target().cloned();

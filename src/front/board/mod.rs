@@ -6,6 +6,7 @@ mod app;
 mod details;
 mod draw;
 mod live;
+mod overlaps;
 mod rows;
 mod snapshot;
 

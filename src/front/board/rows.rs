@@ -9,6 +9,7 @@ use crate::model::{
 };
 use crate::ops::agents::overview::{Attention, Overview};
 use crate::ops::agents::presence::AgentDetails;
+use crate::ops::workspace::overlap::Overlap;
 
 pub const BEGIN: &str = "The ledger is empty. Begin with\n  git handoff add \"Your first \
     task\"\n  git handoff import HANDOFF.md";
@@ -56,6 +57,7 @@ pub enum Target {
     Message(MessageId),
     Conflict(EventId),
     Sprint(Name),
+    Overlap([TaskId; 2]),
 }
 
 #[derive(Clone)]
@@ -121,9 +123,12 @@ fn nested(task: &Brief, first: Span, second: Span) -> Row {
     )
 }
 
-pub fn of(tab: Tab, overview: &Overview, now: Timestamp) -> Vec<Row> {
+pub fn of(tab: Tab, overview: &Overview, overlaps: &[Overlap], now: Timestamp) -> Vec<Row> {
     match tab {
-        Tab::Attention => overview.attention.iter().map(attention).collect(),
+        Tab::Attention => {
+            let waiting = overview.attention.iter().map(attention);
+            waiting.chain(overlaps.iter().map(overlap)).collect()
+        }
         Tab::Agents => agents(overview, now),
         Tab::Tasks => tasks(overview),
         Tab::Handoffs => handoffs(overview, now),
@@ -150,6 +155,16 @@ fn attention(item: &Attention) -> Row {
                 &conflict.reason,
             ),
         },
+    }
+}
+
+/// A message on its row goes to whoever came second.
+fn overlap(overlap: &Overlap) -> Row {
+    let [first, second] = &overlap.tasks;
+    Row {
+        target: Target::Overlap([first.id, second.id]),
+        person: Some(second.owner.clone()),
+        cells: view::overlap::cells(overlap),
     }
 }
 

@@ -9,6 +9,7 @@ use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::view;
 use crate::ops::agents::overview;
+use crate::ops::workspace::overlap;
 
 pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
     /// `list` has the rest.
@@ -18,6 +19,10 @@ pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
     let now = cx.now();
     let overview = out.answered(answer);
 
+    let overlaps = overlap::known(cx)?;
+    out.take_warnings(cx);
+
+    out.list("overlaps", overlaps.iter().map(view::overlap::json));
     let totals = &overview.totals;
     out.set(
         "totals",
@@ -42,7 +47,7 @@ pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
         out.screen.block("", rows::BEGIN);
     }
     for tab in Tab::ALL {
-        let rows = rows::of(tab, &overview, now);
+        let rows = rows::of(tab, &overview, &overlaps, now);
         if !rows.is_empty() {
             out.screen.heading(tab.title());
             out.screen

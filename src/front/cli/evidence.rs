@@ -1,4 +1,4 @@
-//! `audit`, `verify`, `policy`, `commit` and `link`.
+//! `audit`, `verify`, `policy`, `overlap`, `commit` and `link`.
 
 use std::path::PathBuf;
 
@@ -17,6 +17,7 @@ use crate::ops::admin::policy;
 use crate::ops::evidence::audit::{self, RecordAudits, Scope};
 use crate::ops::evidence::commits::{self, CommitPaths, LinkTask};
 use crate::ops::evidence::verify::{self, Verified, VerifyTask};
+use crate::ops::workspace::overlap;
 
 #[derive(Args)]
 pub struct Audit {
@@ -107,6 +108,16 @@ impl Run for Policy {
             None => out.answered(policy::show(cx)?),
         };
         view::doubts::policy(out, policy.as_ref(), cx.now());
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Overlap {}
+
+impl Run for Overlap {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::overlap::report(out, overlap::overlaps(cx)?);
         Ok(())
     }
 }

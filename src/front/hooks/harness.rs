@@ -44,7 +44,7 @@ pub enum Call {
     /// For a harness: give the inbox items that are new
     #[command(after_help = example!("hook prompt --harness claude"))]
     Prompt(HookArgs),
-    /// For a harness: warn of a path that someone else has reserved
+    /// For a harness: warn of a path that someone else has reserved or changed
     #[command(after_help = example!("hook pre-edit --harness claude"))]
     PreEdit(HookArgs),
     /// For a harness: on a rate limit, report unavailable and, with handoff.snapshotOnLimit, save
@@ -257,14 +257,25 @@ fn pre_edit(cx: &mut Context, payload: &Payload) -> Result<Option<String>> {
     if files.is_empty() {
         return Ok(None);
     }
-    let Some(taken) = commits::reserved(cx, &files)? else {
-        return Ok(None);
-    };
-    let warning = format!(
-        "git handoff: {}. Editing it may collide with that work.",
-        Refusal::Reserved(taken)
+    let (taken, overlaps) = commits::before_edit(cx, &files)?;
+    let mut lines = Vec::from_iter(taken.map(|taken| {
+        format!(
+            "{}. Editing it may collide with that work",
+            Refusal::Reserved(taken)
+        )
+    }));
+    lines.extend(
+        overlaps
+            .iter()
+            .take(NEWS)
+            .map(|overlap| ShellAdviser.word_warning(overlap)),
     );
-    Ok(Some(printable(&warning).into_owned()))
+    let lines = Vec::from_iter(
+        lines
+            .iter()
+            .map(|line| format!("git handoff: {}.", printable(line))),
+    );
+    Ok((!lines.is_empty()).then(|| lines.join("\n")))
 }
 
 fn stop_failure(cx: &mut Context, payload: &Payload) -> Result<Option<String>> {

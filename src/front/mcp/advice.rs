@@ -5,7 +5,7 @@ use crate::front::advice::{Adviser, ShellAdviser, Suggestion, common_hint};
 use crate::front::failure::Code;
 use crate::model::{DoubtKind, Refusal, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
-use crate::warning::Warning;
+use crate::warning::{Overlapping, Warning};
 
 pub struct ToolAdviser;
 
@@ -59,6 +59,9 @@ impl Adviser for ToolAdviser {
             Warning::SetAside(_) | Warning::ConflictsWait(_) | Warning::AppliedInPart(_) => {
                 Some("call inbox".into())
             }
+            Warning::Overlap(Overlapping {
+                owner: Some(owner), ..
+            }) => Some(format!("call tell to let {owner} know")),
             Warning::Stuck(_) => Some("call list with the action graph".into()),
             Warning::Unpushed { .. } => Some("push it".into()),
             _ => None,

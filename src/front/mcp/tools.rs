@@ -18,7 +18,8 @@ pub const TOOLS: [Tool; 11] = [
         name: "list",
         about: "List tasks, most urgent first (at most 100), the agents, or the handoff \
                 templates. The action search ranks all tasks, notes, handoffs and messages by \
-                words; graph gives the critical path and what can run at once.",
+                words; graph gives the critical path and what can run at once; overlap finds \
+                tasks that have changed the same files.",
         read_only: true,
         needs_actor: false,
         shared: &["actor"],
@@ -26,6 +27,7 @@ pub const TOOLS: [Tool; 11] = [
             action::<reading::Tasks>("tasks"),
             action::<reading::Graph>("graph"),
             action::<reading::Search>("search"),
+            action::<reading::Overlap>("overlap"),
             action::<reading::Agents>("agents"),
             action::<reading::Templates>("templates"),
         ],

@@ -17,6 +17,7 @@ pub mod html;
 pub mod import;
 pub mod inbox;
 pub mod lease;
+pub mod overlap;
 pub mod preflight;
 pub mod record;
 pub mod search;

@@ -69,6 +69,9 @@ impl Acting<'_, '_> {
         }
         self.assign(task, &self.actor.clone())?;
         if let Some(claim) = &mut task.owner {
+            if claim.clone != self.event.clone {
+                claim.site = None;
+            }
             claim.clone = self.event.clone;
         }
         task.begin();
@@ -109,6 +112,32 @@ impl Acting<'_, '_> {
         };
         task.former = task.owner.replace(claim).map(|old| old.by);
         Ok(())
+    }
+
+    /// Remembers where the owner works on the event's task. A write from somewhere else, such as
+    /// an MCP server in the main checkout, does not move work that has a site of its own.
+    pub(super) fn note_site(&mut self) -> Result<()> {
+        let Event { action, site, .. } = self.event;
+        let (Some(task), Some(site)) = (action.task(), site) else {
+            return Ok(());
+        };
+        let shows_the_work = matches!(
+            action,
+            Action::Claim { .. } | Action::Accept { .. } | Action::Link { .. }
+        );
+        self.draft.update(task, |task| {
+            let Some(claim) = task.owner.as_mut().filter(|claim| claim.by == self.actor) else {
+                return;
+            };
+            let moves = match &claim.site {
+                None => true,
+                Some(old) if old.is_dedicated() => shows_the_work && site.is_dedicated(),
+                Some(_) => shows_the_work || site.is_dedicated(),
+            };
+            if task.state.is_open() && moves {
+                claim.site = Some(site.clone());
+            }
+        })
     }
 
     /// Whether `to` could own the task without sharing a path. An action that passes a task on

@@ -14,6 +14,7 @@ use crate::model::{
 use crate::ops::exchange::joining;
 use crate::ops::tasks::order;
 use crate::ops::workflow::guidance::{self, Guidance};
+use crate::ops::workspace::overlap;
 use crate::store::Ledger;
 use crate::sync;
 use crate::sync::Remote;
@@ -92,18 +93,26 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
         undecided = order::undecided(ledger, me, None, cx.now())?;
         harness = harness.or(ledger.find(&me.id)?.and_then(|agent| agent.harness));
     }
+    let inbox = Inbox::read(cx, ledger)?.open(ledger, messages, |_| true)?;
+    let recent = ledger.find_all(totals.recent.iter().copied())?;
+    let recent = recent.iter().map(Brief::from).collect();
+    let mut problems = problems(cx, ledger, most)?;
+    let git = status()?;
+    if !mine.is_empty() && !cx.reads_the_past() {
+        let overlaps = overlap::at_the_start(cx, ledger, &git);
+        problems.splice(
+            ..0,
+            overlaps.unwrap_or_else(|error| vec![Warning::Failed(error)]),
+        );
+    }
     let preflight = Preflight {
-        inbox: Inbox::read(cx, ledger)?.open(ledger, messages, |_| true)?,
-        recent: ledger
-            .find_all(totals.recent.iter().copied())?
-            .iter()
-            .map(Brief::from)
-            .collect(),
+        inbox,
+        recent,
         policy: DonePolicy::of(ledger.find(&PolicyKey)?.as_ref()),
-        problems: problems(cx, ledger, most)?,
+        problems,
         sync: sync_state(&cx.repo, view.version, is_stale),
         unjoined,
-        git: status()?,
+        git,
         me,
         harness,
         mine,

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::evidence::link::{self, TRAILER};
 use crate::model::{Action, Holding, Link, Refusal, Reservation, TaskId, Text};
 use crate::ops::tasks::details::{TaskDetails, changed, write_one};
+use crate::ops::workspace::overlap::{self, Occasion};
 use crate::store::Ledger;
 use crate::warning::Warning;
 
@@ -50,6 +51,13 @@ pub fn reserved(cx: &Context, files: &[String]) -> Result<Option<Reservation>> {
     reserved_in(cx, &cx.peek()?.ledger, files)
 }
 
+/// What an agent should hear before it edits `files`.
+pub fn before_edit(cx: &Context, files: &[String]) -> Result<(Option<Reservation>, Vec<Warning>)> {
+    let ledger = cx.peek()?.ledger;
+    let overlaps = overlap::news(cx, &ledger, files, Occasion::Edit).unwrap_or_default();
+    Ok((reserved_in(cx, &ledger, files)?, overlaps))
+}
+
 fn reserved_in(cx: &Context, ledger: &Ledger<'_>, files: &[String]) -> Result<Option<Reservation>> {
     let me = cx.me(ledger)?;
     let holdings = ledger.backlog()?.holdings(cx.now(), cx.repo.case());
@@ -87,15 +95,23 @@ pub fn commit(cx: &Context, request: &CommitPaths) -> Result<Written<TaskDetails
             describe(cx, "HEAD")
         })?;
     }
-    changed(
-        &cx.write(Reach::Local, &("commit", name, message, &paths), |tx| {
-            let task = tx.task(name)?.id;
-            if let Some(link) = &made {
-                tx.emit(Action::link(task, link.clone()))?;
-            }
-            Ok(task)
-        })?,
-    )
+    let saved = cx.write(Reach::Local, &("commit", name, message, &paths), |tx| {
+        let task = tx.task(name)?.id;
+        if let Some(link) = &made {
+            tx.emit(Action::link(task, link.clone()))?;
+        }
+        Ok(task)
+    })?;
+    if let Some(link) = &made {
+        let overlaps = overlaps_of(cx, &saved.ledger, link);
+        cx.warn_all(overlaps.unwrap_or_else(|error| vec![Warning::Failed(error)]));
+    }
+    changed(&saved)
+}
+
+fn overlaps_of(cx: &Context, ledger: &Ledger<'_>, made: &Link) -> Result<Vec<Warning>> {
+    let files = Vec::from_iter(cx.repo.files_changed_by(&[made.commit])?);
+    overlap::news(cx, ledger, &files, Occasion::Commit)
 }
 
 fn check_commit(tx: &Transaction<'_>, request: &CommitPaths, paths: &[String]) -> Result<TaskId> {

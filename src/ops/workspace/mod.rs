@@ -7,6 +7,7 @@ mod inherited;
 mod lineage;
 mod memory;
 mod obstacles;
+pub mod overlap;
 mod own_changes;
 pub mod snapshot;
 pub mod source;

@@ -22,6 +22,7 @@ use crate::ops::evidence::audit::{self, Scope};
 use crate::ops::handoffs::templates;
 use crate::ops::tasks::graph;
 use crate::ops::tasks::list::{self, ListTasks};
+use crate::ops::workspace::overlap;
 
 /// The most tasks and events that one result holds.
 const TASKS: usize = 100;
@@ -124,6 +125,16 @@ pub struct Agents {}
 impl Call for Agents {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         view::channel::agents(out, presence::list(cx)?, cx.now());
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Overlap {}
+
+impl Call for Overlap {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        view::overlap::report(out, overlap::overlaps(cx)?);
         Ok(())
     }
 }

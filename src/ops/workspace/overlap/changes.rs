@@ -1,0 +1,149 @@
+//! Which files each copy of the code has changed, committed or not.
+
+use std::collections::HashMap;
+
+use gix::bstr::BString;
+
+use super::locate::WorkCopy;
+use crate::engine::Context;
+use crate::git::{self, Commits, Paths, Repo, Worktree};
+use crate::model::{Branch, CommitId};
+use crate::warning::Warning;
+
+pub(super) struct Changes {
+    pub copy: WorkCopy,
+    pub committed: Paths,
+    pub uncommitted: Paths,
+}
+
+impl Changes {
+    pub fn all(&self) -> Paths {
+        &self.committed | &self.uncommitted
+    }
+
+    pub fn has_file(&self, repo: &Repo, path: &BString) -> bool {
+        match &self.copy.checkout {
+            Some(checkout) if self.uncommitted.contains(path) => checkout
+                .worktree
+                .file(path.as_ref())
+                .is_ok_and(|file| file.exists()),
+            _ => repo
+                .id_at(self.copy.tip, &path.to_string())
+                .flatten()
+                .is_some(),
+        }
+    }
+
+    fn or_warn(&self, cx: &Context, read: git::Result<Paths>) -> Paths {
+        read.unwrap_or_else(|cause| {
+            let tasks = self.copy.tasks.iter().map(|owned| owned.task.id).collect();
+            cx.warn(Warning::NotCompared {
+                tasks,
+                cause: cause.into(),
+            });
+            Paths::new()
+        })
+    }
+}
+
+/// With `among`, only those files are looked at, and git is started only where they differ.
+pub(super) fn read(cx: &Context, copies: Vec<WorkCopy>, among: Option<&[String]>) -> Vec<Changes> {
+    let mut all = committed(cx, copies, among);
+    let mut positions = Vec::new();
+    let mut asked = Vec::new();
+    for (position, Changes { copy, .. }) in all.iter().enumerate() {
+        let Some(checkout) = &copy.checkout else {
+            continue;
+        };
+        let may_differ = |path: &&String| {
+            !cx.repo
+                .is_unchanged_on_disk(&checkout.worktree, copy.tip, path)
+        };
+        let suspects = among.map(|paths| Vec::from_iter(paths.iter().filter(may_differ).cloned()));
+        if suspects.as_ref().is_none_or(|paths| !paths.is_empty()) {
+            positions.push(position);
+            asked.push((&checkout.worktree, suspects));
+        }
+    }
+    for (position, read) in positions
+        .into_iter()
+        .zip(Worktree::uncommitted_in_each(&asked))
+    {
+        all[position].uncommitted = all[position].or_warn(cx, read);
+    }
+    all
+}
+
+/// The same without a look at any worktree.
+pub(super) fn committed(
+    cx: &Context,
+    copies: Vec<WorkCopy>,
+    among: Option<&[String]>,
+) -> Vec<Changes> {
+    let repo = &cx.repo;
+    let mut targets = HashMap::<Option<Branch>, Option<CommitId>>::new();
+    let mut all = Vec::new();
+    let mut asked = Vec::new();
+    let mut ranges = Vec::new();
+    for copy in copies {
+        let target = *targets.entry(copy.target.clone()).or_insert_with(|| {
+            let own = copy.target.as_ref().and_then(|name| repo.branch_tip(name));
+            own.or_else(|| repo.branch_tip(&repo.main_branch()?))
+        });
+        if let Some(range) = own_commits(&copy, target)
+            && among.is_none_or(|paths| {
+                paths
+                    .iter()
+                    .any(|path| is_own(repo, &range, path.as_bytes()))
+            })
+        {
+            asked.push(all.len());
+            ranges.push(range);
+        }
+        all.push(Changes {
+            copy,
+            committed: Paths::new(),
+            uncommitted: Paths::new(),
+        });
+    }
+    let read = repo.files_of_each(&ranges).into_iter().zip(&ranges);
+    for (position, (read, range)) in asked.into_iter().zip(read) {
+        let mut files = all[position].or_warn(cx, read);
+        files.retain(|file| {
+            let is_asked_for = among.is_none_or(|paths| paths.iter().any(|path| file == path));
+            is_asked_for && is_own(repo, range, file)
+        });
+        all[position].committed = files;
+    }
+    all
+}
+
+/// Work that is done on the target itself has no branch to tell it by, only its time.
+fn own_commits(copy: &WorkCopy, target: Option<CommitId>) -> Option<Commits> {
+    let tip = copy.tip;
+    let branch = copy
+        .checkout
+        .as_ref()
+        .and_then(|checkout| checkout.branch.as_ref());
+    if branch.is_some() && branch == copy.target.as_ref() {
+        let first = copy.tasks.iter().min_by_key(|owned| owned.since)?;
+        let start = first.task.start.filter(|start| *start != tip)?;
+        return Some(Commits::MadeAfter {
+            start,
+            time: first.since,
+            tip,
+        });
+    }
+    let target = target.filter(|target| *target != tip)?;
+    Some(Commits::Since { target, tip })
+}
+
+/// A file that is already as the target has it, after a squash say, is nobody's change any more.
+fn is_own(repo: &Repo, range: &Commits, path: &[u8]) -> bool {
+    match *range {
+        Commits::Since { target: other, tip }
+        | Commits::MadeAfter {
+            start: other, tip, ..
+        } => !repo.agree_on([other, tip], path),
+    }
+}
