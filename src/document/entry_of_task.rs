@@ -22,8 +22,8 @@ impl From<&Task> for Entry {
                 .iter()
                 .map(|step| (clean_line(&step.text), step.done))
                 .collect(),
-            summary: clean_prose(task.summary.as_deref().unwrap_or_default()),
-            next_action: clean_prose(task.next_action.as_deref().unwrap_or_default()),
+            summary: clean_prose(task.current_summary().map_or("", |text| text)),
+            next_action: clean_prose(task.current_next_action().map_or("", |text| text)),
             body: clean_prose(task.body.as_deref().unwrap_or_default()),
             superseded: task.superseded.as_deref().map(clean_prose),
             lease: task.lease().map(|lease| lease.expires),

@@ -37,6 +37,8 @@ pub struct Task {
     pub body: Option<Text>,
     pub summary: Option<Text>,
     pub next_action: Option<Text>,
+    /// Those of its texts that were written once it was completed.
+    pub final_texts: Vec<Prose>,
     pub steps: Vec<Step>,
     pub criteria: Vec<Line>,
     pub verify: Vec<Text>,
@@ -210,6 +212,7 @@ impl Task {
             body: None,
             summary: None,
             next_action: None,
+            final_texts: Vec::new(),
             steps: Vec::new(),
             criteria: Vec::new(),
             verify: Vec::new(),
@@ -342,6 +345,7 @@ impl Task {
         self.until = None;
         self.superseded = None;
         self.proof = None;
+        self.final_texts.clear();
         if by.is_some() && self.holder() == by {
             self.state = TaskState::InProgress;
         } else {
@@ -423,6 +427,29 @@ impl Task {
             .chain(self.steps.iter().map(|step| &*step.text))
             .chain(self.criteria.iter().map(|line| &**line))
             .chain(self.notes.iter().map(|note| &*note.text))
+    }
+
+    /// Its summary, unless that tells where it stood before it was completed.
+    pub fn current_summary(&self) -> Option<&Text> {
+        if self.is_outdated(Prose::Summary) {
+            None
+        } else {
+            self.summary.as_ref()
+        }
+    }
+
+    pub fn current_next_action(&self) -> Option<&Text> {
+        if self.is_outdated(Prose::NextAction) {
+            None
+        } else {
+            self.next_action.as_ref()
+        }
+    }
+
+    fn is_outdated(&self, field: Prose) -> bool {
+        // A file that says that a task is completed says so along with its texts.
+        let is_as_imported = self.imported.is_some() && self.proof.is_none();
+        self.state == TaskState::Completed && !is_as_imported && !self.final_texts.contains(&field)
     }
 
     pub fn prose(&self, field: Prose) -> &str {

@@ -108,3 +108,32 @@ fn decisions_stand_apart_from_notes() {
     );
     has(&repo.text("show tiles"), "Decisions\n  Tester");
 }
+
+#[test]
+fn a_completed_task_shows_its_earlier_status_as_past_and_a_later_one_as_current() {
+    let repo = Repo::new();
+    repo.ok("add Tiles --alias tiles --summary Halfway --next-action 'Write the worker'");
+    let task = repo.ok("done tiles")["task"].take();
+    assert_eq!(
+        [&task["next_action"], &task["summary_outdated"]],
+        [&json!(null), &json!(true)]
+    );
+    has(
+        &repo.text("show tiles"),
+        "Before it was completed\n  Halfway",
+    );
+    assert!(!repo.text("show tiles").contains("worker"));
+    for page in ["render", "render --format html"].map(|command| repo.text(command)) {
+        assert!(
+            !page.contains("Halfway") && !page.contains("worker"),
+            "{page}"
+        );
+    }
+    assert_eq!(
+        repo.ok("reopen tiles")["task"]["next_action"],
+        "Write the worker"
+    );
+    repo.ok("update tiles --state completed --summary Shipped");
+    has(&repo.text("show tiles"), "Status\n  Shipped");
+    assert!(!repo.text("render").contains("worker"));
+}

@@ -32,7 +32,8 @@ pub fn json(details: &TaskDetails) -> Value {
         "owner": task.holder().map(|holder| &holder.name),
         "harness": task.owner.as_ref().map(|claim| &claim.harness),
         "summary": task.summary,
-        "next_action": task.next_action,
+        "summary_outdated": task.summary.as_ref() != task.current_summary(),
+        "next_action": task.current_next_action(),
         "steps": Value::from_iter(steps),
         "criteria": task.criteria,
         "notes": Value::from_iter(notes),
@@ -196,12 +197,12 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     relatives(screen, "Needs", &details.needs);
     relatives(screen, "Blocks", &details.blocks);
     let verified = task.verifications.iter().map(|run| {
-        format!(
-            "{}, {}: {}",
-            if run.passed { "passed" } else { "failed" },
-            ago(run.at, now),
-            run.text
-        )
+        let result = match (run.is_a_run(&task.verify), run.passed) {
+            (false, _) => format!("{}'s word", run.by.name),
+            (true, true) => "passed".to_owned(),
+            (true, false) => "failed".to_owned(),
+        };
+        format!("{result}, {}: {}", ago(run.at, now), run.text)
     });
     let commits = task
         .commits
@@ -231,8 +232,11 @@ pub fn show(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     for question in &details.questions {
         channel::message(screen, question, now);
     }
-    screen.section("Status", &task.summary);
-    screen.section("Next action", &task.next_action);
+    match task.current_summary() {
+        Some(summary) => screen.section("Status", [summary]),
+        None => screen.section("Before it was completed", &task.summary),
+    }
+    screen.section("Next action", task.current_next_action());
     screen.section("Superseded", &task.superseded);
     screen.section(
         "Criteria",

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::acting::Acting;
+use crate::model::edit::add_new;
 use crate::model::{
     CommitId, Edit, Link, Note, Prose, Refusal, Result, StepId, Sum, Task, TaskId, TaskState, Text,
     Timestamp, Unknown,
@@ -138,6 +139,10 @@ pub(super) fn edit(
     }
     if edit.steps.iter().any(|step| !step.done) {
         task.check_not_completed()?;
+    }
+    if task.state == TaskState::Completed {
+        let written = Vec::from_iter(edit.prose().map(|(field, _)| field));
+        add_new(&mut task.final_texts, &written);
     }
     edit.apply_to(task);
     Ok(())

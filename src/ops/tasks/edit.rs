@@ -27,20 +27,29 @@ pub fn update(cx: &Context, request: &UpdateTasks) -> Result<Written<Vec<TaskDet
     let fingerprint = ("update", &tasks.first, fields, state, &tasks.others);
     let saved = cx.write(Reach::Local, &fingerprint, |tx| {
         tasks.change_each(tx, |tx, task| {
-            let edit = fields.resolve(tx)?;
+            let mut edit = fields.resolve(tx)?;
             if edit == Edit::default() && state.is_none() {
                 return Err(Error::NothingToUpdate);
             }
             if state.is_some_and(TaskState::is_open) && !task.state.is_open() {
                 tx.emit(Action::Reopen { task: task.id })?;
             }
+            // Texts that come with the completion are written after it, so that they are current.
+            let mut last_words = Edit::default();
+            if *state == Some(TaskState::Completed) {
+                last_words.summary = edit.summary.take();
+                last_words.next_action = edit.next_action.take();
+            }
             if edit != Edit::default() {
                 tx.emit(Action::edit(task.id, edit))?;
             }
-            match state {
-                Some(state) => tx.emit(Action::to_state(task.id, *state)),
-                None => Ok(()),
+            if let Some(state) = state {
+                tx.emit(Action::to_state(task.id, *state))?;
             }
+            if last_words != Edit::default() {
+                tx.emit(Action::edit(task.id, last_words))?;
+            }
+            Ok(())
         })
     })?;
     saved.then(|| verify::trust(cx, &fields.edit.verify))?;

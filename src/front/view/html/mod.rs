@@ -104,10 +104,10 @@ fn entry(task: &Task) -> Markup {
                     li { (if step.done { "☑ " } else { "☐ " }) (step.text) }
                 }
             }
-            @for text in [&task.body, &task.summary, &task.superseded].into_iter().flatten() {
+            @for text in [task.body.as_ref(), task.current_summary(), task.superseded.as_ref()].into_iter().flatten() {
                 p { (text) }
             }
-            @if let Some(next) = &task.next_action { p { b { "Next: " } (next) } }
+            @if let Some(next) = task.current_next_action() { p { b { "Next: " } (next) } }
         }
     }
 }
