@@ -177,6 +177,8 @@ commands! {
     /// Install or remove the git hooks, or run one
     Hook(hooks::Hook) "hook install --guard",
 
+    /// Catch up: what needs you, what was finished and decided, and who has gone quiet
+    Digest(With<reading::Digest, Reads>) "digest --since yesterday",
     /// Watch and steer all agents, live
     Board(board::Board) "board --read-only",
     /// Print one row of progress for a status line

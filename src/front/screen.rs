@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::model::text::printable;
 
@@ -191,6 +191,23 @@ impl Screen {
         }
         for text in texts {
             self.block("  ", &text.to_string());
+        }
+    }
+
+    /// Cuts off what would not fit in this many columns.
+    pub fn clip_to(&mut self, columns: usize) {
+        for line in &mut self.lines {
+            if line.iter().map(Span::width).sum::<usize>() <= columns {
+                continue;
+            }
+            let mut used = "…".width();
+            for span in line.iter_mut() {
+                span.text.retain(|c| {
+                    used += c.width().unwrap_or(0);
+                    used <= columns
+                });
+            }
+            line.push(Tone::Faint.of("…"));
         }
     }
 

@@ -143,6 +143,11 @@ impl Agent {
         }
     }
 
+    /// A person who writes under their own name has neither a harness nor a place.
+    pub fn has_acted_as_agent(&self) -> bool {
+        self.harness.is_some() || self.place.is_some()
+    }
+
     /// What it reported, unless the report has gone stale.
     pub fn availability(&self, now: Timestamp) -> Option<Availability> {
         let fresh = self

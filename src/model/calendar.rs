@@ -49,24 +49,80 @@ impl FromStr for When {
         if word == "tomorrow" {
             return Ok(Self::Tomorrow);
         }
-        let mut week = (0..7).map(|days| Weekday::Monday.nth_next(days));
-        let is_named =
-            |day: &Weekday| word.len() >= 3 && day.to_string().to_lowercase().starts_with(&word);
-        if let Some(weekday) = week.find(is_named) {
+        if let Some(weekday) = weekday_named(&word) {
             return Ok(Self::Next(weekday));
         }
         if let Some(time) = read_time(typed) {
             return Ok(Self::At(time));
         }
-        let expected = if possible_dates(&word).is_empty() {
-            "write it like 3d, tomorrow, monday, 2026-09-11 or 2026-09-11T18:00:00+02:00"
-        } else {
-            "either number could be the month; write it year first"
-        };
+        let expected =
+            "write it like 3d, tomorrow, monday, 2026-09-11 or 2026-09-11T18:00:00+02:00";
         word.parse()
             .map(Self::After)
-            .map_err(|_| InvalidInput::malformed("time", typed, expected))
+            .map_err(|_| not_a_time(typed, expected))
     }
+}
+
+/// A time gone by, which may depend on when it is asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Since {
+    At(Timestamp),
+    Ago(Span),
+    /// The beginning of the day that was this many days ago.
+    DaysBack(u64),
+    Last(Weekday),
+}
+
+impl Since {
+    pub fn resolve(self, now: Timestamp) -> Timestamp {
+        let days_back = |days| Timestamp::midnight(now.date()).before(Span::days(days));
+        match self {
+            Self::At(time) => time,
+            Self::Ago(span) => now.before(span),
+            Self::DaysBack(days) => days_back(days),
+            Self::Last(weekday) => {
+                let [wanted, today] =
+                    [weekday, now.date().weekday()].map(Weekday::number_days_from_monday);
+                days_back(u64::from((7 + today - wanted) % 7))
+            }
+        }
+    }
+}
+
+impl FromStr for Since {
+    type Err = InvalidInput;
+
+    fn from_str(typed: &str) -> Result<Self, InvalidInput> {
+        let word = typed.trim().to_lowercase();
+        match word.as_str() {
+            "today" => return Ok(Self::DaysBack(0)),
+            "yesterday" => return Ok(Self::DaysBack(1)),
+            _ => {}
+        }
+        if let Some(weekday) = weekday_named(&word) {
+            return Ok(Self::Last(weekday));
+        }
+        if let Some(time) = read_time(typed) {
+            return Ok(Self::At(time));
+        }
+        let expected = "write it like 12h, 7d, yesterday, monday or 2026-09-11";
+        let span = word.trim_end_matches("ago").parse();
+        span.map(Self::Ago).map_err(|_| not_a_time(typed, expected))
+    }
+}
+
+fn weekday_named(word: &str) -> Option<Weekday> {
+    let mut week = (0..7).map(|days| Weekday::Monday.nth_next(days));
+    week.find(|day| word.len() >= 3 && day.to_string().to_lowercase().starts_with(word))
+}
+
+fn not_a_time(typed: &str, expected: &'static str) -> InvalidInput {
+    let expected = if possible_dates(typed.trim()).is_empty() {
+        expected
+    } else {
+        "either number could be the month; write it year first"
+    };
+    InvalidInput::malformed("time", typed, expected)
 }
 
 /// A date, perhaps with a time of day, unless it could mean several.

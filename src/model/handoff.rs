@@ -2,8 +2,6 @@
 
 use macro_rules_attribute::apply;
 
-use super::text::slug;
-use super::workflow::sends_back;
 use super::{
     Actor, AgentId, Branch, CommitId, EventId, HandoffId, Place, RepoPath, Slug, Snapshot, Sum,
     TaskId, Text, Timestamp, Title, Unknown,
@@ -143,16 +141,6 @@ impl Handoff {
         let step = field(&self.fields, "current-step")?;
         let status = field(&self.fields, "status")?;
         self.in_flow.then_some((step, status))
-    }
-
-    /// What a reviewer in a workflow asked for, if this turned work down or sent it back.
-    pub fn objection(&self) -> Option<&str> {
-        let (_, status) = self.step_and_status()?;
-        if sends_back(&slug(status)) {
-            field(&self.fields, "next-action")
-        } else {
-            None
-        }
     }
 
     pub fn addressee(&self) -> &str {

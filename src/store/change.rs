@@ -3,7 +3,7 @@
 use super::{layout, mend_yaml};
 use crate::error::{Result, TooNew};
 use crate::git::{Files, Kind, ObjectId, Repo};
-use crate::model::{Action, Event, EventId, Refusal, limits};
+use crate::model::{Action, Event, EventId, Refusal, Timestamp, limits};
 use crate::yaml;
 
 const SEPARATOR: &str = "\n---\n";
@@ -56,6 +56,14 @@ pub fn event_id(document: &str) -> Option<EventId> {
         .lines()
         .filter_map(|line| line.strip_prefix("id: "));
     EventId::from_text(ids.next()?)
+}
+
+/// Without the cost of parsing all of it.
+pub fn event_time(document: &str) -> Option<Timestamp> {
+    let mut times = document
+        .lines()
+        .filter_map(|line| line.strip_prefix("at: "));
+    times.next()?.trim_matches(['\'', '"']).parse().ok()
 }
 
 /// What the main one of a commit's events did, if it has any.

@@ -13,8 +13,8 @@ use super::summaries::DeferredUntil;
 use crate::error::Result;
 use crate::model::{
     self, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox, MessageId,
-    RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp, Totals, Whereabouts,
-    derived,
+    Milestones, RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp, Totals,
+    Whereabouts, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -121,6 +121,11 @@ impl Ledger<'_> {
 
     /// Of every task that came from a plan or a tracker, and perhaps of others.
     pub fn source_items(&self) -> Result<Vec<SourceItem>> {
+        self.on_all_shelves()
+    }
+
+    /// Of every task that has any.
+    pub fn milestones(&self) -> Result<Vec<Milestones>> {
         self.on_all_shelves()
     }
 

@@ -15,8 +15,8 @@ use super::tables::{self, storage_error};
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::search::{Profile, Searchable};
 use crate::model::{
-    self, Brief, Envelope, Headline, Id, Key, Kin, Message, MessageId, Refusal, SourceItem, Task,
-    TaskId, Whereabouts,
+    self, Brief, Envelope, Headline, Id, Key, Kin, Message, MessageId, Milestones, Refusal,
+    SourceItem, Task, TaskId, Whereabouts,
 };
 
 /// Writing the cache costs about as much as parsing this many records that it lacks.
@@ -122,6 +122,26 @@ impl Summary for Whereabouts {
 
     fn telltales(_: Shelf) -> &'static [&'static str] {
         &["owner:"]
+    }
+}
+
+impl Summary for Milestones {
+    type Key = TaskId;
+    const NAME: &str = "milestones";
+
+    fn of(task: &Task) -> Self {
+        task.into()
+    }
+
+    fn key(&self) -> TaskId {
+        self.id
+    }
+
+    fn telltales(shelf: Shelf) -> &'static [&'static str] {
+        match shelf {
+            Shelf::Open => &["decision:"],
+            Shelf::Closed => &[],
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod crossed_work;
 mod crowds;
 mod damage;
 mod declined;
+mod digest;
 mod doubts;
 mod drift;
 mod editor;

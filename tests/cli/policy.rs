@@ -1,7 +1,7 @@
 //! `policy`, in every way of completing a task.
 
 use crate::mcp::Client;
-use crate::support::{LEDGER, Repo, each, has, json, page};
+use crate::support::{LEDGER, ROOT, Repo, each, has, json, page};
 
 const CODE: &str = "fn evict_oldest() {}\n";
 
@@ -173,4 +173,19 @@ fn the_policy_outlives_a_purge_and_travels_in_an_export() {
     let other = Repo::new();
     has(&other.feed("import -", &repo.text("export")).err, "0.1.0");
     assert_eq!(other.ok("policy")["policy"]["done"], "verified");
+}
+
+#[test]
+fn the_frozen_ledger_with_a_policy_opens_whole_and_keeps_its_rule() {
+    let repo = Repo::init("--object-format=sha1");
+    repo.git(&format!(
+        "fetch {ROOT}/fixtures/format-2.bundle 'refs/handoff/*:refs/handoff/*'"
+    ));
+    assert_eq!(
+        repo.text("export"),
+        repo.read(&format!("{ROOT}/fixtures/format-2.jsonl"))
+    );
+    repo.ok("add One --alias one --verify true");
+    repo.refuses(4, "done one", "never run");
+    repo.ok("done one --verify --commit HEAD");
 }

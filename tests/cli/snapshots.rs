@@ -272,7 +272,7 @@ fn work_that_goes_on_from_a_snapshot_draws_no_warning() {
         bo.sh(step);
         assert_eq!(bo.ok("snapshot one")["warnings"], json!([]), "{step}");
     }
-    assert_eq!(bo.ok("done one")["warnings"], json!([]));
+    assert_eq!(bo.ok("done one --commit HEAD")["warnings"], json!([]));
 }
 
 #[test]

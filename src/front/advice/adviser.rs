@@ -11,6 +11,7 @@ pub enum Suggestion<'a> {
     /// Record whether this task comes first or is left.
     Order(TaskId),
     WholePreflight,
+    WholeDigest,
     /// Get the work that goes with a handoff, or with a task.
     AcceptWork(HandoffId),
     ClaimWork(TaskId),

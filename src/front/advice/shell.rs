@@ -238,6 +238,7 @@ impl Adviser for ShellAdviser {
             Suggestion::Order(task) => {
                 format!("git handoff order {task}, or git handoff order --leave {task}")
             }
+            Suggestion::WholeDigest => "--all".into(),
             Suggestion::WholePreflight => "--budget 0".into(),
             Suggestion::AcceptWork(handoff) => {
                 format!("`git handoff accept {handoff} --checkout` restores it")

@@ -1,13 +1,15 @@
 //! What each view of the board lists.
 
 use crate::front::screen::{Span, Tone};
+use crate::front::view::attention::Item;
 use crate::front::view::{self, channel, handoff, lease, task_row};
 use crate::model::text::clip;
 use crate::model::{
-    Backlog, Brief, EventId, Handoff, HandoffId, MessageId, Name, Progress, StepId, Task, TaskId,
-    TaskState, Timestamp, Totals,
+    Backlog, Brief, EventId, Handoff, HandoffId, Message, MessageId, Name, Progress, StepId, Task,
+    TaskId, TaskState, Timestamp, Totals,
 };
-use crate::ops::agents::overview::{Attention, Overview};
+use crate::ops::agents::attention::Attention;
+use crate::ops::agents::overview::Overview;
 use crate::ops::agents::presence::AgentDetails;
 use crate::ops::workspace::overlap::Overlap;
 
@@ -94,6 +96,14 @@ fn on_handoff(handoff: &Handoff, cells: Vec<Span>) -> Row {
     }
 }
 
+fn on_message(message: &Message, cells: Vec<Span>) -> Row {
+    Row {
+        target: Target::Message(message.id),
+        person: Some(message.from.name.clone()),
+        cells,
+    }
+}
+
 fn name(name: &str) -> Span {
     Tone::Name.of(clip(name, 16))
 }
@@ -136,24 +146,21 @@ pub fn of(tab: Tab, overview: &Overview, overlaps: &[Overlap], now: Timestamp) -
     }
 }
 
-fn attention(item: &Attention) -> Row {
-    let cells =
-        |what: &str, who: Span, text: &str| vec![Tone::Bad.of(what), who, Tone::Plain.of(text)];
-    match item {
-        Attention::Approval(task) => on_task(task, cells("approve?", owner(task), &task.title)),
-        Attention::Expired(task) => on_task(task, cells("lease expired", owner(task), &task.title)),
-        Attention::Blocking(handoff) => on_handoff(
-            handoff,
-            cells("blocked on", name(handoff.addressee()), &handoff.title),
-        ),
+fn attention(attention: &Attention) -> Row {
+    let item = Item::of(attention);
+    let cells = vec![
+        Tone::Bad.of(item.what),
+        name(item.who),
+        Tone::Plain.of(clip(item.text, 200)),
+    ];
+    match attention {
+        Attention::Approval(task) | Attention::Expired(task) => on_task(task, cells),
+        Attention::Question(message) => on_message(message, cells),
+        Attention::Handoff(handoff) => on_handoff(handoff, cells),
         Attention::Conflict(conflict) => Row {
             target: Target::Conflict(conflict.event.id),
             person: Some(conflict.event.actor.name.clone()),
-            cells: cells(
-                "conflict",
-                name(&conflict.event.actor.name),
-                &conflict.reason,
-            ),
+            cells,
         },
     }
 }
@@ -240,11 +247,10 @@ fn handoffs(overview: &Overview, now: Timestamp) -> Vec<Row> {
         .handoffs
         .iter()
         .map(|open| on_handoff(open, handoff::cells(open, now).split_off(1)));
-    let messages = overview.messages.iter().map(|message| Row {
-        target: Target::Message(message.id),
-        person: Some(message.from.name.clone()),
-        cells: channel::message_cells(message, now).split_off(1),
-    });
+    let messages = overview
+        .messages
+        .iter()
+        .map(|message| on_message(message, channel::message_cells(message, now).split_off(1)));
     handoffs.chain(messages).collect()
 }
 

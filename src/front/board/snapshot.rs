@@ -22,6 +22,8 @@ pub fn report(cx: &Context, out: &mut Report) -> Result<()> {
     let overlaps = overlap::known(cx)?;
     out.take_warnings(cx);
 
+    let needs_you = overview.attention.iter().map(view::attention::Item::of);
+    out.list("needs_you", needs_you.map(|item| item.json()));
     out.list("overlaps", overlaps.iter().map(view::overlap::json));
     let totals = &overview.totals;
     out.set(

@@ -1,4 +1,4 @@
-//! `preflight`, `list`, `graph`, `search`, `show`, `log` and `diff`.
+//! `preflight`, `digest`, `list`, `graph`, `search`, `show`, `log` and `diff`.
 
 use clap::Args;
 use serde_json::json;
@@ -11,11 +11,14 @@ use crate::front::failure::Result;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::front::view;
+use crate::front::view::digest::Length;
 use crate::front::view::graph::GraphFormat;
 use crate::front::view::task_outcomes::Layout;
+use crate::model::calendar::Since;
 use crate::model::{Name, TaskState};
 use crate::ops::admin::history::{self, CompareVersions, Differences, ReadLog};
 use crate::ops::admin::{search, show};
+use crate::ops::agents::digest;
 use crate::ops::agents::preflight::{self, Detail};
 use crate::ops::tasks::graph;
 use crate::ops::tasks::list::{self, ListTasks};
@@ -36,6 +39,28 @@ impl Run for Preflight {
         };
         let preflight = out.answered(preflight::preflight(cx, detail)?);
         view::preflight::show(out, &preflight, self.budget, cx.now());
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Digest {
+    /// How far back to look: 12h, yesterday, monday, or a date or time in UTC [default: 1d]
+    #[arg(long, value_name = "WHEN")]
+    since: Option<Since>,
+    /// Show everything in full, and not only what fits on one screen
+    #[arg(long)]
+    all: bool,
+}
+
+impl Run for Digest {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let length = if self.all {
+            Length::Whole
+        } else {
+            Length::OneScreen
+        };
+        view::digest::report(out, digest::digest(cx, self.since)?, length, cx.now());
         Ok(())
     }
 }
@@ -148,6 +173,9 @@ impl Run for Show {
 pub struct Log {
     /// Only what concerns this task, handoff or message
     id: Option<RecordName>,
+    /// Only since then: 12h, yesterday, monday, or a date or time in UTC
+    #[arg(long, value_name = "WHEN")]
+    since: Option<Since>,
     /// At most this many events
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<usize>,
@@ -155,16 +183,12 @@ pub struct Log {
 
 impl Run for Log {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        view::history::log(
-            out,
-            history::log(
-                cx,
-                &ReadLog {
-                    about: self.id,
-                    limit: self.limit,
-                },
-            )?,
-        );
+        let request = ReadLog {
+            about: self.id,
+            since: self.since.map(|since| since.resolve(cx.now())),
+            limit: self.limit,
+        };
+        view::history::log(out, history::log(cx, &request)?);
         Ok(())
     }
 }

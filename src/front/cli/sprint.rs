@@ -12,8 +12,9 @@ use crate::front::report::Report;
 use crate::front::screen::{Span, Tone};
 use crate::front::{input, view};
 use crate::model;
+use crate::model::calendar::Since;
 use crate::model::text::count;
-use crate::model::{InvalidInput, Name, Text, Timestamp};
+use crate::model::{Name, Text};
 use crate::ops::workflow::metrics::{self, ReadMetrics};
 use crate::ops::workflow::retrospective::SprintReport;
 use crate::ops::workflow::sprint::{self, CloseSprint, OpenSprint};
@@ -131,33 +132,15 @@ pub struct Metrics {
     sprint: Option<Name>,
     /// Only since a date, a time, or a while ago such as 7d
     #[arg(long, value_name = "WHEN")]
-    since: Option<String>,
+    since: Option<Since>,
     /// Print CSV
     #[arg(long)]
     csv: bool,
 }
 
-fn moment(typed: &str, now: Timestamp) -> Result<Timestamp, InvalidInput> {
-    let date = || format!("{typed}T00:00:00Z").parse();
-    let ago = || {
-        typed
-            .trim_end_matches("ago")
-            .parse()
-            .map(|span| now.before(span))
-    };
-    typed
-        .parse()
-        .or_else(|_| date())
-        .or_else(|_| ago())
-        .map_err(|_| InvalidInput::malformed("time", typed, "write it like 2026-09-11 or 7d"))
-}
-
 impl Run for Metrics {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let since = self
-            .since
-            .map(|typed| moment(&typed, cx.now()))
-            .transpose()?;
+        let since = self.since.map(|since| since.resolve(cx.now()));
         let metrics = out.answered(metrics::metrics(
             cx,
             &ReadMetrics {

@@ -73,6 +73,7 @@ impl Adviser for ToolAdviser {
             Suggestion::Order(task) => {
                 format!("claim with the action order, and {task} as task or in leave")
             }
+            Suggestion::WholeDigest => "the structured result".into(),
             Suggestion::WholePreflight => "the tools list and inbox".into(),
             Suggestion::AcceptWork(_) | Suggestion::ClaimWork(_) => {
                 format!("in a shell, {}", ShellAdviser.suggest(suggestion))

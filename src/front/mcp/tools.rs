@@ -19,7 +19,8 @@ pub const TOOLS: [Tool; 11] = [
         about: "List tasks, most urgent first (at most 100), the agents, or the handoff \
                 templates. The action search ranks all tasks, notes, handoffs and messages by \
                 words; graph gives the critical path and what can run at once; overlap finds \
-                tasks that have changed the same files.",
+                tasks that have changed the same files; digest tells what needs the user and \
+                what has happened.",
         read_only: true,
         needs_actor: false,
         shared: &["actor"],
@@ -28,6 +29,7 @@ pub const TOOLS: [Tool; 11] = [
             action::<reading::Graph>("graph"),
             action::<reading::Search>("search"),
             action::<reading::Overlap>("overlap"),
+            action::<reading::Digest>("digest"),
             action::<reading::Agents>("agents"),
             action::<reading::Templates>("templates"),
         ],

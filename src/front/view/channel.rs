@@ -116,16 +116,25 @@ pub fn agent_json(AgentDetails { agent, tasks }: &AgentDetails, now: Timestamp) 
     })
 }
 
+/// What it has lately reported, or else when it last wrote.
 pub fn availability(agent: &Agent, now: Timestamp) -> Span {
-    let age = agent
-        .report
-        .as_ref()
-        .map(|report| format!(" ({})", now.since(report.at).rough()))
-        .unwrap_or_default();
-    match agent.availability(now) {
-        Some(Availability::Unavailable) => Tone::Bad.of(format!("unavailable{age}")),
-        Some(availability) => Tone::Good.of(format!("{availability}{age}")),
-        None => Tone::Faint.of(format!("unknown{age}")),
+    match agent.availability(now).zip(agent.report.as_ref()) {
+        Some((availability, report)) => {
+            let tone = if availability == Availability::Unavailable {
+                Tone::Bad
+            } else {
+                Tone::Good
+            };
+            tone.of(format!("{availability} ({})", now.since(report.at).rough()))
+        }
+        None => Tone::Faint.of(last_write(agent, now)),
+    }
+}
+
+pub fn last_write(agent: &Agent, now: Timestamp) -> String {
+    match agent.seen {
+        Some(seen) => format!("wrote {}", ago(seen, now)),
+        None => "never wrote".to_owned(),
     }
 }
 

@@ -2,9 +2,11 @@
 //! here and never follow from how a record is stored.
 
 pub mod ask;
+pub mod attention;
 pub mod audit;
 pub mod channel;
 pub mod definitions;
+pub mod digest;
 pub mod doubts;
 pub mod figures;
 pub mod flow;

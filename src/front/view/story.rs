@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::handoff;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
-use crate::model::text::clip;
-use crate::model::{Handoff, Timestamp};
+use crate::model::text::{clip, slug};
+use crate::model::workflow::sends_back;
+use crate::model::{Handoff, Timestamp, field};
 use crate::ops::tasks::details::{Plan, TaskDetails};
 
 /// The fields of a workflow's handoff that only say where the flow stood and what that cost.
@@ -43,9 +44,19 @@ pub fn handoffs(screen: &mut Screen, handoffs: &[Handoff], now: Timestamp) {
     rows.table("  ", handoffs.iter().map(|sent| cells(sent, now)));
     for (row, sent) in rows.into_lines().zip(handoffs) {
         screen.append(row);
-        for reason in sent.reason.as_deref().into_iter().chain(sent.objection()) {
+        for reason in sent.reason.as_deref().into_iter().chain(objection(sent)) {
             screen.block("    > ", reason);
         }
+    }
+}
+
+/// What a reviewer in a workflow asked for, if they turned work down or sent it back.
+fn objection(sent: &Handoff) -> Option<&str> {
+    let (_, status) = sent.step_and_status()?;
+    if sends_back(&slug(status)) {
+        field(&sent.fields, "next-action")
+    } else {
+        None
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::engine::{Answer, Context, RecordName, lookup};
 use crate::error::Result;
 use crate::git::ObjectId;
-use crate::model::{Action, Event, EventId, HandoffId, MessageId, RecordId, TaskId};
+use crate::model::{Action, Event, EventId, HandoffId, MessageId, RecordId, TaskId, Timestamp};
 use crate::store::layout::Filed;
 use crate::store::{Ledger, change, history};
 
@@ -24,6 +24,7 @@ pub struct Logged {
 pub struct ReadLog {
     /// With none, everything that happened.
     pub about: Option<RecordName>,
+    pub since: Option<Timestamp>,
     pub limit: Option<usize>,
 }
 
@@ -37,6 +38,7 @@ pub fn log(cx: &Context, request: &ReadLog) -> Result<Answer<Vec<Logged>>> {
     Ok(view.answer(events(
         &view.ledger,
         id.as_ref(),
+        request.since,
         request.limit.unwrap_or(usize::MAX),
     )?))
 }
@@ -48,7 +50,7 @@ fn id_of(ledger: &Ledger<'_>, name: &RecordName) -> Result<RecordId> {
         name.parse().map(RecordId::Task),
     ) {
         (Ok(found), _) => Ok(found.id()),
-        (Err(_), Ok(task)) if !events(ledger, Some(&task), 1)?.is_empty() => Ok(task),
+        (Err(_), Ok(task)) if !events(ledger, Some(&task), None, 1)?.is_empty() => Ok(task),
         (Err(error), _) => Err(error),
     }
 }
@@ -57,6 +59,7 @@ fn id_of(ledger: &Ledger<'_>, name: &RecordName) -> Result<RecordId> {
 pub(super) fn events(
     ledger: &Ledger<'_>,
     about: Option<&RecordId>,
+    since: Option<Timestamp>,
     most: usize,
 ) -> Result<Vec<Logged>> {
     let id = about.map(|id| match id {
@@ -72,7 +75,11 @@ pub(super) fn events(
     {
         let commit = commit?;
         let change = commit.change(ledger.repo())?;
-        let wanted = |document: &&str| id.as_ref().is_none_or(|id| document.contains(id));
+        // An event that was made offline may lie on top of newer ones, so an old one ends nothing.
+        let wanted = |document: &&str| {
+            id.as_ref().is_none_or(|id| document.contains(id))
+                && (since.is_none() || change::event_time(document) >= since)
+        };
         for document in change::documents(&change)
             .filter(wanted)
             .collect::<Vec<_>>()

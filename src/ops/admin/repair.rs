@@ -102,7 +102,7 @@ pub fn lost_records(ledger: &Ledger<'_>) -> Result<Vec<Record>> {
 }
 
 fn was_purged(ledger: &Ledger<'_>, id: &RecordId) -> Result<bool> {
-    let last = history::events(ledger, Some(id), 1)?
+    let last = history::events(ledger, Some(id), None, 1)?
         .pop()
         .and_then(|logged| logged.event);
     Ok(last.is_some_and(|event| matches!(event.action, Action::Purge { .. })))

@@ -26,6 +26,6 @@ pub fn review(cx: &Context, task: TaskId) -> Result<Review> {
     Ok(Review {
         open_handoffs,
         audits: audit::audit(cx, &Scope::One(task.into()), &|_| ())?.value,
-        history: history::events(&ledger, Some(&task.into()), RECENT)?,
+        history: history::events(&ledger, Some(&task.into()), None, RECENT)?,
     })
 }

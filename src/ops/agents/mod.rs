@@ -1,5 +1,7 @@
 //! Agents: their sessions, their inboxes, the channel between them, and the view of them all.
 
+pub mod attention;
+pub mod digest;
 pub mod inbox;
 pub mod messages;
 pub mod overview;

@@ -3,26 +3,16 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
+use super::attention::{self, Attention, Audience};
 use super::presence::{self, AgentDetails};
 use crate::engine::{Answer, Context};
 use crate::error::Result;
 use crate::model::{
-    Backlog, Brief, Conflict, Handoff, HandoffId, InboxItem, InboxKey, Message, Sprint, SprintKey,
-    TaskId, Timestamp, Totals,
+    Backlog, Brief, Handoff, HandoffId, InboxItem, InboxKey, Message, Sprint, SprintKey, TaskId,
+    Timestamp, Totals,
 };
-use crate::ops::exchange::conflicts;
 use crate::ops::tasks::list::ChildProgress;
-use crate::ops::workflow::gate;
 use crate::store::Ledger;
-
-/// Something that only the user can move along.
-#[derive(Clone)]
-pub enum Attention {
-    Approval(Brief),
-    Conflict(Box<Conflict>),
-    Blocking(Box<Handoff>),
-    Expired(Brief),
-}
 
 pub struct Overview {
     pub totals: Totals,
@@ -48,25 +38,7 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
     let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
     handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
 
-    let mut attention: Vec<_> = gate::waiting(ledger)?
-        .into_iter()
-        .map(Attention::Approval)
-        .collect();
-    attention.extend(
-        conflicts::open(ledger)?
-            .into_iter()
-            .map(|open| Attention::Conflict(Box::new(open.conflict))),
-    );
-    for handoff in handoffs.iter().filter(|handoff| handoff.blocks()) {
-        attention.push(Attention::Blocking(Box::new(handoff.clone())));
-    }
-    attention.extend(
-        backlog
-            .open()
-            .filter(|task| task.lease_expired(now))
-            .cloned()
-            .map(Attention::Expired),
-    );
+    let standing = attention::standing(ledger, &Audience::of_caller(cx, ledger)?, now)?;
 
     Ok(view.answer(Overview {
         child_progress: ChildProgress::read(ledger, &backlog)?,
@@ -76,7 +48,7 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
         sprints: open_sprints(ledger)?,
         totals,
         backlog,
-        attention,
+        attention: standing.needs_you,
         handoffs,
     }))
 }

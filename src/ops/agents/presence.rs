@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use crate::engine::{Answer, Context, Reach, Written};
 use crate::error::Result;
-use crate::model::{Action, Agent, AgentId, Availability, Brief, Name, Text, rules};
+use crate::model::{Action, Agent, AgentId, Availability, Brief, Name, Refusal, Text, rules};
 use crate::store::Ledger;
 
 pub struct AgentDetails {
@@ -22,9 +22,12 @@ pub(super) fn all(ledger: &Ledger<'_>) -> Result<Vec<AgentDetails>> {
             held.entry(owner.id).or_default().push(task.clone());
         }
     }
-    let with_tasks = |agent: Agent| AgentDetails {
-        tasks: held.remove(&agent.id).unwrap_or_default(),
-        agent,
+    let with_tasks = |mut agent: Agent| {
+        let tasks = held.remove(&agent.id).unwrap_or_default();
+        // An owner who came with an import has never written, so only its tasks know its harness.
+        let of_tasks = || tasks.iter().find_map(|task| task.harness.clone());
+        agent.harness = agent.harness.or_else(of_tasks);
+        AgentDetails { agent, tasks }
     };
     let mut agents: Vec<_> = ledger
         .all::<AgentId>()?
@@ -44,10 +47,11 @@ pub fn list(cx: &Context) -> Result<Answer<Vec<AgentDetails>>> {
 
 pub fn show(cx: &Context, name: &Name) -> Result<Answer<Agent>> {
     let view = cx.read()?;
-    Ok(view.answer(
-        view.ledger
-            .require(&rules::find_actor(&view.ledger, name)?.id)?,
-    ))
+    let id = rules::find_actor(&view.ledger, name)?.id;
+    let found = all(&view.ledger)?
+        .into_iter()
+        .find(|details| details.agent.id == id);
+    Ok(view.answer(found.ok_or(Refusal::Gone(id.into()))?.agent))
 }
 
 pub struct ReportAvailability {

@@ -2,13 +2,17 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::import;
 use crate::document::{self, page, unified_diff};
 use crate::engine::{Answer, Context};
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
-use crate::model::{Handoff, HandoffId, SprintKey, Task, TaskId, Timestamp, Totals, limits};
+use crate::model::{
+    Backlog, Handoff, HandoffId, SprintKey, Task, TaskId, Timestamp, Totals, limits,
+};
+use crate::ops::agents::attention::{self, Audience, Standing};
 use crate::ops::workflow::metrics::{self, Metrics};
 use crate::ops::workflow::retrospective::{self, SprintReport};
 use crate::store::Ledger;
@@ -33,6 +37,8 @@ pub struct SharedPage {
     /// When the ledger was last written, so that the page depends on no clock.
     pub as_of: Timestamp,
     pub totals: Totals,
+    pub standing: Standing,
+    pub backlog: Rc<Backlog>,
     pub tasks: Vec<Task>,
     /// Newest first, as are the sprints.
     pub handoffs: Vec<Handoff>,
@@ -168,6 +174,8 @@ fn shared_page(ledger: &Ledger<'_>) -> Result<SharedPage> {
     Ok(SharedPage {
         as_of,
         totals: ledger.totals()?,
+        standing: attention::standing(ledger, &Audience::People, as_of)?,
+        backlog: ledger.backlog()?,
         tasks,
         handoffs,
         sprints,

@@ -12,12 +12,13 @@ use crate::front::failure::Result;
 use crate::front::mcp::tool::Call;
 use crate::front::report::Report;
 use crate::front::view;
+use crate::front::view::digest::Length;
 use crate::front::view::graph::GraphFormat;
 use crate::front::view::task_outcomes::Layout;
 use crate::ops::admin::history::{self, ReadLog};
 use crate::ops::admin::{search, show};
 use crate::ops::agents::preflight::{self, Detail};
-use crate::ops::agents::{inbox, presence};
+use crate::ops::agents::{digest, inbox, presence};
 use crate::ops::evidence::audit::{self, Scope};
 use crate::ops::handoffs::templates;
 use crate::ops::tasks::graph;
@@ -140,6 +141,20 @@ impl Call for Overlap {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub struct Digest {
+    /// Such as 12h or yesterday; the default is 1d
+    since: Option<String>,
+}
+
+impl Call for Digest {
+    fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
+        let digest = digest::digest(cx, parse::optional(self.since)?)?;
+        view::digest::report(out, digest, Length::OneScreen, cx.now());
+        Ok(())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct Templates {}
 
 impl Call for Templates {
@@ -184,6 +199,7 @@ impl Call for History {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let request = ReadLog {
             about: Some(self.id.into()),
+            since: None,
             limit: Some(EVENTS),
         };
         view::history::log(out, history::log(cx, &request)?);

@@ -3,11 +3,14 @@
 //! `maud` escapes every value, and users' text is never a link or an attribute.
 
 mod plan;
+mod standing;
+mod task;
 
 use std::collections::BTreeMap;
 
 use maud::{Markup, PreEscaped, html};
 
+use self::task::moment;
 use crate::model::text::count;
 use crate::model::{Handoff, HandoffState, Name, Task, TaskState, Timestamp};
 use crate::ops::exchange::render::{HtmlStyle, SharedPage};
@@ -36,6 +39,8 @@ fn page(
     SharedPage {
         as_of,
         totals,
+        standing,
+        backlog,
         tasks,
         handoffs,
         sprints,
@@ -64,13 +69,18 @@ fn page(
                     div { b { (totals.of(TaskState::Pending)) } small { "pending" } }
                     div { b { (totals.steps) } small { "steps done" } }
                 }
+                (standing::needs_you(&standing.needs_you))
+                (standing::blocked(backlog))
+                (standing::quiet(&standing.quiet))
                 (agents(tasks))
                 (burn_up(tasks, *as_of))
                 (plan::tree(tasks))
                 h2 { "Tasks" }
                 @for (state, heading) in states {
                     @if totals.of(state) > 0 { h3 { (heading) " " small { (totals.of(state)) } } }
-                    @for task in tasks.iter().filter(|task| task.state == state) { (entry(task)) }
+                    @for task in tasks.iter().filter(|task| task.state == state) {
+                        (task::entry(task, backlog))
+                    }
                 }
             }
             @if !handoffs.is_empty() { (timeline(handoffs)) }
@@ -81,35 +91,6 @@ fn page(
     page.into_string()
         .replace(|c: char| c.is_control() && !c.is_whitespace(), "\u{fffd}")
         + "\n"
-}
-
-fn moment(time: Timestamp) -> Markup {
-    html! { time { (time.to_minute()) } }
-}
-
-fn entry(task: &Task) -> Markup {
-    html! {
-        details {
-            summary {
-                (task.title) " " (plan::labels(task))
-                small {
-                    @if let Some(until) = task.wakes() { "until " (until.date()) " · " }
-                    @if let Some(holder) = task.holder() { (holder.name) " · " }
-                    @if !task.steps.is_empty() { (task.progress()) " steps · " }
-                    (task.id)
-                }
-            }
-            ul {
-                @for step in &task.steps {
-                    li { (if step.done { "☑ " } else { "☐ " }) (step.text) }
-                }
-            }
-            @for text in [task.body.as_ref(), task.current_summary(), task.superseded.as_ref()].into_iter().flatten() {
-                p { (text) }
-            }
-            @if let Some(next) = task.current_next_action() { p { b { "Next: " } (next) } }
-        }
-    }
 }
 
 fn agents(tasks: &[Task]) -> Markup {
