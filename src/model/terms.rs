@@ -23,14 +23,20 @@ pub type Vector = Vec<(Term, f32)>;
 
 pub struct Vocabulary {
     stemmer: Stemmer,
+    headline_weight: f32,
     /// From a word as written. Common words have no term.
     words: HashMap<String, Option<Term>>,
 }
 
 impl Vocabulary {
     pub fn new() -> Self {
+        Self::with_headline_weight(HEADLINE_WEIGHT)
+    }
+
+    pub fn with_headline_weight(headline_weight: f32) -> Self {
         Self {
             stemmer: Stemmer::create(Algorithm::English),
+            headline_weight,
             words: HashMap::new(),
         }
     }
@@ -68,7 +74,7 @@ impl Vocabulary {
         paths: impl Iterator<Item = &'t str>,
     ) -> Vector {
         let parts: [(Vec<&str>, f32); 3] = [
-            (vec![headline], HEADLINE_WEIGHT),
+            (vec![headline], self.headline_weight),
             (body.collect(), 1.0),
             (paths.collect(), 1.0),
         ];
@@ -96,7 +102,7 @@ pub(super) fn pairs(words: &[Term]) -> impl Iterator<Item = Term> {
 }
 
 /// How much a term says, if `holders` of `texts` texts hold it.
-pub(super) fn rarity(holders: usize, texts: usize) -> f32 {
+pub fn rarity(holders: usize, texts: usize) -> f32 {
     (1.0 + texts as f32 / holders as f32).ln()
 }
 
@@ -108,21 +114,6 @@ pub(super) fn normalize(vector: &mut Vector) {
         .sqrt();
     for (_, weight) in vector {
         *weight /= length;
-    }
-}
-
-/// Weighs each term by its rarity among all of the vectors, and gives each vector length 1.
-pub fn weigh_by_rarity(mut vectors: Vec<&mut Vector>) {
-    let mut holders = HashMap::<Term, u32>::new();
-    for (term, _) in vectors.iter().flat_map(|vector| vector.iter()) {
-        *holders.entry(*term).or_default() += 1;
-    }
-    let texts = vectors.len();
-    for vector in &mut vectors {
-        for (term, weight) in vector.iter_mut() {
-            *weight *= rarity(holders[term] as usize, texts);
-        }
-        normalize(vector);
     }
 }
 

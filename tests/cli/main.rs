@@ -47,6 +47,7 @@ mod rewrites;
 mod search;
 mod settings;
 mod signed;
+mod similar_commits;
 mod simulation;
 mod snapshots;
 mod sprints;

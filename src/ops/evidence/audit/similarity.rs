@@ -1,10 +1,10 @@
 //! Finding work that nobody linked, by how much a commit's words and paths resemble a task's.
 //!
-//! The measure is the cosine of TF-IDF vectors over stemmed words and word pairs. Three things
-//! sharpen it: work tends to follow its task soon; a commit that fits another task better is
-//! probably that task's; and commits from *before* a task cannot be its work, so their scores show
-//! what chance gives in this repository. The threshold is set from those, which is why it needs no
-//! tuning for another project.
+//! The measure is BM25 over stemmed words and word pairs, as a share of the task's whole text.
+//! Three things sharpen it: work tends to follow its task soon; a match says little if many other
+//! commits match as well; and a commit that fits another task better is probably that task's.
+//! Commits from *before* a task cannot be its work, so their scores show what chance gives in this
+//! repository, and the threshold rises with them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,16 +14,34 @@ use crate::evidence::link::TRAILER;
 use crate::model::terms::{self, Term, Vector, Vocabulary};
 use crate::model::{Case, Task};
 
-/// A commit that is no more like a task than this is not a match at all.
-const LEAST_COSINE: f32 = 0.02;
+/// The weight of a word in a title or subject, where any other word has 1.
+const HEADLINE_WEIGHT: f32 = 5.0;
+/// BM25's `k1`: the weight at which a term in a commit of the usual length counts half.
+const SATURATION: f32 = 1.2;
+/// BM25's `b`: how much a commit's length counts against it, from 0 to 1.
+const LENGTH_PENALTY: f32 = 0.5;
+/// Every task is taken to hold this much more text, which no commit matches: about a title of four
+/// rare words. Without it, one shared word would cover much of a short task.
+const PADDING: f32 = 30.0;
+/// A commit that covers no more of a task than this is not a match at all.
+const LEAST_COVERAGE: f32 = 0.02;
 /// For a commit that touches the task's own paths.
 const ON_PATH: f32 = 1.5;
-/// The share of tasks whose best score by chance stays under the threshold.
-const QUANTILE: f32 = 0.955;
-/// The threshold where there is too little history to measure one.
-const DEFAULT_THRESHOLD: f32 = 0.22;
-/// How many measured tasks the default threshold counts for.
-const DEFAULT_THRESHOLD_WEIGHT: f32 = 30.0;
+/// How many matches after a task's best one show what its subject alone gives.
+const RUNNERS_UP: usize = 10;
+/// The share of their mean that is taken off each score. It is under 1 because some of them may be
+/// the task's work too.
+const RUNNERS_UP_SHARE: f32 = 0.8;
+/// How far the threshold lies above the score that chance gives.
+const MARGIN: f32 = 0.06;
+/// A short history has too few runners-up, and no word is common in it, so its scores run high. The
+/// margin is wider by this with no commits, and by half of it with `SHORT_HISTORY` commits.
+const SHORT_HISTORY_MARGIN: f32 = 0.08;
+const SHORT_HISTORY: f32 = 20.0;
+/// The score by chance where there is too little history to measure one.
+const DEFAULT_CHANCE: f32 = 0.032;
+/// How many measured tasks the default counts for.
+const DEFAULT_CHANCE_WEIGHT: f32 = 10.0;
 /// How many of its best matches are kept for each task, on each side of it in time.
 const KEPT: usize = 20;
 const SHOWN: usize = 3;
@@ -47,6 +65,20 @@ struct Matches {
     earlier: Vec<Match>,
 }
 
+impl Matches {
+    /// Leaves of each score what stands out from the task's other matches. A task about a busy part
+    /// of the project resembles many commits, whether or not anyone has done it.
+    fn subtract_runners_up(&mut self) {
+        let all = self.later.iter().chain(&self.earlier);
+        let mut scores: Vec<_> = all.map(|found| found.score).collect();
+        scores.sort_by(|a, b| b.total_cmp(a));
+        let mean = scores.iter().skip(1).take(RUNNERS_UP).sum::<f32>() / RUNNERS_UP as f32;
+        for found in self.later.iter_mut().chain(&mut self.earlier) {
+            found.score = (found.score - RUNNERS_UP_SHARE * mean).max(0.0);
+        }
+    }
+}
+
 /// The similarity of each of `tasks`. Commits that belong to any of `all` are nobody's candidates.
 pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Similarity> {
     let linked: HashSet<_> = all
@@ -61,12 +93,14 @@ pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Similar
             && !commit.message.contains(TRAILER)
     };
     let commits: Vec<_> = history.commits.iter().filter(is_free).collect();
-    let matches = best_matches(tasks, &commits, history);
+    let mut matches = best_matches(tasks, &commits, history);
+    compete(&mut matches, commits.len());
 
     let measured = matches
         .iter()
         .filter(|matches| matches.earlier.len() == KEPT);
-    let threshold = threshold(measured.map(|matches| matches.earlier[0].score).collect());
+    let by_chance: Vec<_> = measured.map(|matches| matches.earlier[0].score).collect();
+    let threshold = threshold(&by_chance, commits.len());
     let candidate = |found: &Match| Candidate {
         commit: commits[found.commit].id,
         score: (f64::from(found.score.min(1.0)) * 1000.0).round() / 1000.0,
@@ -86,40 +120,47 @@ pub fn rank(tasks: &[&Task], history: &History<'_>, all: &[Task]) -> Vec<Similar
 
 fn best_matches(tasks: &[&Task], commits: &[&Commit], history: &History<'_>) -> Vec<Matches> {
     let index = Index::new(tasks, commits);
-    // For each commit, its best score with any task that came before it.
-    let mut claimed = vec![f32::MIN_POSITIVE; commits.len()];
     let mut best = Vec::new();
     for (task, query) in tasks.iter().zip(&index.queries) {
         let since = history.since(task);
         let mut later = Vec::new();
         let mut earlier = Vec::new();
-        for (at, cosine) in index.cosines(query).into_iter().enumerate() {
-            if cosine <= LEAST_COSINE {
+        for (at, coverage) in index.coverages(query).into_iter().enumerate() {
+            if coverage <= LEAST_COVERAGE {
                 continue;
             }
-            let score = cosine * proximity(task, commits[at]);
+            let score = coverage * proximity(task, commits[at]);
             if since(commits[at]) {
-                claimed[at] = claimed[at].max(score);
                 later.push(Match { commit: at, score });
             } else {
                 earlier.push(Match { commit: at, score });
             }
         }
-        best.push(Matches {
+        let mut matches = Matches {
             later: top(later),
             earlier: top(earlier),
-        });
-    }
-    for side in best
-        .iter_mut()
-        .flat_map(|matches| [&mut matches.later, &mut matches.earlier])
-    {
-        for found in side.iter_mut() {
-            found.score *= (found.score / claimed[found.commit]).min(1.0);
-        }
-        side.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.commit.cmp(&b.commit)));
+        };
+        matches.subtract_runners_up();
+        best.push(matches);
     }
     best
+}
+
+/// Lowers the score of each commit that fits another task better, and puts the best matches first.
+fn compete(matches: &mut [Matches], commits: usize) {
+    // For each commit, its best score with any task that came before it.
+    let mut claimed = vec![f32::MIN_POSITIVE; commits];
+    for found in matches.iter().flat_map(|matches| &matches.later) {
+        claimed[found.commit] = claimed[found.commit].max(found.score);
+    }
+    for Matches { later, earlier } in matches {
+        for side in [later, earlier] {
+            for found in side.iter_mut() {
+                found.score *= (found.score / claimed[found.commit]).min(1.0);
+            }
+            side.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.commit.cmp(&b.commit)));
+        }
+    }
 }
 
 /// How near a commit lies to a task, in time and in the tree.
@@ -152,7 +193,7 @@ struct Index {
 
 impl Index {
     fn new(tasks: &[&Task], commits: &[&Commit]) -> Self {
-        let mut vocabulary = Vocabulary::new();
+        let mut vocabulary = Vocabulary::with_headline_weight(HEADLINE_WEIGHT);
         let mut queries = Vec::new();
         for task in tasks {
             queries.push(vocabulary.vector(
@@ -170,17 +211,31 @@ impl Index {
                 paths,
             ));
         }
-        terms::weigh_by_rarity(queries.iter_mut().chain(&mut documents).collect());
         let mut postings: HashMap<_, _> = queries
             .iter()
             .flatten()
             .map(|(term, _)| (*term, Vec::new()))
             .collect();
+        let usual_length = documents.iter().map(length).sum::<f32>() / commits.len() as f32;
         for (at, document) in documents.into_iter().enumerate() {
+            let excess = length(&document) / usual_length - 1.0;
+            let half = SATURATION * (1.0 + LENGTH_PENALTY * excess);
             for (term, weight) in document {
                 if let Some(holders) = postings.get_mut(&term) {
-                    holders.push((at, weight));
+                    holders.push((at, weight / (weight + half)));
                 }
+            }
+        }
+        // The root, since common words such as "test", "fix" and "docs" tell one kind of work on a
+        // subject from another.
+        let rarity = |holders: usize| terms::rarity(holders + 1, commits.len() + 1).sqrt();
+        for query in &mut queries {
+            for (term, weight) in query.iter_mut() {
+                *weight *= rarity(postings[term].len()) / rarity(0);
+            }
+            let whole = length(query) + PADDING;
+            for (_, weight) in query {
+                *weight /= whole;
             }
         }
         Self {
@@ -190,27 +245,27 @@ impl Index {
         }
     }
 
-    /// The cosine of a task's vector with each commit's.
-    fn cosines(&self, query: &Vector) -> Vec<f32> {
-        let mut cosines = vec![0.0; self.commits];
+    /// The share of a task's text that each commit holds, from 0 to 1.
+    fn coverages(&self, query: &Vector) -> Vec<f32> {
+        let mut coverages = vec![0.0; self.commits];
         for (term, weight) in query {
-            for (at, other) in &self.postings[term] {
-                cosines[*at] += weight * other;
+            for (at, held) in &self.postings[term] {
+                coverages[*at] += weight * held;
             }
         }
-        cosines
+        coverages
     }
 }
 
+fn length(vector: &Vector) -> f32 {
+    vector.iter().map(|(_, weight)| weight).sum()
+}
+
 /// The score that chance seldom reaches, from the best score of each task among the commits before
-/// it.
-fn threshold(mut by_chance: Vec<f32>) -> f32 {
-    by_chance.sort_by(f32::total_cmp);
-    let tasks = by_chance.len() as f32;
-    let measured = by_chance
-        .get((tasks * QUANTILE) as usize)
-        .copied()
-        .unwrap_or(DEFAULT_THRESHOLD);
-    (measured * tasks + DEFAULT_THRESHOLD * DEFAULT_THRESHOLD_WEIGHT)
-        / (tasks + DEFAULT_THRESHOLD_WEIGHT)
+/// it. It goes by their mean, since a high quantile of a few tasks' scores is mostly luck.
+fn threshold(by_chance: &[f32], commits: usize) -> f32 {
+    let sum = by_chance.iter().sum::<f32>() + DEFAULT_CHANCE * DEFAULT_CHANCE_WEIGHT;
+    let mean = sum / (by_chance.len() as f32 + DEFAULT_CHANCE_WEIGHT);
+    let shortness = SHORT_HISTORY / (SHORT_HISTORY + commits as f32);
+    mean + MARGIN + SHORT_HISTORY_MARGIN * shortness
 }
