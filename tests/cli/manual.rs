@@ -63,9 +63,16 @@ fn check_transcripts(page: &str) {
 
 #[test]
 fn the_transcripts_are_real() {
-    ["handoffs.md", "planning.md", "sprints.md"]
-        .into_iter()
-        .for_each(check_transcripts);
+    [
+        "digest.md",
+        "finishing.md",
+        "handoffs.md",
+        "overlap.md",
+        "planning.md",
+        "sprints.md",
+    ]
+    .into_iter()
+    .for_each(check_transcripts);
 }
 
 #[test]
