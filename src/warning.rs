@@ -306,11 +306,7 @@ impl std::fmt::Display for Overlapping {
         }
         write!(f, "{} ({}) ", self.task, clip(&self.title, 40))?;
         if self.conflicts.is_empty() {
-            write!(
-                f,
-                "has also changed {}, so far without a conflict",
-                first_three(&self.paths)
-            )
+            write!(f, "has also changed {}", first_three(&self.paths))
         } else {
             write!(
                 f,

@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::error::{Error, Result};
-use crate::git::{Git, Repo, Waiter};
+use crate::git::{Git, Repo, Waiter, Worktree};
 use crate::model::{
-    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Site, Text, Timestamp,
-    Unknown, rules, secret,
+    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Site, Sum, Text,
+    Timestamp, Unknown, rules, secret,
 };
 use crate::store::{LEDGER, Ledger};
 use crate::sync::{self, Remote};
@@ -109,6 +109,23 @@ impl Context {
         )
     }
 
+    /// The same caller in the worktree that holds `file`, if that is given in full and is in
+    /// another of this repository's.
+    pub fn in_worktree_of(&self, file: &str) -> Result<Option<Self>> {
+        let file = Path::new(file);
+        if !file.is_absolute() {
+            return Ok(None);
+        }
+        let file = gix::path::realpath(file).map_err(crate::git::Error::from)?;
+        let tops = self.repo.worktrees().into_iter().map(|found| found.top);
+        // One may be inside another.
+        let innermost = tops.filter(|top| file.starts_with(top)).max();
+        innermost
+            .filter(|top| self.repo.work_dir().ok() != Some(top))
+            .map(|top| Self::open(&top, self.caller.clone(), self.options.clone()))
+            .transpose()
+    }
+
     /// For a write beside the one that the caller's key and expectation are for.
     pub fn for_side_write(&self) -> Result<Self> {
         let options = Options {
@@ -182,7 +199,7 @@ impl Context {
     pub(super) fn site(&self) -> Option<Site> {
         let branch = self.repo.current_branch();
         Some(Site {
-            worktree: self.place()?.sum(),
+            worktree: site_of(&self.repo.worktree().ok()?),
             is_linked: self.repo.is_linked_worktree(),
             branch: branch.filter(|own| Some(own) != self.repo.main_branch().as_ref()),
             unknown: Unknown::new(),
@@ -316,6 +333,11 @@ pub fn place_of(worktree: &Path) -> Place {
         worktree: worktree.to_string_lossy().into_owned(),
         unknown: Unknown::new(),
     }
+}
+
+/// What a worktree is known by, even after `git worktree move`.
+pub fn site_of(worktree: &Worktree) -> Sum {
+    place_of(&worktree.git_dir()).sum()
 }
 
 pub fn timestamp(time: SystemTime) -> Timestamp {

@@ -15,7 +15,9 @@ mod transaction;
 mod unasked;
 mod write;
 
-pub use self::context::{Caller, Context, Identity, Options, SyncChoice, place_of, timestamp};
+pub use self::context::{
+    Caller, Context, Identity, Options, SyncChoice, place_of, site_of, timestamp,
+};
 pub use self::effects::Preparation;
 pub use self::lookup::RecordName;
 pub use self::outcome::{Answer, Delivery, Written};

@@ -22,9 +22,15 @@ pub struct CheckedOut {
     pub worktree: Worktree,
     pub head: CommitId,
     pub branch: Option<Branch>,
+    /// A rebase or a merge has stopped there, so its files are partly other people's work.
+    pub is_midway: bool,
 }
 
 impl Worktree {
+    pub fn git_dir(&self) -> PathBuf {
+        real(&self.git_dir).unwrap_or_else(|_| self.git_dir.clone())
+    }
+
     pub fn is_linked(&self) -> bool {
         self.git_dir.join("commondir").exists()
     }
@@ -124,15 +130,32 @@ impl Repo {
                     value("branch refs/heads/").and_then(|name| name.parse().ok()),
                 )
             };
-            if let Some(head) = head.filter(|head: &CommitId| !head.0.is_null()) {
-                checkouts.push(CheckedOut {
-                    worktree,
-                    head,
-                    branch,
-                });
-            }
+            checkouts.extend(self.checked_out(worktree, head, branch));
         }
         Ok(checkouts)
+    }
+
+    /// The same for the caller's own.
+    pub fn checkout(&self) -> Option<CheckedOut> {
+        self.checked_out(self.worktree().ok()?, self.head(), self.current_branch())
+    }
+
+    /// While HEAD is detached for a rebase, the branch still has the work.
+    fn checked_out(
+        &self,
+        worktree: Worktree,
+        head: Option<CommitId>,
+        branch: Option<Branch>,
+    ) -> Option<CheckedOut> {
+        let set_aside = worktree.branch_set_aside();
+        let set_aside: Option<Branch> = set_aside.and_then(|name| name.parse().ok());
+        let tip = set_aside.as_ref().and_then(|name| self.local_branch(name));
+        Some(CheckedOut {
+            head: tip.or(head).filter(|head| !head.0.is_null())?,
+            branch: if tip.is_some() { set_aside } else { branch },
+            is_midway: tip.is_some() || worktree.unfinished_command().is_some(),
+            worktree,
+        })
     }
 
     /// The work tree whose top is `top`, by any of its names.

@@ -6,7 +6,7 @@ use super::{Branch, Sum, Unknown};
 
 #[apply(stored)]
 pub struct Site {
-    /// The digest of its place.
+    /// The digest of where its git directory is.
     pub worktree: Sum,
     /// `git worktree add` made it.
     pub is_linked: bool,

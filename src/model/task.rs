@@ -21,6 +21,8 @@ pub struct Task {
     pub owner: Option<Claim>,
     /// Who last gave the task up or lost it.
     pub former: Option<Actor>,
+    /// The last branch that an earlier owner worked on.
+    pub former_branch: Option<Branch>,
     #[serde(default)]
     pub priority: Priority,
     /// Its place in the order that tasks reached the ledger.
@@ -202,6 +204,7 @@ impl Task {
             state: TaskState::Pending,
             owner: None,
             former: None,
+            former_branch: None,
             priority: Priority::default(),
             number: 0,
             created,
@@ -391,12 +394,20 @@ impl Task {
         }
     }
 
+    /// Keeps what the next owner needs to know of a claim that has ended.
+    pub(super) fn remember(&mut self, ended: Claim) {
+        self.former = Some(ended.by);
+        if let Some(branch) = ended.site.and_then(|site| site.branch) {
+            self.former_branch = Some(branch);
+        }
+    }
+
     /// Leaves it without an owner, and with its progress.
     pub(super) fn disown(&mut self) {
         let Some(claim) = self.owner.take() else {
             return;
         };
-        self.former = Some(claim.by);
+        self.remember(claim);
         if self.state == TaskState::InProgress && self.running_flow().is_none() {
             self.state = self.progress().state_without_owner();
         }

@@ -18,6 +18,8 @@ pub struct Whereabouts {
     /// The branch that it was given, and the one that its owner or its last snapshot was on.
     pub named_branch: Option<Branch>,
     pub seen_branch: Option<Branch>,
+    /// Where an earlier owner left their part.
+    pub former_branch: Option<Branch>,
     pub target: Option<Branch>,
     pub start: Option<CommitId>,
     pub last_commit: Option<CommitId>,
@@ -33,6 +35,7 @@ impl From<&Task> for Whereabouts {
             && site.is_none()
             && snapshot.is_none()
             && task.branch.is_none()
+            && task.former_branch.is_none()
             && task.commits.is_empty();
         let is_begun = task.state.is_open() && !is_untouched;
         let claim = if is_begun { task.owner.as_ref() } else { None };
@@ -47,6 +50,7 @@ impl From<&Task> for Whereabouts {
             has_dedicated_site: site.is_some_and(Site::is_dedicated),
             named_branch: task.branch.clone(),
             seen_branch: seen_branch.or_else(|| snapshot?.branch.clone()),
+            former_branch: task.former_branch.clone(),
             target: task.target().cloned(),
             start: task.head,
             last_commit: task.commits.last().map(|link| link.commit),

@@ -130,32 +130,15 @@ impl Remote {
         Ok(self.run(repo, fetch)?.into_result("lfs fetch")?)
     }
 
-    /// Brings our copies of some of its branches up to date, in one connection. Any may be absent,
-    /// which git allows only for a pattern, so branches whose names begin alike come too.
-    pub fn fetch_branches(&self, repo: &Repo, branches: &[Branch]) -> Result<()> {
-        let refspec =
-            |branch| format!("+refs/heads/{branch}*:refs/remotes/{}/{branch}*", self.name);
-        self.fetch_as_the_user_would(repo, branches.iter().map(refspec))
-    }
-
     /// Brings our copy of one of its branches up to date.
     pub fn fetch_branch(&self, repo: &Repo, branch: &Branch) -> Result<()> {
-        let refspec = format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", self.name);
-        self.fetch_as_the_user_would(repo, [refspec])
-    }
-
-    fn fetch_as_the_user_would(
-        &self,
-        repo: &Repo,
-        refspecs: impl IntoIterator<Item = String>,
-    ) -> Result<()> {
         if !repo.remotes().contains(&self.name) {
             return Ok(());
         }
+        let refspec = format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", self.name);
         let fetch = repo
             .git(FETCH)
-            .args(["--no-prune", "--", &self.name])
-            .args(refspecs);
+            .args(["--no-prune", "--", &self.name, &refspec]);
         Ok(self.run(repo, fetch)?.into_result("fetch")?)
     }
 
@@ -181,13 +164,26 @@ impl Remote {
             .collect())
     }
 
-    /// Where its branches stand now. The user's copies of them stay as they are.
+    /// Where its branches stand now.
     pub(super) fn branch_tips(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
+        let tips = self.look_at_branches(repo, &[""])?;
+        Ok(tips.into_iter().map(|(_, id)| id).collect())
+    }
+
+    /// Fetches the commits of the branches whose names begin so. The user's copies of them stay as
+    /// they are, since `git push --force-with-lease` trusts those.
+    pub fn look_at_branches(
+        &self,
+        repo: &Repo,
+        beginnings: &[&str],
+    ) -> Result<Vec<(String, ObjectId)>> {
         let folder = format!("{}heads/", self.tracking);
-        self.fetch_refs(repo, &[], &[format!("+refs/heads/*:{folder}*")])?;
+        let refspec = |name| format!("+refs/heads/{name}*:{folder}{name}*");
+        self.fetch_refs(repo, &[], &Vec::from_iter(beginnings.iter().map(refspec)))?;
         let copies = repo.list_refs(&folder)?;
         repo.delete_refs(copies.iter().map(|(name, _)| (name.as_str(), None)))?;
-        Ok(copies.into_iter().map(|(_, id)| id).collect())
+        let tip = |(name, id): (String, _)| Some((name.strip_prefix(&folder)?.to_owned(), id));
+        Ok(copies.into_iter().filter_map(tip).collect())
     }
 }
 

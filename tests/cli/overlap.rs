@@ -197,3 +197,85 @@ fn daily_commands_say_it_in_a_line_and_those_that_interrupt_say_it_once() {
     assert_eq!(board.matches("would conflict").count(), 1, "{board}");
     has(&board, "would conflict  ann, bo  map.rs");
 }
+
+#[test]
+fn looking_at_another_clones_branch_leaves_the_users_copies_of_branches_alone() {
+    let [a, b, _] = Repo::guarded_team();
+    agent(&a, "ann").write("map.rs", "ann");
+    b.sh("git switch -c topic; git push -u origin topic");
+    a.git("fetch");
+    b.ok("add Two --claim --as bo");
+    b.commit("map.rs", "bo", "Edit");
+    b.git("push");
+    let copies = a.git("for-each-ref refs/remotes/origin/topic refs/remotes/origin/main");
+    assert_eq!(overlaps(&a), ["ann bo: map.rs; map.rs"]);
+    assert_eq!(
+        a.git("for-each-ref refs/remotes/origin/topic refs/remotes/origin/main"),
+        copies
+    );
+    has(&a.text("board --once"), "would conflict");
+
+    b.sh("git rm map.rs; git commit -m Undo; git push");
+    a.git("fetch");
+    assert!(!a.text("board --once").contains("would conflict"));
+}
+
+#[test]
+fn work_stays_in_sight_when_its_task_changes_hands_or_its_worktree_moves_or_rebases() {
+    let repo = project("");
+    let [ann, bo] = ["ann", "bo"].map(|name| agent(&repo, name));
+    ann.commit("map.rs", &map(&[(5, "ann")]), "Edit");
+    bo.write("map.rs", &map(&[(5, "bo")]));
+    repo.git("worktree move ../bo ../moved");
+    assert_eq!(overlaps(&repo), ["ann bo: map.rs; map.rs"]);
+
+    repo.write("theirs.rs", "main");
+    repo.write("../moved/theirs.rs", "bo");
+    repo.sh("git add .; echo main > map.rs; git commit -am Other");
+    ann.sh("git rebase main || true");
+    assert_eq!(overlaps(&repo), ["ann bo: map.rs; map.rs"]);
+    ann.git("rebase --abort");
+
+    ann.ok("release ann");
+    repo.worktree("cy").ok("claim ann --as cy");
+    assert_eq!(overlaps(&repo), ["cy bo: map.rs; map.rs"]);
+}
+
+#[test]
+fn a_task_follows_its_owner_to_a_new_branch_in_the_same_worktree() {
+    let [a, b, _] = Repo::guarded_team();
+    agent(&a, "ann").write("map.rs", "ann");
+    b.git("switch -c first");
+    b.ok("add Two --alias two --claim --as bo");
+    b.git("switch -c second");
+    b.commit("map.rs", "bo", "Edit");
+    b.git("push origin second");
+    b.ok("note two Pushed --as bo --sync");
+    assert_eq!(overlaps(&a), ["ann bo: map.rs; map.rs"]);
+}
+
+#[test]
+fn work_that_cannot_be_compared_is_not_called_free_of_overlap() {
+    let repo = project("");
+    let [ann, bo] = ["ann", "bo"].map(|name| agent(&repo, name));
+    ann.ok("add Shared --claim --as cy");
+    bo.sh("git switch --orphan unrelated");
+    bo.commit("map.rs", "bo", "Start again");
+    let result = repo.ok("overlap");
+    assert_eq!(result["compared"], 2);
+    assert_eq!(result["unseen"], json!([bo.ok("show bo")["task"]["id"]]));
+    assert_eq!(result["together"][0].as_array().unwrap().len(), 2);
+    has(&repo.text("overlap"), "cannot be told apart");
+}
+
+#[test]
+fn the_hook_follows_an_edit_into_another_worktree_and_sees_a_rename() {
+    let repo = project("");
+    let [ann, bo] = ["ann", "bo"].map(|name| agent(&repo, name));
+    ann.sh("mv map.rs atlas.rs");
+    ann.ok("add Second --claim");
+    bo.write("map.rs", &map(&[(5, "bo")]));
+    let file = bo.git("rev-parse --show-toplevel") + "/map.rs";
+    let said = before_edit(&repo.by("bo"), &file);
+    assert_eq!(said.matches("has also changed map.rs").count(), 1, "{said}");
+}

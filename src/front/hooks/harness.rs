@@ -249,8 +249,14 @@ fn prompt(cx: &mut Context, _: &Payload) -> Result<Option<String>> {
 }
 
 fn pre_edit(cx: &mut Context, payload: &Payload) -> Result<Option<String>> {
-    let in_repo = payload
-        .edited_files()
+    let edited = payload.edited_files();
+    // A session that began in one worktree often edits another.
+    let there = match edited.first() {
+        Some(file) => cx.in_worktree_of(file)?,
+        None => None,
+    };
+    let cx = there.as_ref().unwrap_or(cx);
+    let in_repo = edited
         .into_iter()
         .filter_map(|file| cx.repo_path(file).ok());
     let files: Vec<_> = in_repo.map(|path| path.to_string()).collect();
@@ -267,7 +273,6 @@ fn pre_edit(cx: &mut Context, payload: &Payload) -> Result<Option<String>> {
     lines.extend(
         overlaps
             .iter()
-            .take(NEWS)
             .map(|overlap| ShellAdviser.word_warning(overlap)),
     );
     let lines = Vec::from_iter(

@@ -57,10 +57,13 @@ pub fn report(out: &mut Report, answer: Answer<Overlaps>) {
         overlaps,
         compared,
         unseen,
+        together,
     } = out.answered(answer);
     out.list("overlaps", overlaps.iter().map(json));
     out.set("compared", compared);
     out.list("unseen", unseen.iter().map(|task| task.id));
+    let ids = |tasks: &Vec<Party>| Vec::from_iter(tasks.iter().map(|task| task.id));
+    out.list("together", together.iter().map(ids));
 
     let screen = &mut out.screen;
     for Overlap {
@@ -95,8 +98,12 @@ pub fn report(out: &mut Report, answer: Answer<Overlaps>) {
             count(compared, "task")
         ));
     }
+    for tasks in &together {
+        screen.heading("In one worktree, so their changes cannot be told apart");
+        screen.table("  ", tasks.iter().map(party_cells));
+    }
     if !unseen.is_empty() {
-        screen.heading("Not compared, since no worktree, branch or snapshot here has their work");
+        screen.heading("Not compared, since this clone cannot see their work");
         screen.table("  ", unseen.iter().map(party_cells));
     }
 }

@@ -110,7 +110,10 @@ impl Acting<'_, '_> {
             clone,
             ..Claim::new(by, self.event.id, self.now(), harness)
         };
-        task.former = task.owner.replace(claim).map(|old| old.by);
+        match task.owner.replace(claim) {
+            Some(ended) => task.remember(ended),
+            None => task.former = None,
+        }
         Ok(())
     }
 
@@ -118,23 +121,31 @@ impl Acting<'_, '_> {
     /// an MCP server in the main checkout, does not move work that has a site of its own.
     pub(super) fn note_site(&mut self) -> Result<()> {
         let Event { action, site, .. } = self.event;
-        let (Some(task), Some(site)) = (action.task(), site) else {
+        let (Some(id), Some(site)) = (action.task(), site) else {
+            return Ok(());
+        };
+        let is_own = |task: &Task| task.state.is_open() && task.holder() == Some(&self.actor);
+        let Some(task) = self.draft.find(&id)?.filter(is_own) else {
             return Ok(());
         };
         let shows_the_work = matches!(
             action,
             Action::Claim { .. } | Action::Accept { .. } | Action::Link { .. }
         );
-        self.draft.update(task, |task| {
-            let Some(claim) = task.owner.as_mut().filter(|claim| claim.by == self.actor) else {
-                return;
-            };
-            let moves = match &claim.site {
-                None => true,
-                Some(old) if old.is_dedicated() => shows_the_work && site.is_dedicated(),
-                Some(_) => shows_the_work || site.is_dedicated(),
-            };
-            if task.state.is_open() && moves {
+        let moves = match task.site() {
+            None => true,
+            Some(old) if old == site => false,
+            Some(old) if !old.is_dedicated() => shows_the_work || site.is_dedicated(),
+            Some(_) if shows_the_work => site.is_dedicated(),
+            // A new branch in its own worktree is this task's, unless the owner has others.
+            Some(old) if old.worktree == site.worktree && site.branch.is_some() => {
+                let backlog = self.draft.base().backlog()?;
+                backlog.held_by(&self.actor).all(|held| held.id == id)
+            }
+            Some(_) => false,
+        };
+        self.draft.update(id, |task| {
+            if moves && let Some(claim) = &mut task.owner {
                 claim.site = Some(site.clone());
             }
         })

@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::locate::{self, Located, Owned};
-use super::{changes, compare};
+use super::changes::{self, Changes};
+use super::compare;
+use super::locate::{self, Located, Owned, WorkCopy};
+use super::pushed::PushedBranches;
 use crate::engine::{Answer, Context, Fetched};
 use crate::error::Result;
 use crate::model::{Branch, Name, TaskId, Title};
@@ -14,9 +16,11 @@ use crate::warning::Warning;
 pub struct Overlaps {
     /// Those that would conflict come first.
     pub overlaps: Vec<Overlap>,
-    /// How many tasks were compared, and those whose work this clone does not have.
+    /// How many tasks were compared, and those whose work this clone cannot see.
     pub compared: usize,
     pub unseen: Vec<Party>,
+    /// The tasks of several owners in one worktree, whose changes cannot be told apart.
+    pub together: Vec<Vec<Party>>,
 }
 
 pub struct Overlap {
@@ -53,20 +57,25 @@ pub fn overlaps(cx: &Context) -> Result<Answer<Overlaps>> {
 }
 
 fn fetch_branches(cx: &Context, ledger: &Ledger<'_>) -> Result<()> {
-    let Located { copies, unseen } = locate::locate(ledger, &locate::owned_tasks(ledger)?)?;
+    let tasks = locate::owned_tasks(ledger)?;
+    let Located { copies, unseen } = locate::locate(ledger, &tasks)?;
     let elsewhere = copies.iter().filter(|copy| copy.checkout.is_none());
     let mut branches = BTreeSet::<Branch>::new();
     for Owned { task, .. } in elsewhere.flat_map(|copy| &copy.tasks).chain(&unseen) {
-        branches.extend(locate::branches_of(task).cloned());
-        // Without it, what others have merged would pass for this task's work.
-        if !branches.is_empty() {
-            branches.extend(task.target.clone().or_else(|| cx.repo.main_branch()));
-        }
+        branches.extend(task.named_branch.iter().chain(&task.seen_branch).cloned());
     }
+    branches.extend(
+        tasks
+            .iter()
+            .filter_map(|owned| owned.task.former_branch.clone()),
+    );
     if let Some(remote) = cx.remote_to_fetch_from()
         && !branches.is_empty()
     {
-        let fetched = remote.fetch_branches(&cx.repo, &Vec::from_iter(branches));
+        // Without their targets, what others have merged would pass for these tasks' work.
+        branches.extend(tasks.iter().filter_map(|owned| owned.task.target.clone()));
+        branches.extend(cx.repo.main_branch());
+        let fetched = PushedBranches::fetch(&cx.repo, &remote, &branches);
         cx.warn_all(fetched.err().map(Warning::Failed));
     }
     Ok(())
@@ -78,32 +87,58 @@ pub fn known(cx: &Context) -> Result<Vec<Overlap>> {
 }
 
 fn compare_all(cx: &Context, ledger: &Ledger<'_>) -> Result<Overlaps> {
-    let Located { copies, unseen } = locate::locate(ledger, &locate::owned_tasks(ledger)?)?;
-    let mut found = Overlaps {
-        overlaps: Vec::new(),
-        compared: copies.iter().map(|copy| copy.tasks.len()).sum(),
-        unseen: unseen.iter().map(Party::from).collect(),
-    };
-    if copies.len() < 2 {
-        return Ok(found);
+    let tasks = locate::owned_tasks(ledger)?;
+    let Located { copies, unseen } = locate::locate(ledger, &tasks)?;
+    let mut unseen = BTreeSet::from_iter(unseen.iter().map(|owned| owned.task.id));
+    let together = copies.iter().filter_map(sharers_of).collect();
+    let mut overlaps = Vec::new();
+    if copies.len() > 1 {
+        let all = changes::read(cx, copies, None);
+        let unread = all.iter().filter(|changes| !changes.is_read);
+        let unread = unread.flat_map(|changes| &changes.copy.tasks);
+        unseen.extend(unread.map(|owned| owned.task.id));
+        overlaps = between_each_two(cx, &all)?;
     }
-    let all = changes::read(cx, copies, None);
-    let pairs = (0..all.len()).flat_map(|later| (0..later).map(move |earlier| [earlier, later]));
-    for collision in compare::collisions(cx, &all, pairs)? {
-        let [ones, others] = collision.pair.map(|side| &all[side].copy.tasks);
+    let unseen_tasks = tasks.iter().filter(|owned| unseen.contains(&owned.task.id));
+    Ok(Overlaps {
+        overlaps,
+        compared: tasks.len() - unseen.len(),
+        unseen: unseen_tasks.map(Party::from).collect(),
+        together,
+    })
+}
+
+fn sharers_of(copy: &WorkCopy) -> Option<Vec<Party>> {
+    let tasks = copy.latest_of_each_owner();
+    (copy.checkout.is_some() && tasks.len() > 1)
+        .then(|| tasks.into_iter().map(Party::from).collect())
+}
+
+fn between_each_two(cx: &Context, all: &[Changes]) -> Result<Vec<Overlap>> {
+    let pairs = (0..all.len())
+        .flat_map(|later| (0..later).map(move |earlier| [earlier, later]))
+        .filter(|[one, other]| !all[*one].copy.shares_a_task_with(&all[*other].copy));
+    let mut overlaps = Vec::<Overlap>::new();
+    let mut pairs_told = BTreeSet::new();
+    let mut collisions = compare::collisions(cx, all, pairs)?;
+    collisions.sort_by_key(|collision| Reverse(collision.conflicts.len()));
+    for collision in collisions {
+        let [ones, others] = collision
+            .pair
+            .map(|side| all[side].copy.latest_of_each_owner());
         for one in ones {
-            for other in others {
-                let [paths, conflicts] = collision.lists();
-                found.overlaps.push(Overlap {
-                    tasks: [one.into(), other.into()],
-                    paths,
-                    conflicts,
-                });
+            for other in &others {
+                // A task that has changed hands is in two places, and the worse one is told.
+                if pairs_told.insert(BTreeSet::from([one.task.id, other.task.id])) {
+                    let [paths, conflicts] = collision.lists();
+                    overlaps.push(Overlap {
+                        tasks: [one.into(), (*other).into()],
+                        paths,
+                        conflicts,
+                    });
+                }
             }
         }
     }
-    found
-        .overlaps
-        .sort_by_key(|overlap| Reverse(overlap.conflicts.len()));
-    Ok(found)
+    Ok(overlaps)
 }

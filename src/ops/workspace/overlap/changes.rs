@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use gix::bstr::BString;
 
 use super::locate::WorkCopy;
+use super::pushed::PushedBranches;
 use crate::engine::Context;
 use crate::git::{self, Commits, Paths, Repo, Worktree};
 use crate::model::{Branch, CommitId};
@@ -14,6 +15,10 @@ pub(super) struct Changes {
     pub copy: WorkCopy,
     pub committed: Paths,
     pub uncommitted: Paths,
+    /// Git could tell both.
+    pub is_read: bool,
+    /// Only some files were looked at.
+    pub is_partial: bool,
 }
 
 impl Changes {
@@ -34,8 +39,9 @@ impl Changes {
         }
     }
 
-    fn or_warn(&self, cx: &Context, read: git::Result<Paths>) -> Paths {
+    fn or_warn(&mut self, cx: &Context, read: git::Result<Paths>) -> Paths {
         read.unwrap_or_else(|cause| {
+            self.is_read = false;
             let tasks = self.copy.tasks.iter().map(|owned| owned.task.id).collect();
             cx.warn(Warning::NotCompared {
                 tasks,
@@ -52,7 +58,7 @@ pub(super) fn read(cx: &Context, copies: Vec<WorkCopy>, among: Option<&[String]>
     let mut positions = Vec::new();
     let mut asked = Vec::new();
     for (position, Changes { copy, .. }) in all.iter().enumerate() {
-        let Some(checkout) = &copy.checkout else {
+        let Some(checkout) = copy.checkout.as_ref().filter(|it| !it.is_midway) else {
             continue;
         };
         let may_differ = |path: &&String| {
@@ -65,10 +71,8 @@ pub(super) fn read(cx: &Context, copies: Vec<WorkCopy>, among: Option<&[String]>
             asked.push((&checkout.worktree, suspects));
         }
     }
-    for (position, read) in positions
-        .into_iter()
-        .zip(Worktree::uncommitted_in_each(&asked))
-    {
+    let read = Worktree::uncommitted_in_each(&asked);
+    for (position, read) in positions.into_iter().zip(read) {
         all[position].uncommitted = all[position].or_warn(cx, read);
     }
     all
@@ -81,14 +85,18 @@ pub(super) fn committed(
     among: Option<&[String]>,
 ) -> Vec<Changes> {
     let repo = &cx.repo;
+    let pushed = PushedBranches::read(repo);
     let mut targets = HashMap::<Option<Branch>, Option<CommitId>>::new();
     let mut all = Vec::new();
     let mut asked = Vec::new();
     let mut ranges = Vec::new();
     for copy in copies {
         let target = *targets.entry(copy.target.clone()).or_insert_with(|| {
-            let own = copy.target.as_ref().and_then(|name| repo.branch_tip(name));
-            own.or_else(|| repo.branch_tip(&repo.main_branch()?))
+            let own = copy
+                .target
+                .as_ref()
+                .and_then(|name| pushed.tip_of_target(name));
+            own.or_else(|| pushed.tip_of_target(&repo.main_branch()?))
         });
         if let Some(range) = own_commits(&copy, target)
             && among.is_none_or(|paths| {
@@ -104,6 +112,8 @@ pub(super) fn committed(
             copy,
             committed: Paths::new(),
             uncommitted: Paths::new(),
+            is_read: true,
+            is_partial: among.is_some(),
         });
     }
     let read = repo.files_of_each(&ranges).into_iter().zip(&ranges);

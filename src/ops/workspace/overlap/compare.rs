@@ -7,7 +7,7 @@ use gix::bstr::{BString, ByteSlice};
 use super::changes::Changes;
 use crate::engine::Context;
 use crate::error::Result;
-use crate::git::{Paths, Repo, TrialMerges};
+use crate::git::{Paths, Repo, TrialMerges, Worktree};
 use crate::model::CommitId;
 use crate::warning::Warning;
 
@@ -173,7 +173,11 @@ fn commit_to_merge(
         return Ok(side.copy.tip);
     };
     if paths.iter().any(|path| !side.has_file(repo, path)) {
-        paths.extend(side.uncommitted.iter().take(RENAME_CANDIDATES).cloned());
+        let mut uncommitted = side.uncommitted.clone();
+        if side.is_partial {
+            uncommitted = Worktree::uncommitted_in_each(&[(&checkout.worktree, None)]).remove(0)?;
+        }
+        paths.extend(uncommitted.into_iter().take(RENAME_CANDIDATES));
     }
     Ok(trials.commit_on_disk(checkout, &paths)?)
 }

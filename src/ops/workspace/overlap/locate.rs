@@ -1,8 +1,10 @@
 //! Where the work of each owned task is, as far as this clone can see.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::engine::place_of;
+use super::pushed::PushedBranches;
+use crate::engine::{place_of, site_of};
 use crate::error::Result;
 use crate::git::{CheckedOut, Repo};
 use crate::model::{Actor, Branch, CommitId, Sum, Timestamp, Whereabouts};
@@ -17,6 +19,21 @@ pub(super) struct WorkCopy {
     pub checkout: Option<CheckedOut>,
     /// The branch that it is to be merged into.
     pub target: Option<Branch>,
+}
+
+impl WorkCopy {
+    pub fn shares_a_task_with(&self, other: &Self) -> bool {
+        let is_others = |own: &Owned| other.tasks.iter().any(|it| it.task.id == own.task.id);
+        self.tasks.iter().any(is_others)
+    }
+
+    /// One task stands for all that its owner has here.
+    pub fn latest_of_each_owner(&self) -> Vec<&Owned> {
+        let mut latest = Vec::from_iter(&self.tasks);
+        latest.sort_by_key(|owned| (owned.owner.id, Reverse((owned.since, owned.task.number))));
+        latest.dedup_by_key(|owned| owned.owner.id);
+        latest
+    }
 }
 
 #[derive(Clone)]
@@ -43,11 +60,16 @@ pub(super) fn owned_tasks(ledger: &Ledger<'_>) -> Result<Vec<Owned>> {
 
 pub(super) fn locate(ledger: &Ledger<'_>, tasks: &[Owned]) -> Result<Located> {
     let repo = ledger.repo();
-    let with_sum = |checkout: CheckedOut| (place_of(&checkout.worktree.top).sum(), checkout);
+    let mut checkouts = HashMap::new();
+    for checkout in repo.checkouts()? {
+        checkouts.insert(site_of(&checkout.worktree), checkout.clone());
+        checkouts.insert(place_of(&checkout.worktree.top).sum(), checkout);
+    }
     let finder = Finder {
         ledger,
         tasks,
-        checkouts: repo.checkouts()?.into_iter().map(with_sum).collect(),
+        checkouts,
+        pushed: PushedBranches::read(repo),
         main: repo.main_branch(),
     };
     let mut located = Located {
@@ -56,23 +78,23 @@ pub(super) fn locate(ledger: &Ledger<'_>, tasks: &[Owned]) -> Result<Located> {
     };
     let mut positions = HashMap::new();
     for owned in tasks {
-        let checkout = finder.checkout_of(owned)?;
-        let tip = checkout.map(|checkout| checkout.head);
-        let Some(tip) = tip.or_else(|| finder.last_commit_of(&owned.task)) else {
+        let places = finder.places_of(owned)?;
+        if places.is_empty() {
             located.unseen.push(owned.clone());
-            continue;
-        };
-        let top = checkout.map(|checkout| &checkout.worktree.top);
-        let position = *positions.entry((tip, top)).or_insert_with(|| {
-            located.copies.push(WorkCopy {
-                tasks: Vec::new(),
-                tip,
-                checkout: checkout.cloned(),
-                target: owned.task.target.clone().or(finder.main.clone()),
+        }
+        for (tip, checkout) in places {
+            let top = checkout.map(|checkout| &checkout.worktree.top);
+            let position = *positions.entry((tip, top)).or_insert_with(|| {
+                located.copies.push(WorkCopy {
+                    tasks: Vec::new(),
+                    tip,
+                    checkout: checkout.cloned(),
+                    target: owned.task.target.clone().or(finder.main.clone()),
+                });
+                located.copies.len() - 1
             });
-            located.copies.len() - 1
-        });
-        located.copies[position].tasks.push(owned.clone());
+            located.copies[position].tasks.push(owned.clone());
+        }
     }
     Ok(located)
 }
@@ -80,14 +102,29 @@ pub(super) fn locate(ledger: &Ledger<'_>, tasks: &[Owned]) -> Result<Located> {
 struct Finder<'a> {
     ledger: &'a Ledger<'a>,
     tasks: &'a [Owned],
-    /// By the digest of each one's place.
+    /// By the digest of each one's place, and by that of its site.
     checkouts: HashMap<Sum, CheckedOut>,
+    pushed: PushedBranches<'a>,
     main: Option<Branch>,
 }
 
 impl Finder<'_> {
     fn repo(&self) -> &Repo {
         self.ledger.repo()
+    }
+
+    /// Its owner's copy, and an earlier owner's branch as long as that copy lacks some of it.
+    fn places_of(&self, owned: &Owned) -> Result<Vec<(CommitId, Option<&CheckedOut>)>> {
+        let checkout = self.checkout_of(owned)?;
+        let head = checkout.map(|checkout| checkout.head);
+        let own = head.or_else(|| self.last_commit_of(&owned.task));
+        let former = owned.task.former_branch.as_ref();
+        let former = former
+            .filter(|branch| Some(*branch) != owned.task.seen_branch.as_ref())
+            .and_then(|branch| self.pushed.tip(branch))
+            .filter(|tip| own.is_none_or(|own| !self.repo().contains(own, *tip)));
+        let own = own.map(|tip| (tip, checkout)).into_iter();
+        Ok(own.chain(former.map(|tip| (tip, None))).collect())
     }
 
     fn checkout_of(&self, Owned { task, owner, .. }: &Owned) -> Result<Option<&CheckedOut>> {
@@ -115,10 +152,9 @@ impl Finder<'_> {
         let place = self.ledger.find(&owner.id)?.and_then(|agent| agent.place);
         let place = place.map(|place| place.sum());
         let is_free = |checkout: &&CheckedOut| {
-            let is_anothers = self
-                .tasks
-                .iter()
-                .any(|other| other.task.owners_worktree == place);
+            let site_there = Some(site_of(&checkout.worktree));
+            let mut others = self.tasks.iter();
+            let is_anothers = others.any(|other| other.task.owners_worktree == site_there);
             site.is_none() || (checkout.worktree.is_linked() && !is_anothers)
         };
         Ok(at(place).filter(is_free).or(site))
@@ -145,20 +181,13 @@ impl Finder<'_> {
         let repo = self.repo();
         let is_here = |commit: &CommitId| repo.has_commit(*commit).unwrap_or(false);
         let mut branches = branches_of(task).filter(|name| Some(*name) != self.main.as_ref());
-        let tip = branches.find_map(|name| {
-            // If the two have diverged, the remote's copy is the owner's.
-            repo.furthest(
-                repo.remote_branches(name)
-                    .into_iter()
-                    .chain(repo.local_branch(name)),
-            )
-        });
+        let tip = branches.find_map(|name| self.pushed.tip(name));
         let tip = tip.or(task.last_commit.filter(is_here));
         let goes_on = |snapshot: &CommitId| tip.is_none_or(|tip| repo.contains(*snapshot, tip));
         task.last_snapshot.filter(is_here).filter(goes_on).or(tip)
     }
 }
 
-pub(super) fn branches_of(task: &Whereabouts) -> impl Iterator<Item = &Branch> {
+fn branches_of(task: &Whereabouts) -> impl Iterator<Item = &Branch> {
     task.named_branch.iter().chain(&task.seen_branch)
 }

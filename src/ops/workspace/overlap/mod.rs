@@ -7,8 +7,11 @@
 mod all;
 mod changes;
 mod compare;
+mod heard;
 mod locate;
 mod nearby;
+mod pushed;
 
 pub use self::all::{Overlap, Overlaps, Party, known, overlaps};
-pub use self::nearby::{Occasion, at_the_start, news};
+pub use self::heard::Occasion;
+pub use self::nearby::{at_the_start, news};

@@ -7,26 +7,17 @@ use std::cmp::Reverse;
 
 use gix::bstr::BString;
 
+use super::heard::{self, Occasion};
 use super::locate::{self, Owned, WorkCopy};
 use super::{changes, compare};
 use crate::engine::Context;
 use crate::error::Result;
-use crate::git::{CheckedOut, Status};
-use crate::model::Sum;
+use crate::git::Status;
 use crate::store::Ledger;
 use crate::warning::{Overlapping, Warning};
 
 /// How many of the caller's files are looked for elsewhere.
 const MOST_FILES: usize = 500;
-/// How many of the overlaps that an agent has heard of are remembered, the latest.
-const REMEMBERED: usize = 2000;
-
-/// A moment at which the caller did not ask, and so hears of each overlap only once.
-#[derive(Clone, Copy)]
-pub enum Occasion {
-    Edit,
-    Commit,
-}
 
 /// A warning for each task that overlaps the work in the caller's worktree.
 pub fn at_the_start(cx: &Context, ledger: &Ledger<'_>, status: &Status) -> Result<Vec<Warning>> {
@@ -45,7 +36,7 @@ pub fn at_the_start(cx: &Context, ledger: &Ledger<'_>, status: &Status) -> Resul
 }
 
 /// The same for files that the caller is about to edit or has just committed, but only what they
-/// have not heard on such an occasion. A conflict is news even where the overlap was not.
+/// have not heard on such an occasion.
 pub fn news(
     cx: &Context,
     ledger: &Ledger<'_>,
@@ -56,49 +47,10 @@ pub fn news(
         return Ok(Vec::new());
     };
     let mut found = neighbours.overlapping(cx, ledger, files, Some(occasion))?;
-    if found.is_empty() {
-        return Ok(Vec::new());
-    }
-    let me = cx
-        .me(ledger)?
-        .map(|me| me.id.to_string())
-        .unwrap_or_default();
-    let place = cx
-        .place()
-        .map(|place| place.sum().to_string())
-        .unwrap_or_default();
-    let file = format!("shown/overlaps-{}", Sum::derived(&[&me, &place]));
-    let remembered = std::fs::read_to_string(cx.repo.local_path(&file)).unwrap_or_default();
-    let mut heard = Vec::from_iter(remembered.lines().map(str::to_owned));
-    let heard_before = heard.len();
-    found.retain(|overlap| {
-        let known = heard.len();
-        for key in keys_of(overlap, occasion) {
-            if !heard.contains(&key) {
-                heard.push(key);
-            }
-        }
-        heard.len() > known
-    });
-    if heard.len() > heard_before {
-        let latest = &heard[heard.len().saturating_sub(REMEMBERED)..];
-        // If this fails, they hear it twice.
-        let _ = cx.repo.write_local(&file, latest.join("\n").as_bytes());
+    if !found.is_empty() {
+        found = heard::take_news(cx, cx.me(ledger)?, found, occasion);
     }
     Ok(found.into_iter().map(Warning::Overlap).collect())
-}
-
-fn keys_of(overlap: &Overlapping, occasion: Occasion) -> impl Iterator<Item = String> {
-    let occasion = match occasion {
-        Occasion::Edit => "edit",
-        Occasion::Commit => "commit",
-    };
-    let touched = overlap.paths.iter().map(|path| ("touches", path));
-    let conflicts = overlap.conflicts.iter().map(|path| ("conflicts", path));
-    let task = overlap.task.body();
-    touched
-        .chain(conflicts)
-        .map(move |(how, path)| Sum::derived(&[occasion, task, how, path]).to_string())
 }
 
 /// The caller's worktree, and every other copy of the code in which a task is being worked on.
@@ -109,35 +61,32 @@ struct Neighbours {
 
 impl Neighbours {
     fn find(cx: &Context, ledger: &Ledger<'_>) -> Result<Option<Self>> {
-        let (Ok(worktree), Some(head)) = (cx.repo.worktree(), cx.repo.head()) else {
-            return Ok(None);
-        };
         let tasks = locate::owned_tasks(ledger)?;
         if tasks.is_empty() {
             return Ok(None);
         }
+        let Some(here) = cx.repo.checkout() else {
+            return Ok(None);
+        };
         let is_here = |copy: &WorkCopy| {
             copy.checkout
                 .as_ref()
-                .is_some_and(|checkout| checkout.worktree.top == worktree.top)
+                .is_some_and(|checkout| checkout.worktree.top == here.worktree.top)
         };
-        let (mut own, others): (Vec<_>, Vec<_>) = locate::locate(ledger, &tasks)?
+        let (mut own, mut others): (Vec<_>, Vec<_>) = locate::locate(ledger, &tasks)?
             .copies
             .into_iter()
             .partition(is_here);
+        let own = own.pop().unwrap_or_else(|| WorkCopy {
+            tasks: Vec::new(),
+            tip: here.head,
+            checkout: Some(here),
+            target: cx.repo.main_branch(),
+        });
+        others.retain(|other| !other.shares_a_task_with(&own));
         if others.is_empty() {
             return Ok(None);
         }
-        let own = own.pop().unwrap_or_else(|| WorkCopy {
-            tasks: Vec::new(),
-            tip: head,
-            checkout: Some(CheckedOut {
-                worktree,
-                head,
-                branch: cx.repo.current_branch(),
-            }),
-            target: cx.repo.main_branch(),
-        });
         Ok(Some(Self { own, others }))
     }
 
@@ -173,7 +122,7 @@ impl Neighbours {
         for collision in
             compare::collisions(cx, &all, (0..position).map(|other| [other, position]))?
         {
-            for Owned { task, owner, .. } in &all[collision.pair[0]].copy.tasks {
+            for Owned { task, owner, .. } in all[collision.pair[0]].copy.latest_of_each_owner() {
                 let [paths, conflicts] = collision.lists();
                 found.push(Overlapping {
                     task: task.id,
