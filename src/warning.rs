@@ -7,7 +7,8 @@ use crate::error::Error;
 use crate::model::rules::Omission;
 use crate::model::text::{clip, count, few_of, first_three, listed};
 use crate::model::{
-    Branch, CommitId, Doubt, LeftOut, Line, Name, Refusal, Snapshot, Span, TaskId, Text, Title,
+    Branch, CommitId, Doubt, LeftOut, Line, MessageId, Name, Refusal, Snapshot, Span, TaskId, Text,
+    Title,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -176,6 +177,12 @@ pub enum Warning {
     ImportedWithFaults { task: TaskId, faults: Vec<Line> },
     #[error("{name} was nudged {} ago; this is that nudge", .ago.rough())]
     AlreadyNudged { name: Name, ago: Span },
+    #[error("{task} was still waiting for an answer to {question}")]
+    Unanswered { task: TaskId, question: MessageId },
+    #[error("{task} stays blocked until {by} answers")]
+    StillBlocked { task: TaskId, by: Name },
+    #[error("{0} has never written here, so check the name; `user` stands for the user")]
+    AskedNobody(Name),
     #[error("the parent {task} ({title}) is still open")]
     ParentOpen { task: TaskId, title: Title },
     #[error("{} was already counted", .0.display())]

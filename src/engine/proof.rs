@@ -1,9 +1,11 @@
 //! Asking git about a task as it is completed. Every event passes here, so no way of completing a
 //! task can leave it out.
 
+use serde_json::json;
+
 use crate::error::Result;
 use crate::evidence::{Examiner, Moment};
-use crate::model::{Doubt, Draft, Event, Refusal, TaskId, rules};
+use crate::model::{Doubt, Draft, Event, Refusal, TaskId, rules, secret};
 use crate::store::Ledger;
 
 /// Gives an event that completes a task its proof, and returns the doubts that remain.
@@ -11,21 +13,9 @@ pub(super) fn attach(ledger: &Ledger<'_>, event: &mut Event) -> Result<Vec<(Task
     let Some(task) = rules::task_completed_by(ledger, event)? else {
         return Ok(Vec::new());
     };
-    let repo = ledger.repo();
     let records = Draft::new(ledger);
-    // The backlog is read only if a file has to be looked up in it.
-    let holdings = std::cell::LazyCell::new(|| records.holdings(event.at, repo.case()).ok());
-    let is_anothers = |file: &str| {
-        let holding = holdings
-            .as_ref()
-            .and_then(|holdings| holdings.holder_of(file));
-        holding.is_some_and(|holding| holding.task != task.id)
-    };
-    let findings = Examiner::new(repo, &[&task])?.examine(
-        &task,
-        records.has_done_children(task.id)?,
-        Moment::Completion(&is_anothers),
-    )?;
+    let mut examiner = Examiner::new(ledger.repo(), &[&task], Moment::Completion(event.at))?;
+    let findings = examiner.examine(&task, &records)?;
 
     // The invariant would refuse it too, but cannot say why.
     let policy = records.done_policy()?;
@@ -38,7 +28,12 @@ pub(super) fn attach(ledger: &Ledger<'_>, event: &mut Event) -> Result<Vec<(Task
         }
         .into());
     }
-    event.proof = Some(findings.proof_for(&task));
+    let mut proof = findings.proof_for(&task);
+    // Nobody asked for this commit's subject to be stored, so nobody is there to allow a secret.
+    proof
+        .unlinked
+        .take_if(|link| secret::find_in(&json!(link)).is_some());
+    event.proof = Some(proof);
     let doubts = findings.into_doubts().into_iter();
     Ok(doubts.map(|doubt| (task.id, doubt)).collect())
 }

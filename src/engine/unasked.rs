@@ -114,7 +114,7 @@ impl Context {
     }
 
     /// Has what was just written reach the remote by itself.
-    pub(super) fn push_later(&self) {
+    pub fn push_later(&self) {
         if self.has_background() {
             Chore::Push.make_due(&self.repo);
             self.start_background_for(&[Chore::Push]);

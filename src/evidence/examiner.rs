@@ -1,28 +1,26 @@
 //! From a task to the doubts that it is done.
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use super::history::{Commit, History};
+use super::history::History;
 use super::landing::{self, Landing};
-use super::link;
-use super::mentions::{MentionKind, TaskNames};
 use super::runs::{self, Code};
 use super::target::Target;
+use super::{link, unlinked};
 use crate::error::Result;
-use crate::git::Repo;
+use crate::git::{Detail, Repo};
 use crate::model::text::{clip, few_of};
 use crate::model::{
-    CommitId, DonePolicy, Doubt, DoubtKind, Link, Proof, Task, TaskId, Text, Unknown,
+    CommitId, DonePolicy, Doubt, DoubtKind, Draft, Link, Proof, Task, TaskId, Timestamp, Unknown,
 };
 
 /// When a task is examined.
-#[derive(Clone, Copy)]
-pub enum Moment<'a> {
-    /// As it is being completed, when the checkout counts too, but for the files that the function
-    /// says are another task's.
-    Completion(&'a dyn Fn(&str) -> bool),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    /// As it is being completed, when the checkout and its branch count too.
+    Completion(Timestamp),
     Afterwards,
 }
 
@@ -30,6 +28,7 @@ pub enum Moment<'a> {
 pub struct Findings {
     doubts: Vec<Doubt>,
     landed: Option<CommitId>,
+    unlinked: Option<Link>,
 }
 
 impl Findings {
@@ -51,15 +50,13 @@ impl Findings {
     pub fn proof_for(&self, task: &Task) -> Proof {
         let mut policies = [DonePolicy::Merged, DonePolicy::Verified].into_iter();
         let met = policies.find(|policy| self.refused_by(*policy).is_empty());
-        let other_code = self
-            .doubts
-            .iter()
-            .find(|doubt| doubt.kind == DoubtKind::OtherCode);
+        let mut kinds = self.doubts.iter().map(|doubt| doubt.kind);
         Proof {
             meets: met.unwrap_or(DonePolicy::Anything),
             of: task.evidence_sum(),
             landed: self.landed,
-            other_code: other_code.map(|doubt| Text::clipped(&doubt.evidence)),
+            unlinked: self.unlinked.clone(),
+            other_code: kinds.any(|kind| kind == DoubtKind::OtherCode),
             unknown: Unknown::new(),
         }
     }
@@ -67,27 +64,58 @@ impl Findings {
 
 pub struct Examiner<'r> {
     repo: &'r Repo,
+    moment: Moment,
     history: History<'r>,
     main: OnceCell<Target>,
-    /// For each task, the commit whose message says best that it is that task's.
-    named_by: HashMap<TaskId, CommitId>,
+    /// The last commit of each task's work, where nobody has linked that.
+    unlinked: HashMap<TaskId, Link>,
 }
 
 impl<'r> Examiner<'r> {
     /// Reads as much history as these tasks need. Changing the target costs a pass over that, so
     /// tasks with the same one should be examined one after another.
-    pub fn new(repo: &'r Repo, tasks: &[&Task]) -> Result<Self> {
-        let start_of = |task: &&Task| {
-            let authored = task.commits.iter().map(|link| link.authored);
-            authored.min().unwrap_or(task.created)
-        };
-        let history = History::read_since(repo, tasks.iter().map(start_of).min())?;
-        Ok(Self {
+    pub fn new(repo: &'r Repo, tasks: &[&Task], moment: Moment) -> Result<Self> {
+        let mut examiner = Self {
             repo,
-            named_by: commits_naming(&history, tasks),
-            history,
+            moment,
+            history: History::empty(repo)?,
             main: OnceCell::new(),
-        })
+            unlinked: HashMap::new(),
+        };
+        examiner.find_unlinked(tasks)?;
+        let links = tasks.iter().flat_map(|task| &task.commits);
+        let links = links.chain(examiner.unlinked.values());
+        let start = links.map(|link| link.authored).min();
+        examiner.history = History::read_since(repo, start, Detail::Paths)?;
+        Ok(examiner)
+    }
+
+    fn find_unlinked(&mut self, tasks: &[&Task]) -> Result<()> {
+        let (repo, is_completion) = (self.repo, self.moment != Moment::Afterwards);
+        let mut without_links = tasks.to_vec();
+        without_links.retain(|task| task.commits.is_empty());
+        let named = unlinked::commits_naming(repo, &without_links)?;
+        for task in tasks {
+            if let Some(link) = current_proof(task).and_then(|proof| proof.unlinked.clone()) {
+                self.unlinked.insert(task.id, link);
+                continue;
+            }
+            // Once a task is completed, its branch may go on with other work.
+            let on_its_branch = || unlinked::on_its_branch(repo, task, &self.target_of(task));
+            let on_owners = || unlinked::on_its_owners_branch(repo, task, &self.target_of(task));
+            let named = named.get(&task.id).copied();
+            let commit = match (is_completion, task.commits.is_empty()) {
+                (true, true) => on_its_branch().or(named).or_else(on_owners),
+                (true, false) => on_its_branch(),
+                (false, true) => named.or_else(on_its_branch),
+                (false, false) => None,
+            };
+            let is_unlinked = |id: &CommitId| task.commits.iter().all(|link| link.commit != *id);
+            if let Some(commit) = commit.filter(is_unlinked) {
+                self.unlinked.insert(task.id, link::to(repo, commit)?);
+            }
+        }
+        Ok(())
     }
 
     /// A sprint's branch is deleted once it is merged, and then the main branch has its work.
@@ -98,29 +126,17 @@ impl<'r> Examiner<'r> {
         }
     }
 
-    /// The task's commits: those that are linked, or else the one that names it, or else the tip of
-    /// its branch.
-    pub fn work_of<'t>(&self, task: &'t Task) -> Result<Cow<'t, [Link]>> {
-        if !task.commits.is_empty() {
-            return Ok(Cow::Borrowed(&task.commits));
+    /// The task's commits, oldest first, in whatever order they were linked.
+    pub fn work_of(&self, task: &Task) -> Vec<Link> {
+        let links = task.commits.iter().chain(self.unlinked.get(&task.id));
+        let mut work = Vec::from_iter(links.cloned());
+        let mut all = work.iter();
+        if all.all(|link| self.history.get(link.commit).is_some()) {
+            work.sort_by_key(|link| Reverse(self.history.get(link.commit).map(|it| it.position)));
+        } else {
+            work.sort_by_key(|link| link.authored);
         }
-        let commit = self.named_by.get(&task.id).copied();
-        let commit = commit.or_else(|| self.tip_of_branch(task));
-        let link = commit
-            .map(|commit| link::to(self.repo, commit))
-            .transpose()?;
-        Ok(Cow::Owned(Vec::from_iter(link)))
-    }
-
-    fn tip_of_branch(&self, task: &Task) -> Option<CommitId> {
-        let flow = task.flow.as_ref();
-        let approved = flow.and_then(|flow| flow.approval.as_ref()?.commit);
-        // A host deletes a branch once it is merged.
-        let last_known = approved.filter(|commit| self.repo.has_commit(*commit).unwrap_or(false));
-        let tip = self.repo.branch_tip(task.branch.as_ref()?).or(last_known)?;
-        let start = flow.and_then(|flow| flow.start).or(task.head);
-        let is_new = start.is_none_or(|start| !self.repo.contains(start, tip));
-        is_new.then_some(tip)
+        work
     }
 
     pub fn landing<'l>(&mut self, work: &'l [Link], target: &Target) -> Landing<'l> {
@@ -128,49 +144,66 @@ impl<'r> Examiner<'r> {
         landing::of(self.repo, &self.history, work)
     }
 
-    /// `has_done_children` says that some of its work was done in other tasks, which answer for
-    /// themselves.
-    pub fn examine(
-        &mut self,
-        task: &Task,
-        has_done_children: bool,
-        moment: Moment<'_>,
-    ) -> Result<Findings> {
-        let work = self.work_of(task)?;
-        let mut findings = Findings::default();
+    pub fn examine(&mut self, task: &Task, records: &Draft<'_>) -> Result<Findings> {
+        // Work that was done in other tasks answers for itself.
+        let has_done_children = records.has_done_children(task.id)?;
+        if has_done_children {
+            self.unlinked.remove(&task.id);
+        }
+        let work = self.work_of(task);
+        let mut findings = Findings {
+            unlinked: self.unlinked.get(&task.id).cloned(),
+            ..Findings::default()
+        };
         if has_done_children && work.is_empty() && task.verify.is_empty() {
             return Ok(findings);
         }
         let target = self.target_of(task);
-        match self.landing(&work, &target) {
-            Landing::Landed(commit) => findings.landed = Some(commit),
-            Landing::NoCommit if has_done_children => {}
-            Landing::NoCommit => findings.doubts.push(self.no_commit()),
-            Landing::Elsewhere { link, copy } => {
-                let place = self.whereabouts(task, copy);
-                let evidence = format!(
-                    "{} is not merged into {}: {place}",
-                    named(link),
-                    target.name
-                );
-                findings
-                    .doubts
-                    .push(Doubt::new(DoubtKind::NotMerged, evidence));
-            }
-            Landing::Reverted { link, by } => {
-                let evidence = format!("{} was reverted by {}", named(link), by.short());
-                findings
-                    .doubts
-                    .push(Doubt::new(DoubtKind::Reverted, evidence));
-            }
+        let landing = self.landing(&work, &target);
+        if let Landing::Landed(commit) = landing {
+            findings.landed = Some(commit);
         }
-        let doubts = self.doubts_of_runs(task, &work, findings.landed, moment);
+        if !(has_done_children && work.is_empty()) {
+            findings
+                .doubts
+                .extend(self.doubt_of(task, &landing, &target));
+        }
+        let doubts = self.doubts_of_runs(task, &work, findings.landed, records);
         findings.doubts.extend(doubts);
         Ok(findings)
     }
 
+    fn doubt_of(&self, task: &Task, landing: &Landing<'_>, target: &Target) -> Option<Doubt> {
+        let name = &target.name;
+        let (kind, evidence) = match *landing {
+            Landing::NoCommit => return Some(self.no_commit()),
+            Landing::Landed(_) if target.is_a_guess => (
+                DoubtKind::NoMainBranch,
+                format!("its work is on {name}, but nothing says that this is the main branch"),
+            ),
+            Landing::Landed(_) => return None,
+            Landing::Elsewhere { link, copy } => {
+                let place = self.whereabouts(task, copy);
+                let evidence = format!("{} is not merged into {name}: {place}", named(link));
+                (DoubtKind::NotMerged, evidence)
+            }
+            Landing::Reverted { link, by } => (
+                DoubtKind::Reverted,
+                format!("{} was reverted by {}", named(link), by.short()),
+            ),
+            Landing::OutOfSight(link) => (
+                DoubtKind::ShallowHistory,
+                format!(
+                    "this shallow clone cannot tell whether {} is merged",
+                    named(link)
+                ),
+            ),
+        };
+        Some(Doubt::new(kind, evidence))
+    }
+
     fn no_commit(&self) -> Doubt {
-        let evidence = if self.history.is_shallow {
+        let evidence = if self.history.is_shallow() {
             "no commit is linked to it, and none of this shallow history names it"
         } else {
             "no commit is linked to it or names it"
@@ -186,7 +219,7 @@ impl<'r> Examiner<'r> {
         if !branches.is_empty() {
             return format!("it is on {}", few_of(&branches));
         }
-        let nowhere = if self.history.is_shallow {
+        let nowhere = if self.history.is_shallow() {
             "this shallow clone has it on no branch"
         } else {
             "this clone has it on no branch"
@@ -206,44 +239,56 @@ impl<'r> Examiner<'r> {
         task: &Task,
         work: &[Link],
         landed: Option<CommitId>,
-        moment: Moment<'_>,
+        records: &Draft<'_>,
     ) -> Vec<Doubt> {
         let run = match runs::passing_run(task) {
             Ok(run) => run,
             Err(doubts) => return doubts,
         };
-        let code = |head, is_anothers| Code {
-            repo: self.repo,
-            task,
-            last: work
-                .last()
-                .map(|link| link.commit)
-                .into_iter()
-                .chain(landed)
-                .collect(),
-            files: self.files_of(work),
-            head,
-            is_anothers,
-        };
-        let difference = match (moment, &task.proof) {
-            (Moment::Completion(is_anothers), _) => {
-                code(self.repo.head(), is_anothers).difference_from(run)
-            }
+        let difference = match (self.moment, current_proof(task)) {
             // The commit that was tested may be in no other clone than the one that completed it.
-            (Moment::Afterwards, Some(proof)) if proof.of == task.evidence_sum() => {
-                proof.other_code.as_ref().map(Text::to_string)
+            (Moment::Afterwards, Some(proof)) => proof.other_code.then(|| runs::on_other_code(run)),
+            (Moment::Afterwards, None) => self.code(task, work, landed).difference_from(run),
+            (Moment::Completion(now), _) => {
+                // The backlog is read only if a file has to be looked up in it.
+                let holdings = LazyCell::new(|| records.holdings(now, self.repo.case()).ok());
+                let holder_of = |file: &str| Some(holdings.as_ref()?.holder_of(file)?.task);
+                let code = Code {
+                    head: self.repo.head(),
+                    holder_of: &holder_of,
+                    ..self.code(task, work, landed)
+                };
+                code.difference_from(run)
             }
-            (Moment::Afterwards, _) => code(None, &|_| false).difference_from(run),
         };
         Vec::from_iter(difference.map(|evidence| Doubt::new(DoubtKind::OtherCode, evidence)))
     }
 
-    fn files_of<'a>(&'a self, work: &'a [Link]) -> BTreeSet<&'a str> {
-        let commits = work.iter().filter_map(|link| self.history.get(link.commit));
-        let sampled = work.iter().flat_map(|link| link.lines.keys());
+    fn code<'a>(&'a self, task: &'a Task, work: &'a [Link], landed: Option<CommitId>) -> Code<'a> {
+        let made = work.last().map(|link| link.commit);
+        let copy = || Some(self.history.find(work.last()?)?.0.id);
+        let present = landed.or_else(copy).or(made);
+        let commits = work.iter().map(|link| link.commit).chain(present);
+        let commits = commits.filter_map(|id| self.history.get(id));
+        let sampled = work.iter().flat_map(Link::files);
         let files = commits.flat_map(|commit| &commit.paths).chain(sampled);
-        files.map(String::as_str).collect()
+        Code {
+            repo: self.repo,
+            task,
+            made,
+            present,
+            beneath: present.and_then(|id| self.history.get(id)?.parent()),
+            files: BTreeSet::from_iter(files.map(String::as_str)),
+            head: None,
+            holder_of: &|_| None,
+        }
     }
+}
+
+/// What was found at its completion, unless its evidence has changed since.
+fn current_proof(task: &Task) -> Option<&Proof> {
+    let proof = task.proof.as_ref();
+    proof.filter(|proof| proof.of == task.evidence_sum())
 }
 
 fn named(link: &Link) -> String {
@@ -252,32 +297,4 @@ fn named(link: &Link) -> String {
         link.commit.short(),
         clip(&link.subject, 60)
     )
-}
-
-/// For each task with no links, the newest commit since it was added that closes it or has its
-/// trailer, or else that mentions it.
-fn commits_naming(history: &History<'_>, tasks: &[&Task]) -> HashMap<TaskId, CommitId> {
-    let unlinked = tasks.iter().filter(|task| task.commits.is_empty());
-    let added: HashMap<_, _> = unlinked
-        .clone()
-        .map(|task| (task.id, history.since(task)))
-        .collect();
-    if added.is_empty() {
-        return HashMap::new();
-    }
-    let names = TaskNames::of(unlinked.copied());
-    let mut telling = HashMap::new();
-    let mut named = HashMap::new();
-    let is_work = |commit: &&Commit| !commit.is_revert;
-    for commit in history.commits.iter().rev().filter(is_work) {
-        for (task, kind) in names.find(&commit.message) {
-            match kind {
-                _ if !added[&task](commit) => None,
-                MentionKind::Closes | MentionKind::Trailer => telling.insert(task, commit.id),
-                MentionKind::Plain | MentionKind::Replaces => named.insert(task, commit.id),
-            };
-        }
-    }
-    named.extend(telling);
-    named
 }

@@ -4,10 +4,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use super::link::has_lines_in;
+use super::link;
 use super::target::Target;
 use crate::error::Result;
-use crate::git::{Files, Logged, Repo};
+use crate::git::{Detail, Files, Logged, ObjectId, Repo};
 use crate::model::{CommitId, Link, Task, Timestamp};
 
 /// This many commits from before the oldest task are read too. They show how alike unrelated work
@@ -68,7 +68,7 @@ impl Commit {
         }
     }
 
-    fn parent(&self) -> Option<CommitId> {
+    pub(super) fn parent(&self) -> Option<CommitId> {
         self.parents.first().copied()
     }
 
@@ -95,7 +95,8 @@ pub struct History<'r> {
     by_path: HashMap<String, Vec<usize>>,
     by_authored: HashMap<Timestamp, Vec<usize>>,
     pub target: Target,
-    pub is_shallow: bool,
+    /// The commits at which a shallow clone's history ends.
+    cut_at: Vec<ObjectId>,
 }
 
 impl<'r> History<'r> {
@@ -104,7 +105,7 @@ impl<'r> History<'r> {
         let mut history = Self::empty(repo)?;
         if let Some(oldest) = tasks.iter().map(|task| task.created).min() {
             let mut earlier = 0;
-            repo.log(&HIDDEN_BRANCHES, None, |logged| {
+            repo.log(&HIDDEN_BRANCHES, None, Detail::Paths, |logged| {
                 earlier += usize::from(logged.committed < oldest);
                 history.push(logged);
                 progress(history.commits.len());
@@ -120,10 +121,14 @@ impl<'r> History<'r> {
     }
 
     /// Only the commits since `time`, which takes no longer in an old project than in a new one.
-    pub(super) fn read_since(repo: &'r Repo, time: Option<Timestamp>) -> Result<Self> {
+    pub(super) fn read_since(
+        repo: &'r Repo,
+        time: Option<Timestamp>,
+        detail: Detail,
+    ) -> Result<Self> {
         let mut history = Self::empty(repo)?;
         if time.is_some() {
-            repo.log(&HIDDEN_BRANCHES, time, |logged| {
+            repo.log(&HIDDEN_BRANCHES, time, detail, |logged| {
                 history.push(logged);
                 ControlFlow::Continue(())
             })?;
@@ -131,7 +136,7 @@ impl<'r> History<'r> {
         Ok(history)
     }
 
-    fn empty(repo: &'r Repo) -> Result<Self> {
+    pub(super) fn empty(repo: &'r Repo) -> Result<Self> {
         Ok(Self {
             repo,
             commits: Vec::new(),
@@ -139,8 +144,18 @@ impl<'r> History<'r> {
             by_path: HashMap::new(),
             by_authored: HashMap::new(),
             target: Target::default(),
-            is_shallow: !repo.shallow_commits()?.is_empty(),
+            cut_at: repo.shallow_commits()?,
         })
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        !self.cut_at.is_empty()
+    }
+
+    /// Whether what happened at `time` may lie beyond the end of a shallow history.
+    pub(super) fn is_cut_after(&self, time: Timestamp) -> bool {
+        let mut ends = self.cut_at.iter().filter_map(|id| self.get(CommitId(*id)));
+        ends.any(|end| end.time >= time)
     }
 
     fn push(&mut self, logged: Logged) {
@@ -322,7 +337,7 @@ impl<'r> History<'r> {
 
     /// The commits that have the link's author's time or change one of its files, oldest first.
     fn possible_copies(&self, link: &Link) -> impl Iterator<Item = &Commit> {
-        let by_path = link.lines.keys().filter_map(|path| self.by_path.get(path));
+        let by_path = link.files().filter_map(|path| self.by_path.get(path));
         let lists = by_path.chain(self.by_authored.get(&link.authored));
         let positions = BTreeSet::from_iter(lists.flatten());
         let commits = positions.into_iter().rev().map(|at| &self.commits[*at]);
@@ -338,12 +353,7 @@ impl<'r> History<'r> {
         if let Some(copy) = commits.iter().find(|commit| self.is_copy(link, commit)) {
             return Some((copy, LinkState::Rewritten));
         }
-        let touches = |commit: &Commit| {
-            commit
-                .paths
-                .iter()
-                .any(|path| link.lines.contains_key(path))
-        };
+        let touches = |commit: &Commit| link.files().any(|path| commit.paths.contains(path));
         let mut nearest = commits.iter().filter(|commit| touches(commit)).take(50);
         let squash = nearest.find(|commit| self.is_squash(link, commit))?;
         Some((squash, LinkState::Squashed))
@@ -356,18 +366,20 @@ impl<'r> History<'r> {
         // An amend keeps both of those, so a commit that is still on a branch may hold more.
         self.get(link.commit).is_none_or(|own| {
             let is_alike = own.paths.iter().all(|path| commit.paths.contains(path));
-            is_alike && has_lines_in(self.repo, link, commit.id)
+            is_alike && link::is_in(self.repo, link, commit.id)
         })
     }
 
     fn is_squash(&self, link: &Link, commit: &Commit) -> bool {
-        // Two commits may well have one subject, so that counts only once the linked one is gone.
-        let skipped = usize::from(self.get(link.commit).is_some());
-        let mut listed = commit.message.lines().skip(skipped);
-        if listed.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject) {
+        let is_in = |commit| link::is_in(self.repo, link, commit);
+        if is_in(commit.id) && !commit.parent().is_some_and(is_in) {
             return true;
         }
-        let has_lines = |commit| has_lines_in(self.repo, link, commit);
-        has_lines(commit.id) && !commit.parent().is_some_and(has_lines)
+        // One that lists the subject may have little left of the lines. With none at all it is other
+        // work, since many a commit is called "Fix tests".
+        let mut listed = commit.message.lines();
+        let traces = |commit| link::traces_in(self.repo, link, commit).len();
+        listed.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject)
+            && traces(commit.id) > commit.parent().map_or(0, traces)
     }
 }

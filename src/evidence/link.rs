@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::error::Result;
-use crate::git::{Files, Repo};
+use crate::git::{Files, ObjectId, Repo};
 use crate::model::text::clip;
 use crate::model::{CommitId, Link, Sum, Unknown, limits};
 
@@ -35,33 +35,65 @@ pub fn to(repo: &Repo, commit: CommitId) -> Result<Link> {
             lines.insert(path.to_owned(), added.into_iter().take(LINES).collect());
         }
     }
+    let mut outcomes = BTreeMap::new();
+    if lines.is_empty() {
+        let changed = BTreeSet::from_iter(repo.files_changed_by(&[commit])?);
+        for path in changed.into_iter().take(FILES) {
+            let outcome = sum_at(repo, commit, &path);
+            outcomes.insert(path, outcome);
+        }
+    }
     let subject = clip(&patch.subject, 200).into_owned();
     Ok(Link {
         commit,
         subject,
         authored: patch.authored,
         lines,
+        outcomes,
         unknown: Unknown::new(),
     })
 }
 
-/// Whether most of the lines that the link sampled are in the commit's files.
-pub(super) fn has_lines_in(repo: &Repo, link: &Link, commit: CommitId) -> bool {
+/// The digest of a file's name and content. One that is gone has no id.
+pub(super) fn file_sum(path: &str, id: Option<ObjectId>) -> Sum {
+    Sum::derived(&[path, &id.map(|id| id.to_string()).unwrap_or_default()])
+}
+
+pub(super) fn sum_at(repo: &Repo, commit: CommitId, path: &str) -> Sum {
+    file_sum(path, repo.id_at(commit, path).flatten())
+}
+
+/// Those of the link's digests that a commit's files have, each with its file.
+pub(super) fn traces_in<'l>(
+    repo: &Repo,
+    link: &'l Link,
+    commit: CommitId,
+) -> HashSet<(&'l str, Sum)> {
     let files = Files::new(repo, repo.tree_of(commit));
-    let mut found = 0;
-    let mut total = 0;
+    let mut traces = HashSet::new();
     for (path, sampled) in &link.lines {
-        let content = files
-            .read(path, limits::RECORD)
-            .ok()
-            .flatten()
-            .unwrap_or_default();
-        let present: HashSet<_> = String::from_utf8_lossy(&content)
+        let content = files.read(path, limits::RECORD).ok().flatten();
+        let present: HashSet<_> = String::from_utf8_lossy(&content.unwrap_or_default())
             .lines()
             .filter_map(line_sum)
             .collect();
-        found += sampled.iter().filter(|sum| present.contains(sum)).count();
-        total += sampled.len();
+        let found = sampled.iter().filter(|sum| present.contains(sum));
+        traces.extend(found.map(|sum| (path.as_str(), *sum)));
     }
+    for (path, outcome) in &link.outcomes {
+        if sum_at(repo, commit, path) == *outcome {
+            traces.insert((path, *outcome));
+        }
+    }
+    traces
+}
+
+pub(super) fn is_most(found: usize, total: usize) -> bool {
     found * 3 >= total * 2
+}
+
+/// Whether a commit's files have most of what the link sampled.
+pub(super) fn is_in(repo: &Repo, link: &Link, commit: CommitId) -> bool {
+    let total = link.lines.values().map(Vec::len).sum::<usize>() + link.outcomes.len();
+    is_most(traces_in(repo, link, commit).len(), total)
 }

@@ -77,6 +77,20 @@ impl TaskNames {
         }
         found
     }
+
+    /// Whether a subject begins with the task, perhaps after a word such as `feat:`, or has it in
+    /// brackets. "Prepare for X" is not the work of X.
+    pub(super) fn is_labelled(&self, subject: &str, task: TaskId) -> bool {
+        let after_kind = subject.split_once(": ").map(|(_, rest)| rest);
+        let beginnings = [subject].into_iter().chain(after_kind);
+        let first_words = beginnings.filter_map(|text| text.split_whitespace().next());
+        let opened = subject.split(['(', '[']).skip(1);
+        let bracketed = opened.filter_map(|text| text.split([')', ']']).next());
+        let mut named = first_words
+            .chain(bracketed)
+            .flat_map(|label| self.find(label));
+        named.any(|(found, _)| found == task)
+    }
 }
 
 /// An alias such as `auth` or `42` is also a plain word, and counts only where it is pointed at.

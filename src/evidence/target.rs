@@ -8,6 +8,8 @@ pub struct Target {
     pub name: String,
     /// This clone's copy of the branch, and each remote's. Work that any of them holds is merged.
     pub tips: Vec<CommitId>,
+    /// Nothing says that it is the main branch, but that it is checked out.
+    pub is_a_guess: bool,
 }
 
 impl Target {
@@ -15,13 +17,18 @@ impl Target {
         Self {
             name: "HEAD".to_owned(),
             tips: Vec::from_iter(repo.head()),
+            is_a_guess: false,
         }
     }
 
     pub fn main(repo: &Repo) -> Self {
-        match repo.main_branch() {
+        let main = match repo.main_branch() {
             Some(main) => Self::branch(repo, &main),
             None => Self::head(repo),
+        };
+        Self {
+            is_a_guess: repo.main_branch_is_a_guess(),
+            ..main
         }
     }
 
@@ -29,6 +36,7 @@ impl Target {
         Self {
             name: name.to_string(),
             tips: repo.branch_tips(name),
+            is_a_guess: false,
         }
     }
 }

@@ -25,21 +25,32 @@ impl Repo {
 
     /// Whether `target` holds the work of `tip`, as it is or squashed.
     pub fn has_landed(&self, tip: CommitId, target: CommitId) -> bool {
-        if self.contains(target, tip) {
-            return true;
-        }
-        // Later commits may have changed the same lines again, so each recent state of the target
-        // is tried.
-        let recent = self.git([
+        self.contains(target, tip) || self.squashed_states(tip, target).next().is_some()
+    }
+
+    /// The recent states of `target` to which merging `tip` would add nothing, newest first. Each is
+    /// tried, since later commits may have changed the same lines again.
+    pub fn squashed_states(
+        &self,
+        tip: CommitId,
+        target: CommitId,
+    ) -> impl DoubleEndedIterator<Item = CommitId> {
+        let range = format!("{tip}..{target}");
+        let recent = self.git(["rev-list", "--first-parent", "-30", &range]);
+        let states = ids(&recent.text().unwrap_or_default()).into_iter();
+        states.filter(move |state| self.merged_tree(*state, tip) == self.tree_of(*state))
+    }
+
+    /// The last commit on a tip's own line that is not a merge.
+    pub fn last_plain_commit(&self, tip: CommitId) -> Option<CommitId> {
+        self.git([
             "rev-list",
             "--first-parent",
-            "-30",
-            &format!("{tip}..{target}"),
-        ]);
-        let states = ids(&recent.text().unwrap_or_default());
-        states
-            .into_iter()
-            .any(|state| self.merged_tree(state, tip) == self.tree_of(state))
+            "--no-merges",
+            "-1",
+            &tip.to_string(),
+        ])
+        .value()
     }
 
     /// Whether `tip` has work of its own since `old`. Merging `target` in is no such work.
@@ -126,7 +137,7 @@ impl Repo {
     }
 
     /// The tree that merging two commits gives, unless they conflict.
-    fn merged_tree(&self, ours: CommitId, theirs: CommitId) -> Option<ObjectId> {
+    pub fn merged_tree(&self, ours: CommitId, theirs: CommitId) -> Option<ObjectId> {
         self.git([
             "merge-tree",
             "--write-tree",

@@ -76,6 +76,18 @@ impl Repo {
 
     /// The branch that finished work goes to.
     pub fn main_branch(&self) -> Option<Branch> {
+        self.known_main_branch().or_else(|| self.current_branch())
+    }
+
+    /// Whether only HEAD says which of several branches is the main one.
+    pub fn main_branch_is_a_guess(&self) -> bool {
+        self.known_main_branch().is_none()
+            && self
+                .list_refs("refs/heads/")
+                .is_ok_and(|branches| branches.len() > 1)
+    }
+
+    fn known_main_branch(&self) -> Option<Branch> {
         let known = [
             self.config("handoff.mainBranch"),
             self.remote_default_branch(),
@@ -87,10 +99,8 @@ impl Repo {
             .flatten()
             .map(String::as_str)
             .chain(["main", "master", "trunk"]);
-        match names.find(|name| !self.branch_tips(name).is_empty()) {
-            Some(name) => name.parse().ok(),
-            None => self.current_branch(),
-        }
+        let name = names.find(|name| !self.branch_tips(name).is_empty())?;
+        name.parse().ok()
     }
 
     /// The branch that a bare repository's clones take for the main one.

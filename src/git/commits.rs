@@ -1,5 +1,6 @@
 //! What the user's commits hold: their trees, patches and trailers.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 
 use super::{Kind, ObjectId, Repo, Result};
@@ -66,17 +67,24 @@ impl Repo {
     /// The id that each file of the work tree would get in a commit. One that is gone has none.
     pub fn ids_on_disk(&self, paths: &[String]) -> Result<Vec<Option<ObjectId>>> {
         let top = self.work_dir()?;
-        let is_file = Vec::from_iter(paths.iter().map(|path| top.join(path).is_file()));
-        let files = paths.iter().zip(&is_file).filter(|(_, is_file)| **is_file);
-        let hashed = self
-            .git(["hash-object", "--"])
-            .args(files.map(|(path, _)| path))
-            .text()?;
-        let mut ids = hashed.lines().map(|id| id.parse().ok());
-        Ok(is_file
-            .iter()
-            .map(|is_file| if *is_file { ids.next()? } else { None })
-            .collect())
+        let is_file = |path: &&String| {
+            top.join(path)
+                .symlink_metadata()
+                .is_ok_and(|it| it.is_file())
+        };
+        let files = Vec::from_iter(paths.iter().filter(is_file));
+        let hashed = self.git(["hash-object", "--"]).args(&files).text()?;
+        let hashed: HashMap<_, _> = files.into_iter().zip(hashed.lines()).collect();
+        let id_of = |path| match hashed.get(path) {
+            Some(id) => id.parse().ok(),
+            // `hash-object` would follow a link.
+            None => {
+                let target = top.join(path).read_link().ok()?;
+                let target = target.as_os_str().as_encoded_bytes();
+                gix::objs::compute_hash(self.hash_kind(), Kind::Blob, target).ok()
+            }
+        };
+        Ok(paths.iter().map(id_of).collect())
     }
 
     pub fn subject(&self, commit: CommitId) -> Option<String> {

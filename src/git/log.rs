@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::ops::ControlFlow;
 
 use super::{Repo, Result};
-use crate::model::{CommitId, Timestamp};
+use crate::model::{Branch, CommitId, Timestamp};
 
 pub struct Logged {
     pub id: CommitId,
@@ -14,6 +14,13 @@ pub struct Logged {
     pub parents: Vec<CommitId>,
     pub message: String,
     pub paths: Vec<String>,
+}
+
+/// How much is read of each commit. Its paths cost several times as much as its message.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Message,
+    Paths,
 }
 
 impl Logged {
@@ -37,17 +44,18 @@ impl Repo {
         &self,
         hidden: &[&str],
         since: Option<Timestamp>,
+        detail: Detail,
         mut visit: impl FnMut(Logged) -> ControlFlow<()>,
     ) -> Result<()> {
         let mut log = self
             .git([
                 "log",
                 "-z",
-                "--name-only",
                 "--no-renames",
                 "--no-notes",
                 "--no-show-signature",
             ])
+            .args((detail == Detail::Paths).then_some("--name-only"))
             .args([
                 "--date-order",
                 "--root",
@@ -95,6 +103,12 @@ impl Repo {
             .filter(|(_, why)| is_new_commit(why))
             .filter_map(|(id, _)| id.parse().ok())
             .collect()
+    }
+
+    /// Whether a commit was ever made on a branch in this clone, as far as its reflog goes back.
+    pub fn has_committed_on(&self, branch: &Branch) -> bool {
+        let entries = self.reflog_messages(&format!("refs/heads/{branch}"));
+        entries.is_ok_and(|entries| entries.iter().any(|why| is_new_commit(why)))
     }
 
     /// The files that some of `commits` changed. A merge changes none of its own.

@@ -43,7 +43,7 @@ pub use error::{Error, Result};
 pub use gix::ObjectId;
 pub use gix::objs::Kind;
 pub use lfs::is_lfs_pointer;
-pub use log::Logged;
+pub use log::{Detail, Logged};
 pub use network::Waiter;
 pub use repo::Repo;
 pub use restore::{Restore, Trial};

@@ -4,13 +4,15 @@ use std::fmt;
 
 use macro_rules_attribute::apply;
 
-use super::{CommitId, DonePolicy, Sum, Text, Unknown, Verdict};
+use super::{CommitId, DonePolicy, Link, Sum, Unknown, Verdict};
 
 words! {
     DoubtKind("doubt") {
         NoCommit = "no_commit",
         NotMerged = "not_merged",
         Reverted = "reverted",
+        ShallowHistory = "shallow_history",
+        NoMainBranch = "no_main_branch",
         NoVerifyCommand = "no_verify_command",
         NeverVerified = "never_verified",
         VerifyFailed = "verify_failed",
@@ -23,7 +25,11 @@ impl DoubtKind {
     /// The loosest policy that refuses a task with this doubt.
     pub fn refused_from(self) -> DonePolicy {
         match self {
-            Self::NoCommit | Self::NotMerged | Self::Reverted => DonePolicy::Merged,
+            Self::NoCommit
+            | Self::NotMerged
+            | Self::Reverted
+            | Self::ShallowHistory
+            | Self::NoMainBranch => DonePolicy::Merged,
             Self::NoVerifyCommand
             | Self::NeverVerified
             | Self::VerifyFailed
@@ -37,7 +43,11 @@ impl DoubtKind {
         match self {
             Self::Reverted => Verdict::Unfinished,
             Self::NotMerged | Self::VerifyFailed => Verdict::Partial,
-            Self::NoCommit | Self::NeverVerified | Self::OtherCode => Verdict::Unknown,
+            Self::NoCommit
+            | Self::ShallowHistory
+            | Self::NoMainBranch
+            | Self::NeverVerified
+            | Self::OtherCode => Verdict::Unknown,
             Self::NoVerifyCommand | Self::WordOnly => Verdict::Complete,
         }
     }
@@ -74,8 +84,10 @@ pub struct Proof {
     pub of: Sum,
     /// The commit of the task's target that held its work, which a server can look for.
     pub landed: Option<CommitId>,
-    /// How the code that passed the verify commands differed from the task's, if it did.
-    pub other_code: Option<Text>,
+    /// The last commit of its work, if nobody had linked that.
+    pub unlinked: Option<Link>,
+    /// The code that passed the verify commands was not the task's.
+    pub other_code: bool,
     #[serde(flatten)]
     pub unknown: Unknown,
 }

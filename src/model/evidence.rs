@@ -16,8 +16,17 @@ pub struct Link {
     pub authored: Timestamp,
     /// Digests of a sample of the lines that it added to each file, which a squash keeps.
     pub lines: BTreeMap<String, Vec<Sum>>,
+    /// If it added no such line, the digests of its files as it left them.
+    pub outcomes: BTreeMap<String, Sum>,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl Link {
+    /// The files that it is recognised by.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.lines.keys().chain(self.outcomes.keys())
+    }
 }
 
 #[apply(stored)]
@@ -30,10 +39,9 @@ pub struct Verification {
     pub commit: Option<CommitId>,
     /// The work tree held changes that the commit does not.
     pub dirty: bool,
-    /// The first of the files with those changes.
-    pub uncommitted: Vec<String>,
-    /// A digest of what they held, if those are all, by which a later commit of them is known.
-    pub content: Option<Sum>,
+    /// The digest of each file with those changes, by which a later commit of them is known. There
+    /// are none if the files were too many.
+    pub uncommitted: Vec<Sum>,
     /// Commands were run, and it is not only its author's word. Release 0.1.0 does not say.
     pub ran: Option<bool>,
     #[serde(flatten)]
@@ -51,7 +59,6 @@ impl Verification {
             commit,
             dirty: false,
             uncommitted: Vec::new(),
-            content: None,
             ran: Some(false),
             unknown: Unknown::new(),
         }

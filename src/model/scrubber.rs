@@ -21,9 +21,10 @@ const ELLIPSIS: &str = "…";
 /// We clip nothing to fewer characters, so a shorter line trails off as its author wrote it.
 const SHORTEST_CLIP: usize = 60;
 /// The fields whose keys are paths or names that someone chose.
-const MAPS: [&str; 6] = [
+const MAPS: [&str; 7] = [
     "path_kinds",
     "lines",
+    "outcomes",
     "why_left_out",
     "roles",
     "then",

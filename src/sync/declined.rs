@@ -209,8 +209,8 @@ impl Search<'_> {
     }
 }
 
-/// The sets of events to try setting aside, smallest first: those about a record that the server
-/// named, those that the caller asked for, and all.
+/// The sets of events to try setting aside, smallest first: the completion of a task that the server
+/// named, those about any record that it named, those that the caller asked for, and all.
 fn suspects(events: &[Event], said: &str) -> Vec<Vec<EventId>> {
     let is_named = |Event { action, .. }: &Event| {
         action
@@ -228,6 +228,7 @@ fn suspects(events: &[Event], said: &str) -> Vec<Vec<EventId>> {
             .collect()
     };
     let mut sets = vec![
+        those(&|event| is_named(event) && event.proof.is_some()),
         those(&is_named),
         those(&|event| !event.action.is_incidental()),
         those(&|_| true),

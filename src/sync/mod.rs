@@ -35,7 +35,7 @@ pub use self::connection::over_network;
 pub use self::finished::{deleted, drop_finished};
 pub use self::first_push::{FirstPush, Sending, may_push_first, push_first, send};
 pub use self::follow::follow;
-pub use self::progress::{Synced, ahead, last_synced};
+pub use self::progress::{Synced, ahead, has_unsent_completion, last_synced};
 pub use self::pull::{has_taken_in, pull, take_in};
 pub use self::push::push;
 pub use self::redaction::{Redaction, Redactor};

@@ -7,6 +7,7 @@ use super::remote::Remote;
 use crate::error::{Error, Result};
 use crate::git::{ObjectId, Repo};
 use crate::model::{CommitId, EventId};
+use crate::store::LEDGER;
 use crate::store::history::History;
 use crate::store::local::SYNCED;
 use crate::warning::Warning;
@@ -66,6 +67,23 @@ pub fn ahead(repo: &Repo, remote: &Remote, ours: Option<ObjectId>) -> Result<usi
             .count()),
         lead => Ok(lead as usize),
     }
+}
+
+/// Whether a write that the authority lacks completes a task.
+pub fn has_unsent_completion(repo: &Repo, remote: &Remote) -> Result<bool> {
+    let Some(ours) = repo.read_ref(LEDGER)? else {
+        return Ok(false);
+    };
+    for commit in History::new(repo).only_in(ours, remote.tips(repo)?.ledger())? {
+        if commit
+            .events(repo)?
+            .iter()
+            .any(|event| event.proof.is_some())
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// When this clone last heard from the authority.

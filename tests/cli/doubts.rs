@@ -266,3 +266,200 @@ fn whoever_takes_a_task_hears_where_its_prerequisite_is() {
     b.git("pull");
     assert_eq!(b.ok("claim evict --as bo")["warnings"], json!([]));
 }
+
+/// Forty lines, of which a link samples few.
+const MANY: &str = "seq -f 'let tile_%g = 0;' 40";
+
+#[test]
+fn work_is_merged_only_if_all_of_it_is() {
+    for (work, links, merge) in [
+        // Other work with the same subject, in the same file.
+        (
+            "echo 'fn ours() {}' > a.rs; git add .; git commit -m 'Fix tests'; git tag one",
+            "one",
+            "git branch -D topic; echo 'fn theirs() {}' > a.rs; git add .; \
+             git commit -m Other -m '* Fix tests'",
+        ),
+        // It was amended after it was picked.
+        (
+            "$MANY > a.rs; git add .; git commit -m One; git tag old; \
+             echo more >> src/retry.rs; git commit -a --amend -m One; git tag one",
+            "one",
+            "git cherry-pick -x old",
+        ),
+        // Only the last was taken, and they were linked the wrong way round.
+        (
+            "$MANY > a.rs; git add .; git commit -m One; git tag one; \
+             echo 'fn second() {}' > b.rs; git add .; git commit -m Two; git tag two",
+            "one two",
+            "git cherry-pick -n two; git commit -m Other; git branch -D topic",
+        ),
+        (
+            "$MANY > a.rs; git add .; git commit -m One; git tag one; \
+             echo 'fn second() {}' > b.rs; git add .; git commit -m Two; git tag two",
+            "two one",
+            "git merge --squash one; git commit -m Other",
+        ),
+    ] {
+        let repo = with_task("");
+        let work = work.replace("$MANY", MANY);
+        repo.sh(&format!(
+            "git switch -c topic; {work}; git switch main; {merge}"
+        ));
+        println!("{merge}");
+        let links = Vec::from_iter(links.split(' ').map(|link| format!("--commit {link}")));
+        assert_done_with(&repo, &links.join(" "), &["not_merged"]);
+    }
+}
+
+#[test]
+fn a_clone_that_never_had_a_deleting_commit_knows_its_squash_and_the_revert_of_that() {
+    let [a, b, _] = Repo::team();
+    a.ok("add Evict --alias evict");
+    a.sh("git switch -c topic; git rm src/retry.rs; git commit -m Remove");
+    a.ok("done evict --commit HEAD --sync");
+    a.sh("git switch main; git merge --squash topic; git commit -m Other; git push");
+    b.sh("git pull; git handoff sync");
+    assert_eq!(doubts(&b, "evict"), [""; 0]);
+    b.git("revert --no-edit HEAD");
+    assert_eq!(doubts(&b, "evict"), ["reverted"]);
+}
+
+#[test]
+fn a_mention_or_an_empty_branch_is_not_work_but_an_unlinked_commit_on_its_branch_is() {
+    for (subject, expected) in [
+        ("Prepare for ID", &["no_commit"][..]),
+        ("ID: Evict", &[]),
+        ("feat(ID): Evict", &[]),
+    ] {
+        let repo = with_task("");
+        let id = text(&repo.task("evict")["id"]);
+        repo.commit("evict.rs", CODE, &subject.replace("ID", &id));
+        assert_done_with(&repo, "", expected);
+    }
+
+    let empty = with_task("--branch topic");
+    empty.commit("other.rs", CODE, "Other");
+    empty.git("switch -c topic");
+    assert_done_with(&empty, "", &["no_commit"]);
+
+    let named = with_task("--branch topic");
+    named.git("switch -c topic");
+    named.commit("first.rs", "fn begin_here() {}\n", "Begin");
+    named.git("branch -f main");
+    named.commit("evict.rs", CODE, "Work");
+    assert_done_with(&named, "--commit main", &["not_merged"]);
+
+    let owners = with_task("");
+    owners.sh("git switch -c topic; git handoff claim evict");
+    owners.commit("evict.rs", CODE, "Work");
+    assert_done_with(&owners, "", &["not_merged"]);
+    owners
+        .sh("git switch main; git merge --squash topic; git commit -m Other; git branch -D topic");
+    assert_eq!(doubts(&owners, "evict"), [""; 0]);
+}
+
+#[test]
+fn a_run_counts_for_what_has_landed_only_if_that_is_what_it_saw() {
+    let on_main =
+        "git switch main; sed -i.old '1s/.*/first/' evict.rs; rm *.old; git commit -am Main";
+    for (then, expected) in [
+        ("git merge --squash topic; git commit -m Other", &[][..]),
+        ("git switch topic; git rebase main; git branch -f main", &[]),
+        (
+            "git switch topic; echo broken >> evict.rs; git commit -am Break; git switch main; \
+             git merge --squash topic; git commit -m Other",
+            &["other_code"],
+        ),
+        (
+            "git switch topic; echo broken >> evict.rs; git commit -a --amend --no-edit; \
+             git switch main; git merge topic",
+            &["other_code"],
+        ),
+    ] {
+        let repo = with_command();
+        repo.sh(&format!(
+            "{MANY} > evict.rs; git add .; git commit -m Begin; git switch -c topic; \
+             echo 'fn evict_oldest() {{}}' >> evict.rs; git commit -am Work; \
+             git handoff link evict HEAD; git handoff verify evict; {on_main}; {then}"
+        ));
+        println!("{then}");
+        assert_done_with(&repo, "", expected);
+    }
+}
+
+#[test]
+fn notes_and_older_edits_do_not_spoil_a_run_and_no_name_of_a_stray_file_is_stored() {
+    let repo = with_command();
+    repo.sh("echo mine >> src/retry.rs; touch -t 200101010000 src/retry.rs; echo plan > PLAN.md");
+    repo.sh("touch evict.rs; ln -s evict.rs link; git handoff verify evict");
+    repo.sh("git add evict.rs link PLAN.md; git commit -m Work");
+    assert_done_with(&repo, "--commit HEAD", &[]);
+
+    let repo = with_command();
+    repo.commit("evict.rs", CODE, "Work");
+    repo.write("private-name.txt", "");
+    let done = "done evict --commit HEAD --verify";
+    has(
+        &repo.ok(&format!("{done} --dry-run"))["doubts"],
+        "private-name",
+    );
+    has(&repo.ok(done)["doubts"], "private-name");
+    assert!(
+        !repo
+            .git("log -p refs/handoff/ledger")
+            .contains("private-name")
+    );
+}
+
+#[test]
+fn a_failure_of_a_command_that_is_gone_no_longer_counts() {
+    let repo = with_task("--verify false");
+    repo.commit("evict.rs", CODE, "Work");
+    repo.sh(
+        "git handoff verify evict || git handoff update evict --drop-verify false --verify true",
+    );
+    assert_done_with(&repo, "--commit HEAD", &["never_verified"]);
+}
+
+#[test]
+fn a_tasks_own_revert_is_part_of_its_work_unless_nothing_is_left() {
+    let repo = with_task("");
+    repo.commit("first.rs", "fn begin_here() {}\n", "Begin");
+    repo.git("revert --no-edit HEAD");
+    assert_done_with(&repo, "--commit HEAD~ --commit HEAD", &["reverted"]);
+    repo.commit("evict.rs", CODE, "Work");
+    repo.ok("link evict HEAD");
+    assert_eq!(doubts(&repo, "evict"), [""; 0]);
+}
+
+#[test]
+fn a_commit_that_was_linked_by_mistake_can_be_replaced() {
+    let repo = with_task("");
+    repo.commit("evict.rs", CODE, "Work");
+    repo.git("switch -c trial");
+    repo.commit("trial.rs", "fn try_this() {}\n", "Try");
+    assert_done_with(&repo, "--commit HEAD", &["not_merged"]);
+    repo.refuses(2, "link evict main --replaces main~", "linked to the task");
+    repo.ok("link evict main --replaces trial");
+    assert_eq!(doubts(&repo, "evict"), [""; 0]);
+}
+
+#[test]
+fn a_clone_that_cannot_tell_what_is_merged_says_so() {
+    let repo = with_task("");
+    repo.sh("git branch -m develop; git switch -c topic");
+    repo.commit("evict.rs", CODE, "Work");
+    assert_done_with(&repo, "--commit HEAD", &["no_main_branch"]);
+    repo.git("config handoff.mainBranch develop");
+    assert_eq!(doubts(&repo, "evict"), ["not_merged"]);
+
+    let [a, b, _] = Repo::team();
+    a.ok("add Evict --alias evict");
+    a.commit("evict.rs", CODE, "Work");
+    a.ok("done evict --commit HEAD --sync");
+    a.commit("evict.rs", "fn rewritten_since() {}\n", "Rewrite");
+    a.git("push");
+    b.sh("git fetch --depth 1 origin main; git reset --hard origin/main; git handoff sync");
+    assert_eq!(doubts(&b, "evict"), ["shallow_history"]);
+}

@@ -80,7 +80,7 @@ fn merged_takes_a_squash_of_the_code_that_passed() {
     let repo = under("merged", Repo::new());
     repo.git("switch -c topic");
     repo.commit("evict.rs", CODE, "Work");
-    has(&repo.exits(4, "done evict --verify")["error"], "no commit");
+    has(&repo.exits(4, "done evict --verify")["error"], "not merged");
     repo.refuses(
         4,
         "done evict --commit topic",
@@ -188,4 +188,28 @@ fn the_frozen_ledger_with_a_policy_opens_whole_and_keeps_its_rule() {
     repo.ok("add One --alias one --verify true");
     repo.refuses(4, "done one", "never run");
     repo.ok("done one --verify --commit HEAD");
+}
+
+#[test]
+fn a_refused_completion_keeps_its_evidence_and_the_next_one_settles_it() {
+    let [a, _, _] = Repo::guarded_team();
+    let a = under("merged", a);
+    a.commit("evict.rs", CODE, "Work");
+    a.exits(3, "done evict --commit HEAD --verify");
+    assert_eq!(each(&a.ok("conflicts")["conflicts"], "id").len(), 1);
+    a.git("push");
+    assert_eq!(a.ok("done evict")["confirmed"], true);
+    assert_eq!(a.ok("conflicts")["conflicts"], json!([]));
+}
+
+#[test]
+fn a_push_does_not_send_a_completion_ahead_of_its_code() {
+    let [a, b, _] = Repo::guarded_team();
+    let a = under("merged", a);
+    a.ok("hook install");
+    a.commit("evict.rs", CODE, "Work");
+    a.ok("done evict --commit HEAD --verify --no-sync");
+    a.git("push");
+    a.ok("sync");
+    assert_eq!(b.ok("show evict --sync")["task"]["state"], "completed");
 }

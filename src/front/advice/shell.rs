@@ -300,16 +300,18 @@ fn against_doubt(task: TaskId, doubt: DoubtKind) -> String {
         DoubtKind::NoCommit => format!("name its commit with `git handoff link {task} REV`"),
         DoubtKind::NotMerged => "merge it, or run `git fetch` if someone has".into(),
         DoubtKind::Reverted => format!(
-            "do the work again, then {}",
+            "do the work again and {}, or link the revert if it is part of the work",
             run(format!("link {task} REV"))
         ),
+        DoubtKind::ShallowHistory => "run `git fetch --unshallow`".into(),
+        DoubtKind::NoMainBranch => "run `git config handoff.mainBranch NAME`".into(),
         DoubtKind::NoVerifyCommand | DoubtKind::WordOnly => {
             format!("add one with `git handoff update {task} --verify COMMAND`")
         }
         DoubtKind::NeverVerified => run(format!("verify {task}")),
         DoubtKind::VerifyFailed => format!("mend that, then {}", run(format!("verify {task}"))),
         DoubtKind::OtherCode => format!(
-            "commit its work, and ignore or remove stray files; then {}",
+            "with all of its work committed and checked out, {}",
             run(format!("verify {task}"))
         ),
     }

@@ -172,6 +172,9 @@ pub struct Link {
     task: RecordName,
     #[arg(value_name = "REV|URL")]
     target: String,
+    /// Unlink this commit, which was dropped or is not the task's
+    #[arg(long, value_name = "REV")]
+    replaces: Vec<String>,
 }
 
 impl Run for Link {
@@ -179,6 +182,7 @@ impl Run for Link {
         let request = LinkTask {
             task: self.task,
             target: self.target,
+            replaces: self.replaces,
         };
         task_outcomes::changed(
             out,

@@ -140,6 +140,8 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::Unproven { task, doubts, .. } => match doubts.first().map(|doubt| doubt.kind) {
             Some(DoubtKind::NoCommit) => "pass its commits".into(),
             Some(DoubtKind::NotMerged | DoubtKind::Reverted) => "merge its work first".into(),
+            Some(DoubtKind::ShallowHistory) => "in a shell, run `git fetch --unshallow`".into(),
+            Some(DoubtKind::NoMainBranch) => "ask the user to set handoff.mainBranch".into(),
             Some(DoubtKind::NoVerifyCommand) => format!(
                 "no tool takes a command; in a shell, run `git handoff update {task} --verify \
                  COMMAND`, or ask the user"

@@ -9,7 +9,7 @@ use super::world::{World, claim_for, from_json, note, withdraw};
 use crate::model::{Action, Edit, Event, Order, OrderKey, Record, State, TotalsKey, rules};
 
 /// Objects whose keys are data, such as the names of roles.
-const MAPS: [&str; 9] = [
+const MAPS: [&str; 10] = [
     "roles",
     "replaces",
     "tasks",
@@ -18,6 +18,7 @@ const MAPS: [&str; 9] = [
     "after",
     "states",
     "lines",
+    "outcomes",
     "path_kinds",
 ];
 

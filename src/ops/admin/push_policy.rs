@@ -5,11 +5,11 @@ use super::unapproved::{self, BranchUpdate, Breach};
 use crate::engine::Context;
 use crate::error::Result;
 use crate::git::{ObjectId, Repo};
-use crate::model::{Branch, CommitId, Handoff, TaskId};
+use crate::model::{Branch, CommitId, DonePolicy, Draft, Handoff, TaskId};
 use crate::ops::exchange::sync;
 use crate::ops::workflow::approvers::Approvers;
 use crate::store::{LEDGER, Ledger, NOTES, WAITING};
-use crate::sync::{BRANCH, Remote, Sending, Synced, server};
+use crate::sync::{BRANCH, Remote, Sending, Synced, has_unsent_completion, server};
 use crate::warning::Warning;
 
 /// One ref of a push. An absent side is `None`.
@@ -76,7 +76,13 @@ pub fn pre_push(cx: &Context, Push { target, updates }: &Push) -> Result<Vec<Obj
     };
     let has_policy = is_on(&cx.repo) || Approvers::of(&cx.repo).is_some();
     if Remote::configured(&cx.repo).is_some_and(is_target) && !updates.iter().any(is_ours) {
-        let synced = match sync::send(cx, Synced::default()) {
+        let sent = if must_follow_the_code(cx).unwrap_or(false) {
+            cx.push_later();
+            Ok(Sending::Needless)
+        } else {
+            sync::send(cx, Synced::default())
+        };
+        let synced = match sent {
             // The policy goes by what the remote has now.
             Ok(Sending::Needless) if has_policy => cx.pull(),
             sent => sent.map(drop),
@@ -88,6 +94,12 @@ pub fn pre_push(cx: &Context, Push { target, updates }: &Push) -> Result<Vec<Obj
     } else {
         Ok(Vec::new())
     }
+}
+
+/// Under the policy `merged`, a server refuses a completion that arrives before its code.
+fn must_follow_the_code(cx: &Context) -> Result<bool> {
+    let policy = Draft::new(&cx.peek()?.ledger).done_policy()?;
+    Ok(policy == DonePolicy::Merged && has_unsent_completion(&cx.repo, &cx.remote(None)?)?)
 }
 
 /// The reasons for a server to refuse a push.

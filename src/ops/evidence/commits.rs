@@ -3,7 +3,9 @@
 use crate::engine::{Context, Reach, RecordName, Transaction, Written};
 use crate::error::{Error, Result};
 use crate::evidence::link::{self, TRAILER};
-use crate::model::{Action, Holding, Link, Refusal, Reservation, TaskId, Text};
+use crate::model::{
+    Action, CommitId, Holding, InvalidInput, Link, Refusal, Reservation, Task, TaskId, Text,
+};
 use crate::ops::tasks::details::{TaskDetails, changed, write_one};
 use crate::ops::workspace::overlap::{self, Occasion};
 use crate::store::Ledger;
@@ -22,11 +24,18 @@ pub struct LinkTask {
     pub task: RecordName,
     /// A revision, or a URL such as that of the task's pull request.
     pub target: String,
+    /// The ids, or their beginnings, of linked commits that are no longer its work.
+    pub replaces: Vec<String>,
 }
 
-pub fn link(cx: &Context, LinkTask { task, target }: &LinkTask) -> Result<Written<TaskDetails>> {
+pub fn link(cx: &Context, request: &LinkTask) -> Result<Written<TaskDetails>> {
+    let LinkTask {
+        task,
+        target,
+        replaces,
+    } = request;
     let is_url = target.starts_with("https://") || target.starts_with("http://");
-    let link = if is_url {
+    let link = if is_url && replaces.is_empty() {
         None
     } else {
         Some(describe(cx, target)?)
@@ -37,13 +46,32 @@ pub fn link(cx: &Context, LinkTask { task, target }: &LinkTask) -> Result<Writte
         task,
         &("link", target),
         |_, task| match &link {
-            Some(link) => Ok(Action::link(task.id, link.clone())),
+            Some(link) => Ok(Action::Link {
+                task: task.id,
+                link: link.clone(),
+                replaces: replaces
+                    .iter()
+                    .map(|old| linked(cx, task, old))
+                    .collect::<Result<_>>()?,
+            }),
             None => Ok(Action::LinkUrl {
                 task: task.id,
                 url: target.parse()?,
             }),
         },
     )?)
+}
+
+/// The commit of the task that `revision` names, though this clone may not have it.
+fn linked(cx: &Context, task: &Task, revision: &str) -> Result<CommitId> {
+    let resolved = cx.repo.commit(revision);
+    let is_it = |id: &CommitId| {
+        Some(*id) == resolved || (revision.len() >= 7 && id.to_string().starts_with(revision))
+    };
+    let found = task.commits.iter().map(|link| link.commit).find(is_it);
+    let unlinked =
+        || InvalidInput::malformed("commit", revision, "give one that is linked to the task");
+    Ok(found.ok_or_else(unlinked)?)
 }
 
 /// The first of `files` that someone other than the caller has reserved.

@@ -4,6 +4,5 @@ pub mod audit;
 mod commit_message;
 pub mod commits;
 pub mod prerequisites;
-mod tested_checkout;
 pub mod trailers;
 pub mod verify;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::engine::Context;
 use crate::error::Result;
 use crate::evidence::landing::Landing;
-use crate::evidence::{Examiner, Target};
+use crate::evidence::{Examiner, Moment, Target};
 use crate::git::Repo;
 use crate::model::{Draft, Task};
 use crate::store::Ledger;
@@ -24,13 +24,13 @@ fn missing(repo: &Repo, ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Warning>
     if needs.is_empty() || repo.work_dir().is_err() {
         return Ok(Vec::new());
     }
-    let mut examiner = Examiner::new(repo, &Vec::from_iter(&needs))?;
+    let mut examiner = Examiner::new(repo, &Vec::from_iter(&needs), Moment::Afterwards)?;
     let checkout = Target::head(repo);
     let mut warnings = Vec::new();
     for need in needs {
-        let work = examiner.work_of(&need)?;
+        let work = examiner.work_of(&need);
         let whereabouts = match examiner.landing(&work, &checkout) {
-            Landing::NoCommit | Landing::Landed(_) => continue,
+            Landing::NoCommit | Landing::Landed(_) | Landing::OutOfSight(_) => continue,
             Landing::Reverted { by, .. } => format!("it was reverted by {}", by.short()),
             // After a squash, the branch to take it from is the target.
             Landing::Elsewhere { copy, .. } => {
@@ -71,9 +71,12 @@ fn done_with_code(ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Task>> {
 
 /// Whether a task's target holds its work, as far as anything says where that is.
 pub fn is_merged(repo: &Repo, task: &Task) -> Result<bool> {
-    let mut examiner = Examiner::new(repo, &[task])?;
-    let work = examiner.work_of(task)?;
+    let mut examiner = Examiner::new(repo, &[task], Moment::Afterwards)?;
+    let work = examiner.work_of(task);
     let target = examiner.target_of(task);
     let landing = examiner.landing(&work, &target);
-    Ok(matches!(landing, Landing::NoCommit | Landing::Landed(_)))
+    Ok(matches!(
+        landing,
+        Landing::NoCommit | Landing::Landed(_) | Landing::OutOfSight(_)
+    ))
 }

@@ -5,9 +5,9 @@
 
 use std::process::{Command, Stdio};
 
-use super::tested_checkout::TestedCheckout;
 use crate::engine::{Context, Reach, RecordName, Transaction, Written};
 use crate::error::{Error, Result};
+use crate::evidence::checkout::TestedCheckout;
 use crate::model::{Action, Digest, Task, TaskId, Text, Verification};
 use crate::ops::tasks::details::TaskDetails;
 use crate::warning::Warning;

@@ -5,12 +5,15 @@ use serde::Serialize;
 use super::details::TaskDetails;
 use crate::engine::{Context, Reach, RecordName, Transaction, Written};
 use crate::error::{Error, Result};
+use crate::evidence::checkout::TestedCheckout;
 use crate::model::{
-    Action, DonePolicy, Doubt, Draft, Link, Refusal, Task, TaskId, Text, Verification,
+    Action, Conflict, DonePolicy, Doubt, Draft, EventId, Link, Refusal, Task, TaskId, Text,
+    Verification,
 };
 use crate::ops::evidence::commits;
 use crate::ops::evidence::verify::{self, VerifyTask};
 use crate::ops::workspace::completion;
+use crate::warning::Warning;
 
 #[derive(Serialize)]
 pub struct FinishTask {
@@ -85,6 +88,14 @@ fn finish(
 ) -> Result<TaskId> {
     let found = tx.task(&request.task)?;
     let task = found.id;
+    for question in &found.questions {
+        let asked = tx.ledger.find(&question.id)?;
+        let open = asked.filter(|asked| asked.acked.is_empty());
+        tx.cx.warn_all(open.map(|asked| Warning::Unanswered {
+            task,
+            question: asked.id,
+        }));
+    }
     for link in links {
         tx.emit(Action::link(task, link.clone()))?;
     }
@@ -104,17 +115,29 @@ fn finish(
         }
     } else if request.verify && tx.cx.is_dry_run() {
         let text = Verification::text_of(&found.verify);
-        let supposed = Verification {
-            ran: Some(true),
-            ..Verification::stated(tx.actor.clone(), tx.now, text, head)
-        };
+        let holdings = tx.ledger.backlog()?.holdings(tx.now, tx.cx.repo.case());
+        let checkout = TestedCheckout::read(&tx.cx.repo, &found, &holdings)?;
+        let supposed = checkout.into_run(tx.actor.clone(), tx.now, text, true);
         verify::record(tx, task, &supposed)?;
     }
     tx.emit(Action::Done {
         task,
         superseded: request.superseded.clone(),
     })?;
+    drop_refused_completions(tx, task)?;
     Ok(task)
+}
+
+/// The caller's earlier tries, which a server turned down, leave nothing to settle now.
+fn drop_refused_completions(tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {
+    let open = tx.ledger.find_all(tx.ledger.open_keys::<EventId>()?)?;
+    for Conflict { event, .. } in open {
+        let is_a_try = matches!(event.action, Action::Done { task: tried, .. } if tried == task);
+        if is_a_try && event.actor == tx.actor {
+            tx.emit(Action::DropConflict { conflict: event.id })?;
+        }
+    }
+    Ok(())
 }
 
 /// The commands did run, though the task stays open.

@@ -190,6 +190,7 @@ impl Call for Link {
         let request = LinkTask {
             task: self.task.into(),
             target: self.text,
+            replaces: Vec::new(),
         };
         task_outcomes::changed(
             out,

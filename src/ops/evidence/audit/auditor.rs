@@ -421,7 +421,7 @@ impl<'a> Auditor<'a> {
 
     /// A shallow history that does not reach back to where the task began proves nothing.
     fn verdict_by_depth(&self, task: &Task, evidence: &mut Vec<String>) -> Option<Verdict> {
-        if !self.history.is_shallow {
+        if !self.history.is_shallow() {
             return None;
         }
         if task.head.is_some() && self.history.start_of(task) == task.head {

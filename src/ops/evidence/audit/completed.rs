@@ -13,11 +13,10 @@ pub fn doubts(ledger: &Ledger<'_>, tasks: &[&Task]) -> Result<HashMap<TaskId, Ve
     let mut done = tasks.to_vec();
     done.retain(|task| task.is_done());
     done.sort_by_key(|task| task.target());
-    let mut examiner = Examiner::new(ledger.repo(), &done)?;
+    let mut examiner = Examiner::new(ledger.repo(), &done, Moment::Afterwards)?;
     let mut doubts = HashMap::new();
     for task in done {
-        let has_done_children = Draft::new(ledger).has_done_children(task.id)?;
-        let findings = examiner.examine(task, has_done_children, Moment::Afterwards)?;
+        let findings = examiner.examine(task, &Draft::new(ledger))?;
         doubts.insert(task.id, findings.into_doubts());
     }
     Ok(doubts)

@@ -100,7 +100,7 @@ impl<'a> Source<'a> {
                     .map_or(Some(false), |start| self.has(start, &target))
             };
             match self.head.and_then(|head| self.has(head, &target)) {
-                Some(true) if had() == Some(false) && !self.history.is_shallow => {
+                Some(true) if had() == Some(false) && !self.history.is_shallow() => {
                     named.appeared.push(name)
                 }
                 // A bare file name may lie in any folder.
