@@ -194,6 +194,15 @@ impl Screen {
         }
     }
 
+    /// How many lines it takes in a terminal of this many columns.
+    pub fn lines_at(&self, columns: usize) -> usize {
+        let widths = self
+            .lines
+            .iter()
+            .map(|line| line.iter().map(Span::width).sum::<usize>());
+        widths.map(|width| width.div_ceil(columns).max(1)).sum()
+    }
+
     /// Cuts off what would not fit in this many columns.
     pub fn clip_to(&mut self, columns: usize) {
         for line in &mut self.lines {

@@ -246,6 +246,10 @@ impl Task {
         self.owner.as_ref().map(|claim| &claim.by)
     }
 
+    pub fn waits_for(&self, question: MessageId) -> bool {
+        self.questions.iter().any(|asked| asked.id == question)
+    }
+
     /// Where its owner works on it, or did.
     pub fn site(&self) -> Option<&Site> {
         self.owner.as_ref()?.site.as_ref()

@@ -40,6 +40,7 @@ fn type_into_board(repo: &Repo, flags: &str, keys: &str) {
         );
         drawn.extend(&chunk[..length]);
     }
+    has(&String::from_utf8_lossy(&drawn), "\x1b[?2004h");
     keyboard.write_all(keys.as_bytes()).unwrap();
     screen.read_to_end(&mut drawn).unwrap();
     assert!(
@@ -57,7 +58,8 @@ fn a_key_nudges_the_selected_owner_unless_the_board_is_read_only() {
     let before = repo.tip();
     type_into_board(&repo, "--read-only", "nq");
     assert_eq!(repo.tip(), before);
-    type_into_board(&repo, "", "nq");
+    // A `q` that is pasted is no key.
+    type_into_board(&repo, "", "\x1b[200~q\x1b[201~nq");
     assert_eq!(
         each(&repo.ok("inbox --as ann")["messages"], "kind"),
         ["nudge"]

@@ -99,7 +99,8 @@ fn a_busy_night_still_fits_on_one_screen() {
             .all(|line| unicode_width::UnicodeWidthStr::width(line) <= 80),
         "{screen}"
     );
-    has(&screen, "Finished, 3 of 13");
+    has(&screen, "Needs you, 9 of 13");
+    has(&screen, "Finished, 2 of 13");
     has(&screen, "Which font?");
     assert!(repo.text("digest --all").lines().count() > 50);
 }
@@ -169,4 +170,49 @@ fn an_imported_owner_has_its_harness() {
         ["Freya", "Codex"]
     );
     has(&repo.text("board --once"), "Codex");
+}
+
+#[test]
+fn a_long_question_is_shown_whole_if_the_screen_has_room() {
+    let repo = Repo::new();
+    let question = "Which of these fonts? ".repeat(6) + "Or none?";
+    repo.ok(&format!("tell user '{question}' --question --as ann"));
+    has(&repo.text("digest"), &question);
+    repo.ok("tell ann Later");
+    has(&repo.text("render --format html"), &question);
+}
+
+#[test]
+fn whoever_leaves_a_task_blocked_is_told_and_its_present_owner_hears_the_answer() {
+    let repo = the_morning_after();
+    let question = text(&repo.ok("digest")["needs_you"][0]["id"]);
+    let reply = format!("tell Noto --reply-to {question} --as bo");
+    has(
+        &repo.ok(&reply)["warnings"],
+        "stays blocked until Tester answers",
+    );
+    repo.ok("assign labels cy --as ann");
+    let forced = repo.ok(&format!("{reply} --force --reason Away"));
+    assert_eq!(forced["message"]["to"], "ann");
+    has(&repo.ok("inbox --as cy"), "bo has answered the question");
+    assert_eq!(repo.ok("digest")["needs_you"], json!([]));
+
+    let asked = repo.ok("tell Testre Which? --blocks evict --as ann");
+    has(&asked["warnings"], "Testre has never written here");
+    repo.ok("tell user Which? --blocks evict --as ann");
+    has(
+        &repo.ok("done evict --as ann")["warnings"],
+        "still waiting for an answer",
+    );
+    assert!(!repo.text("digest").contains("blocking"));
+}
+
+#[test]
+fn an_owner_who_waits_for_another_agent_counts_as_quiet() {
+    let repo = the_morning_after();
+    at(&repo, "02T22").ok("tell bo Ready? --blocks evict --as ann");
+    assert_eq!(
+        each(&repo.ok("digest")["quiet"][0]["tasks"], "title"),
+        ["Work on evict"]
+    );
 }

@@ -5,7 +5,7 @@ use crate::engine::{Context, Options, RecordName};
 use crate::front::failure::Result;
 use crate::git::ObjectId;
 use crate::model::{MessageId, Name, TaskId, Text};
-use crate::ops::agents::messages::{self, Tell};
+use crate::ops::agents::messages::{self, Receiver, Tell};
 use crate::ops::tasks::edit::{self, ChangeSteps, StepChange};
 use crate::ops::tasks::ownership::{self, AssignStep, AssignTasks};
 use crate::ops::workflow::gate::{self, RuleAtGate};
@@ -144,7 +144,7 @@ impl BoardAction {
                 messages::tell(
                     cx,
                     &Tell {
-                        to: Some(to.clone()),
+                        to: Receiver::Named(to.clone()),
                         text,
                         question: false,
                         blocks: None,

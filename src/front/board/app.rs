@@ -208,6 +208,13 @@ impl App {
         None
     }
 
+    /// Only a prompt takes pasted text, and a line break in it does not send it.
+    pub fn paste(&mut self, text: &str) {
+        for c in text.chars() {
+            self.type_in(KeyCode::Char(if c.is_control() { ' ' } else { c }));
+        }
+    }
+
     fn act(&mut self, key: KeyCode) -> Option<BoardAction> {
         let Row { target, person, .. } = self.rows.get(self.selected)?.clone();
         let mut ask = |prompt| self.prompt = Some((prompt, String::new()));

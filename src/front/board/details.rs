@@ -109,7 +109,8 @@ fn agent(screen: &mut Screen, agent: &Agent, now: Timestamp) {
     if let Some(place) = &agent.place {
         screen.say(format!("Works in {} on {}", place.worktree, place.machine));
     }
-    if let Some(seen) = agent.seen {
+    // Without a report, the first line has said it.
+    if let Some(seen) = agent.seen.filter(|_| agent.availability(now).is_some()) {
         screen.say(format!("Last wrote about {}", view::format::ago(seen, now)));
     }
     for note in agent.report.iter().flat_map(|report| &report.note) {

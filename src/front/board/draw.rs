@@ -180,7 +180,7 @@ fn status(app: &App) -> screen::Span {
         }
         _ if app.read_only => Tone::Faint.of("? keys  / search  Enter steps  q quit"),
         _ => Tone::Faint
-            .of("? keys  / search  Enter steps  x cut  p paste  a approve  n nudge  q quit"),
+            .of("? keys  / search  Enter steps  x cut  a approve  r reply  n nudge  q quit"),
     }
 }
 

@@ -1,10 +1,14 @@
 //! The loop that keeps the board up to date and reads its keys.
 
+use std::io::stdout;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use ratatui::crossterm::event::{self, Event, KeyEventKind};
+use ratatui::crossterm::event::{
+    self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyEventKind,
+};
+use ratatui::crossterm::execute;
 
 use super::action::watching;
 use super::app::{App, Effect};
@@ -42,7 +46,10 @@ pub fn run(invocation: &Invocation, read_only: bool) -> Result<()> {
     }
     // This also restores the terminal on a panic.
     let mut terminal = ratatui::try_init().map_err(terminal_error())?;
-    let outcome = watch(invocation, &first, app, &mut terminal, &stop);
+    // Pasted text would otherwise arrive as keys, and its first `a` would approve a task.
+    let outcome = execute!(stdout(), EnableBracketedPaste)
+        .and_then(|()| watch(invocation, &first, app, &mut terminal, &stop));
+    let _ = execute!(stdout(), DisableBracketedPaste);
     drop(terminal);
     ratatui::restore();
     Ok(outcome.map_err(terminal_error())?)
@@ -106,6 +113,10 @@ fn watch(
         is_dirty = true;
         let effect = match event::read()? {
             Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key),
+            Event::Paste(text) => {
+                app.paste(&text);
+                None
+            }
             _ => None,
         };
         let outcome = match effect {

@@ -12,8 +12,9 @@ use crate::front::report::Report;
 use crate::front::view::channel::told;
 use crate::front::{input, view};
 use crate::model::{Availability, Name, Text};
+use crate::ops::agents::inbox;
+use crate::ops::agents::messages::{self, Receiver};
 use crate::ops::agents::presence::{self, ReportAvailability};
-use crate::ops::agents::{inbox, messages};
 
 #[derive(Args)]
 pub struct Inbox {
@@ -39,7 +40,9 @@ impl Run for Inbox {
 }
 
 #[derive(Args)]
-#[command(override_usage = "git handoff tell [OPTIONS] <NAME|--all> <TEXT|--file FILE>")]
+#[command(
+    override_usage = "git handoff tell [OPTIONS] <NAME|--all|--reply-to ID> <TEXT|--file FILE>"
+)]
 pub struct Tell {
     /// The receiver's name or `user`, unless --all is given, and then the text
     #[arg(value_name = "WORDS", num_args = 0..=2)]
@@ -56,7 +59,7 @@ pub struct Tell {
     /// It is a question, and this task of yours is blocked until the reply
     #[arg(long, value_name = "TASK")]
     blocks: Option<RecordName>,
-    /// The message that it answers
+    /// The message that it answers, whose sender gets it unless you name someone
     #[arg(long, value_name = "ID")]
     reply_to: Option<RecordName>,
 }
@@ -66,8 +69,9 @@ impl Run for Tell {
         let mut words = self.words;
         words.extend(input::text(None, self.file.as_deref())?);
         let (to, text) = match (self.all, &words[..]) {
-            (true, [text]) => (None, text.clone()),
-            (false, [to, text]) => (Some(to.parse()?), text.clone()),
+            (true, [text]) => (Receiver::Everyone, text.clone()),
+            (false, [to, text]) => (Receiver::Named(to.parse()?), text.clone()),
+            (false, [text]) if self.reply_to.is_some() => (Receiver::Asker, text.clone()),
             _ => {
                 let message = "tell takes a name or --all, and one text";
                 return Err(Code::Usage.failure(message, "see `git handoff tell -h`"));

@@ -190,5 +190,10 @@ pub fn told(out: &mut Report, written: Written<Message>, verb: &str) {
         Tone::Name.of(message.to.as_ref().map_or("everyone", |to| &to.name)),
         Tone::Id.of(message.id),
         Tone::Faint.maybe(nonce.map(|nonce| format!("(nonce {nonce})"))),
+        Tone::Busy.maybe(
+            message
+                .blocks
+                .map(|task| format!("({task} is blocked until the reply)")),
+        ),
     ]);
 }

@@ -13,8 +13,9 @@ use crate::model::{Brief, Doubt, Task, Timestamp};
 use crate::ops::agents::digest::{Decision, Digest};
 use crate::ops::agents::presence::AgentDetails;
 
-/// With the headings and the last line, this many rows make 24.
-const ROWS: usize = 15;
+const LINES: usize = 24;
+/// How many rows the later sections keep, however much needs the user.
+const FEWEST_ROWS: usize = 2;
 const COLUMNS: usize = 80;
 const LONGEST_NAME: usize = 12;
 
@@ -77,7 +78,7 @@ pub fn report(out: &mut Report, answer: Answer<Digest>, length: Length, now: Tim
     let is_cut = show_sections(&mut out.screen, sections, length);
     let tokens = match spent.total_tokens.0 {
         0 => "no tokens recorded".to_owned(),
-        total => format!("{} billable tokens of {total}", spent.billable_tokens),
+        total => format!("{total} tokens, {} billable", spent.billable_tokens),
     };
     let more = is_cut.then(|| format!("See {}.", out.adviser.suggest(Suggestion::WholeDigest)));
     out.screen.gap();
@@ -89,36 +90,44 @@ pub fn report(out: &mut Report, answer: Answer<Digest>, length: Length, now: Tim
 
 /// Returns whether some rows did not fit.
 fn show_sections(screen: &mut Screen, sections: [Section; 4], length: Length) -> bool {
-    let rows_with = |most: usize| -> usize {
-        sections
-            .iter()
-            .map(|section| section.rows.len().min(most))
-            .sum()
+    let totals = sections.each_ref().map(|section| section.rows.len());
+    let shown = match length {
+        Length::Whole => totals,
+        Length::OneScreen => rows_that_fit(totals),
     };
-    let most = match length {
-        Length::Whole => usize::MAX,
-        Length::OneScreen => (1..=ROWS)
-            .rfind(|most| rows_with(*most) <= ROWS)
-            .unwrap_or(1),
-    };
-    let is_cut = rows_with(most) < rows_with(usize::MAX);
-    if sections[0].rows.is_empty() {
+    if totals[0] == 0 {
         screen.say("Nothing needs you.");
     }
-    for Section { heading, rows } in sections
-        .into_iter()
-        .filter(|section| !section.rows.is_empty())
-    {
+    for (Section { heading, rows }, most) in sections.into_iter().zip(shown) {
         match rows.len() {
+            0 => continue,
             total if total > most => screen.heading(format!("{heading}, {most} of {total}")),
             _ => screen.heading(heading),
         }
         screen.table("  ", rows.into_iter().take(most));
     }
-    if length == Length::OneScreen {
+    let is_short = screen.lines_at(COLUMNS) + 2 <= LINES;
+    if length == Length::OneScreen && !is_short {
         screen.clip_to(COLUMNS);
     }
-    is_cut
+    shown != totals
+}
+
+/// What needs the user comes first, and the other sections share what is left.
+fn rows_that_fit(totals: [usize; 4]) -> [usize; 4] {
+    let mut shown = totals.map(|total| total.min(FEWEST_ROWS));
+    // Each section has a heading and a gap, even the first when it is empty. The tokens end it.
+    let sections = 1 + totals[1..].iter().filter(|total| **total > 0).count();
+    let mut spare = LINES - 2 * sections - 1 - shown.iter().sum::<usize>();
+    for turns in [0..1, 1..4] {
+        for section in turns.cycle().take(3 * LINES) {
+            if spare > 0 && shown[section] < totals[section] {
+                shown[section] += 1;
+                spare -= 1;
+            }
+        }
+    }
+    shown
 }
 
 fn name(name: &str) -> Span {

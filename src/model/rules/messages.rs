@@ -50,32 +50,53 @@ impl Acting<'_, '_> {
         })
     }
 
-    /// A reply shows that the message was read. If a task waited for it, the task keeps it.
+    /// A reply shows that the message was read. One that asks back answers nothing.
     fn reply(&mut self, asked: &Message, reply: &Message) -> Result<()> {
-        let is_addressee = asked.waits_for(&self.actor);
-        if (is_addressee || self.is_forced())
-            && let Some(mut task) = self.task_blocked_by(asked)?
-        {
-            task.questions.retain(|question| question.id != asked.id);
-            let text = format!(
-                "{}\nThat answers {}: {}",
-                reply.text, asked.from.name, asked.text
-            );
-            self.record_decision(&mut task, Text::clipped(&text));
-            self.draft.put(task.id, task);
+        let may_answer = asked.to.as_ref() == Some(&self.actor) || self.is_forced();
+        if reply.kind != MessageKind::Question && may_answer {
+            self.answer(asked, reply)?;
         }
-        if is_addressee {
+        if asked.waits_for(&self.actor) && self.task_blocked_by(asked)?.is_none() {
             self.ack(asked.id)?;
         }
         Ok(())
+    }
+
+    /// The task that was blocked keeps the answer, and any correction that follows.
+    fn answer(&mut self, asked: &Message, reply: &Message) -> Result<()> {
+        let task = asked.blocks.map(|id| self.draft.find(&id)).transpose()?;
+        let Some(mut task) = task.flatten() else {
+            return Ok(());
+        };
+        task.questions.retain(|question| question.id != asked.id);
+        let text = format!(
+            "{} (asked by {}: {})",
+            reply.text, asked.from.name, asked.text
+        );
+        self.record_decision(&mut task, Text::clipped(&text));
+        if let (Some(owner), Some(told)) = (task.holder(), &reply.to)
+            && ![told, &self.actor].contains(&owner)
+        {
+            let line = format!(
+                "{} has answered the question of {}",
+                self.actor.name, task.id
+            );
+            self.notices.add(owner, task.id, line);
+        }
+        self.draft.put(task.id, task);
+        // It waits no longer for someone in whose place it was answered.
+        self.draft
+            .update(asked.id, |asked| add_new(&mut asked.acked, &asked.to))
     }
 
     fn task_blocked_by(&self, message: &Message) -> Result<Option<Task>> {
         let Some(id) = message.blocks else {
             return Ok(None);
         };
-        let waits = |task: &Task| task.questions.iter().any(|asked| asked.id == message.id);
-        Ok(self.draft.find(&id)?.filter(waits))
+        Ok(self
+            .draft
+            .find(&id)?
+            .filter(|task| task.waits_for(message.id)))
     }
 
     fn next_message_number(&self) -> Result<u64> {

@@ -49,6 +49,22 @@ fn a_forced_reply_answers_for_someone_who_has_gone() {
 }
 
 #[test]
+fn asking_back_answers_nothing_and_a_correction_is_kept_too() {
+    let (mut world, task, question) = blocked();
+    let asks_back = Message {
+        reply_to: Some(question.id),
+        ..world.message(MessageKind::Question, "bo", Some("ann"))
+    };
+    world.does("bo", tell(&asks_back));
+    assert!(waits(&world, task));
+    for _ in 0..2 {
+        let reply = reply(&mut world, "bo", &question);
+        world.does("bo", reply);
+    }
+    assert_eq!(world.task(task).notes.len(), 2);
+}
+
+#[test]
 fn a_blocking_question_cannot_be_acknowledged_until_its_task_is_completed() {
     let (mut world, task, question) = blocked();
     let ack = Action::Ack {

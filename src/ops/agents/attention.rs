@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
+use super::messages;
 use super::presence::{self, AgentDetails};
 use crate::engine::Context;
 use crate::error::Result;
 use crate::model::{
     Agent, AgentId, Brief, Conflict, Handoff, HandoffId, HandoffState, InboxItem, InboxKey,
-    Mailbox, Message, MessageKind, Span, Timestamp,
+    Mailbox, Message, MessageKind, Span, TaskId, Timestamp,
 };
 use crate::ops::workflow::gate;
 use crate::store::Ledger;
@@ -51,6 +52,17 @@ pub enum Attention {
     Expired(Brief),
 }
 
+impl Attention {
+    fn holds_up(&self) -> Option<TaskId> {
+        match self {
+            Self::Approval(task) => Some(task.id),
+            Self::Question(question) => question.blocks,
+            Self::Handoff(handoff) => handoff.task,
+            Self::Conflict(_) | Self::Expired(_) => None,
+        }
+    }
+}
+
 pub struct Standing {
     pub needs_you: Vec<Attention>,
     /// Longest first, each with the tasks that are up to them.
@@ -60,7 +72,6 @@ pub struct Standing {
 /// It reads no finished work, and no clock but `now`.
 pub fn standing(ledger: &Ledger<'_>, audience: &Audience, now: Timestamp) -> Result<Standing> {
     let approvals = gate::waiting(ledger)?;
-    let quiet = quiet(ledger, audience, &approvals, now)?;
     let mut needs_you = Vec::from_iter(approvals.into_iter().map(Attention::Approval));
     let (questions, conflicts) = in_inboxes(ledger, audience, now)?;
     needs_you.extend(questions.into_iter().map(Box::new).map(Attention::Question));
@@ -74,6 +85,7 @@ pub fn standing(ledger: &Ledger<'_>, audience: &Audience, now: Timestamp) -> Res
     let backlog = ledger.backlog_at(now)?;
     let expired = backlog.open().filter(|task| task.lease_expired(now));
     needs_you.extend(expired.cloned().map(Attention::Expired));
+    let quiet = quiet(ledger, audience, &needs_you, now)?;
     Ok(Standing { needs_you, quiet })
 }
 
@@ -102,7 +114,8 @@ fn in_inboxes(
                 if is_unanswered
                     && (message.to.is_some() || !audience.includes(ledger, message.from.id)?)
                 {
-                    questions.push(message);
+                    let blocks = messages::blocked_by(ledger, &message)?;
+                    questions.push(Message { blocks, ..message });
                 }
             }
             InboxItem::Conflict(id) if is_theirs => conflicts.extend(ledger.find(&id)?),
@@ -129,20 +142,18 @@ fn handoffs(ledger: &Ledger<'_>, audience: &Audience) -> Result<Vec<Handoff>> {
     Ok(waiting)
 }
 
-/// An owner who waits for an answer or an approval has reason to be quiet.
+/// An owner who waits for the user has reason to be quiet.
 fn quiet(
     ledger: &Ledger<'_>,
     audience: &Audience,
-    approvals: &[Brief],
+    needs_you: &[Attention],
     now: Timestamp,
 ) -> Result<Vec<AgentDetails>> {
     let is_silent = |agent: &Agent| agent.seen.is_none_or(|seen| now.since(seen) > QUIET_AFTER);
+    let held_up = Vec::from_iter(needs_you.iter().filter_map(Attention::holds_up));
     let mut quiet = Vec::new();
     for mut details in presence::all(ledger)? {
-        let is_at_gate = |task: &Brief| approvals.iter().any(|waiting| waiting.id == task.id);
-        details
-            .tasks
-            .retain(|task| !task.awaits_an_answer() && !is_at_gate(task));
+        details.tasks.retain(|task| !held_up.contains(&task.id));
         let is_reader =
             details.agent.seen.is_some() && audience.includes(ledger, details.agent.id)?;
         if !details.tasks.is_empty() && is_silent(&details.agent) && !is_reader {

@@ -3,7 +3,8 @@
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh, lookup};
 use crate::error::{Error, Noun, Result};
 use crate::model::workflow::USER;
-use crate::model::{Action, Actor, Message, MessageId, MessageKind, Name, Text};
+use crate::model::{Action, Actor, Message, MessageId, MessageKind, Name, Task, TaskId, Text};
+use crate::store::Ledger;
 use crate::warning::Warning;
 
 fn post(tx: &mut Transaction<'_>, message: Message) -> Result<MessageId> {
@@ -18,9 +19,15 @@ fn told(saved: &Saved<'_, MessageId>) -> Result<Written<Message>> {
     Ok(saved.outcome(saved.ledger.require(&saved.value)?))
 }
 
+pub enum Receiver {
+    Named(Name),
+    Everyone,
+    /// Whoever sent the message that this one answers.
+    Asker,
+}
+
 pub struct Tell {
-    /// With none, everyone.
-    pub to: Option<Name>,
+    pub to: Receiver,
     pub text: Text,
     /// It wants an answer.
     pub question: bool,
@@ -38,7 +45,11 @@ pub fn tell(cx: &Context, request: &Tell) -> Result<Written<Message>> {
         reply_to,
     } = request;
     text.check_filled("message")?;
-    if blocks.is_some() && to.is_none() {
+    let name = match to {
+        Receiver::Named(name) => Some(name),
+        Receiver::Everyone | Receiver::Asker => None,
+    };
+    if blocks.is_some() && matches!(to, Receiver::Everyone) {
         return Err(Error::BlocksOnEveryone);
     }
     let kind = if *question || blocks.is_some() {
@@ -51,33 +62,67 @@ pub fn tell(cx: &Context, request: &Tell) -> Result<Written<Message>> {
         Some(task) => format!("tell, blocking {}", &**task),
         None => "tell".to_owned(),
     };
-    told(
-        &cx.write(Reach::Shared, &(verb, to, text, question, reply_to), |tx| {
+    let saved = cx.write(
+        Reach::Shared,
+        &(verb, name, text, question, reply_to),
+        |tx| {
             let mut message =
                 Message::new(fresh(), kind, tx.actor.clone(), None, tx.now, text.clone());
-            if let Some(name) = to {
-                message.to = Some(addressee(tx, name)?);
-            }
-            if let Some(name) = reply_to {
-                message.reply_to = Some(lookup::message(&tx.ledger, name)?.id);
-            }
+            let asked = reply_to
+                .as_ref()
+                .map(|id| lookup::message(&tx.ledger, id))
+                .transpose()?;
+            message.reply_to = asked.as_ref().map(|asked| asked.id);
+            message.to = match to {
+                Receiver::Named(name) => Some(addressee(tx, name)?),
+                Receiver::Everyone => None,
+                Receiver::Asker => asked.map(|asked| asked.from),
+            };
             if let Some(name) = blocks {
                 message.blocks = Some(tx.task(name)?.id);
             }
             post(tx, message)
-        })?,
-    )
+        },
+    )?;
+    let told = told(&saved)?;
+    cx.warn_all(why_blocked(cx, &saved.ledger, &told.value)?);
+    Ok(told)
+}
+
+/// What keeps a task blocked, where the author of `message` may think otherwise.
+fn why_blocked(cx: &Context, ledger: &Ledger<'_>, message: &Message) -> Result<Option<Warning>> {
+    if let (Some(_), Some(to)) = (message.blocks, &message.to) {
+        let is_known = has_written(ledger, to)? || *to == cx.user(ledger)?;
+        return Ok((!is_known).then(|| Warning::AskedNobody(to.name.clone())));
+    }
+    let Some(asked) = ledger.find_all(message.reply_to)?.pop() else {
+        return Ok(None);
+    };
+    let is_answer = message.from != asked.from && message.kind != MessageKind::Question;
+    Ok(match (blocked_by(ledger, &asked)?, asked.to) {
+        (Some(task), Some(to)) if is_answer => Some(Warning::StillBlocked { task, by: to.name }),
+        _ => None,
+    })
+}
+
+/// The task that still waits for a reply to `question`.
+pub(super) fn blocked_by(ledger: &Ledger<'_>, question: &Message) -> Result<Option<TaskId>> {
+    let task = ledger.find_all(question.blocks)?.pop();
+    let waits = |task: &Task| task.waits_for(question.id) && question.acked.is_empty();
+    Ok(task.filter(waits).map(|task| task.id))
+}
+
+fn has_written(ledger: &Ledger<'_>, actor: &Actor) -> Result<bool> {
+    Ok(ledger
+        .find(&actor.id)?
+        .is_some_and(|agent| agent.seen.is_some()))
 }
 
 /// An agent need not know what its user is called, so `user` stands for them unless someone has
 /// written under that very name.
 fn addressee(tx: &Transaction<'_>, name: &Name) -> Result<Actor> {
     let named = tx.actor_named(name)?;
-    let has_written = tx
-        .ledger
-        .find(&named.id)?
-        .is_some_and(|agent| agent.seen.is_some());
-    if name.eq_ignore_ascii_case(USER) && !has_written {
+    if name.eq_ignore_ascii_case(USER) && !has_written(&tx.ledger, &named)? {
         tx.cx.user(&tx.ledger)
     } else {
         Ok(named)

@@ -10,8 +10,9 @@ use crate::front::mcp::arguments::usage;
 use crate::front::mcp::tool::Call;
 use crate::front::report::Report;
 use crate::front::view;
+use crate::ops::agents::inbox;
+use crate::ops::agents::messages::{self, Receiver};
 use crate::ops::agents::presence::{self, ReportAvailability};
-use crate::ops::agents::{inbox, messages};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Tell {
@@ -33,11 +34,14 @@ pub struct Tell {
 
 impl Call for Tell {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        if self.to.is_some() == self.all {
-            return Err(usage("tell takes either to or all"));
-        }
+        let to = match (parse::optional(self.to)?, self.all) {
+            (Some(name), false) => Receiver::Named(name),
+            (None, true) => Receiver::Everyone,
+            (None, false) if self.reply_to.is_some() => Receiver::Asker,
+            _ => return Err(usage("tell takes either to or all")),
+        };
         let request = messages::Tell {
-            to: parse::optional(self.to)?,
+            to,
             text: self.text.parse()?,
             question: self.question,
             blocks: self.blocks.map(RecordName::from),

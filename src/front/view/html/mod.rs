@@ -61,6 +61,7 @@ fn page(
             h1 { "Handoff" }
             @if tasks.is_empty() {
                 p { "There are no tasks yet. Begin with " code { "git handoff add" } "." }
+                (standing::needs_you(&standing.needs_you))
             } @else {
                 span.soft { "As of " (moment(*as_of)) " UTC" }
                 div.cards.figures {
