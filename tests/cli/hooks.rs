@@ -320,3 +320,15 @@ fn the_guard_lets_the_owners_work_be_merged_in() {
     bo.sh("git merge hers || git add both; echo b > src/a; git add src; ! git commit --no-edit");
     bo.sh("git checkout hers src; git commit --no-edit");
 }
+
+#[test]
+fn of_two_tasks_a_commit_belongs_to_the_one_that_was_claimed_on_its_branch() {
+    let repo = Repo::new();
+    repo.ok("hook install");
+    for name in ["one", "two"] {
+        let tree = repo.worktree(name);
+        let id = text(&tree.ok(&format!("add Work-{name} --claim"))["task"]["id"]);
+        tree.commit(name, "x", "Work");
+        has(&tree.git("log -1"), &format!("Handoff-Task: {id}"));
+    }
+}

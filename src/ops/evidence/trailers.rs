@@ -81,7 +81,7 @@ fn amended(cx: &Context, authored: Timestamp) -> Option<CommitId> {
 }
 
 /// The one task of the committer's that a commit belongs to: their only one, or by its branch, or
-/// by its files.
+/// by its files, or by the branch that it is being worked on.
 fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
     let ledger = cx.peek()?.ledger;
     let Some(me) = cx.me(&ledger)? else {
@@ -113,7 +113,15 @@ fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
                 .any(|path| staged.iter().any(|file| path.covers(file, cx.repo.case())))
         })
     };
-    Ok(only(&|_| true).or_else(by_branch).or_else(by_files))
+    let by_site = || {
+        let branch = cx.repo.current_branch()?;
+        only(&|task| {
+            task.site()
+                .is_some_and(|site| site.branch.as_ref() == Some(&branch))
+        })
+    };
+    let found = only(&|_| true).or_else(by_branch);
+    Ok(found.or_else(by_files).or_else(by_site))
 }
 
 /// `post-commit`: links the new commit to the tasks that its trailers name. A rebase is left to
