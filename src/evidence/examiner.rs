@@ -139,9 +139,9 @@ impl<'r> Examiner<'r> {
         work
     }
 
-    pub fn landing<'l>(&mut self, work: &'l [Link], target: &Target) -> Landing<'l> {
+    pub fn landing<'l>(&mut self, task: &Task, work: &'l [Link], target: &Target) -> Landing<'l> {
         self.history.aim_at(target);
-        landing::of(self.repo, &self.history, work)
+        landing::of(self.repo, &self.history, task.id, work)
     }
 
     pub fn examine(&mut self, task: &Task, records: &Draft<'_>) -> Result<Findings> {
@@ -159,7 +159,7 @@ impl<'r> Examiner<'r> {
             return Ok(findings);
         }
         let target = self.target_of(task);
-        let landing = self.landing(&work, &target);
+        let landing = self.landing(task, &work, &target);
         if let Landing::Landed(commit) = landing {
             findings.landed = Some(commit);
         }
@@ -255,6 +255,7 @@ impl<'r> Examiner<'r> {
                 let holder_of = |file: &str| Some(holdings.as_ref()?.holder_of(file)?.task);
                 let code = Code {
                     head: self.repo.head(),
+                    target: landed.map(|_| &self.history.target),
                     holder_of: &holder_of,
                     ..self.code(task, work, landed)
                 };
@@ -280,6 +281,7 @@ impl<'r> Examiner<'r> {
             beneath: present.and_then(|id| self.history.get(id)?.parent()),
             files: BTreeSet::from_iter(files.map(String::as_str)),
             head: None,
+            target: None,
             holder_of: &|_| None,
         }
     }

@@ -8,7 +8,7 @@ use super::link;
 use super::target::Target;
 use crate::error::Result;
 use crate::git::{Detail, Files, Logged, ObjectId, Repo};
-use crate::model::{CommitId, Link, Task, Timestamp};
+use crate::model::{CommitId, Link, Task, TaskId, Timestamp};
 
 /// This many commits from before the oldest task are read too. They show how alike unrelated work
 /// can be.
@@ -18,6 +18,8 @@ const MAX_MESSAGE_BYTES: usize = 8000;
 const MAX_PATHS: usize = 200;
 /// The ledger and its snapshots may be branches, and are no evidence.
 const HIDDEN_BRANCHES: [&str; 2] = ["handoff-ledger", "handoff-wip/*"];
+/// A shorter subject, such as "Fix tests", may be that of other work.
+const TELLING_WORDS: usize = 4;
 const REVERTS: &str = "This reverts commit ";
 
 pub struct Commit {
@@ -326,6 +328,19 @@ impl<'r> History<'r> {
             .or_else(|| self.find_rewritten(link, &unmerged))
     }
 
+    /// The merged commit whose message says that it squashes the link, whose lines a later commit
+    /// in the same squash may have replaced.
+    pub(super) fn declared_squash(&self, link: &Link, task: TaskId) -> Option<&Commit> {
+        let is_telling = link.subject.split_whitespace().count() >= TELLING_WORDS;
+        let declares = |commit: &&Commit| {
+            let (_, body) = commit.message.split_once('\n').unwrap_or_default();
+            let is_listed = lists(body, link) && (is_telling || body.contains(&task.to_string()));
+            is_listed || body.contains(&format!("\ncommit {}", link.commit))
+        };
+        let mut merged = self.possible_copies(link).filter(|commit| commit.merged);
+        merged.find(declares)
+    }
+
     /// Whether a merged commit has brought the link's work back since `revert`.
     pub(super) fn is_reapplied(&self, link: &Link, revert: &Commit) -> bool {
         let mut later = Vec::from_iter(self.possible_copies(link));
@@ -375,11 +390,13 @@ impl<'r> History<'r> {
         if is_in(commit.id) && !commit.parent().is_some_and(is_in) {
             return true;
         }
-        // One that lists the subject may have little left of the lines. With none at all it is other
-        // work, since many a commit is called "Fix tests".
-        let mut listed = commit.message.lines();
+        // One that lists the subject may have little left of the lines.
         let traces = |commit| link::traces_in(self.repo, link, commit).len();
-        listed.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject)
-            && traces(commit.id) > commit.parent().map_or(0, traces)
+        lists(&commit.message, link) && traces(commit.id) > commit.parent().map_or(0, traces)
     }
+}
+
+fn lists(message: &str, link: &Link) -> bool {
+    let mut lines = message.lines();
+    lines.any(|line| line.trim_start_matches(['*', '-', ' ']) == link.subject)
 }

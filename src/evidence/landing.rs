@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use super::history::{Commit, History, LinkState};
 use super::link;
-use crate::git::{Files, Repo};
-use crate::model::{CommitId, Link};
+use crate::git::Repo;
+use crate::model::{CommitId, Link, TaskId};
+
+const BRANCHES_TRIED: usize = 5;
 
 pub enum Landing<'l> {
     NoCommit,
@@ -24,8 +26,13 @@ pub enum Landing<'l> {
     OutOfSight(&'l Link),
 }
 
-/// Where `work`, oldest first, stands towards the history's target.
-pub(super) fn of<'l>(repo: &Repo, history: &History<'_>, work: &'l [Link]) -> Landing<'l> {
+/// Where the `work` of a task, oldest first, stands towards the history's target.
+pub(super) fn of<'l>(
+    repo: &Repo,
+    history: &History<'_>,
+    task: TaskId,
+    work: &'l [Link],
+) -> Landing<'l> {
     let Some((last, earlier)) = work.split_last() else {
         return Landing::NoCommit;
     };
@@ -33,7 +40,15 @@ pub(super) fn of<'l>(repo: &Repo, history: &History<'_>, work: &'l [Link]) -> La
         link,
         copy: copy.map(|copy| copy.id),
     };
-    let (holder, state) = match history.find(last) {
+    let find = |link| match history.find(link) {
+        found @ Some((Commit { merged: true, .. }, _)) => found,
+        found => {
+            let squash = history.declared_squash(link, task);
+            let squash = squash.or_else(|| squash_of_its_branch(repo, history, found?.0));
+            squash.map(|squash| (squash, LinkState::Squashed)).or(found)
+        }
+    };
+    let (holder, state) = match find(last) {
         Some((commit, state)) if commit.merged => (commit, state),
         found => {
             let copy = found.map(|(commit, _)| commit);
@@ -54,13 +69,14 @@ pub(super) fn of<'l>(repo: &Repo, history: &History<'_>, work: &'l [Link]) -> La
         return elsewhere(last, original);
     }
     let mut merged = Vec::new();
-    for link in earlier {
-        let copy = history.find(link).map(|(copy, _)| copy);
+    for (position, link) in earlier.iter().enumerate() {
+        let copy = find(link).map(|(copy, _)| copy);
+        let later = &work[position + 1..];
         match copy {
             Some(copy) if copy.merged => merged.push((link, copy)),
             // A squash may hold earlier commits past recognition.
             Some(_) if !matches!(state, LinkState::Squashed) => return elsewhere(link, copy),
-            _ if is_left_out(repo, link, last, holder) => return elsewhere(link, copy),
+            _ if is_left_out(repo, link, later, holder) => return elsewhere(link, copy),
             _ => {}
         }
     }
@@ -68,22 +84,37 @@ pub(super) fn of<'l>(repo: &Repo, history: &History<'_>, work: &'l [Link]) -> La
     first_reverted(history, &merged, holder).unwrap_or(Landing::Landed(holder.id))
 }
 
+/// The merged commit that squashes a whole branch on which `commit` is not the last.
+fn squash_of_its_branch<'h>(
+    repo: &Repo,
+    history: &'h History<'_>,
+    commit: &Commit,
+) -> Option<&'h Commit> {
+    history
+        .last_to_change(&commit.paths)
+        .filter(|last| last.time >= commit.time)?;
+    let branches = repo.branches_holding(commit.id);
+    branches.iter().take(BRANCHES_TRIED).find_map(|branch| {
+        let tip = repo.last_plain_commit(repo.commit(branch)?)?;
+        let (squash, _) = history.find(&link::to(repo, tip).ok()?)?;
+        let is_whole = || repo.merged_tree(squash.id, tip) == repo.tree_of(squash.id);
+        (squash.merged && is_whole()).then_some(squash)
+    })
+}
+
 /// Whether merging `original` would still change one of its files in its merged `copy`, as when it
 /// was amended afterwards. A conflict tells nothing, since whoever merged it may have settled one.
 fn has_more(repo: &Repo, original: &Commit, copy: &Commit) -> bool {
-    let Some(merged) = repo.merged_tree(copy.id, original.id) else {
-        return false;
-    };
-    let [before, after] = [repo.tree_of(copy.id), Some(merged)].map(|tree| Files::new(repo, tree));
-    let mut paths = original.paths.iter();
-    paths.any(|path| before.original(path).ok() != after.original(path).ok())
+    let changed = repo.changed_by_merging(copy.id, original.id);
+    changed.iter().any(|path| original.paths.contains(path))
 }
 
-/// Whether `holder` lacks what the `last` commit still had of an `earlier` one.
-fn is_left_out(repo: &Repo, earlier: &Link, last: &Link, holder: &Commit) -> bool {
-    if holder.id == last.commit || !repo.has_commit(last.commit).unwrap_or(false) {
+/// Whether `holder` lacks what was left of an `earlier` commit in the last that built on it.
+fn is_left_out(repo: &Repo, earlier: &Link, later: &[Link], holder: &Commit) -> bool {
+    let builds_on_it = |link: &&Link| repo.contains(link.commit, earlier.commit);
+    let Some(last) = later.iter().rfind(builds_on_it) else {
         return false;
-    }
+    };
     let [kept, landed] = [last.commit, holder.id].map(|at| link::traces_in(repo, earlier, at));
     !link::is_most(kept.intersection(&landed).count(), kept.len())
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::checkout::{self, Uncommitted, is_prose};
 use super::link::{file_sum, sum_at};
+use super::target::Target;
 use crate::git::{Files, Repo};
 use crate::model::text::{clip, few_of};
 use crate::model::{CommitId, Doubt, DoubtKind, Task, TaskId, Text, Verification};
@@ -74,6 +75,8 @@ pub(super) struct Code<'a> {
     pub files: BTreeSet<&'a str>,
     /// What is checked out, if the task is being completed now.
     pub head: Option<CommitId>,
+    /// Its target, if it is being completed now and has landed there.
+    pub target: Option<&'a Target>,
     /// The task that has reserved a file.
     pub holder_of: &'a dyn Fn(&str) -> Option<TaskId>,
 }
@@ -94,8 +97,30 @@ impl Code<'_> {
         let Some(changed) = self.changed_since(tested) else {
             return Some(format!("{passed}, which this clone lacks"));
         };
-        (!changed.is_empty())
-            .then(|| format!("{passed}, on other code: {} changed", few_of(&changed)))
+        if !changed.is_empty() {
+            return Some(format!(
+                "{passed}, on other code: {} changed",
+                few_of(&changed)
+            ));
+        }
+        let target = self.target?;
+        let lacking = target.tips.iter().map(|tip| self.lacking_in(*tip, tested));
+        let lacking = lacking
+            .min_by_key(Vec::len)
+            .filter(|files| !files.is_empty())?;
+        let (name, files) = (&target.name, few_of(&lacking));
+        Some(format!("{passed}, on changes that {name} lacks: {files}"))
+    }
+
+    /// The files to which merging `tested` would still add something, linked to the task or not.
+    fn lacking_in(&self, tip: CommitId, tested: CommitId) -> Vec<String> {
+        if self.repo.contains(tip, tested) {
+            return Vec::new();
+        }
+        let mut files = self.repo.changed_by_merging(tip, tested);
+        let is_anothers = |file: &str| (self.holder_of)(file).is_some_and(|it| it != self.task.id);
+        files.retain(|file| !is_prose(self.task, file) && !is_anothers(file));
+        files
     }
 
     /// The commit that holds just what the run saw.

@@ -136,6 +136,16 @@ impl Repo {
         children
     }
 
+    /// The files of `ours` that merging `theirs` would change. A conflict tells of none.
+    pub fn changed_by_merging(&self, ours: CommitId, theirs: CommitId) -> Vec<String> {
+        let Some(merged) = self.merged_tree(ours, theirs) else {
+            return Vec::new();
+        };
+        let diff = self.git(["diff-tree", "-r", "-z", "--name-only"]);
+        let diff = diff.args([ours.to_string(), merged.to_string()]);
+        diff.items().unwrap_or_default()
+    }
+
     /// The tree that merging two commits gives, unless they conflict.
     pub fn merged_tree(&self, ours: CommitId, theirs: CommitId) -> Option<ObjectId> {
         self.git([

@@ -463,3 +463,56 @@ fn a_clone_that_cannot_tell_what_is_merged_says_so() {
     b.sh("git fetch --depth 1 origin main; git reset --hard origin/main; git handoff sync");
     assert_eq!(doubts(&b, "evict"), ["shallow_history"]);
 }
+
+#[test]
+fn work_is_merged_though_a_later_commit_in_its_squash_replaced_its_lines() {
+    for (subject, commit_and_tidy) in [
+        ("Work", "git commit -m Other"),
+        ("Work", "git commit --no-edit; git branch -D topic"),
+        (
+            "Work",
+            "git commit -m Other -m '* Work' -m 'Handoff-Task: ID'; git branch -D topic",
+        ),
+        (
+            "Evict the oldest tiles",
+            "git commit -m Other -m '* Evict the oldest tiles'; git branch -D topic",
+        ),
+    ] {
+        let repo = with_task("");
+        let id = text(&repo.task("evict")["id"]);
+        repo.git("switch -c topic");
+        repo.commit("evict.rs", CODE, subject);
+        repo.ok("link evict HEAD");
+        repo.commit("evict.rs", "fn as_the_reviewer_wants() {}\n", "Suggestion");
+        repo.sh("git switch main; git merge --squash topic");
+        repo.sh(&commit_and_tidy.replace("ID", &id));
+        println!("{commit_and_tidy}");
+        assert_done_with(&repo, "", &[]);
+    }
+}
+
+#[test]
+fn a_run_that_needed_an_unlinked_commit_does_not_count_for_a_target_that_lacks_it() {
+    for (merge, link) in [
+        ("merge topic~", "topic~"),
+        ("cherry-pick -x topic", "topic"),
+    ] {
+        let repo = with_task("--verify 'test -f first.rs -a -f evict.rs'");
+        repo.git("switch -c topic");
+        repo.commit("first.rs", "fn begin_here() {}\n", "Begin");
+        repo.commit("evict.rs", CODE, "Work");
+        repo.sh(&format!("git switch main; git {merge}; git switch topic"));
+        assert_done_with(&repo, &format!("--commit {link} --verify"), &["other_code"]);
+    }
+}
+
+#[test]
+fn a_linked_pick_of_the_last_commit_does_not_hide_the_first() {
+    let repo = with_task("");
+    repo.git("switch -c topic");
+    repo.commit("first.rs", "fn begin_here() {}\n", "Begin");
+    repo.commit("evict.rs", CODE, "Work");
+    repo.sh("git handoff link evict HEAD~; git handoff link evict HEAD");
+    repo.sh("git switch main; git cherry-pick -x topic; git branch -D topic");
+    assert_done_with(&repo, "--commit HEAD", &["not_merged"]);
+}

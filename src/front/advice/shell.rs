@@ -298,7 +298,10 @@ fn listing(noun: Noun) -> &'static str {
 fn against_doubt(task: TaskId, doubt: DoubtKind) -> String {
     match doubt {
         DoubtKind::NoCommit => format!("name its commit with `git handoff link {task} REV`"),
-        DoubtKind::NotMerged => "merge it, or run `git fetch` if someone has".into(),
+        DoubtKind::NotMerged => format!(
+            "merge it, or run `git fetch` if someone has, or put another commit in its place with \
+             `git handoff link {task} REV --replaces OLD`"
+        ),
         DoubtKind::Reverted => format!(
             "do the work again and {}, or link the revert if it is part of the work",
             run(format!("link {task} REV"))
@@ -311,7 +314,7 @@ fn against_doubt(task: TaskId, doubt: DoubtKind) -> String {
         DoubtKind::NeverVerified => run(format!("verify {task}")),
         DoubtKind::VerifyFailed => format!("mend that, then {}", run(format!("verify {task}"))),
         DoubtKind::OtherCode => format!(
-            "with all of its work committed and checked out, {}",
+            "commit all of its work, or check out the branch that it is merged into; then {}",
             run(format!("verify {task}"))
         ),
     }

@@ -29,13 +29,13 @@ fn missing(repo: &Repo, ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Warning>
     let mut warnings = Vec::new();
     for need in needs {
         let work = examiner.work_of(&need);
-        let whereabouts = match examiner.landing(&work, &checkout) {
+        let whereabouts = match examiner.landing(&need, &work, &checkout) {
             Landing::NoCommit | Landing::Landed(_) | Landing::OutOfSight(_) => continue,
             Landing::Reverted { by, .. } => format!("it was reverted by {}", by.short()),
             // After a squash, the branch to take it from is the target.
             Landing::Elsewhere { copy, .. } => {
                 let target = examiner.target_of(&need);
-                match examiner.landing(&work, &target) {
+                match examiner.landing(&need, &work, &target) {
                     Landing::Landed(commit) => examiner.whereabouts(&need, Some(commit)),
                     _ => examiner.whereabouts(&need, copy),
                 }
@@ -74,7 +74,7 @@ pub fn is_merged(repo: &Repo, task: &Task) -> Result<bool> {
     let mut examiner = Examiner::new(repo, &[task], Moment::Afterwards)?;
     let work = examiner.work_of(task);
     let target = examiner.target_of(task);
-    let landing = examiner.landing(&work, &target);
+    let landing = examiner.landing(task, &work, &target);
     Ok(matches!(
         landing,
         Landing::NoCommit | Landing::Landed(_) | Landing::OutOfSight(_)
