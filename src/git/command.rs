@@ -269,10 +269,11 @@ impl Git {
         self.run().is_ok()
     }
 
-    /// Runs each, as many at once as there are cores, and returns what each printed.
+    /// Runs each, about as many at once as there are cores, and returns what each printed.
     pub(super) fn output_of_all(commands: Vec<Self>) -> Vec<Result<Output>> {
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        let workers = cores.min(commands.len());
+        // With one to spare, a core is less often idle while the last commands end.
+        let workers = (cores + 1).min(commands.len());
         let queue = Mutex::new(commands.into_iter().enumerate());
         let next = || queue.lock().ok()?.next();
         let (finished, outputs) = mpsc::channel();

@@ -101,14 +101,12 @@ fn new_files_deletions_renames_and_folders_are_merged_as_git_would() {
             "map.rs;",
         ),
     ] {
-        let repo = project("");
-        agent(&repo, "ann").sh(ann_does);
-        agent(&repo, "bo").sh(bo_does);
-        assert_eq!(
-            overlaps(&repo),
-            [format!("ann bo: {expected}")],
-            "{ann_does}"
-        );
+        for [first, second] in [[ann_does, bo_does], [bo_does, ann_does]] {
+            let repo = project("");
+            agent(&repo, "ann").sh(first);
+            agent(&repo, "bo").sh(second);
+            assert_eq!(overlaps(&repo), [format!("ann bo: {expected}")], "{first}");
+        }
     }
 }
 

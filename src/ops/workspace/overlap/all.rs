@@ -93,7 +93,7 @@ fn compare_all(cx: &Context, ledger: &Ledger<'_>) -> Result<Overlaps> {
     let together = copies.iter().filter_map(sharers_of).collect();
     let mut overlaps = Vec::new();
     if copies.len() > 1 {
-        let all = changes::read(cx, copies, None);
+        let all = changes::read_all(cx, copies);
         let unread = all.iter().filter(|changes| !changes.is_read);
         let unread = unread.flat_map(|changes| &changes.copy.tasks);
         unseen.extend(unread.map(|owned| owned.task.id));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gix::bstr::BString;
+use gix::bstr::{BString, ByteSlice};
 
 use super::locate::WorkCopy;
 use super::pushed::PushedBranches;
@@ -10,6 +10,9 @@ use crate::engine::Context;
 use crate::git::{self, Commits, Paths, Repo, Worktree};
 use crate::model::{Branch, CommitId};
 use crate::warning::Warning;
+
+/// How many files a worktree is asked about by name.
+pub(super) const MOST_FILES: usize = 500;
 
 pub(super) struct Changes {
     pub copy: WorkCopy,
@@ -39,6 +42,23 @@ impl Changes {
         }
     }
 
+    /// The `others`, and each file of its worktree that stands where one of them needs a folder.
+    /// It gives up if they are many, or are not text.
+    fn files_that_could_meet(&self, others: &Paths) -> Option<Vec<String>> {
+        let top = &self.copy.checkout.as_ref()?.worktree.top;
+        if others.len() > MOST_FILES {
+            return None;
+        }
+        let mut files = Vec::new();
+        for path in others {
+            let path = path.to_str().ok()?;
+            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+            let in_the_way = folders.find(|folder| top.join(folder).is_file());
+            files.extend(in_the_way.into_iter().chain([path]).map(str::to_owned));
+        }
+        Some(files)
+    }
+
     fn or_warn(&mut self, cx: &Context, read: git::Result<Paths>) -> Paths {
         read.unwrap_or_else(|cause| {
             self.is_read = false;
@@ -52,12 +72,34 @@ impl Changes {
     }
 }
 
-/// With `among`, only those files are looked at, and git is started only where they differ.
-pub(super) fn read(cx: &Context, copies: Vec<WorkCopy>, among: Option<&[String]>) -> Vec<Changes> {
-    let mut all = committed(cx, copies, among);
+/// All that can bear on an overlap. A scan of a large worktree is slow, and the last needs none: a
+/// file that no other copy has changed overlaps nothing.
+pub(super) fn read_all(cx: &Context, copies: Vec<WorkCopy>) -> Vec<Changes> {
+    let mut all = committed(cx, copies, None);
+    let (mut scanned, rest): (Vec<_>, Vec<_>) =
+        all.iter_mut().partition(|it| it.copy.checkout.is_some());
+    if let Some(last) = scanned.pop() {
+        read_uncommitted(cx, &mut scanned, None);
+        let changed = scanned.iter().chain(&rest).flat_map(|other| other.all());
+        let files = last.files_that_could_meet(&changed.collect());
+        last.is_partial = files.is_some();
+        read_uncommitted(cx, &mut [last], files.as_deref());
+    }
+    all
+}
+
+/// Only the changes to `files`.
+pub(super) fn read_among(cx: &Context, copies: Vec<WorkCopy>, files: &[String]) -> Vec<Changes> {
+    let mut all = committed(cx, copies, Some(files));
+    read_uncommitted(cx, &mut Vec::from_iter(&mut all), Some(files));
+    all
+}
+
+/// With `among`, git is started only where one of those files differs.
+fn read_uncommitted(cx: &Context, all: &mut [&mut Changes], among: Option<&[String]>) {
     let mut positions = Vec::new();
     let mut asked = Vec::new();
-    for (position, Changes { copy, .. }) in all.iter().enumerate() {
+    for (position, Changes { copy, .. }) in all.iter().map(|it| &**it).enumerate() {
         let Some(checkout) = copy.checkout.as_ref().filter(|it| !it.is_midway) else {
             continue;
         };
@@ -75,10 +117,9 @@ pub(super) fn read(cx: &Context, copies: Vec<WorkCopy>, among: Option<&[String]>
     for (position, read) in positions.into_iter().zip(read) {
         all[position].uncommitted = all[position].or_warn(cx, read);
     }
-    all
 }
 
-/// The same without a look at any worktree.
+/// Without a look at any worktree.
 pub(super) fn committed(
     cx: &Context,
     copies: Vec<WorkCopy>,

@@ -16,9 +16,6 @@ use crate::git::Status;
 use crate::store::Ledger;
 use crate::warning::{Overlapping, Warning};
 
-/// How many of the caller's files are looked for elsewhere.
-const MOST_FILES: usize = 500;
-
 /// A warning for each task that overlaps the work in the caller's worktree.
 pub fn at_the_start(cx: &Context, ledger: &Ledger<'_>, status: &Status) -> Result<Vec<Warning>> {
     let Some(Neighbours { own, others }) = Neighbours::find(cx, ledger)? else {
@@ -98,13 +95,13 @@ impl Neighbours {
         files: &[String],
         occasion: Option<Occasion>,
     ) -> Result<Vec<Overlapping>> {
-        let files = &files[..files.len().min(MOST_FILES)];
-        let mut all = changes::read(cx, self.others, Some(files));
+        let files = &files[..files.len().min(changes::MOST_FILES)];
+        let mut all = changes::read_among(cx, self.others, files);
         all.retain(|other| !other.all().is_empty());
         if all.is_empty() {
             return Ok(Vec::new());
         }
-        let mut own = changes::read(cx, vec![self.own], Some(files)).remove(0);
+        let mut own = changes::read_among(cx, vec![self.own], files).remove(0);
         match occasion {
             Some(Occasion::Edit) => own
                 .uncommitted
