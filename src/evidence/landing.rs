@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::history::{Commit, History, LinkState};
+use super::copies::LinkState;
+use super::history::{Commit, History};
 use super::link;
 use crate::git::Repo;
 use crate::model::{CommitId, Link, TaskId};

@@ -2,6 +2,7 @@
 //! the code that passed its verify commands. Nothing here writes, or runs a task's commands.
 
 pub mod checkout;
+pub mod copies;
 mod examiner;
 pub mod history;
 pub mod landing;

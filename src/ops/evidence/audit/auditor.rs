@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use super::outcome::Audit;
 use super::similarity::Similarity;
 use super::source::Source;
-use crate::evidence::history::{Commit, History, LinkState};
+use crate::evidence::copies::LinkState;
+use crate::evidence::history::{Commit, History};
 use crate::evidence::mentions::{MentionKind, TaskNames};
 use crate::model::text::{clip, listed, slug};
 use crate::model::{
