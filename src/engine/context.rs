@@ -198,9 +198,10 @@ impl Context {
 
     pub(super) fn site(&self) -> Option<Site> {
         let branch = self.repo.current_branch();
+        let worktree = self.repo.worktree().ok()?;
         Some(Site {
-            worktree: site_of(&self.repo.worktree().ok()?),
-            is_linked: self.repo.is_linked_worktree(),
+            worktree: site_of(&worktree),
+            is_linked: worktree.is_linked(),
             branch: branch.filter(|own| Some(own) != self.repo.main_branch().as_ref()),
             unknown: Unknown::new(),
         })

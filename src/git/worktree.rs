@@ -89,10 +89,6 @@ impl Repo {
         all
     }
 
-    pub fn is_linked_worktree(&self) -> bool {
-        self.git_dir != self.common_dir
-    }
-
     /// Every work tree that is still on disk and has a commit, with what is checked out there.
     pub fn checkouts(&self) -> Result<Vec<CheckedOut>> {
         let worktrees = self.worktrees();

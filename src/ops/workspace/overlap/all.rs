@@ -62,7 +62,7 @@ fn fetch_branches(cx: &Context, ledger: &Ledger<'_>) -> Result<()> {
     let elsewhere = copies.iter().filter(|copy| copy.checkout.is_none());
     let mut branches = BTreeSet::<Branch>::new();
     for Owned { task, .. } in elsewhere.flat_map(|copy| &copy.tasks).chain(&unseen) {
-        branches.extend(task.named_branch.iter().chain(&task.seen_branch).cloned());
+        branches.extend(locate::branches_of(task).cloned());
     }
     branches.extend(
         tasks

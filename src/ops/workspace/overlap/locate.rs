@@ -188,6 +188,6 @@ impl Finder<'_> {
     }
 }
 
-fn branches_of(task: &Whereabouts) -> impl Iterator<Item = &Branch> {
+pub(super) fn branches_of(task: &Whereabouts) -> impl Iterator<Item = &Branch> {
     task.named_branch.iter().chain(&task.seen_branch)
 }
