@@ -72,15 +72,6 @@ pub struct InboxKey {
     pub item: InboxItem,
 }
 
-impl InboxKey {
-    pub fn of_message(id: MessageId, to: AgentId) -> Self {
-        Self {
-            mailbox: Mailbox::Of(to),
-            item: InboxItem::Message(id),
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mailbox {
     /// An agent's, or a worktree's.

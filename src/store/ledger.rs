@@ -16,8 +16,8 @@ use crate::error::Result;
 use crate::git::{Files, ObjectId, Repo};
 use crate::model::search::{Profile, Searchable};
 use crate::model::{
-    self, Backlog, Brief, Changes, Event, HandoffId, Id, InboxKey, Key, Kin, NoteKey, PolicyKey,
-    Records, Referrers, Refusal, State, Table, TaskId,
+    self, Backlog, Brief, Changes, Event, HandoffId, Id, Key, Kin, NoteKey, PolicyKey, Records,
+    Referrers, Refusal, State, Table, TaskId,
 };
 use crate::yaml;
 
@@ -244,7 +244,7 @@ impl<'r> Ledger<'r> {
             }
         }
         for (id, to) in std::mem::take(&mut brief.questions) {
-            if Table::contains(self, &InboxKey::of_message(id, to))? {
+            if self.is_unanswered(id, to)? {
                 brief.questions.push((id, to));
             }
         }

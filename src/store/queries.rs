@@ -12,9 +12,9 @@ use super::ledger::Ledger;
 use super::summaries::DeferredUntil;
 use crate::error::Result;
 use crate::model::{
-    self, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox, MessageId,
-    Milestones, RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp, Totals,
-    Whereabouts, derived,
+    self, AgentId, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox,
+    MessageId, Milestones, RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp,
+    Totals, Whereabouts, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -127,6 +127,15 @@ impl Ledger<'_> {
     /// Of every task that has any.
     pub fn milestones(&self) -> Result<Vec<Milestones>> {
         self.on_all_shelves()
+    }
+
+    /// Whether a question that blocked a task still lies in its receiver's inbox.
+    pub fn is_unanswered(&self, question: MessageId, to: AgentId) -> model::Result<bool> {
+        let place = InboxKey {
+            mailbox: Mailbox::Of(to),
+            item: InboxItem::Message(question),
+        };
+        Table::contains(self, &place)
     }
 
     /// What waits in one mailbox.

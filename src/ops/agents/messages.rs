@@ -3,7 +3,7 @@
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fresh, lookup};
 use crate::error::{Error, Noun, Result};
 use crate::model::workflow::USER;
-use crate::model::{Action, Actor, Message, MessageId, MessageKind, Name, Task, TaskId, Text};
+use crate::model::{Action, Actor, Message, MessageId, MessageKind, Name, TaskId, Text};
 use crate::store::Ledger;
 use crate::warning::Warning;
 
@@ -107,9 +107,11 @@ fn why_blocked(cx: &Context, ledger: &Ledger<'_>, message: &Message) -> Result<O
 
 /// The task that still waits for a reply to `question`.
 pub(super) fn blocked_by(ledger: &Ledger<'_>, question: &Message) -> Result<Option<TaskId>> {
-    let task = ledger.find_all(question.blocks)?.pop();
-    let waits = |task: &Task| task.waits_for(question.id) && question.acked.is_empty();
-    Ok(task.filter(waits).map(|task| task.id))
+    let (Some(task), Some(to)) = (ledger.find_all(question.blocks)?.pop(), &question.to) else {
+        return Ok(None);
+    };
+    let waits = task.waits_for(question.id) && ledger.is_unanswered(question.id, to.id)?;
+    Ok(waits.then_some(task.id))
 }
 
 fn has_written(ledger: &Ledger<'_>, actor: &Actor) -> Result<bool> {

@@ -8,8 +8,8 @@ use super::list::ChildProgress;
 use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written};
 use crate::error::Result;
 use crate::model::{
-    Action, Backlog, Brief, DefinitionKey, Draft, Handoff, InboxKey, Message, Move, Name, Progress,
-    Task, TaskId, Timestamp, Wait,
+    Action, Backlog, Brief, DefinitionKey, Draft, Handoff, Message, Move, Name, Progress, Task,
+    TaskId, Timestamp, Wait,
 };
 use crate::store::Ledger;
 
@@ -79,7 +79,7 @@ impl TaskDetails {
             handoff.open = handoff.open && ledger.contains(&handoff.id)?;
         }
         for question in std::mem::take(&mut task.questions) {
-            if ledger.contains(&InboxKey::of_message(question.id, question.to))? {
+            if ledger.is_unanswered(question.id, question.to)? {
                 task.questions.push(question);
             }
         }

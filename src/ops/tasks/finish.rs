@@ -89,12 +89,10 @@ fn finish(
     let found = tx.task(&request.task)?;
     let task = found.id;
     for question in &found.questions {
-        let asked = tx.ledger.find(&question.id)?;
-        let open = asked.filter(|asked| asked.acked.is_empty());
-        tx.cx.warn_all(open.map(|asked| Warning::Unanswered {
-            task,
-            question: asked.id,
-        }));
+        if tx.ledger.is_unanswered(question.id, question.to)? {
+            let question = question.id;
+            tx.cx.warn(Warning::Unanswered { task, question });
+        }
     }
     for link in links {
         tx.emit(Action::link(task, link.clone()))?;
