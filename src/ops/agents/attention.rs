@@ -71,6 +71,16 @@ pub struct Standing {
 
 /// It reads no finished work, and no clock but `now`.
 pub fn standing(ledger: &Ledger<'_>, audience: &Audience, now: Timestamp) -> Result<Standing> {
+    let needs_you = needs_you(ledger, audience, now)?;
+    let quiet = quiet(ledger, audience, &needs_you, now)?;
+    Ok(Standing { needs_you, quiet })
+}
+
+pub(super) fn needs_you(
+    ledger: &Ledger<'_>,
+    audience: &Audience,
+    now: Timestamp,
+) -> Result<Vec<Attention>> {
     let approvals = gate::waiting(ledger)?;
     let mut needs_you = Vec::from_iter(approvals.into_iter().map(Attention::Approval));
     let (questions, conflicts) = in_inboxes(ledger, audience, now)?;
@@ -85,8 +95,7 @@ pub fn standing(ledger: &Ledger<'_>, audience: &Audience, now: Timestamp) -> Res
     let backlog = ledger.backlog_at(now)?;
     let expired = backlog.open().filter(|task| task.lease_expired(now));
     needs_you.extend(expired.cloned().map(Attention::Expired));
-    let quiet = quiet(ledger, audience, &needs_you, now)?;
-    Ok(Standing { needs_you, quiet })
+    Ok(needs_you)
 }
 
 /// The unanswered questions, those that block a task first, and the conflicts.
@@ -129,7 +138,7 @@ fn in_inboxes(
 
 fn handoffs(ledger: &Ledger<'_>, audience: &Audience) -> Result<Vec<Handoff>> {
     let mut waiting = Vec::new();
-    for handoff in ledger.find_all(ledger.open_keys::<HandoffId>()?)? {
+    for handoff in open_handoffs(ledger)? {
         let is_theirs = match &handoff.to {
             Some(to) if handoff.state == HandoffState::Sent => audience.includes(ledger, to.id)?,
             _ => false,
@@ -138,8 +147,14 @@ fn handoffs(ledger: &Ledger<'_>, audience: &Audience) -> Result<Vec<Handoff>> {
             waiting.push(handoff);
         }
     }
-    waiting.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
     Ok(waiting)
+}
+
+/// Newest first.
+pub(super) fn open_handoffs(ledger: &Ledger<'_>) -> Result<Vec<Handoff>> {
+    let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
+    handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
+    Ok(handoffs)
 }
 
 /// An owner who waits for the user has reason to be quiet.

@@ -8,8 +8,8 @@ use super::presence::{self, AgentDetails};
 use crate::engine::{Answer, Context};
 use crate::error::Result;
 use crate::model::{
-    Backlog, Brief, Handoff, HandoffId, InboxItem, InboxKey, Message, Sprint, SprintKey, TaskId,
-    Timestamp, Totals,
+    Backlog, Brief, Handoff, InboxItem, InboxKey, Message, Sprint, SprintKey, TaskId, Timestamp,
+    Totals,
 };
 use crate::ops::tasks::list::ChildProgress;
 use crate::store::Ledger;
@@ -35,10 +35,8 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
     let now = cx.now();
     let backlog = ledger.backlog_at(now)?;
     let totals = ledger.totals_at(now)?;
-    let mut handoffs = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
-    handoffs.sort_by_key(|handoff| Reverse((handoff.sent, handoff.id)));
-
-    let standing = attention::standing(ledger, &Audience::of_caller(cx, ledger)?, now)?;
+    let handoffs = attention::open_handoffs(ledger)?;
+    let attention = attention::needs_you(ledger, &Audience::of_caller(cx, ledger)?, now)?;
 
     Ok(view.answer(Overview {
         child_progress: ChildProgress::read(ledger, &backlog)?,
@@ -48,7 +46,7 @@ pub fn overview(cx: &Context) -> Result<Answer<Overview>> {
         sprints: open_sprints(ledger)?,
         totals,
         backlog,
-        attention: standing.needs_you,
+        attention,
         handoffs,
     }))
 }
