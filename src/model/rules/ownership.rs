@@ -125,7 +125,7 @@ impl Acting<'_, '_> {
             return Ok(());
         };
         let is_own = |task: &Task| task.state.is_open() && task.holder() == Some(&self.actor);
-        let Some(task) = self.draft.find(&id)?.filter(is_own) else {
+        let Some(mut task) = self.draft.find(&id)?.filter(is_own) else {
             return Ok(());
         };
         let shows_the_work = matches!(
@@ -144,11 +144,11 @@ impl Acting<'_, '_> {
             }
             Some(_) => false,
         };
-        self.draft.update(id, |task| {
-            if moves && let Some(claim) = &mut task.owner {
-                claim.site = Some(site.clone());
-            }
-        })
+        if moves && let Some(claim) = &mut task.owner {
+            claim.site = Some(site.clone());
+            self.draft.put(id, task);
+        }
+        Ok(())
     }
 
     /// Whether `to` could own the task without sharing a path. An action that passes a task on
