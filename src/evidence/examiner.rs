@@ -1,14 +1,14 @@
 //! From a task to the doubts that it is done.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use super::history::History;
 use super::landing::{self, Landing};
 use super::runs::{self, Code};
-use super::target::Target;
-use super::{link, unlinked};
+use super::target::{Target, Targets};
+use super::unlinked;
 use crate::error::Result;
 use crate::git::{Detail, Repo};
 use crate::model::text::{clip, few_of};
@@ -66,7 +66,7 @@ pub struct Examiner<'r> {
     repo: &'r Repo,
     moment: Moment,
     history: History<'r>,
-    main: OnceCell<Target>,
+    targets: Targets<'r>,
     /// The last commit of each task's work, where nobody has linked that.
     unlinked: HashMap<TaskId, Link>,
 }
@@ -75,55 +75,25 @@ impl<'r> Examiner<'r> {
     /// Reads as much history as these tasks need. Changing the target costs a pass over that, so
     /// tasks with the same one should be examined one after another.
     pub fn new(repo: &'r Repo, tasks: &[&Task], moment: Moment) -> Result<Self> {
-        let mut examiner = Self {
+        let targets = Targets::new(repo);
+        let is_completion = moment != Moment::Afterwards;
+        let unlinked = unlinked::of_each(repo, tasks, &targets, is_completion)?;
+        let links = tasks.iter().flat_map(|task| &task.commits);
+        let start = links
+            .chain(unlinked.values())
+            .map(|link| link.authored)
+            .min();
+        Ok(Self {
             repo,
             moment,
-            history: History::empty(repo)?,
-            main: OnceCell::new(),
-            unlinked: HashMap::new(),
-        };
-        examiner.find_unlinked(tasks)?;
-        let links = tasks.iter().flat_map(|task| &task.commits);
-        let links = links.chain(examiner.unlinked.values());
-        let start = links.map(|link| link.authored).min();
-        examiner.history = History::read_since(repo, start, Detail::Paths)?;
-        Ok(examiner)
+            history: History::read_since(repo, start, Detail::Paths)?,
+            targets,
+            unlinked,
+        })
     }
 
-    fn find_unlinked(&mut self, tasks: &[&Task]) -> Result<()> {
-        let (repo, is_completion) = (self.repo, self.moment != Moment::Afterwards);
-        let mut without_links = tasks.to_vec();
-        without_links.retain(|task| task.commits.is_empty());
-        let named = unlinked::commits_naming(repo, &without_links)?;
-        for task in tasks {
-            if let Some(link) = current_proof(task).and_then(|proof| proof.unlinked.clone()) {
-                self.unlinked.insert(task.id, link);
-                continue;
-            }
-            // Once a task is completed, its branch may go on with other work.
-            let on_its_branch = || unlinked::on_its_branch(repo, task, &self.target_of(task));
-            let on_owners = || unlinked::on_its_owners_branch(repo, task, &self.target_of(task));
-            let named = named.get(&task.id).copied();
-            let commit = match (is_completion, task.commits.is_empty()) {
-                (true, true) => on_its_branch().or(named).or_else(on_owners),
-                (true, false) => on_its_branch(),
-                (false, true) => named.or_else(on_its_branch),
-                (false, false) => None,
-            };
-            let is_unlinked = |id: &CommitId| task.commits.iter().all(|link| link.commit != *id);
-            if let Some(commit) = commit.filter(is_unlinked) {
-                self.unlinked.insert(task.id, link::to(repo, commit)?);
-            }
-        }
-        Ok(())
-    }
-
-    /// A sprint's branch is deleted once it is merged, and then the main branch has its work.
     pub fn target_of(&self, task: &Task) -> Target {
-        match task.target().map(|name| Target::branch(self.repo, name)) {
-            Some(own) if !own.tips.is_empty() => own,
-            _ => self.main.get_or_init(|| Target::main(self.repo)).clone(),
-        }
+        self.targets.of(task)
     }
 
     /// The task's commits, oldest first, in whatever order they were linked.
@@ -245,7 +215,7 @@ impl<'r> Examiner<'r> {
             Ok(run) => run,
             Err(doubts) => return doubts,
         };
-        let difference = match (self.moment, current_proof(task)) {
+        let difference = match (self.moment, task.current_proof()) {
             // The commit that was tested may be in no other clone than the one that completed it.
             (Moment::Afterwards, Some(proof)) => proof.other_code.then(|| runs::on_other_code(run)),
             (Moment::Afterwards, None) => self.code(task, work, landed).difference_from(run),
@@ -285,12 +255,6 @@ impl<'r> Examiner<'r> {
             holder_of: &|_| None,
         }
     }
-}
-
-/// What was found at its completion, unless its evidence has changed since.
-fn current_proof(task: &Task) -> Option<&Proof> {
-    let proof = task.proof.as_ref();
-    proof.filter(|proof| proof.of == task.evidence_sum())
 }
 
 fn named(link: &Link) -> String {

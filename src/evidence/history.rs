@@ -124,7 +124,7 @@ impl<'r> History<'r> {
         Ok(history)
     }
 
-    pub(super) fn empty(repo: &'r Repo) -> Result<Self> {
+    fn empty(repo: &'r Repo) -> Result<Self> {
         Ok(Self {
             repo,
             commits: Vec::new(),

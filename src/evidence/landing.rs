@@ -41,28 +41,20 @@ pub(super) fn of<'l>(
         link,
         copy: copy.map(|copy| copy.id),
     };
-    let find = |link| match history.find(link) {
-        found @ Some((Commit { merged: true, .. }, _)) => found,
-        found => {
-            let squash = history.declared_squash(link, task);
-            let squash = squash.or_else(|| squash_of_its_branch(repo, history, found?.0));
-            squash.map(|squash| (squash, LinkState::Squashed)).or(found)
-        }
-    };
-    let (holder, state) = match find(last) {
+    let (holder, state) = match find(history, task, last) {
         Some((commit, state)) if commit.merged => (commit, state),
         found => {
             let copy = found.map(|(commit, _)| commit);
-            match holder_by_merging(repo, history, last, copy) {
-                Some(id) => match history.get(id) {
-                    Some(holder) => (holder, LinkState::Squashed),
-                    None => return Landing::Landed(id),
-                },
-                None if history.is_cut_after(last.authored) && copy.is_none() => {
+            let Some(id) = holder_by_merging(repo, history, last, copy) else {
+                if copy.is_none() && history.is_cut_after(last.authored) {
                     return Landing::OutOfSight(last);
                 }
-                None => return elsewhere(last, copy),
-            }
+                return elsewhere(last, copy);
+            };
+            let Some(holder) = history.get(id) else {
+                return Landing::Landed(id);
+            };
+            (holder, LinkState::Squashed)
         }
     };
     let original = history.get(last.commit).filter(|own| !own.merged);
@@ -71,7 +63,7 @@ pub(super) fn of<'l>(
     }
     let mut merged = Vec::new();
     for (position, link) in earlier.iter().enumerate() {
-        let copy = find(link).map(|(copy, _)| copy);
+        let copy = find(history, task, link).map(|(copy, _)| copy);
         let later = &work[position + 1..];
         match copy {
             Some(copy) if copy.merged => merged.push((link, copy)),
@@ -83,6 +75,21 @@ pub(super) fn of<'l>(
     }
     merged.push((last, holder));
     first_reverted(history, &merged, holder).unwrap_or(Landing::Landed(holder.id))
+}
+
+/// What `History::find` does, and also a squash in which later commits replaced the link's lines.
+fn find<'h>(
+    history: &'h History<'_>,
+    task: TaskId,
+    link: &Link,
+) -> Option<(&'h Commit, LinkState)> {
+    let found = history.find(link);
+    if found.is_some_and(|(commit, _)| commit.merged) {
+        return found;
+    }
+    let squash = history.declared_squash(link, task);
+    let squash = squash.or_else(|| squash_of_its_branch(history.repo, history, found?.0));
+    squash.map(|squash| (squash, LinkState::Squashed)).or(found)
 }
 
 /// The merged commit that squashes a whole branch on which `commit` is not the last.

@@ -1,7 +1,9 @@
 //! The place in which a task's work is looked for.
 
+use std::cell::OnceCell;
+
 use crate::git::Repo;
-use crate::model::{Branch, CommitId};
+use crate::model::{Branch, CommitId, Task};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Target {
@@ -37,6 +39,27 @@ impl Target {
             name: name.to_string(),
             tips: repo.branch_tips(name),
             is_a_guess: false,
+        }
+    }
+}
+
+/// The targets of many tasks, most of which share the main branch.
+pub(super) struct Targets<'r> {
+    repo: &'r Repo,
+    main: OnceCell<Target>,
+}
+
+impl<'r> Targets<'r> {
+    pub fn new(repo: &'r Repo) -> Self {
+        let main = OnceCell::new();
+        Self { repo, main }
+    }
+
+    /// A sprint's branch is deleted once it is merged, and then the main branch has its work.
+    pub fn of(&self, task: &Task) -> Target {
+        match task.target().map(|name| Target::branch(self.repo, name)) {
+            Some(own) if !own.tips.is_empty() => own,
+            _ => self.main.get_or_init(|| Target::main(self.repo)).clone(),
         }
     }
 }

@@ -3,16 +3,52 @@
 use std::collections::HashMap;
 
 use super::history::{Commit, History};
-use super::link::TRAILER;
+use super::link::{self, TRAILER};
 use super::mentions::{MentionKind, TaskNames};
-use super::target::Target;
+use super::target::{Target, Targets};
 use crate::error::Result;
 use crate::git::{Detail, Repo};
-use crate::model::{Branch, CommitId, Task, TaskId};
+use crate::model::{Branch, CommitId, Link, Task, TaskId};
+
+/// Once a task is completed its branch may go on with other work, so that counts for less then.
+pub(super) fn of_each(
+    repo: &Repo,
+    tasks: &[&Task],
+    targets: &Targets<'_>,
+    is_completion: bool,
+) -> Result<HashMap<TaskId, Link>> {
+    let mut without_links = tasks.to_vec();
+    without_links.retain(|task| task.commits.is_empty());
+    let named = commits_naming(repo, &without_links)?;
+    let mut found = HashMap::new();
+    for task in tasks {
+        if let Some(link) = task
+            .current_proof()
+            .and_then(|proof| proof.unlinked.clone())
+        {
+            found.insert(task.id, link);
+            continue;
+        }
+        let on_own = || on_its_branch(repo, task, &targets.of(task));
+        let on_owners = || on_its_owners_branch(repo, task, &targets.of(task));
+        let named = named.get(&task.id).copied();
+        let commit = match (is_completion, task.commits.is_empty()) {
+            (true, true) => on_own().or(named).or_else(on_owners),
+            (true, false) => on_own(),
+            (false, true) => named.or_else(on_own),
+            (false, false) => None,
+        };
+        let is_unlinked = |id: &CommitId| task.commits.iter().all(|link| link.commit != *id);
+        if let Some(commit) = commit.filter(is_unlinked) {
+            found.insert(task.id, link::to(repo, commit)?);
+        }
+    }
+    Ok(found)
+}
 
 /// For each of `tasks`, the newest commit since it was added that closes it or has its trailer, or
 /// else whose subject is labelled with it.
-pub(super) fn commits_naming(repo: &Repo, tasks: &[&Task]) -> Result<HashMap<TaskId, CommitId>> {
+fn commits_naming(repo: &Repo, tasks: &[&Task]) -> Result<HashMap<TaskId, CommitId>> {
     let oldest = tasks.iter().map(|task| task.created).min();
     let history = History::read_since(repo, oldest, Detail::Message)?;
     let added: HashMap<_, _> = tasks
@@ -40,7 +76,7 @@ pub(super) fn commits_naming(repo: &Repo, tasks: &[&Task]) -> Result<HashMap<Tas
 }
 
 /// The last commit of the branch that the task was given.
-pub(super) fn on_its_branch(repo: &Repo, task: &Task, target: &Target) -> Option<CommitId> {
+fn on_its_branch(repo: &Repo, task: &Task, target: &Target) -> Option<CommitId> {
     let branch = task.branch.as_ref()?;
     let flow = task.flow.as_ref();
     let approved = flow.and_then(|flow| flow.approval.as_ref()?.commit);
@@ -56,7 +92,7 @@ pub(super) fn on_its_branch(repo: &Repo, task: &Task, target: &Target) -> Option
 }
 
 /// The last commit of the branch that its owner works on, if that was made since the claim.
-pub(super) fn on_its_owners_branch(repo: &Repo, task: &Task, target: &Target) -> Option<CommitId> {
+fn on_its_owners_branch(repo: &Repo, task: &Task, target: &Target) -> Option<CommitId> {
     let branch = task.site()?.branch.as_ref()?;
     let last = repo.last_plain_commit(repo.branch_tip(branch)?)?;
     let authored = repo.patch(last).ok()?.authored;

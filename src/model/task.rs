@@ -316,6 +316,12 @@ impl Task {
         Sum::derived(&Vec::from_iter(parts.iter().map(String::as_str)))
     }
 
+    /// What was found at its completion, unless its evidence has changed since.
+    pub fn current_proof(&self) -> Option<&Proof> {
+        let proof = self.proof.as_ref();
+        proof.filter(|proof| proof.of == self.evidence_sum())
+    }
+
     /// Its workflow, while that is still running.
     pub fn running_flow(&self) -> Option<&Flow> {
         self.flow.as_ref().filter(|flow| flow.ended.is_none())

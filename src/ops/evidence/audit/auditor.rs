@@ -1,5 +1,5 @@
-//! From evidence to a verdict on a task that is not completed. The first kind of evidence that decides has the last word; all are
-//! shown.
+//! From evidence to a verdict on a task that is not completed. The first kind of evidence that
+//! decides has the last word; all are shown.
 
 use std::collections::HashMap;
 
