@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::world::{World, actor, from_json, parse, tell};
+use super::samples::{actor, from_json, parse, tell};
+use super::world::World;
 use crate::model::{
     Action, Actor, Availability, Digest, Event, InboxItem, Message, MessageKind, SessionKey, rules,
 };

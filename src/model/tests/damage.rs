@@ -4,7 +4,8 @@ use std::any::Any;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::world::{World, approve, done};
+use super::samples::{approve, done};
+use super::world::World;
 use crate::model::rules::{self, Outcome};
 use crate::model::{
     Backlog, Brief, Changes, Edit, Event, Key, Memory, Records, Refusal, Result, State, Table,

@@ -1,6 +1,7 @@
 //! A claim of the first of some tasks that is free.
 
-use super::world::{World, claim, defer, with_paths};
+use super::samples::{claim, defer, with_paths};
+use super::world::World;
 use crate::model::rules::Fallbacks;
 use crate::model::{ConflictState, Edit, TaskId};
 

@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use super::world::{
-    World, actor, approve, claim, defer, done, effort, from_json, gated_workflow, parse,
-    review_workflow, started, with_steps,
+use super::samples::{
+    actor, approve, claim, defer, done, from_json, gated_workflow, parse, review_workflow,
+    with_steps,
 };
+use super::world::{World, effort, started};
 use crate::model::workflow::Chore;
 use crate::model::{Action, Advance, Edit, EffortId, Handoff, HandoffState, TaskId, TaskState};
 

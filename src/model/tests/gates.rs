@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::world::{
-    World, approve, defer, deny, done, from_json, gated_workflow, note, parse, review_workflow,
+use super::samples::{
+    approve, defer, deny, done, from_json, gated_workflow, note, parse, review_workflow,
 };
+use super::world::World;
 use crate::model::{Action, Edit, Gate, GateKey, Record, TaskId};
 
 fn step(world: &World, task: TaskId) -> String {

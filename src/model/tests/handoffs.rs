@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::world::{
-    World, accept, actor, claim, complete, defer, done, from_json, reject, review_workflow, send,
-    withdraw,
+use super::samples::{
+    accept, actor, claim, complete, defer, done, from_json, reject, review_workflow, send, withdraw,
 };
+use super::world::World;
 use crate::model::{
     Action, Edit, Handoff, HandoffState, InboxItem, Place, TaskId, TaskState, Urgency,
 };

@@ -1,6 +1,7 @@
 //! Who holds a task, leases, and what an owner is told.
 
-use super::world::{World, actor, claim, claim_for, defer, done, note, parse, with_steps};
+use super::samples::{actor, claim, claim_for, defer, done, note, parse, with_steps};
+use super::world::World;
 use crate::model::{Action, Edit, Order, OrderKey, Span, TaskState};
 
 #[test]

@@ -1,6 +1,7 @@
 //! How a parent follows the flow of its child.
 
-use super::world::{World, actor, defer, note, review_workflow, started, with_steps};
+use super::samples::{actor, defer, note, review_workflow, with_steps};
+use super::world::{World, started};
 use crate::model::{Action, Edit, TaskId, TaskState, rules};
 
 /// Advances a child, then makes the event that follows for its parent, as a client does.

@@ -1,9 +1,10 @@
 //! A path has one holder, whatever action would give it a second.
 
-use super::world::{
-    World, accept, actor, approve, claim, claim_for, defer, gated_workflow, note, parse, reject,
+use super::samples::{
+    accept, actor, approve, claim, claim_for, defer, gated_workflow, note, parse, reject,
     with_paths,
 };
+use super::world::World;
 use crate::model::{
     Action, Case, Edit, Order, PathKind, Record, Records, ReservedPath, Span, Task, TaskId,
 };

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::world::{World, claim, defer, done, needing, parse, review_workflow, started};
+use super::samples::{claim, defer, done, needing, parse, review_workflow};
+use super::world::{World, started};
 use crate::model::calendar::When;
 use crate::model::{
     Action, Backlog, Brief, Edit, Label, Records, Schedule, Slot, Span, TaskId, TaskState,

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::world::{World, actor, done, from_json, parse, proof, set_policy};
+use super::samples::{actor, done, from_json, parse, proof};
+use super::world::{World, set_policy};
 use crate::model::DonePolicy::{Anything, Merged, Verified};
 use crate::model::invariants::Violation;
 use crate::model::{Action, DonePolicy, Edit, PolicyKey, Refusal, TaskId, TaskState};

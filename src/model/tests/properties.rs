@@ -9,7 +9,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::random::{self, FILES};
-use super::world::{World, claim};
+use super::samples::claim;
+use super::world::World;
 use crate::model::rules::{self, Fallbacks, Outcome};
 use crate::model::{
     Action, AliasKey, Case, DonePolicy, Event, HandoffId, MessageId, Records, Task, TaskId,

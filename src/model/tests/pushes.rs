@@ -1,9 +1,10 @@
 //! What a server refuses and what it lets through.
 
-use super::world::{
-    World, accept, actor, aliased, approve, defer, done, needing, note, open_sprint, parse, reject,
+use super::samples::{
+    accept, actor, aliased, approve, defer, done, needing, note, open_sprint, parse, reject,
     with_paths,
 };
+use super::world::World;
 use crate::model::invariants::{self, Accounts, Dangling, Index, Violation};
 use crate::model::{
     Action, AliasKey, Case, Claim, DefinitionKey, Digest, Draft, Edit, GateKey, InboxKey, NameKey,

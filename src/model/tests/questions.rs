@@ -1,6 +1,7 @@
 //! Questions that block a task.
 
-use super::world::{World, done, tell};
+use super::samples::{done, tell};
+use super::world::World;
 use crate::model::{Action, Brief, Edit, Message, MessageKind, TaskId};
 
 /// A task of ann's, and her question to bo that blocks it.

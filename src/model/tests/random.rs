@@ -3,9 +3,10 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use super::world::{
-    self, World, actor, from_json, gated_workflow, parse, review_workflow, with_paths, with_steps,
+use super::samples::{
+    self, actor, from_json, gated_workflow, parse, review_workflow, with_paths, with_steps,
 };
+use super::world::{World, set_policy};
 use crate::model::{
     Action, Actor, Availability, DonePolicy, Edit, Effort, EffortId, EffortLabel, Event, EventId,
     Handoff, HandoffId, Message, MessageId, MessageKind, Order, Record, Span, SprintKey, StepId,
@@ -43,7 +44,7 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
         .first()
         .and_then(Action::task)
         .and_then(|id| world.get(id));
-    let proof = task.map(|task| world::proof(&task, meets));
+    let proof = task.map(|task| samples::proof(&task, meets));
     let adjust = |event: &mut Event| {
         if event.action.may_complete_task() {
             event.proof.clone_from(&proof);
@@ -143,7 +144,7 @@ impl Chooser<'_> {
                 drop_parent: true,
                 ..Edit::default()
             },
-            7 => world::aliased(self.pick(["x", "X", "y"])),
+            7 => samples::aliased(self.pick(["x", "X", "y"])),
             _ => Edit {
                 body: Some(parse(self.pick(["This", "That"]))),
                 branch: Some(parse(self.pick(["left", "right"]))),
@@ -200,8 +201,8 @@ impl Chooser<'_> {
         let found = self.task()?;
         let task = found.id;
         let action = match self.random.u8(..12) {
-            0 | 1 => return Some((self.agent(), world::claim(task))),
-            2 | 3 => return Some((self.agent(), world::claim_for(task, 1))),
+            0 | 1 => return Some((self.agent(), samples::claim(task))),
+            2 | 3 => return Some((self.agent(), samples::claim_for(task, 1))),
             4 => Action::Release { task },
             5 => Action::Assign {
                 task,
@@ -211,7 +212,7 @@ impl Chooser<'_> {
                 task,
                 lease: Span::hours(1),
             },
-            7 => world::done(task),
+            7 => samples::done(task),
             8 => Action::Defer {
                 task,
                 reason: None,
@@ -269,13 +270,16 @@ impl Chooser<'_> {
         }
         let receiver = self.mostly(handoff.to.as_ref());
         Some(match self.random.u8(..8) {
-            0..=3 => (receiver, world::accept(&handoff)),
-            4 => (receiver, world::reject(&handoff)),
+            0..=3 => (receiver, samples::accept(&handoff)),
+            4 => (receiver, samples::reject(&handoff)),
             5 => (
                 receiver,
-                world::complete(&handoff, self.pick([None, Some("cy")])),
+                samples::complete(&handoff, self.pick([None, Some("cy")])),
             ),
-            6 => (self.mostly(Some(&handoff.from)), world::withdraw(&handoff)),
+            6 => (
+                self.mostly(Some(&handoff.from)),
+                samples::withdraw(&handoff),
+            ),
             _ => (
                 self.mostly(handoff.notify.as_ref()),
                 Action::AckHandoff {
@@ -295,7 +299,7 @@ impl Chooser<'_> {
             urgency: self.pick([Urgency::Blocking, Urgency::NonBlocking]),
             ..self.world.brief(&from, &to, task.map(|task| task.id))
         };
-        Some((from, world::send(&handoff)))
+        Some((from, samples::send(&handoff)))
     }
 
     fn on_channel(&mut self) -> Option<(String, Action)> {
@@ -350,7 +354,7 @@ impl Chooser<'_> {
                     blocks: blocked.map(|task| task.id),
                     ..self.world.message(kind, &who, to)
                 };
-                (who, world::tell(&message))
+                (who, samples::tell(&message))
             }
         })
     }
@@ -418,9 +422,9 @@ impl Chooser<'_> {
         (
             who,
             self.pick([
-                world::approve(task, quote),
-                world::approve(task, None),
-                world::deny(task),
+                samples::approve(task, quote),
+                samples::approve(task, None),
+                samples::deny(task),
             ]),
         )
     }
@@ -434,7 +438,7 @@ impl Chooser<'_> {
         let action = match self.random.u8(..9) {
             7 | 8 => {
                 let done = self.pick(POLICIES);
-                world::set_policy(self.world, done)
+                set_policy(self.world, done)
             }
             0 => from_json(json!({ "op": "add-template", "template":
                 { "name": "own", "fields": [{ "label": self.pick(["This", "That"]) }] } })),
@@ -442,7 +446,7 @@ impl Chooser<'_> {
                 workflow: Box::new(gated_workflow(self.random.bool())),
                 replaces: None,
             },
-            2 => world::open_sprint(self.pick(["s1", "s2"])),
+            2 => samples::open_sprint(self.pick(["s1", "s2"])),
             3 => Action::CloseSprint {
                 sprint: parse(self.pick(["s1", "s2"])),
                 retrospective: parse("Fine"),

@@ -1,9 +1,10 @@
 //! Import, restore and purge.
 
-use super::world::{
-    World, actor, aliased, claim, claim_for, done, needing, note, open_sprint, parse,
-    review_workflow, tell, with_paths,
+use super::samples::{
+    actor, aliased, claim, claim_for, done, needing, note, open_sprint, parse, review_workflow,
+    tell, with_paths,
 };
+use super::world::World;
 use crate::model::{
     Action, AliasKey, Edit, HandoffId, Message, MessageId, MessageKind, Order, OrderKey, Record,
     SprintKey, Task, TaskId, TotalsKey,

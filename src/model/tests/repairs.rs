@@ -1,6 +1,7 @@
 //! What `doctor` finds, and what it mends.
 
-use super::world::{World, aliased, done, needing, parse, with_steps};
+use super::samples::{aliased, done, needing, parse, with_steps};
+use super::world::World;
 use crate::model::invariants::{Index, Violation};
 use crate::model::{AliasKey, Edit, InboxKey, NameKey, State, TotalsKey, rules};
 

@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::world::{
-    World, accept, aliased, approve, claim, from_json, gated_workflow, note, parse, with_paths,
+use super::samples::{
+    accept, aliased, approve, claim, from_json, gated_workflow, note, parse, with_paths,
 };
+use super::world::World;
 use crate::model::rules::{self, Part};
 use crate::model::{
     Action, ConflictState, Digest, Edit, Event, EventId, InboxItem, Receipt, ReceiptKey, Record,

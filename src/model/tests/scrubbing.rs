@@ -5,7 +5,8 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::random;
-use super::world::{World, from_json};
+use super::samples::from_json;
+use super::world::World;
 use crate::model::{Erasure, Event, Fact, Facts, Replacements, Scrubber, Sum, Title};
 
 const SECRET: &str = "tulip-4471-anvil";

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::world::{World, actor, defer, done, from_json, review_workflow, started};
+use super::samples::{actor, defer, done, from_json, review_workflow};
+use super::world::{World, started};
 use crate::model::{Action, Edit, Handoff, Snapshot, TaskId};
 
 /// `digit` fills the commit's id.

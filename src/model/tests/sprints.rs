@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::world::{World, defer, effort, from_json, open_sprint, parse, review_workflow};
+use super::samples::{defer, from_json, open_sprint, parse, review_workflow};
+use super::world::{World, effort};
 use crate::model::{Action, Edit, EffortLabel, SprintKey, TaskId, Tokens};
 
 fn in_sprint(world: &World, task: TaskId, sprint: &str) -> Action {

@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::world::{
-    World, actor, aliased, claim, defer, done, from_json, needing, note, parse, with_steps,
+use super::samples::{
+    actor, aliased, claim, defer, done, from_json, needing, note, parse, with_steps,
 };
+use super::world::World;
 use crate::model::{
     Action, AliasKey, Edit, NoteKey, Progress, StepId, TaskId, TaskState, TotalsKey, derived,
     limits,

@@ -5,7 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::random;
-use super::world::{World, claim_for, from_json, note, withdraw};
+use super::samples::{claim_for, from_json, note, withdraw};
+use super::world::World;
 use crate::model::{Action, Edit, Event, Order, OrderKey, Record, State, TotalsKey, rules};
 
 /// Objects whose keys are data, such as the names of roles.
