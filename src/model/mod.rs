@@ -34,6 +34,7 @@ pub mod invariants;
 mod keys;
 mod kin;
 pub mod limits;
+pub mod masking;
 mod memory;
 mod message;
 mod milestones;

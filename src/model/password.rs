@@ -27,48 +27,75 @@ const STAND_INS: &str = "bar changeme credentials dummy example expired fake foo
     mypassword mysecretpassword pass passwd password placeholder pw pwd redacted sample secret \
     secrets test todo token your";
 
+/// A credential in a text.
+pub(super) struct Found<'t> {
+    /// What it is, in words that tell where it stands.
+    pub kind: String,
+    pub value: &'t str,
+}
+
 /// The credential that `text` appears to hold, in words that tell where it stands.
 pub(super) fn find(text: &str) -> Option<String> {
-    for (at, sign) in text.match_indices([':', '=']) {
+    Some(find_each(text).next()?.kind)
+}
+
+pub(super) fn find_each(text: &str) -> impl Iterator<Item = Found<'_>> {
+    text.match_indices([':', '=']).filter_map(|(at, sign)| {
         let before = &text[text.ceil_char_boundary(at.saturating_sub(WINDOW))..at];
         let after = &text[at + 1..text.floor_char_boundary(at + WINDOW)];
-        let (name, before_name) = last_name(before);
-        if let Some(address) = after.strip_prefix("//") {
-            if password_at(address).is_some() {
-                return Some(format!("a password in a URL that begins {name}://"));
-            }
-            continue;
-        }
-        let is_path = sign == ":" && (after.starts_with(':') || before.ends_with(':'));
-        let folded = name.to_lowercase().replace(['_', '-'], "");
-        if folded.ends_with("authorization") && !is_path && is_authorization(after) {
-            return Some("an Authorization header".to_owned());
-        }
-        let is_secret =
-            SECRET_NAMES.iter().any(|end| folded.ends_with(end)) || name.ends_with("_PASS");
-        if !is_secret || is_path {
-            continue;
-        }
-        let after = without_type(after);
-        let value = first_value(after);
-        // "The token: …" is also how a sentence goes on, and "csrf_token: …" a description.
-        let may_be_prose = sign == ":"
-            && name.contains(char::is_lowercase)
-            && !after.trim_start().starts_with(is_quote);
-        let stands_alone = !before_name
-            .trim_end_matches(' ')
-            .ends_with(char::is_alphabetic)
-            && after
-                .lines()
-                .next()
-                .is_some_and(|line| line.trim() == value)
-            && value.len() >= 12
-            && value.matches(char::is_numeric).count() >= 3;
-        if looks_real(value, 8) && (!may_be_prose || stands_alone || is_random(value)) {
-            return Some(format!("the value of {}", clip(name, 60)));
-        }
+        find_at(before, sign, after)
+    })
+}
+
+fn find_at<'t>(before: &str, sign: &str, after: &'t str) -> Option<Found<'t>> {
+    let (name, before_name) = last_name(before);
+    if let Some(address) = after.strip_prefix("//") {
+        return Some(Found {
+            value: password_at(address)?,
+            kind: format!("a password in a URL that begins {name}://"),
+        });
     }
-    None
+    if sign == ":" && (after.starts_with(':') || before.ends_with(':')) {
+        return None;
+    }
+    if folded(name).ends_with("authorization") {
+        return Some(Found {
+            value: authorization(after)?,
+            kind: "an Authorization header".to_owned(),
+        });
+    }
+    if !is_secret_name(name) {
+        return None;
+    }
+    let after = without_type(after);
+    let value = first_value(after);
+    // "The token: …" is also how a sentence goes on, and "csrf_token: …" a description.
+    let may_be_prose = sign == ":"
+        && name.contains(char::is_lowercase)
+        && !after.trim_start().starts_with(is_quote);
+    let stands_alone = !before_name
+        .trim_end_matches(' ')
+        .ends_with(char::is_alphabetic)
+        && after
+            .lines()
+            .next()
+            .is_some_and(|line| line.trim() == value)
+        && value.len() >= 12
+        && value.matches(char::is_numeric).count() >= 3;
+    let is_credential = looks_real(value, 8) && (!may_be_prose || stands_alone || is_random(value));
+    is_credential.then(|| Found {
+        kind: format!("the value of {}", clip(name, 60)),
+        value,
+    })
+}
+
+fn folded(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-'], "")
+}
+
+pub(super) fn is_secret_name(name: &str) -> bool {
+    let folded = folded(name);
+    SECRET_NAMES.iter().any(|end| folded.ends_with(end)) || name.ends_with("_PASS")
 }
 
 fn is_quote(c: char) -> bool {
@@ -92,7 +119,7 @@ fn without_type(text: &str) -> &str {
 }
 
 /// The word with which `text` begins, without its quotes or a sentence's punctuation.
-fn first_value(text: &str) -> &str {
+pub(super) fn first_value(text: &str) -> &str {
     let text = text.strip_prefix("** ").unwrap_or(text);
     let text = text.trim_start_matches(' ').trim_start_matches(is_quote);
     let mut words = text.split(|c: char| c.is_whitespace() || is_quote(c) || c == '&');
@@ -132,18 +159,17 @@ fn password_at(address: &str) -> Option<&str> {
     (!is_port && !is_path && password != user && !is_placeholder(password)).then_some(password)
 }
 
-fn is_authorization(value: &str) -> bool {
+/// The credential in the value of an Authorization header.
+fn authorization(value: &str) -> Option<&str> {
     let scheme = first_value(value);
-    let credential = value.split_once(scheme).map_or("", |(_, rest)| rest);
-    let is_scheme = ["basic", "bearer", "token"].contains(&&*scheme.to_lowercase());
-    if is_scheme {
-        looks_real(first_value(credential), 12)
-    } else {
-        looks_real(scheme, 20)
+    if !["basic", "bearer", "token"].contains(&&*scheme.to_lowercase()) {
+        return looks_real(scheme, 20).then_some(scheme);
     }
+    let credential = first_value(value.split_once(scheme)?.1);
+    looks_real(credential, 12).then_some(credential)
 }
 
-fn is_placeholder(value: &str) -> bool {
+pub(super) fn is_placeholder(value: &str) -> bool {
     let is_reference = value.starts_with(['$', '%', '[', '*', '('])
         || value.contains(['<', '{', '…'])
         || value.contains("...");
@@ -159,7 +185,7 @@ fn is_placeholder(value: &str) -> bool {
 
 /// Whether a value names something: a file, a variable, a call, a task, a ticket, a version or a
 /// time.
-fn is_a_name(value: &str) -> bool {
+pub(super) fn is_a_name(value: &str) -> bool {
     let is_identifier = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -188,7 +214,7 @@ fn is_a_name(value: &str) -> bool {
 }
 
 /// Whether a value has a long run of characters that nobody would choose, and is no commit's id.
-fn is_random(value: &str) -> bool {
+pub(super) fn is_random(value: &str) -> bool {
     let is_mixed = |run: &str| {
         let kind = |c: u8| (c.is_ascii_digit(), c.is_ascii_uppercase());
         let pairs = run.as_bytes().windows(2);

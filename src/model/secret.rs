@@ -29,30 +29,46 @@ const SHAPES: &[(&str, &[&str], usize)] = &[
 
 /// The kind of credential that `text` appears to hold, by its shape alone.
 pub fn find(text: &str) -> Option<&'static str> {
-    let opens_key = |(at, _): (usize, &str)| {
-        let label = text[at..].trim_start_matches("-----BEGIN ");
-        label
-            .split("-----")
-            .next()
-            .is_some_and(|label| label.len() < 40 && label.contains("PRIVATE KEY"))
-    };
-    if text.match_indices("-----BEGIN ").any(opens_key) {
-        return Some("a private key");
-    }
+    find_each(text).next().map(|(kind, _)| kind)
+}
+
+/// Each credential that has a shape of its own, after its kind.
+pub(super) fn find_each(text: &str) -> impl Iterator<Item = (&'static str, &str)> {
+    let starts = text.match_indices("-----BEGIN ");
+    let keys = starts.filter_map(|(at, _)| Some(("a private key", private_key(&text[at..])?)));
     let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '-'));
-    words.filter(|word| word.len() >= 20).find_map(|word| {
-        let fits = |prefix: &&str, least: usize| {
-            // Words joined by hyphens or underscores in one case are a name, such as
-            // `npm_config_…`.
-            word.strip_prefix(*prefix).is_some_and(|rest| {
-                rest.len() >= least && rest.split(['-', '_']).any(|run| run.len() >= least.min(12))
-            })
-        };
-        SHAPES
-            .iter()
-            .find(|(_, prefixes, least)| prefixes.iter().any(|prefix| fits(prefix, *least)))
-            .map(|shape| shape.0)
-    })
+    let tokens = words.filter_map(|word| Some((kind_of_token(word)?, word)));
+    keys.chain(tokens)
+}
+
+/// The key with which `text` begins, to the end of the text if it has no end of its own.
+fn private_key(text: &str) -> Option<&str> {
+    let label = text
+        .trim_start_matches("-----BEGIN ")
+        .split("-----")
+        .next()?;
+    if label.len() >= 40 || !label.contains("PRIVATE KEY") {
+        return None;
+    }
+    let last_line = format!("-----END {label}-----");
+    let end = text.find(&last_line).map(|at| at + last_line.len());
+    Some(&text[..end.unwrap_or(text.len())])
+}
+
+fn kind_of_token(word: &str) -> Option<&'static str> {
+    if word.len() < 20 {
+        return None;
+    }
+    let fits = |prefix: &&str, least: usize| {
+        // Words joined by hyphens or underscores in one case are a name, such as `npm_config_…`.
+        word.strip_prefix(*prefix).is_some_and(|rest| {
+            rest.len() >= least && rest.split(['-', '_']).any(|run| run.len() >= least.min(12))
+        })
+    };
+    SHAPES
+        .iter()
+        .find(|(_, prefixes, least)| prefixes.iter().any(|prefix| fits(prefix, *least)))
+        .map(|shape| shape.0)
 }
 
 /// The kind of credential that a record appears to hold, by its shape or by where it stands.
