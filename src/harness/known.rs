@@ -24,4 +24,17 @@ impl Harness {
             Self::Kimi => "Kimi Code",
         }
     }
+
+    /// The usual name of its folder in the user's home.
+    pub const fn folder(self) -> &'static str {
+        match self {
+            Self::Claude => ".claude",
+            Self::Codex => ".codex",
+            Self::Cursor => ".cursor",
+            Self::Vscode => ".copilot",
+            Self::Gemini => ".gemini",
+            Self::Grok => ".grok",
+            Self::Kimi => ".kimi-code",
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! The tools that agents run in: recognising them, reading what they send, and setting them up.
 
 mod detect;
+mod homes;
 mod known;
 pub mod payload;
 pub mod settings;
@@ -8,4 +9,5 @@ pub mod setup;
 pub mod transcript;
 
 pub use detect::{Environment, identifying_variables, name_of_client};
+pub use homes::Homes;
 pub use known::Harness;

@@ -58,7 +58,7 @@ impl Payload {
 }
 
 /// The file that a line of one of Codex's patches names.
-fn patched_file(line: &str) -> Option<&str> {
+pub(super) fn patched_file(line: &str) -> Option<&str> {
     let verbs = [
         "*** Add File:",
         "*** Update File:",

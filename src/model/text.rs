@@ -24,6 +24,36 @@ pub fn clip(text: &str, most: usize) -> Cow<'_, str> {
         .into()
 }
 
+/// The same, but it keeps the beginning and the end, and cuts between words where it can.
+pub fn clip_middle(text: &str, most: usize) -> Cow<'_, str> {
+    const GAP: &str = " […] ";
+    /// A longer run without a space is no word.
+    const LONGEST_WORD: usize = 60;
+    let length = text.chars().count();
+    if length <= most {
+        return text.into();
+    }
+    let half = most.saturating_sub(GAP.chars().count()) / 2;
+    let offset = |position| {
+        text.char_indices()
+            .nth(position)
+            .map_or(text.len(), |(at, _)| at)
+    };
+    let mut head = &text[..offset(half)];
+    let mut tail = &text[offset(length - half)..];
+    if let Some((whole, part)) = head.rsplit_once(char::is_whitespace)
+        && part.len() <= LONGEST_WORD
+    {
+        head = whole;
+    }
+    if let Some((part, whole)) = tail.split_once(char::is_whitespace)
+        && part.len() <= LONGEST_WORD
+    {
+        tail = whole;
+    }
+    [head.trim_end(), GAP, tail.trim_start()].concat().into()
+}
+
 /// Characters that move a terminal's cursor, break a line or reorder what follows them.
 pub(super) fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

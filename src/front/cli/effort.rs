@@ -47,7 +47,7 @@ impl Label {
 #[derive(Args)]
 #[group(id = "figures", required = true, multiple = true)]
 struct Source {
-    /// Count a Claude Code or Codex transcript. Only its numbers are kept
+    /// Count a transcript of Claude Code, Codex or Gemini CLI. Only its numbers are kept
     #[arg(long, value_name = "FILE", alias = "file")]
     #[arg(conflicts_with_all = ["tokens", "input", "output", "cache_creation", "cache_read"])]
     transcript: Option<PathBuf>,

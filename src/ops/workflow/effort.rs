@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{spent, sprint};
 use crate::engine::{Answer, Context, Reach, RecordName, Saved, Transaction, Written, fresh};
 use crate::error::{Error, Noun, Result};
-use crate::harness::transcript::{Response, Transcript};
+use crate::harness::transcript::{Response, TokenCounts};
 use crate::model::{Action, Effort, EffortId, EffortLabel, Name, Slug, Span, Sum, Usage};
 use crate::warning::Warning;
 
@@ -93,9 +93,7 @@ pub struct RecordTranscript {
 /// model.
 pub fn record_transcript(cx: &Context, request: &RecordTranscript) -> Result<Written<Vec<Effort>>> {
     let RecordTranscript { label, path, agent } = request;
-    let transcript =
-        std::fs::File::open(path).and_then(|file| Transcript::read(std::io::BufReader::new(file)));
-    let transcript = transcript.map_err(Error::at(path))?;
+    let transcript = TokenCounts::read(path).map_err(Error::at(path))?;
     if transcript.responses.is_empty() {
         return Err(Error::NoTokenCounts(path.clone()));
     }
@@ -130,7 +128,7 @@ pub fn record_transcript(cx: &Context, request: &RecordTranscript) -> Result<Wri
 
 type ByModel<'t> = BTreeMap<Option<&'t Name>, Vec<(&'t Sum, &'t Response)>>;
 
-fn uncounted_by_model<'t>(transcript: &'t Transcript, known: &[Effort]) -> ByModel<'t> {
+fn uncounted_by_model<'t>(transcript: &'t TokenCounts, known: &[Effort]) -> ByModel<'t> {
     let counted: HashSet<Sum> = known.iter().flat_map(Effort::responses).collect();
     let mut by_model = ByModel::new();
     for (id, response) in transcript
@@ -166,7 +164,7 @@ fn sum_of(tx: &Transaction<'_>, responses: &[(&Sum, &Response)]) -> Effort {
 
 /// The effort as the transcript now has it, if it was recorded while one of its responses was being
 /// written.
-fn fuller(effort: &Effort, transcript: &Transcript) -> Option<Effort> {
+fn fuller(effort: &Effort, transcript: &TokenCounts) -> Option<Effort> {
     let usage: Usage = effort
         .responses()
         .map(|id| Some(transcript.responses.get(&id)?.usage))
