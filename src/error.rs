@@ -108,6 +108,11 @@ pub enum Error {
     NoBase(String),
     #[error("several agents work in {worktree}: {}", few_of(.names))]
     SeveralAgents { worktree: String, names: Vec<Name> },
+    #[error(
+        "several sessions ran in that worktree, and none is known as the owner's:{}",
+        first_lines(&Vec::from_iter(.0.iter().map(|path| path.display().to_string())), .0.len())
+    )]
+    SeveralTranscripts(Vec<PathBuf>),
 
     // Requests that cannot be met.
     #[error(
@@ -139,6 +144,8 @@ pub enum Error {
     NothingToRetry { conflict: EventId, reason: String },
     #[error("{} holds no token counts", .0.display())]
     NoTokenCounts(PathBuf),
+    #[error("{} holds no session of Claude Code, Codex or Gemini CLI", .0.display())]
+    NoSession(PathBuf),
     #[error("{0} has no verify command")]
     NoVerifyCommand(TaskId),
     #[error("{task} is not completed, since a verify command failed: {command}")]

@@ -7,8 +7,8 @@ use crate::error::Error;
 use crate::model::rules::Omission;
 use crate::model::text::{clip, count, few_of, first_three, listed};
 use crate::model::{
-    Branch, CommitId, Doubt, LeftOut, Line, MessageId, Name, Refusal, Snapshot, Span, TaskId, Text,
-    Title,
+    Branch, CommitId, Doubt, HandoffId, LeftOut, Line, MessageId, Name, Refusal, Snapshot, Span,
+    TaskId, Text, Title,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -187,6 +187,18 @@ pub enum Warning {
     ParentOpen { task: TaskId, title: Title },
     #[error("{} was already counted", .0.display())]
     AlreadyCounted(PathBuf),
+
+    // Rescues.
+    #[error("no transcript of the agent's was found, so this has only the task and its code")]
+    NoTranscript,
+    #[error("this repeats what {0} says, since nothing newer is within reach")]
+    RescueRepeated(HandoffId),
+    #[error("the worktree of {0} is not in this clone, so its uncommitted work is not saved now")]
+    WorktreeOutOfReach(TaskId),
+    #[error("the rescue {rescue} tells where an earlier session left {task}")]
+    RescueWaits { task: TaskId, rescue: HandoffId },
+    #[error("{task} is in a workflow, whose role stays with the name {name}")]
+    RoleStays { task: TaskId, name: Name },
 
     // Documents. `place` says where in one, and is empty or ends in a colon and a space.
     #[error("{0}")]

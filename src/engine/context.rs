@@ -112,15 +112,9 @@ impl Context {
     /// The same caller in the worktree that holds `file`, if that is given in full and is in
     /// another of this repository's.
     pub fn in_worktree_of(&self, file: &str) -> Result<Option<Self>> {
-        let file = Path::new(file);
-        if !file.is_absolute() {
-            return Ok(None);
-        }
-        let file = gix::path::realpath(file).map_err(crate::git::Error::from)?;
-        let tops = self.repo.worktrees().into_iter().map(|found| found.top);
-        // One may be inside another.
-        let innermost = tops.filter(|top| file.starts_with(top)).max();
-        innermost
+        let worktree = self.repo.worktree_holding(Path::new(file));
+        worktree
+            .map(|worktree| worktree.top)
             .filter(|top| self.repo.work_dir().ok() != Some(top))
             .map(|top| Self::open(&top, self.caller.clone(), self.options.clone()))
             .transpose()

@@ -175,6 +175,18 @@ impl<'r> Transaction<'r> {
         self.apply_whole(event)
     }
 
+    /// Emits an action that may take a task from an owner whose lease has expired.
+    pub fn emit_takeover(&mut self, action: Action) -> Result<()> {
+        self.wake_task_of(&action)?;
+        self.apply_whole(self.takeover(action)?)
+    }
+
+    fn takeover(&self, action: Action) -> Result<Event> {
+        let mut event = self.event(action)?;
+        rules::allow_takeover(&self.ledger, &mut event)?;
+        Ok(event)
+    }
+
     /// Emits a run of like actions as one change, and returns what their records came without.
     pub fn emit_all(&mut self, actions: Vec<Action>) -> Result<Vec<Omission>> {
         self.apply(
@@ -284,7 +296,14 @@ impl<'r> Transaction<'r> {
 
     /// Refuses an action that the rules would, and keeps nothing.
     pub fn check(&self, action: Action) -> Result<()> {
-        let mut event = self.event(action)?;
+        self.check_event(self.event(action)?)
+    }
+
+    pub fn check_takeover(&self, action: Action) -> Result<()> {
+        self.check_event(self.takeover(action)?)
+    }
+
+    fn check_event(&self, mut event: Event) -> Result<()> {
         self.prove(&mut event)?;
         match rules::first_refusal(&self.ledger, &[event])? {
             Some(refusal) => Err(refusal.into()),

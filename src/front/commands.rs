@@ -5,8 +5,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::cli::flags::{self, Local, Mixed, Reads, Writes};
 use super::cli::run::With;
 use super::cli::{
-    channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, redact, setup,
-    sprint, statusline, sync, tasks, template, uninstall,
+    channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, redact, rescue,
+    setup, sprint, statusline, sync, tasks, template, uninstall,
 };
 use super::{board, hooks, mcp};
 use crate::front::failure::Result;
@@ -120,6 +120,8 @@ commands! {
 
     /// Hand work to another agent
     Send(With<handoffs::Send, Writes>) "send TASK --to Freya --file brief.md --wip",
+    /// Write the handoff of an agent that has stopped, from its transcript and its code
+    Rescue(With<rescue::Rescue, Writes>) "rescue TASK --to Freya --force --reason \"Out of quota\"",
     /// Check a handoff without sending it
     Validate(With<handoffs::Validate, Reads>) "validate brief.md --strict",
     /// List, show or add handoff templates

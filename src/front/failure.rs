@@ -125,7 +125,9 @@ impl Code {
             | Error::NotACommit(_)
             | Error::NotAWorktree(_)
             | Error::NoBase(_) => Self::NotFound,
-            Error::Ambiguous { .. } | Error::SeveralAgents { .. } => Self::Ambiguous,
+            Error::Ambiguous { .. }
+            | Error::SeveralAgents { .. }
+            | Error::SeveralTranscripts(_) => Self::Ambiguous,
             Error::NoLease(_) => Self::Owned,
             Error::Lost { .. } | Error::Declined(_) => Self::Lost,
             Error::NothingReady => Self::NothingReady,
@@ -148,7 +150,10 @@ impl Code {
             | Error::RemovesLastCopy(_)
             | Error::UnimportedEdits(_)
             | Error::ForeignFile(_) => Self::Refused,
-            Error::NotText(_) | Error::NoApprovers(_) | Error::NoTokenCounts(_) => Self::Invalid,
+            Error::NotText(_)
+            | Error::NoApprovers(_)
+            | Error::NoTokenCounts(_)
+            | Error::NoSession(_) => Self::Invalid,
             Error::SnapshotTooLarge { .. } => Self::OverLimit,
             Error::Untrusted { .. } => Self::Untrusted,
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::document;
 use crate::front::failure::Result;
+use crate::harness::Homes;
 use crate::harness::payload::Payload;
 use crate::model::Text;
 use crate::model::limits::{self, Limit};
@@ -13,6 +14,11 @@ use crate::model::limits::{self, Limit};
 /// A variable's value, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Where the harnesses keep their files, unless the user has no home folder.
+pub fn homes() -> Option<Homes> {
+    Some(Homes::detect(std::env::home_dir()?, variable))
 }
 
 pub fn are_hooks_off() -> bool {

@@ -162,6 +162,17 @@ impl Repo {
         self.worktrees().into_iter().find(is_there)
     }
 
+    /// The work tree that holds a file or a folder, which need not exist.
+    pub fn worktree_holding(&self, path: &Path) -> Option<Worktree> {
+        if !path.is_absolute() {
+            return None;
+        }
+        let path = gix::path::realpath(path).ok()?;
+        // They are sorted, so one that is inside another comes after it.
+        let mut innermost_first = self.worktrees().into_iter().rev();
+        innermost_first.find(|worktree| path.starts_with(&worktree.top))
+    }
+
     /// Starts this very program and does not wait. It runs in the first work tree, which outlives
     /// those that agents come and go in.
     pub fn start_own_program(&self, args: &[&str]) -> Result<()> {

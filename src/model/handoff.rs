@@ -79,7 +79,7 @@ pub struct Handoff {
     pub template: Slug,
     pub state: HandoffState,
     pub from: Actor,
-    /// Absent while it waits for the next agent in `worktree`.
+    /// Absent while it waits for the next agent in `worktree`, or for its task's next owner.
     pub to: Option<Actor>,
     pub worktree: Option<Place>,
     pub task: Option<TaskId>,
@@ -94,6 +94,8 @@ pub struct Handoff {
     pub in_flow: bool,
     /// Accepting it created its task.
     pub made_task: bool,
+    /// It was extracted from an agent's work, and goes to whoever comes to own its task.
+    pub rescue: bool,
     pub sent: Timestamp,
     pub accepted: Option<Timestamp>,
     pub closed: Option<Timestamp>,
@@ -120,6 +122,40 @@ pub struct Handoff {
 const REPLACED_BY: &str = "replaced by ";
 
 impl Handoff {
+    /// One with no receiver, task or text yet, which moves nothing.
+    pub fn new(id: HandoffId, title: Title, template: Slug, from: Actor, sent: Timestamp) -> Self {
+        Self {
+            id,
+            title,
+            template,
+            state: HandoffState::Sent,
+            from,
+            to: None,
+            worktree: None,
+            task: None,
+            scope: None,
+            urgency: Urgency::NonBlocking,
+            moves: false,
+            one_way: false,
+            in_flow: false,
+            made_task: false,
+            rescue: false,
+            sent,
+            accepted: None,
+            closed: None,
+            reason: None,
+            sent_back: false,
+            notify: None,
+            rev: id.cast(),
+            git: GitState::default(),
+            snapshot: None,
+            intro: None,
+            fields: Vec::new(),
+            answer: Vec::new(),
+            unknown: Unknown::new(),
+        }
+    }
+
     /// The reason for withdrawing the handoffs whose place this one takes.
     pub(super) fn reason_for_replacing(&self) -> Text {
         Text::clipped(&format!("{REPLACED_BY}{}", self.id))
@@ -149,7 +185,11 @@ impl Handoff {
             .as_ref()
             .map(|to| &*to.name)
             .or(worktree)
-            .unwrap_or("nobody")
+            .unwrap_or(if self.rescue {
+                "its next owner"
+            } else {
+                "nobody"
+            })
     }
 
     pub fn is_to(&self, actor: &Actor) -> bool {
@@ -159,6 +199,15 @@ impl Handoff {
     /// Whether it waits for its receiver to take its task over.
     pub fn is_offer(&self) -> bool {
         self.moves && self.state == HandoffState::Sent
+    }
+
+    /// Whether its receiver owns its task once they have accepted it.
+    pub fn gives_its_task(&self) -> bool {
+        self.moves || self.made_task || self.rescue
+    }
+
+    pub fn is_waiting_rescue(&self) -> bool {
+        self.rescue && self.state == HandoffState::Sent
     }
 
     /// Whether it holds its task up. Once a task has moved, its receiver no longer waits for

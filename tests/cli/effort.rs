@@ -96,3 +96,14 @@ fn metrics_since_a_date_or_a_while_ago_leave_out_what_is_older() {
         );
     }
 }
+
+#[test]
+fn a_transcript_of_gemini_is_counted() {
+    let repo = Repo::new();
+    repo.write("chat.jsonl", &crate::transcripts::of_gemini("Retry"));
+    let effort = repo.ok("effort record --transcript chat.jsonl")["efforts"][0].take();
+    assert_eq!(
+        (&effort["billable_tokens"], &effort["total_tokens"]),
+        (&json!(27), &json!(37))
+    );
+}

@@ -97,7 +97,11 @@ impl Adviser for ShellAdviser {
                 )
             }
             Error::NoTokenCounts(_) => {
-                "give a Claude Code or Codex transcript (.jsonl), or figures with --tokens".into()
+                "give a transcript of Claude Code, Codex or Gemini CLI, or figures with --tokens"
+                    .into()
+            }
+            Error::SeveralTranscripts(_) | Error::NoSession(_) => {
+                "name the right one with --transcript FILE, or add --no-transcript".into()
             }
             Error::NoVerifyCommand(task) => {
                 format!("add one with `git handoff update {task} --verify COMMAND`")
@@ -179,6 +183,20 @@ impl Adviser for ShellAdviser {
                 "say so with `git handoff tell {} TEXT`",
                 shlex::try_quote(owner).unwrap_or_default()
             )),
+            Warning::NoTranscript => {
+                Some("to add one, run this again with --transcript FILE".into())
+            }
+            Warning::WorktreeOutOfReach(task) => Some(format!(
+                "if it still exists, {} in it",
+                run(format!("snapshot {task} --worktree ."))
+            )),
+            Warning::RoleStays { task, name } => Some(format!(
+                "the next agent runs `git handoff claim {task} --checkout --as {}`",
+                shlex::try_quote(name).unwrap_or_default()
+            )),
+            Warning::RescueWaits { task, .. } => {
+                Some(format!("`git handoff claim {task}` shows it"))
+            }
             Warning::Stuck(_) => Some(see("graph")),
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),

@@ -13,6 +13,7 @@ pub mod pages;
 pub mod reading;
 pub mod records;
 pub mod redact;
+pub mod rescue;
 pub mod run;
 mod settings_file;
 pub mod setup;

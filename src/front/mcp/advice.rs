@@ -62,6 +62,7 @@ impl Adviser for ToolAdviser {
             Warning::Overlap(Overlapping {
                 owner: Some(owner), ..
             }) => Some(format!("call tell to let {owner} know")),
+            Warning::RescueWaits { task, .. } => Some(format!("claim {task} to read it")),
             Warning::Stuck(_) => Some("call list with the action graph".into()),
             Warning::Unpushed { .. } => Some("push it".into()),
             _ => None,

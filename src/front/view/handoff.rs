@@ -31,6 +31,7 @@ pub fn json(handoff: &Handoff) -> Value {
         "fields": fields_json(&handoff.fields),
         "git": { "branch": git.branch, "commit": git.commit, "changed": git.changed },
         "title": handoff.title,
+        "rescue": handoff.rescue,
         "intro": handoff.intro,
         "worktree": handoff.worktree.as_ref().map(|place| &place.worktree),
         "sent": handoff.sent,
@@ -115,6 +116,10 @@ pub fn show(screen: &mut Screen, handoff: &Handoff, adviser: &dyn Adviser, now: 
         ("Changed:", Tone::Plain.of(listed(&git.changed))),
         ("Snapshot:", Tone::Plain.maybe(snapshot)),
     ]);
+    content(screen, handoff);
+}
+
+pub fn content(screen: &mut Screen, handoff: &Handoff) {
     if let Some(intro) = &handoff.intro {
         screen.gap();
         screen.block("  ", intro);

@@ -9,6 +9,7 @@ use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::model::Handoff;
 use crate::ops::handoffs::answer::{Accepted, Answered};
+use crate::ops::handoffs::rescue::Rescued;
 use crate::ops::handoffs::send::{Fate, Sent};
 
 /// Sets `handoff`, and says `Sent h-… a -> b: Title`.
@@ -37,12 +38,37 @@ pub fn answered(out: &mut Report, written: Written<Answered>, verb: &str) {
 
 pub fn sent(out: &mut Report, written: Written<Sent>) {
     let is_dry_run = written.delivery == Delivery::DryRun;
-    let Sent { handoff, fate } = out.written(written);
-    headline(
-        out,
-        &handoff,
-        if is_dry_run { "Would send" } else { "Sent" },
-    );
+    let sent = out.written(written);
+    sending(out, &sent, is_dry_run);
+}
+
+pub fn rescued(out: &mut Report, written: Written<Rescued>) {
+    let is_dry_run = written.delivery == Delivery::DryRun;
+    let Rescued {
+        sent,
+        released_from,
+        transcript,
+        worktree,
+    } = out.written(written);
+    let [transcript, worktree] =
+        [transcript, worktree].map(|path| Some(path?.to_string_lossy().into_owned()));
+    sending(out, &sent, is_dry_run);
+    out.screen.facts([
+        ("Taken from:", Tone::Plain.maybe(released_from.as_ref())),
+        ("Worktree:", Tone::Plain.maybe(worktree.as_ref())),
+        ("Transcript:", Tone::Plain.maybe(transcript.as_ref())),
+    ]);
+    if is_dry_run {
+        handoff::content(&mut out.screen, &sent.handoff);
+    }
+    out.set("released_from", released_from);
+    out.set("worktree", worktree);
+    out.set("transcript", transcript);
+}
+
+fn sending(out: &mut Report, sent: &Sent, is_dry_run: bool) {
+    let (handoff, fate) = (&sent.handoff, sent.fate);
+    headline(out, handoff, if is_dry_run { "Would send" } else { "Sent" });
     out.set(
         "result",
         if fate == Fate::Unknown {
@@ -62,6 +88,7 @@ pub fn sent(out: &mut Report, written: Written<Sent>) {
         Fate::InInbox => "It is queued in the receiver's inbox.",
         Fate::InUnusedInbox => "It is queued, though nobody has worked here under that name yet.",
         Fate::InWorktree => "It is queued for the next agent in that worktree.",
+        Fate::WithTask => "It waits for whoever claims the task next.",
         Fate::AgentStarted => "It is queued, and an agent has been started there.",
     })]);
 }
@@ -84,6 +111,9 @@ pub fn accepted(out: &mut Report, written: Written<Accepted>) {
     }
     handoff::set_with_drift(out, &handoff, &drift);
     snapshot::arrival(out, arrival, Suggestion::AcceptWork(handoff.id));
+    if handoff.rescue {
+        handoff::content(&mut out.screen, &handoff);
+    }
     handoff::drift(&mut out.screen, &drift);
     match &task {
         Some(task) => story::plan(out, task),

@@ -1,11 +1,11 @@
 //! The outcomes of the operations on tasks.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::ask::Ask;
 use super::task;
 use super::task_row::{self, Row};
-use super::{doubts, snapshot};
+use super::{doubts, handoff, snapshot};
 use crate::engine::{Answer, Written};
 use crate::front::advice::Suggestion;
 use crate::front::report::Report;
@@ -135,10 +135,20 @@ pub fn claimed(out: &mut Report, written: Written<Claimed>) {
     let Claimed {
         task,
         arrival,
+        rescue,
         undecided,
     } = out.written(written);
     headline(out, &task, "Claimed");
     snapshot::arrival(out, arrival, Suggestion::ClaimWork(task.task.id));
+    if let Some((drift, rescue)) = &rescue {
+        handoff::set_with_drift(out, rescue, drift);
+        out.screen
+            .say(format!("The rescue {} comes with it.", rescue.id));
+        handoff::content(&mut out.screen, rescue);
+        handoff::drift(&mut out.screen, drift);
+    } else {
+        out.set("handoff", Value::Null);
+    }
     Ask::new(&undecided, out.adviser).report(out);
 }
 

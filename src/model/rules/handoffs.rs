@@ -14,6 +14,9 @@ impl Acting<'_, '_> {
             return self.post(handoff, None);
         };
         self.change(task, |acting, task| {
+            if handoff.rescue {
+                task.check_not_completed()?;
+            }
             if handoff.moves {
                 task.check_open()?;
                 task.check_outside_flow()?;
@@ -38,7 +41,7 @@ impl Acting<'_, '_> {
                 if replaces(&handoff, &older) {
                     let reason = Some(handoff.reason_for_replacing());
                     self.end(Handoff { reason, ..older }, HandoffState::Withdrawn);
-                } else if handoff.moves && older.is_to(&self.actor) {
+                } else if handoff.moves && !handoff.rescue && older.is_to(&self.actor) {
                     self.end(older, HandoffState::Completed);
                 }
             }
@@ -66,7 +69,7 @@ impl Acting<'_, '_> {
             self.make_task(task, &mut handoff)?;
         }
         if let Some(task) = handoff.task
-            && (handoff.moves || handoff.made_task)
+            && handoff.gives_its_task()
         {
             self.change(task, |acting, task| acting.take_over(task, &handoff))?;
         }
@@ -103,14 +106,20 @@ impl Acting<'_, '_> {
 
     fn take_over(&mut self, task: &mut Task, handoff: &Handoff) -> Result<()> {
         task.check_open()?;
+        // An owner who has only saved a rescue has not offered the task.
+        let has_offered = |holder: &Actor| *holder == handoff.from && !handoff.rescue;
         if let Some(holder) = task.holder()
-            && ![&handoff.from, &self.actor].contains(&holder)
+            && *holder != self.actor
+            && !has_offered(holder)
         {
             return Err(Refusal::Owned {
                 task: task.id,
                 by: holder.name.clone(),
             }
             .into());
+        }
+        if handoff.rescue && task.holder().is_none() {
+            task.check_outside_flow()?;
         }
         let snapshot = handoff.new_snapshot(&task.snapshots).cloned();
         task.snapshots.extend(snapshot);
@@ -210,7 +219,7 @@ impl Acting<'_, '_> {
         for handoff in self.open_handoffs(task)? {
             if task.state == TaskState::Completed && handoff.is_to(&self.actor) {
                 self.end(handoff, HandoffState::Completed);
-            } else if (handoff.moves || handoff.blocks()) && handoff.state == HandoffState::Sent {
+            } else if is_moot(&handoff, task) {
                 let reason = Some(Text::clipped(&format!("the task is {}", task.state)));
                 self.end(Handoff { reason, ..handoff }, HandoffState::Withdrawn);
             }
@@ -239,7 +248,11 @@ impl Acting<'_, '_> {
     /// The handoff, if it is addressed to the event's author or waits in their worktree.
     fn received(&self, id: HandoffId, place: Option<&Place>) -> Result<Handoff> {
         let handoff = self.draft.require(&id)?;
-        let waits_here = handoff.to.is_none() && handoff.worktree.as_ref() == place;
+        let waits_here = match &handoff.to {
+            Some(_) => false,
+            None if handoff.rescue => self.could_own_task_of(&handoff)?,
+            None => handoff.worktree.as_ref() == place,
+        };
         if handoff.is_to(&self.actor) || waits_here || self.is_forced() {
             return Ok(Handoff {
                 to: Some(self.actor.clone()),
@@ -253,10 +266,16 @@ impl Acting<'_, '_> {
         .into())
     }
 
+    fn could_own_task_of(&self, handoff: &Handoff) -> Result<bool> {
+        let task = handoff.task.map(|id| self.draft.find(&id)).transpose()?;
+        let holder = task.flatten().and_then(|task| task.owner);
+        Ok(holder.is_none_or(|claim| claim.by == self.actor))
+    }
+
     /// Returns a task that had moved, if it is still open and still with the receiver. While
     /// another task holds one of its paths, it is left without an owner instead.
     fn hand_back(&mut self, handoff: &Handoff, to: &Actor) -> Result<()> {
-        let has_moved = (handoff.moves || handoff.made_task) && handoff.accepted.is_some();
+        let has_moved = handoff.gives_its_task() && handoff.accepted.is_some();
         let Some(id) = handoff.task else {
             return Ok(());
         };
@@ -268,7 +287,10 @@ impl Acting<'_, '_> {
             && task.holder() == Some(&self.actor)
             && *to != self.actor
         {
-            if self.paths_are_free(&task, to)? {
+            if handoff.rescue && *to == handoff.from {
+                // It was never the rescuer's.
+                task.disown();
+            } else if self.paths_are_free(&task, to)? {
                 self.give(&mut task, to)?;
             } else {
                 task.disown();
@@ -279,6 +301,31 @@ impl Acting<'_, '_> {
                 self.notices.add(to, id, line);
             }
             self.draft.put(id, task);
+        }
+        Ok(())
+    }
+
+    /// Addresses the rescue that waits for a task's next owner to that owner.
+    pub(super) fn pass_rescue_on(&mut self, task: &Task, to: &Actor) -> Result<()> {
+        for handoff in self.open_handoffs(task)? {
+            if handoff.is_waiting_rescue() {
+                self.file(Handoff {
+                    to: Some(to.clone()),
+                    moves: false,
+                    ..handoff
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Whoever claims a task is shown its rescue, and has no need to accept that as well.
+    pub(super) fn receive_rescue(&mut self, task: &Task) -> Result<()> {
+        for handoff in self.open_handoffs(task)? {
+            if handoff.is_waiting_rescue() {
+                let to = Some(self.actor.clone());
+                self.end(Handoff { to, ..handoff }, HandoffState::Completed);
+            }
         }
         Ok(())
     }
@@ -326,7 +373,14 @@ impl Acting<'_, '_> {
 ///
 /// It has to go between the same two agents. A request never takes back a task that was offered or
 /// has moved, and nothing takes back a request that is being worked on.
+/// A rescue gives way to any newer one, and to a handoff of the task that someone has written.
 fn replaces(new: &Handoff, older: &Handoff) -> bool {
+    if older.is_waiting_rescue() {
+        return new.rescue || new.moves;
+    }
+    if new.rescue {
+        return new.moves && older.is_offer();
+    }
     let same_route = older.from == new.from && older.inbox_of_receiver() == new.inbox_of_receiver();
     same_route
         && if older.moves {
@@ -334,6 +388,13 @@ fn replaces(new: &Handoff, older: &Handoff) -> bool {
         } else {
             older.state == HandoffState::Sent
         }
+}
+
+/// Whether a handoff waits for nothing now that its task is closed. A deferred task keeps a rescue
+/// that offers it to nobody.
+fn is_moot(handoff: &Handoff, task: &Task) -> bool {
+    let is_needless_rescue = handoff.rescue && task.state == TaskState::Completed;
+    handoff.state == HandoffState::Sent && (handoff.moves || handoff.blocks() || is_needless_rescue)
 }
 
 /// Whether `done`, an onward `send` or `accept` completed it, so that it still has no answer.

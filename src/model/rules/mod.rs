@@ -35,6 +35,6 @@ pub use self::fallbacks::Fallbacks;
 pub use self::outcome::{Omission, Outcome, Part};
 pub use self::ownership::check_standing;
 pub use self::parents::follow_up_for_parent;
-pub use self::prepare::prepare;
+pub use self::prepare::{allow_takeover, prepare};
 pub use self::receipts::file_receipt;
 pub use self::repair::repairs;

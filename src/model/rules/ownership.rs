@@ -75,6 +75,7 @@ impl Acting<'_, '_> {
             claim.clone = self.event.clone;
         }
         task.begin();
+        self.receive_rescue(task)?;
         // Claiming one's own task again asks for its paths back, which a lapsed lease let go.
         let lapsed = task.lease().filter(|lease| lease.has_expired(self.now()));
         match lease.or(lapsed.map(|lease| lease.duration)) {
@@ -100,6 +101,7 @@ impl Acting<'_, '_> {
             return Ok(());
         }
         let by = self.enrol(to)?;
+        self.pass_rescue_on(task, &by)?;
         let (harness, clone) = if by == self.actor {
             (self.event.harness.clone(), self.event.clone)
         } else {

@@ -29,12 +29,32 @@ pub fn prepare(records: &dyn Records, event: &mut Event) -> Result<()> {
         event.seen_snapshots = Some(task.snapshots.iter().map(|saved| saved.commit).collect());
     }
     if event.action.needs_ownership() {
-        record_standing(event, &task);
+        let takeover = match event.action {
+            Action::Claim { .. } => Takeover::Allowed,
+            _ => Takeover::OnlyByForce,
+        };
+        record_standing(event, &task, takeover);
     }
     Ok(())
 }
 
-fn record_standing(event: &mut Event, task: &Task) {
+/// Lets an event set aside a lease that has expired, as a claim does.
+pub fn allow_takeover(records: &dyn Records, event: &mut Event) -> Result<()> {
+    if let Some(id) = event.action.task()
+        && let Some(task) = Draft::new(records).find(&id)?
+    {
+        record_standing(event, &task, Takeover::Allowed);
+    }
+    Ok(())
+}
+
+#[derive(PartialEq)]
+enum Takeover {
+    Allowed,
+    OnlyByForce,
+}
+
+fn record_standing(event: &mut Event, task: &Task, takeover: Takeover) {
     let Some(claim) = &task.owner else { return };
     let overriding = |expired| {
         Some(Override {
@@ -49,7 +69,7 @@ fn record_standing(event: &mut Event, task: &Task) {
         event.overrides = overriding(None);
     } else if let Some(lease) = task.lease()
         && lease.has_expired(event.at)
-        && matches!(event.action, Action::Claim { .. })
+        && takeover == Takeover::Allowed
     {
         event.overrides = overriding(Some(lease.expires));
     }

@@ -18,6 +18,7 @@ mod random;
 mod records;
 mod repairs;
 mod replay;
+mod rescues;
 mod samples;
 mod scrubbing;
 mod snapshots;

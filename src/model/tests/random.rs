@@ -293,6 +293,13 @@ impl Chooser<'_> {
         let task = if self.one_in(5) { None } else { self.task() };
         let from = self.mostly(task.as_ref().and_then(Task::holder));
         let to = self.agent();
+        if let Some(task) = &task
+            && self.one_in(4)
+        {
+            let to = self.one_in(2).then_some(&*to);
+            let rescue = self.world.rescue(&from, to, task.id);
+            return Some((from, samples::send(&rescue)));
+        }
         let handoff = Handoff {
             moves: !self.one_in(3),
             one_way: self.one_in(5),

@@ -168,6 +168,16 @@ impl World {
         }
     }
 
+    pub fn rescue(&mut self, from: &str, to: Option<&str>, task: TaskId) -> Handoff {
+        Handoff {
+            rescue: true,
+            one_way: true,
+            moves: to.is_some(),
+            to: to.map(actor),
+            ..self.brief(from, from, Some(task))
+        }
+    }
+
     pub fn sends(&mut self, handoff: Handoff) -> Handoff {
         self.does(&handoff.from.name, send(&handoff));
         handoff

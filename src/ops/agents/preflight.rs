@@ -97,6 +97,15 @@ pub fn preflight(cx: &Context, detail: Detail) -> Result<Answer<Preflight>> {
     let recent = ledger.find_all(totals.recent.iter().copied())?;
     let recent = recent.iter().map(Brief::from).collect();
     let mut problems = problems(cx, ledger, most)?;
+    for (task, _) in &mine {
+        let open = ledger.find_all(task.open_handoffs().map(|handoff| handoff.id))?;
+        let unaddressed = open.iter().filter(|handoff| handoff.to.is_none());
+        let rescues = unaddressed.filter(|handoff| handoff.is_waiting_rescue());
+        problems.extend(rescues.map(|rescue| Warning::RescueWaits {
+            task: task.id,
+            rescue: rescue.id,
+        }));
+    }
     let git = status()?;
     if !mine.is_empty() && !cx.reads_the_past() {
         let overlaps = overlap::at_the_start(cx, ledger, &git);

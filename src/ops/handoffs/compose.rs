@@ -10,8 +10,8 @@ use crate::git::Status;
 use crate::model::template::{OnAccept, Purpose, Template};
 use crate::model::text::clip;
 use crate::model::{
-    Field, GitState, Handoff, HandoffId, HandoffState, Refusal, RepoPath, Slug, Task, Text, Title,
-    Unknown, Urgency, limits,
+    Field, GitState, Handoff, HandoffId, Place, Refusal, RepoPath, Slug, Task, Text, Title,
+    Urgency, limits,
 };
 use crate::store::Ledger;
 use crate::warning::Warning;
@@ -141,47 +141,20 @@ impl Composed {
         let urgency = self
             .value("urgency")
             .and_then(|urgency| urgency.parse().ok());
+        let title = title.map_or_else(|| template.name.parse(), Ok)?;
         Ok(Handoff {
-            id,
-            title: title.map_or_else(|| template.name.parse(), Ok)?,
-            template: template.name.clone(),
-            state: HandoffState::Sent,
-            from: tx.actor.clone(),
-            to: None,
-            worktree: None,
             task: task.map(|task| task.id),
             scope: task.map(Task::scope),
             urgency: urgency.unwrap_or(Urgency::NonBlocking),
             moves: template.on_accept() != OnAccept::Stays,
             one_way: template.on_accept() == OnAccept::OneWay,
-            in_flow: false,
-            made_task: false,
-            sent: tx.now,
-            accepted: None,
-            closed: None,
-            reason: None,
-            sent_back: false,
-            notify: None,
-            rev: id.cast(),
             git: GitState {
-                branch: status.branch.clone(),
-                commit: status.head,
-                changed: status
-                    .changes
-                    .iter()
-                    .take(LISTED)
-                    .map(|change| change.path.clone())
-                    .collect(),
                 referenced: self.referenced.clone(),
-                clone: Some(tx.cx.clone_place().sum()),
-                worktree: tx.cx.place().map(|place| place.sum()),
-                unknown: Unknown::new(),
+                ..git_state(tx.cx, tx.cx.place(), status)
             },
-            snapshot: None,
             intro: draft.intro.clone(),
             fields: draft.fields.clone(),
-            answer: Vec::new(),
-            unknown: Unknown::new(),
+            ..Handoff::new(id, title, template.name.clone(), tx.actor.clone(), tx.now)
         })
     }
 
@@ -195,6 +168,19 @@ impl Composed {
             summary.split("\n\n").next()?.split(". ").next()?,
             120,
         ))
+    }
+}
+
+/// Where the code stands in a worktree of this clone.
+pub(super) fn git_state(cx: &Context, worktree: Option<Place>, status: &Status) -> GitState {
+    let changes = status.changes.iter().take(LISTED);
+    GitState {
+        branch: status.branch.clone(),
+        commit: status.head,
+        changed: changes.map(|change| change.path.clone()).collect(),
+        clone: Some(cx.clone_place().sum()),
+        worktree: worktree.map(|place| place.sum()),
+        ..GitState::default()
     }
 }
 

@@ -5,5 +5,6 @@ pub mod compose;
 pub mod drift;
 mod launch;
 mod lint;
+pub mod rescue;
 pub mod send;
 pub mod templates;

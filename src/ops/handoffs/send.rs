@@ -13,8 +13,7 @@ use crate::error::{Error, Result};
 use crate::git::{Status, Worktree};
 use crate::model::template::OnAccept;
 use crate::model::{
-    Action, Actor, Agent, AgentId, Handoff, HandoffId, Name, Place, Refusal, Task, TaskState,
-    Urgency,
+    Action, Actor, Agent, AgentId, Handoff, Name, Place, Refusal, Task, TaskState, Urgency,
 };
 use crate::ops::evidence::prerequisites;
 use crate::ops::workspace::snapshot;
@@ -57,6 +56,8 @@ pub enum Fate {
     /// It is in the inbox of a name under which nobody has written yet.
     InUnusedInbox,
     InWorktree,
+    /// It waits for its task's next owner.
+    WithTask,
     /// An agent has been launched for it, which finds it in this clone.
     AgentStarted,
 }
@@ -206,13 +207,17 @@ fn address(tx: &Transaction<'_>, to: &Addressee) -> Result<(Option<Actor>, Optio
 }
 
 /// The receiver looks at the authority or, with none, in this clone.
-fn fate(cx: &Context, saved: &Saved<'_, HandoffId>, handoff: &Handoff) -> Result<Fate> {
+pub(super) fn fate<T>(cx: &Context, saved: &Saved<'_, T>, handoff: &Handoff) -> Result<Fate> {
     let is_local = saved.delivery == Delivery::Kept && Remote::configured(&cx.repo).is_none();
     if !is_local && saved.delivery != Delivery::Confirmed {
         return Ok(Fate::Unknown);
     }
     let Some(to) = &handoff.to else {
-        return Ok(Fate::InWorktree);
+        return Ok(if handoff.rescue {
+            Fate::WithTask
+        } else {
+            Fate::InWorktree
+        });
     };
     let is_unused = saved
         .ledger

@@ -8,9 +8,11 @@ use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fre
 use crate::error::{Error, Result};
 use crate::model::rules::Fallbacks;
 use crate::model::{
-    Action, Brief, Claim, Edit, EventId, Name, OrderKey, Refusal, Span, StepId, TaskId, Title, Wait,
+    Action, Brief, Claim, Edit, EventId, Handoff, Name, OrderKey, Refusal, Span, StepId, Task,
+    TaskId, Timestamp, Title, Wait,
 };
 use crate::ops::evidence::prerequisites;
+use crate::ops::handoffs::drift::{self, Drift};
 use crate::ops::workspace::checkout::{Arrival, Checkout};
 use crate::ops::workspace::snapshot;
 use crate::ops::workspace::source::Subject;
@@ -34,12 +36,15 @@ pub struct ClaimTask {
 pub struct Claimed {
     pub task: TaskDetails,
     pub arrival: Option<Arrival>,
+    /// The rescue that came with the task, and what has changed since.
+    pub rescue: Option<(Drift, Handoff)>,
     /// The unfinished work that the user should be asked about.
     pub undecided: Vec<Brief>,
 }
 
 pub fn claim(cx: &Context, request: &ClaimTask) -> Result<Written<Claimed>> {
     let mut checkout = Checkout::new(cx, request.checkout)?;
+    let began = cx.now();
     let saved = write_claim(cx, request, &mut checkout)?;
     let task = TaskDetails::read(&saved.ledger, saved.value, cx.now())?;
     match task.wait {
@@ -48,14 +53,35 @@ pub fn claim(cx: &Context, request: &ClaimTask) -> Result<Written<Claimed>> {
         None => {}
     }
     let subject = Subject::task(&task.task, request.snapshot.as_deref());
+    let rescue = match received_rescue(&saved, &task.task, began)? {
+        Some(rescue) => Some((drift::drift(cx, &saved.ledger, &rescue)?, rescue)),
+        None => None,
+    };
     let arrival = checkout.finish(&saved, subject)?;
     prerequisites::warn_of_missing(cx, &saved.ledger, &task.task);
     let undecided = order::undecided(&saved.ledger, &saved.actor, Some(saved.value), cx.now())?;
     Ok(saved.outcome(Claimed {
         task,
         arrival,
+        rescue,
         undecided,
     }))
+}
+
+fn received_rescue(
+    saved: &Saved<'_, TaskId>,
+    task: &Task,
+    began: Timestamp,
+) -> Result<Option<Handoff>> {
+    let last = task.handoffs.last().map(|last| last.id);
+    let has_just_come = |handoff: &Handoff| {
+        handoff.rescue
+            && handoff.is_to(&saved.actor)
+            && handoff
+                .accepted
+                .is_some_and(|at| at >= began || saved.repeated)
+    };
+    Ok(saved.ledger.find_all(last)?.pop().filter(has_just_come))
 }
 
 fn write_claim<'r>(

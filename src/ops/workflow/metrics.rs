@@ -100,9 +100,10 @@ pub fn of(
     };
     let all = ledger.all::<HandoffId>()?;
     let tasks = ledger.all::<TaskId>()?;
-    // A workflow keeps some messages for the record alone, and those went to nobody.
+    // A workflow keeps some messages for the record alone, and a rescue is not its sender's work.
     let went_out = |handoff: &&Handoff| {
-        !handoff.in_flow || handoff.to.as_ref().is_some_and(|to| *to != handoff.from)
+        let has_receiver = handoff.to.as_ref().is_some_and(|to| *to != handoff.from);
+        !handoff.rescue && (!handoff.in_flow || has_receiver)
     };
     let handoffs: Vec<_> = all
         .iter()

@@ -77,6 +77,20 @@ pub fn capture(cx: &Context, worktree: Worktree, message: Option<&str>) -> Resul
     })
 }
 
+/// The commits of a branch that no worktree has checked out.
+pub fn capture_branch(cx: &Context, branch: Branch, tip: CommitId) -> Result<Work> {
+    let worktree = cx.repo.worktree()?;
+    let stash = Stash::clean(&cx.repo, Some(tip))?;
+    Ok(Work {
+        commit: stash.write(&worktree)?,
+        stash,
+        worktree,
+        branch: Some(branch),
+        files: BTreeSet::new(),
+        left_out: BTreeMap::new(),
+    })
+}
+
 impl Capture<'_> {
     /// The changes that travel.
     fn choose(&mut self, mut changes: Vec<Change>) -> Result<Vec<Change>> {
@@ -281,6 +295,14 @@ impl Work {
     pub(super) fn needs_submodule_commits(&self) -> bool {
         let mut reasons = self.left_out.values();
         !self.stash.packs.is_empty() || reasons.any(|why| *why == LeftOut::SubmoduleCommits)
+    }
+
+    pub fn has_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
+    pub fn file_names(&self) -> Vec<String> {
+        self.files.iter().map(ToString::to_string).collect()
     }
 
     /// Whether `path` is the file that the message came from.

@@ -171,7 +171,7 @@ fn usual_worktree(cx: &Context, name: &RecordName) -> Result<Worktree> {
     Ok(cx.repo.worktree()?)
 }
 
-fn worktree_of(repo: &Repo, place: &Place) -> Option<Worktree> {
+pub fn worktree_of(repo: &Repo, place: &Place) -> Option<Worktree> {
     let top = Path::new(&place.worktree);
     if *place != place_of(top) {
         return None;

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use super::pushed::PushedBranches;
 use crate::engine::{place_of, site_of};
 use crate::error::Result;
-use crate::git::{CheckedOut, Repo};
-use crate::model::{Actor, Branch, CommitId, Sum, Timestamp, Whereabouts};
+use crate::git::{CheckedOut, Repo, Worktree};
+use crate::model::{Actor, Branch, CommitId, Sum, TaskId, Timestamp, Whereabouts};
 use crate::store::Ledger;
 
 /// One copy of the code, with the tasks whose work it holds. Tasks that share one cannot be told
@@ -97,6 +97,15 @@ pub(super) fn locate(ledger: &Ledger<'_>, tasks: &[Owned]) -> Result<Located> {
         }
     }
     Ok(located)
+}
+
+/// The worktree of this clone in which a task's owner works on it.
+pub fn worktree_of(ledger: &Ledger<'_>, task: TaskId) -> Result<Option<Worktree>> {
+    let mut copies = locate(ledger, &owned_tasks(ledger)?)?.copies;
+    copies.retain(|copy| copy.tasks.iter().any(|owned| owned.task.id == task));
+    Ok(copies
+        .into_iter()
+        .find_map(|copy| Some(copy.checkout?.worktree)))
 }
 
 struct Finder<'a> {

@@ -14,4 +14,5 @@ mod pushed;
 
 pub use self::all::{Overlap, Overlaps, Party, known, overlaps};
 pub use self::heard::Occasion;
+pub use self::locate::worktree_of;
 pub use self::nearby::{at_the_start, news};
