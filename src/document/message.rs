@@ -1,19 +1,19 @@
 //! A handoff as its sender wrote it, read into the fields of a template.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
 use super::line_index::LineIndex;
-use crate::model::template::Template;
+use crate::model::template::{FieldRule, Template};
 use crate::model::text::{listed, slug};
-use crate::model::{Field, Name, Refusal, Text, Title, limits};
+use crate::model::{Field, Name, Refusal, Text, Title, field, limits};
 
 /// A handoff's fields before they are checked.
 #[derive(Debug, Default)]
 pub struct MessageDraft {
+    pub title: Option<Title>,
     pub intro: Option<Text>,
     pub fields: Vec<Field>,
     /// The line on which each field's text begins, if it came from a file.
@@ -22,7 +22,7 @@ pub struct MessageDraft {
 }
 
 /// How a label is set off. A lower rank encloses a higher.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Heading(HeadingLevel),
     Bare,
@@ -99,12 +99,17 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// The section that it begins if `template` knows its label.
-    fn known_section<'s>(&'s self, template: &'s Template) -> Option<Section<'s>> {
+    /// `2. Status: done` is the label `Status` with the value `done`.
+    fn label_and_value(&self) -> (&'a str, &'a str) {
         let unnumbered = self
             .label
             .trim_start_matches(|c: char| c.is_ascii_digit() || ".) ".contains(c));
-        let (label, value) = unnumbered.split_once(':').unwrap_or((unnumbered, ""));
+        unnumbered.split_once(':').unwrap_or((unnumbered, ""))
+    }
+
+    /// The section that it begins if `template` knows its label.
+    fn known_section<'s>(&'s self, template: &'s Template) -> Option<Section<'s>> {
+        let (label, value) = self.label_and_value();
         Some(Section {
             marker: self,
             label: &template.rule(label)?.label,
@@ -148,16 +153,29 @@ impl<'a> Outline<'a> {
         }
     }
 
+    /// Those that are set off most come first. The title is none, whatever it says.
     pub fn labels(&self) -> Vec<&'a str> {
-        self.markers
+        let is_top = |marker: &&Marker<'_>| marker.rank == Rank::Heading(HeadingLevel::H1);
+        let has_title = self.markers.iter().filter(is_top).count() == 1;
+        let mut markers = Vec::from_iter(&self.markers);
+        markers.retain(|marker| !(has_title && is_top(marker)));
+        markers.sort_by_key(|marker| marker.rank);
+        markers
             .iter()
-            .map(|marker| marker.label.split(':').next().unwrap_or_default())
+            .map(|marker| marker.label_and_value().0)
             .collect()
     }
 
     pub fn read(&self, template: &Template) -> Result<MessageDraft, Refusal> {
         limits::TEXT.check(self.text.len())?;
         let mut draft = MessageDraft::default();
+        if let Some(whole) = template.whole() {
+            let text = self.text.trim_start();
+            let line = self.lines.line(self.text.len() - text.len()) + 1;
+            draft.put(&whole.label, text, Some(line))?;
+            draft.title = title_in(text);
+            return Ok(draft);
+        }
         let sections = self.sections(template, &mut draft.repeated);
         let start_of = |n: usize| {
             sections
@@ -183,6 +201,7 @@ impl<'a> Outline<'a> {
             )?;
         }
         draft.intro = self.text[..start_of(0)].parse::<Text>()?.filled();
+        draft.title = draft.intro.as_deref().and_then(title_in);
         Ok(draft)
     }
 
@@ -298,6 +317,32 @@ impl MessageDraft {
         Ok(limits::TEXT.check(self.fields.iter().map(|field| field.text.len()).sum())?)
     }
 
+    /// Makes fields of what a group, such as Effort, has as plain `Name: value` lines.
+    pub fn read_groups(&mut self, template: &Template) -> Result<(), Refusal> {
+        for group in template.fields.iter().filter(|rule| rule.group) {
+            let name = group.name();
+            let Some(at) = self.fields.iter().position(|field| *field.name == name) else {
+                continue;
+            };
+            // A shell passes `\n` on as it is.
+            let text = self.fields[at].text.replace("\\n", "\n");
+            let mut rest = Vec::new();
+            for line in text.lines() {
+                let members = members_in(line, template);
+                if members.is_empty() {
+                    rest.push(line);
+                }
+                for (rule, value) in members {
+                    if field(&self.fields, &rule.name()).is_none() {
+                        self.put(&rule.label, value, None)?;
+                    }
+                }
+            }
+            self.fields[at].text = rest.join("\n").parse()?;
+        }
+        Ok(())
+    }
+
     fn put(&mut self, label: &str, text: &str, line: Option<usize>) -> Result<(), Refusal> {
         let field = Field::new(label.parse()?, label.parse()?, text.trim().parse()?);
         match self.fields.iter_mut().find(|old| old.name == field.name) {
@@ -330,54 +375,44 @@ impl MessageDraft {
             .map(|fault| self.locate(&fault.field, 0) + &fault.message);
         faults.chain(self.repeated.clone()).collect()
     }
-
-    /// The title that was written above the fields, unless it only names the sender and the
-    /// receiver.
-    pub fn title(&self) -> Option<Title> {
-        let heading = self
-            .intro
-            .as_deref()?
-            .lines()
-            .find_map(|line| line.strip_prefix("# "))?;
-        let title = match heading.split_once(':') {
-            Some((word, rest)) if is_about_handoff(word) => rest,
-            _ => heading,
-        };
-        let title = Title::clipped(title)?;
-        if title.contains("->") || title.contains('→') || is_about_handoff(&title) {
-            return None;
-        }
-        Some(title)
-    }
 }
 
-/// The template that `labels` fit best: the most of them known, then the fewest required fields
-/// missing.
-pub fn recognise<'t>(templates: &'t [Template], labels: &[&str]) -> Option<&'t Template> {
-    let fit = |template: &&Template| {
-        let given: Vec<_> = labels
-            .iter()
-            .filter_map(|label| template.rule(label))
-            .collect();
-        let (present, absent): (Vec<_>, Vec<_>) = template
-            .fields
-            .iter()
-            .partition(|rule| given.contains(rule));
-        let missing = if present.is_empty() {
-            0
-        } else {
-            absent.iter().filter(|rule| rule.required).count()
-        };
-        (Reverse(present.len()), missing)
+/// The fields that a line gives, as in `- Total Tokens: 45,000; Duration: 3m`, if it gives only
+/// such.
+fn members_in<'t, 'l>(line: &'l str, template: &'t Template) -> Vec<(&'t FieldRule, &'l str)> {
+    let member = |part: &'l str| {
+        let (label, value) = part.split_once([':', '='])?;
+        Some((template.rule(label)?, value.trim_matches(['*', ' '])))
     };
-    templates.iter().min_by_key(fit)
+    let parts = line.split([';', '|']).flat_map(|part| part.split(", "));
+    let several: Option<Vec<_>> = parts.map(member).collect();
+    several.unwrap_or_else(|| Vec::from_iter(member(line)))
+}
+
+/// The title of a text, unless it only names the sender and the receiver.
+fn title_in(text: &str) -> Option<Title> {
+    let before_code = text.split("```").next()?;
+    let heading = before_code
+        .lines()
+        .find_map(|line| line.strip_prefix("# "))?;
+    let title = match heading.split_once(':') {
+        Some((word, rest)) if is_about_handoff(word) => rest,
+        _ => heading,
+    };
+    let title = Title::clipped(title)?;
+    if title.contains("->") || title.contains('→') || is_about_handoff(&title) {
+        return None;
+    }
+    Some(title)
 }
 
 /// A message to fill in.
 pub fn blank(template: &Template) -> String {
     let mut text = String::new();
     for rule in &template.fields {
-        text += &format!("## {}\n\n", rule.label);
+        if !rule.whole {
+            text += &format!("## {}\n\n", rule.label);
+        }
         // An optional field is left empty, so that the message is sound once the required ones are
         // filled.
         if !rule.required && rule.required_if.is_empty() {

@@ -15,6 +15,7 @@ pub mod links;
 pub mod message;
 pub mod page;
 mod plan;
+pub mod recognition;
 pub mod references;
 pub mod sheet;
 mod status;

@@ -89,7 +89,12 @@ pub enum Refusal {
     #[error("{what} is not valid:{}", indented(.faults))]
     Invalid { what: String, faults: Vec<String> },
     #[error("the {template} handoff is not valid:{}", indented(.faults))]
-    Incomplete { template: Slug, faults: Vec<String> },
+    Incomplete {
+        template: Slug,
+        faults: Vec<String>,
+        /// The fields that would complete it, with the values that each allows.
+        to_give: Vec<(String, Vec<Slug>)>,
+    },
     #[error("the text holds what looks like {0}, and the ledger keeps and shares all its history")]
     Secret(String),
     /// An invariant for which no refusal above stands.

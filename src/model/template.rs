@@ -7,12 +7,13 @@ use macro_rules_attribute::apply;
 use super::text::{listed, slug};
 use super::{Field, Refusal, Slug, Text, Title, Unknown, field};
 
-pub const BUILT_IN: [&str; 5] = [
+pub const BUILT_IN: [&str; 6] = [
     include_str!("builtin/brief.yaml"),
     include_str!("builtin/request.yaml"),
     include_str!("builtin/completion.yaml"),
     include_str!("builtin/sprint.yaml"),
     include_str!("builtin/handover.yaml"),
+    include_str!("builtin/free.yaml"),
 ];
 
 words! {
@@ -47,6 +48,8 @@ pub struct FieldRule {
     pub label: Title,
     /// Its other spellings.
     pub also: Vec<Title>,
+    /// The names of sections that take its place in a message that lacks it, the best first.
+    pub like: Vec<Title>,
     pub hint: Option<Text>,
     pub required: bool,
     /// Required when another field has one of these values.
@@ -58,6 +61,8 @@ pub struct FieldRule {
     pub purpose: Option<Purpose>,
     /// It may be a heading with nothing but other fields below it.
     pub group: bool,
+    /// It takes the whole message, which is then not read for other fields.
+    pub whole: bool,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -98,6 +103,11 @@ impl Template {
                 .iter()
                 .find(|rule| rule.also.iter().any(|also| slug(also) == wanted))
         })
+    }
+
+    /// The field that takes the whole message.
+    pub fn whole(&self) -> Option<&FieldRule> {
+        self.fields.iter().find(|rule| rule.whole)
     }
 
     /// The allowed value that the field called `name` was given.
@@ -199,6 +209,18 @@ impl Template {
             })
         };
         self.fields.iter().filter_map(fault).collect()
+    }
+
+    /// The names of the fields that have faults, each with the values that it allows.
+    pub fn to_give(&self, fields: &[Field]) -> Vec<(String, Vec<Slug>)> {
+        let with_values = |fault: Fault| {
+            let values = self.rule(&fault.field)?.values.clone();
+            Some((fault.field, values))
+        };
+        self.faults(fields)
+            .into_iter()
+            .filter_map(with_values)
+            .collect()
     }
 }
 

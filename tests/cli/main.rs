@@ -33,6 +33,7 @@ mod managers;
 mod manual;
 mod mcp;
 mod mcp_plans;
+mod messages;
 mod naming;
 mod overlap;
 mod ownership;

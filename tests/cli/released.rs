@@ -299,13 +299,21 @@ pub fn frozen(bundle: &str) -> Repo {
     repo
 }
 
-/// What holds in the place of a pinned line whose result was wrong.
+/// What holds in the place of a pinned line whose result was wrong, or that counted what has
+/// been added to since.
 fn corrected<'a>(request: &str, line: &'a str) -> &'a str {
     // It asked the user about the caller's own task.
     if request == "$ preflight --budget 0 --as Maat" && line.starts_with("ask.") {
         return "ask = null";
     }
-    line
+    // The built-in template `free` comes before the team's.
+    match line {
+        "templates.length = 6" => "templates.length = 7",
+        _ if line.starts_with("templates.5 = ") => {
+            r#"templates.6 = {"name": "migration", "source": "team", "about": null}"#
+        }
+        _ => line,
+    }
 }
 
 /// Runs one paragraph of a file of results, and returns its lines that do not hold.

@@ -4,8 +4,9 @@ use super::adviser::{Adviser, Suggestion};
 use super::common::common_hint;
 use crate::error::{Error, Noun};
 use crate::git;
+use crate::model::text::listed;
 use crate::model::workflow::APPROVED;
-use crate::model::{DoubtKind, Edge, Refusal, TaskId};
+use crate::model::{DoubtKind, Edge, Refusal, Slug, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
 use crate::warning::{Overlapping, Warning};
 
@@ -338,6 +339,23 @@ fn against_doubt(task: TaskId, doubt: DoubtKind) -> String {
     }
 }
 
+fn to_complete(template: &Slug, to_give: &[(String, Vec<Slug>)]) -> String {
+    let argument = |(name, values): &(String, Vec<Slug>)| match &values[..] {
+        [] => format!("--field {name}=TEXT"),
+        _ => format!("--field {name}={}", listed(values).replace(", ", "/")),
+    };
+    let mut ways = Vec::new();
+    if !to_give.is_empty() {
+        let arguments = Vec::from_iter(to_give.iter().map(argument));
+        ways.push(format!("add {}", arguments.join(" ")));
+    }
+    if &**template == "brief" && !to_give.is_empty() {
+        ways.push("add --template free to send a document as it is".to_owned());
+    }
+    ways.push(see(format!("template show {template}")) + " for a message to fill in");
+    ways.join("\nor ")
+}
+
 fn refusal_hint(refusal: &Refusal) -> String {
     const FORCE: &str = "or add --force --reason TEXT";
     match refusal {
@@ -402,9 +420,9 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::AlreadyApplied(_) | Refusal::CauseSetAside(_) | Refusal::Redefined(_) => {
             see("conflicts")
         }
-        Refusal::Incomplete { template, .. } => {
-            see(format!("template show {template}")) + " for a message to fill in"
-        }
+        Refusal::Incomplete {
+            template, to_give, ..
+        } => to_complete(template, to_give),
         Refusal::Secret(_) => "take it out, or add --allow-secret if it is harmless".into(),
 
         Refusal::InFlow { task, .. } | Refusal::WrongMove { task, .. } => {

@@ -116,6 +116,9 @@ impl Run for Send {
 pub struct Validate {
     /// The message, or - for stdin
     file: PathBuf,
+    /// Set one field, such as task-summary
+    #[arg(long = "field", value_name = "NAME=TEXT", value_parser = flags::pair::<Title, Text>)]
+    fields: Vec<(Title, Text)>,
     /// [default: the one that the fields fit]
     #[arg(long, value_name = "NAME")]
     template: Option<Slug>,
@@ -129,7 +132,7 @@ impl Run for Validate {
         let text = Some(input::file(&self.file, limits::TEXT)?);
         let input = MessageInput {
             text,
-            fields: Vec::new(),
+            fields: self.fields,
             template: self.template,
             strict: self.strict,
         };

@@ -3,6 +3,7 @@
 use crate::error::{Error, Noun};
 use crate::front::advice::{Adviser, ShellAdviser, Suggestion, common_hint};
 use crate::front::failure::Code;
+use crate::model::text::listed;
 use crate::model::{DoubtKind, Refusal, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
 use crate::warning::{Overlapping, Warning};
@@ -156,8 +157,15 @@ fn refusal_hint(refusal: &Refusal) -> String {
         Refusal::Cycle { .. } => "leave that task out of needs".into(),
         Refusal::NeedsReply { question, .. } => format!("call tell with reply_to {question}"),
         Refusal::Challenge(_) => "call tell to ask for a new challenge".into(),
-        Refusal::Incomplete { template, .. } => {
-            format!("call show with the action template and the id {template}")
+        Refusal::Incomplete {
+            template, to_give, ..
+        } => {
+            let show = format!("call show with the action template and the id {template}");
+            if to_give.is_empty() {
+                return show;
+            }
+            let names = listed(to_give.iter().map(|(name, _)| name));
+            format!("pass {names} in fields, or {show}")
         }
         Refusal::Secret(_) => "take it out".into(),
         Refusal::InFlow { task, .. } | Refusal::WrongMove { task, .. } => {

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::{lint, templates};
-use crate::document::message::{self, MessageDraft, Outline};
+use crate::document::message::{MessageDraft, Outline};
+use crate::document::recognition;
 use crate::engine::{Answer, Context, Transaction};
 use crate::error::Result;
 use crate::git::Status;
@@ -67,6 +68,8 @@ impl MessageInput {
         limits::TEXT.check(self.text.as_ref().map_or(0, String::len))?;
         let text = crate::document::plain(self.text.as_deref().unwrap_or_default());
         let outline = Outline::new(&text);
+        let mut labels = Vec::from_iter(self.fields.iter().map(|(name, _)| &**name));
+        labels.extend(outline.labels());
         let template = match self.template.clone().or(usual.map(Slug::known)) {
             Some(name) => templates::find(cx, ledger, &name)?,
             None => {
@@ -74,17 +77,17 @@ impl MessageInput {
                     .into_iter()
                     .map(|(template, _)| template)
                     .collect();
-                let mut labels = outline.labels();
-                labels.extend(self.fields.iter().map(|(name, _)| &**name));
-                message::recognise(&all, &labels)
+                recognition::recognise(&all, &labels)
                     .expect("some templates are built in")
                     .clone()
             }
         };
+        let template = recognition::with_lookalikes(&template, &labels);
         let mut draft = outline.read(&template)?;
         for (name, text) in &self.fields {
             draft.set(&template, name, text)?;
         }
+        draft.read_groups(&template)?;
         Ok(Composed {
             template,
             draft,
@@ -110,6 +113,7 @@ impl Composed {
             return Err(Refusal::Incomplete {
                 template: self.template.name.clone(),
                 faults,
+                to_give: self.template.to_give(&self.draft.fields),
             }
             .into());
         }
@@ -136,7 +140,7 @@ impl Composed {
         } = self;
         let title = task
             .map(|task| task.title.clone())
-            .or(draft.title())
+            .or(draft.title.clone())
             .or(self.first_sentence());
         let urgency = self
             .value("urgency")
@@ -164,10 +168,11 @@ impl Composed {
             .template
             .text_for(Purpose::Summary, fields)
             .or(Some(&*fields.first()?.text))?;
-        Title::clipped(&clip(
-            summary.split("\n\n").next()?.split(". ").next()?,
-            120,
-        ))
+        let prose = summary
+            .lines()
+            .skip_while(|line| line.starts_with('#') || line.is_empty());
+        let paragraph = Vec::from_iter(prose.take_while(|line| !line.is_empty())).join("\n");
+        Title::clipped(&clip(paragraph.split(". ").next()?, 120))
     }
 }
 

@@ -1,0 +1,111 @@
+//! Handoffs as people write them.
+
+use crate::support::{Repo, Value, has, json};
+
+const IN_OTHER_WORDS: &str = "# Handoff: Retries stall\n\n## 1. The Problem\nThe ninth retry never \
+    starts.\n\n## Current State (Friday)\nThe delay overflows.\n\n## ⚠️ Gotchas\nKeep the queue's \
+    format.\n\n## Links\nNone\n\n## Definition of Done\n- [ ] `make test` passes\n";
+
+fn with_message(text: &str) -> Repo {
+    let repo = Repo::new();
+    repo.write("../m.md", text);
+    repo
+}
+
+#[test]
+fn the_usual_other_names_make_a_brief_however_the_file_is_saved() {
+    let saved = format!("\u{feff}{}", IN_OTHER_WORDS.replace('\n', "\r\n"));
+    for text in [IN_OTHER_WORDS, &saved] {
+        let sent = with_message(text).ok("send --to bo --file ../m.md")["handoff"].take();
+        assert_eq!(
+            (&sent["template"], &sent["title"]),
+            (&json!("brief"), &json!("Retries stall"))
+        );
+        let expected = json!({
+            "task-summary": "The ninth retry never starts.",
+            "current-context": "The delay overflows.",
+            "constraints": "Keep the queue's format.",
+            "links": "None",
+            "success-criteria": "- [ ] `make test` passes",
+        });
+        assert_eq!(sent["fields"], expected);
+    }
+}
+
+#[test]
+fn a_section_keeps_its_own_name_where_the_field_is_given_too() {
+    let repo = with_message(IN_OTHER_WORDS);
+    let fields = repo.ok("validate ../m.md --field constraints=None")["fields"].take();
+    assert_eq!(fields["constraints"], "None");
+    assert_eq!(fields["gotchas"], "Keep the queue's format.");
+}
+
+#[test]
+fn the_arguments_that_a_refusal_prints_complete_the_message() {
+    let repo =
+        with_message("# Handoff\n## Goal\nResend failures\n## State\nHalf done\n## Files\nNone\n");
+    let error = repo.exits(4, "send --to bo --file ../m.md")["error"].take();
+    has(&error["message"], "the brief handoff");
+    let hint = error["hint"].as_str().unwrap();
+    let arguments = hint.lines().next().unwrap().strip_prefix("add ").unwrap();
+    assert_eq!(
+        arguments,
+        "--field constraints=TEXT --field success-criteria=TEXT"
+    );
+    has(hint, "--template free");
+    repo.ok(&format!("send --to bo --file ../m.md {arguments}"));
+}
+
+#[test]
+fn a_free_document_goes_as_it_is_with_its_paths_and_drift_checked() {
+    let text = "# Queue notes\n\n## Status\n\n## Status\nSee `src/retry.rs`\n\nand `src/gone.rs`.";
+    let repo = with_message(text);
+    let send = "send --to bo --template free --file ../m.md --as ann";
+    repo.refuses(
+        4,
+        &format!("{send} --strict"),
+        "line 8: src/gone.rs does not exist",
+    );
+    let sent = repo.ok(send)["handoff"].take();
+    assert_eq!(sent["fields"], json!({ "document": text }));
+    repo.commit("src/retry.rs", "// changed\n", "Change the queue");
+    let accepted = repo.ok(&format!("accept {} --as bo", sent["id"]));
+    assert_eq!(accepted["drift"]["paths"], json!(["src/retry.rs"]));
+    assert_eq!(accepted["task"]["title"], "Queue notes");
+}
+
+#[test]
+fn a_free_handoff_needs_a_document() {
+    let repo = with_message("\n");
+    repo.refuses(
+        4,
+        "send --to bo --template free --file ../m.md",
+        "Document is empty",
+    );
+    repo.refuses(4, "send --to bo --template free", "Document is empty");
+}
+
+#[test]
+fn effort_is_read_from_its_lines_in_a_field_or_in_a_file() {
+    let figures =
+        |fields: &Value| ["agent-id", "total-tokens", "duration"].map(|name| fields[name].clone());
+    let sprint = "## Task\nt\n## Step\n9\n## Status\ncomplete\n## Next Action\nReview\n## Context\n\
+        None\n## Issues\nNone\n";
+    for effort in [
+        "Agent ID: a1\nTotal Tokens: 45,000\nDuration: ~3 min",
+        "- **Agent ID:** a1\n- **Total Tokens**: 45,000\n- **Duration:** ~3 min",
+        r"agent id: a1\ntokens: 45,000\nduration: ~3 min",
+        "Agent ID: a1, Total Tokens: 45,000; Duration: ~3 min",
+    ] {
+        let as_field =
+            with_message(sprint).ok(&format!("validate ../m.md --field 'effort={effort}'"));
+        let in_file = with_message(&format!("{sprint}## Effort\n{effort}")).ok("validate ../m.md");
+        for read in [as_field, in_file] {
+            assert_eq!(
+                figures(&read["fields"]),
+                ["a1", "45,000", "~3 min"],
+                "{effort}"
+            );
+        }
+    }
+}
