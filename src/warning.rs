@@ -275,6 +275,8 @@ pub enum Warning {
     SnapshotDropped { snapshot: CommitId, files: usize },
     #[error("the receiver gets the earlier snapshot {}, not what is here now", .0.short())]
     OlderSnapshotGoes(CommitId),
+    #[error("the task moves without this worktree's {}", count(*.0, "uncommitted file"))]
+    ChangesStay(usize),
     #[error(
         "{branch} has newer commits than this work; `git merge {}` takes them in",
         .tip.short()

@@ -10,8 +10,8 @@ use serde_json::json;
 use crate::error::{Error, Result};
 use crate::git::{Git, Repo, Waiter, Worktree};
 use crate::model::{
-    Actor, Digest, InvalidInput, Name, Place, Refusal, RepoPath, SessionKey, Site, Sum, Text,
-    Timestamp, Unknown, rules, secret,
+    Actor, InvalidInput, Name, Place, Refusal, RepoPath, Session, Site, Sum, Text, Timestamp,
+    Unknown, rules, secret,
 };
 use crate::store::{LEDGER, Ledger};
 use crate::sync::{self, Remote};
@@ -22,7 +22,7 @@ use crate::warning::Warning;
 pub struct Caller {
     /// The name that the caller chose.
     pub name: Option<Name>,
-    pub session: Option<Digest>,
+    pub session: Option<Session>,
     pub harness: Option<Name>,
     pub login: Option<Name>,
 }
@@ -69,7 +69,7 @@ pub enum Identity {
     Agent(Actor),
     Human(Actor),
     /// A session that has no name yet.
-    New(Digest),
+    New(Session),
     /// An agent that cannot be told from its neighbours.
     Anonymous,
 }
@@ -116,8 +116,13 @@ impl Context {
         worktree
             .map(|worktree| worktree.top)
             .filter(|top| self.repo.work_dir().ok() != Some(top))
-            .map(|top| Self::open(&top, self.caller.clone(), self.options.clone()))
+            .map(|top| self.in_folder(&top))
             .transpose()
+    }
+
+    /// The same caller, somewhere else.
+    pub fn in_folder(&self, folder: &Path) -> Result<Self> {
+        Self::open(folder, self.caller.clone(), self.options.clone())
     }
 
     /// For a write beside the one that the caller's key and expectation are for.
@@ -244,8 +249,8 @@ impl Context {
             return Ok(Identity::Agent(rules::find_actor(ledger, name)?));
         }
         if let Some(session) = *session {
-            let bound = ledger
-                .get(&SessionKey(session))?
+            let bound = session
+                .agent(ledger)?
                 .map(|id| ledger.get(&id))
                 .transpose()?
                 .flatten();

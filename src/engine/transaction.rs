@@ -54,31 +54,18 @@ impl<'r> Transaction<'r> {
         let ledger = Ledger::at(&cx.repo, tip)?;
         ledger.format().check_writable()?;
         let place = cx.place();
-        let (actor, join) = match cx.identity(&ledger)? {
-            Identity::Human(actor) => (actor, None),
+        // Each key of a new session takes an event, and so does a move to another worktree.
+        let (actor, joins) = match cx.identity(&ledger)? {
+            Identity::Human(actor) => (actor, Vec::new()),
             Identity::Agent(actor) => {
                 let has_moved = ledger.find(&actor.id)?.and_then(|agent| agent.place) != place;
-                (
-                    actor,
-                    has_moved.then_some(Action::Join {
-                        session: None,
-                        place,
-                    }),
-                )
+                (actor, Vec::from_iter(has_moved.then_some(None)))
             }
             Identity::New(session) => {
                 let id = fresh();
-                let actor = Actor {
-                    id,
-                    name: rules::free_name(&ledger, id)?,
-                };
-                (
-                    actor,
-                    Some(Action::Join {
-                        session: Some(session),
-                        place,
-                    }),
-                )
+                let name = rules::free_name(&ledger, id)?;
+                let keys = session.keys(&ledger)?.into_iter();
+                (Actor { id, name }, keys.map(Some).collect())
             }
             Identity::Anonymous => return Err(cx.anonymous()),
         };
@@ -102,9 +89,10 @@ impl<'r> Transaction<'r> {
             fallbacks: None,
             doubts: Vec::new(),
         };
-        if let Some(join) = join {
-            tx.emit(join)?;
-            tx.introductions = 1;
+        for session in joins {
+            let place = place.clone();
+            tx.emit(Action::Join { session, place })?;
+            tx.introductions += 1;
         }
         if cx.options.force {
             tx.force.clone_from(&cx.options.reason);

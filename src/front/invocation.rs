@@ -9,8 +9,8 @@ use crate::front::failure::Result;
 use crate::front::input;
 use crate::front::report::Report;
 use crate::git::Waiter;
-use crate::harness::Environment;
 use crate::harness::payload::Payload;
+use crate::harness::{Environment, Harness};
 use crate::model::{Digest, Name};
 
 #[derive(Clone)]
@@ -34,16 +34,35 @@ impl Invocation {
     }
 
     /// Opens the repository, and takes on the session, that a harness's payload names.
-    pub fn open_for(&self, payload: &Payload, options: Options) -> Result<Context> {
+    pub fn open_for(
+        &self,
+        payload: &Payload,
+        harness: Option<Harness>,
+        options: Options,
+    ) -> Result<Context> {
         let folder = payload.cwd().filter(|folder| folder.is_dir());
         let mut cx = self.open_in(folder.as_deref().unwrap_or(Path::new(".")), options)?;
-        if let (Some(id), None) = (payload.session(), self.chosen_session()) {
-            cx.caller.session = Some(Environment::detect(input::variable).session_of(id));
+        if let Some(id) = payload.session() {
+            self.take_on_session(&mut cx, id, harness);
         }
+        let named = harness.map(|harness| Name::known(harness.name()));
+        cx.caller.harness = cx.caller.harness.take().or(named);
         Ok(cx)
     }
 
-    fn open_in(&self, folder: &Path, mut options: Options) -> Result<Context> {
+    /// Makes the caller that of the session which a harness has named, but for what the user chose.
+    pub fn take_on_session(&self, cx: &mut Context, id: &str, harness: Option<Harness>) {
+        let mut environment = Environment::detect(input::variable);
+        let session = environment.told_of(id, harness);
+        if self.chosen_session().is_none() {
+            cx.caller.session = Some(session);
+        }
+        if input::variable("HANDOFF_HARNESS").is_none() {
+            cx.caller.harness = environment.harness();
+        }
+    }
+
+    pub fn open_in(&self, folder: &Path, mut options: Options) -> Result<Context> {
         let caller = self.caller()?;
         options.now = input::variable("HANDOFF_NOW")
             .map(|time| time.parse())
@@ -78,9 +97,9 @@ impl Invocation {
             },
             session: self
                 .chosen_session()
-                .map(Digest::of)
+                .map(|chosen| Digest::of(chosen).into())
                 .or_else(|| environment.session()),
-            harness: named("HANDOFF_HARNESS")?.or(environment.harness),
+            harness: named("HANDOFF_HARNESS")?.or(environment.harness()),
             login: ["USER", "LOGNAME", "USERNAME"]
                 .into_iter()
                 .find_map(|variable| named(variable).ok()?),

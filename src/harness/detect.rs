@@ -1,8 +1,10 @@
 //! Which harness a command runs in, and which of its sessions.
 
+use std::collections::BTreeMap;
+
 use super::Harness;
 use crate::model::text::slug;
-use crate::model::{Digest, Name};
+use crate::model::{Digest, Name, Session, Twin};
 
 /// How a harness is recognised.
 struct HarnessMarkers {
@@ -13,6 +15,14 @@ struct HarnessMarkers {
     session: Option<&'static str>,
     /// Part of what it calls itself as an MCP client.
     client: &'static str,
+}
+
+impl HarnessMarkers {
+    fn variables(&self) -> impl Iterator<Item = &'static str> {
+        let markers = self.markers.iter().copied();
+        let names = markers.map(|marker| marker.split_once('=').map_or(marker, |(name, _)| name));
+        names.chain(self.session)
+    }
 }
 
 /// Markers are inherited, so the harnesses that mostly launch or host others come last.
@@ -92,24 +102,29 @@ pub fn name_of_client(client: &str) -> Option<Name> {
 
 /// Every variable that says who is calling.
 pub fn identifying_variables() -> impl Iterator<Item = &'static str> {
-    let mut names = Vec::new();
-    for harness in &HARNESSES {
-        for &marker in harness.markers {
-            names.push(marker.split_once('=').map_or(marker, |(name, _)| name));
-        }
-        names.extend(harness.session);
-    }
-    names.extend(["HANDOFF_AGENT", "HANDOFF_SESSION", "HANDOFF_HARNESS"]);
-    names.into_iter()
+    let of_harnesses = HARNESSES.iter().flat_map(HarnessMarkers::variables);
+    of_harnesses.chain(["HANDOFF_AGENT", "HANDOFF_SESSION", "HANDOFF_HARNESS"])
+}
+
+/// The variables that tell one session from another, which Codex has to be asked to pass on to an
+/// MCP server.
+pub fn variables_of_launchers() -> Vec<&'static str> {
+    let others = HARNESSES
+        .iter()
+        .filter(|known| known.name != Harness::Codex.name());
+    let mut names = Vec::from_iter(others.flat_map(HarnessMarkers::variables));
+    names.sort_unstable();
+    names.dedup();
+    names
 }
 
 /// What the environment says of who is calling.
 #[derive(Debug, Default)]
 pub struct Environment {
-    pub harness: Option<Name>,
-    /// For each harness that left its mark, its session id or else its name.
-    parts: Vec<String>,
-    has_session: bool,
+    /// Each harness that has left its mark, by its place in [`HARNESSES`], with its session's id.
+    marks: BTreeMap<usize, Option<String>>,
+    /// The harness that has said that the call is its own.
+    caller: Option<usize>,
 }
 
 impl Environment {
@@ -120,34 +135,83 @@ impl Environment {
             None => variable(marker).is_some(),
         };
         let mut found = Self::default();
-        for harness in HARNESSES
-            .iter()
-            .filter(|harness| harness.markers.iter().any(is_set))
-        {
-            let session = harness.session.and_then(&variable);
-            found.has_session |= session.is_some();
-            found
-                .parts
-                .push(session.unwrap_or_else(|| harness.name.to_owned()));
-            found
-                .harness
-                .get_or_insert_with(|| Name::known(harness.name));
+        for (position, harness) in HARNESSES.iter().enumerate() {
+            if harness.markers.iter().any(is_set) {
+                found
+                    .marks
+                    .insert(position, harness.session.and_then(&variable));
+            }
         }
         found
     }
 
-    /// The session's key. It is made of every harness's part, so an agent that another launched is
-    /// not its parent.
-    pub fn session(&self) -> Option<Digest> {
-        self.has_session.then(|| Digest::of(self.parts.join("\n")))
+    pub fn harness(&self) -> Option<Name> {
+        let position = self.caller.or(self.marks.keys().next().copied())?;
+        Some(Name::known(HARNESSES[position].name))
     }
 
-    /// The key for a session id that a hook was given: the one that the session's shell will arrive
-    /// at.
-    pub fn session_of(&self, id: &str) -> Digest {
-        match self.session() {
-            Some(session) if self.parts.iter().any(|part| part == id) => session,
-            _ => Digest::of(id),
-        }
+    /// The session's key is made of every harness's part, so an agent that another launched is not
+    /// its parent.
+    ///
+    /// Codex hides its launcher's marks from an MCP server, so its thread is a key by itself too. A
+    /// shell cannot see which of two harnesses launched the other, but a session that is known
+    /// without Codex's mark was not launched by Codex.
+    pub fn session(&self) -> Option<Session> {
+        let key = key_of(self.marks.iter())?;
+        let codex = position_of(Harness::Codex);
+        let others = || {
+            self.marks
+                .iter()
+                .filter(|(position, _)| **position != codex)
+        };
+        let thread = self.marks.get(&codex).cloned().flatten().map(Digest::of);
+        let twin = match (thread, self.caller) {
+            (Some(thread), _) if thread == key => None,
+            (Some(thread), Some(caller)) if caller == codex => Some((thread, None)),
+            (Some(thread), None) => key_of(others()).map(|launcher| (thread, Some(launcher))),
+            _ => None,
+        };
+        let twin = twin.map(|(key, if_known)| Twin { key, if_known });
+        Some(Session { key, twin })
     }
+
+    /// Takes in the session that a hook or an MCP call was told of, and returns the keys that the
+    /// session's shell will arrive at.
+    pub fn told_of(&mut self, id: &str, harness: Option<Harness>) -> Session {
+        let mut marks = self.marks.iter();
+        // Grok runs the hooks in Claude Code's settings too.
+        let marked = marks.find(|(_, session)| session.as_deref() == Some(id));
+        self.caller = marked.map(|(position, _)| *position);
+        match (self.caller, harness) {
+            (Some(_), _) => {}
+            // Their hooks have no mark of their own, though their shells do.
+            (None, Some(harness @ (Harness::Codex | Harness::Claude))) => {
+                self.caller = Some(position_of(harness));
+                self.marks.insert(position_of(harness), Some(id.to_owned()));
+            }
+            (None, harness) => {
+                self.caller = harness.map(position_of);
+                return Digest::of(id).into();
+            }
+        }
+        self.session().unwrap_or(Digest::of(id).into())
+    }
+}
+
+fn position_of(harness: Harness) -> usize {
+    let position = HARNESSES
+        .iter()
+        .position(|known| known.name == harness.name());
+    position.expect("every harness that can be named has markers")
+}
+
+/// Nothing, if none of the marks has a session.
+fn key_of<'m>(marks: impl Iterator<Item = (&'m usize, &'m Option<String>)>) -> Option<Digest> {
+    let mut has_session = false;
+    let mut parts = Vec::new();
+    for (position, session) in marks {
+        has_session |= session.is_some();
+        parts.push(session.as_deref().unwrap_or(HARNESSES[*position].name));
+    }
+    has_session.then(|| Digest::of(parts.join("\n")))
 }

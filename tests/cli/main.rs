@@ -32,6 +32,7 @@ mod listing;
 mod managers;
 mod manual;
 mod mcp;
+mod mcp_clients;
 mod mcp_plans;
 mod messages;
 mod naming;

@@ -11,31 +11,61 @@ pub struct Client {
     replies: BufReader<ChildStdout>,
     /// Keeps the server's folder from being deleted.
     _repo: Repo,
+    /// The folders that it names when it is asked for its roots.
+    pub roots: Vec<std::path::PathBuf>,
+    /// What goes with each call.
+    pub meta: Value,
 }
 
 impl Client {
     pub fn start(repo: &Repo) -> Self {
+        Self::with_roots(repo, &[])
+    }
+
+    pub fn with_roots(repo: &Repo, roots: &[&Repo]) -> Self {
         let mut server = repo.command(BINARY, "mcp").spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
         let mut client = Self {
             server,
             replies,
             _repo: repo.clone(),
+            roots: roots.iter().map(|root| root.path.clone()).collect(),
+            meta: json!({}),
+        };
+        let capabilities = if roots.is_empty() {
+            json!({})
+        } else {
+            json!({"roots": {}})
         };
         let info = json!({"name": "codex-mcp-client", "version": "1"});
         client.request(
             "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info}),
+            json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": info}),
         );
         client
     }
 
     fn request(&mut self, method: &str, params: Value) -> Value {
-        let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        writeln!(self.server.stdin.as_mut().unwrap(), "{request}").unwrap();
-        let mut reply = String::new();
-        self.replies.read_line(&mut reply).unwrap();
-        serde_json::from_str::<Value>(&reply).unwrap()["result"].take()
+        self.write(json!({"id": 1, "method": method, "params": params}));
+        loop {
+            let mut line = String::new();
+            self.replies.read_line(&mut line).unwrap();
+            let mut reply: Value = serde_json::from_str(&line).unwrap();
+            if reply["method"] != "roots/list" {
+                return reply["result"].take();
+            }
+            let uris = self
+                .roots
+                .iter()
+                .map(|root| format!("file://{}", root.display()));
+            let roots = Vec::from_iter(uris.map(|uri| json!({"uri": uri.replace(' ', "%20")})));
+            self.write(json!({"id": reply["id"], "result": {"roots": roots}}));
+        }
+    }
+
+    pub fn write(&mut self, mut message: Value) {
+        message["jsonrpc"] = json!("2.0");
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 
     pub fn tools(&mut self) -> Value {
@@ -44,7 +74,8 @@ impl Client {
 
     /// The whole result, with `content`, `structuredContent` and `isError`.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        self.request("tools/call", json!({"name": tool, "arguments": arguments}))
+        let call = json!({"name": tool, "arguments": arguments, "_meta": self.meta});
+        self.request("tools/call", call)
     }
 
     /// The structured content of a call that has to succeed.

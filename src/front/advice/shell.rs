@@ -202,7 +202,9 @@ impl Adviser for ShellAdviser {
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),
             Warning::NotFetched { .. } => Some("--sync waits, and may ask for a password".into()),
-            Warning::OlderSnapshotGoes(_) => Some("send again with --wip".into()),
+            Warning::OlderSnapshotGoes(_) | Warning::ChangesStay(_) => {
+                Some("send again with --wip".into())
+            }
             Warning::NotTheOwnersWorktree { .. } => Some("name that with --worktree".into()),
             Warning::Displaces(snapshot) => Some(format!(
                 "`git handoff claim TASK --snapshot {}` restores that",

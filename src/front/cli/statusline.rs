@@ -40,6 +40,7 @@ impl Statusline {
     fn row(&self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         let cx = invocation.open_for(
             &input::payload(Duration::from_millis(100)),
+            None,
             Options::default(),
         )?;
         let Some(Glance {

@@ -89,7 +89,7 @@ impl Standalone for Call {
             sync,
             ..Options::default()
         };
-        let Ok(mut cx) = invocation.open_for(&payload, options) else {
+        let Ok(mut cx) = invocation.open_for(&payload, caller.harness, options) else {
             return Ok(());
         };
         // Cursor also runs the hooks in Claude Code's settings.

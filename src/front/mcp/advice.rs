@@ -65,7 +65,10 @@ impl Adviser for ToolAdviser {
             }) => Some(format!("call tell to let {owner} know")),
             Warning::RescueWaits { task, .. } => Some(format!("claim {task} to read it")),
             Warning::Stuck(_) => Some("call list with the action graph".into()),
-            Warning::Unpushed { .. } => Some("push it".into()),
+            Warning::Unpushed { .. } => Some("push it, or send with wip".into()),
+            Warning::OlderSnapshotGoes(_) | Warning::ChangesStay(_) => {
+                Some("send again with wip".into())
+            }
             _ => None,
         }
     }

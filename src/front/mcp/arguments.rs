@@ -29,6 +29,23 @@ impl Arguments {
         }
     }
 
+    /// Takes out the arguments that a model has filled in without meaning them, and returns the
+    /// names of those that were an empty text or list.
+    pub fn take_out_unused(&self, given: &mut JsonObject) -> Vec<String> {
+        let mut empty = Vec::new();
+        given.retain(|name, value| {
+            if let Some(schema) = self.schemas.get(name) {
+                *value = unwrapped(value.take(), schema);
+            }
+            if *value == json!("") || *value == json!([]) || *value == json!({}) {
+                empty.push(name.clone());
+                return false;
+            }
+            !matches!(value, Value::Null | Value::Bool(false))
+        });
+        empty
+    }
+
     pub fn read<T: DeserializeOwned>(&self, mut given: JsonObject) -> Result<T> {
         for (name, value) in &mut given {
             let fitted = self
@@ -61,6 +78,19 @@ fn simplified(schema: &Value) -> Value {
     simple
 }
 
+/// The list, object or boolean that a client has sent as the text of its JSON.
+fn unwrapped(value: Value, schema: &Value) -> Value {
+    let inner = value
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok());
+    match (schema["type"].as_str(), inner) {
+        (Some("array"), Some(inner @ Value::Array(_)))
+        | (Some("object"), Some(inner @ Value::Object(_)))
+        | (Some("boolean"), Some(inner @ Value::Bool(_))) => inner,
+        _ => value,
+    }
+}
+
 /// Takes a number for a text, a text for a number, and one item for a list.
 fn fitted(value: Value, schema: &Value) -> Option<Value> {
     match (schema["type"].as_str()?, value) {
@@ -73,10 +103,6 @@ fn fitted(value: Value, schema: &Value) -> Option<Value> {
             .into_iter()
             .map(|item| part(item, &schema["items"]))
             .collect(),
-        ("array", Value::String(text)) if schema["items"]["type"] == "object" => fitted(
-            serde_json::from_str::<Vec<Value>>(&text).ok()?.into(),
-            schema,
-        ),
         ("array", item) => Some(json!([fitted(item, &schema["items"])?])),
         // Whoever reads such an object fits its parts.
         ("object", value @ Value::Object(_)) if schema.get("properties").is_some() => Some(value),

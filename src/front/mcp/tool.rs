@@ -1,6 +1,8 @@
 //! What a tool is: a few actions, each with a type for its arguments. The schema that a client sees
 //! is the union of theirs.
 
+use std::path::PathBuf;
+
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,6 +17,9 @@ use crate::model::text::listed;
 
 /// The arguments of one action, and what it does with them.
 pub trait Call: DeserializeOwned + JsonSchema + 'static {
+    /// The texts that an empty one clears, in a call that asks for nothing else.
+    const CLEARABLE: &[&str] = &[];
+
     fn run(self, cx: &Context, out: &mut Report) -> Result<()>;
 }
 
@@ -24,6 +29,7 @@ type Ready = Box<dyn FnOnce(&Context, &mut Report) -> Result<()>>;
 pub struct Action {
     name: &'static str,
     arguments: fn() -> Arguments,
+    clearable: &'static [&'static str],
     read: fn(JsonObject) -> Result<Ready>,
 }
 
@@ -31,10 +37,33 @@ pub const fn action<C: Call>(name: &'static str) -> Action {
     Action {
         name,
         arguments: Arguments::of::<C>,
+        clearable: C::CLEARABLE,
         read: |given| {
             let call: C = Arguments::of::<C>().read(given)?;
             Ok(Box::new(|cx, out| call.run(cx, out)))
         },
+    }
+}
+
+impl Action {
+    /// Puts back those of the `empty` arguments that are meant. A client that fills in every unused
+    /// argument must not wipe a task's texts.
+    fn clear(&self, empty: &[String], given: &mut JsonObject, out: &mut Report) {
+        if empty.is_empty() || !empty.iter().all(|name| self.clearable.contains(&&**name)) {
+            return;
+        }
+        let required = (self.arguments)().required;
+        if given
+            .keys()
+            .all(|name| required.contains(name) || name == "also")
+        {
+            given.extend(empty.iter().map(|name| (name.clone(), json!(""))));
+        } else {
+            out.warn(format!(
+                "left as it was, since it is empty: {}; a call with no other change clears it",
+                listed(empty)
+            ));
+        }
     }
 }
 
@@ -47,6 +76,8 @@ pub struct Shared {
     pub key: Option<String>,
     /// Why
     pub reason: Option<String>,
+    /// Where you work
+    pub worktree: Option<PathBuf>,
 }
 
 pub struct Tool {
@@ -61,6 +92,18 @@ pub struct Tool {
 }
 
 impl Tool {
+    /// The arguments of all its actions, as each action has them.
+    fn arguments(&self) -> Arguments {
+        let of_each = self
+            .actions
+            .iter()
+            .map(|action| (action.arguments)().schemas);
+        Arguments {
+            schemas: of_each.flatten().collect(),
+            required: Vec::new(),
+        }
+    }
+
     pub fn definition(&self) -> rmcp::model::Tool {
         let mut properties = JsonObject::new();
         if let [default, _, ..] = self.actions {
@@ -121,9 +164,10 @@ impl Tool {
             .collect()
     }
 
-    pub fn read_call(&self, mut given: JsonObject) -> Result<(Shared, Ready)> {
-        // Models fill in arguments that they do not mean, with these two values.
-        given.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
+    pub fn read_call(&self, mut given: JsonObject, out: &mut Report) -> Result<(Shared, Ready)> {
+        // Gemini CLI adds it to every tool, for its own use. Calls are answered in order anyway.
+        given.remove("wait_for_previous");
+        let empty = self.arguments().take_out_unused(&mut given);
         if let Some(missing) = self
             .required()
             .iter()
@@ -143,6 +187,7 @@ impl Tool {
             .filter_map(|name| given.remove_entry(*name))
             .collect();
         self.check_names(action, &given)?;
+        action.clear(&empty, &mut given, out);
         Ok((
             Arguments::of::<Shared>().read(shared)?,
             (action.read)(given)?,

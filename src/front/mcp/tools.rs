@@ -11,7 +11,7 @@ pub const TOOLS: [Tool; 11] = [
                 be given a name; pass it to keep one.",
         read_only: false,
         needs_actor: false,
-        shared: &["actor"],
+        shared: &["actor", "worktree"],
         actions: &[action::<reading::Preflight>("")],
     },
     Tool {
@@ -23,7 +23,7 @@ pub const TOOLS: [Tool; 11] = [
                 what has happened.",
         read_only: true,
         needs_actor: false,
-        shared: &["actor"],
+        shared: &["actor", "worktree"],
         actions: &[
             action::<reading::Tasks>("tasks"),
             action::<reading::Graph>("graph"),
@@ -41,7 +41,7 @@ pub const TOOLS: [Tool; 11] = [
                 unfinished, or really done; template prints a handoff template by name.",
         read_only: true,
         needs_actor: false,
-        shared: &["actor"],
+        shared: &["actor", "worktree"],
         actions: &[
             action::<reading::Show>("record"),
             action::<reading::Audit>("audit"),
@@ -54,7 +54,7 @@ pub const TOOLS: [Tool; 11] = [
         about: "Show the handoffs, answers, messages and conflicts that wait for you.",
         read_only: true,
         needs_actor: true,
-        shared: &["actor"],
+        shared: &["actor", "worktree"],
         actions: &[action::<reading::Inbox>("")],
     },
     Tool {
@@ -63,7 +63,7 @@ pub const TOOLS: [Tool; 11] = [
                 plan adds many tasks with their structure, all or none.",
         read_only: false,
         needs_actor: true,
-        shared: &["actor", "key"],
+        shared: &["actor", "key", "worktree"],
         actions: &[
             action::<adding::Add>("task"),
             action::<adding::Plan>("plan"),
@@ -76,7 +76,7 @@ pub const TOOLS: [Tool; 11] = [
                 user's answer to an ask: this task first, or leave those.",
         read_only: false,
         needs_actor: true,
-        shared: &["actor", "key"],
+        shared: &["actor", "key", "worktree"],
         actions: &[
             action::<ownership::Claim>("claim"),
             action::<ownership::Release>("release"),
@@ -92,7 +92,7 @@ pub const TOOLS: [Tool; 11] = [
                 checked.",
         read_only: false,
         needs_actor: true,
-        shared: &["actor", "reason", "key"],
+        shared: &["actor", "reason", "key", "worktree"],
         actions: &[
             action::<tasks::Update>("edit"),
             action::<tasks::Check>("check"),
@@ -111,10 +111,11 @@ pub const TOOLS: [Tool; 11] = [
                 constraints, success-criteria. A request leaves it yours: what-was-done, \
                 whats-needed, context, artifacts. A handover is one-way: intent (implement, plan \
                 or investigate), goal, state, do-not-touch, and to implement also scope, \
-                out-of-scope, acceptance-criteria, open-questions (None).",
+                out-of-scope, acceptance-criteria, open-questions (None). The template free takes \
+                any message.",
         read_only: false,
         needs_actor: true,
-        shared: &["actor", "key"],
+        shared: &["actor", "key", "worktree"],
         actions: &[action::<handoffs::Send>("")],
     },
     Tool {
@@ -125,7 +126,7 @@ pub const TOOLS: [Tool; 11] = [
                 message or a finished handoff out of your inbox.",
         read_only: false,
         needs_actor: true,
-        shared: &["actor", "key"],
+        shared: &["actor", "key", "worktree"],
         actions: &[
             action::<handoffs::Accept>("accept"),
             action::<handoffs::Reject>("reject"),
@@ -140,7 +141,7 @@ pub const TOOLS: [Tool; 11] = [
                 attest a challenge.",
         read_only: false,
         needs_actor: true,
-        shared: &["actor", "key"],
+        shared: &["actor", "key", "worktree"],
         actions: &[
             action::<channel::Tell>("tell"),
             action::<channel::Availability>("report"),
@@ -155,7 +156,7 @@ pub const TOOLS: [Tool; 11] = [
                 needed agent-id, total-tokens and duration. Only the user can approve.",
         read_only: false,
         needs_actor: true,
-        shared: &["actor", "key"],
+        shared: &["actor", "key", "worktree"],
         actions: &[
             action::<handoffs::FlowNext>("next"),
             action::<handoffs::FlowAdvance>("advance"),

@@ -8,3 +8,4 @@ pub mod overview;
 pub mod preflight;
 pub mod presence;
 pub mod session;
+pub mod workplace;

@@ -8,7 +8,7 @@ use crate::engine::{Answer, Context, Fetched, Identity, Reach, View, timestamp};
 use crate::error::Result;
 use crate::git::{ObjectId, Repo, Status};
 use crate::model::{
-    Action, Actor, Agent, Backlog, Brief, DonePolicy, Name, PolicyKey, SessionKey, Task, Timestamp,
+    Action, Actor, Agent, Backlog, Brief, Digest, DonePolicy, Name, PolicyKey, Task, Timestamp,
     Totals,
 };
 use crate::ops::exchange::joining;
@@ -143,18 +143,22 @@ fn join<'r>(cx: &'r Context, view: View<'r>) -> Result<View<'r>> {
         Identity::New(_) => false,
         Identity::Agent(me) => {
             let is_here = |agent: Agent| agent.place == cx.place() && agent.is_present(cx.now());
-            is_bound_to(cx, &view.ledger, &me)? && view.ledger.find(&me.id)?.is_some_and(is_here)
+            keys_to_bind(cx, &view.ledger, &me)?.is_empty()
+                && view.ledger.find(&me.id)?.is_some_and(is_here)
         }
     };
     if is_settled || cx.reads_the_past() || view.ledger.format().check_writable().is_err() {
         return Ok(view);
     }
     let joined = cx.write(Reach::Incidental, &"join", |tx| {
-        if !tx.keep_introduction() || !is_bound_to(cx, &tx.ledger, &tx.actor)? {
-            tx.emit(Action::Join {
-                session: cx.caller.session,
-                place: cx.place(),
-            })?;
+        let unbound = keys_to_bind(cx, &tx.ledger, &tx.actor)?;
+        let mut sessions = Vec::from_iter(unbound.into_iter().map(Some));
+        if !tx.keep_introduction() && sessions.is_empty() {
+            sessions.push(None);
+        }
+        for session in sessions {
+            let place = cx.place();
+            tx.emit(Action::Join { session, place })?;
         }
         Ok(())
     });
@@ -165,11 +169,11 @@ fn join<'r>(cx: &'r Context, view: View<'r>) -> Result<View<'r>> {
     }
 }
 
-/// Whether the caller's session, if there is one, is known as `actor`.
-fn is_bound_to(cx: &Context, ledger: &Ledger<'_>, actor: &Actor) -> Result<bool> {
+/// The keys of the caller's session by which it is not yet known as `actor`.
+fn keys_to_bind(cx: &Context, ledger: &Ledger<'_>, actor: &Actor) -> Result<Vec<Digest>> {
     match cx.caller.session {
-        Some(session) => Ok(ledger.find(&SessionKey(session))? == Some(actor.id)),
-        None => Ok(true),
+        Some(session) => Ok(session.keys_to_bind(ledger, actor.id)?),
+        None => Ok(Vec::new()),
     }
 }
 

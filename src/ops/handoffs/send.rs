@@ -93,11 +93,14 @@ pub fn send(cx: &Context, request: &SendHandoff) -> Result<Written<Sent>> {
                 None => Some(work.keep_for(tx, &id.into(), None)),
             };
         }
-        if !request.wip
-            && !status.changes.is_empty()
-            && let Some(older) = Subject::handoff(&handoff, task.as_ref()).snapshot()
-        {
-            warnings.push(Warning::OlderSnapshotGoes(older.commit));
+        if !request.wip && !status.changes.is_empty() {
+            match Subject::handoff(&handoff, task.as_ref()).snapshot() {
+                Some(older) => warnings.push(Warning::OlderSnapshotGoes(older.commit)),
+                None if handoff.moves && task.is_some() && cx.is_confined() => {
+                    warnings.push(Warning::ChangesStay(status.changes.len()));
+                }
+                None => {}
+            }
         }
         tx.emit(Action::Send {
             handoff: Box::new(handoff),

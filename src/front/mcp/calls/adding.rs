@@ -86,7 +86,7 @@ impl Call for Plan {
         let arguments = Arguments::of::<NewTask>();
         let mut plan = Vec::new();
         for mut given in self.tasks {
-            given.retain(|_, value| !value.is_null());
+            arguments.take_out_unused(&mut given);
             if let Some(name) = given
                 .keys()
                 .find(|name| !arguments.schemas.contains_key(*name))
@@ -94,9 +94,6 @@ impl Call for Plan {
                 return Err(usage(format!("a task of a plan has no argument {name}")));
             }
             plan.push(arguments.read::<NewTask>(given)?.read()?);
-        }
-        if plan.is_empty() {
-            return Err(usage("the argument tasks is empty"));
         }
         task_outcomes::planned(out, plan::add_plan(cx, &plan)?);
         Ok(())

@@ -60,6 +60,9 @@ pub struct Send {
     template: Option<String>,
     /// blocking or non-blocking
     urgency: Option<String>,
+    /// Send your uncommitted and unpushed work along
+    #[serde(default)]
+    wip: bool,
 }
 
 impl Call for Send {
@@ -77,7 +80,7 @@ impl Call for Send {
                 ..self.content.read()?
             },
             urgency: parse::optional(self.urgency)?,
-            wip: false,
+            wip: self.wip,
             start: false,
         };
         handoff_outcomes::sent(out, send::send(cx, &request)?);
@@ -107,6 +110,9 @@ pub struct Reject {
     id: String,
     /// Why
     reason: String,
+    /// Send your uncommitted and unpushed work along
+    #[serde(default)]
+    wip: bool,
 }
 
 impl Call for Reject {
@@ -114,7 +120,7 @@ impl Call for Reject {
         let request = RejectHandoff {
             handoff: self.id.into(),
             reason: self.reason.parse()?,
-            wip: false,
+            wip: self.wip,
         };
         handoff_outcomes::answered(out, answer::reject(cx, &request)?, "Rejected");
         Ok(())
@@ -126,6 +132,8 @@ pub struct Complete {
     id: String,
     #[serde(flatten)]
     content: Content,
+    #[serde(default)]
+    wip: bool,
 }
 
 impl Call for Complete {
@@ -133,7 +141,7 @@ impl Call for Complete {
         let request = CompleteHandoff {
             handoff: self.id.into(),
             to: None,
-            wip: false,
+            wip: self.wip,
             input: self.content.read()?,
         };
         handoff_outcomes::answered(out, answer::complete(cx, &request)?, "Completed");

@@ -50,6 +50,9 @@ pub struct Release {
     /// All of yours
     #[serde(default)]
     all: bool,
+    /// Save your uncommitted and unpushed work
+    #[serde(default)]
+    wip: bool,
 }
 
 impl Call for Release {
@@ -59,7 +62,7 @@ impl Call for Release {
         }
         let request = ReleaseTasks {
             task: self.task.map(RecordName::from),
-            wip: false,
+            wip: self.wip,
         };
         task_outcomes::all_changed(out, ownership::release(cx, &request)?, "Released");
         Ok(())

@@ -90,6 +90,8 @@ pub struct Update {
 }
 
 impl Call for Update {
+    const CLEARABLE: &[&str] = &["body", "summary", "next_action"];
+
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
         let fields = self.content.with(Edit {
             title: parse::optional(self.title)?,
@@ -112,14 +114,6 @@ impl Call for Update {
     }
 }
 
-fn at_least_one(positions: Vec<usize>) -> Result<Vec<usize>> {
-    if positions.is_empty() {
-        Err(usage("the argument positions is empty"))
-    } else {
-        Ok(positions)
-    }
-}
-
 #[derive(Deserialize, JsonSchema)]
 pub struct Check {
     task: String,
@@ -129,7 +123,7 @@ pub struct Check {
 
 impl Call for Check {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let change = StepChange::Check(at_least_one(self.positions)?);
+        let change = StepChange::Check(self.positions);
         let request = ChangeSteps {
             task: self.task.into(),
             change,
@@ -147,7 +141,7 @@ pub struct Uncheck {
 
 impl Call for Uncheck {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        let change = StepChange::Uncheck(at_least_one(self.positions)?);
+        let change = StepChange::Uncheck(self.positions);
         let request = ChangeSteps {
             task: self.task.into(),
             change,

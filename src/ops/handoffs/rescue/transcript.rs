@@ -121,8 +121,9 @@ fn could_be_owners(
         .as_ref()
         .and_then(|claim| claim.harness.as_deref());
     let is_of_its_harness = harness.is_none_or(|name| name == found.harness.name());
-    let is_rescuers = found.session.is_some()
-        && found.session == cx.caller.session
+    let own_key = cx.caller.session.map(|session| session.key);
+    let is_rescuers = own_key.is_some()
+        && found.session == own_key
         && cx.me(ledger)?.is_none_or(|me| agent_of(task) != Some(&me));
     Ok(is_there && is_of_its_harness && !found.is_subagents && !is_rescuers)
 }
