@@ -195,6 +195,8 @@ pub enum Warning {
     RescueRepeated(HandoffId),
     #[error("the worktree of {0} is not in this clone, so its uncommitted work is not saved now")]
     WorktreeOutOfReach(TaskId),
+    #[error("the rescue of {task} was not saved: {cause}")]
+    NotRescued { task: TaskId, cause: Error },
     #[error("the rescue {rescue} tells where an earlier session left {task}")]
     RescueWaits { task: TaskId, rescue: HandoffId },
     #[error("{task} is in a workflow, whose role stays with the name {name}")]
@@ -356,6 +358,7 @@ impl Warning {
                 | Self::SnapshotsNotPushed(_)
                 | Self::HandEditsUndone(_)
                 | Self::Withheld { .. }
+                | Self::NotRescued { .. }
         )
     }
 

@@ -41,6 +41,12 @@ impl Context {
         match setting.map(|mode| mode.to_lowercase()).as_deref() {
             Some("off" | "false") => Ok(None),
             Some("all") => Ok(Some(Reach::Local)),
+            // Neither a `git push` nor the background would carry the rest.
+            Some("shared" | "true") | None
+                if self.repo.runs_no_hooks() && self.repo.config_is_off("handoff.background") =>
+            {
+                Ok(Some(Reach::Local))
+            }
             Some("shared" | "true") | None => Ok(Some(Reach::Shared)),
             Some(other) => {
                 let expected = "set it to shared, all or off";

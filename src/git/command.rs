@@ -304,8 +304,9 @@ impl Git {
             .collect()
     }
 
-    /// Starts it and does not wait.
-    pub fn detach(mut self) {
+    /// Starts it and does not wait. The receiver hears when it has ended.
+    pub fn detach(mut self) -> mpsc::Receiver<()> {
+        let (sender, ended) = mpsc::channel();
         if let Ok(mut child) = self
             .command
             .stdin(Stdio::null())
@@ -313,8 +314,9 @@ impl Git {
             .stderr(Stdio::null())
             .spawn()
         {
-            thread::spawn(move || child.wait());
+            thread::spawn(move || child.wait().map(|_| sender.send(())));
         }
+        ended
     }
 
     fn failure(&self, said: String) -> Error {

@@ -19,6 +19,12 @@ impl Repo {
         real(self.hooks_folder()) == real(self.common_dir.join("hooks"))
     }
 
+    /// Whether `core.hooksPath` is empty, as Gemini CLI's shell makes it, so that no hook runs.
+    pub fn runs_no_hooks(&self) -> bool {
+        self.config("core.hooksPath")
+            .is_some_and(|folder| folder.is_empty())
+    }
+
     /// Whether git finds `git-NAME` on the PATH.
     pub fn has_command(&self, name: &str) -> bool {
         let commands = self.git(["--list-cmds=main,others"]).text();

@@ -105,6 +105,13 @@ impl Repo {
             .collect()
     }
 
+    /// The last `most` commits on HEAD's first parents that are no merges, oldest first.
+    pub fn last_commits(&self, most: usize) -> Result<Vec<CommitId>> {
+        let list = self.git(["rev-list", "--first-parent", "--no-merges", "--reverse"]);
+        let ids = list.args([&format!("-{most}"), "HEAD", "--"]).text()?;
+        Ok(ids.lines().filter_map(|id| id.parse().ok()).collect())
+    }
+
     /// Whether a commit was ever made on a branch in this clone, as far as its reflog goes back.
     pub fn has_committed_on(&self, branch: &Branch) -> bool {
         let entries = self.reflog_messages(&format!("refs/heads/{branch}"));

@@ -1,7 +1,8 @@
 //! The work trees of a repository, and where they are.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use gix::bstr::BStr;
 
@@ -184,6 +185,16 @@ impl Repo {
             (None, None) => run_in(&self.git_dir).env("GIT_DIR", &self.git_dir),
         };
         command.detach();
+        Ok(())
+    }
+
+    /// Starts this very program in this work tree, and lets it go on alone after `patience`.
+    pub fn run_own_program_for(&self, args: &[OsString], patience: Duration) -> Result<()> {
+        let program = std::env::current_exe()?;
+        let top = self.work_dir()?;
+        let command = Git::of_program(program.as_os_str(), top, args).untied();
+        let ended = command.tied_unless_found(&self.git_dir, top).detach();
+        let _ = ended.recv_timeout(patience);
         Ok(())
     }
 

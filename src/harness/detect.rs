@@ -179,16 +179,18 @@ impl Environment {
     /// session's shell will arrive at.
     pub fn told_of(&mut self, id: &str, harness: Option<Harness>) -> Session {
         let mut marks = self.marks.iter();
-        // Grok runs the hooks in Claude Code's settings too.
         let marked = marks.find(|(_, session)| session.as_deref() == Some(id));
         self.caller = marked.map(|(position, _)| *position);
         match (self.caller, harness) {
             (Some(_), _) => {}
-            // Their hooks have no mark of their own, though their shells do.
-            (None, Some(harness @ (Harness::Codex | Harness::Claude))) => {
-                self.caller = Some(position_of(harness));
-                self.marks.insert(position_of(harness), Some(id.to_owned()));
+            // Its hooks have no mark of its own, though its shell does.
+            (None, Some(Harness::Codex)) => {
+                self.caller = Some(position_of(Harness::Codex));
+                self.marks
+                    .insert(position_of(Harness::Codex), Some(id.to_owned()));
             }
+            // Other harnesses read the hooks of these two, so a mark says more.
+            (None, Some(Harness::Claude | Harness::Vscode)) => return Digest::of(id).into(),
             (None, harness) => {
                 self.caller = harness.map(position_of);
                 return Digest::of(id).into();

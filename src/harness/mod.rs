@@ -2,6 +2,7 @@
 
 mod detect;
 mod homes;
+pub mod hook_runner;
 mod known;
 pub mod payload;
 pub mod settings;

@@ -1,6 +1,7 @@
 //! What a harness writes to a hook's or a status line's stdin. Every field is optional, in any
 //! spelling met.
 
+use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -9,9 +10,14 @@ use serde_json::Value;
 pub struct Payload(Value);
 
 impl Payload {
-    /// Reads one JSON value, without waiting for the end of the input.
-    pub fn read(input: impl std::io::Read) -> Self {
-        let mut values = serde_json::Deserializer::from_reader(input).into_iter();
+    /// Reads one JSON object, without waiting for the end of the input.
+    pub fn read(input: impl Read) -> Self {
+        // Cursor on Windows writes one or two byte-order marks first.
+        let mut input = BufReader::new(input);
+        if input.skip_until(b'{').is_err() {
+            return Self::default();
+        }
+        let mut values = serde_json::Deserializer::from_reader(b"{".chain(input)).into_iter();
         match values.next() {
             Some(Ok(value)) => Self(value),
             _ => Self::default(),
@@ -27,6 +33,10 @@ impl Payload {
         })
     }
 
+    pub fn flag(&self, name: &str) -> bool {
+        member(&self.0, name).is_some_and(|value| *value == true)
+    }
+
     pub fn session(&self) -> Option<&str> {
         self.text(&["conversation_id", "session_id"])
     }
@@ -38,6 +48,12 @@ impl Payload {
                 .or(self.0["workspace_roots"][0].as_str())
         };
         self.text(&["cwd"]).or_else(workspace).map(PathBuf::from)
+    }
+
+    /// Whether it tells of a tool that runs commands.
+    pub fn is_of_a_shell(&self) -> bool {
+        let tool = self.text(&["tool_name"]).unwrap_or_default().to_lowercase();
+        tool.contains("shell") || tool == "bash"
     }
 
     /// The files that a tool call is about to change.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Harness;
+use super::detect::variables_of_launchers;
 use super::settings::{Content, Setting};
+use super::{Harness, Homes};
 
 const SKILL: &str = include_str!("../../plugin/skills/handoff/SKILL.md");
 const COMMANDS: [(&str, &str); 6] = [
@@ -62,29 +63,40 @@ impl Harness {
         let prompt = Hook::on("UserPromptSubmit", "prompt");
         let pre_edit = Hook::on("PreToolUse", "pre-edit");
         let subagent_stop = Hook::on("SubagentStop", "subagent-stop");
+        let end = Hook::on("SessionEnd", "session-end");
+        let failure = Hook::on("StopFailure", "stop-failure");
         match self {
             Self::Claude => vec![
                 start,
                 prompt,
                 pre_edit.matching("Edit|MultiEdit|Write|NotebookEdit"),
                 subagent_stop,
-                Hook::on("SessionEnd", "session-end"),
-                Hook::on("StopFailure", "stop-failure"),
+                end,
+                failure,
             ],
-            // Its SessionEnd also fires when a live session has been idle, and allows one second.
             Self::Codex => vec![
                 start,
                 prompt,
                 pre_edit.matching("apply_patch|Edit|Write"),
                 subagent_stop,
+                end,
             ],
-            Self::Grok | Self::Kimi => vec![start, prompt, pre_edit.matching("Edit|Write")],
+            Self::Grok => vec![
+                start,
+                prompt,
+                pre_edit.matching("Edit|Write"),
+                Hook::on("Stop", "stop"),
+                end,
+                failure,
+            ],
+            Self::Kimi => vec![start, prompt, pre_edit.matching("Edit|Write")],
             Self::Vscode => vec![start, prompt],
             Self::Cursor => vec![Hook::on("sessionStart", "session-start")],
             Self::Gemini => vec![
                 start,
                 Hook::on("BeforeAgent", "prompt"),
-                Hook::on("BeforeTool", "pre-edit").matching("write_file|replace"),
+                Hook::on("AfterTool", "post-tool").matching("write_file|replace|run_shell_command"),
+                end,
             ],
         }
     }
@@ -99,8 +111,12 @@ impl Harness {
         } in self.events()
         {
             let command = format!("git-handoff hook {name} --harness {}", self.word());
-            // Gemini counts in milliseconds.
-            let timeout = if self == Self::Gemini { 10_000 } else { 10 };
+            let timeout = match self {
+                // It counts in milliseconds.
+                Self::Gemini => 10_000,
+                Self::Codex if name == "session-end" => 3,
+                _ => 10,
+            };
             let handler = json!({ "type": "command", "command": command, "timeout": timeout });
             let (path, mut value) = match self {
                 Self::Kimi => (
@@ -131,16 +147,19 @@ impl Harness {
 pub struct Places {
     /// The top of the work tree, or none to set the harness up for the user.
     pub project: Option<PathBuf>,
-    pub home: PathBuf,
-    /// `CLAUDE_CONFIG_DIR`.
-    pub claude: Option<PathBuf>,
+    pub homes: Homes,
 }
 
 /// With `join`, the start of a session turns sync on in a fresh clone.
 pub fn files(harness: Harness, places: &Places, join: bool) -> Vec<(PathBuf, Content)> {
-    let home = &places.home;
+    let home = places.homes.as_seen_by(harness);
+    let users_folder = places.homes.folder_of(harness);
     let for_user = places.project.is_none();
-    let root = places.project.as_ref().unwrap_or(home);
+    let root = places.project.as_ref().unwrap_or(&home);
+    let folder = match &places.project {
+        Some(top) => top.join(harness.folder()),
+        None => users_folder.clone(),
+    };
     let entry = |path: &[&'static str], value: Value| Setting::Entry(path.to_vec(), value);
     let server = json!({ "command": "git-handoff", "args": ["mcp"] });
     let standard = || entry(&["mcpServers", "handoff"], server.clone());
@@ -153,14 +172,18 @@ pub fn files(harness: Harness, places: &Places, join: bool) -> Vec<(PathBuf, Con
     };
     let shared_skill = skill(&root.join(".agents"));
     let hooks = harness.hooks(join);
+    let versioned = |hooks| [vec![Setting::Preamble("version", json!(1))], hooks].concat();
     let json = Content::Json;
     let toml = Content::Toml;
     match harness {
         Harness::Claude => {
-            let (folder, servers) = match (&places.project, &places.claude) {
-                (Some(top), _) => (top.join(".claude"), top.join(".mcp.json")),
-                (None, Some(own)) => (own.clone(), own.join(".claude.json")),
-                (None, None) => (home.join(".claude"), home.join(".claude.json")),
+            let servers = match &places.project {
+                Some(top) => top.join(".mcp.json"),
+                None => places
+                    .homes
+                    .moved(harness)
+                    .unwrap_or(home)
+                    .join(".claude.json"),
             };
             let settings = [hooks, vec![entry(&["statusLine"], status_line)]].concat();
             let mut files = vec![
@@ -177,31 +200,29 @@ pub fn files(harness: Harness, places: &Places, join: bool) -> Vec<(PathBuf, Con
             files
         }
         Harness::Codex => {
-            // Codex gives a server almost no environment, and a push over ssh needs the agent's
-            // socket.
+            // Codex gives a server almost no environment. A push over ssh needs the agent's socket,
+            // and a session's name depends on the harness that launched it.
+            let variables = [vec!["SSH_AUTH_SOCK"], variables_of_launchers()].concat();
             let server =
-                json!({ "command": "git-handoff", "args": ["mcp"], "env_vars": ["SSH_AUTH_SOCK"] });
+                json!({ "command": "git-handoff", "args": ["mcp"], "env_vars": variables });
             let servers = toml(vec![entry(&["mcp_servers", "handoff"], server)]);
             vec![
-                (root.join(".codex/config.toml"), servers),
-                (root.join(".codex/hooks.json"), json(hooks)),
+                (folder.join("config.toml"), servers),
+                (folder.join("hooks.json"), json(hooks)),
                 shared_skill,
             ]
         }
         Harness::Cursor => {
-            let hooks = json([vec![Setting::Preamble("version", json!(1))], hooks].concat());
+            let hooks = json(versioned(hooks));
             vec![
-                (root.join(".cursor/mcp.json"), json(vec![standard()])),
-                (root.join(".cursor/hooks.json"), hooks),
+                (folder.join("mcp.json"), json(vec![standard()])),
+                (folder.join("hooks.json"), hooks),
                 shared_skill,
             ]
         }
         Harness::Vscode if for_user => {
             vec![
-                (
-                    home.join(".copilot/mcp-config.json"),
-                    json(vec![standard()]),
-                ),
+                (users_folder.join("mcp-config.json"), json(vec![standard()])),
                 shared_skill,
             ]
         }
@@ -212,15 +233,20 @@ pub fn files(harness: Harness, places: &Places, join: bool) -> Vec<(PathBuf, Con
             );
             vec![
                 (root.join(".vscode/mcp.json"), json(vec![server])),
-                (root.join(".github/hooks/handoff.json"), json(hooks)),
+                (
+                    root.join(".github/hooks/handoff.json"),
+                    json(versioned(hooks)),
+                ),
                 shared_skill,
             ]
         }
         Harness::Gemini => {
+            // Release 0.1.0 put a hook there, whose words Gemini CLI never shows.
+            let former = Setting::Retired(vec!["hooks", "BeforeTool"]);
             vec![
                 (
-                    root.join(".gemini/settings.json"),
-                    json([vec![standard()], hooks].concat()),
+                    folder.join("settings.json"),
+                    json([vec![standard(), former], hooks].concat()),
                 ),
                 shared_skill,
             ]
@@ -229,26 +255,26 @@ pub fn files(harness: Harness, places: &Places, join: bool) -> Vec<(PathBuf, Con
             let server = entry(&["mcp_servers", "handoff"], server.clone());
             let status_line = entry(&["ui", "status_line"], status_line);
             let mut files = vec![
-                (root.join(".grok/hooks/handoff.json"), json(hooks)),
+                (folder.join("hooks/handoff.json"), json(hooks)),
                 shared_skill,
             ];
             match &places.project {
-                Some(top) => {
-                    files.push((top.join(".grok/config.toml"), toml(vec![server])));
-                    files.push((home.join(".grok/config.toml"), toml(vec![status_line])));
+                Some(_) => {
+                    files.push((folder.join("config.toml"), toml(vec![server])));
+                    files.push((users_folder.join("config.toml"), toml(vec![status_line])));
                 }
                 None => files.push((
-                    home.join(".grok/config.toml"),
+                    users_folder.join("config.toml"),
                     toml(vec![server, status_line]),
                 )),
             }
             files
         }
         Harness::Kimi => vec![
-            (root.join(".kimi-code/mcp.json"), json(vec![standard()])),
-            (home.join(".kimi-code/config.toml"), toml(hooks)),
+            (folder.join("mcp.json"), json(vec![standard()])),
+            (users_folder.join("config.toml"), toml(hooks)),
             (
-                home.join(".kimi-code/tui.toml"),
+                users_folder.join("tui.toml"),
                 toml(vec![entry(&["status_line", "command"], STATUS_LINE.into())]),
             ),
             shared_skill,
@@ -260,8 +286,7 @@ pub fn files(harness: Harness, places: &Places, join: bool) -> Vec<(PathBuf, Con
 pub fn files_in(harness: Harness, top: &Path) -> Vec<(PathBuf, Content)> {
     let places = Places {
         project: Some(top.to_owned()),
-        home: PathBuf::new(),
-        claude: None,
+        homes: Homes::default(),
     };
     let mut files = files(harness, &places, false);
     files.retain(|(path, _)| path.starts_with(top));

@@ -13,8 +13,10 @@ pub const EDITS: &str = "edits";
 pub const UNREAD_WARNINGS: &str = "background/warnings";
 /// Why the last push that no command waited for has failed.
 pub const FAILED_PUSH: &str = "background/failed-push";
+/// What hooks have said that their harnesses did not show.
+pub const UNHEARD: &str = "unheard";
 /// What may repeat what the ledger says, and can be done without.
-pub const COPIES_OF_TEXT: [&str; 4] = [CACHE, MESSAGES, UNREAD_WARNINGS, FAILED_PUSH];
+pub const COPIES_OF_TEXT: [&str; 5] = [CACHE, UNHEARD, MESSAGES, UNREAD_WARNINGS, FAILED_PUSH];
 /// The file whose time says when this clone last heard from the authority.
 pub const SYNCED: &str = "synced";
 

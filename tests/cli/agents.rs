@@ -3,12 +3,7 @@ use crate::support::{BINARY, ROOT, Repo, Value, has, json, text};
 /// Runs a hook as Claude Code would, and returns what it prints for the model.
 #[track_caller]
 fn hook(repo: &Repo, name: &str, payload: Value) -> String {
-    let ran = repo.feed(
-        &format!("hook {name} --harness claude"),
-        &payload.to_string(),
-    );
-    assert_eq!((ran.code, ran.err.as_str()), (0, ""));
-    ran.out
+    repo.hook("claude", name, payload)
 }
 
 /// A repository where bo has reserved `src` and the session `one` has started, and that session's

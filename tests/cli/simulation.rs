@@ -339,7 +339,10 @@ impl World {
         let task = format!("item-{}", self.random.usize(..KEPT));
         let other = self.other_than(clone);
         let waiting = self.last_handoff_for(clone);
-        match (self.random.u8(..8), waiting) {
+        match (self.random.u8(..11), waiting) {
+            (8, _) => format!("rescue {task} --force --reason Gone"),
+            (9, _) => format!("rescue {task} --to a{other} --force --reason Gone"),
+            (10, _) => format!("rescue {task} --keep-owner"),
             (0 | 1, Some(handoff)) => format!("accept {handoff} --checkout"),
             (2, Some(handoff)) => format!("reject {handoff} --reason Busy --wip"),
             (3, _) => format!("snapshot {task}"),

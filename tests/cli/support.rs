@@ -182,6 +182,17 @@ impl Repo {
         ran.out
     }
 
+    /// Runs a harness's hook, and returns what it prints for the model.
+    #[track_caller]
+    pub fn hook(&self, harness: &str, name: &str, payload: Value) -> String {
+        let ran = self.feed(
+            &format!("hook {name} --harness {harness}"),
+            &payload.to_string(),
+        );
+        assert_eq!((ran.code, ran.err.as_str()), (0, ""));
+        ran.out
+    }
+
     #[track_caller]
     pub fn assert_sound(&self) {
         assert_eq!(self.ok("doctor")["problems"], json!([]));

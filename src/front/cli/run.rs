@@ -8,6 +8,7 @@ use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
 use crate::git::Waiter;
 use crate::model::Name;
+use crate::ops::evidence::unhooked;
 use crate::ops::exchange::background;
 
 /// A command that works on the repository of the current folder.
@@ -40,6 +41,7 @@ impl<C: Args + Run, F: Args + Into<Options>> Standalone for With<C, F> {
         }
         let mut cx = invocation.open(options)?;
         cx.caller.name = self.command.sender().or(cx.caller.name.take());
+        unhooked::catch_up(&cx);
         let outcome = self.command.run(&cx, out);
         background::recall_warnings(&cx);
         out.take_warnings(&cx);

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use clap_complete::Shell;
-use directories::BaseDirs;
 use serde_json::json;
 
 use super::manual;
@@ -132,9 +131,9 @@ impl Standalone for Setup {
 
 impl Setup {
     fn files(&self, invocation: &Invocation) -> Result<Vec<(PathBuf, Content)>> {
-        let folders = BaseDirs::new()
+        let homes = input::homes()
             .ok_or_else(|| Code::Failed.failure("there is no home folder", "set HOME"))?;
-        let home = folders.home_dir();
+        let home = &homes.user.clone();
         Ok(match self.target {
             Target::Harness(harness) => {
                 let project = if self.user {
@@ -142,16 +141,7 @@ impl Setup {
                 } else {
                     Some(project(invocation)?)
                 };
-                let claude = input::variable("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-                setup::files(
-                    harness,
-                    &Places {
-                        project,
-                        home: home.to_owned(),
-                        claude,
-                    },
-                    self.join,
-                )
+                setup::files(harness, &Places { project, homes }, self.join)
             }
             Target::Tmux => vec![setup::tmux(home)],
             Target::Man => manual::man_pages(

@@ -1,19 +1,24 @@
 //! `hook`: installing the git hooks, and everything that git or a harness calls by itself.
 
+mod endings;
 mod git;
 mod harness;
+mod running;
+mod telling;
 
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use crate::engine::Options;
+use crate::engine::{Options, SyncChoice};
 use crate::front::failure::Result;
+use crate::front::input;
 use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::Report;
 use crate::ops::admin::git_hooks::{self, Advice, InstallHooks, Installed};
 use crate::ops::exchange::background;
+use crate::ops::handoffs::rescue::automatic;
 
 #[derive(Args)]
 pub struct Hook {
@@ -36,6 +41,9 @@ enum Action {
     /// The sync that other commands start, and that none waits for
     #[command(hide = true)]
     Background,
+    /// The rescues that a harness's hook starts, and may not be able to wait for
+    #[command(hide = true)]
+    Rescue { transcript: Option<PathBuf> },
     #[command(flatten)]
     Git(git::Call),
     #[command(flatten)]
@@ -82,18 +90,37 @@ impl Standalone for Hook {
                 Ok(())
             }
             Action::Background => {
-                // Without a terminal, ssh cannot ask for a passphrase, and Ctrl-C does not reach it.
-                #[cfg(unix)]
-                let _ = rustix::process::setsid();
+                leave_terminal();
                 let cx = invocation.open(Options::default())?;
                 Ok(background::run(&cx, |warning| {
                     out.adviser.word_warning(warning)
                 })?)
             }
+            Action::Rescue { transcript } => {
+                leave_terminal();
+                let cx = invocation.open(Options {
+                    sync: SyncChoice::WithoutWaiting,
+                    ..Options::default()
+                })?;
+                automatic::save_all(
+                    &cx,
+                    transcript.as_deref(),
+                    &input::homes().unwrap_or_default(),
+                )?;
+                background::leave_warnings(&cx, |warning| out.adviser.word_warning(warning));
+                Ok(())
+            }
             Action::Git(call) => call.start(invocation, out),
             Action::Harness(call) => call.start(invocation, out),
         }
     }
+}
+
+/// Without a terminal, ssh cannot ask for a passphrase, and neither Ctrl-C nor the end of a harness
+/// reaches this process.
+fn leave_terminal() {
+    #[cfg(unix)]
+    let _ = rustix::process::setsid();
 }
 
 impl Standalone for Install {

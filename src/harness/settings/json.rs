@@ -24,7 +24,9 @@ pub fn remove(old: &str, settings: &[Setting]) -> Result<Merged, String> {
     let mut document = original.clone();
     for setting in settings.iter().rev() {
         match setting {
-            Setting::Entry(path, _) | Setting::Item(path, _) => remove_ours(&mut document, path),
+            Setting::Entry(path, _) | Setting::Item(path, _) | Setting::Retired(path) => {
+                remove_ours(&mut document, path)
+            }
             Setting::Preamble(key, value) if document == json!({ *key: value }) => {
                 document = json!({})
             }
@@ -69,6 +71,10 @@ fn add_setting(document: &mut Value, setting: &Setting) -> Result<Option<String>
             if !items.iter().any(|item| is_ours(&item.to_string())) {
                 items.push(value.clone());
             }
+            Ok(None)
+        }
+        Setting::Retired(path) => {
+            remove_ours(document, path);
             Ok(None)
         }
         Setting::Reworded { path, old, new } => {

@@ -6,8 +6,18 @@ mod toml;
 
 pub use setting::{Merged, Setting};
 
+use crate::model::Digest;
+
 const BEGIN: &str = "# git-handoff: begin\n";
 const END: &str = "# git-handoff: end\n";
+
+/// The SHA-256 of each editable file that release 0.1.0 shipped and that has changed since.
+const EARLIER_TEXTS: [&str; 4] = [
+    "99369472bb74e260cc656dfa206b71909d2d53787dbbfe0a9fb35ad8e8bca1f4",
+    "7f801de406911f97de8e389b69a92fb8502099aeed16e88b77c24e8eaea28b76",
+    "55b71be145be38eb1843164b3063d4f2cde217298b67f6f0f83bdc2e3f955f91",
+    "146632edac1538f1f7851c2e4fa1b9e4f217c8a3626449c29eeb075e81fe7bc1",
+];
 
 pub enum Content {
     Json(Vec<Setting>),
@@ -81,9 +91,10 @@ fn replace_whole(old: &str, new: &str) -> Result<Merged, String> {
     Ok(Merged::new(new.to_owned()))
 }
 
-/// Replaces a file only if it is absent or holds `shipped`, the text of this release.
+/// Replaces a file only if it is absent or holds `shipped`, the text of this release, or that of
+/// an earlier one.
 fn replace_unedited(old: &str, shipped: &str, new: &str) -> Merged {
-    if old.is_empty() || old == shipped {
+    if old.is_empty() || old == shipped || EARLIER_TEXTS.contains(&&*Digest::of(old).to_string()) {
         return Merged::new(new.to_owned());
     }
     Merged {

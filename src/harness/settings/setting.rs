@@ -14,6 +14,8 @@ pub enum Setting {
         old: String,
         new: String,
     },
+    /// A path at which an earlier release had something that now has to go.
+    Retired(Vec<&'static str>),
     /// A top-level key that the file needs, and that goes only with the file.
     Preamble(&'static str, Value),
 }

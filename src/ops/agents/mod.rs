@@ -8,4 +8,6 @@ pub mod overview;
 pub mod preflight;
 pub mod presence;
 pub mod session;
+pub mod succession;
+pub mod unheard;
 pub mod workplace;

@@ -7,7 +7,7 @@ use super::inbox::Inbox;
 use super::presence::{self, ReportAvailability};
 use crate::engine::{Answer, Context, RecordName, View, lookup};
 use crate::error::{Error, Result};
-use crate::model::{Actor, Availability, Digest, MessageId, Name, SprintKey, Text, Totals};
+use crate::model::{Actor, Availability, MessageId, Name, SprintKey, Text, Totals};
 use crate::ops::workflow::effort::{self, Label, RecordTranscript};
 use crate::ops::workspace::snapshot::{self, SaveWork};
 use crate::store::LEDGER;
@@ -70,29 +70,6 @@ pub fn glance(cx: &Context) -> Result<Answer<Option<Glance>>> {
         value: Some(glance),
         version,
     })
-}
-
-/// Where a name waits for the session that `/clear` is about to start in the same process and
-/// worktree.
-pub struct SavedName(String);
-
-impl SavedName {
-    pub fn of(cx: &Context, process: &str) -> Self {
-        let worktree = cx.place().map(|place| place.worktree).unwrap_or_default();
-        Self(format!("heirs/{}", Digest::of(worktree + process)))
-    }
-
-    pub fn save(&self, cx: &Context, name: &Name) {
-        // If this fails, the next session only gets another name.
-        let _ = cx.repo.write_local(&self.0, name.as_bytes());
-    }
-
-    pub fn load(&self, cx: &Context) -> Option<Name> {
-        std::fs::read_to_string(cx.repo.local_path(&self.0))
-            .ok()?
-            .parse()
-            .ok()
-    }
 }
 
 /// The inbox items that a hook has already shown to an agent.

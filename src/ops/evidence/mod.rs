@@ -3,6 +3,8 @@
 pub mod audit;
 mod commit_message;
 pub mod commits;
+mod committer;
 pub mod prerequisites;
 pub mod trailers;
+pub mod unhooked;
 pub mod verify;

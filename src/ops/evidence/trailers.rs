@@ -5,10 +5,12 @@ use std::path::Path;
 
 use super::commit_message::{Comments, CommitMessage};
 use super::commits::describe;
-use crate::engine::{Context, Reach, lookup};
+use super::{committer, unhooked};
+use crate::engine::{Context, lookup};
 use crate::error::{Error, Result};
 use crate::evidence::link::TRAILER;
-use crate::model::{Action, CommitId, NoteKey, Span, Task, TaskId, Timestamp};
+use crate::model::{Action, CommitId, NoteKey, Span, TaskId, Timestamp};
+use crate::store::LEDGER;
 
 /// `prepare-commit-msg`: keeps the template that a message begins as. Git tells no later hook of
 /// one that was named on the command line.
@@ -40,7 +42,11 @@ pub fn add(cx: &Context, file: &Path, authored: Option<Timestamp>) -> Result<()>
     }
     let task = match authored.and_then(|authored| amended(cx, authored)) {
         Some(head) => cx.repo.trailers(head, TRAILER)?.into_iter().next(),
-        None => committers_task(cx)?.map(|task| task.to_string()),
+        None => {
+            let tasks = committer::tasks(cx, &cx.peek()?.ledger)?;
+            let staged = || cx.repo.staged_files().unwrap_or_default();
+            committer::choose(cx, &tasks, staged).map(|task| task.id.to_string())
+        }
     };
     let Some(task) = task else {
         return Ok(());
@@ -80,57 +86,19 @@ fn amended(cx: &Context, authored: Timestamp) -> Option<CommitId> {
     is_amend.then_some(head.commit)
 }
 
-/// The one task of the committer's that a commit belongs to: their only one, or by its branch, or
-/// by its files, or by the branch that it is being worked on.
-fn committers_task(cx: &Context) -> Result<Option<TaskId>> {
-    let ledger = cx.peek()?.ledger;
-    let Some(me) = cx.me(&ledger)? else {
-        return Ok(None);
-    };
-    let backlog = ledger.backlog()?;
-    let held = backlog.open().filter(|task| task.is_up_to(&me));
-    let held: Vec<_> = ledger
-        .find_all(held.map(|task| task.id))?
-        .into_iter()
-        .collect();
-    let only = |fits: &dyn Fn(&Task) -> bool| match held
-        .iter()
-        .filter(|task| fits(task))
-        .collect::<Vec<_>>()[..]
-    {
-        [task] => Some(task.id),
-        _ => None,
-    };
-    let by_branch = || {
-        let branch = cx.repo.current_branch()?;
-        only(&|task| task.branch.as_ref() == Some(&branch))
-    };
-    let by_files = || {
-        let staged = cx.repo.staged_files().ok()?;
-        only(&|task| {
-            task.paths
-                .iter()
-                .any(|path| staged.iter().any(|file| path.covers(file, cx.repo.case())))
-        })
-    };
-    let by_site = || {
-        let branch = cx.repo.current_branch()?;
-        only(&|task| {
-            task.site()
-                .is_some_and(|site| site.branch.as_ref() == Some(&branch))
-        })
-    };
-    let found = only(&|_| true).or_else(by_branch);
-    Ok(found.or_else(by_files).or_else(by_site))
-}
-
 /// `post-commit`: links the new commit to the tasks that its trailers name. A rebase is left to
 /// `post-rewrite`.
 pub fn link_head(cx: &Context) -> Result<()> {
-    match cx.repo.head() {
-        Some(head) if !cx.repo.is_rebasing() => follow(cx, &[(head, head)]),
-        _ => Ok(()),
+    let Some(head) = cx.repo.head() else {
+        return Ok(());
+    };
+    if cx.repo.read_ref(LEDGER)?.is_some() {
+        unhooked::note_seen(cx, &[head]);
     }
+    if cx.repo.is_rebasing() {
+        return Ok(());
+    }
+    follow(cx, &[(head, head)])
 }
 
 /// `post-rewrite`: moves links from old commits to the new ones that replace them.
@@ -164,10 +132,5 @@ pub fn follow(cx: &Context, rewritten: &[(CommitId, CommitId)]) -> Result<()> {
             });
         }
     }
-    if !moves.is_empty() {
-        cx.write(Reach::Local, &"link", |tx| {
-            moves.iter().try_for_each(|action| tx.emit(action.clone()))
-        })?;
-    }
-    Ok(())
+    committer::write_links(cx, &ledger, &moves)
 }

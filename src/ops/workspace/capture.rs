@@ -9,8 +9,10 @@ use super::submodules::path_in;
 use crate::document;
 use crate::engine::Context;
 use crate::error::{Error, Result};
-use crate::git::{Change, Kind, ObjectId, Staged, Stash, Status, Unpushed, Unstaged, Worktree};
-use crate::model::{Branch, CommitId, LeftOut, limits, secret};
+use crate::git::{
+    Change, Kind, ObjectId, Repo, Staged, Stash, Status, Unpushed, Unstaged, Worktree,
+};
+use crate::model::{Branch, CommitId, LeftOut, Snapshot, limits, secret};
 
 /// Files up to this size are read, to look for credentials and for the message.
 const SEARCHED: u64 = 1 << 20;
@@ -295,6 +297,12 @@ impl Work {
     pub(super) fn needs_submodule_commits(&self) -> bool {
         let mut reasons = self.left_out.values();
         !self.stash.packs.is_empty() || reasons.any(|why| *why == LeftOut::SubmoduleCommits)
+    }
+
+    /// Whether a snapshot holds just this.
+    pub fn is_the_same_as(&self, repo: &Repo, snapshot: &Snapshot) -> bool {
+        let saved = Stash::read(repo, &self.worktree, snapshot.base, snapshot.commit);
+        saved.is_ok_and(|saved| saved == self.stash)
     }
 
     pub fn has_files(&self) -> bool {

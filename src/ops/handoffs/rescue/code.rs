@@ -6,7 +6,7 @@ use crate::engine::{Context, place_of, site_of};
 use crate::error::Result;
 use crate::git::Worktree;
 use crate::harness::transcript::Session;
-use crate::model::{Actor, Branch, CommitId, GitState, Task};
+use crate::model::{Actor, Branch, CommitId, GitState, Handoff, Task};
 use crate::ops::handoffs::compose::git_state;
 use crate::ops::workspace::capture::{Work, capture, capture_branch};
 use crate::ops::workspace::{overlap, snapshot};
@@ -20,6 +20,15 @@ pub struct Code {
     pub git: GitState,
     /// The commits that were made for the task, newest first, with their subjects.
     pub commits: Vec<(CommitId, String)>,
+}
+
+impl Code {
+    pub fn is_saved_in(&self, cx: &Context, rescue: &Handoff) -> bool {
+        match (&self.work, &rescue.snapshot) {
+            (Some(work), Some(snapshot)) => work.is_the_same_as(&cx.repo, snapshot),
+            (work, _) => work.is_none(),
+        }
+    }
 }
 
 /// Who works on the task, or last did.

@@ -8,7 +8,7 @@ use crate::harness::transcript::{
 };
 use crate::model::masking::MASK;
 use crate::model::text::{clip, clip_middle, count, listed, slug};
-use crate::model::{Field, Task, Text};
+use crate::model::{Field, Handoff, Task, Text};
 
 /// A rescue's fields, as Markdown, have at most this many characters.
 const MOST: usize = 8000;
@@ -81,6 +81,12 @@ pub fn fields(
         .chain([(LEFT_OUT, &left_out)])
         .filter_map(field)
         .collect()
+}
+
+/// Whether a rescue was made with a transcript.
+pub fn has_conversation(rescue: &Handoff) -> bool {
+    let is_of_one = |field: &Field| [LATEST_REQUEST, LAST_WORDS].contains(&&*field.label);
+    rescue.fields.iter().any(is_of_one)
 }
 
 struct Writer<'t> {
@@ -318,18 +324,13 @@ impl Writer<'_> {
                 "These files are uncommitted, and in its snapshot:".to_owned(),
                 work.file_names(),
             ),
-            (Some(_), None) => ("Nothing is uncommitted.".to_owned(), Vec::new()),
-            (_, Some(last)) => {
-                let reach = if code.work.is_some() {
-                    ""
-                } else {
-                    "The agent's worktree was out of reach. "
-                };
+            (Some(_), _) => ("Nothing is uncommitted.".to_owned(), Vec::new()),
+            (None, Some(last)) => {
                 let when = last.at.to_minute();
-                (
-                    format!("{reach}The task's last snapshot is of {when} UTC."),
-                    last.files.clone(),
-                )
+                let words = format!(
+                    "The agent's worktree was out of reach, and its last snapshot is of {when} UTC."
+                );
+                (words, last.files.clone())
             }
             (None, None) => (
                 "The agent's worktree was out of reach, so what it had not pushed is missing."

@@ -3,6 +3,7 @@
 //! `code` finds the agent's work and `transcript` its session. `content` says what a successor
 //! needs of those, `tidy` makes each text fit to be shared, and `budget` cuts the whole to size.
 
+pub mod automatic;
 mod budget;
 mod code;
 mod content;

@@ -54,13 +54,17 @@ struct Gathered {
     title: Title,
     code: Code,
     fields: Vec<Field>,
+    /// The rescue that waits with just this text and this code.
+    same_as: Option<HandoffId>,
     transcript: Option<PathBuf>,
     worktree: Option<PathBuf>,
 }
 
 pub fn rescue(cx: &Context, request: &RescueTask) -> Result<Written<Rescued>> {
     // A refusal comes before the work of reading and storing, and a repeat does none of that.
-    cx.fetch_first();
+    if request.ownership == Ownership::Released {
+        cx.fetch_first();
+    }
     let rehearsed = cx.rehearse(|tx| {
         let task = tx.task(&request.task)?;
         check(tx, &task, request)?;
@@ -121,6 +125,10 @@ fn gather(cx: &Context, ledger: &Ledger<'_>, task: Task, request: &RescueTask) -
     };
     let transcript = match &request.transcript {
         TranscriptChoice::File(path) => Some(named_transcript(path)?),
+        TranscriptChoice::Offered(path) => {
+            let read = path.as_deref().and_then(|path| Transcript::read(path).ok());
+            read.filter(|read| !read.session.is_empty())
+        }
         TranscriptChoice::Find if !is_settled => {
             transcript::find(cx, ledger, &task, worktree.as_ref(), &request.homes)?
         }
@@ -145,17 +153,21 @@ fn gather(cx: &Context, ledger: &Ledger<'_>, task: Task, request: &RescueTask) -
         &request.homes.user,
         transcript.as_ref().map(|read| &*read.path),
     );
-    let was_sought = matches!(request.transcript, TranscriptChoice::Find);
-    let fields = match earlier {
-        Some(earlier) if was_sought && session.is_none() && top.is_none() => {
+    let is_lacking = session.is_none() && !matches!(request.transcript, TranscriptChoice::Without);
+    let fields = match &earlier {
+        // A transcript that is gone, or a session in which nothing happened, must not displace it.
+        Some(earlier) if is_lacking && (top.is_none() || content::has_conversation(earlier)) => {
             cx.warn(Warning::RescueRepeated(earlier.id));
-            earlier.fields
+            earlier.fields.clone()
         }
         _ => {
-            cx.warn_all((was_sought && session.is_none()).then_some(Warning::NoTranscript));
+            cx.warn_all(is_lacking.then_some(Warning::NoTranscript));
             content::fields(&task, &code, session, &mut tidier)
         }
     };
+    let same_as = earlier.filter(|earlier| {
+        earlier.is_waiting_rescue() && earlier.fields == fields && code.is_saved_in(cx, earlier)
+    });
     if top.is_none() && !is_settled {
         cx.warn(Warning::WorktreeOutOfReach(task.id));
     }
@@ -164,6 +176,7 @@ fn gather(cx: &Context, ledger: &Ledger<'_>, task: Task, request: &RescueTask) -
         task,
         code,
         fields,
+        same_as: same_as.map(|earlier| earlier.id),
         transcript: transcript.map(|read| read.path),
         worktree: top,
     })
@@ -197,6 +210,9 @@ fn write(
         return Err(Refusal::Stale(task.id.into()).into());
     }
     check(tx, &task, request)?;
+    if let (Some(same), Ownership::Kept) = (gathered.same_as, request.ownership) {
+        return Ok((same, None));
+    }
     let mut released_from = None;
     let mut cause = None;
     if let Some(release) = release(&task, request) {

@@ -23,6 +23,8 @@ const LATEST_RECORDING: Span = Span::days(1);
 pub enum TranscriptChoice {
     Find,
     File(PathBuf),
+    /// What a hook was told of, which may be missing, empty or of a format that we do not read.
+    Offered(Option<PathBuf>),
     Without,
 }
 
