@@ -54,6 +54,7 @@ mod settings;
 mod signed;
 mod similar_commits;
 mod simulation;
+mod skill;
 mod snapshots;
 mod sprints;
 mod store;

@@ -69,36 +69,9 @@ fn the_transcripts_are_real() {
         "handoffs.md",
         "overlap.md",
         "planning.md",
+        "rescue.md",
         "sprints.md",
     ]
     .into_iter()
     .for_each(check_transcripts);
-}
-
-#[test]
-fn every_command_line_of_the_skill_runs() {
-    let repo = Repo::new().by("ann");
-    repo.sh("echo '// worker' >> src/retry.rs");
-    repo.write(
-        "message.md",
-        "## Task Summary\nResend failures\n## Current Context\nNone\n## Constraints\n\
-         None\n## Success Criteria\n3 pass\n",
-    );
-    let skill = repo.read(&format!("{ROOT}/plugin/skills/handoff/SKILL.md"));
-    let mut task = String::new();
-    let mut id = String::new();
-    let mut ran = 0;
-    for line in skill
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("git handoff "))
-    {
-        let result = repo.ok(&line
-            .replace("TASK", &task)
-            .replace(" ID", &format!(" {id}"))
-            .replace("NAME", "ann"));
-        task = result["task"]["id"].as_str().map_or(task, str::to_owned);
-        id = result["handoff"]["id"].as_str().map_or(id, str::to_owned);
-        ran += 1;
-    }
-    assert!(ran > 10 && repo.titles().len() == 2);
 }
