@@ -22,7 +22,7 @@ pub enum LinkState {
 impl History<'_> {
     /// The commit that holds a link's work today, a merged one if there is any, and how it got
     /// there.
-    pub fn find(&self, link: &Link) -> Option<(&Commit, LinkState)> {
+    pub(super) fn find(&self, link: &Link) -> Option<(&Commit, LinkState)> {
         let own = self
             .get(link.commit)
             .map(|commit| (commit, LinkState::Kept));
@@ -36,9 +36,19 @@ impl History<'_> {
             .or_else(|| self.find_rewritten(link, &unmerged))
     }
 
+    /// The same, but a squash may also be known by its message alone.
+    pub fn find_for(&self, task: TaskId, link: &Link) -> Option<(&Commit, LinkState)> {
+        let found = self.find(link);
+        if found.is_some_and(|(commit, _)| commit.merged) {
+            return found;
+        }
+        let squash = self.declared_squash(link, task);
+        squash.map(|squash| (squash, LinkState::Squashed)).or(found)
+    }
+
     /// The merged commit whose message says that it squashes the link, whose lines a later commit
     /// in the same squash may have replaced.
-    pub(super) fn declared_squash(&self, link: &Link, task: TaskId) -> Option<&Commit> {
+    fn declared_squash(&self, link: &Link, task: TaskId) -> Option<&Commit> {
         let is_telling = link.subject.split_whitespace().count() >= TELLING_WORDS;
         let declares = |commit: &&Commit| {
             let (_, body) = commit.message.split_once('\n').unwrap_or_default();

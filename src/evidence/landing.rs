@@ -77,18 +77,17 @@ pub(super) fn of<'l>(
     first_reverted(history, &merged, holder).unwrap_or(Landing::Landed(holder.id))
 }
 
-/// What `History::find` does, and also a squash in which later commits replaced the link's lines.
+/// What `History::find_for` does, and also a squash of the link's whole branch.
 fn find<'h>(
     history: &'h History<'_>,
     task: TaskId,
     link: &Link,
 ) -> Option<(&'h Commit, LinkState)> {
-    let found = history.find(link);
+    let found = history.find_for(task, link);
     if found.is_some_and(|(commit, _)| commit.merged) {
         return found;
     }
-    let squash = history.declared_squash(link, task);
-    let squash = squash.or_else(|| squash_of_its_branch(history.repo, history, found?.0));
+    let squash = squash_of_its_branch(history.repo, history, found?.0);
     squash.map(|squash| (squash, LinkState::Squashed)).or(found)
 }
 

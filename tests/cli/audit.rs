@@ -46,6 +46,23 @@ fn a_link_survives_a_squash_and_pruning() {
 }
 
 #[test]
+fn a_link_is_followed_into_a_squash_that_lists_it_and_has_none_of_its_lines() {
+    let repo = Repo::new();
+    repo.ok("add Alpha --alias one");
+    repo.git("switch -c work");
+    repo.commit(
+        "a.rs",
+        "fn resend_failed() {}\n",
+        "Resend each failed delivery",
+    );
+    repo.ok("link one HEAD");
+    repo.commit("a.rs", "fn retry_later() {}\n", "Rename it");
+    repo.sh("git switch main; git merge --squash work
+         git commit -m 'Retries (#4)' -m '* Resend each failed delivery'; git branch -D work");
+    assert_eq!(verdict(&repo, "one"), "complete");
+}
+
+#[test]
 fn work_backed_out_in_other_words_is_unfinished_and_moved_work_is_not() {
     let repo = Repo::new();
     for (task, then) in [

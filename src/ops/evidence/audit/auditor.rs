@@ -263,7 +263,7 @@ impl<'a> Auditor<'a> {
         let found: Vec<_> = task
             .commits
             .iter()
-            .map(|link| (link, self.history.find(link)))
+            .map(|link| (link, self.history.find_for(task.id, link)))
             .collect();
         let related = self.related_commits(task, &found);
         evidence.extend(
