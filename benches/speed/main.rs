@@ -8,6 +8,7 @@ mod growth;
 mod overlap;
 mod planning;
 mod repo;
+mod rescue;
 
 use std::fmt::Write as _;
 use std::time::Instant;
@@ -284,10 +285,11 @@ fn main() {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 11] = [
+    let parts: [(&str, fn()); 12] = [
         ("daily", daily),
         ("planning", planning::all),
         ("overlap", overlap::all),
+        ("rescue", rescue::all),
         ("writers", writers),
         ("clones", clones::throughput),
         ("crowd", clones::crowd),
