@@ -153,12 +153,19 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Those that are set off most come first. The title is none, whatever it says.
+    /// Those that are set off most come first. A title is none, unless it heads a text of its own.
     pub fn labels(&self) -> Vec<&'a str> {
-        let is_top = |marker: &&Marker<'_>| marker.rank == Rank::Heading(HeadingLevel::H1);
-        let has_title = self.markers.iter().filter(is_top).count() == 1;
         let mut markers = Vec::from_iter(&self.markers);
-        markers.retain(|marker| !(has_title && is_top(marker)));
+        if let [first, rest @ ..] = &self.markers[..]
+            && first.rank == Rank::Heading(HeadingLevel::H1)
+        {
+            let next = rest.first().map_or(self.text.len(), |next| next.start);
+            let is_only_one = rest.iter().all(|other| other.rank != first.rank);
+            let has_text = !self.text[first.end..next].trim().is_empty();
+            if is_about_handoff(first.label) || (is_only_one && !has_text) {
+                markers.remove(0);
+            }
+        }
         markers.sort_by_key(|marker| marker.rank);
         markers
             .iter()

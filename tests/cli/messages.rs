@@ -1,6 +1,6 @@
 //! Handoffs as people write them.
 
-use crate::support::{Repo, Value, has, json};
+use crate::support::{BRIEF, Repo, Value, has, json};
 
 const IN_OTHER_WORDS: &str = "# Handoff: Retries stall\n\n## 1. The Problem\nThe ninth retry never \
     starts.\n\n## Current State (Friday)\nThe delay overflows.\n\n## ⚠️ Gotchas\nKeep the queue's \
@@ -108,4 +108,24 @@ fn effort_is_read_from_its_lines_in_a_field_or_in_a_file() {
             );
         }
     }
+}
+
+#[test]
+fn a_top_heading_with_a_text_of_its_own_is_a_section() {
+    let rest = "Add retries.\n## State\nBegun\n## Gotchas\nNone\n## Done when\n3 pass\n";
+    for heading in ["Task Summary", "Goal"] {
+        let repo = with_message(&format!("# {heading}\n{rest}"));
+        let fields = repo.ok("validate ../m.md --field next-steps=Cap")["fields"].take();
+        assert_eq!(
+            (&fields["task-summary"], &fields["next-steps"]),
+            (&json!("Add retries."), &json!("Cap"))
+        );
+    }
+}
+
+#[test]
+fn a_summary_that_begins_with_a_number_sign_is_still_the_title() {
+    let summary = "--field 'summary=#412 breaks login. Mend it.'";
+    let sent = Repo::new().ok(&format!("send --to bo {BRIEF} {summary}"));
+    assert_eq!(sent["handoff"]["title"], "#412 breaks login");
 }

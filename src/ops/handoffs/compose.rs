@@ -170,10 +170,14 @@ impl Composed {
             .or(Some(&*fields.first()?.text))?;
         let prose = summary
             .lines()
-            .skip_while(|line| line.starts_with('#') || line.is_empty());
+            .skip_while(|line| is_heading(line) || line.is_empty());
         let paragraph = Vec::from_iter(prose.take_while(|line| !line.is_empty())).join("\n");
         Title::clipped(&clip(paragraph.split(". ").next()?, 120))
     }
+}
+
+fn is_heading(line: &str) -> bool {
+    line.starts_with('#') && line.trim_start_matches('#').starts_with(' ')
 }
 
 /// Where the code stands in a worktree of this clone.
