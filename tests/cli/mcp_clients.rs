@@ -82,7 +82,10 @@ fn an_empty_text_clears_only_in_a_call_that_changes_nothing_else() {
         "left as it was, since it is empty: body",
     );
     assert_eq!(repo.task("one")["body"], "Whole");
-    client.ok("update", json!({"actor": "ann", "task": "one", "body": ""}));
+    client.ok(
+        "update",
+        json!({"actor": "ann", "task": "one", "body": "", "steps": []}),
+    );
     assert_eq!(repo.task("one")["body"], Value::Null);
 }
 

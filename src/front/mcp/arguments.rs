@@ -30,18 +30,17 @@ impl Arguments {
     }
 
     /// Takes out the arguments that a model has filled in without meaning them, and returns the
-    /// names of those that were an empty text or list.
+    /// names of those that were an empty text.
     pub fn take_out_unused(&self, given: &mut JsonObject) -> Vec<String> {
         let mut empty = Vec::new();
         given.retain(|name, value| {
             if let Some(schema) = self.schemas.get(name) {
                 *value = unwrapped(value.take(), schema);
             }
-            if *value == json!("") || *value == json!([]) || *value == json!({}) {
+            if *value == json!("") {
                 empty.push(name.clone());
-                return false;
             }
-            !matches!(value, Value::Null | Value::Bool(false))
+            ![Value::Null, json!(false), json!(""), json!([]), json!({})].contains(value)
         });
         empty
     }
