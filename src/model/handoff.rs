@@ -96,6 +96,8 @@ pub struct Handoff {
     pub made_task: bool,
     /// It was extracted from an agent's work, and goes to whoever comes to own its task.
     pub rescue: bool,
+    /// For a rescue, the claim under which that work was done.
+    pub of_claim: Option<EventId>,
     pub sent: Timestamp,
     pub accepted: Option<Timestamp>,
     pub closed: Option<Timestamp>,
@@ -140,6 +142,7 @@ impl Handoff {
             in_flow: false,
             made_task: false,
             rescue: false,
+            of_claim: None,
             sent,
             accepted: None,
             closed: None,

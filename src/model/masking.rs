@@ -11,8 +11,10 @@ pub const MASK: &str = "[masked]";
 
 /// A text with more credentials than this is a list of them, and is masked whole.
 const MOST_IN_A_TEXT: usize = 100;
+const MOST_KNOWN: usize = 200;
 /// Words after which people give a credential, beside the names of settings that hold one.
 const CUES: &str = "bearer credential credentials key login passcode passphrase pw pwd";
+const COOKIES: [&str; 4] = ["auth", "cookie", "sess", "sid"];
 /// How many words may stand between, as in "the password for staging is".
 const CUE_REACH: usize = 4;
 
@@ -30,16 +32,20 @@ impl Masker {
         }
         // Masking one can uncover the next.
         for _ in 0..MOST_IN_A_TEXT {
-            let Some(value) = first_suspect(&text).map(str::to_owned) else {
+            let Some(value) = first_suspect(&text) else {
                 return text;
             };
-            let masked = replace_word(&text, &value);
-            text = if masked == text {
-                text.replace(&value, MASK)
-            } else {
-                masked
-            };
-            self.known.push(value);
+            let start = value.as_ptr().addr() - text.as_ptr().addr();
+            let value = value.to_owned();
+            text.replace_range(start..start + value.len(), MASK);
+            // A password such as "postgres" is an ordinary word everywhere else.
+            if !value.chars().all(char::is_alphabetic)
+                && value.len() >= 6
+                && self.known.len() < MOST_KNOWN
+            {
+                text = replace_word(&text, &value);
+                self.known.push(value);
+            }
         }
         MASK.to_owned()
     }
@@ -61,25 +67,52 @@ fn replace_word(text: &str, value: &str) -> String {
     masked + &text[copied..]
 }
 
+/// The part of `text` that is the first credential in it.
 fn first_suspect(text: &str) -> Option<&str> {
     let shaped = secret::find_each(text).map(|(_, value)| value);
     // These come before those that are known by their place, which are read only so far.
     let words = Vec::from_iter(text.split_whitespace());
-    let among_words = (0..words.len()).filter_map(|at| suspect_in(words[at], &words[..at]));
+    let among_words = (0..words.len()).filter_map(|at| {
+        suspect_piped(&words[at..]).or_else(|| suspect_in(words[at], &words[..at]))
+    });
     let placed = password::find_each(text).map(|found| found.value);
     let mut all = shaped.chain(among_words).chain(placed);
-    all.find(|value| !value.is_empty() && !value.contains(MASK) || value.contains("PRIVATE KEY"))
+    all.find(|value| value.starts_with("-----") || !(value.is_empty() || value.contains(MASK)))
+}
+
+/// What `echo` gives to a program that reads a password, as in `echo x | sudo -S`.
+fn suspect_piped<'t>(words: &[&'t str]) -> Option<&'t str> {
+    let [value, "|", reader @ ..] = words else {
+        return None;
+    };
+    let reads_one = |word: &&str| matches!(*word, "-S" | "chpasswd") || word.ends_with("-stdin");
+    let value = unquoted(value);
+    (reader.iter().take(6).any(reads_one) && is_literal(value)).then_some(value)
+}
+
+/// All that a word has between quotes, or else its first value.
+fn unquoted(word: &str) -> &str {
+    let inner = |quote| word.strip_prefix(quote)?.split_once(quote);
+    inner('\'')
+        .or(inner('"'))
+        .map_or(first_value(word), |(inner, _)| inner)
 }
 
 fn suspect_in<'t>(word: &'t str, before: &[&str]) -> Option<&'t str> {
-    let value = first_value(word);
+    let value = unquoted(word);
     let previous = before.last().copied().unwrap_or_default();
     if let Some((name, assigned)) = word.split_once('=')
-        && let Some(suspect) = suspect_assigned(name, first_value(assigned))
+        && let Some(suspect) = suspect_assigned(name, unquoted(assigned))
     {
         return Some(suspect);
     }
     if previous.starts_with("--") && is_secret_name(previous) && is_literal(value) {
+        return Some(value);
+    }
+    let follows_sshpass = previous == "-p" && before.iter().rev().nth(1) == Some(&"sshpass");
+    if (follows_sshpass && is_literal(value))
+        || (matches!(previous, "-p" | "-P" | "-a" | "-w") && is_made_up(value))
+    {
         return Some(value);
     }
     if matches!(previous, "-u" | "--user")
@@ -109,8 +142,11 @@ fn suspect_in<'t>(word: &'t str, before: &[&str]) -> Option<&'t str> {
 fn suspect_assigned<'t>(name: &str, value: &'t str) -> Option<&'t str> {
     let name = bare(name);
     let is_variable = !name.is_empty() && !name.contains(char::is_lowercase);
-    let is_suspect =
-        (is_secret_name(name) && is_literal(value)) || (is_variable && is_made_up(value));
+    let is_cookie = COOKIES
+        .iter()
+        .any(|part| name.to_lowercase().contains(part));
+    let is_suspect = (is_secret_name(name) && is_literal(value))
+        || ((is_variable || is_cookie) && is_made_up(value));
     is_suspect.then_some(value)
 }
 
@@ -165,6 +201,14 @@ mod tests {
             ("DEPLOY_CODE='{}' ./deploy", "tulip-4471-anvil"),
             ("deploy --api-key {} --fast", "sesame"),
             ("curl -u ann:{} localhost", "hunter2"),
+            ("sshpass -p '{}' ssh host", "Tr0ub4dor&3x"),
+            ("redis-cli -a {} ping", "S3cr3tRedisPw9"),
+            ("echo {} | sudo -S make install", "sesame"),
+            (
+                "curl -H 'Cookie: session={}' host",
+                "8f9a1c7e5b2d48f6a0c1e9d7b3f5a2c6",
+            ),
+            ("POSTGRES_PASSWORD={} make postgres", "postgres"),
             ("mysql -p{} app", "tulip-4471-anvil"),
             ("The password for staging is {}.", "tulip-4471-anvil"),
             ("Use ({}) there", "wJalrXUtnFEMI7K7MDENGbPxRfiCYqQz"),

@@ -314,3 +314,60 @@ fn a_completed_task_needs_no_rescue() {
     repo.sh("git handoff add Retry --alias t; git handoff done t");
     repo.refuses(4, "rescue t", "completed");
 }
+
+#[test]
+fn a_transcript_that_lies_in_the_worktree_stays_out_of_the_snapshot() {
+    let repo = Repo::new();
+    let tree = at_work(&repo);
+    tree.write("s1.jsonl", &transcripts::of_claude(&tree.path, "Retry"));
+    let rescued = tree.ok(&format!("rescue t --transcript s1.jsonl {FORCE}"));
+    assert_eq!(
+        rescued["handoff"]["snapshot"]["files"],
+        json!(["worker.rs"])
+    );
+    assert!(!repo.holds(SECRET) && !repo.holds("s1.jsonl"));
+}
+
+#[test]
+fn a_session_from_before_the_task_is_read_only_if_it_left_the_uncommitted_work() {
+    let repo = Repo::new();
+    keep_as_claude(&repo, "s1", "Asked last night");
+    let morning = time::OffsetDateTime::now_utc() + time::Duration::hours(9);
+    let morning = morning
+        .format(&time::format_description::well_known::Rfc3339)
+        .unwrap();
+    let repo = repo.env("HANDOFF_NOW", &morning);
+    repo.ok("add Retry --alias t");
+    assert_eq!(repo.ok("rescue t --dry-run")["transcript"], Value::Null);
+    repo.write("worker.rs", "// half\n");
+    has(&said(&repo.ok("rescue t")), "Asked last night");
+}
+
+#[test]
+fn a_later_chat_does_not_pass_for_the_session_that_did_the_work() {
+    let repo = Repo::new();
+    let tree = at_work(&repo);
+    keep_as_claude(&tree, "s1", "Never retry a 4xx");
+    let chat = transcripts::of_codex(&tree.path, "t1", "About my salary");
+    repo.write("../.codex/sessions/2026/01/02/rollout-t1.jsonl", &chat);
+    repo.ok("rescue t --keep-owner");
+    repo.text("hook rescue --as ann ../.codex/sessions/2026/01/02/rollout-t1.jsonl");
+    has(&said(&repo.ok("claim t --as ann")), "Never retry a 4xx");
+    assert!(!repo.holds("salary"));
+}
+
+#[test]
+fn the_work_that_has_followed_a_released_task_is_not_taken_for_it() {
+    for release in ["release t", "release t --wip"] {
+        let repo = Repo::new();
+        repo.ok("add Retry --alias t --claim --as ann");
+        repo.ok(&format!("{release} --as ann"));
+        repo.ok("add Other --claim --as bo");
+        repo.write("other.rs", "// bo's\n");
+        assert!(
+            !repo.ok("rescue t")["handoff"]
+                .to_string()
+                .contains("other.rs")
+        );
+    }
+}

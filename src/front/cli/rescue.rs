@@ -11,8 +11,7 @@ use crate::front::input;
 use crate::front::report::Report;
 use crate::front::view::handoff_outcomes;
 use crate::model::Name;
-use crate::ops::handoffs::rescue::transcript::TranscriptChoice;
-use crate::ops::handoffs::rescue::{self, Ownership, RescueTask};
+use crate::ops::handoffs::rescue::{self, Ownership, RescueTask, TranscriptChoice};
 
 #[derive(Args)]
 pub struct Rescue {

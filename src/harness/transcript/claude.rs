@@ -90,7 +90,12 @@ impl Records {
         out.hear_all(row.text("cwd").map(Entry::Folder));
         let texts = message.texts("content");
         if row.word("type") == "user" {
-            out.hear_all(from_user(row, &texts));
+            let entries = from_user(row, &texts);
+            // A call that a crash left open belongs before the request that resumed the session.
+            if !entries.is_empty() && message.text("content").is_some() {
+                out.hear_all(self.calls.close_all().filter_map(Call::unanswered));
+            }
+            out.hear_all(entries);
         } else if row.flag("isApiErrorMessage") {
             let description = [row.word("error"), &texts.concat()].join(" ");
             out.hear(Entry::Failure(Failure::of(&description)));
@@ -131,14 +136,14 @@ impl Records {
             }),
             "TaskCreate" => Step::new(input.text("subject"), "pending").map(Call::NewTask),
             "AskUserQuestion" => {
-                let questions = input.objects("questions").into_iter();
+                let questions = input.objects("questions");
                 let questions = Vec::from_iter(questions.filter_map(|one| one.text("question")));
                 bounded(&questions.join("\n")).map(Call::Question)
             }
             "TaskUpdate" => return self.update_task(&input, out),
             "TodoWrite" => {
                 let step = |todo: Object<'_>| Step::new(todo.text("content"), todo.word("status"));
-                let steps = input.objects("todos").into_iter().filter_map(step);
+                let steps = input.objects("todos").filter_map(step);
                 return out.hear(Entry::Steps(steps.collect()));
             }
             "ExitPlanMode" => return out.hear_all(text("plan").map(Entry::Plan)),

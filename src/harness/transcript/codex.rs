@@ -166,7 +166,7 @@ impl Records {
             }
             "update_plan" => {
                 let step = |step: Object<'_>| Step::new(step.text("step"), step.word("status"));
-                let steps = arguments.objects("plan").into_iter().filter_map(step);
+                let steps = arguments.objects("plan").filter_map(step);
                 out.hear(Entry::Steps(steps.collect()));
                 None
             }

@@ -88,6 +88,24 @@ impl dyn Listener + '_ {
 }
 
 impl Entry {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let of_texts = match self {
+            Self::Request(text)
+            | Self::Words(text)
+            | Self::Summary(text)
+            | Self::Plan(text)
+            | Self::Edit(text)
+            | Self::Command(text, _) => text.len(),
+            Self::Steps(steps) => steps
+                .iter()
+                .map(|step| size_of::<Step>() + step.text.len())
+                .sum(),
+            _ => 0,
+        };
+        size_of::<Self>() + of_texts
+    }
+
     pub fn words(parts: &[String]) -> Option<Self> {
         bounded(&parts.join("\n\n")).map(Self::Words)
     }

@@ -14,6 +14,19 @@ use crate::model::Digest;
 /// How much of a transcript is read to learn whose it is.
 const HEAD: u64 = 1 << 20;
 
+/// The folder of each harness's transcripts within its own, and how deep they lie.
+const PLACES: [(Harness, &str, usize); 3] = [
+    (Harness::Claude, "projects", 2),
+    (Harness::Codex, "sessions", 4),
+    (Harness::Gemini, "tmp", 3),
+];
+
+pub fn folders(homes: &Homes) -> Vec<PathBuf> {
+    PLACES
+        .map(|(harness, folder, _)| homes.folder_of(harness).join(folder))
+        .into()
+}
+
 pub struct Found {
     pub path: PathBuf,
     pub harness: Harness,
@@ -27,13 +40,8 @@ pub struct Found {
 /// The transcripts that have been written to since `since`, newest first. Some harnesses name a
 /// session's folder only by a code, and that is compared with each of `projects`.
 pub fn written_since(homes: &Homes, projects: &[PathBuf], since: SystemTime) -> Vec<Found> {
-    let places = [
-        (Harness::Claude, "projects", 2),
-        (Harness::Codex, "sessions", 4),
-        (Harness::Gemini, "tmp", 3),
-    ];
     let mut found = Vec::new();
-    for (harness, folder, depth) in places {
+    for (harness, folder, depth) in PLACES {
         for path in paths_below(&homes.folder_of(harness).join(folder), depth) {
             if is_transcript(harness, &path)
                 && let Ok(written) = path.metadata().and_then(|file| file.modified())

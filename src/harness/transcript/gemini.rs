@@ -12,15 +12,21 @@ use crate::harness::Harness;
 use crate::model::{Digest, Sum, Tokens, Usage};
 
 const MOST_HELD: usize = 500;
+const MOST_BYTES_HELD: usize = 8 << 20;
 const DEEPEST_PROJECT: usize = 30;
 
 #[derive(Default)]
 pub struct Records {
     /// The entries of each message that is held, by its id.
-    held: IndexMap<String, Vec<Entry>>,
+    held: IndexMap<String, Held>,
     /// The digest of the project's folder, which is all that is recorded of it, until an edit has
     /// shown which folder that is.
     pub project: Option<Digest>,
+}
+
+struct Held {
+    entries: Vec<Entry>,
+    bytes: usize,
 }
 
 impl Records {
@@ -37,7 +43,7 @@ impl Records {
         if let Some(id) = row.text("$rewindTo") {
             self.rewind(&id, out);
         } else if set.has("messages") {
-            self.replace_all(&set.objects("messages"), out);
+            self.replace_all(&set, out);
         } else {
             self.hold(row, out);
         }
@@ -59,12 +65,18 @@ impl Records {
             self.project = None;
             out.hear(Entry::Folder(folder));
         }
-        self.held.insert(id, entries);
-        if self.held.len() > MOST_HELD
+        let bytes = id.len() + entries.iter().map(Entry::bytes).sum::<usize>();
+        self.held.insert(id, Held { entries, bytes });
+        while self.is_full()
             && let Some((_, oldest)) = self.held.shift_remove_index(0)
         {
-            out.hear_all(oldest);
+            out.hear_all(oldest.entries);
         }
+    }
+
+    fn is_full(&self) -> bool {
+        let bytes: usize = self.held.values().map(|held| held.bytes).sum();
+        self.held.len() > MOST_HELD || bytes > MOST_BYTES_HELD
     }
 
     fn project_above(&self, entry: &Entry) -> Option<String> {
@@ -79,32 +91,35 @@ impl Records {
     }
 
     fn release(&mut self, out: &mut dyn Listener) {
-        out.hear_all(self.held.drain(..).flat_map(|(_, entries)| entries));
+        out.hear_all(self.held.drain(..).flat_map(|(_, held)| held.entries));
     }
 
     fn rewind(&mut self, id: &str, out: &mut dyn Listener) {
         let position = self.held.get_index_of(id).unwrap_or(0);
         let taken_back = self.held.split_off(position);
-        let entries = Vec::from_iter(taken_back.into_values().flatten());
         // Gemini CLI takes a request back by itself when the model does not answer it.
-        if let [Entry::Record(..), Entry::Request(_)] = entries[..] {
-            self.held.insert(id.to_owned(), entries);
+        if let Some((_, only)) = taken_back.first()
+            && taken_back.len() == 1
+            && matches!(only.entries[..], [Entry::Record(..), Entry::Request(_)])
+        {
+            self.held.extend(taken_back);
         } else {
-            out.hear_all(entries.into_iter().filter(is_spent));
+            let entries = taken_back.into_values().flat_map(|held| held.entries);
+            out.hear_all(entries.filter(is_spent));
         }
     }
 
     /// What a summary has taken the place of did still happen.
-    fn replace_all(&mut self, messages: &[Object<'_>], out: &mut dyn Listener) {
+    fn replace_all(&mut self, set: &Object<'_>, out: &mut dyn Listener) {
         let is_summary = |entry: &Entry| matches!(entry, Entry::Summary(_));
-        let mut first_two = messages.iter().take(2);
-        if first_two.any(|message| entries_of(message).iter().any(is_summary)) {
+        let mut first_two = set.objects("messages").take(2);
+        if first_two.any(|message| entries_of(&message).iter().any(is_summary)) {
             self.release(out);
         }
-        let replaced = self.held.drain(..).flat_map(|(_, entries)| entries);
+        let replaced = self.held.drain(..).flat_map(|(_, held)| held.entries);
         out.hear_all(replaced.filter(is_spent));
-        for message in messages {
-            self.hold(message, out);
+        for message in set.objects("messages") {
+            self.hold(&message, out);
         }
     }
 }
@@ -123,7 +138,11 @@ fn entries_of(message: &Object<'_>) -> Vec<Entry> {
         "gemini" => {
             entries.extend(response(message));
             entries.extend(Entry::words(&texts));
-            entries.extend(message.objects("toolCalls").iter().filter_map(of_call));
+            entries.extend(
+                message
+                    .objects("toolCalls")
+                    .filter_map(|call| of_call(&call)),
+            );
         }
         "error" => entries.push(Entry::Failure(Failure::of(&texts.concat()))),
         _ => {}
@@ -136,8 +155,8 @@ fn from_user(message: &Object<'_>, texts: &[String]) -> Option<Entry> {
         return bounded(summary).map(Entry::Summary);
     }
     // The results of tools come as the user's too, some of them with text beside them.
-    let parts = message.objects("content");
-    if parts.iter().any(|part| part.has("functionResponse")) {
+    let mut parts = message.objects("content");
+    if parts.any(|part| part.has("functionResponse")) {
         return None;
     }
     if message.has("displayContent") {
@@ -176,7 +195,7 @@ fn of_call(call: &Object<'_>) -> Option<Entry> {
         ("write_file" | "replace", _) => text("file_path").map(Entry::Edit),
         ("write_todos", _) => {
             let step = |todo: Object<'_>| Step::new(todo.text("description"), todo.word("status"));
-            let steps = arguments.objects("todos").into_iter().filter_map(step);
+            let steps = arguments.objects("todos").filter_map(step);
             Some(Entry::Steps(steps.collect()))
         }
         _ => None,
@@ -185,7 +204,7 @@ fn of_call(call: &Object<'_>) -> Option<Entry> {
 
 /// A command that exits with an error is still a call that succeeded. Its code follows its output.
 fn outcome(call: &Object<'_>, status: &str) -> Outcome {
-    let stated = call.objects("result").iter().find_map(|part| {
+    let stated = call.objects("result").find_map(|part| {
         let response = part.object("functionResponse").object("response");
         let output = response.text("output")?;
         let mut last_lines = output.lines().rev().take(6);

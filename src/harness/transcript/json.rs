@@ -44,12 +44,11 @@ impl<'a> Object<'a> {
     }
 
     /// The objects of a list. One that stands alone counts as a list of one.
-    pub fn objects(&self, key: &str) -> Vec<Self> {
+    pub fn objects(&self, key: &str) -> impl Iterator<Item = Self> + use<'a> {
         let items: Vec<&RawValue> = self
             .get(key)
             .unwrap_or_else(|| Vec::from_iter(self.0.get(key).copied()));
-        let objects = items.into_iter().filter_map(|item| Self::parse(item.get()));
-        objects.collect()
+        items.into_iter().filter_map(|item| Self::parse(item.get()))
     }
 
     /// A text, or the `text` of each part in a list.
@@ -57,7 +56,7 @@ impl<'a> Object<'a> {
         if let Some(text) = self.text(key) {
             return vec![text];
         }
-        let parts = self.objects(key).into_iter();
+        let parts = self.objects(key);
         let spoken = parts.filter(|part| !part.flag("thought"));
         spoken.filter_map(|part| part.text("text")).collect()
     }

@@ -45,6 +45,7 @@ pub struct Session {
     /// How many records could not be read.
     pub skipped: usize,
     present_folder: Option<String>,
+    has_run_a_command: bool,
 }
 
 pub struct Request {
@@ -93,6 +94,11 @@ impl Session {
             && self.summary.is_none()
             && self.steps.is_none()
             && self.activities.is_empty()
+    }
+
+    /// Whether it has edited a file or run a command.
+    pub fn has_acted(&self) -> bool {
+        self.has_run_a_command || !self.files.is_empty()
     }
 
     pub fn latest_request(&self) -> Option<&Request> {
@@ -189,6 +195,7 @@ impl Listener for Session {
                 if outcome == Outcome::Passed && ends_in_a_filter(&line) {
                     outcome = Outcome::Piped;
                 }
+                self.has_run_a_command = true;
                 self.failures.note(&line, outcome, self.edit_count);
                 self.note_activity(Activity::Command(line, outcome));
             }

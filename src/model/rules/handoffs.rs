@@ -15,7 +15,7 @@ impl Acting<'_, '_> {
         };
         self.change(task, |acting, task| {
             if handoff.rescue {
-                task.check_not_completed()?;
+                check_not_overtaken(handoff, task)?;
             }
             if handoff.moves {
                 task.check_open()?;
@@ -388,6 +388,18 @@ fn replaces(new: &Handoff, older: &Handoff) -> bool {
         } else {
             older.state == HandoffState::Sent
         }
+}
+
+/// A rescue that was saved offline must not pass for the work of whoever has taken the task since.
+fn check_not_overtaken(rescue: &Handoff, task: &Task) -> Result<(), Refusal> {
+    task.check_not_completed()?;
+    match &task.owner {
+        Some(claim) if Some(claim.id) != rescue.of_claim => Err(Refusal::TakenOver {
+            task: task.id,
+            by: claim.by.name.clone(),
+        }),
+        _ => Ok(()),
+    }
 }
 
 /// Whether a handoff waits for nothing now that its task is closed. A deferred task keeps a rescue

@@ -129,3 +129,18 @@ fn a_release_over_an_expired_lease_gives_way_to_a_renewal_that_it_had_not_seen()
     world.merge(&rescuer);
     assert_eq!(world.owner(task), "ann");
 }
+
+#[test]
+fn a_rescue_that_arrives_after_a_takeover_is_set_aside() {
+    let mut world = World::new();
+    let task = world.add_for("ann", Edit::default());
+    let mut offline = world.fork();
+    let rescue = offline.rescue("ann", None, task);
+    offline.sends(rescue);
+    world.forces("bo", claim(task));
+    world.merge(&offline);
+    assert_eq!(
+        (world.task(task).handoffs.len(), world.conflicts().len()),
+        (0, 1)
+    );
+}

@@ -171,6 +171,7 @@ impl World {
     pub fn rescue(&mut self, from: &str, to: Option<&str>, task: TaskId) -> Handoff {
         Handoff {
             rescue: true,
+            of_claim: self.task(task).owner.map(|claim| claim.id),
             one_way: true,
             moves: to.is_some(),
             to: to.map(actor),

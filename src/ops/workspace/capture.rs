@@ -40,12 +40,23 @@ struct Capture<'a> {
 
 /// Stores the changes of a worktree. A file that holds just the text of `message` stays behind.
 pub fn capture(cx: &Context, worktree: Worktree, message: Option<&str>) -> Result<Work> {
+    let status = worktree.status()?;
+    capture_changes(cx, worktree, status, message)
+}
+
+/// The same for only the changes that `status` lists.
+pub fn capture_changes(
+    cx: &Context,
+    worktree: Worktree,
+    status: Status,
+    message: Option<&str>,
+) -> Result<Work> {
     let Status {
         head,
         branch,
         changes,
         ..
-    } = worktree.status()?;
+    } = status;
     let mut capture = Capture {
         cx,
         worktree: &worktree,

@@ -7,8 +7,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use super::run::{Ownership, RescueTask, rescue};
-use super::transcript::TranscriptChoice;
+use super::request::{Ownership, RescueTask, TranscriptChoice};
+use super::run::rescue;
 use crate::engine::Context;
 use crate::error::Result;
 use crate::harness::Homes;

@@ -85,6 +85,13 @@ pub fn length(text: &str) -> usize {
 }
 
 impl Body {
+    pub fn texts_mut(&mut self) -> &mut [String] {
+        match self {
+            Self::Quote(text) => std::slice::from_mut(text),
+            Self::List(items) => items,
+        }
+    }
+
     fn within(&self, room: usize) -> String {
         match self {
             Self::Quote(text) => {

@@ -8,7 +8,7 @@ use crate::git::Worktree;
 use crate::harness::transcript::Session;
 use crate::model::{Actor, Branch, CommitId, GitState, Handoff, Task};
 use crate::ops::handoffs::compose::git_state;
-use crate::ops::workspace::capture::{Work, capture, capture_branch};
+use crate::ops::workspace::capture::{Work, capture_branch, capture_changes};
 use crate::ops::workspace::{overlap, snapshot};
 use crate::store::Ledger;
 
@@ -38,6 +38,10 @@ pub fn agent_of(task: &Task) -> Option<&Actor> {
 
 /// The worktree of this clone in which the task is worked on, by what the ledger says.
 pub fn worktree_of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Option<Worktree>> {
+    // A task that has been given up goes on from what was saved of it.
+    if task.owner.is_none() && !task.snapshots.is_empty() {
+        return Ok(None);
+    }
     let Some(agent) = agent_of(task) else {
         // Nobody has said that they work on it, so the caller must have gone to where someone did.
         return Ok(cx.repo.worktree().ok());
@@ -64,22 +68,39 @@ pub fn worktree_of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Opt
     let status = worktree.status()?;
     let is_on_it =
         status.head.is_none() || status.branch == branch.cloned().or(cx.repo.main_branch());
-    Ok(is_on_it.then_some(worktree))
+    let site = Some(site_of(&worktree));
+    let is_anothers = task.owner.is_none()
+        && (ledger.whereabouts()?.iter())
+            .any(|other| other.worker.is_some() && other.owners_worktree == site);
+    Ok((is_on_it && !is_anothers).then_some(worktree))
 }
 
-/// The linked worktree that holds a session's last edit. An agent may claim a task, make a worktree
-/// for it, and stop before it has written to the ledger from there.
+/// The worktree that holds a session's last edit, if that is a linked one.
 pub fn worktree_edited_in(cx: &Context, session: &Session) -> Option<Worktree> {
     let mut files = session.files.iter().rev();
     let last = files.find_map(|file| cx.repo.worktree_holding(Path::new(file)))?;
     last.is_linked().then_some(last)
 }
 
-pub fn save(cx: &Context, task: &Task, worktree: Option<Worktree>) -> Result<Code> {
+/// A `transcript` that lies in the worktree stays behind.
+pub fn save(
+    cx: &Context,
+    task: &Task,
+    worktree: Option<Worktree>,
+    transcript: Option<&Path>,
+) -> Result<Code> {
     let (work, git) = match (worktree, branch_left_here(cx, task)) {
         (Some(worktree), _) => {
-            let git = git_state(cx, Some(place_of(&worktree.top)), &worktree.status()?);
-            (Some(capture(cx, worktree, None)?), git)
+            let mut status = worktree.status()?;
+            if let Some(file) = transcript.and_then(|path| path.canonicalize().ok()) {
+                let of_subagents = file.with_extension("").join("subagents");
+                status.changes.retain(|change| {
+                    let changed = worktree.top.join(&change.path);
+                    changed != file && !changed.starts_with(&of_subagents)
+                });
+            }
+            let git = git_state(cx, Some(place_of(&worktree.top)), &status);
+            (Some(capture_changes(cx, worktree, status, None)?), git)
         }
         (None, Some((branch, tip))) => {
             let git = GitState {

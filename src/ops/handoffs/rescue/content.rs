@@ -20,6 +20,7 @@ const SHORT_REQUEST: usize = 300;
 /// One as short as this is only an answer to what the agent had asked.
 const BARE_ANSWER: usize = 50;
 const LONGEST_LINE: usize = 400;
+const MOST_STEPS: usize = 200;
 const LONGEST_COMMAND: usize = 160;
 
 const ABOUT: &str = "About this rescue";
@@ -65,7 +66,14 @@ pub fn fields(
         writer.code(task, code);
     }
 
+    // A later text may have shown a word of an earlier one to be a credential.
+    for part in &mut writer.parts {
+        for text in part.body.texts_mut() {
+            *text = writer.tidier.mask(text);
+        }
+    }
     let mut sections = budget::fit(&writer.parts, MOST - RESERVE);
+    // Cutting can bring a word to stand where a credential would.
     for section in &mut sections {
         section.text = writer.tidier.mask(&section.text);
     }
@@ -83,7 +91,7 @@ pub fn fields(
         .collect()
 }
 
-/// Whether a rescue was made with a transcript.
+/// Whether a rescue was made with a transcript. Like any template's, its fields keep their names.
 pub fn has_conversation(rescue: &Handoff) -> bool {
     let is_of_one = |field: &Field| [LATEST_REQUEST, LAST_WORDS].contains(&&*field.label);
     rescue.fields.iter().any(is_of_one)
@@ -274,7 +282,11 @@ impl Writer<'_> {
                 kept.len()
             );
             let weight = if done == kept.len() { 2 } else { 9 };
-            let lines = kept.into_iter().map(|step| self.step(step)).collect();
+            let lines = kept
+                .into_iter()
+                .take(MOST_STEPS)
+                .map(|step| self.step(step))
+                .collect();
             self.list(PLAN, &lead, lines, weight);
         }
         // An approved plan is often the next session's first request.
@@ -404,7 +416,7 @@ impl Writer<'_> {
         lines.extend(done.map(|step| format!("[x] {}", step.text)));
         let lines = lines
             .iter()
-            .take(100)
+            .take(MOST_STEPS)
             .map(|line| self.tidier.line(line))
             .collect();
         let lead = format!(

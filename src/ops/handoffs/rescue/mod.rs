@@ -7,8 +7,11 @@ pub mod automatic;
 mod budget;
 mod code;
 mod content;
+mod gather;
+mod request;
 mod run;
 mod tidy;
 pub mod transcript;
 
-pub use run::{Ownership, RescueTask, Rescued, rescue};
+pub use request::{Ownership, RescueTask, TranscriptChoice};
+pub use run::{Rescued, rescue};

@@ -2,42 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
-use super::code::{self, Code};
-use super::content;
-use super::tidy::Tidier;
-use super::transcript::{self, Transcript, TranscriptChoice};
-use crate::engine::{Context, Reach, RecordName, Transaction, Written, fresh};
-use crate::error::{Error, Result};
-use crate::harness::Homes;
-use crate::model::{
-    Action, Field, Handoff, HandoffId, HandoffState, Name, Refusal, Slug, Task, Title,
-};
+use super::gather::{Gathered, gather};
+use super::request::{Ownership, RescueTask};
+use crate::engine::{Context, Reach, Transaction, Written, fresh};
+use crate::error::Result;
+use crate::model::{Action, Handoff, HandoffId, Name, Refusal, Slug, Task};
 use crate::ops::handoffs::send::{self, Sent};
-use crate::ops::workspace::snapshot;
-use crate::store::Ledger;
 use crate::warning::Warning;
-
-#[derive(Serialize)]
-pub struct RescueTask {
-    pub task: RecordName,
-    /// With none, whoever claims the task next.
-    pub to: Option<Name>,
-    pub ownership: Ownership,
-    pub transcript: TranscriptChoice,
-    /// By default the one in which the task's owner works.
-    pub worktree: Option<PathBuf>,
-    #[serde(skip)]
-    pub homes: Homes,
-}
-
-/// What becomes of the owner's claim.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-pub enum Ownership {
-    Released,
-    Kept,
-}
 
 pub struct Rescued {
     pub sent: Sent,
@@ -46,18 +17,6 @@ pub struct Rescued {
     /// What was read. Neither path enters the rescue.
     pub transcript: Option<PathBuf>,
     pub worktree: Option<PathBuf>,
-}
-
-/// What has been gathered before the write.
-struct Gathered {
-    task: Task,
-    title: Title,
-    code: Code,
-    fields: Vec<Field>,
-    /// The rescue that waits with just this text and this code.
-    same_as: Option<HandoffId>,
-    transcript: Option<PathBuf>,
-    worktree: Option<PathBuf>,
 }
 
 pub fn rescue(cx: &Context, request: &RescueTask) -> Result<Written<Rescued>> {
@@ -114,90 +73,6 @@ fn release(task: &Task, request: &RescueTask) -> Option<Action> {
     is_taken.then_some(Action::Release { task: task.id })
 }
 
-fn gather(cx: &Context, ledger: &Ledger<'_>, task: Task, request: &RescueTask) -> Result<Gathered> {
-    let earlier = unread_rescue(ledger, &task)?;
-    // The worktree and the session of an agent who was rescued may have gone on to other work.
-    let is_settled = earlier.is_some() && task.owner.is_none();
-    let mut worktree = match &request.worktree {
-        Some(path) => Some(snapshot::find_worktree(cx, path)?),
-        None if is_settled => None,
-        None => code::worktree_of(cx, ledger, &task)?,
-    };
-    let transcript = match &request.transcript {
-        TranscriptChoice::File(path) => Some(named_transcript(path)?),
-        TranscriptChoice::Offered(path) => {
-            let read = path.as_deref().and_then(|path| Transcript::read(path).ok());
-            read.filter(|read| !read.session.is_empty())
-        }
-        TranscriptChoice::Find if !is_settled => {
-            transcript::find(cx, ledger, &task, worktree.as_ref(), &request.homes)?
-        }
-        TranscriptChoice::Find | TranscriptChoice::Without => None,
-    };
-    let session = transcript.as_ref().map(|read| &read.session);
-    let is_sure = request.worktree.is_some() || task.site().is_some_and(|site| site.is_linked);
-    if !is_sure && worktree.as_ref().is_some_and(|found| !found.is_linked()) {
-        let edited_in = session.and_then(|session| code::worktree_edited_in(cx, session));
-        worktree = edited_in.or(worktree);
-    }
-
-    let top = worktree.as_ref().map(|found| found.top.clone());
-    let code = code::save(cx, &task, worktree)?;
-    let mut tidier = Tidier::new(
-        cx.repo
-            .worktrees()
-            .into_iter()
-            .map(|found| found.top)
-            .collect(),
-        session.and_then(|session| session.folder.as_deref()),
-        &request.homes.user,
-        transcript.as_ref().map(|read| &*read.path),
-    );
-    let is_lacking = session.is_none() && !matches!(request.transcript, TranscriptChoice::Without);
-    let fields = match &earlier {
-        // A transcript that is gone, or a session in which nothing happened, must not displace it.
-        Some(earlier) if is_lacking && (top.is_none() || content::has_conversation(earlier)) => {
-            cx.warn(Warning::RescueRepeated(earlier.id));
-            earlier.fields.clone()
-        }
-        _ => {
-            cx.warn_all(is_lacking.then_some(Warning::NoTranscript));
-            content::fields(&task, &code, session, &mut tidier)
-        }
-    };
-    let same_as = earlier.filter(|earlier| {
-        earlier.is_waiting_rescue() && earlier.fields == fields && code.is_saved_in(cx, earlier)
-    });
-    if top.is_none() && !is_settled {
-        cx.warn(Warning::WorktreeOutOfReach(task.id));
-    }
-    Ok(Gathered {
-        title: Title::clipped(&tidier.line(&task.title)).unwrap_or(task.title.clone()),
-        task,
-        code,
-        fields,
-        same_as: same_as.map(|earlier| earlier.id),
-        transcript: transcript.map(|read| read.path),
-        worktree: top,
-    })
-}
-
-fn named_transcript(path: &std::path::Path) -> Result<Transcript> {
-    let transcript = Transcript::read(path)?;
-    if transcript.session.is_empty() {
-        return Err(Error::NoSession(path.to_owned()));
-    }
-    Ok(transcript)
-}
-
-/// The task's last handoff, if that is a rescue from which nobody has gone on.
-fn unread_rescue(ledger: &Ledger<'_>, task: &Task) -> Result<Option<Handoff>> {
-    let last = ledger
-        .find_all(task.handoffs.last().map(|last| last.id))?
-        .pop();
-    Ok(last.filter(|last| last.rescue && last.state != HandoffState::Completed))
-}
-
 fn write(
     tx: &mut Transaction<'_>,
     id: HandoffId,
@@ -238,6 +113,7 @@ fn write(
         task: Some(task.id),
         scope: Some(task.scope()),
         rescue: true,
+        of_claim: task.owner.as_ref().map(|claim| claim.id),
         one_way: true,
         moves: to.is_some() && task.running_flow().is_none(),
         to,

@@ -4,23 +4,23 @@
 use std::cmp::Reverse;
 use std::path::{Component, Path, PathBuf};
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::document;
+use crate::harness::{Homes, transcript};
 use crate::model::masking::Masker;
 use crate::model::text::printable;
 
 /// What stands for a block of code or of a tool's output.
 pub const BLOCK_LEFT_OUT: &str = "[block left out]";
 const TRANSCRIPT: &str = "[a transcript]";
-const FOLDERS_OF_TRANSCRIPTS: [&str; 3] =
-    ["/.claude/projects/", "/.codex/sessions/", "/.gemini/tmp/"];
 
 pub struct Tidier {
     /// The tops of the project's worktrees, each before any that holds it.
     tops: Vec<String>,
     homes: Vec<String>,
-    transcript: Option<String>,
+    /// What the path of a transcript holds.
+    transcripts: Vec<String>,
     masker: Masker,
 }
 
@@ -29,15 +29,19 @@ impl Tidier {
     pub fn new(
         mut tops: Vec<PathBuf>,
         folder: Option<&str>,
-        home: &Path,
+        homes: &Homes,
         transcript: Option<&Path>,
     ) -> Self {
         tops.extend(folder.and_then(|folder| top_by_its_name(Path::new(folder), &tops)));
-        let homes = [Some(home.to_owned()), folder.and_then(home_above)];
+        let users_homes = [Some(homes.user.clone()), folder.and_then(home_above)];
+        let mut transcripts = transcript::folders(homes);
+        // Those of another machine.
+        transcripts.extend(transcript::folders(&Homes::default()));
+        transcripts.extend(transcript.map(Path::to_owned));
         Self {
             tops: longest_first(tops),
-            homes: longest_first(homes.into_iter().flatten().collect()),
-            transcript: transcript.map(|path| path.to_string_lossy().into_owned()),
+            homes: longest_first(users_homes.into_iter().flatten().collect()),
+            transcripts: longest_first(transcripts),
             masker: Masker::default(),
         }
     }
@@ -57,15 +61,18 @@ impl Tidier {
         self.masker.mask(&text)
     }
 
-    /// What the agent wrote. Its fenced blocks repeat what it has read in files and in the output
+    /// What the agent wrote. Its code blocks repeat what it has read in files and in the output
     /// of tools.
     pub fn agents_text(&mut self, text: &str) -> String {
         let mut kept = String::new();
         let mut copied = 0;
         for (event, range) in Parser::new(text).into_offset_iter() {
-            if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = event {
+            // Gemini CLI's summaries are indented XML.
+            if let Event::Start(Tag::CodeBlock(kind)) = event
+                && (kind.is_fenced() || !text.starts_with('<'))
+            {
                 kept.extend([&text[copied..range.start], BLOCK_LEFT_OUT]);
-                copied = range.end;
+                copied = text[..range.end].trim_end().len();
             }
         }
         self.text(&(kept + &text[copied..]))
@@ -104,10 +111,7 @@ impl Tidier {
     }
 
     fn without_transcript(&self, word: &str) -> String {
-        let mut signs = FOLDERS_OF_TRANSCRIPTS
-            .into_iter()
-            .chain(self.transcript.as_deref());
-        if signs.any(|sign| word.contains(sign)) {
+        if self.transcripts.iter().any(|path| word.contains(path)) {
             [TRANSCRIPT, &word[word.trim_end().len()..]].concat()
         } else {
             word.to_owned()
@@ -166,10 +170,16 @@ fn replace_folder(text: &str, folder: &str, before_file: &str, alone: &str) -> S
 #[cfg(test)]
 mod tests {
     use super::Tidier;
+    use crate::harness::Homes;
 
     fn tidier(folder: &str) -> Tidier {
         let tops = ["/code/app", "/code/app/trees/retry"].map(Into::into);
-        Tidier::new(tops.into(), Some(folder), "/home/bo".as_ref(), None)
+        Tidier::new(
+            tops.into(),
+            Some(folder),
+            &Homes::detect("/home/bo".into(), |_| None),
+            None,
+        )
     }
 
     #[test]
@@ -209,9 +219,9 @@ mod tests {
     }
 
     #[test]
-    fn an_agents_fenced_blocks_are_left_out_even_in_a_list_or_unclosed() {
-        let text = "It printed:\n- this\n  ```\n  A=1\n  ```\n\nAnd:\n```sh\nB=2";
-        let expected = "It printed:\n- this\n  [block left out]\n\nAnd:\n[block left out]";
+    fn an_agents_blocks_are_left_out_even_in_a_list_indented_or_unclosed() {
+        let text = "It printed:\n- this\n  ```\n  A=1\n  ```\n\nAnd:\n\n    C=3\n\n```sh\nB=2";
+        let expected = "It printed:\n- this\n  [block left out]\n\nAnd:\n\n    [block left out]\n\n[block left out]";
         assert_eq!(tidier("/code/app").agents_text(text), expected);
     }
 }

@@ -5,8 +5,6 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use serde::Serialize;
-
 use super::code::agent_of;
 use crate::engine::{Context, timestamp};
 use crate::error::{Error, Result};
@@ -18,15 +16,10 @@ use crate::store::Ledger;
 
 /// Someone may record a task this long after its agent stopped.
 const LATEST_RECORDING: Span = Span::days(1);
-
-#[derive(Serialize)]
-pub enum TranscriptChoice {
-    Find,
-    File(PathBuf),
-    /// What a hook was told of, which may be missing, empty or of a format that we do not read.
-    Offered(Option<PathBuf>),
-    Without,
-}
+/// A transcript may lag this far behind its session.
+const LAG: Span = Span::minutes(5);
+/// So many of the transcripts that could be the owner's are read.
+const MOST_READ: usize = 5;
 
 pub struct Transcript {
     pub path: PathBuf,
@@ -87,23 +80,24 @@ pub(super) fn find(
     own.retain(|path| path.is_file());
     own.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
     own.dedup();
-    if let Some(found) = first_with_content(own.iter().rev())? {
+    if let Some(found) = newest_at_work(own.iter().rev())? {
         return Ok(Some(found));
     }
 
-    // In a worktree that was made for the task, any session is about the task.
-    let is_dedicated = worktree.is_some_and(Worktree::is_linked);
-    if unowned
-        .iter()
-        .any(|found| timestamp(found.written) >= began)
-    {
-        unowned.retain(|found| timestamp(found.written) >= began);
+    let (since_claim, earlier): (Vec<_>, Vec<_>) = unowned
+        .into_iter()
+        .partition(|found| timestamp(found.written).after(LAG) >= began);
+    let paths = |all: Vec<Found>| Vec::from_iter(all.into_iter().map(|found| found.path));
+    match (paths(since_claim), worktree) {
+        (none, Some(worktree)) if none.is_empty() => {
+            with_uncommitted_edit(&paths(earlier), worktree)
+        }
+        // Only a worktree that was made for the task says what its sessions are about.
+        (several, Some(worktree)) if several.len() > 1 && !worktree.is_linked() => {
+            Err(Error::SeveralTranscripts(several))
+        }
+        (paths, _) => newest_at_work(paths.iter()),
     }
-    let paths = Vec::from_iter(unowned.into_iter().map(|found| found.path));
-    if paths.len() > 1 && !is_dedicated {
-        return Err(Error::SeveralTranscripts(paths));
-    }
-    first_with_content(paths.iter())
 }
 
 fn could_be_owners(
@@ -130,11 +124,35 @@ fn could_be_owners(
     Ok(is_there && is_of_its_harness && !found.is_subagents && !is_rescuers)
 }
 
-/// A session that `/clear` has only just begun says nothing yet.
-fn first_with_content<'p>(paths: impl Iterator<Item = &'p PathBuf>) -> Result<Option<Transcript>> {
-    for path in paths {
+/// The first session that has edited or run something, or else the first in which anything was
+/// said. A mere chat may be about anything.
+fn newest_at_work<'p>(paths: impl Iterator<Item = &'p PathBuf>) -> Result<Option<Transcript>> {
+    let mut chat = None;
+    for path in paths.take(MOST_READ) {
         let transcript = Transcript::read(path)?;
-        if !transcript.session.is_empty() {
+        if transcript.session.has_acted() {
+            return Ok(Some(transcript));
+        }
+        if chat.is_none() && !transcript.session.is_empty() {
+            chat = Some(transcript);
+        }
+    }
+    Ok(chat)
+}
+
+/// A session that ended before the task was recorded is the task's only if it left the work that is
+/// there.
+fn with_uncommitted_edit(paths: &[PathBuf], worktree: &Worktree) -> Result<Option<Transcript>> {
+    let changes = worktree.status()?.changes;
+    let is_uncommitted = |file: &String| {
+        let file = worktree.top.join(file);
+        changes
+            .iter()
+            .any(|change| file == worktree.top.join(&change.path))
+    };
+    for path in paths.iter().take(MOST_READ) {
+        let transcript = Transcript::read(path)?;
+        if transcript.session.files.iter().any(is_uncommitted) {
             return Ok(Some(transcript));
         }
     }
