@@ -31,9 +31,12 @@ struct Held {
 
 impl Records {
     pub fn recognises(row: &Object<'_>) -> bool {
-        let is_message = row.has("id") && row.has("type") && !row.has("message");
+        // Claude Code has records with an id and with messages too.
+        if row.has("type") {
+            return row.has("id") && !row.has("message") && !row.has("sessionId");
+        }
         let keys = ["projectHash", "messages", "$set", "$rewindTo"];
-        is_message || keys.iter().any(|key| row.has(key))
+        keys.iter().any(|key| row.has(key))
     }
 
     pub fn read(&mut self, row: &Object<'_>, out: &mut dyn Listener) {

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Activity, Failure, Outcome, Session, StepState};
+use crate::harness::Harness;
 use crate::model::Digest;
 
 fn read(rows: &[Value]) -> Session {
@@ -181,6 +182,19 @@ fn a_run_through_a_pipe_mends_nothing() {
         session.activities[1],
         Activity::Command(_, Outcome::Piped)
     ));
+}
+
+#[test]
+fn claude_codes_records_of_its_requests_are_not_geminis() {
+    let logged = [json!({ "id": "1", "type": "user", "content": "A tool's output" })];
+    let session = read(&[
+        claude("user", json!("Retry")),
+        json!({ "type": "api-request", "id": "r", "sessionId": "s", "messages": logged }),
+    ]);
+    assert_eq!(
+        (requests(&session), session.harness),
+        (vec!["Retry"], Some(Harness::Claude))
+    );
 }
 
 fn codex(kind: &str, payload: Value) -> Value {
