@@ -99,6 +99,19 @@ impl<'a> Marker<'a> {
         }
     }
 
+    fn plain(text: &'a str, start: usize) -> Option<Self> {
+        let (label, rest) = text[start..].lines().next()?.split_once(':')?;
+        let is_label = label.split(' ').count() <= 4
+            && label.starts_with(char::is_uppercase)
+            && (rest.is_empty() || rest.starts_with(' '));
+        is_label.then_some(Self {
+            label,
+            rank: Rank::Bare,
+            start,
+            end: start + label.len() + 1,
+        })
+    }
+
     /// `2. Status: done` is the label `Status` with the value `done`.
     fn label_and_value(&self) -> (&'a str, &'a str) {
         let unnumbered = self
@@ -144,6 +157,17 @@ impl<'a> Outline<'a> {
                 && markers.last().is_none_or(|last| last.end <= marker.start)
             {
                 markers.push(marker);
+            }
+        }
+        if markers
+            .iter()
+            .all(|marker| marker.rank == Rank::Heading(HeadingLevel::H1))
+        {
+            let plain = plain_markers(text, &lines);
+            // One alone is more likely part of a sentence.
+            if plain.len() > 1 && markers.len() <= 1 {
+                markers.extend(plain);
+                markers.sort_by_key(|marker| marker.start);
             }
         }
         Self {
@@ -280,6 +304,23 @@ impl<'a> Outline<'a> {
         }
         sections
     }
+}
+
+/// The labels of a message that has no markup for them: a few words and a colon that begin a line.
+fn plain_markers<'a>(text: &'a str, lines: &LineIndex) -> Vec<Marker<'a>> {
+    let mut markers = Vec::new();
+    let mut is_in_paragraph = false;
+    for (event, Range { start, .. }) in Parser::new(text).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Paragraph | Tag::Item) => is_in_paragraph = true,
+            Event::Start(Tag::CodeBlock(_) | Tag::Heading { .. }) => is_in_paragraph = false,
+            Event::Text(_) if is_in_paragraph && lines.start_of_line(start) == start => {
+                markers.extend(Marker::plain(text, start));
+            }
+            _ => {}
+        }
+    }
+    markers
 }
 
 /// Whether the text begins with a word such as "Handoff" or "Handover".

@@ -5,6 +5,8 @@ use crate::support::{BRIEF, Repo, Value, has, json};
 const IN_OTHER_WORDS: &str = "# Handoff: Retries stall\n\n## 1. The Problem\nThe ninth retry never \
     starts.\n\n## Current State (Friday)\nThe delay overflows.\n\n## ⚠️ Gotchas\nKeep the queue's \
     format.\n\n## Links\nNone\n\n## Definition of Done\n- [ ] `make test` passes\n";
+const SPRINT: &str = "## Task\nt\n## Step\n9\n## Status\ncomplete\n## Next Action\nReview\n## Context\n\
+    None\n## Issues\nNone\n";
 
 fn with_message(text: &str) -> Repo {
     let repo = Repo::new();
@@ -89,8 +91,6 @@ fn a_free_handoff_needs_a_document() {
 fn effort_is_read_from_its_lines_in_a_field_or_in_a_file() {
     let figures =
         |fields: &Value| ["agent-id", "total-tokens", "duration"].map(|name| fields[name].clone());
-    let sprint = "## Task\nt\n## Step\n9\n## Status\ncomplete\n## Next Action\nReview\n## Context\n\
-        None\n## Issues\nNone\n";
     for effort in [
         "Agent ID: a1\nTotal Tokens: 45,000\nDuration: ~3 min",
         "- **Agent ID:** a1\n- **Total Tokens**: 45,000\n- **Duration:** ~3 min",
@@ -98,8 +98,8 @@ fn effort_is_read_from_its_lines_in_a_field_or_in_a_file() {
         "Agent ID: a1, Total Tokens: 45,000; Duration: ~3 min",
     ] {
         let as_field =
-            with_message(sprint).ok(&format!("validate ../m.md --field 'effort={effort}'"));
-        let in_file = with_message(&format!("{sprint}## Effort\n{effort}")).ok("validate ../m.md");
+            with_message(SPRINT).ok(&format!("validate ../m.md --field 'effort={effort}'"));
+        let in_file = with_message(&format!("{SPRINT}## Effort\n{effort}")).ok("validate ../m.md");
         for read in [as_field, in_file] {
             assert_eq!(
                 figures(&read["fields"]),
@@ -128,4 +128,25 @@ fn a_summary_that_begins_with_a_number_sign_is_still_the_title() {
     let summary = "--field 'summary=#412 breaks login. Mend it.'";
     let sent = Repo::new().ok(&format!("send --to bo {BRIEF} {summary}"));
     assert_eq!(sent["handoff"]["title"], "#412 breaks login");
+}
+
+#[test]
+fn plain_labels_are_fields_in_a_message_that_has_no_others() {
+    let repo = with_message(
+        "# Retries\n\nGoal: Resend failures\nContext:\n- the queue is done\n```\nNote: code\n```\n\
+         Constraints: None\nDone when: 3 tests pass\n",
+    );
+    let fields = repo.ok("validate ../m.md")["fields"].take();
+    assert_eq!(
+        fields["current-context"],
+        "- the queue is done\n```\nNote: code\n```"
+    );
+    assert_eq!(fields["success-criteria"], "3 tests pass");
+}
+
+#[test]
+fn effort_that_cannot_be_read_draws_a_warning() {
+    let repo = with_message(SPRINT);
+    let read = repo.ok("validate ../m.md --field 'effort=12000 tokens'");
+    has(&read["warnings"], "is not counted: write lines such as");
 }

@@ -14,7 +14,7 @@ fields:
     also: [Context]
     like: [Current State, Current Status, State, Status, Where things stand, Where it stands, Where we are,
       Where I left off, Where we left off, Progress, Background, Situation, What was done, What has been done,
-      What's done, What changed, Work so far, Done so far, Completed, Done]
+      What's done, What I did, What we did, What changed, Work so far, Done so far, Completed, Done]
     required: true
     hint: where the work stands, the files that matter, and what was decided
   - label: Constraints
@@ -27,7 +27,7 @@ fields:
     also: [Acceptance Criteria]
     like: [Definition of Done, DoD, Done when, Done means, Acceptance, Criteria, Expected outcome, Expected result,
       Expected behaviour, Expected behavior, How to verify, How to test, Verification, Verify, Validation,
-      Test plan, Deliverables]
+      Test plan, Testing, Deliverables]
     required: true
     purpose: criteria
     hint: one condition a line, each of which can be checked

@@ -30,6 +30,7 @@ fields:
   - label: Files Modified
   - label: Effort
     group: true
+    hint: "lines such as `Agent ID: a1`, `Total Tokens: 45K` and `Duration: 3 min`"
   - label: Agent ID
   - label: Total Tokens
     also: [Tokens]

@@ -8,8 +8,8 @@ use crate::document::references::{self, Target};
 use crate::engine::Context;
 use crate::git::Repo;
 use crate::model::template::{Purpose, Template};
-use crate::model::text::slug;
-use crate::model::{Field, RepoPath};
+use crate::model::text::{clip, slug};
+use crate::model::{Field, RepoPath, field};
 use crate::warning::Warning;
 
 /// Each reference costs a look at the repository, so only this many get one.
@@ -88,9 +88,27 @@ pub fn lint(cx: &Context, template: &Template, draft: &MessageDraft) -> Lint {
                 .push(Warning::Document(draft.locate(&field.name, line) + &fault));
         }
     }
+    lint.warnings.extend(unread_groups(template, draft));
     lint.referenced.sort();
     lint.referenced.dedup();
     lint
+}
+
+/// A group's figures count only as fields of their own, and those have been taken out of its text.
+fn unread_groups(template: &Template, draft: &MessageDraft) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    for rule in template.fields.iter().filter(|rule| rule.group) {
+        let text = field(&draft.fields, &rule.name()).unwrap_or_default();
+        if let (true, Some(hint)) = (text.contains(char::is_numeric), &rule.hint) {
+            let place = draft.locate(&rule.name(), 0);
+            let text = clip(text, 40);
+            warnings.push(Warning::Document(format!(
+                "{place}'{text}' under {} is not counted: write {hint}",
+                rule.label
+            )));
+        }
+    }
+    warnings
 }
 
 fn is_revision(repo: &Repo, name: &str) -> bool {
