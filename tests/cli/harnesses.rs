@@ -250,3 +250,22 @@ fn claude_code_that_codex_has_launched_has_one_name_of_its_own() {
     assert_ne!(name, parent);
     assert_eq!(codex.ok("preflight")["agent"]["name"], parent);
 }
+
+#[test]
+fn an_mcp_server_that_is_told_no_session_takes_the_one_of_its_harnesss_hooks() {
+    let gemini = with_bos_paths().env("GEMINI_CLI", "1");
+    let name = start(&gemini, "gemini", "g", "startup");
+    assert_eq!(
+        Client::start(&gemini).ok("preflight", json!({}))["agent"]["name"],
+        name
+    );
+}
+
+#[test]
+fn the_first_session_after_init_gets_a_name() {
+    let [a, _, _] = Repo::team();
+    has(
+        &a.hook("claude", "session-start", session("c")),
+        "This session's name",
+    );
+}

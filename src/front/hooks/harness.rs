@@ -100,7 +100,7 @@ impl Standalone for Call {
             Self::Prompt(_) | Self::PostTool(_) | Self::Stop(_) => cx.keep_fresh(),
             _ => {}
         }
-        if !session::has_ledger(&cx) {
+        if !session::is_in_use(&cx) {
             if matches!(self, Self::SessionStart { join: true, .. }) {
                 out.take_warnings(&cx);
             }

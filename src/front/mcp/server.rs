@@ -22,6 +22,7 @@ use crate::front::invocation::{Invocation, Standalone};
 use crate::front::report::{Format, Report};
 use crate::harness::{self, Harness};
 use crate::model::{Digest, EventId, Name};
+use crate::ops::agents::succession::{self, Process};
 use crate::ops::agents::workplace;
 use crate::ops::exchange::background;
 
@@ -118,10 +119,13 @@ impl Server {
         if let Some(thread) = client.thread {
             invocation.take_on_session(&mut cx, thread, Some(Harness::Codex));
         }
-        // Agents that share a server must not inherit the name that another of them passed.
-        let fallback = cx.caller.name.is_none().then_some(self.session.into());
-        cx.caller.session = cx.caller.session.or(fallback);
         cx.caller.harness = cx.caller.harness.take().or(client.harness);
+        // Agents that share a server must not inherit the name that another of them passed.
+        if cx.caller.name.is_none() && cx.caller.session.is_none() {
+            let of_hooks =
+                Process::parent().and_then(|harness| succession::running_in(&cx, harness));
+            cx.caller.session = of_hooks.or(Some(self.session.into()));
+        }
         let cx = workplace::enter(cx, shared.worktree.as_deref(), task.as_ref())?;
         let outcome = call(&cx, out);
         background::recall_warnings(&cx);

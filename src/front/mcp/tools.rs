@@ -7,8 +7,8 @@ pub const TOOLS: [Tool; 11] = [
     Tool {
         name: "preflight",
         about: "Call this first in a session. Gives your name, your tasks with their steps, \
-                your inbox, other agents' open tasks, problems and git state. Leave actor out to \
-                be given a name; pass it to keep one.",
+                your inbox, other agents' open tasks, problems and git state. Pass actor if you \
+                have been told a name; leave it out to be given one.",
         read_only: false,
         needs_actor: false,
         shared: &["actor", "worktree"],

@@ -11,11 +11,17 @@ use crate::model::{Actor, Availability, MessageId, Name, SprintKey, Text, Totals
 use crate::ops::workflow::effort::{self, Label, RecordTranscript};
 use crate::ops::workspace::snapshot::{self, SaveWork};
 use crate::store::LEDGER;
+use crate::sync::Remote;
 
-/// Whether there is a ledger here at all. Hooks do nothing where there is none.
+/// Whether there is a ledger here at all.
 pub fn has_ledger(cx: &Context) -> bool {
     matches!(cx.repo.read_ref(LEDGER), Ok(Some(_)))
         || cx.peek().is_ok_and(|view| view.ledger.version().is_some())
+}
+
+/// Whether there is one, or `init` has been run and nothing written yet.
+pub fn is_in_use(cx: &Context) -> bool {
+    has_ledger(cx) || Remote::configured(&cx.repo).is_some()
 }
 
 /// The caller, without writing or waiting.

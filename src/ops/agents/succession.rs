@@ -85,6 +85,16 @@ pub fn inherit(cx: &Context, process: Option<Process>) -> Result<Option<Name>> {
     Ok(ledger.find_all(agent)?.pop().map(|agent| agent.name))
 }
 
+/// The one session that runs in a process, for an MCP server that the same process has started.
+pub fn running_in(cx: &Context, process: Process) -> Option<Session> {
+    let mut sessions = all_noted(cx);
+    sessions.retain(|noted| noted.process == Some(process) && !noted.is_cleared);
+    match &sessions[..] {
+        [only] => Some(only.key.into()),
+        _ => None,
+    }
+}
+
 fn all_noted(cx: &Context) -> Vec<Noted> {
     let files = cx.repo.local_path(&folder(cx)).read_dir();
     let read =
