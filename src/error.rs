@@ -146,6 +146,8 @@ pub enum Error {
     NoTokenCounts(PathBuf),
     #[error("{} holds no session of Claude Code, Codex or Gemini CLI", .0.display())]
     NoSession(PathBuf),
+    #[error("{0} has changed hands just now, and someone else may have rescued it")]
+    ChangedHands(TaskId),
     #[error("{0} has no verify command")]
     NoVerifyCommand(TaskId),
     #[error("{task} is not completed, since a verify command failed: {command}")]

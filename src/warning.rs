@@ -195,6 +195,8 @@ pub enum Warning {
     RescueRepeated(HandoffId),
     #[error("the worktree of {0} is not in this clone, so its uncommitted work is not saved now")]
     WorktreeOutOfReach(TaskId),
+    #[error("left in the worktree, since {task} has reserved them there: {}", few_of(.paths))]
+    LeftToNeighbour { task: TaskId, paths: Vec<String> },
     #[error("the rescue of {task} was not saved: {cause}")]
     NotRescued { task: TaskId, cause: Error },
     #[error("the rescue {rescue} tells where an earlier session left {task}")]

@@ -129,6 +129,7 @@ impl Code {
             | Error::SeveralAgents { .. }
             | Error::SeveralTranscripts(_) => Self::Ambiguous,
             Error::NoLease(_) => Self::Owned,
+            Error::ChangedHands(_) => Self::Stale,
             Error::Lost { .. } | Error::Declined(_) => Self::Lost,
             Error::NothingReady => Self::NothingReady,
             Error::NothingToRetry { .. }

@@ -131,6 +131,7 @@ fn suspect_in<'t>(word: &'t str, before: &[&str]) -> Option<&'t str> {
         let is_cue = is_secret_name(word) || is_among(CUES, word);
         is_cue && (value.len() >= 12 || word.to_lowercase().starts_with("pass"))
     };
+    let value = word.trim_matches(|c| "'\"`().,;".contains(c));
     let mut near = before.iter().rev().take(CUE_REACH);
     if !value.contains(['=', ':']) && is_made_up(value) && near.any(|word| is_cue(bare(word))) {
         return Some(value);

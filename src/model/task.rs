@@ -23,6 +23,8 @@ pub struct Task {
     pub former: Option<Actor>,
     /// The last branch that an earlier owner worked on.
     pub former_branch: Option<Branch>,
+    /// Where the last earlier owner worked, for a rescue that comes after they have lost it.
+    pub former_site: Option<Site>,
     #[serde(default)]
     pub priority: Priority,
     /// Its place in the order that tasks reached the ledger.
@@ -205,6 +207,7 @@ impl Task {
             owner: None,
             former: None,
             former_branch: None,
+            former_site: None,
             priority: Priority::default(),
             number: 0,
             created,
@@ -362,7 +365,8 @@ impl Task {
         if by.is_some() && self.holder() == by {
             self.state = TaskState::InProgress;
         } else {
-            self.owner = None;
+            let site = self.owner.take().and_then(|claim| claim.site);
+            self.former_site = site.or(self.former_site.take());
             self.state = self.progress().state_without_owner();
         }
     }
@@ -407,6 +411,7 @@ impl Task {
     /// Keeps what the next owner needs to know of a claim that has ended.
     pub(super) fn remember(&mut self, ended: Claim) {
         self.former = Some(ended.by);
+        self.former_site = ended.site.clone().or(self.former_site.take());
         if let Some(branch) = ended.site.and_then(|site| site.branch) {
             self.former_branch = Some(branch);
         }

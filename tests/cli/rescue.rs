@@ -281,8 +281,11 @@ fn a_rescue_that_was_turned_down_can_go_to_someone_else() {
     keep_as_claude(&tree, "s1", "Never retry a 4xx");
     repo.ok(&format!("rescue t --to bo {FORCE}"));
     repo.ok("reject t --reason Busy --as bo");
+    tree.ok("add Other --claim --as ann");
     keep_as_claude(&tree, "s2", "Something else");
     has(&said(&repo.ok("rescue t --to cy")), "Never retry a 4xx");
+    repo.ok("reject t --reason Busy --as cy");
+    has(&repo.text("claim t --as di"), "Never retry a 4xx");
 }
 
 #[test]
@@ -370,4 +373,70 @@ fn the_work_that_has_followed_a_released_task_is_not_taken_for_it() {
                 .contains("other.rs")
         );
     }
+}
+
+#[test]
+fn the_owners_clone_can_add_what_a_rescue_elsewhere_could_not_reach() {
+    let [a, b, _] = Repo::team();
+    keep_as_claude(&at_work(&a), "s1", "Never retry a 4xx");
+    has(
+        &b.ok(&format!("rescue t {FORCE}"))["warnings"],
+        "in its clone",
+    );
+    a.ok("rescue t");
+    has(&b.text("claim t --checkout --as bo"), "Never retry a 4xx");
+    assert_eq!(b.read("worker.rs"), "// half\n");
+}
+
+#[test]
+fn a_task_that_was_deferred_and_reopened_still_knows_its_worktree() {
+    let repo = Repo::new();
+    keep_as_claude(&at_work(&repo), "s1", "Never retry a 4xx");
+    repo.sh("git handoff defer t --as ann; git handoff reopen t; touch mine.rs");
+    let rescued = repo.ok("rescue t");
+    has(&said(&rescued), "Never retry a 4xx");
+    assert_eq!(
+        rescued["handoff"]["snapshot"]["files"],
+        json!(["worker.rs"])
+    );
+}
+
+#[test]
+fn what_a_neighbour_in_the_same_worktree_has_reserved_stays_there() {
+    let repo = Repo::new();
+    repo.ok("add Retry --alias t --claim --as ann");
+    repo.ok("add Other --path src --claim --as bo");
+    repo.sh("touch worker.rs src/other.rs");
+    let rescued = repo.ok(&format!("rescue t {FORCE}"));
+    assert_eq!(
+        rescued["handoff"]["snapshot"]["files"],
+        json!(["worker.rs"])
+    );
+    has(&rescued["warnings"], "src/other.rs");
+}
+
+#[test]
+fn a_worktree_that_is_gone_leaves_its_transcript_and_its_linked_commit() {
+    let repo = Repo::new();
+    repo.git("worktree add --detach trees/retry");
+    let tree = repo.at("project/trees/retry");
+    tree.ok("add Retry --alias t --claim --as ann");
+    let commit = tree.commit("queue.rs", "// queue\n", "Store failures");
+    tree.ok("link t HEAD --as ann");
+    keep_as_claude(&tree, "s1", "Never retry a 4xx");
+    repo.git("worktree remove trees/retry");
+    let rescued = repo.ok(&format!("rescue t {FORCE}"))["handoff"].take();
+    has(&rescued["fields"]["files-edited"], "- worker.rs");
+    has(&rescued["fields"]["code"], "Its worktree is gone");
+    assert_eq!(rescued["snapshot"]["base"], commit);
+}
+
+#[test]
+fn a_rescue_says_when_newer_work_has_been_saved() {
+    let repo = Repo::new();
+    let tree = at_work(&repo);
+    repo.ok("rescue t --keep-owner");
+    tree.write("more.rs", "// more\n");
+    tree.ok("release t --wip --as ann");
+    has(&repo.text("claim t --as bo"), "newer work has been saved");
 }

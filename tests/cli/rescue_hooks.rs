@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::support::{Repo, Value, each, has, json};
+use crate::support::{BRIEF, Repo, Value, each, has, json};
 use crate::transcripts;
 
 /// A session that has claimed `t` and begun a file, with its transcript where no search looks.
@@ -129,4 +129,14 @@ fn the_path_that_a_hook_was_told_of_finds_the_transcript_and_stays_in_this_clone
         "Never retry a 4xx",
     );
     assert!(!repo.holds("one.jsonl"));
+}
+
+#[test]
+fn a_task_that_has_a_written_handoff_gets_none() {
+    let repo = opted_in();
+    let payload = at_work(&repo);
+    repo.ok(&format!("send t --to bo {BRIEF} --session one"));
+    repo.hook("claude", "stop-failure", payload);
+    assert_eq!(history(&repo), ["sent"]);
+    repo.assert_sound();
 }

@@ -64,7 +64,9 @@ impl Adviser for ShellAdviser {
 
             Error::NotFound { noun, .. } => see(listing(*noun)),
             Error::NoOpenHandoff(_) => see("inbox"),
-            Error::NoSuchStep { task, .. } => see(format!("show {task}")),
+            Error::NoSuchStep { task, .. } | Error::ChangedHands(task) => {
+                see(format!("show {task}"))
+            }
             Error::NotAVersion(_) => see("log"),
             Error::NoBase(_) => "pass --base BRANCH".into(),
             Error::SeveralAgents { .. } => {
@@ -188,8 +190,8 @@ impl Adviser for ShellAdviser {
                 Some("to add one, run this again with --transcript FILE".into())
             }
             Warning::WorktreeOutOfReach(task) => Some(format!(
-                "if it still exists, {} in it",
-                run(format!("snapshot {task} --worktree ."))
+                "if it still exists, {} in its clone",
+                run(format!("rescue {task}"))
             )),
             Warning::RoleStays { task, name } => Some(format!(
                 "the next agent runs `git handoff claim {task} --checkout --as {}`",

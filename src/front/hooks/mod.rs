@@ -98,10 +98,12 @@ impl Standalone for Hook {
             }
             Action::Rescue { transcript } => {
                 leave_terminal();
-                let cx = invocation.open(Options {
+                let mut cx = invocation.open(Options {
                     sync: SyncChoice::WithoutWaiting,
                     ..Options::default()
                 })?;
+                // A hook's environment may have only the mark of the harness that launched its own.
+                cx.caller.harness = None;
                 automatic::save_all(
                     &cx,
                     transcript.as_deref(),

@@ -45,17 +45,20 @@ pub fn json(handoff: &Handoff) -> Value {
 
 /// Sets `handoff` with its drift, which also stands beside it.
 pub fn set_with_drift(out: &mut Report, handoff: &Handoff, drift: &Drift) {
-    let drift = json!({
+    let mut changes = json!({
         "commits": Vec::from_iter(drift.commits.iter().map(|(commit, _)| commit)),
         "paths": drift.paths,
         "gone": drift.gone,
         "task_edited": drift.task_edited,
         "unknown": drift.unknown,
     });
+    if handoff.rescue {
+        changes["newer_snapshot"] = drift.newer_snapshot.into();
+    }
     let mut value = json(handoff);
-    value["drift"] = drift.clone();
+    value["drift"] = changes.clone();
     out.set("handoff", value);
-    out.set("drift", drift);
+    out.set("drift", changes);
 }
 
 pub fn state(handoff: &Handoff) -> Span {
@@ -69,10 +72,15 @@ pub fn state(handoff: &Handoff) -> Span {
 }
 
 pub fn cells(handoff: &Handoff, now: Timestamp) -> Vec<Span> {
+    let kind = if handoff.rescue { " (rescue)" } else { "" };
     vec![
         Tone::Id.of(handoff.id),
         state(handoff),
-        Tone::Name.of(format!("{} -> {}", handoff.from.name, handoff.addressee())),
+        Tone::Name.of(format!(
+            "{} -> {}{kind}",
+            handoff.from.name,
+            handoff.addressee()
+        )),
         Tone::Faint.of(ago(handoff.closed.unwrap_or(handoff.sent), now)),
         Tone::Plain.of(&handoff.title),
     ]
@@ -153,6 +161,9 @@ pub fn drift(screen: &mut Screen, drift: &Drift) {
     }));
     if drift.task_edited {
         lines.push("the task has been edited".to_owned());
+    }
+    if drift.newer_snapshot {
+        lines.push("newer work has been saved with the task".to_owned());
     }
     if drift.unknown {
         lines.push("its commit is not in this clone; run `git fetch` to compare".to_owned());

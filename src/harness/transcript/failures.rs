@@ -106,7 +106,11 @@ fn simple_command(pipeline: &str) -> Option<Words> {
         [program, ..] if is_among(LOOKUPS, program) || program.starts_with('#') => return None,
         ["git", command, ..] if is_among(GIT_LOOKUPS, command) => return None,
         // These are tried again with other arguments.
-        ["git", "commit" | "add" | "push", ..] => words.truncate(2),
+        [
+            "git",
+            "add" | "cherry-pick" | "commit" | "merge" | "push" | "rebase",
+            ..,
+        ] => words.truncate(2),
         ["gh", ..] => words.truncate(3),
         _ => {}
     }

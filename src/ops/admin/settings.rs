@@ -16,7 +16,7 @@ enum Kind {
 }
 
 /// The last is set aside for what is to come, and does nothing yet.
-const KNOWN: [(&str, Kind); 15] = [
+const KNOWN: [(&str, Kind); 16] = [
     ("handoff.remote", Kind::Text),
     ("handoff.branch", Kind::Flag),
     ("handoff.autoSync", Kind::Text),
@@ -26,6 +26,7 @@ const KNOWN: [(&str, Kind); 15] = [
     ("handoff.mainBranch", Kind::Branch),
     ("handoff.start", Kind::Text),
     ("handoff.snapshotOnLimit", Kind::Flag),
+    ("handoff.autoRescue", Kind::Flag),
     ("handoff.binary", Kind::Text),
     ("handoff.approvers", Kind::Text),
     ("handoff.allowRedact", Kind::Flag),

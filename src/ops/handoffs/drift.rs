@@ -19,6 +19,8 @@ pub struct Drift {
     pub paths: Vec<String>,
     pub gone: Vec<String>,
     pub task_edited: bool,
+    /// It is a rescue, and its task has a snapshot that it does not tell of.
+    pub newer_snapshot: bool,
     /// Its commit is not in this clone, so the code cannot be compared.
     pub unknown: bool,
 }
@@ -33,8 +35,12 @@ pub fn drift(cx: &Context, ledger: &Ledger<'_>, handoff: &Handoff) -> Result<Dri
         .as_ref()
         .zip(handoff.scope)
         .is_some_and(|(task, scope)| task.scope() != scope);
+    let last_saved = task.as_ref().and_then(|task| task.snapshots.last());
+    let told_of = handoff.snapshot.as_ref().map(|snapshot| snapshot.commit);
     let mut drift = Drift {
         task_edited,
+        newer_snapshot: handoff.rescue
+            && last_saved.is_some_and(|last| Some(last.commit) != told_of),
         ..Drift::default()
     };
     let Some(then) = handoff.git.commit else {

@@ -8,8 +8,8 @@ use crate::engine::{Context, Reach, RecordName, Saved, Transaction, Written, fre
 use crate::error::{Error, Result};
 use crate::model::rules::Fallbacks;
 use crate::model::{
-    Action, Brief, Claim, Edit, EventId, Handoff, Name, OrderKey, Refusal, Span, StepId, Task,
-    TaskId, Timestamp, Title, Wait,
+    Action, Brief, Claim, Edit, EventId, Handoff, HandoffState, Name, OrderKey, Refusal, Span,
+    StepId, Task, TaskId, Timestamp, Title, Wait,
 };
 use crate::ops::evidence::prerequisites;
 use crate::ops::handoffs::drift::{self, Drift};
@@ -74,12 +74,12 @@ fn received_rescue(
     began: Timestamp,
 ) -> Result<Option<Handoff>> {
     let last = task.handoffs.last().map(|last| last.id);
-    let has_just_come = |handoff: &Handoff| {
-        handoff.rescue
-            && handoff.is_to(&saved.actor)
-            && handoff
-                .accepted
-                .is_some_and(|at| at >= began || saved.repeated)
+    let is_now = |at: Timestamp| at >= began || saved.repeated;
+    let has_just_come = |handoff: &Handoff| match handoff.state {
+        _ if !handoff.rescue => false,
+        // Whoever turned it down did nothing with it.
+        HandoffState::Rejected => task.owner.as_ref().is_some_and(|claim| is_now(claim.at)),
+        _ => handoff.is_to(&saved.actor) && handoff.accepted.is_some_and(is_now),
     };
     Ok(saved.ledger.find_all(last)?.pop().filter(has_just_come))
 }

@@ -90,15 +90,15 @@ pub fn capture_changes(
     })
 }
 
-/// The commits of a branch that no worktree has checked out.
-pub fn capture_branch(cx: &Context, branch: Branch, tip: CommitId) -> Result<Work> {
+/// The commits up to `tip`, which no worktree has checked out.
+pub fn capture_commit(cx: &Context, branch: Option<Branch>, tip: CommitId) -> Result<Work> {
     let worktree = cx.repo.worktree()?;
     let stash = Stash::clean(&cx.repo, Some(tip))?;
     Ok(Work {
         commit: stash.write(&worktree)?,
         stash,
         worktree,
-        branch: Some(branch),
+        branch,
         files: BTreeSet::new(),
         left_out: BTreeMap::new(),
     })

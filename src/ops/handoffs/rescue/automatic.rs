@@ -52,10 +52,11 @@ pub fn save_all(cx: &Context, transcript: Option<&Path>, homes: &Homes) -> Resul
     Ok(())
 }
 
+/// Those for which the agent has written a handoff need none.
 fn begun_tasks(cx: &Context, me: &Actor) -> Result<Vec<TaskId>> {
     let backlog = cx.peek()?.ledger.backlog()?;
     let begun = backlog
         .held_by(me)
-        .filter(|task| task.state != TaskState::Pending);
+        .filter(|task| task.state != TaskState::Pending && task.offers.is_empty());
     Ok(begun.map(|task| task.id).collect())
 }

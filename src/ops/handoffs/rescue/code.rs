@@ -1,139 +1,170 @@
-//! Finding and storing the code of an agent that has stopped.
+//! Storing the code of an agent that has stopped.
 
 use std::path::Path;
 
-use crate::engine::{Context, place_of, site_of};
+use super::location::site_of_task;
+use crate::engine::{Context, place_of};
 use crate::error::Result;
-use crate::git::Worktree;
-use crate::harness::transcript::Session;
-use crate::model::{Actor, Branch, CommitId, GitState, Handoff, Task};
+use crate::git::{Status, Worktree};
+use crate::model::{Branch, CommitId, GitState, Handoff, Task};
 use crate::ops::handoffs::compose::git_state;
-use crate::ops::workspace::capture::{Work, capture_branch, capture_changes};
-use crate::ops::workspace::{overlap, snapshot};
+use crate::ops::workspace::capture::{Work, capture_changes, capture_commit};
 use crate::store::Ledger;
+use crate::warning::Warning;
 
 const MOST_COMMITS: usize = 30;
 
 pub struct Code {
-    /// Absent if this clone does not have the agent's work.
-    pub work: Option<Work>,
+    pub found: Found,
     pub git: GitState,
-    /// The commits that were made for the task, newest first, with their subjects.
-    pub commits: Vec<(CommitId, String)>,
+    /// Whether the remote's copy of the branch has all of it, where there is a remote.
+    pub is_pushed: Option<bool>,
+    /// The commits that were made for the task, newest first.
+    pub commits: Vec<Commit>,
+}
+
+/// How much of the agent's work this clone has.
+pub enum Found {
+    Worktree {
+        work: Work,
+        /// The git command that had stopped halfway there.
+        unfinished: Option<&'static str>,
+    },
+    /// The worktree is gone.
+    Commits(Work),
+    Nothing,
+}
+
+pub struct Commit {
+    pub id: CommitId,
+    pub subject: String,
+    /// The code that goes with the rescue has it. One that is only linked may be elsewhere.
+    pub is_included: bool,
 }
 
 impl Code {
+    pub fn work(&self) -> Option<&Work> {
+        match &self.found {
+            Found::Worktree { work, .. } | Found::Commits(work) => Some(work),
+            Found::Nothing => None,
+        }
+    }
+
     pub fn is_saved_in(&self, cx: &Context, rescue: &Handoff) -> bool {
-        match (&self.work, &rescue.snapshot) {
+        match (self.work(), &rescue.snapshot) {
             (Some(work), Some(snapshot)) => work.is_the_same_as(&cx.repo, snapshot),
             (work, _) => work.is_none(),
         }
     }
 }
 
-/// Who works on the task, or last did.
-pub fn agent_of(task: &Task) -> Option<&Actor> {
-    task.holder().or(task.former.as_ref())
-}
-
-/// The worktree of this clone in which the task is worked on, by what the ledger says.
-pub fn worktree_of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Option<Worktree>> {
-    // A task that has been given up goes on from what was saved of it.
-    if task.owner.is_none() && !task.snapshots.is_empty() {
-        return Ok(None);
-    }
-    let Some(agent) = agent_of(task) else {
-        // Nobody has said that they work on it, so the caller must have gone to where someone did.
-        return Ok(cx.repo.worktree().ok());
-    };
-    if let Some(found) = overlap::worktree_of(ledger, task.id)? {
-        return Ok(Some(found));
-    }
-    let (worktree, branch) = match task.site() {
-        Some(site) => {
-            let mut all = cx.repo.worktrees().into_iter();
-            let found = all.find(|worktree| site_of(worktree) == site.worktree);
-            (found, site.branch.as_ref())
-        }
-        None => {
-            let place = ledger.find(&agent.id)?.and_then(|agent| agent.place);
-            let found = place.and_then(|place| snapshot::worktree_of(&cx.repo, &place));
-            (found, task.former_branch.as_ref())
-        }
-    };
-    // It may since have gone over to other work.
-    let Some(worktree) = worktree.filter(|worktree| worktree.top.is_dir()) else {
-        return Ok(None);
-    };
-    let status = worktree.status()?;
-    let is_on_it =
-        status.head.is_none() || status.branch == branch.cloned().or(cx.repo.main_branch());
-    let site = Some(site_of(&worktree));
-    let is_anothers = task.owner.is_none()
-        && (ledger.whereabouts()?.iter())
-            .any(|other| other.worker.is_some() && other.owners_worktree == site);
-    Ok((is_on_it && !is_anothers).then_some(worktree))
-}
-
-/// The worktree that holds a session's last edit, if that is a linked one.
-pub fn worktree_edited_in(cx: &Context, session: &Session) -> Option<Worktree> {
-    let mut files = session.files.iter().rev();
-    let last = files.find_map(|file| cx.repo.worktree_holding(Path::new(file)))?;
-    last.is_linked().then_some(last)
-}
-
-/// A `transcript` that lies in the worktree stays behind.
 pub fn save(
     cx: &Context,
+    ledger: &Ledger<'_>,
     task: &Task,
     worktree: Option<Worktree>,
     transcript: Option<&Path>,
 ) -> Result<Code> {
-    let (work, git) = match (worktree, branch_left_here(cx, task)) {
+    let (found, git) = match (worktree, commit_left_here(cx, task)) {
         (Some(worktree), _) => {
             let mut status = worktree.status()?;
-            if let Some(file) = transcript.and_then(|path| path.canonicalize().ok()) {
-                let of_subagents = file.with_extension("").join("subagents");
-                status.changes.retain(|change| {
-                    let changed = worktree.top.join(&change.path);
-                    changed != file && !changed.starts_with(&of_subagents)
-                });
-            }
+            leave_transcript(&mut status, &worktree, transcript);
+            leave_others_paths(cx, ledger, task, &mut status)?;
             let git = git_state(cx, Some(place_of(&worktree.top)), &status);
-            (Some(capture_changes(cx, worktree, status, None)?), git)
+            let unfinished = worktree.unfinished_command();
+            let work = capture_changes(cx, worktree, status, None)?;
+            (Found::Worktree { work, unfinished }, git)
         }
         (None, Some((branch, tip))) => {
             let git = GitState {
-                branch: Some(branch.clone()),
+                branch: branch.clone(),
                 commit: Some(tip),
                 clone: Some(cx.clone_place().sum()),
                 ..GitState::default()
             };
-            (Some(capture_branch(cx, branch, tip)?), git)
+            (Found::Commits(capture_commit(cx, branch, tip)?), git)
         }
-        (None, None) => (None, last_known(cx, task)),
+        (None, None) => (Found::Nothing, last_known(cx, task)),
     };
     Ok(Code {
         commits: commits(cx, task, &git)?,
-        work,
+        is_pushed: is_pushed(cx, &git),
+        found,
         git,
     })
 }
 
-/// The task's branch, if it was worked on in this clone and its worktree has gone.
-fn branch_left_here(cx: &Context, task: &Task) -> Option<(Branch, CommitId)> {
-    let branch = branch_of(task)?;
-    let tip = cx.repo.local_branch(&branch)?;
-    let is_saved = task
-        .snapshots
-        .last()
-        .is_some_and(|last| last.base == Some(tip));
-    let is_here = cx.repo.work_dir().is_ok() && cx.repo.has_committed_on(&branch);
-    (is_here && !is_saved).then_some((branch, tip))
+/// A transcript from another machine may have been copied into the worktree.
+fn leave_transcript(status: &mut Status, worktree: &Worktree, transcript: Option<&Path>) {
+    let Some(file) = transcript.and_then(|path| path.canonicalize().ok()) else {
+        return;
+    };
+    let of_subagents = file.with_extension("").join("subagents");
+    status.changes.retain(|change| {
+        let changed = worktree.top.join(&change.path);
+        changed != file && !changed.starts_with(&of_subagents)
+    });
+}
+
+/// In a worktree that agents share, what another has reserved is that agent's work.
+fn leave_others_paths(
+    cx: &Context,
+    ledger: &Ledger<'_>,
+    task: &Task,
+    status: &mut Status,
+) -> Result<()> {
+    let Some(site) = site_of_task(task) else {
+        return Ok(());
+    };
+    let mut neighbours = ledger.whereabouts()?;
+    neighbours.retain(|other| {
+        let is_anothers = |(owner, _): &_| task.holder() != Some(owner);
+        other.owners_worktree == Some(site.worktree)
+            && other.worker.as_ref().is_some_and(is_anothers)
+    });
+    for other in ledger.find_all(neighbours.iter().map(|other| other.id))? {
+        let is_reserved = |path: &str| {
+            other
+                .paths
+                .iter()
+                .any(|held| held.covers(path, cx.repo.case()))
+        };
+        let left = status
+            .changes
+            .extract_if(.., |change| is_reserved(&change.path));
+        let paths = Vec::from_iter(left.map(|change| change.path));
+        if !paths.is_empty() {
+            cx.warn(Warning::LeftToNeighbour {
+                task: other.id,
+                paths,
+            });
+        }
+    }
+    Ok(())
+}
+
+/// The tip of the task's branch or else its last linked commit, if it was worked on in this clone
+/// and no snapshot stands there.
+fn commit_left_here(cx: &Context, task: &Task) -> Option<(Option<Branch>, CommitId)> {
+    cx.repo.work_dir().ok()?;
+    let (branch, tip) = match branch_of(task) {
+        Some(branch) if cx.repo.has_committed_on(&branch) => {
+            (Some(branch.clone()), cx.repo.local_branch(&branch)?)
+        }
+        Some(_) => return None,
+        None => {
+            let last = task.commits.last()?.commit;
+            let is_stranded = cx.repo.has_commit(last).ok()? && cx.repo.is_left_behind(last);
+            (None, is_stranded.then_some(last)?)
+        }
+    };
+    let mut bases = task.snapshots.iter().filter_map(|saved| saved.base);
+    let is_saved = bases.any(|base| cx.repo.contains(base, tip));
+    (!is_saved).then_some((branch, tip))
 }
 
 fn branch_of(task: &Task) -> Option<Branch> {
-    let seen = task.site().and_then(|site| site.branch.as_ref());
+    let seen = site_of_task(task).and_then(|site| site.branch.as_ref());
     let known = task.branch.as_ref().or(seen);
     known.or(task.former_branch.as_ref()).cloned()
 }
@@ -156,11 +187,18 @@ fn last_known(cx: &Context, task: &Task) -> GitState {
     }
 }
 
+fn is_pushed(cx: &Context, git: &GitState) -> Option<bool> {
+    let mut tips = cx.repo.remote_branches(git.branch.as_ref()?).into_iter();
+    let commit = git.commit?;
+    (!cx.repo.remotes().is_empty()).then(|| tips.any(|tip| cx.repo.contains(tip, commit)))
+}
+
 /// Those that its branch has and the main one lacks, or on the main one those that are not pushed,
 /// and those that are linked.
-fn commits(cx: &Context, task: &Task, git: &GitState) -> Result<Vec<(CommitId, String)>> {
+fn commits(cx: &Context, task: &Task, git: &GitState) -> Result<Vec<Commit>> {
     let repo = &cx.repo;
     let is_here = |commit: &CommitId| repo.has_commit(*commit).unwrap_or(false);
+    let tip = git.commit.filter(is_here);
     let target = task.target().cloned().or(repo.main_branch());
     let start = match &target {
         Some(target) if git.branch.as_ref() != Some(target) => repo.branch_tip(target),
@@ -168,14 +206,21 @@ fn commits(cx: &Context, task: &Task, git: &GitState) -> Result<Vec<(CommitId, S
         None => None,
     };
     let mut commits = Vec::new();
-    if let Some(start) = start.or(task.head).filter(is_here)
-        && let Some(tip) = git.commit.filter(is_here)
-    {
-        commits = repo.subjects(start, tip, MOST_COMMITS)?;
+    if let (Some(start), Some(tip)) = (start.or(task.head).filter(is_here), tip) {
+        let on_branch = repo.subjects(start, tip, MOST_COMMITS)?.into_iter();
+        commits.extend(on_branch.map(|(id, subject)| Commit {
+            id,
+            subject,
+            is_included: true,
+        }));
     }
     for link in task.commits.iter().rev().take(MOST_COMMITS) {
-        if commits.iter().all(|(commit, _)| *commit != link.commit) {
-            commits.push((link.commit, link.subject.clone()));
+        if commits.iter().all(|known| known.id != link.commit) {
+            commits.push(Commit {
+                id: link.commit,
+                subject: link.subject.clone(),
+                is_included: tip.is_some_and(|tip| repo.contains(tip, link.commit)),
+            });
         }
     }
     Ok(commits)

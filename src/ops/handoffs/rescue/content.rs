@@ -1,7 +1,8 @@
 //! What a rescue says, with what is most useful first.
 
 use super::budget::{self, Body, Part, Section};
-use super::code::{Code, agent_of};
+use super::code::{Code, Commit, Found};
+use super::location::agent_of;
 use super::tidy::{BLOCK_LEFT_OUT, Tidier};
 use crate::harness::transcript::{
     Activity, Dated, Failure, Outcome, Request, Session, Step, StepState,
@@ -326,37 +327,38 @@ impl Writer<'_> {
     fn code(&mut self, task: &Task, code: &Code) {
         let branch = code.git.branch.as_deref().unwrap_or("a detached HEAD");
         let branch = clip(&self.tidier.line(branch), 100).into_owned();
-        let position = match code.git.commit {
-            Some(commit) => format!("The work is on {branch}, at {}.", commit.short()),
-            None if code.git.branch.is_some() => format!("The work is on {branch}."),
-            None => "No branch or commit is known.".to_owned(),
-        };
-        let (saved, files) = match (&code.work, task.snapshots.last()) {
-            (Some(work), _) if work.has_files() => (
-                "These files are uncommitted, and in its snapshot:".to_owned(),
-                work.file_names(),
+        let position = match (code.git.commit, code.is_pushed) {
+            (Some(commit), None) => format!("The work is on {branch}, at {}.", commit.short()),
+            (Some(commit), Some(is_pushed)) => format!(
+                "The work is on {branch}, at {}, which is {}pushed.",
+                commit.short(),
+                if is_pushed { "" } else { "not " }
             ),
-            (Some(_), _) => ("Nothing is uncommitted.".to_owned(), Vec::new()),
-            (None, Some(last)) => {
-                let when = last.at.to_minute();
-                let words = format!(
-                    "The agent's worktree was out of reach, and its last snapshot is of {when} UTC."
-                );
-                (words, last.files.clone())
-            }
-            (None, None) => (
-                "The agent's worktree was out of reach, so what it had not pushed is missing."
-                    .to_owned(),
-                Vec::new(),
-            ),
+            (None, _) if code.git.branch.is_some() => format!("The work is on {branch}."),
+            (None, _) => "Where the work stands is not known.".to_owned(),
         };
+        let (state, files) = uncommitted(task, &code.found);
         let files = files.iter().map(|file| self.tidier.line(file)).collect();
-        self.add(CODE, format!("{position} {saved}"), Body::List(files), 4);
-        let commits = code.commits.iter();
-        let commits =
-            commits.map(|(id, subject)| format!("{} {}", id.short(), self.tidier.line(subject)));
-        let commits = commits.collect();
+        self.add(CODE, format!("{position} {state}"), Body::List(files), 4);
+        let commits = code
+            .commits
+            .iter()
+            .map(|commit| self.commit(commit))
+            .collect();
         self.list(CODE, "Its commits, newest first:", commits, 4);
+    }
+
+    fn commit(&mut self, commit: &Commit) -> String {
+        let remark = if commit.is_included {
+            ""
+        } else {
+            " (linked, but not part of this code)"
+        };
+        format!(
+            "{} {}{remark}",
+            commit.id.short(),
+            self.tidier.line(&commit.subject)
+        )
     }
 
     fn other_requests(&mut self, session: &Session) {
@@ -371,14 +373,13 @@ impl Writer<'_> {
 
     fn request_in_a_line(&mut self, request: &Request) -> String {
         let asked = shortened(&self.tidier.line(&request.text));
-        let before = request
-            .follows
-            .as_deref()
-            .and_then(|words| words.lines().last());
-        match before {
-            Some(question) if question.ends_with('?') && budget::length(&asked) < BARE_ANSWER => {
-                let question = self.tidier.line(question);
-                format!("{asked} (to: {})", shortened(&question))
+        match &request.follows {
+            Some(words) if words.ends_with('?') && budget::length(&asked) < BARE_ANSWER => {
+                let words = self.tidier.agents_text(words);
+                let words = self.tidier.line(&words);
+                let start = words.ceil_char_boundary(words.len().saturating_sub(SHORT_REQUEST));
+                let cut = if start > 0 { "…" } else { "" };
+                format!("{asked} (to: {cut}{})", &words[start..])
             }
             _ => asked,
         }
@@ -390,7 +391,8 @@ impl Writer<'_> {
                 "The agent summed up its work{}. What it calls pending may have been done since:",
                 since(session, summary)
             );
-            self.quote_agent(SUMMARY, &lead, &summary.value, 10);
+            let weight = if session.age(summary) < 3 { 10 } else { 4 };
+            self.quote_agent(SUMMARY, &lead, &summary.value, weight);
         }
     }
 
@@ -438,6 +440,14 @@ impl Writer<'_> {
         if !cut.is_empty() {
             lines.push(format!("For lack of room, part of: {}.", listed(cut)));
         }
+        let unlisted = |session: &Session| {
+            session
+                .request_count
+                .saturating_sub(session.later_requests.len() + 1)
+        };
+        if let Some(requests @ 1..) = session.map(unlisted) {
+            lines.push(format!("{} after the first.", count(requests, "request")));
+        }
         if shows(BLOCK_LEFT_OUT) {
             lines.push("The blocks of code and output in the agent's words.".to_owned());
         }
@@ -455,6 +465,39 @@ impl Writer<'_> {
             ));
         }
         lines.iter().map(|line| format!("- {line}\n")).collect()
+    }
+}
+
+/// What is known of the agent's uncommitted work, and its files.
+fn uncommitted(task: &Task, found: &Found) -> (String, Vec<String>) {
+    match (found, task.snapshots.last()) {
+        (Found::Worktree { work, unfinished }, _) => {
+            let halfway = unfinished.map(|command| {
+                format!(
+                    "`{command}` had stopped halfway, and what it had yet to apply is missing. "
+                )
+            });
+            let files = if work.has_files() {
+                "These files are uncommitted, and in its snapshot:"
+            } else {
+                "Nothing is uncommitted."
+            };
+            (halfway.unwrap_or_default() + files, work.file_names())
+        }
+        (Found::Commits(_), _) => (
+            "Its worktree is gone, with whatever was uncommitted there.".to_owned(),
+            Vec::new(),
+        ),
+        (Found::Nothing, Some(last)) => {
+            let when = last.at.to_minute();
+            let words =
+                format!("Its worktree was out of reach. Its last snapshot is of {when} UTC.");
+            (words, last.files.clone())
+        }
+        (Found::Nothing, None) => (
+            "Its worktree was out of reach, so what was not pushed is missing.".to_owned(),
+            Vec::new(),
+        ),
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::code::{self, Code};
 use super::content;
+use super::location;
 use super::request::{RescueTask, TranscriptChoice};
 use super::tidy::Tidier;
 use super::transcript::{self, Transcript};
@@ -49,9 +50,10 @@ pub fn gather(
     if top.is_none() && task.owner.is_some() {
         cx.warn(Warning::WorktreeOutOfReach(task.id));
     }
-    let code = code::save(cx, &task, worktree, path.as_deref())?;
+    let code = code::save(cx, ledger, &task, worktree, path.as_deref())?;
 
     let tops = cx.repo.worktrees().into_iter().map(|found| found.top);
+    let tops = tops.chain(location::removed_worktree(ledger, &task)?);
     let folder = session.and_then(|session| session.folder.as_deref());
     let mut tidier = Tidier::new(tops.collect(), folder, &request.homes, path.as_deref());
     let lacks_transcript = session.is_none() && request.transcript != TranscriptChoice::Without;
@@ -98,7 +100,7 @@ fn find_remains(
 ) -> Result<Remains> {
     let worktree = match &request.worktree {
         Some(path) => Some(snapshot::find_worktree(cx, path)?),
-        None => code::worktree_of(cx, ledger, task)?,
+        None => location::worktree_of(cx, ledger, task)?,
     };
     let transcript = match &request.transcript {
         TranscriptChoice::File(path) => {
@@ -127,7 +129,7 @@ fn find_remains(
     let may_have_moved =
         request.worktree.is_none() && worktree.as_ref().is_some_and(|found| !found.is_linked());
     let moved_to = match &transcript {
-        Some(read) if may_have_moved => code::worktree_edited_in(cx, &read.session),
+        Some(read) if may_have_moved => location::worktree_edited_in(cx, &read.session),
         _ => None,
     };
     Ok(Remains {

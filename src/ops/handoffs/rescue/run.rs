@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::gather::{Gathered, gather};
 use super::request::{Ownership, RescueTask};
 use crate::engine::{Context, Reach, Transaction, Written, fresh};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Action, Handoff, HandoffId, Name, Refusal, Slug, Task};
 use crate::ops::handoffs::send::{self, Sent};
 use crate::warning::Warning;
@@ -82,7 +82,7 @@ fn write(
     let task = tx.ledger.require(&gathered.task.id)?;
     // What was gathered is the work of one owner.
     if task.holder() != gathered.task.holder() {
-        return Err(Refusal::Stale(task.id.into()).into());
+        return Err(Error::ChangedHands(task.id));
     }
     check(tx, &task, request)?;
     if let (Some(same), Ownership::Kept) = (gathered.same_as, request.ownership) {
@@ -117,7 +117,7 @@ fn write(
         one_way: true,
         moves: to.is_some() && task.running_flow().is_none(),
         to,
-        snapshot: match &gathered.code.work {
+        snapshot: match gathered.code.work() {
             Some(work) => work.snapshot_for(tx, &task)?,
             None => task.snapshots.last().cloned(),
         },

@@ -125,7 +125,6 @@ fn top_by_its_name(folder: &Path, tops: &[PathBuf]) -> Option<PathBuf> {
     let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let inside = tops.iter().filter_map(|top| real.strip_prefix(top).ok());
     match inside.map(|inside| inside.components().count()).min() {
-        // A worktree that was inside this one may have been removed.
         Some(depth) => folder.ancestors().nth(depth).map(Path::to_owned),
         None if tops.iter().any(|top| top.starts_with(&real)) => None,
         None => Some(folder.to_owned()),

@@ -2,10 +2,12 @@
 //!
 //! What is taken from it goes to the whole team, so another conversation must not pass for it.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::code::agent_of;
+use super::location::{agent_of, removed_worktree};
 use crate::engine::{Context, timestamp};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
@@ -53,8 +55,8 @@ fn remembered(cx: &Context, agent: &Actor) -> Option<PathBuf> {
     Some(path.into())
 }
 
-/// The newest transcript that is known to be the owner's or, failing that, the one that began in
-/// the owner's worktree and is nobody else's.
+/// The newest transcript that is known to be the owner's or, failing that, one that began in the
+/// owner's worktree and is nobody else's.
 pub(super) fn find(
     cx: &Context,
     ledger: &Ledger<'_>,
@@ -62,101 +64,135 @@ pub(super) fn find(
     worktree: Option<&Worktree>,
     homes: &Homes,
 ) -> Result<Option<Transcript>> {
-    let agent = agent_of(task);
     let began = task.owner.as_ref().map_or(task.created, |claim| claim.at);
-    let tops = Vec::from_iter(cx.repo.worktrees().into_iter().map(|found| found.top));
-    let all = transcript::written_since(homes, &tops, system_time(began.before(LATEST_RECORDING)));
-
-    let mut own = Vec::from_iter(agent.and_then(|agent| remembered(cx, agent)));
-    let mut unowned = Vec::new();
-    for found in all {
-        let bound = found.session.map(|key| ledger.find(&SessionKey(key)));
-        match bound.transpose()?.flatten() {
-            Some(id) if agent.is_some_and(|agent| agent.id == id) => own.push(found.path),
-            None if could_be_owners(cx, ledger, task, worktree, &found)? => unowned.push(found),
-            _ => {}
-        }
-    }
-    own.retain(|path| path.is_file());
-    own.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
-    own.dedup();
-    if let Some(found) = newest_at_work(own.iter().rev())? {
+    let search = Search {
+        cx,
+        ledger,
+        task,
+        worktree,
+        removed: removed_worktree(ledger, task)?,
+    };
+    let (own, unowned) = search.candidates(homes, began.before(LATEST_RECORDING))?;
+    if let Some((_, found)) = search.best_of(own)? {
         return Ok(Some(found));
     }
 
-    let (since_claim, earlier): (Vec<_>, Vec<_>) = unowned
-        .into_iter()
-        .partition(|found| timestamp(found.written).after(LAG) >= began);
+    let has_run_since = |found: &Found| timestamp(found.written).after(LAG) >= began;
+    let (later, earlier): (Vec<_>, Vec<_>) = unowned.into_iter().partition(has_run_since);
     let paths = |all: Vec<Found>| Vec::from_iter(all.into_iter().map(|found| found.path));
-    match (paths(since_claim), worktree) {
-        (none, Some(worktree)) if none.is_empty() => {
-            with_uncommitted_edit(&paths(earlier), worktree)
-        }
-        // Only a worktree that was made for the task says what its sessions are about.
-        (several, Some(worktree)) if several.len() > 1 && !worktree.is_linked() => {
-            Err(Error::SeveralTranscripts(several))
-        }
-        (paths, _) => newest_at_work(paths.iter()),
+    // Only a worktree that was made for the task says what its sessions are about.
+    if later.len() > 1 && worktree.is_some_and(|worktree| !worktree.is_linked()) {
+        return Err(Error::SeveralTranscripts(paths(later)));
     }
-}
-
-fn could_be_owners(
-    cx: &Context,
-    ledger: &Ledger<'_>,
-    task: &Task,
-    worktree: Option<&Worktree>,
-    found: &Found,
-) -> Result<bool> {
-    let folder = found.folder.as_deref();
-    let began_in = folder.and_then(|folder| cx.repo.worktree_holding(folder));
-    let is_there = began_in
-        .zip(worktree)
-        .is_some_and(|(one, other)| one.top == other.top);
-    let harness = task
-        .owner
-        .as_ref()
-        .and_then(|claim| claim.harness.as_deref());
-    let is_of_its_harness = harness.is_none_or(|name| name == found.harness.name());
-    let own_key = cx.caller.session.map(|session| session.key);
-    let is_rescuers = own_key.is_some()
-        && found.session == own_key
-        && cx.me(ledger)?.is_none_or(|me| agent_of(task) != Some(&me));
-    Ok(is_there && is_of_its_harness && !found.is_subagents && !is_rescuers)
-}
-
-/// The first session that has edited or run something, or else the first in which anything was
-/// said. A mere chat may be about anything.
-fn newest_at_work<'p>(paths: impl Iterator<Item = &'p PathBuf>) -> Result<Option<Transcript>> {
-    let mut chat = None;
-    for path in paths.take(MOST_READ) {
-        let transcript = Transcript::read(path)?;
-        if transcript.session.has_acted() {
-            return Ok(Some(transcript));
-        }
-        if chat.is_none() && !transcript.session.is_empty() {
-            chat = Some(transcript);
-        }
-    }
-    Ok(chat)
-}
-
-/// A session that ended before the task was recorded is the task's only if it left the work that is
-/// there.
-fn with_uncommitted_edit(paths: &[PathBuf], worktree: &Worktree) -> Result<Option<Transcript>> {
-    let changes = worktree.status()?.changes;
-    let is_uncommitted = |file: &String| {
-        let file = worktree.top.join(file);
-        changes
-            .iter()
-            .any(|change| file == worktree.top.join(&change.path))
+    let best = match search.best_of(paths(later))? {
+        Some(best) => Some(best),
+        None => search
+            .best_of(paths(earlier))?
+            .filter(|(tie, _)| *tie == Tie::LeftTheWork),
     };
-    for path in paths.iter().take(MOST_READ) {
-        let transcript = Transcript::read(path)?;
-        if transcript.session.files.iter().any(is_uncommitted) {
-            return Ok(Some(transcript));
+    Ok(best.map(|(_, found)| found))
+}
+
+/// How much says that a session was about the task, from least to most.
+#[derive(PartialEq, PartialOrd)]
+enum Tie {
+    OnlyTalked,
+    Acted,
+    /// It edited a file that is still uncommitted.
+    LeftTheWork,
+}
+
+struct Search<'a> {
+    cx: &'a Context,
+    ledger: &'a Ledger<'a>,
+    task: &'a Task,
+    worktree: Option<&'a Worktree>,
+    removed: Option<PathBuf>,
+}
+
+impl Search<'_> {
+    /// The transcripts that are the agent's own, and those that could be, each newest first.
+    fn candidates(&self, homes: &Homes, since: Timestamp) -> Result<(Vec<PathBuf>, Vec<Found>)> {
+        let agent = agent_of(self.task);
+        let tops = self.cx.repo.worktrees().into_iter().map(|found| found.top);
+        let tops = Vec::from_iter(tops.chain(self.removed.clone()));
+        let mut own = Vec::from_iter(agent.and_then(|agent| remembered(self.cx, agent)));
+        let mut unowned = Vec::new();
+        for found in transcript::written_since(homes, &tops, system_time(since)) {
+            let bound = found.session.map(|key| self.ledger.find(&SessionKey(key)));
+            match (bound.transpose()?.flatten(), agent) {
+                (Some(id), Some(agent)) if id == agent.id => own.push(found.path),
+                (Some(_), Some(_)) => {}
+                _ if self.could_be_owners(&found)? => unowned.push(found),
+                _ => {}
+            }
         }
+        own.retain(|path| path.is_file());
+        own.sort_by_cached_key(|path| {
+            Reverse(path.metadata().and_then(|file| file.modified()).ok())
+        });
+        own.dedup();
+        Ok((own, unowned))
     }
-    Ok(None)
+
+    fn could_be_owners(&self, found: &Found) -> Result<bool> {
+        let Self { cx, task, .. } = self;
+        let is_there = match (&found.folder, self.worktree, &self.removed) {
+            (Some(folder), Some(worktree), _) => {
+                let began_in = cx.repo.worktree_holding(folder);
+                began_in.is_some_and(|began_in| began_in.top == worktree.top)
+            }
+            (Some(folder), None, Some(removed)) => folder.starts_with(removed),
+            _ => false,
+        };
+        let harness = task
+            .owner
+            .as_ref()
+            .and_then(|claim| claim.harness.as_deref());
+        let is_of_its_harness = harness.is_none_or(|name| name == found.harness.name());
+        let own_key = cx.caller.session.map(|session| session.key);
+        let is_rescuers = own_key.is_some()
+            && found.session == own_key
+            && cx
+                .me(self.ledger)?
+                .is_none_or(|me| agent_of(task) != Some(&me));
+        Ok(is_there && is_of_its_harness && !found.is_subagents && !is_rescuers)
+    }
+
+    /// The first of those with the closest tie to the task.
+    fn best_of(&self, paths: Vec<PathBuf>) -> Result<Option<(Tie, Transcript)>> {
+        let mut uncommitted = HashSet::new();
+        if let Some(worktree) = self.worktree
+            && !paths.is_empty()
+        {
+            let changes = worktree.status()?.changes;
+            uncommitted.extend(changes.iter().map(|change| worktree.top.join(&change.path)));
+        }
+        let top = self
+            .worktree
+            .map_or(Path::new(""), |worktree| &worktree.top);
+        let mut best: Option<(Tie, Transcript)> = None;
+        for path in paths.iter().take(MOST_READ) {
+            let transcript = Transcript::read(path)?;
+            let session = &transcript.session;
+            if session
+                .files
+                .iter()
+                .any(|file| uncommitted.contains(&top.join(file)))
+            {
+                return Ok(Some((Tie::LeftTheWork, transcript)));
+            }
+            let tie = if session.has_acted() {
+                Tie::Acted
+            } else {
+                Tie::OnlyTalked
+            };
+            if !session.is_empty() && best.as_ref().is_none_or(|(known, _)| tie > *known) {
+                best = Some((tie, transcript));
+            }
+        }
+        Ok(best)
+    }
 }
 
 fn system_time(time: Timestamp) -> SystemTime {
