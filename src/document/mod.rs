@@ -12,6 +12,7 @@ mod freeform;
 mod line;
 mod line_index;
 pub mod links;
+mod marker;
 pub mod message;
 pub mod page;
 mod plan;
