@@ -7,7 +7,7 @@ use pulldown_cmark::HeadingLevel;
 use super::line_index::LineIndex;
 use super::marker::{self, Marker, Rank};
 use crate::model::template::{FieldRule, Template};
-use crate::model::text::{listed, slug};
+use crate::model::text::{is_among, listed, slug};
 use crate::model::{Field, Name, Refusal, Text, Title, field, limits};
 
 /// A handoff's fields before they are checked.
@@ -19,6 +19,8 @@ pub struct MessageDraft {
     /// The line on which each field's text begins, if it came from a file.
     lines: Vec<Option<usize>>,
     repeated: Vec<String>,
+    /// By field, the sender's labels that say what not to do, where the template's does not.
+    negations: HashMap<String, String>,
 }
 
 /// The part of a message that becomes one field.
@@ -113,6 +115,7 @@ impl<'a> Outline<'a> {
                 &format!("{value}\n{}", strip_layout(source)),
                 Some(line),
             )?;
+            draft.note_label(label, marker.label_and_value().0);
         }
         draft.intro = self.text[..start_of(0)].parse::<Text>()?.filled();
         draft.title = draft.intro.as_deref().and_then(title_in);
@@ -194,6 +197,12 @@ fn is_about_handoff(text: &str) -> bool {
     slug(text).starts_with("hando")
 }
 
+fn is_negative(label: &str) -> bool {
+    const WORDS: &str = "avoid don dont donts never no non not";
+    let label = slug(label);
+    label.contains("out-of") || label.split('-').any(|word| is_among(WORDS, word))
+}
+
 /// A field's text without the indentation and the closing rule that belong to the layout.
 fn strip_layout(source: &str) -> String {
     let source = source.trim_end();
@@ -218,7 +227,9 @@ fn strip_layout(source: &str) -> String {
 impl MessageDraft {
     /// Sets a field, which `label` may spell in any way that `template` knows.
     pub fn set(&mut self, template: &Template, label: &str, text: &str) -> Result<(), Refusal> {
-        let label = template.rule(label).map_or(label, |rule| &rule.label);
+        let own = label;
+        let label = template.rule(own).map_or(own, |rule| &rule.label);
+        self.note_label(label, own);
         if let Some(at) = self
             .fields
             .iter()
@@ -253,6 +264,25 @@ impl MessageDraft {
                 }
             }
             self.fields[at].text = rest.join("\n").parse()?;
+        }
+        Ok(())
+    }
+
+    fn note_label(&mut self, label: &str, own: &str) {
+        if is_negative(own) && !is_negative(label) {
+            self.negations.insert(slug(label), own.to_owned());
+        } else {
+            self.negations.remove(&slug(label));
+        }
+    }
+
+    /// Puts a label such as "Out of scope" above its text, which under "Constraints" alone would
+    /// say the opposite. This comes after the checks, to which that line would pass for content.
+    pub fn restore_negations(&mut self) -> Result<(), Refusal> {
+        for field in &mut self.fields {
+            if let Some(own) = self.negations.remove(&*field.name) {
+                field.text = format!("{own}:\n{}", field.text).parse()?;
+            }
         }
         Ok(())
     }

@@ -17,10 +17,16 @@ pub fn recognise<'t>(templates: &'t [Template], labels: &[&str]) -> Option<&'t T
     let fits = with_fields.map(|template| (template, Fit::of(template, labels)));
     let (best, fit) = fits.min_by_key(|(_, fit)| (Reverse(fit.known), fit.missing()))?;
 
+    let as_usual = Fit::of(&with_lookalikes(usual, labels), labels);
+    // Nobody gives a field such as Intent, with its fixed values, unless they know the template.
+    let knows_it = given(best, labels)
+        .iter()
+        .any(|rule| !rule.values.is_empty());
+    let is_whole_only_as_usual = fit.missing() > 0 && as_usual.missing() == 0 && !knows_it;
     let is_nearly_complete = fit.missing() * 4 <= fit.required;
-    let known_to_usual = Fit::of(&with_lookalikes(usual, labels), labels).known;
     let has_nothing_else = labels.iter().all(|label| best.rule(label).is_some());
-    let is_meant = is_nearly_complete || (has_nothing_else && fit.known > known_to_usual);
+    let is_meant = !is_whole_only_as_usual
+        && (is_nearly_complete || (has_nothing_else && fit.known > as_usual.known));
     Some(if fit.known > 0 && is_meant {
         best
     } else {
@@ -127,6 +133,7 @@ mod tests {
             "Goal, Current State",
             "Task, Status, Context, Blockers, Decisions",
             "What was done, Context, Next steps",
+            "Goal, State, Out of scope, Done when, Open questions",
             "Document",
         ] {
             assert_eq!(recognised(labels), "brief", "{labels}");

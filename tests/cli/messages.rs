@@ -150,3 +150,20 @@ fn effort_that_cannot_be_read_draws_a_warning() {
     let read = repo.ok("validate ../m.md --field 'effort=12000 tokens'");
     has(&read["warnings"], "is not counted: write lines such as");
 }
+
+#[test]
+fn a_heading_that_says_what_not_to_do_stays_with_its_text() {
+    let rest = "## Goal\nAdd retries.\n## State\nBegun\n## Done when\n3 pass\n";
+    for heading in ["Out of scope", "Don't touch", "Don’ts", "Non-goals"] {
+        let repo = with_message(&format!("{rest}## {heading}\n- Billing\n"));
+        assert_eq!(
+            repo.ok("send --to bo --file ../m.md --as ann")["handoff"]["fields"]["constraints"],
+            format!("{heading}:\n- Billing")
+        );
+    }
+    with_message(&format!("{rest}## Out of scope\nTBD\n")).refuses(
+        4,
+        "validate ../m.md",
+        "placeholder",
+    );
+}

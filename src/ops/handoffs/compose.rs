@@ -117,6 +117,7 @@ impl Composed {
             }
             .into());
         }
+        self.draft.restore_negations()?;
         self.referenced = lint.referenced;
         self.warnings = lint.warnings;
         Ok(())
