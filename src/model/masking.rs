@@ -132,6 +132,9 @@ fn suspect_in<'t>(word: &'t str, before: &[&str]) -> Option<&'t str> {
         is_cue && (value.len() >= 12 || word.to_lowercase().starts_with("pass"))
     };
     let value = word.trim_matches(|c| "'\"`().,;".contains(c));
+    if previous.ends_with(':') && is_secret_name(bare(previous)) && is_made_up(value) {
+        return Some(value);
+    }
     let mut near = before.iter().rev().take(CUE_REACH);
     if !value.contains(['=', ':']) && is_made_up(value) && near.any(|word| is_cue(bare(word))) {
         return Some(value);
@@ -203,6 +206,7 @@ mod tests {
             ("deploy --api-key {} --fast", "sesame"),
             ("curl -u ann:{} localhost", "hunter2"),
             ("sshpass -p '{}' ssh host", "Tr0ub4dor&3x"),
+            ("curl -H \"X-Api-Key: {}\" host", "k3yAbc991x"),
             ("redis-cli -a {} ping", "S3cr3tRedisPw9"),
             ("echo {} | sudo -S make install", "sesame"),
             (

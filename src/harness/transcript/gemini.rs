@@ -19,6 +19,8 @@ const DEEPEST_PROJECT: usize = 30;
 pub struct Records {
     /// The entries of each message that is held, by its id.
     held: IndexMap<String, Held>,
+    /// The message with a request that was taken back unanswered. It stands until the next one.
+    unanswered: Option<String>,
     /// The digest of the project's folder, which is all that is recorded of it, until an edit has
     /// shown which folder that is.
     pub project: Option<Digest>,
@@ -68,6 +70,13 @@ impl Records {
             self.project = None;
             out.hear(Entry::Folder(folder));
         }
+        if entries
+            .iter()
+            .any(|entry| matches!(entry, Entry::Request(_)))
+            && let Some(given_up) = self.unanswered.take()
+        {
+            self.held.shift_remove(&given_up);
+        }
         let bytes = id.len() + entries.iter().map(Entry::bytes).sum::<usize>();
         self.held.insert(id, Held { entries, bytes });
         while self.is_full()
@@ -101,10 +110,11 @@ impl Records {
         let position = self.held.get_index_of(id).unwrap_or(0);
         let taken_back = self.held.split_off(position);
         // Gemini CLI takes a request back by itself when the model does not answer it.
-        if let Some((_, only)) = taken_back.first()
+        if let Some((id, only)) = taken_back.first()
             && taken_back.len() == 1
             && matches!(only.entries[..], [Entry::Record(..), Entry::Request(_)])
         {
+            self.unanswered = Some(id.clone());
             self.held.extend(taken_back);
         } else {
             let entries = taken_back.into_values().flat_map(|held| held.entries);

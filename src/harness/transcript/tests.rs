@@ -325,9 +325,11 @@ fn a_later_record_of_gemini_replaces_or_takes_back_an_earlier() {
 }
 
 #[test]
-fn a_request_that_gemini_never_answered_outlasts_its_rewind() {
-    let session = read(&[gemini("1", "user", "Retry"), json!({ "$rewindTo": "1" })]);
-    assert_eq!(requests(&session), ["Retry"]);
+fn a_request_that_gemini_never_answered_outlasts_its_rewind_until_the_next() {
+    let mut rows = vec![gemini("1", "user", "Retry"), json!({ "$rewindTo": "1" })];
+    assert_eq!(requests(&read(&rows)), ["Retry"]);
+    rows.push(gemini("2", "user", "Resend"));
+    assert_eq!(requests(&read(&rows)), ["Resend"]);
 }
 
 #[test]
