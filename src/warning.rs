@@ -195,6 +195,11 @@ pub enum Warning {
     RescueRepeated(HandoffId),
     #[error("the worktree of {0} is not in this clone, so its uncommitted work is not saved now")]
     WorktreeOutOfReach(TaskId),
+    #[error(
+        "{} may have gone on from {task} to other work, so its uncommitted files are not saved now",
+        .path.display()
+    )]
+    WorktreeGoneOn { task: TaskId, path: PathBuf },
     #[error("left in the worktree, since {task} has reserved them there: {}", few_of(.paths))]
     LeftToNeighbour { task: TaskId, paths: Vec<String> },
     #[error("the rescue of {task} was not saved: {cause}")]

@@ -1,6 +1,7 @@
 //! Reading a ref's log, and taking entries out of it.
 
-use super::{ObjectId, Repo, Result};
+use super::{ObjectId, Repo, Result, Worktree};
+use crate::model::CommitId;
 
 impl Repo {
     /// The values that the ref has held, newest first. It works on a ref too damaged for
@@ -63,5 +64,16 @@ impl Repo {
                 .check()?;
         }
         Ok(())
+    }
+}
+
+impl Worktree {
+    /// The commits at which HEAD has stood here, as far as its reflog goes back, newest first.
+    pub fn heads(&self) -> Vec<CommitId> {
+        let listing = self
+            .git(["rev-list", "--walk-reflogs", "HEAD", "--"])
+            .text();
+        let lines = listing.unwrap_or_default();
+        lines.lines().filter_map(|id| id.parse().ok()).collect()
     }
 }

@@ -17,6 +17,12 @@ fn in_claude(repo: &Repo, session: &str) -> Repo {
     repo.env("CLAUDE_CODE_SESSION_ID", session)
 }
 
+fn hours_from_now(hours: i64) -> String {
+    let time = time::OffsetDateTime::now_utc() + time::Duration::hours(hours);
+    time.format(&time::format_description::well_known::Rfc3339)
+        .unwrap()
+}
+
 fn said(result: &Value) -> String {
     result["handoff"]["fields"].to_string()
 }
@@ -335,11 +341,7 @@ fn a_transcript_that_lies_in_the_worktree_stays_out_of_the_snapshot() {
 fn a_session_from_before_the_task_is_read_only_if_it_left_the_uncommitted_work() {
     let repo = Repo::new();
     keep_as_claude(&repo, "s1", "Asked last night");
-    let morning = time::OffsetDateTime::now_utc() + time::Duration::hours(9);
-    let morning = morning
-        .format(&time::format_description::well_known::Rfc3339)
-        .unwrap();
-    let repo = repo.env("HANDOFF_NOW", &morning);
+    let repo = repo.env("HANDOFF_NOW", &hours_from_now(9));
     repo.ok("add Retry --alias t");
     assert_eq!(repo.ok("rescue t --dry-run")["transcript"], Value::Null);
     repo.write("worker.rs", "// half\n");
@@ -439,4 +441,65 @@ fn a_rescue_says_when_newer_work_has_been_saved() {
     tree.write("more.rs", "// more\n");
     tree.ok("release t --wip --as ann");
     has(&repo.text("claim t --as bo"), "newer work has been saved");
+}
+
+#[test]
+fn a_second_rescue_goes_to_the_receiver_of_the_first() {
+    let [a, b, _] = Repo::team();
+    at_work(&a);
+    b.ok(&format!("rescue t --to bo {FORCE}"));
+    for rescuer in ["cy", "bo"] {
+        assert_eq!(
+            a.ok(&format!("rescue t --as {rescuer}"))["handoff"]["to"],
+            "bo"
+        );
+    }
+    b.ok("accept t --checkout --as bo");
+    assert_eq!(b.read("worker.rs"), "// half\n");
+}
+
+#[test]
+fn a_rescue_from_afar_does_not_hide_a_worktree_whose_agent_switched_branch_or_had_a_neighbour() {
+    for change in [
+        "git switch -c feature",
+        "git switch --detach",
+        "git handoff add Other --path src --claim --as cy",
+    ] {
+        let [a, b, _] = Repo::team();
+        at_work(&a).sh(change);
+        let later = b.env("HANDOFF_NOW", &hours_from_now(1));
+        later.ok(&format!("rescue t {FORCE}"));
+        let files = a.ok("rescue t")["handoff"]["snapshot"]["files"].take();
+        assert_eq!(files, json!(["worker.rs"]), "{change}");
+    }
+}
+
+#[test]
+fn a_worktree_that_has_left_the_tasks_commits_is_named_and_those_travel_instead() {
+    for first in ["true", "git switch -c feature"] {
+        let repo = Repo::new();
+        let tree = at_work(&repo);
+        tree.sh(first);
+        let commit = tree.commit("worker.rs", "// whole\n", "Write the worker");
+        repo.ok(&format!("link t {commit}"));
+        tree.sh("git switch -c other main; touch diary");
+        keep_as_claude(&tree, "s2", "About my salary");
+        let rescued = repo.ok(&format!("rescue t {FORCE}"));
+        has(&rescued["warnings"], "--worktree");
+        assert_eq!(rescued["handoff"]["snapshot"]["base"], commit);
+        assert!(!repo.holds("salary") && !repo.holds("diary"));
+        let named = tree.ok("rescue t --worktree .");
+        assert_eq!(named["handoff"]["snapshot"]["files"], json!(["diary"]));
+    }
+}
+
+#[test]
+fn a_session_that_edited_only_a_neighbours_files_is_not_the_owners() {
+    let repo = Repo::new();
+    let tree = at_work(&repo);
+    tree.ok("add Other --path worker.rs --claim --as bo");
+    keep_as_claude(&tree, "s1", "Asked of bo");
+    assert_eq!(repo.ok("rescue t --keep-owner")["transcript"], Value::Null);
+    keep_as_claude(&tree, "s2", "Asked of someone");
+    repo.refuses(2, &format!("rescue t {FORCE}"), "s2.jsonl");
 }

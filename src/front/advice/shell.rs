@@ -193,6 +193,10 @@ impl Adviser for ShellAdviser {
                 "if it still exists, {} in its clone",
                 run(format!("rescue {task}"))
             )),
+            Warning::WorktreeGoneOn { task, .. } => Some(format!(
+                "if they are the task's, {} there",
+                run(format!("rescue {task} --worktree ."))
+            )),
             Warning::RoleStays { task, name } => Some(format!(
                 "the next agent runs `git handoff claim {task} --checkout --as {}`",
                 shlex::try_quote(name).unwrap_or_default()

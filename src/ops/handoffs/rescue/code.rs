@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::location::site_of_task;
+use super::location::{has_reserved, last_unmerged_commit, neighbours, site_of_task};
 use crate::engine::{Context, place_of};
 use crate::error::Result;
-use crate::git::{Status, Worktree};
+use crate::git::{Change, Status, Worktree};
 use crate::model::{Branch, CommitId, GitState, Handoff, Task};
 use crate::ops::handoffs::compose::git_state;
 use crate::ops::workspace::capture::{Work, capture_changes, capture_commit};
@@ -30,7 +30,7 @@ pub enum Found {
         /// The git command that had stopped halfway there.
         unfinished: Option<&'static str>,
     },
-    /// The worktree is gone.
+    /// The worktree is gone, or has gone on to other work.
     Commits(Work),
     Nothing,
 }
@@ -113,25 +113,9 @@ fn leave_others_paths(
     task: &Task,
     status: &mut Status,
 ) -> Result<()> {
-    let Some(site) = site_of_task(task) else {
-        return Ok(());
-    };
-    let mut neighbours = ledger.whereabouts()?;
-    neighbours.retain(|other| {
-        let is_anothers = |(owner, _): &_| task.holder() != Some(owner);
-        other.owners_worktree == Some(site.worktree)
-            && other.worker.as_ref().is_some_and(is_anothers)
-    });
-    for other in ledger.find_all(neighbours.iter().map(|other| other.id))? {
-        let is_reserved = |path: &str| {
-            other
-                .paths
-                .iter()
-                .any(|held| held.covers(path, cx.repo.case()))
-        };
-        let left = status
-            .changes
-            .extract_if(.., |change| is_reserved(&change.path));
+    for other in neighbours(ledger, task)? {
+        let is_reserved = |change: &mut Change| has_reserved(cx, &other, &change.path);
+        let left = status.changes.extract_if(.., is_reserved);
         let paths = Vec::from_iter(left.map(|change| change.path));
         if !paths.is_empty() {
             cx.warn(Warning::LeftToNeighbour {
@@ -151,11 +135,10 @@ fn commit_left_here(cx: &Context, task: &Task) -> Option<(Option<Branch>, Commit
         Some(branch) if cx.repo.has_committed_on(&branch) => {
             (Some(branch.clone()), cx.repo.local_branch(&branch)?)
         }
-        Some(_) => return None,
-        None => {
-            let last = task.commits.last()?.commit;
-            let is_stranded = cx.repo.has_commit(last).ok()? && cx.repo.is_left_behind(last);
-            (None, is_stranded.then_some(last)?)
+        _ => {
+            let last = last_unmerged_commit(cx, task)?;
+            let is_only_here = !cx.repo.unpushed(last).is_empty();
+            (None, is_only_here.then_some(last)?)
         }
     };
     let mut bases = task.snapshots.iter().filter_map(|saved| saved.base);

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use super::code::{self, Code};
 use super::content;
-use super::location;
+use super::location::{self, Location};
 use super::request::{RescueTask, TranscriptChoice};
 use super::tidy::Tidier;
 use super::transcript::{self, Transcript};
 use crate::engine::Context;
 use crate::error::{Error, Result};
 use crate::git::Worktree;
-use crate::model::{Field, Handoff, HandoffId, HandoffState, Task, Title};
+use crate::model::{Actor, Field, Handoff, HandoffId, HandoffState, Task, Title};
 use crate::ops::workspace::snapshot;
 use crate::store::Ledger;
 use crate::warning::Warning;
@@ -23,6 +23,8 @@ pub struct Gathered {
     pub fields: Vec<Field>,
     /// The rescue that waits with just this text and this code.
     pub same_as: Option<HandoffId>,
+    /// Who has yet to answer the rescue that this one replaces.
+    pub addressee: Option<Actor>,
     pub transcript: Option<PathBuf>,
     pub worktree: Option<PathBuf>,
 }
@@ -47,9 +49,6 @@ pub fn gather(
     let top = worktree.as_ref().map(|found| found.top.clone());
     let path = transcript.as_ref().map(|read| read.path.clone());
     let session = transcript.as_ref().map(|read| &read.session);
-    if top.is_none() && task.owner.is_some() {
-        cx.warn(Warning::WorktreeOutOfReach(task.id));
-    }
     let code = code::save(cx, ledger, &task, worktree, path.as_deref())?;
 
     let tops = cx.repo.worktrees().into_iter().map(|found| found.top);
@@ -73,7 +72,11 @@ pub fn gather(
     let is_the_same = |earlier: &Handoff| {
         earlier.is_waiting_rescue() && earlier.fields == fields && code.is_saved_in(cx, earlier)
     };
+    let unanswered = earlier
+        .as_ref()
+        .filter(|earlier| earlier.state == HandoffState::Sent);
     Ok(Gathered {
+        addressee: unanswered.and_then(|earlier| earlier.to.clone()),
         title: Title::clipped(&tidier.line(&task.title)).unwrap_or(task.title.clone()),
         same_as: earlier.filter(is_the_same).map(|earlier| earlier.id),
         task,
@@ -98,9 +101,29 @@ fn find_remains(
     request: &RescueTask,
     earlier: Option<&Handoff>,
 ) -> Result<Remains> {
-    let worktree = match &request.worktree {
-        Some(path) => Some(snapshot::find_worktree(cx, path)?),
-        None => location::worktree_of(cx, ledger, task)?,
+    let location = match &request.worktree {
+        Some(path) => Location::Intact(snapshot::find_worktree(cx, path)?),
+        None => location::locate(cx, ledger, task, earlier)?,
+    };
+    // An agent that has given the task up may have gone on to other work.
+    let is_agent_at_it = match &location {
+        Location::Intact(_) => true,
+        Location::GoneOn(_) => false,
+        Location::OutOfReach => task.owner.is_some(),
+    };
+    let worktree = match location {
+        Location::Intact(worktree) => Some(worktree),
+        Location::GoneOn(path) => {
+            cx.warn(Warning::WorktreeGoneOn {
+                task: task.id,
+                path,
+            });
+            None
+        }
+        Location::OutOfReach => {
+            cx.warn_all(is_agent_at_it.then_some(Warning::WorktreeOutOfReach(task.id)));
+            None
+        }
     };
     let transcript = match &request.transcript {
         TranscriptChoice::File(path) => {
@@ -116,12 +139,10 @@ fn find_remains(
             let has_better = earlier.is_some_and(content::has_conversation);
             read.filter(|read| read.session.has_acted() || !(has_better || read.session.is_empty()))
         }
-        // An agent that has given the task up may have gone on to other work.
-        TranscriptChoice::Find if task.owner.is_none() && worktree.is_none() => None,
-        TranscriptChoice::Find => {
+        TranscriptChoice::Find if is_agent_at_it => {
             transcript::find(cx, ledger, task, worktree.as_ref(), &request.homes)?
         }
-        TranscriptChoice::Without => None,
+        TranscriptChoice::Find | TranscriptChoice::Without => None,
     };
 
     // An agent may claim a task, make a worktree for it, and stop before it has written to the

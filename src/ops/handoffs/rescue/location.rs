@@ -6,7 +6,7 @@ use crate::engine::{Context, place_of, site_of};
 use crate::error::Result;
 use crate::git::Worktree;
 use crate::harness::transcript::Session;
-use crate::model::{Actor, Site, Task};
+use crate::model::{Actor, CommitId, Handoff, Site, Task};
 use crate::ops::workspace::{overlap, snapshot};
 use crate::store::Ledger;
 
@@ -22,44 +22,135 @@ pub fn site_of_task(task: &Task) -> Option<&Site> {
     }
 }
 
-/// The worktree in which the task is worked on or last was, by what the ledger says.
-pub fn worktree_of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Option<Worktree>> {
-    if let Some(found) = overlap::worktree_of(ledger, task.id)? {
-        return Ok(Some(found));
+/// What has become of the worktree in which a task is worked on, or last was.
+pub enum Location {
+    Intact(Worktree),
+    /// What it holds now may be other work.
+    GoneOn(PathBuf),
+    OutOfReach,
+}
+
+/// `earlier` is a rescue from which nobody has gone on.
+pub fn locate(
+    cx: &Context,
+    ledger: &Ledger<'_>,
+    task: &Task,
+    earlier: Option<&Handoff>,
+) -> Result<Location> {
+    let (worktree, has_other_work) = match overlap::worktree_of(ledger, task.id)? {
+        Some(worktree) => (worktree, false),
+        None => match last_worktree(cx, ledger, task)? {
+            Some(worktree) => {
+                let has_other_work = has_other_work(cx, ledger, task, &worktree, earlier)?;
+                (worktree, has_other_work)
+            }
+            None => return Ok(Location::OutOfReach),
+        },
+    };
+    if has_other_work || has_left_its_commits(cx, task, &worktree) {
+        return Ok(Location::GoneOn(worktree.top));
     }
-    let (worktree, branch) = match (site_of_task(task), agent_of(task)) {
+    Ok(Location::Intact(worktree))
+}
+
+fn last_worktree(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Option<Worktree>> {
+    let worktree = match (site_of_task(task), agent_of(task)) {
         (Some(site), _) => {
             let mut all = cx.repo.worktrees().into_iter();
-            let found = all.find(|worktree| site_of(worktree) == site.worktree);
-            (found, site.branch.as_ref())
+            all.find(|worktree| site_of(worktree) == site.worktree)
         }
         (None, Some(agent)) => {
             let place = ledger.find(&agent.id)?.and_then(|agent| agent.place);
-            let found = place.and_then(|place| snapshot::worktree_of(&cx.repo, &place));
-            (found, task.former_branch.as_ref())
+            place.and_then(|place| snapshot::worktree_of(&cx.repo, &place))
         }
         // Nobody has said that they work on it, so the caller must have gone to where someone did.
-        (None, None) if task.snapshots.is_empty() => return Ok(cx.repo.worktree().ok()),
-        (None, None) => return Ok(None),
+        (None, None) if task.snapshots.is_empty() => cx.repo.worktree().ok(),
+        (None, None) => None,
     };
-    let Some(worktree) = worktree.filter(|worktree| worktree.top.is_dir()) else {
-        return Ok(None);
-    };
-    let status = worktree.status()?;
-    let branch = branch.cloned().or(cx.repo.main_branch());
-    let is_on_its_branch = status.head.is_none() || status.branch == branch;
-    let has_moved_on = task.owner.is_none() && has_other_work(ledger, task, &worktree)?;
-    Ok((is_on_its_branch && !has_moved_on).then_some(worktree))
+    Ok(worktree.filter(|worktree| worktree.top.is_dir()))
 }
 
-/// Whether what a worktree holds may have come since a task was given up there. Anything may go on
-/// in the first one, so what was saved from that stands.
-fn has_other_work(ledger: &Ledger<'_>, task: &Task, worktree: &Worktree) -> Result<bool> {
+/// Whether what a worktree holds may have come since the task was worked on there.
+fn has_other_work(
+    cx: &Context,
+    ledger: &Ledger<'_>,
+    task: &Task,
+    worktree: &Worktree,
+    earlier: Option<&Handoff>,
+) -> Result<bool> {
+    let branch = match (site_of_task(task), agent_of(task)) {
+        (Some(site), _) => site.branch.clone(),
+        (None, Some(_)) => task.former_branch.clone(),
+        (None, None) => return Ok(false),
+    };
+    let status = worktree.status()?;
+    let has_switched = status.head.is_some() && status.branch != branch.or(cx.repo.main_branch());
+    if task.owner.is_some() || (has_switched && task.branch.is_some()) {
+        return Ok(has_switched);
+    }
+
     let site = Some(site_of(worktree));
-    let mut others = ledger.whereabouts()?.into_iter();
-    let has_another_task =
-        others.any(|other| other.worker.is_some() && other.owners_worktree == site);
-    Ok(has_another_task || (!worktree.is_linked() && !task.snapshots.is_empty()))
+    let mut others = ledger.whereabouts()?;
+    others.retain(|other| other.owners_worktree == site);
+    let mut claimed = others
+        .iter()
+        .filter_map(|other| Some(other.worker.as_ref()?.1));
+    // An agent from whom the task was taken in another clone has put nothing away.
+    let is_from_afar =
+        |rescue: &&Handoff| rescue.of_claim.is_some() && rescue.git.worktree.is_none();
+    if let Some(rescue) = earlier.filter(is_from_afar) {
+        return Ok(claimed.any(|since| has_switched || since >= rescue.sent));
+    }
+    // Anything may go on in the first worktree, so what was saved from that stands.
+    let is_superseded = !worktree.is_linked() && !task.snapshots.is_empty();
+    Ok(has_switched || is_superseded || claimed.next().is_some())
+}
+
+/// Whether a worktree has gone from the task's last commit, which is unmerged, to another branch.
+fn has_left_its_commits(cx: &Context, task: &Task, worktree: &Worktree) -> bool {
+    let Some(last) = last_unmerged_commit(cx, task) else {
+        return false;
+    };
+    let stops = worktree.heads();
+    let is_on_a_branch = || {
+        let holders = cx.repo.branches_holding(last);
+        holders
+            .iter()
+            .any(|name| cx.repo.local_branch(name).is_some())
+    };
+    stops.contains(&last)
+        && !cx.repo.contains(stops[0], last)
+        && worktree.unfinished_command().is_none()
+        && is_on_a_branch()
+}
+
+/// The task's last linked commit, if this clone has it and the task's target does not.
+pub fn last_unmerged_commit(cx: &Context, task: &Task) -> Option<CommitId> {
+    let repo = &cx.repo;
+    let last = task.commits.last()?.commit;
+    let target = task.target().cloned().or(repo.main_branch());
+    let tips = target.map_or(Vec::new(), |target| repo.branch_tips(&target));
+    let is_merged = || tips.iter().any(|tip| repo.has_landed(last, *tip));
+    (repo.has_commit(last).ok()? && !is_merged()).then_some(last)
+}
+
+/// The tasks that other agents work on in the same worktree.
+pub fn neighbours(ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Task>> {
+    let Some(site) = site_of_task(task) else {
+        return Ok(Vec::new());
+    };
+    let is_anothers = |(owner, _): &_| agent_of(task) != Some(owner);
+    let mut others = ledger.whereabouts()?;
+    others.retain(|other| {
+        other.owners_worktree == Some(site.worktree)
+            && other.worker.as_ref().is_some_and(is_anothers)
+    });
+    Ok(ledger.find_all(others.iter().map(|other| other.id))?)
+}
+
+pub fn has_reserved(cx: &Context, task: &Task, path: &str) -> bool {
+    let mut held = task.paths.iter();
+    held.any(|held| held.covers(path, cx.repo.case()))
 }
 
 /// Where the task's agent last wrote from, if that was on this machine and is gone.

@@ -103,11 +103,10 @@ fn write(
         });
     }
 
-    let to = request
-        .to
-        .as_ref()
-        .map(|name| tx.actor_named(name))
-        .transpose()?;
+    let to = match &request.to {
+        Some(name) => Some(tx.actor_named(name)?),
+        None => gathered.addressee.clone(),
+    };
     let template = Slug::known("rescue");
     let handoff = Handoff {
         task: Some(task.id),

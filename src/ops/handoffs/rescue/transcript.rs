@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::location::{agent_of, removed_worktree};
+use super::location::{agent_of, has_reserved, neighbours, removed_worktree};
 use crate::engine::{Context, timestamp};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
@@ -71,6 +71,7 @@ pub(super) fn find(
         task,
         worktree,
         removed: removed_worktree(ledger, task)?,
+        neighbours: neighbours(ledger, task)?,
     };
     let (own, unowned) = search.candidates(homes, began.before(LATEST_RECORDING))?;
     if let Some((_, found)) = search.best_of(own)? {
@@ -80,8 +81,9 @@ pub(super) fn find(
     let has_run_since = |found: &Found| timestamp(found.written).after(LAG) >= began;
     let (later, earlier): (Vec<_>, Vec<_>) = unowned.into_iter().partition(has_run_since);
     let paths = |all: Vec<Found>| Vec::from_iter(all.into_iter().map(|found| found.path));
-    // Only a worktree that was made for the task says what its sessions are about.
-    if later.len() > 1 && worktree.is_some_and(|worktree| !worktree.is_linked()) {
+    // Only a worktree that serves this one task says what its sessions are about.
+    let is_shared = |worktree: &Worktree| !worktree.is_linked() || !search.neighbours.is_empty();
+    if later.len() > 1 && worktree.is_some_and(is_shared) {
         return Err(Error::SeveralTranscripts(paths(later)));
     }
     let best = match search.best_of(paths(later))? {
@@ -108,6 +110,7 @@ struct Search<'a> {
     task: &'a Task,
     worktree: Option<&'a Worktree>,
     removed: Option<PathBuf>,
+    neighbours: Vec<Task>,
 }
 
 impl Search<'_> {
@@ -175,6 +178,9 @@ impl Search<'_> {
         for path in paths.iter().take(MOST_READ) {
             let transcript = Transcript::read(path)?;
             let session = &transcript.session;
+            if self.is_a_neighbours(session, top) {
+                continue;
+            }
             if session
                 .files
                 .iter()
@@ -192,6 +198,17 @@ impl Search<'_> {
             }
         }
         Ok(best)
+    }
+
+    /// Whether other agents here have reserved every file that a session edited.
+    fn is_a_neighbours(&self, session: &Session, top: &Path) -> bool {
+        let is_theirs = |file: &String| {
+            let path = Path::new(file);
+            let path = path.strip_prefix(top).unwrap_or(path).to_string_lossy();
+            let mut neighbours = self.neighbours.iter();
+            neighbours.any(|other| has_reserved(self.cx, other, &path))
+        };
+        !session.files.is_empty() && session.files.iter().all(is_theirs)
     }
 }
 

@@ -94,10 +94,18 @@ fn uncommitted(task: &Task, found: &Found) -> (String, Vec<String>) {
             };
             (halfway.unwrap_or_default() + files, work.file_names())
         }
-        (Found::Commits(_), _) => (
-            "Its worktree is gone, with whatever was uncommitted there.".to_owned(),
-            Vec::new(),
-        ),
+        (Found::Commits(_), last) => {
+            let gone =
+                "Its worktree is gone or has other work, so nothing uncommitted comes with it.";
+            match last.filter(|last| !last.files.is_empty()) {
+                Some(last) => {
+                    let earlier = last.commit.short();
+                    let words = format!("{gone} The task's earlier snapshot {earlier} has these:");
+                    (words, last.files.clone())
+                }
+                None => (gone.to_owned(), Vec::new()),
+            }
+        }
         (Found::Nothing, Some(last)) => {
             let when = last.at.to_minute();
             let words =
