@@ -196,10 +196,14 @@ pub enum Warning {
     #[error("the worktree of {0} is not in this clone, so its uncommitted work is not saved now")]
     WorktreeOutOfReach(TaskId),
     #[error(
-        "{} may have gone on from {task} to other work, so its uncommitted files are not saved now",
+        "{} may have gone on from {task} to other work, so its files and sessions are left alone",
         .path.display()
     )]
     WorktreeGoneOn { task: TaskId, path: PathBuf },
+    #[error("what `git stash` holds for {0} is not part of the rescue")]
+    StashStays(Branch),
+    #[error("{0} has unpushed commits of the task that are not part of the rescue")]
+    BranchStays(Branch),
     #[error("left in the worktree, since {task} has reserved them there: {}", few_of(.paths))]
     LeftToNeighbour { task: TaskId, paths: Vec<String> },
     #[error("the rescue of {task} was not saved: {cause}")]

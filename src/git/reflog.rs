@@ -1,7 +1,7 @@
 //! Reading a ref's log, and taking entries out of it.
 
 use super::{ObjectId, Repo, Result, Worktree};
-use crate::model::CommitId;
+use crate::model::{Branch, CommitId};
 
 impl Repo {
     /// The values that the ref has held, newest first. It works on a ref too damaged for
@@ -39,6 +39,14 @@ impl Repo {
     pub fn reflog_messages(&self, name: &str) -> Result<Vec<String>> {
         let log = self.git(["reflog", "show", "--format=%gs", name, "--"]);
         Ok(log.text()?.lines().map(str::to_owned).collect())
+    }
+
+    /// Whether an entry of `git stash` was made on a branch.
+    pub fn has_stash_on(&self, branch: &Branch) -> bool {
+        let starts = [format!("WIP on {branch}:"), format!("On {branch}:")];
+        let is_on_it = |message: &String| starts.iter().any(|start| message.starts_with(start));
+        let messages = self.reflog_messages("refs/stash").unwrap_or_default();
+        messages.iter().any(is_on_it)
     }
 
     /// Deletes the entries at which the ref took one of `values`.

@@ -383,7 +383,7 @@ fn the_owners_clone_can_add_what_a_rescue_elsewhere_could_not_reach() {
     keep_as_claude(&at_work(&a), "s1", "Never retry a 4xx");
     has(
         &b.ok(&format!("rescue t {FORCE}"))["warnings"],
-        "in its clone",
+        "--keep-owner --worktree .",
     );
     a.ok("rescue t");
     has(&b.text("claim t --checkout --as bo"), "Never retry a 4xx");
@@ -476,13 +476,18 @@ fn a_rescue_from_afar_does_not_hide_a_worktree_whose_agent_switched_branch_or_ha
 
 #[test]
 fn a_worktree_that_has_left_the_tasks_commits_is_named_and_those_travel_instead() {
-    for first in ["true", "git switch -c feature"] {
+    let undo = "git commit --allow-empty -m Bad; git handoff link t HEAD; git reset --hard HEAD~";
+    for (first, last) in [
+        ("true", "true"),
+        ("git switch -c feature", "true"),
+        ("git switch -c feature", undo),
+    ] {
         let repo = Repo::new();
         let tree = at_work(&repo);
         tree.sh(first);
         let commit = tree.commit("worker.rs", "// whole\n", "Write the worker");
         repo.ok(&format!("link t {commit}"));
-        tree.sh("git switch -c other main; touch diary");
+        tree.sh(&format!("{last}; git switch -c other main; touch diary"));
         keep_as_claude(&tree, "s2", "About my salary");
         let rescued = repo.ok(&format!("rescue t {FORCE}"));
         has(&rescued["warnings"], "--worktree");
@@ -502,4 +507,46 @@ fn a_session_that_edited_only_a_neighbours_files_is_not_the_owners() {
     assert_eq!(repo.ok("rescue t --keep-owner")["transcript"], Value::Null);
     keep_as_claude(&tree, "s2", "Asked of someone");
     repo.refuses(2, &format!("rescue t {FORCE}"), "s2.jsonl");
+}
+
+#[test]
+fn the_hint_adds_the_work_of_a_task_that_someone_has_taken_meanwhile() {
+    let [a, b, _] = Repo::team();
+    let tree = at_work(&a);
+    keep_as_claude(&tree, "s1", "Never retry a 4xx");
+    b.ok(&format!("rescue t {FORCE}"));
+    b.ok("claim t --as bo");
+    has(
+        &said(&tree.ok("rescue t --keep-owner --worktree .")),
+        "Never retry a 4xx",
+    );
+    b.ok("claim t --checkout --as bo");
+    assert_eq!(b.read("worker.rs"), "// half\n");
+}
+
+#[test]
+fn a_stash_and_a_branch_that_stay_behind_are_named() {
+    let repo = Repo::new();
+    let tree = at_work(&repo);
+    tree.sh("git add .; git commit -m One; git handoff link t HEAD; git switch -c second main");
+    tree.sh(
+        "touch a; git add a; git commit -m Two; git handoff link t HEAD; touch b; git stash -u",
+    );
+    let rescued = repo.ok(&format!("rescue t {FORCE}"));
+    has(&rescued["warnings"], "retry has unpushed commits");
+    has(&rescued["warnings"], "`git stash` holds for second");
+    has(&rescued["handoff"]["fields"]["code"], "git stash");
+}
+
+#[test]
+fn a_rescue_that_repeats_an_earlier_conversation_tells_of_the_code_as_it_is_now() {
+    let repo = Repo::new();
+    let tree = at_work(&repo);
+    let file = keep_as_claude(&tree, "s1", "Never retry a 4xx");
+    repo.ok("rescue t --keep-owner");
+    std::fs::remove_file(file).unwrap();
+    tree.commit("worker.rs", "// whole\n", "Write the worker");
+    let fields = repo.ok(&format!("rescue t {FORCE}"))["handoff"]["fields"].take();
+    has(&fields["latest-request"], "Never retry a 4xx");
+    has(&fields["code"], "Nothing is uncommitted");
 }

@@ -190,13 +190,15 @@ impl Adviser for ShellAdviser {
                 Some("to add one, run this again with --transcript FILE".into())
             }
             Warning::WorktreeOutOfReach(task) => Some(format!(
-                "if it still exists, {} in its clone",
-                run(format!("rescue {task}"))
+                "if it still exists, {} in it",
+                run(format!("rescue {task} --keep-owner --worktree ."))
             )),
             Warning::WorktreeGoneOn { task, .. } => Some(format!(
                 "if they are the task's, {} there",
-                run(format!("rescue {task} --worktree ."))
+                run(format!("rescue {task} --keep-owner --worktree ."))
             )),
+            Warning::StashStays(_) => Some("to add it, apply it and run this again".into()),
+            Warning::BranchStays(_) => Some("push that branch if they are needed".into()),
             Warning::RoleStays { task, name } => Some(format!(
                 "the next agent runs `git handoff claim {task} --checkout --as {}`",
                 shlex::try_quote(name).unwrap_or_default()

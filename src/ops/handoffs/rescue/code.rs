@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::location::{has_reserved, last_unmerged_commit, neighbours, site_of_task};
+use super::location::{branch_holding, has_reserved, neighbours, site_of_task, unmerged_commits};
 use crate::engine::{Context, place_of};
 use crate::error::Result;
 use crate::git::{Change, Status, Worktree};
@@ -21,6 +21,8 @@ pub struct Code {
     pub is_pushed: Option<bool>,
     /// The commits that were made for the task, newest first.
     pub commits: Vec<Commit>,
+    /// `git stash` has entries that were made on its branch, and those stay in this clone.
+    pub has_stash: bool,
 }
 
 /// How much of the agent's work this clone has.
@@ -86,12 +88,29 @@ pub fn save(
         }
         (None, None) => (Found::Nothing, last_known(cx, task)),
     };
+    let stashed_on = git.branch.as_ref();
+    let stashed_on = stashed_on
+        .filter(|branch| !matches!(found, Found::Nothing) && cx.repo.has_stash_on(branch));
+    cx.warn_all(stashed_on.cloned().map(Warning::StashStays));
+    cx.warn_all(branch_left_behind(cx, task, &git).map(Warning::BranchStays));
     Ok(Code {
+        has_stash: stashed_on.is_some(),
         commits: commits(cx, task, &git)?,
         is_pushed: is_pushed(cx, &git),
         found,
         git,
     })
+}
+
+/// A branch with commits of the task that the code lacks, and that no other clone can fetch.
+fn branch_left_behind(cx: &Context, task: &Task, git: &GitState) -> Option<Branch> {
+    let tip = git.commit?;
+    let mut commits = unmerged_commits(cx, task);
+    commits
+        .retain(|commit| !cx.repo.contains(tip, *commit) && !cx.repo.unpushed(*commit).is_empty());
+    commits
+        .into_iter()
+        .find_map(|commit| branch_holding(cx, commit))
 }
 
 /// A transcript from another machine may have been copied into the worktree.
@@ -136,7 +155,12 @@ fn commit_left_here(cx: &Context, task: &Task) -> Option<(Option<Branch>, Commit
             (Some(branch.clone()), cx.repo.local_branch(&branch)?)
         }
         _ => {
-            let last = last_unmerged_commit(cx, task)?;
+            let unmerged = unmerged_commits(cx, task);
+            // One that no branch has may have been undone.
+            let kept = unmerged
+                .iter()
+                .find(|commit| branch_holding(cx, **commit).is_some());
+            let last = *kept.or(unmerged.first())?;
             let is_only_here = !cx.repo.unpushed(last).is_empty();
             (None, is_only_here.then_some(last)?)
         }

@@ -61,7 +61,11 @@ pub fn gather(
             if lacks_transcript && (top.is_none() || content::has_conversation(earlier)) =>
         {
             cx.warn(Warning::RescueRepeated(earlier.id));
-            earlier.fields.clone()
+            if code.work().is_none() || code.is_saved_in(cx, earlier) {
+                earlier.fields.clone()
+            } else {
+                content::with_code(earlier, &task, &code, &mut tidier)
+            }
         }
         _ => {
             cx.warn_all(lacks_transcript.then_some(Warning::NoTranscript));

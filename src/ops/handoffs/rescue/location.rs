@@ -6,9 +6,12 @@ use crate::engine::{Context, place_of, site_of};
 use crate::error::Result;
 use crate::git::Worktree;
 use crate::harness::transcript::Session;
-use crate::model::{Actor, CommitId, Handoff, Site, Task};
+use crate::model::{Actor, Branch, CommitId, Handoff, Site, Task};
 use crate::ops::workspace::{overlap, snapshot};
 use crate::store::Ledger;
+
+/// So many of a task's linked commits are looked for on this clone's branches.
+const MOST_FOLLOWED: usize = 5;
 
 /// Who works on the task, or last did.
 pub fn agent_of(task: &Task) -> Option<&Actor> {
@@ -106,32 +109,42 @@ fn has_other_work(
     Ok(has_switched || is_superseded || claimed.next().is_some())
 }
 
-/// Whether a worktree has gone from the task's last commit, which is unmerged, to another branch.
+/// Whether a worktree has gone from the task's unmerged commits to a branch that has none of them.
 fn has_left_its_commits(cx: &Context, task: &Task, worktree: &Worktree) -> bool {
-    let Some(last) = last_unmerged_commit(cx, task) else {
+    let heads = worktree.heads();
+    let Some(head) = heads.first() else {
         return false;
     };
-    let stops = worktree.heads();
-    let is_on_a_branch = || {
-        let holders = cx.repo.branches_holding(last);
-        holders
+    let commits = unmerged_commits(cx, task);
+    let was_left =
+        |commit: &CommitId| heads.contains(commit) && branch_holding(cx, *commit).is_some();
+    worktree.unfinished_command().is_none()
+        && !commits
             .iter()
-            .any(|name| cx.repo.local_branch(name).is_some())
-    };
-    stops.contains(&last)
-        && !cx.repo.contains(stops[0], last)
-        && worktree.unfinished_command().is_none()
-        && is_on_a_branch()
+            .any(|commit| cx.repo.contains(*head, *commit))
+        && commits.iter().any(was_left)
 }
 
-/// The task's last linked commit, if this clone has it and the task's target does not.
-pub fn last_unmerged_commit(cx: &Context, task: &Task) -> Option<CommitId> {
+/// Those of the task's last commits that this clone has and its target lacks, newest first.
+pub fn unmerged_commits(cx: &Context, task: &Task) -> Vec<CommitId> {
     let repo = &cx.repo;
-    let last = task.commits.last()?.commit;
     let target = task.target().cloned().or(repo.main_branch());
     let tips = target.map_or(Vec::new(), |target| repo.branch_tips(&target));
-    let is_merged = || tips.iter().any(|tip| repo.has_landed(last, *tip));
-    (repo.has_commit(last).ok()? && !is_merged()).then_some(last)
+    let is_unmerged = |commit: &CommitId| {
+        repo.has_commit(*commit).unwrap_or(false)
+            && !tips.iter().any(|tip| repo.has_landed(*commit, *tip))
+    };
+    let last = task.commits.iter().rev().take(MOST_FOLLOWED);
+    last.map(|link| link.commit).filter(is_unmerged).collect()
+}
+
+/// A branch of this clone that has the commit.
+pub fn branch_holding(cx: &Context, commit: CommitId) -> Option<Branch> {
+    let mut holders = cx.repo.branches_holding(commit).into_iter();
+    holders
+        .find(|name| cx.repo.local_branch(name).is_some())?
+        .parse()
+        .ok()
 }
 
 /// The tasks that other agents work on in the same worktree.

@@ -21,7 +21,7 @@ pub struct Rescued {
 
 pub fn rescue(cx: &Context, request: &RescueTask) -> Result<Written<Rescued>> {
     // A refusal comes before the work of reading and storing, and a repeat does none of that.
-    if request.ownership == Ownership::Released {
+    if cx.syncs(Reach::Shared)? {
         cx.fetch_first();
     }
     let rehearsed = cx.rehearse(|tx| {

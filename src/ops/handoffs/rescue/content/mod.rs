@@ -39,11 +39,7 @@ pub fn fields(
     session: Option<&Session>,
     tidier: &mut Tidier,
 ) -> Vec<Field> {
-    let mut writer = Writer {
-        tidier,
-        parts: Vec::new(),
-        files_outside: 0,
-    };
+    let mut writer = Writer::new(tidier);
     writer.about(task, session);
     if let Some(session) = session {
         writer.latest_request(session);
@@ -62,17 +58,7 @@ pub fn fields(
         writer.code(task, code);
     }
 
-    // A later text may have shown a word of an earlier one to be a credential.
-    for part in &mut writer.parts {
-        for text in part.body.texts_mut() {
-            *text = writer.tidier.mask(text);
-        }
-    }
-    let mut sections = budget::fit(&writer.parts, MOST - RESERVE);
-    // Cutting can bring a word to stand where a credential would.
-    for section in &mut sections {
-        section.text = writer.tidier.mask(&section.text);
-    }
+    let sections = writer.sections(MOST - RESERVE);
     let left_out = writer.left_out(&sections, session);
     let texts = sections
         .iter()
@@ -87,6 +73,24 @@ pub fn fields(
         .collect()
 }
 
+/// The fields of an earlier rescue, with the code as it is now.
+pub fn with_code(earlier: &Handoff, task: &Task, code: &Code, tidier: &mut Tidier) -> Vec<Field> {
+    let mut fields = earlier.fields.clone();
+    if let Some(field) = fields.iter_mut().find(|field| &*field.label == CODE) {
+        let lengths = earlier
+            .fields
+            .iter()
+            .map(|field| budget::length(&field.text));
+        let spare = (MOST - RESERVE).saturating_sub(lengths.sum());
+        let mut writer = Writer::new(tidier);
+        writer.code(task, code);
+        for section in writer.sections(budget::length(&field.text) + spare) {
+            field.text = Text::clipped(&section.text);
+        }
+    }
+    fields
+}
+
 /// Whether a rescue was made with a transcript. Like any template's, its fields keep their names.
 pub fn has_conversation(rescue: &Handoff) -> bool {
     let is_of_one = |field: &Field| [LATEST_REQUEST, LAST_WORDS].contains(&&*field.label);
@@ -99,7 +103,31 @@ struct Writer<'t> {
     files_outside: usize,
 }
 
-impl Writer<'_> {
+impl<'t> Writer<'t> {
+    fn new(tidier: &'t mut Tidier) -> Self {
+        Self {
+            tidier,
+            parts: Vec::new(),
+            files_outside: 0,
+        }
+    }
+
+    /// What has been written, masked and cut to `room`.
+    fn sections(&mut self, room: usize) -> Vec<Section> {
+        // A later text may have shown a word of an earlier one to be a credential.
+        for part in &mut self.parts {
+            for text in part.body.texts_mut() {
+                *text = self.tidier.mask(text);
+            }
+        }
+        let mut sections = budget::fit(&self.parts, room);
+        // Cutting can bring a word to stand where a credential would.
+        for section in &mut sections {
+            section.text = self.tidier.mask(&section.text);
+        }
+        sections
+    }
+
     fn add(&mut self, heading: &'static str, lead: impl Into<String>, body: Body, weight: usize) {
         self.parts.push(Part {
             heading,

@@ -29,6 +29,12 @@ impl Writer<'_> {
             .map(|commit| self.commit(commit))
             .collect();
         self.list(CODE, "Its commits, newest first:", commits, 4);
+        if code.has_stash {
+            self.say(
+                CODE,
+                "What `git stash` holds for this branch has stayed in the agent's clone.",
+            );
+        }
     }
 
     fn commit(&mut self, commit: &Commit) -> String {
