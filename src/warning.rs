@@ -191,7 +191,7 @@ pub enum Warning {
     // Rescues.
     #[error("no transcript of the agent's was found, so this has only the task and its code")]
     NoTranscript,
-    #[error("this repeats what {0} says, since nothing newer is within reach")]
+    #[error("this repeats what {0} says, since no newer transcript is within reach")]
     RescueRepeated(HandoffId),
     #[error("the worktree of {0} is not in this clone, so its uncommitted work is not saved now")]
     WorktreeOutOfReach(TaskId),

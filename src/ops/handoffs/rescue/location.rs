@@ -109,20 +109,21 @@ fn has_other_work(
     Ok(has_switched || is_superseded || claimed.next().is_some())
 }
 
-/// Whether a worktree has gone from the task's unmerged commits to a branch that has none of them.
+/// Whether a worktree has gone away from the task's newest unmerged commit that was not undone.
 fn has_left_its_commits(cx: &Context, task: &Task, worktree: &Worktree) -> bool {
     let heads = worktree.heads();
-    let Some(head) = heads.first() else {
+    let (Some(head), None) = (heads.first(), worktree.unfinished_command()) else {
         return false;
     };
-    let commits = unmerged_commits(cx, task);
-    let was_left =
-        |commit: &CommitId| heads.contains(commit) && branch_holding(cx, *commit).is_some();
-    worktree.unfinished_command().is_none()
-        && !commits
-            .iter()
-            .any(|commit| cx.repo.contains(*head, *commit))
-        && commits.iter().any(was_left)
+    for commit in unmerged_commits(cx, task) {
+        if cx.repo.contains(*head, commit) {
+            return false;
+        }
+        if branch_holding(cx, commit).is_some() {
+            return heads.contains(&commit);
+        }
+    }
+    false
 }
 
 /// Those of the task's last commits that this clone has and its target lacks, newest first.
