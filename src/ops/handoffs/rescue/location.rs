@@ -159,7 +159,7 @@ pub fn neighbours(ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Task>> {
         other.owners_worktree == Some(site.worktree)
             && other.worker.as_ref().is_some_and(is_anothers)
     });
-    Ok(ledger.find_all(others.iter().map(|other| other.id))?)
+    ledger.find_all(others.iter().map(|other| other.id))
 }
 
 pub fn has_reserved(cx: &Context, task: &Task, path: &str) -> bool {
