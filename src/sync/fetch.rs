@@ -10,14 +10,16 @@ use crate::model::{Branch, CommitId};
 use crate::store::history::Commit;
 use crate::store::{Backoff, LEDGER};
 
-/// How often a fetch is tried again while another in this clone is moving the same refs.
+/// How often a fetch is tried again while another process is moving the same refs.
 const COLLISIONS: usize = 8;
-/// What git says then. The last is for a ref that is deleted while git goes through them all.
-const COLLISION_WORDS: [&str; 4] = [
+/// What git says then. The last two are for a ref that is deleted while git goes through them all,
+/// in this clone and on the remote.
+const COLLISION_WORDS: [&str; 5] = [
     "cannot lock ref",
     ".lock'",
     "unable to update local ref",
     "bad object refs/handoff-remotes/",
+    "not our ref 0000000000",
 ];
 
 /// A fetch of the refspecs that it is given, and nothing else.

@@ -230,3 +230,22 @@ fn a_host_that_takes_only_branches() {
     ));
     has(&b.exits(1, "sync")["error"]["hint"], "init --branch");
 }
+
+#[test]
+fn a_fetch_is_tried_again_if_the_remote_deleted_a_ref_while_listing_it() {
+    let [a, b, _] = Repo::team();
+    a.ok("add One --sync");
+    let (script, mark) = (b.path.join("../once.sh"), b.path.join("../failed"));
+    b.write(
+        "../once.sh",
+        &format!(
+            "if mkdir {mark:?}; then echo 'git upload-pack: not our ref {:040}' >&2; exit 1; fi\n\
+             exec git upload-pack \"$@\"\n",
+            0
+        ),
+    );
+    b.git(&format!("config remote.origin.uploadpack 'sh {script:?}'"));
+    b.ok("sync");
+    assert!(mark.exists());
+    assert_eq!(b.titles(), ["One"]);
+}
