@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::location::{branch_holding, has_reserved, neighbours, site_of_task, unmerged_commits};
+use super::location::{
+    branch_holding, has_reserved, is_unmerged, last_commits, neighbours, site_of_task, target_of,
+};
 use crate::engine::{Context, place_of};
 use crate::error::Result;
 use crate::git::{Change, Status, Worktree};
@@ -67,8 +69,8 @@ pub fn save(
     worktree: Option<Worktree>,
     transcript: Option<&Path>,
 ) -> Result<Code> {
-    let (found, git) = match (worktree, commit_left_here(cx, task)) {
-        (Some(worktree), _) => {
+    let (found, git) = match worktree {
+        Some(worktree) => {
             let mut status = worktree.status()?;
             leave_transcript(&mut status, &worktree, transcript);
             leave_others_paths(cx, ledger, task, &mut status)?;
@@ -77,16 +79,7 @@ pub fn save(
             let work = capture_changes(cx, worktree, status, None)?;
             (Found::Worktree { work, unfinished }, git)
         }
-        (None, Some((branch, tip))) => {
-            let git = GitState {
-                branch: branch.clone(),
-                commit: Some(tip),
-                clone: Some(cx.clone_place().sum()),
-                ..GitState::default()
-            };
-            (Found::Commits(capture_commit(cx, branch, tip)?), git)
-        }
-        (None, None) => (Found::Nothing, last_known(cx, task)),
+        None => without_worktree(cx, task)?,
     };
     let stashed_on = git.branch.as_ref();
     let stashed_on = stashed_on
@@ -102,14 +95,25 @@ pub fn save(
     })
 }
 
+fn without_worktree(cx: &Context, task: &Task) -> Result<(Found, GitState)> {
+    let Some((branch, tip)) = commit_left_here(cx, task) else {
+        return Ok((Found::Nothing, last_known(cx, task)));
+    };
+    let git = GitState {
+        branch: branch.clone(),
+        commit: Some(tip),
+        clone: Some(cx.clone_place().sum()),
+        ..GitState::default()
+    };
+    Ok((Found::Commits(capture_commit(cx, branch, tip)?), git))
+}
+
 /// A branch with commits of the task that the code lacks, and that no other clone can fetch.
 fn branch_left_behind(cx: &Context, task: &Task, git: &GitState) -> Option<Branch> {
     let tip = git.commit?;
-    let mut commits = unmerged_commits(cx, task);
-    commits
-        .retain(|commit| !cx.repo.contains(tip, *commit) && !cx.repo.unpushed(*commit).is_empty());
-    commits
-        .into_iter()
+    last_commits(task)
+        .filter(|commit| !cx.repo.contains(tip, *commit))
+        .filter(|commit| is_unmerged(cx, task, *commit) && !cx.repo.unpushed(*commit).is_empty())
         .find_map(|commit| branch_holding(cx, commit))
 }
 
@@ -155,7 +159,8 @@ fn commit_left_here(cx: &Context, task: &Task) -> Option<(Option<Branch>, Commit
             (Some(branch.clone()), cx.repo.local_branch(&branch)?)
         }
         _ => {
-            let unmerged = unmerged_commits(cx, task);
+            let mut unmerged = Vec::from_iter(last_commits(task));
+            unmerged.retain(|commit| is_unmerged(cx, task, *commit));
             // One that no branch has may have been undone.
             let kept = unmerged
                 .iter()
@@ -206,7 +211,7 @@ fn commits(cx: &Context, task: &Task, git: &GitState) -> Result<Vec<Commit>> {
     let repo = &cx.repo;
     let is_here = |commit: &CommitId| repo.has_commit(*commit).unwrap_or(false);
     let tip = git.commit.filter(is_here);
-    let target = task.target().cloned().or(repo.main_branch());
+    let target = target_of(cx, task);
     let start = match &target {
         Some(target) if git.branch.as_ref() != Some(target) => repo.branch_tip(target),
         Some(target) => repo.furthest(repo.remote_branches(target)),

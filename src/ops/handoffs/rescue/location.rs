@@ -115,8 +115,12 @@ fn has_left_its_commits(cx: &Context, task: &Task, worktree: &Worktree) -> bool 
     let (Some(head), None) = (heads.first(), worktree.unfinished_command()) else {
         return false;
     };
-    for commit in unmerged_commits(cx, task) {
-        if cx.repo.contains(*head, commit) {
+    let is_held = |commit: CommitId| cx.repo.contains(*head, commit);
+    if last_commits(task).all(is_held) {
+        return false;
+    }
+    for commit in last_commits(task).filter(|commit| is_unmerged(cx, task, *commit)) {
+        if is_held(commit) {
             return false;
         }
         if branch_holding(cx, commit).is_some() {
@@ -126,17 +130,22 @@ fn has_left_its_commits(cx: &Context, task: &Task, worktree: &Worktree) -> bool 
     false
 }
 
-/// Those of the task's last commits that this clone has and its target lacks, newest first.
-pub fn unmerged_commits(cx: &Context, task: &Task) -> Vec<CommitId> {
+/// Newest first.
+pub fn last_commits(task: &Task) -> impl Iterator<Item = CommitId> {
+    let links = task.commits.iter().rev().take(MOST_FOLLOWED);
+    links.map(|link| link.commit)
+}
+
+/// Whether this clone has a commit and the task's target lacks it. That takes trial merges.
+pub fn is_unmerged(cx: &Context, task: &Task, commit: CommitId) -> bool {
     let repo = &cx.repo;
-    let target = task.target().cloned().or(repo.main_branch());
-    let tips = target.map_or(Vec::new(), |target| repo.branch_tips(&target));
-    let is_unmerged = |commit: &CommitId| {
-        repo.has_commit(*commit).unwrap_or(false)
-            && !tips.iter().any(|tip| repo.has_landed(*commit, *tip))
-    };
-    let last = task.commits.iter().rev().take(MOST_FOLLOWED);
-    last.map(|link| link.commit).filter(is_unmerged).collect()
+    let tips = target_of(cx, task).map_or(Vec::new(), |target| repo.branch_tips(&target));
+    repo.has_commit(commit).unwrap_or(false)
+        && !tips.iter().any(|tip| repo.has_landed(commit, *tip))
+}
+
+pub fn target_of(cx: &Context, task: &Task) -> Option<Branch> {
+    task.target().cloned().or_else(|| cx.repo.main_branch())
 }
 
 /// A branch of this clone that has the commit.
