@@ -1,7 +1,7 @@
 //! What a work tree holds as verify commands run in it.
 
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use super::link::file_sum;
 use crate::error::Result;
@@ -33,13 +33,13 @@ pub(super) fn uncommitted(
     holder_of: &dyn Fn(&str) -> Option<TaskId>,
 ) -> Result<Vec<Uncommitted>> {
     let (top, status) = (repo.work_dir()?, repo.status()?);
-    let added = UNIX_EPOCH + Duration::from_secs(task.created.unix().try_into().unwrap_or(0));
+    let added = task.created.to_system_time();
     let mut files = Vec::new();
     for change in status.changes {
         let is_new = !change.is_tracked();
         let path = change.path;
         let written = written(top, &path);
-        let is_own = task.paths.iter().any(|own| own.covers(&path, repo.case()))
+        let is_own = task.covers(&path, repo.case())
             || task
                 .commits
                 .iter()

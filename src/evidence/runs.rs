@@ -226,7 +226,6 @@ impl Code<'_> {
         if self.files.is_empty() && self.task.paths.is_empty() {
             return (self.holder_of)(file).is_none();
         }
-        let mut paths = self.task.paths.iter();
-        self.files.contains(file) || paths.any(|path| path.covers(file, self.repo.case()))
+        self.files.contains(file) || self.task.covers(file, self.repo.case())
     }
 }

@@ -197,7 +197,7 @@ pub(super) fn unpushed_range(tip: CommitId) -> [String; 4] {
     ["-200", &tip.to_string(), "--not", "--remotes"].map(str::to_owned)
 }
 
-fn ids(text: &str) -> Vec<CommitId> {
+pub(super) fn ids(text: &str) -> Vec<CommitId> {
     text.split_whitespace()
         .filter_map(|id| id.parse().ok())
         .collect()

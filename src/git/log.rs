@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 use std::ops::ControlFlow;
 
+use super::ancestry::ids;
 use super::{Repo, Result};
 use crate::model::{Branch, CommitId, Timestamp};
 
@@ -108,8 +109,8 @@ impl Repo {
     /// The last `most` commits on HEAD's first parents that are no merges, oldest first.
     pub fn last_commits(&self, most: usize) -> Result<Vec<CommitId>> {
         let list = self.git(["rev-list", "--first-parent", "--no-merges", "--reverse"]);
-        let ids = list.args([&format!("-{most}"), "HEAD", "--"]).text()?;
-        Ok(ids.lines().filter_map(|id| id.parse().ok()).collect())
+        let list = list.args([&format!("-{most}"), "HEAD", "--"]);
+        Ok(ids(&list.text()?))
     }
 
     /// Whether a commit was ever made on a branch in this clone, as far as its reflog goes back.

@@ -1,5 +1,6 @@
 //! Reading a ref's log, and taking entries out of it.
 
+use super::ancestry::ids;
 use super::{ObjectId, Repo, Result, Worktree};
 use crate::model::{Branch, CommitId};
 
@@ -78,10 +79,7 @@ impl Repo {
 impl Worktree {
     /// The commits at which HEAD has stood here, as far as its reflog goes back, newest first.
     pub fn heads(&self) -> Vec<CommitId> {
-        let listing = self
-            .git(["rev-list", "--walk-reflogs", "HEAD", "--"])
-            .text();
-        let lines = listing.unwrap_or_default();
-        lines.lines().filter_map(|id| id.parse().ok()).collect()
+        let listing = self.git(["rev-list", "--walk-reflogs", "HEAD", "--"]);
+        ids(&listing.text().unwrap_or_default())
     }
 }

@@ -6,10 +6,10 @@ use macro_rules_attribute::apply;
 use rpds::VectorSync;
 
 use super::{
-    Actor, AgentId, Alias, Branch, CommitId, EventId, Finding, Flow, Handoff, HandoffId, Imported,
-    Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Proof, Prose, Refusal,
-    RepoPath, ReservedPath, Site, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text, Timestamp,
-    Title, Tokens, Unknown, Verification, WithUnknown,
+    Actor, AgentId, Alias, Branch, Case, CommitId, EventId, Finding, Flow, Handoff, HandoffId,
+    Imported, Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Proof, Prose,
+    Refusal, RepoPath, ReservedPath, Site, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text,
+    Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -251,6 +251,11 @@ impl Task {
 
     pub fn waits_for(&self, question: MessageId) -> bool {
         self.questions.iter().any(|asked| asked.id == question)
+    }
+
+    /// Whether one of its paths covers `file`.
+    pub fn covers(&self, file: &str, case: Case) -> bool {
+        self.paths.iter().any(|path| path.covers(file, case))
     }
 
     /// Where its owner works on it, or did.

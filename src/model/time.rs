@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use time::format_description::well_known::Rfc3339;
 use time::{Date, OffsetDateTime};
@@ -22,6 +22,10 @@ impl Timestamp {
 
     pub fn unix(self) -> i64 {
         self.0
+    }
+
+    pub fn to_system_time(self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_secs(self.0.try_into().unwrap_or(0))
     }
 
     pub fn date(self) -> Date {

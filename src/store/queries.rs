@@ -13,8 +13,8 @@ use super::summaries::DeferredUntil;
 use crate::error::Result;
 use crate::model::{
     self, AgentId, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox,
-    MessageId, Milestones, RecordId, Records, Refusal, SourceItem, Table, TaskState, Timestamp,
-    Totals, Whereabouts, derived,
+    MessageId, Milestones, RecordId, Records, Refusal, SourceItem, Sum, Table, TaskState,
+    Timestamp, Totals, Whereabouts, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -95,6 +95,13 @@ impl Ledger<'_> {
         let mut tasks: Vec<Whereabouts> = self.summaries()?;
         tasks.retain(|task| task.worker.is_some());
         tasks.sort_by_key(|task| task.number);
+        Ok(tasks)
+    }
+
+    /// The same for those whose owners work in one worktree, which is given as a site has it.
+    pub fn at_work_in(&self, worktree: Sum) -> Result<Vec<Whereabouts>> {
+        let mut tasks = self.whereabouts()?;
+        tasks.retain(|task| task.owners_worktree == Some(worktree));
         Ok(tasks)
     }
 

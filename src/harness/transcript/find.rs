@@ -55,9 +55,13 @@ pub fn written_since(homes: &Homes, projects: &[PathBuf], since: SystemTime) -> 
     found
 }
 
+pub fn folder_of_subagents(transcript: &Path) -> PathBuf {
+    transcript.with_extension("").join("subagents")
+}
+
 /// The transcripts of a session's subagents.
 pub(super) fn of_subagents(transcript: &Path) -> Vec<PathBuf> {
-    let mut files = paths_below(&transcript.with_extension("").join("subagents"), 1);
+    let mut files = paths_below(&folder_of_subagents(transcript), 1);
     files.retain(|file| is_transcript(Harness::Claude, file));
     files.sort();
     files

@@ -20,9 +20,10 @@ pub(super) fn tasks(cx: &Context, ledger: &Ledger<'_>) -> Result<Vec<Task>> {
         }
     }
 
-    let here = cx.repo.worktree().ok().map(|worktree| site_of(&worktree));
-    let mut sited = ledger.whereabouts()?;
-    sited.retain(|task| task.worker.is_some() && here.is_some() && task.owners_worktree == here);
+    let Ok(here) = cx.repo.worktree() else {
+        return Ok(Vec::new());
+    };
+    let sited = ledger.at_work_in(site_of(&here))?;
     let mut tasks = ledger.find_all(sited.iter().map(|task| task.id))?;
     tasks.retain(|task| could_be_callers(cx, &identity, task));
     Ok(tasks)

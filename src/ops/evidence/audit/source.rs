@@ -114,13 +114,7 @@ impl<'a> Source<'a> {
     /// Whether the task's code is as it was at `commit`, if that can be found out.
     pub fn is_unchanged(&self, task: &Task, commit: CommitId) -> Option<bool> {
         let changed = self.repo.changed_files(commit, self.head?).ok()?;
-        let concerns = |file: &str| {
-            task.paths.is_empty()
-                || task
-                    .paths
-                    .iter()
-                    .any(|path| path.covers(file, self.repo.case()))
-        };
+        let concerns = |file: &str| task.paths.is_empty() || task.covers(file, self.repo.case());
         Some(!changed.iter().any(|file| concerns(&file.path)))
     }
 }

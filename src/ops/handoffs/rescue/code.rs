@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::location::{
-    branch_holding, has_reserved, is_unmerged, last_commits, neighbours, site_of_task, target_of,
+    branch_holding, is_unmerged, last_commits, neighbours, site_of_task, target_of,
 };
 use crate::engine::{Context, place_of};
 use crate::error::Result;
 use crate::git::{Change, Status, Worktree};
+use crate::harness::transcript::folder_of_subagents;
 use crate::model::{Branch, CommitId, GitState, Handoff, Task};
 use crate::ops::handoffs::compose::git_state;
 use crate::ops::workspace::capture::{Work, capture_changes, capture_commit};
@@ -122,7 +123,7 @@ fn leave_transcript(status: &mut Status, worktree: &Worktree, transcript: Option
     let Some(file) = transcript.and_then(|path| path.canonicalize().ok()) else {
         return;
     };
-    let of_subagents = file.with_extension("").join("subagents");
+    let of_subagents = folder_of_subagents(&file);
     status.changes.retain(|change| {
         let changed = worktree.top.join(&change.path);
         changed != file && !changed.starts_with(&of_subagents)
@@ -137,7 +138,7 @@ fn leave_others_paths(
     status: &mut Status,
 ) -> Result<()> {
     for other in neighbours(ledger, task)? {
-        let is_reserved = |change: &mut Change| has_reserved(cx, &other, &change.path);
+        let is_reserved = |change: &mut Change| other.covers(&change.path, cx.repo.case());
         let left = status.changes.extract_if(.., is_reserved);
         let paths = Vec::from_iter(left.map(|change| change.path));
         if !paths.is_empty() {

@@ -92,9 +92,7 @@ fn has_other_work(
         return Ok(has_switched);
     }
 
-    let site = Some(site_of(worktree));
-    let mut others = ledger.whereabouts()?;
-    others.retain(|other| other.owners_worktree == site);
+    let others = ledger.at_work_in(site_of(worktree))?;
     let mut claimed = others
         .iter()
         .filter_map(|other| Some(other.worker.as_ref()?.1));
@@ -163,17 +161,9 @@ pub fn neighbours(ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Task>> {
         return Ok(Vec::new());
     };
     let is_anothers = |(owner, _): &_| agent_of(task) != Some(owner);
-    let mut others = ledger.whereabouts()?;
-    others.retain(|other| {
-        other.owners_worktree == Some(site.worktree)
-            && other.worker.as_ref().is_some_and(is_anothers)
-    });
+    let mut others = ledger.at_work_in(site.worktree)?;
+    others.retain(|other| other.worker.as_ref().is_some_and(is_anothers));
     ledger.find_all(others.iter().map(|other| other.id))
-}
-
-pub fn has_reserved(cx: &Context, task: &Task, path: &str) -> bool {
-    let mut held = task.paths.iter();
-    held.any(|held| held.covers(path, cx.repo.case()))
 }
 
 /// Where the task's agent last wrote from, if that was on this machine and is gone.

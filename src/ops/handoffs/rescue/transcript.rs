@@ -5,9 +5,8 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
-use super::location::{agent_of, has_reserved, neighbours, removed_worktree};
+use super::location::{agent_of, neighbours, removed_worktree};
 use crate::engine::{Context, timestamp};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
@@ -121,7 +120,7 @@ impl Search<'_> {
         let tops = Vec::from_iter(tops.chain(self.removed.clone()));
         let mut own = Vec::from_iter(agent.and_then(|agent| remembered(self.cx, agent)));
         let mut unowned = Vec::new();
-        for found in transcript::written_since(homes, &tops, system_time(since)) {
+        for found in transcript::written_since(homes, &tops, since.to_system_time()) {
             let bound = found.session.map(|key| self.ledger.find(&SessionKey(key)));
             match (bound.transpose()?.flatten(), agent) {
                 (Some(id), Some(agent)) if id == agent.id => own.push(found.path),
@@ -206,12 +205,8 @@ impl Search<'_> {
             let path = Path::new(file);
             let path = path.strip_prefix(top).unwrap_or(path).to_string_lossy();
             let mut neighbours = self.neighbours.iter();
-            neighbours.any(|other| has_reserved(self.cx, other, &path))
+            neighbours.any(|other| other.covers(&path, self.cx.repo.case()))
         };
         !session.files.is_empty() && session.files.iter().all(is_theirs)
     }
-}
-
-fn system_time(time: Timestamp) -> SystemTime {
-    SystemTime::UNIX_EPOCH + Duration::from_secs(time.unix().try_into().unwrap_or(0))
 }
