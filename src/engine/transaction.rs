@@ -13,7 +13,7 @@ use crate::git::ObjectId;
 use crate::model::rules::{Fallbacks, Omission, Outcome};
 use crate::model::{
     Action, Actor, Case, Doubt, Edit, Event, EventId, Id, Name, PolicyKey, Receipt, ReceiptKey,
-    RecordId, Refusal, Site, Sum, Task, TaskId, Text, Timestamp, rules,
+    RecordId, Refusal, RunMark, Site, Sum, Task, TaskId, Text, Timestamp, rules,
 };
 use crate::store::Ledger;
 use crate::store::layout::Filed;
@@ -161,6 +161,15 @@ impl<'r> Transaction<'r> {
             });
         }
         self.apply_whole(event)
+    }
+
+    /// Emits an action by which `run` takes hold of a task or lets go of it.
+    pub fn emit_for_run(&mut self, action: Action, mark: RunMark) -> Result<()> {
+        self.wake_task_of(&action)?;
+        self.apply_whole(Event {
+            run_mark: Some(mark),
+            ..self.event(action)?
+        })
     }
 
     /// Emits an action that may take a task from an owner whose lease has expired.

@@ -39,6 +39,8 @@ pub struct Brief {
     pub offers: Vec<HandoffId>,
     pub released: bool,
     pub flagged: bool,
+    /// When `run` left it for the user.
+    pub parked: Option<Timestamp>,
 }
 
 impl From<&Task> for Brief {
@@ -80,6 +82,7 @@ impl From<&Task> for Brief {
                 .collect(),
             offers: handoffs(|handoff| handoff.moves),
             released: task.owner.is_none() && task.former.is_some(),
+            parked: task.parked,
             flagged: task
                 .imported
                 .as_ref()

@@ -11,8 +11,9 @@ use super::workflow::Workflow;
 use super::{
     Actor, Advance, Agent, Availability, CommitId, Digest, DonePolicy, Edit, Effort, EffortId,
     EffortLabel, EventId, Field, Finding, Flow, Gate, Handoff, HandoffId, Line, Link, Message,
-    MessageId, Name, Order, Place, Policy, Proof, Prose, Site, Snapshot, Span, Sprint, StepId, Sum,
-    Task, TaskId, TaskState, Text, Timestamp, Title, Unknown, Verification, WithUnknown,
+    MessageId, Name, Order, Place, Policy, Proof, Prose, RunMark, Site, Snapshot, Span, Sprint,
+    StepId, Sum, Task, TaskId, TaskState, Text, Timestamp, Title, Unknown, Verification,
+    WithUnknown,
 };
 
 /// An action with who took it, when, and what they saw. It applies whole or not at all.
@@ -55,6 +56,7 @@ pub struct Event {
     pub seen_snapshots: Option<Vec<CommitId>>,
     /// What git showed of the task that it completes.
     pub proof: Option<Proof>,
+    pub run_mark: Option<RunMark>,
     pub receipt: Option<Receipt>,
     /// The conflicts that it tries again, the original first.
     pub retries: Vec<EventId>,
@@ -86,6 +88,7 @@ impl Event {
             batch: None,
             seen_snapshots: None,
             proof: None,
+            run_mark: None,
             receipt: None,
             retries: Vec::new(),
             queued: false,

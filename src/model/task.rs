@@ -8,8 +8,8 @@ use rpds::VectorSync;
 use super::{
     Actor, AgentId, Alias, Branch, Case, CommitId, EventId, Finding, Flow, Handoff, HandoffId,
     Imported, Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Proof, Prose,
-    Refusal, RepoPath, ReservedPath, Site, Snapshot, Span, StepId, Sum, TaskId, TaskState, Text,
-    Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
+    Refusal, RepoPath, ReservedPath, RunHold, Site, Snapshot, Span, StepId, Sum, TaskId, TaskState,
+    Text, Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -68,6 +68,10 @@ pub struct Task {
     pub handoffs: Vec<HandoffRef>,
     pub questions: Vec<Question>,
     pub flow: Option<Flow>,
+    /// When `run` left it for the user, unless someone has taken it up since.
+    pub parked: Option<Timestamp>,
+    /// The commit by which `run` last merged its work. It stays when the task is reopened.
+    pub merge: Option<CommitId>,
     pub imported: Option<Imported>,
     #[serde(flatten)]
     pub unknown: Unknown,
@@ -86,6 +90,8 @@ pub struct Claim {
     pub lease: Option<WithUnknown<Lease>>,
     /// When the owner last took hold of a path, if that was after the claim.
     pub paths_since: Option<Timestamp>,
+    /// Read it through [`Task::is_held_by_run`].
+    pub run: Option<RunHold>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -101,6 +107,7 @@ impl Claim {
             site: None,
             lease: None,
             paths_since: None,
+            run: None,
             unknown: Unknown::new(),
         }
     }
@@ -240,6 +247,8 @@ impl Task {
             handoffs: Vec::new(),
             questions: Vec::new(),
             flow: None,
+            parked: None,
+            merge: None,
             imported: None,
             unknown: Unknown::new(),
         }
@@ -265,6 +274,16 @@ impl Task {
 
     pub fn lease(&self) -> Option<Lease> {
         Some(self.owner.as_ref()?.lease.as_ref()?.known)
+    }
+
+    /// Whether its owner works for a `run` that is still there to merge the work.
+    pub fn is_held_by_run(&self, now: Timestamp) -> bool {
+        self.run_hold().is_some() && self.lease().is_some_and(|lease| !lease.has_expired(now))
+    }
+
+    /// The hold of the `run` that has claimed it, lapsed or not.
+    pub fn run_hold(&self) -> Option<&RunHold> {
+        self.owner.as_ref()?.run.as_ref()
     }
 
     pub fn reserved_paths(&self) -> Vec<ReservedPath> {
@@ -295,7 +314,14 @@ impl Task {
 
     /// The branch that its work goes to, unless that is simply the main one.
     pub fn target(&self) -> Option<&Branch> {
-        self.flow.as_ref()?.base.as_ref()
+        let of_flow = self.flow.as_ref().and_then(|flow| flow.base.as_ref());
+        let of_run = self.run_hold().map(|hold| &hold.into);
+        // A task that is outside its workflow again may be given to `run`.
+        if self.running_flow().is_some() {
+            of_flow
+        } else {
+            of_run.or(of_flow)
+        }
     }
 
     /// Whether it was completed by being done, and not by being superseded.

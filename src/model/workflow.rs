@@ -70,6 +70,29 @@ impl FlowStep {
         self.chores.contains(&Chore::NoCommits) || ["plan", "planning"].contains(&&*self.id)
     }
 
+    // A running flow keeps its definition, and release 0.1.0 refuses one with a new key. So these
+    // three go by the words of `work`.
+
+    /// Whether all that it asks for is done by leaving it.
+    pub fn only_advances(&self) -> bool {
+        self.work.starts_with("Advance to ")
+    }
+
+    /// Whether it only records the outcome of the step before, and passes the task on.
+    pub fn is_relay(&self) -> bool {
+        self.work.starts_with("Log the ") && !self.after.is_empty()
+    }
+
+    pub fn asks_to_test_and_push(&self) -> bool {
+        self.work.contains("run the tests") && self.work.contains("push")
+    }
+
+    /// Whether its work is to change the code.
+    pub fn is_implementing(&self) -> bool {
+        let begins_work = self.sets == Some(TaskState::InProgress) && !self.only_advances();
+        self.asks_to_test_and_push() || (begins_work && !self.is_planning())
+    }
+
     pub fn is_gate(&self) -> bool {
         &*self.role == USER
     }

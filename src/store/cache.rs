@@ -7,7 +7,7 @@ use super::local::CACHE;
 use crate::git::Repo;
 
 /// Raise the last part whenever a cached type changes within a release.
-const STAMP: &str = concat!("git-handoff ", env!("CARGO_PKG_VERSION"), " cache 11\n");
+const STAMP: &str = concat!("git-handoff ", env!("CARGO_PKG_VERSION"), " cache 12\n");
 
 /// What a file holds, which decoded values may borrow from.
 pub(super) struct Content(Vec<u8>);

@@ -154,7 +154,9 @@ fn attention(attention: &Attention) -> Row {
         Tone::Plain.of(clip(item.text, 200)),
     ];
     match attention {
-        Attention::Approval(task) | Attention::Expired(task) => on_task(task, cells),
+        Attention::Approval(task) | Attention::Expired(task) | Attention::Parked(task) => {
+            on_task(task, cells)
+        }
         Attention::Question(message) => on_message(message, cells),
         Attention::Handoff(handoff) => on_handoff(handoff, cells),
         Attention::Conflict(conflict) => Row {

@@ -21,6 +21,7 @@ impl<'a> Item<'a> {
     pub fn of(attention: &'a Attention) -> Self {
         match attention {
             Attention::Approval(task) => Self::of_task("approval", "approve?", task, None),
+            Attention::Parked(task) => Self::of_task("parked", "parked", task, task.parked),
             Attention::Expired(task) => {
                 let expired = task.lease.map(|lease| lease.expires);
                 Self::of_task("expired", "lease expired", task, expired)

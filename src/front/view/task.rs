@@ -60,6 +60,8 @@ pub fn json(details: &TaskDetails) -> Value {
         "created": task.created,
         "closed": task.closed,
         "superseded": task.superseded,
+        "target": task.target(),
+        "parked": task.parked,
     });
     for (key, value) in history_json(details) {
         keys[key] = value;

@@ -63,12 +63,17 @@ pub fn deferred(out: &mut Report, written: Written<Vec<TaskDetails>>) {
 
 pub fn finished(out: &mut Report, written: Written<Finished>) {
     let Finished { task, doubts } = out.written(written);
-    let verb = if task.task.superseded.is_some() {
-        "Superseded"
-    } else {
-        "Completed"
+    let is_only_reported = task.task.state.is_open();
+    let verb = match task.task.superseded {
+        _ if is_only_reported => "Reported as finished:",
+        Some(_) => "Superseded",
+        None => "Completed",
     };
     headline(out, &task, verb);
+    if is_only_reported {
+        out.screen
+            .say("It stays open until `run` has verified and merged it. End your session now.");
+    }
     out.set("doubts", doubts::evidence_json(&doubts));
     out.set("doubt_kinds", doubts::kinds_json(&doubts));
 }

@@ -14,6 +14,7 @@ impl Acting<'_, '_> {
         self.check_conditions()?;
         self.settle_retries()?;
         self.follow_rule()?;
+        self.follow_run_mark()?;
         self.note_site()?;
         if event.queued {
             self.draft.put(TakenKey(event.id), event.at);

@@ -101,7 +101,7 @@ impl Acting<'_, '_> {
         {
             return refuse(WrongMove::NoHandoff(receiver.name.clone()));
         }
-        if active.step.effort.contains(&advance.outcome) && advance.effort.is_none() {
+        if active.needs_effort(task, &advance.outcome, self.now()) && advance.effort.is_none() {
             return refuse(WrongMove::NoEffort);
         }
         if &*advance.outcome == BLOCKED {
@@ -151,6 +151,7 @@ impl Acting<'_, '_> {
             flow.role = next.role.clone();
         }
         task.flow = Some(flow);
+        task.parked = None;
 
         if let Some(state) = workflow::ending(&target) {
             if state == TaskState::Completed {

@@ -22,6 +22,7 @@ mod prepare;
 mod receipts;
 mod records;
 mod repair;
+mod runs;
 mod settle;
 mod snapshots;
 mod tasks;

@@ -67,7 +67,10 @@ impl Acting<'_, '_> {
             let by = self.actor.name.clone();
             return Err(Refusal::Owned { task: task.id, by }.into());
         }
+        self.check_no_other_run(task)?;
+        self.forget_lapsed_hold(task);
         self.assign(task, &self.actor.clone())?;
+        task.parked = None;
         if let Some(claim) = &mut task.owner {
             if claim.clone != self.event.clone {
                 claim.site = None;
@@ -101,6 +104,7 @@ impl Acting<'_, '_> {
             return Ok(());
         }
         let by = self.enrol(to)?;
+        task.parked = None;
         self.pass_rescue_on(task, &by)?;
         let (harness, clone) = if by == self.actor {
             (self.event.harness.clone(), self.event.clone)
@@ -176,6 +180,9 @@ impl Acting<'_, '_> {
             );
         }
         task.check_open()?;
+        if task.lease().is_none() {
+            self.forget_lapsed_hold(task);
+        }
         let Some(claim) = &mut task.owner else {
             return Err(Refusal::NotOwner {
                 task: task.id,

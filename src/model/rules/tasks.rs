@@ -67,6 +67,10 @@ impl Acting<'_, '_> {
                 self.give(task, &self.actor.clone())?;
             }
         }
+        if self.works_under_run(task) {
+            self.report_finished(task, superseded);
+            return Ok(());
+        }
         task.superseded = superseded.cloned();
         self.close(task, TaskState::Completed)
     }
@@ -94,6 +98,7 @@ impl Acting<'_, '_> {
         task.state = state;
         task.closed = Some(self.now());
         task.until = None;
+        task.parked = None;
         if state == TaskState::Completed {
             let children = self.draft.open_children(task.id, self.now())?;
             if !children.is_empty() {

@@ -19,6 +19,7 @@ mod records;
 mod repairs;
 mod replay;
 mod rescues;
+mod runs;
 mod samples;
 mod scrubbing;
 mod snapshots;

@@ -108,6 +108,13 @@ fn check_write(before: &World, after: &World, events: &[Event]) {
             let had_offered = old.open_handoffs().any(|handoff| handoff.moves);
             assert!(is_told || had_offered, "{} was not told", owner.name);
         }
+        if old.is_held_by_run(event.at)
+            && old.holder() == Some(&event.actor)
+            && event.run_mark.is_none()
+            && matches!(event.action, Action::Done { .. })
+        {
+            assert!(new.as_ref().unwrap().state.is_open(), "its word was enough");
+        }
         if !old.is_done()
             && !event.action.moves_whole_records()
             && let Some(new) = new.filter(Task::is_done)

@@ -9,8 +9,8 @@ use super::samples::{
 use super::world::{World, set_policy};
 use crate::model::{
     Action, Actor, Availability, DonePolicy, Edit, Effort, EffortId, EffortLabel, Event, EventId,
-    Handoff, HandoffId, Message, MessageId, MessageKind, Order, Record, Span, SprintKey, StepId,
-    Task, TaskId, TaskState, Tokens, Urgency, Usage,
+    Handoff, HandoffId, Message, MessageId, MessageKind, Order, Record, RunMark, Span, SprintKey,
+    StepId, Task, TaskId, TaskState, Tokens, Urgency, Usage,
 };
 
 const AGENTS: [&str; 3] = ["ann", "bo", "cy"];
@@ -37,6 +37,10 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
     let is_forced = chooser.one_in(8);
     let in_session = chooser.one_in(6);
     let if_free = seed.is_multiple_of(5);
+    let run = (seed % 7 < 3).then(|| RunMark {
+        parks: seed % 7 == 0,
+        ..RunMark::new(parse("night"))
+    });
     let is_batch = matches!(actions[..], [Action::Edit { .. }, Action::Edit { .. }]);
     let batch = is_batch.then(|| world.id());
     let meets = POLICIES[(seed % 3) as usize];
@@ -48,6 +52,12 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
     let adjust = |event: &mut Event| {
         if event.action.may_complete_task() {
             event.proof.clone_from(&proof);
+        }
+        if matches!(
+            event.action,
+            Action::Claim { .. } | Action::Note { .. } | Action::Done { .. }
+        ) {
+            event.run_mark.clone_from(&run);
         }
         event.batch = batch;
         event.if_free = if_free;

@@ -50,12 +50,14 @@ pub enum Attention {
     /// A change of the user's own. An agent's is in that agent's inbox.
     Conflict(Box<Conflict>),
     Expired(Brief),
+    /// `run` has given up on it.
+    Parked(Brief),
 }
 
 impl Attention {
     fn holds_up(&self) -> Option<TaskId> {
         match self {
-            Self::Approval(task) => Some(task.id),
+            Self::Approval(task) | Self::Parked(task) => Some(task.id),
             Self::Question(question) => question.blocks,
             Self::Handoff(handoff) => handoff.task,
             Self::Conflict(_) | Self::Expired(_) => None,
@@ -93,6 +95,8 @@ pub(super) fn needs_you(
     );
     needs_you.extend(conflicts.into_iter().map(Box::new).map(Attention::Conflict));
     let backlog = ledger.backlog_at(now)?;
+    let parked = backlog.open().filter(|task| task.parked.is_some());
+    needs_you.extend(parked.cloned().map(Attention::Parked));
     let expired = backlog.open().filter(|task| task.lease_expired(now));
     needs_you.extend(expired.cloned().map(Attention::Expired));
     Ok(needs_you)

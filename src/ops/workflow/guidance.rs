@@ -92,7 +92,7 @@ pub fn of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
         receiver: holder
             .and_then(|holder| active.receiver(then, holder))
             .map(|next| next.name.clone()),
-        needs_effort: step.effort.contains(outcome),
+        needs_effort: active.needs_effort(task, outcome, cx.now()),
     };
     let own_roles = flow
         .roles
