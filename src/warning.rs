@@ -7,8 +7,8 @@ use crate::error::Error;
 use crate::model::rules::Omission;
 use crate::model::text::{clip, count, few_of, first_three, listed};
 use crate::model::{
-    Branch, CommitId, Doubt, HandoffId, LeftOut, Line, MessageId, Name, Refusal, Snapshot, Span,
-    TaskId, Text, Title,
+    Branch, CommitId, Doubt, HandoffId, LeftOut, Line, MessageId, Name, Refusal, Slug, Snapshot,
+    Span, TaskId, Text, Title,
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -187,6 +187,17 @@ pub enum Warning {
     ParentOpen { task: TaskId, title: Title },
     #[error("{} was already counted", .0.display())]
     AlreadyCounted(PathBuf),
+
+    // Workflows and runs.
+    #[error(
+        "step {step} asks for tests and a push, but no verify of {task} has passed during it and \
+         {branch} is not pushed"
+    )]
+    UntestedAndUnpushed {
+        task: TaskId,
+        step: Slug,
+        branch: Branch,
+    },
 
     // Rescues.
     #[error("no transcript of the agent's was found, so this has only the task and its code")]

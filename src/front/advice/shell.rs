@@ -207,6 +207,9 @@ impl Adviser for ShellAdviser {
                 Some(format!("`git handoff claim {task}` shows it"))
             }
             Warning::Stuck(_) => Some(see("graph")),
+            Warning::UntestedAndUnpushed { task, .. } => {
+                Some(run(format!("verify {task}")) + ", and push")
+            }
             Warning::Unpushed { .. } => Some("push it, or send with --wip".into()),
             Warning::UnpushedAnswer(_) => Some(format!("push it, or {}", run("snapshot TASK"))),
             Warning::NotFetched { .. } => Some("--sync waits, and may ask for a password".into()),
@@ -300,7 +303,7 @@ impl Adviser for ShellAdviser {
 
 fn advance(task: TaskId, exit: &Exit) -> String {
     let mut command = format!("git handoff flow advance {task} --outcome {}", exit.outcome);
-    if exit.receiver.is_some() || exit.needs_effort {
+    if exit.needs_message {
         command += " --field next-action=TEXT --field context=TEXT --field issues-blockers=None";
     }
     if exit.needs_effort {

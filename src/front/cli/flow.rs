@@ -65,6 +65,9 @@ enum Action {
         /// Record the address of the pull request
         #[arg(long)]
         url: Option<Line>,
+        /// Then take those of your next steps that need no judgement
+        #[arg(long)]
+        through: bool,
         #[command(flatten)]
         message: Message,
     },
@@ -109,6 +112,7 @@ impl Run for Flow {
                 task,
                 outcome,
                 url,
+                through,
                 message,
             } => {
                 let request = AdvanceFlow {
@@ -117,7 +121,11 @@ impl Run for Flow {
                     input: message.read()?,
                     url,
                 };
-                let position = out.written(advance::advance(cx, &request)?);
+                let position = out.written(if through {
+                    advance::advance_through(cx, &request)?
+                } else {
+                    advance::advance(cx, &request)?
+                });
                 view::flow::moved(out, &position, "Advanced");
             }
             Action::Next { task } => view::flow::next(out, guidance::next(cx, &task)?),

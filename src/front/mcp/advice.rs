@@ -110,7 +110,7 @@ fn advance(task: TaskId, exit: &Exit) -> String {
         "flow with the action advance, the task {task} and the outcome {}",
         exit.outcome
     );
-    if exit.receiver.is_some() || exit.needs_effort {
+    if exit.needs_message {
         call += ", and the fields next-action, context, issues-blockers";
     }
     if exit.needs_effort {

@@ -95,6 +95,7 @@ fn json(guidance: &Guidance, adviser: &dyn Adviser) -> Value {
         "your_turn": guidance.your_turn,
         "first": guidance.first.map(first),
         "work": guidance.work,
+        "mechanical": guidance.is_mechanical,
         "outcomes": Value::from_iter(guidance.exits.iter().map(outcome)),
         "pull_request": guidance.pull_request,
     })

@@ -1,9 +1,12 @@
 //! Leaving a step of a workflow. The rules move the steps, and `chores` plans the git work.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::chores::Chores;
-use super::guidance::FlowPosition;
+use super::guidance::{FlowPosition, Guidance};
+use super::mechanical;
 use crate::engine::{Context, Reach, RecordName, Transaction, Written, fresh};
 use crate::error::{Error, Result};
 use crate::model::workflow::{BLOCKED, Chore};
@@ -13,6 +16,7 @@ use crate::model::{
 };
 use crate::ops::handoffs::compose::{Composed, LocalWork, MessageInput};
 use crate::ops::workspace::completion;
+use crate::warning::Warning;
 
 #[derive(Serialize)]
 pub struct AdvanceFlow {
@@ -23,6 +27,17 @@ pub struct AdvanceFlow {
     pub input: MessageInput,
     /// The address of the pull request.
     pub url: Option<Line>,
+}
+
+impl AdvanceFlow {
+    pub fn without_message(task: TaskId) -> Self {
+        Self {
+            task: task.into(),
+            outcome: None,
+            input: MessageInput::default(),
+            url: None,
+        }
+    }
 }
 
 /// The ledger changes only if the step's git work succeeds, and that can be run again.
@@ -43,10 +58,17 @@ pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPositi
             let mut urls = Vec::from_iter(request.url.clone());
 
             let receiver = active.receiver(active.target(&advance.outcome)?, &tx.actor);
+            let is_blocked = &*advance.outcome == BLOCKED;
+            if active.is_mechanical() && request.input.is_empty() && !is_blocked {
+                mechanical::write_message(tx, &task, &active, &advance.outcome, &mut message)?;
+                if let Some(decision) = mechanical::decision(&active) {
+                    tx.emit(decision)?;
+                }
+            }
             if receiver.is_some() || !request.input.is_empty() {
                 fill_in(&mut message, &advance, task.id)?;
                 message.check(cx, &request.input, LocalWork::Carried)?;
-                advance.effort = stated_effort(tx, &active, &message.draft.fields)?;
+                advance.effort = stated_effort(tx, &task, &active, &message.draft.fields)?;
                 advance.handoff = Some(handoff(
                     tx,
                     &task,
@@ -60,7 +82,8 @@ pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPositi
                 }
             }
             warnings = message.warnings;
-            if &*advance.outcome != BLOCKED {
+            if !is_blocked {
+                warnings.extend(untested_and_unpushed(cx, &task, &active));
                 warnings.extend(
                     Chores::new(tx, &task, &active.flow).plan(&active.step.chores, &mut advance)?,
                 );
@@ -80,6 +103,41 @@ pub fn advance(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPositi
     cx.warn_all(warnings);
     completion::settle_snapshots(cx, &saved)?;
     Ok(saved.outcome(FlowPosition::read(cx, &saved.ledger, saved.value)?))
+}
+
+/// Finishes the caller's step, and then each of theirs that follows and needs no judgement.
+pub fn advance_through(cx: &Context, request: &AdvanceFlow) -> Result<Written<FlowPosition>> {
+    let mut written = advance(cx, request)?;
+    let side = cx.for_side_write()?;
+    let goes_on = |next: &Guidance| next.your_turn && next.is_mechanical;
+    // A team's workflow could have such steps in a ring.
+    let mut taken = HashSet::new();
+    while let Some(next) = written.value.next.as_ref().filter(|next| goes_on(next))
+        && !cx.is_dry_run()
+        && taken.insert(next.step.clone())
+    {
+        let advanced = advance(&side, &AdvanceFlow::without_message(next.task));
+        cx.warn_all(side.take_warnings());
+        written = advanced?;
+    }
+    Ok(written)
+}
+
+fn untested_and_unpushed(cx: &Context, task: &Task, active: &ActiveFlow) -> Option<Warning> {
+    if !active.step.asks_to_test_and_push() {
+        return None;
+    }
+    let branch = task.branch.as_ref()?;
+    let tip = cx.repo.branch_tip(branch)?;
+    let began = active.flow.arrival().map(|made| made.at);
+    let last_check = task.verifications.last();
+    let is_tested = last_check.is_some_and(|run| run.passed && Some(run.at) >= began);
+    let is_pushed = cx.repo.remote_branches(branch).contains(&tip);
+    (!is_tested && !is_pushed).then(|| Warning::UntestedAndUnpushed {
+        task: task.id,
+        step: active.step.id.clone(),
+        branch: branch.clone(),
+    })
 }
 
 /// Emits what the last event, which moved a task's flow, means for the task's parent.
@@ -105,7 +163,6 @@ fn outcome(
     request: &AdvanceFlow,
     message: &Composed,
 ) -> Result<Slug, Refusal> {
-    let outcomes = active.outcomes();
     match (&request.outcome, message.value("status")) {
         (Some(outcome), Some(status)) if outcome != status => {
             Err(active.wrong_move(WrongMove::TwoOutcomes {
@@ -114,12 +171,10 @@ fn outcome(
             }))
         }
         (Some(outcome), _) | (None, Some(outcome)) => Ok(outcome.clone()),
-        (None, None) => match outcomes.first() {
-            Some((outcome, first)) if outcomes.values().all(|then| then == first) => {
-                Ok(outcome.clone())
-            }
-            _ => Err(active.wrong_move(WrongMove::NoOutcome(outcomes.keys().cloned().collect()))),
-        },
+        (None, None) => active.only_outcome().cloned().ok_or_else(|| {
+            let outcomes = active.outcomes().keys().cloned().collect();
+            active.wrong_move(WrongMove::NoOutcome(outcomes))
+        }),
     }
 }
 
@@ -200,6 +255,7 @@ fn pull_requests(fields: &[Field]) -> impl Iterator<Item = Line> {
 
 fn stated_effort(
     tx: &Transaction<'_>,
+    task: &Task,
     active: &ActiveFlow,
     fields: &[Field],
 ) -> Result<Option<Effort>> {
@@ -218,13 +274,19 @@ fn stated_effort(
         unsplit: tokens.parse().map_err(invalid)?,
         ..Usage::default()
     };
+    // `run` records the transcript under the role's name, and that replaces these figures.
+    let agent = if task.is_held_by_run(tx.now) {
+        Some(tx.actor.name.clone())
+    } else {
+        figure("agent-id").and_then(|id| id.parse().ok())
+    };
     Ok(Some(Effort {
         label: EffortLabel {
             task: Some(active.task),
             sprint: active.flow.sprint.clone(),
             role: Some(active.flow.role.clone()),
         },
-        agent: figure("agent-id").and_then(|id| id.parse().ok()),
+        agent,
         duration: figure("duration")
             .map(str::parse)
             .transpose()

@@ -40,6 +40,8 @@ pub struct Guidance {
     /// Only a signed approval counts here.
     pub wants_signature: bool,
     pub work: Text,
+    /// It needs no judgement, and so no message.
+    pub is_mechanical: bool,
     pub exits: Vec<Exit>,
     /// The command that opens the pull request, at the step that wants one.
     pub pull_request: Option<String>,
@@ -61,6 +63,7 @@ pub struct Exit {
     /// The agent who needs a handoff.
     pub receiver: Option<Name>,
     pub needs_effort: bool,
+    pub needs_message: bool,
 }
 
 pub fn next(cx: &Context, name: &RecordName) -> Result<Answer<FlowPosition>> {
@@ -86,13 +89,16 @@ pub fn of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
     } else {
         (is_offered && your_turn).then_some(Prerequisite::Accept)
     };
-    let exit = |(outcome, then): (&Slug, &Slug)| Exit {
-        outcome: outcome.clone(),
-        then: then.clone(),
-        receiver: holder
-            .and_then(|holder| active.receiver(then, holder))
-            .map(|next| next.name.clone()),
-        needs_effort: active.needs_effort(task, outcome, cx.now()),
+    let exit = |(outcome, then): (&Slug, &Slug)| {
+        let receiver = holder.and_then(|holder| active.receiver(then, holder));
+        let needs_effort = active.needs_effort(task, outcome, cx.now());
+        Exit {
+            outcome: outcome.clone(),
+            then: then.clone(),
+            receiver: receiver.map(|next| next.name.clone()),
+            needs_effort,
+            needs_message: needs_effort || (receiver.is_some() && !active.is_mechanical()),
+        }
     };
     let own_roles = flow
         .roles
@@ -109,6 +115,7 @@ pub fn of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
         first,
         wants_signature: Approvers::of(ledger.repo()).is_some(),
         work: step.work.clone(),
+        is_mechanical: active.is_mechanical(),
         exits: active.outcomes().iter().map(exit).collect(),
         pull_request: wants_pull_request
             .then(|| retrospective::pull_request_of(ledger, task, flow))

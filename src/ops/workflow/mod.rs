@@ -7,6 +7,7 @@ pub mod definitions;
 pub mod effort;
 pub mod gate;
 pub mod guidance;
+mod mechanical;
 pub mod metrics;
 pub mod retrospective;
 pub mod spent;
