@@ -181,6 +181,26 @@ pub enum Error {
     #[error("with the ledger on {0} and this clone's gone, there may be no copy left")]
     RemovesLastCopy(String),
 
+    // Runs.
+    #[error("your git config has no runner{}", .0.as_ref().map(|name| format!(" called {name}")).unwrap_or_default())]
+    NoRunner(Option<Name>),
+    #[error("another run is going on in this clone")]
+    AlreadyRunning,
+    #[error("these verify commands were not written in this clone:{}", indented_lines(.0))]
+    UntrustedPlan(Vec<Text>),
+    #[error("{branch} is checked out in {}, so it must not be moved", .worktree.display())]
+    CheckedOut { branch: Branch, worktree: PathBuf },
+    #[error("{0} and the remote's {0} each have commits that the other lacks")]
+    Diverged(Branch),
+    #[error("the branch is locked by {}, perhaps left by a killed process", .0.display())]
+    BranchLocked(PathBuf),
+    #[error("{} is in the place of a worktree", .0.display())]
+    InTheWay(PathBuf),
+    #[error("the remote has not confirmed the claim, so another machine may have the task")]
+    ClaimUnconfirmed,
+    #[error("GIT_DIR or GIT_WORK_TREE is set, and would lead every worktree back to this one")]
+    PlacedByVariables,
+
     // The user's branches and files.
     #[error("there is nothing to commit in {}", few_of(.0))]
     NothingToCommit(Vec<String>),

@@ -198,6 +198,10 @@ pub enum Warning {
         step: Slug,
         branch: Branch,
     },
+    #[error("the ledger is not synced, so another machine could take the same tasks")]
+    PushWithoutSync,
+    #[error("{0} has left no transcript with token counts, so the budget leaves out its work")]
+    TokensUnknown(Name),
 
     // Rescues.
     #[error("no transcript of the agent's was found, so this has only the task and its code")]

@@ -74,6 +74,19 @@ pub enum Identity {
     Anonymous,
 }
 
+/// What another thread needs for a context of its own.
+#[derive(Clone)]
+pub struct Opener {
+    pub cwd: PathBuf,
+    options: Options,
+}
+
+impl Opener {
+    pub fn open(&self, folder: &Path, caller: Caller) -> Result<Context> {
+        Context::open(folder, caller, self.options.clone())
+    }
+}
+
 pub struct Context {
     pub repo: Repo,
     pub cwd: PathBuf,
@@ -107,6 +120,17 @@ impl Context {
                 ..options
             },
         )
+    }
+
+    /// For work that goes on while nobody is there to type a password.
+    pub fn unattended_opener(&self) -> Opener {
+        Opener {
+            cwd: self.cwd.clone(),
+            options: Options {
+                waiter: Waiter::Program,
+                ..self.options.clone()
+            },
+        }
     }
 
     /// The same caller in the worktree that holds `file`, if that is given in full and is in

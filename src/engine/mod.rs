@@ -16,7 +16,7 @@ mod unasked;
 mod write;
 
 pub use self::context::{
-    Caller, Context, Identity, Options, SyncChoice, place_of, site_of, timestamp,
+    Caller, Context, Identity, Opener, Options, SyncChoice, place_of, site_of, timestamp,
 };
 pub use self::effects::Preparation;
 pub use self::lookup::RecordName;

@@ -88,6 +88,15 @@ impl<'r> TestedCheckout<'r> {
         })
     }
 
+    /// A work tree that is known to hold nothing but `head`.
+    pub fn clean(top: &'r Path, head: CommitId) -> Self {
+        Self {
+            top,
+            head: Some(head),
+            uncommitted: Vec::new(),
+        }
+    }
+
     /// The record of a run that has just ended.
     pub fn into_run(self, by: Actor, at: Timestamp, text: Text, passed: bool) -> Verification {
         let is_known = self.uncommitted.len() <= MOST_FILES;

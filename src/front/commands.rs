@@ -6,7 +6,7 @@ use super::cli::flags::{self, Local, Mixed, Reads, Writes};
 use super::cli::run::With;
 use super::cli::{
     channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, redact, rescue,
-    setup, sprint, statusline, sync, tasks, template, uninstall,
+    setup, sprint, statusline, sync, tasks, template, unattended, uninstall,
 };
 use super::{board, hooks, mcp};
 use crate::front::failure::Result;
@@ -156,6 +156,9 @@ commands! {
     Commit(With<evidence::Commit, Writes>) "commit TASK -m \"Retry on 5xx\" -- src/retry.rs",
     /// Link a commit or a URL to a task
     Link(With<evidence::Link, Writes>) "link TASK HEAD",
+
+    /// Have agents work through the plan, and merge what passes its verify commands
+    Run(With<unattended::RunPlan, Local>) "run -j 3 --into night --runner claude --runner codex",
 
     /// Open, report on or close a sprint
     Sprint(With<sprint::Sprint, Mixed>) "sprint open s1 --base main",

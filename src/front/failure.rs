@@ -98,12 +98,17 @@ impl Code {
             | Error::CheckoutUnfinished(_)
             | Error::OnlyOnRemote(_)
             | Error::TwoForeignHooks { .. } => Self::Failed,
-            Error::Busy | Error::Locked(_) | Error::FetchLocked(_) => Self::Locked,
+            Error::Busy
+            | Error::AlreadyRunning
+            | Error::BranchLocked(_)
+            | Error::Locked(_)
+            | Error::FetchLocked(_) => Self::Locked,
             Error::Unreachable { .. }
             | Error::PushRefused { .. }
             | Error::CannotTellIfShared(_)
             | Error::NotRedacted(_)
             | Error::RewriteRefused { .. }
+            | Error::ClaimUnconfirmed
             | Error::RemoteBusy(_) => Self::Unreachable,
             Error::TooNew(_) => Self::Upgrade,
             Error::NoRemote
@@ -114,6 +119,8 @@ impl Code {
             | Error::OrderedTwice(_)
             | Error::NotAnOpening(_)
             | Error::NoStartCommand
+            | Error::NoRunner(_)
+            | Error::PlacedByVariables
             | Error::NoEditor
             | Error::NoVerifyCommand(_)
             | Error::NothingToCommit(_) => Self::Usage,
@@ -149,6 +156,9 @@ impl Code {
             | Error::UnlistedKey(_)
             | Error::OnlyHere { .. }
             | Error::RemovesLastCopy(_)
+            | Error::CheckedOut { .. }
+            | Error::Diverged(_)
+            | Error::InTheWay(_)
             | Error::UnimportedEdits(_)
             | Error::ForeignFile(_) => Self::Refused,
             Error::NotText(_)
@@ -156,7 +166,7 @@ impl Code {
             | Error::NoTokenCounts(_)
             | Error::NoSession(_) => Self::Invalid,
             Error::SnapshotTooLarge { .. } => Self::OverLimit,
-            Error::Untrusted { .. } => Self::Untrusted,
+            Error::Untrusted { .. } | Error::UntrustedPlan(_) => Self::Untrusted,
         }
     }
 

@@ -15,6 +15,18 @@ pub struct Setting {
     pub value: Option<String>,
 }
 
+impl Setting {
+    /// An item of `git config -z`.
+    fn parse(item: &str) -> Self {
+        let (key, value) = match item.split_once('\n') {
+            Some((key, value)) => (key, Some(value.to_owned())),
+            None => (item, None),
+        };
+        let key = key.to_owned();
+        Self { key, value }
+    }
+}
+
 impl Repo {
     pub fn config(&self, key: &str) -> Option<String> {
         self.gix
@@ -72,17 +84,28 @@ impl Repo {
     /// Every setting, with the one that counts last.
     pub fn settings(&self) -> Result<Vec<Setting>> {
         let listing = self.git(["config", "--list", "-z"]).items()?;
-        let setting = |item: String| match item.split_once('\n') {
-            Some((key, value)) => Setting {
-                key: key.to_owned(),
-                value: Some(value.to_owned()),
-            },
-            None => Setting {
-                key: item,
-                value: None,
-            },
-        };
-        Ok(listing.into_iter().map(setting).collect())
+        Ok(listing.iter().map(|item| Setting::parse(item)).collect())
+    }
+
+    /// The settings whose keys match `pattern`, but for those that the repository includes from a
+    /// file in a work tree, which anyone who can push could have written.
+    pub fn users_own_settings(&self, pattern: &str) -> Result<Vec<Setting>> {
+        let listing = self.git(["config", "--show-scope", "--show-origin", "-z"]);
+        // Finding none is a failure to git.
+        let items = listing.args(["--get-regexp", pattern]).items();
+        let items = items.unwrap_or_default();
+        let folder = self.work_dir.as_ref().unwrap_or(&self.git_dir);
+        let mut settings = Vec::new();
+        for [scope, origin, item] in items.as_chunks().0 {
+            let file = folder.join(origin.trim_start_matches("file:"));
+            let is_shared = ["local", "worktree"].contains(&scope.as_str())
+                && !gix::path::realpath(&file)?.starts_with(&self.common_dir)
+                && self.worktree_holding(&file).is_some();
+            if !is_shared {
+                settings.push(Setting::parse(item));
+            }
+        }
+        Ok(settings)
     }
 
     /// The keys in this repository's own file.

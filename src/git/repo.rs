@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -130,6 +131,18 @@ impl Repo {
         written
     }
 
+    /// Opens a file under [`Self::local_path`] to append to or to lock, and makes it if need be.
+    pub fn open_local(&self, name: &str) -> io::Result<File> {
+        let path = self.local_path(name);
+        if !path.exists() {
+            self.make_folder(path.parent().unwrap_or(&path))?;
+            if File::create_new(&path).is_ok() {
+                self.share(&path)?;
+            }
+        }
+        File::options().append(true).open(path)
+    }
+
     /// Removes a file or a folder under [`Self::local_path`], if it is there.
     pub fn remove_local(&self, name: &str) -> io::Result<()> {
         let path = self.local_path(name);
@@ -167,7 +180,7 @@ impl Repo {
     }
 }
 
-fn is_placed_by_variables() -> bool {
+pub fn is_placed_by_variables() -> bool {
     ["GIT_DIR", "GIT_WORK_TREE"]
         .into_iter()
         .any(|name| std::env::var_os(name).is_some())

@@ -5,8 +5,8 @@ use gix::bstr::{BString, ByteSlice};
 use gix::objs::tree::{Editor, EntryKind};
 use gix::objs::{FindExt as _, Write as _};
 
-use super::command::split_items;
-use super::{CheckedOut, Error, Git, Kind, ObjectId, Paths, Repo, Result};
+use super::merging::{MERGE_TREE, Merge};
+use super::{CheckedOut, Git, Kind, ObjectId, Paths, Repo, Result};
 use crate::model::CommitId;
 
 pub struct TrialMerges<'r> {
@@ -110,32 +110,12 @@ impl<'r> TrialMerges<'r> {
     /// The files in which each pair of commits would conflict.
     pub fn conflicts_of_each(&self, pairs: &[[CommitId; 2]]) -> Vec<Result<Paths>> {
         let command = |pair: &[CommitId; 2]| {
-            let merge = [
-                "merge-tree",
-                "--write-tree",
-                "--name-only",
-                "--no-messages",
-                "-z",
-            ];
-            self.in_folder(self.repo.git_without_index(merge))
+            self.in_folder(self.repo.git_without_index(MERGE_TREE))
                 .args(pair.map(|id| id.to_string()))
         };
         let outputs = Git::output_of_all(pairs.iter().map(command).collect()).into_iter();
         outputs
-            .map(|output| {
-                let output = output?;
-                // A conflict is a failure to git, but one after which it prints the tree.
-                if output.stdout.is_empty() {
-                    return Err(Error::Command {
-                        command: "merge-tree".to_owned(),
-                        said: output.said(),
-                    });
-                }
-                Ok(split_items(&output.stdout)
-                    .skip(1)
-                    .map(BString::from)
-                    .collect())
-            })
+            .map(|output| Ok(Merge::read(&output?)?.conflicts))
             .collect()
     }
 }

@@ -5,6 +5,7 @@ mod homes;
 pub mod hook_runner;
 mod known;
 pub mod payload;
+pub mod runner;
 pub mod settings;
 pub mod setup;
 pub mod transcript;

@@ -8,6 +8,7 @@ pub mod agents;
 pub mod evidence;
 pub mod exchange;
 pub mod handoffs;
+pub mod run;
 pub mod tasks;
 pub mod workflow;
 pub mod workspace;

@@ -15,8 +15,19 @@ pub const UNREAD_WARNINGS: &str = "background/warnings";
 pub const FAILED_PUSH: &str = "background/failed-push";
 /// What hooks have said that their harnesses did not show.
 pub const UNHEARD: &str = "unheard";
+/// What `run` has told its runners, and what they have printed.
+pub const PROMPTS: &str = "run/prompts";
+pub const LOGS: &str = "run/logs";
 /// What may repeat what the ledger says, and can be done without.
-pub const COPIES_OF_TEXT: [&str; 5] = [CACHE, UNHEARD, MESSAGES, UNREAD_WARNINGS, FAILED_PUSH];
+pub const COPIES_OF_TEXT: [&str; 7] = [
+    CACHE,
+    UNHEARD,
+    MESSAGES,
+    UNREAD_WARNINGS,
+    FAILED_PUSH,
+    PROMPTS,
+    LOGS,
+];
 /// The file whose time says when this clone last heard from the authority.
 pub const SYNCED: &str = "synced";
 

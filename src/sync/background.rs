@@ -142,7 +142,7 @@ impl Lock {
     /// While someone holds this, no other background process runs. Nothing, if one does or the
     /// repository is read-only.
     pub fn on_process(repo: &Repo) -> Option<Self> {
-        let file = open(repo, "background/process.lock")?;
+        let file = repo.open_local("background/process.lock").ok()?;
         file.try_lock().ok()?;
         Some(Self { _file: file })
     }
@@ -150,19 +150,8 @@ impl Lock {
     /// While someone holds this, the background process leaves the ledger and the remote alone.
     /// Waits until it does.
     pub fn on_transfers(repo: &Repo) -> Option<Self> {
-        let file = open(repo, "background/transfer.lock")?;
+        let file = repo.open_local("background/transfer.lock").ok()?;
         file.lock().ok()?;
         Some(Self { _file: file })
     }
-}
-
-fn open(repo: &Repo, name: &str) -> Option<File> {
-    let path = repo.local_path(name);
-    if !path.exists() {
-        repo.make_folder(path.parent()?).ok()?;
-        if File::create_new(&path).is_ok() {
-            repo.share(&path).ok()?;
-        }
-    }
-    File::options().append(true).open(path).ok()
 }

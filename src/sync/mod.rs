@@ -1,6 +1,7 @@
 //! Keeping clones in step through a git remote. `docs/sync.md` gives the rules.
 
 pub mod background;
+mod code;
 mod connection;
 mod copies;
 mod crossing;

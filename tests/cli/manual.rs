@@ -70,6 +70,7 @@ fn the_transcripts_are_real() {
         "overlap.md",
         "planning.md",
         "rescue.md",
+        "running.md",
         "sprints.md",
     ]
     .into_iter()

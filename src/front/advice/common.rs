@@ -45,6 +45,17 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::BranchBehind(_) => "pull them and review them, then sign",
         Error::NoApprovers(_) => "give each approver a line with an SSH key or a GPG fingerprint",
 
+        Error::AlreadyRunning => "wait for it, or end it with Ctrl-C",
+        Error::UntrustedPlan(_) => "if they are safe, add --trust",
+        Error::CheckedOut { .. } => {
+            "give --into another branch, or run `git switch --detach` there"
+        }
+        Error::Diverged(_) => "merge the remote's into yours, then run this again",
+        Error::BranchLocked(_) => "if no git command is running, delete that file",
+        Error::InTheWay(_) => "move it away, then run this again",
+        Error::ClaimUnconfirmed => "run this again once the remote answers",
+        Error::PlacedByVariables => "unset them, and run this in the repository",
+
         Error::Ambiguous { .. } => "give the full id",
         Error::BlocksOnEveryone => "ask one agent by name, or `user`",
         Error::OrderedTwice(_) => "name it once",

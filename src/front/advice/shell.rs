@@ -89,6 +89,10 @@ impl Adviser for ShellAdviser {
             Error::NoEditor | Error::EditorFailed(_) => {
                 "set core.editor as for `git commit`, or use `git handoff update`".into()
             }
+            Error::NoRunner(_) => format!(
+                "{}, or the same for codex or gemini, or set handoff.runner.NAME.command",
+                run("setup claude --runner")
+            ),
             Error::NoStartCommand => {
                 "run `git config --global handoff.start COMMAND`; it is given the message's file"
                     .into()
@@ -207,6 +211,7 @@ impl Adviser for ShellAdviser {
                 Some(format!("`git handoff claim {task}` shows it"))
             }
             Warning::Stuck(_) => Some(see("graph")),
+            Warning::PushWithoutSync => Some(run("init")),
             Warning::UntestedAndUnpushed { task, .. } => {
                 Some(run(format!("verify {task}")) + ", and push")
             }

@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use clap_complete::Shell;
 use serde_json::json;
 
-use super::manual;
 use super::settings_file::{self, Change, ChangedFile};
+use super::{manual, runner_setup};
 use crate::engine::Options;
 use crate::front::failure::{Code, Result};
 use crate::front::input;
@@ -52,6 +52,9 @@ pub struct Setup {
     /// Have a session in a fresh clone, such as a cloud agent's, turn sync on by itself
     #[arg(long, conflicts_with_all = ["user", "remove"])]
     join: bool,
+    /// Set the harness up as a runner for `run`, in your git config, and do nothing else
+    #[arg(long, conflicts_with = "join")]
+    runner: bool,
     /// With man: the folder for the pages [default: share/man/man1 beside the binary's folder]
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
@@ -77,6 +80,13 @@ impl Standalone for Setup {
                 ));
             }
             (_, None) => {}
+        }
+        if self.runner {
+            let harness = match self.target {
+                Target::Harness(harness) => Some(harness),
+                _ => None,
+            };
+            return runner_setup::change(out, harness, self.user, self.change());
         }
         // Kimi reads hooks only from the user's own settings, which no clone brings along.
         let can_join = matches!(self.target, Target::Harness(harness) if harness != Harness::Kimi);
@@ -152,13 +162,17 @@ impl Setup {
         })
     }
 
-    /// Changes one file, and returns the diff.
-    fn install(&self, out: &mut Report, path: &Path, content: &Content) -> Result<String, String> {
-        let change = Change {
+    fn change(&self) -> Change {
+        Change {
             remove: self.remove,
             dry_run: self.dry_run,
-        };
-        let ChangedFile { diff, is_gone } = settings_file::change(out, path, content, change)?;
+        }
+    }
+
+    /// Changes one file, and returns the diff.
+    fn install(&self, out: &mut Report, path: &Path, content: &Content) -> Result<String, String> {
+        let ChangedFile { diff, is_gone } =
+            settings_file::change(out, path, content, self.change())?;
         // There is a man page for every command, and one line speaks for them all.
         let is_named = !matches!(self.target, Target::Man) || path.ends_with("git-handoff.1");
         if self.dry_run {

@@ -101,7 +101,7 @@ fn json(guidance: &Guidance, adviser: &dyn Adviser) -> Value {
     })
 }
 
-fn show(screen: &mut Screen, guidance: &Guidance, adviser: &dyn Adviser) {
+pub fn show(screen: &mut Screen, guidance: &Guidance, adviser: &dyn Adviser) {
     let whose = match &guidance.holder {
         _ if guidance.your_turn => Tone::Good.of("your turn"),
         Some(holder) => Tone::Name.of(format!("waits for {holder}")),

@@ -73,8 +73,12 @@ fn cells(sent: &Handoff, now: Timestamp) -> Vec<Span> {
 /// Sets `plan`, and shows it.
 pub fn plan(out: &mut Report, details: &TaskDetails) {
     out.set("plan", details.plan.as_ref().map(plan_json));
-    let Some(plan) = &details.plan else { return };
-    let screen = &mut out.screen;
+    if let Some(plan) = &details.plan {
+        show_plan(&mut out.screen, plan);
+    }
+}
+
+pub fn show_plan(screen: &mut Screen, plan: &Plan) {
     screen.heading(format!(
         "The approved plan, by {} in {}",
         plan.handoff.from.name, plan.handoff.id

@@ -60,7 +60,7 @@ pub fn folder_of_subagents(transcript: &Path) -> PathBuf {
 }
 
 /// The transcripts of a session's subagents.
-pub(super) fn of_subagents(transcript: &Path) -> Vec<PathBuf> {
+pub fn of_subagents(transcript: &Path) -> Vec<PathBuf> {
     let mut files = paths_below(&folder_of_subagents(transcript), 1);
     files.retain(|file| is_transcript(Harness::Claude, file));
     files.sort();

@@ -19,6 +19,6 @@ mod tokens;
 mod user_text;
 
 pub use entry::{Failure, Outcome, Step, StepState};
-pub use find::{Found, folder_of_subagents, folders, written_since};
+pub use find::{Found, folder_of_subagents, folders, of_subagents, written_since};
 pub use session::{Activity, Dated, Request, Session};
 pub use tokens::{Response, TokenCounts};

@@ -5,18 +5,19 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::git::{Repo, Setting};
+use crate::model::Span;
 
 #[derive(Clone, Copy)]
 enum Kind {
     Text,
     Flag,
     Seconds,
+    Time,
     Branch,
     NewFile,
 }
 
-/// The last is set aside for what is to come, and does nothing yet.
-const KNOWN: [(&str, Kind); 16] = [
+const KNOWN: [(&str, Kind); 17] = [
     ("handoff.remote", Kind::Text),
     ("handoff.branch", Kind::Flag),
     ("handoff.autoSync", Kind::Text),
@@ -32,6 +33,7 @@ const KNOWN: [(&str, Kind); 16] = [
     ("handoff.allowRedact", Kind::Flag),
     ("handoff.background", Kind::Flag),
     ("handoff.carry", Kind::Flag),
+    ("handoff.runLease", Kind::Time),
     (RUNNER, Kind::Text),
 ];
 const RUNNER: &str = "handoff.runner.NAME.command";
@@ -74,6 +76,7 @@ fn expectation(repo: &Repo, kind: Kind, value: Option<&str>) -> Option<&'static 
             text.parse::<u64>().is_ok_and(|seconds| seconds > 0),
             "a whole number of seconds, from 1",
         ),
+        Kind::Time => (text.parse::<Span>().is_ok(), "a time such as 15m"),
         Kind::NewFile => (
             repo.common_dir()
                 .join(text)

@@ -13,23 +13,31 @@ use crate::warning::Warning;
 
 /// Warns of each completed task that `task` needs, and whose work the caller's checkout lacks.
 pub fn warn_of_missing(cx: &Context, ledger: &Ledger<'_>, task: &Task) {
-    match missing(&cx.repo, ledger, task) {
-        Ok(warnings) => cx.warn_all(warnings),
+    if task.needs.is_empty() || cx.repo.work_dir().is_err() {
+        return;
+    }
+    let warning = |(need, whereabouts): (Task, String)| Warning::PrerequisiteElsewhere {
+        need: need.id,
+        title: need.title,
+        whereabouts,
+    };
+    match missing_in(&Target::head(&cx.repo), ledger, task) {
+        Ok(missing) => cx.warn_all(missing.into_iter().map(warning)),
         Err(error) => cx.warn(Warning::Failed(error)),
     }
 }
 
-fn missing(repo: &Repo, ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Warning>> {
+/// The completed tasks that `task` needs and whose work `place` lacks, each with where that is.
+pub fn missing_in(place: &Target, ledger: &Ledger<'_>, task: &Task) -> Result<Vec<(Task, String)>> {
     let needs = done_with_code(ledger, task)?;
-    if needs.is_empty() || repo.work_dir().is_err() {
+    if needs.is_empty() {
         return Ok(Vec::new());
     }
-    let mut examiner = Examiner::new(repo, &Vec::from_iter(&needs), Moment::Afterwards)?;
-    let checkout = Target::head(repo);
-    let mut warnings = Vec::new();
+    let mut examiner = Examiner::new(ledger.repo(), &Vec::from_iter(&needs), Moment::Afterwards)?;
+    let mut missing = Vec::new();
     for need in needs {
         let work = examiner.work_of(&need);
-        let whereabouts = match examiner.landing(&need, &work, &checkout) {
+        let whereabouts = match examiner.landing(&need, &work, place) {
             Landing::NoCommit | Landing::Landed(_) | Landing::OutOfSight(_) => continue,
             Landing::Reverted { by, .. } => format!("it was reverted by {}", by.short()),
             // After a squash, the branch to take it from is the target.
@@ -41,13 +49,9 @@ fn missing(repo: &Repo, ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Warning>
                 }
             }
         };
-        warnings.push(Warning::PrerequisiteElsewhere {
-            need: need.id,
-            title: need.title.clone(),
-            whereabouts,
-        });
+        missing.push((need, whereabouts));
     }
-    Ok(warnings)
+    Ok(missing)
 }
 
 /// The completed tasks that `task` needs, and those that are part of them.

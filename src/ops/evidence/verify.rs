@@ -16,6 +16,10 @@ fn trust_file(command: &Text) -> String {
     format!("trusted/{}", Digest::of(command.as_bytes()))
 }
 
+pub fn is_trusted(cx: &Context, command: &Text) -> bool {
+    cx.repo.local_path(&trust_file(command)).exists()
+}
+
 /// Trusts commands in this clone from now on. If that cannot be saved, they are asked about again.
 pub fn trust(cx: &Context, commands: &[Text]) -> Result<()> {
     for command in commands {
@@ -109,11 +113,10 @@ fn untrusted_commands(cx: &Context, task: &Task, request: &VerifyTask) -> Result
     if task.verify.is_empty() {
         return Err(Error::NoVerifyCommand(task.id));
     }
-    let is_trusted = |command: &Text| cx.repo.local_path(&trust_file(command)).exists();
     let commands: Vec<_> = task
         .verify
         .iter()
-        .filter(|command| !is_trusted(command))
+        .filter(|command| !is_trusted(cx, command))
         .cloned()
         .collect();
     if !commands.is_empty() && !request.trust {
@@ -125,19 +128,29 @@ fn untrusted_commands(cx: &Context, task: &Task, request: &VerifyTask) -> Result
     Ok(commands)
 }
 
-/// The commands that ran, with how the last failed if it did, and whether all passed.
 fn run_commands(cx: &Context, commands: &[Text]) -> Result<(Text, bool)> {
     let top = cx.repo.work_dir()?;
-    for (position, command) in commands.iter().enumerate() {
+    run_each(commands, |command| {
         let exit = shell(command)
             .current_dir(top)
             .stdin(Stdio::null())
             .stdout(std::io::stderr())
             .status();
         let exit = exit.map_err(Error::at(gix::path::env::shell()))?;
-        if !exit.success() {
+        Ok((!exit.success()).then(|| exit.to_string()))
+    })
+}
+
+/// The commands that ran, with how the last failed if it did, and whether all passed. `run` runs
+/// one, and says how that failed.
+pub fn run_each<E>(
+    commands: &[Text],
+    mut run: impl FnMut(&Text) -> Result<Option<String>, E>,
+) -> Result<(Text, bool), E> {
+    for (position, command) in commands.iter().enumerate() {
+        if let Some(how) = run(command)? {
             let ran = Verification::text_of(&commands[..=position]);
-            return Ok((Text::clipped(&format!("{ran} ({exit})")), false));
+            return Ok((Text::clipped(&format!("{ran} ({how})")), false));
         }
     }
     Ok((Verification::text_of(commands), true))

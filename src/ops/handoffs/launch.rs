@@ -1,7 +1,11 @@
 //! Starting an agent for a handoff that nobody is there to receive.
 
+use std::path::Path;
+use std::process::{Command, Stdio};
+
 use crate::engine::Context;
 use crate::error::{Error, Result};
+use crate::harness::identifying_variables;
 use crate::model::{Handoff, Place};
 use crate::ops::evidence::verify;
 use crate::store::local::MESSAGES;
@@ -20,26 +24,11 @@ pub fn start(cx: &Context, command: &str, handoff: &Handoff, place: &Place) -> R
             .map(|field| format!("\n## {}\n\n{}\n", field.label, field.text)),
     );
     let name = format!("{MESSAGES}/{}.md", handoff.id);
-    cx.repo
-        .write_local(&name, text.as_bytes())
-        .map_err(Error::at(cx.repo.local_path(&name)))?;
-    let mut agent = verify::shell(&format!("{command} \"$@\""));
-    agent
-        .arg("git-handoff")
-        .arg(cx.repo.local_path(&name))
-        .current_dir(&place.worktree)
-        .env("HANDOFF_ID", handoff.id.to_string());
-    // The new agent is not this one, and not in this worktree.
-    for variable in crate::harness::identifying_variables().chain([
-        "GIT_DIR",
-        "GIT_WORK_TREE",
-        "GIT_INDEX_FILE",
-    ]) {
-        agent.env_remove(variable);
-    }
+    let mut agent = agent(cx, command, &name, &text, place.worktree.as_ref())?;
+    agent.env("HANDOFF_ID", handoff.id.to_string());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut agent, 0);
-    let null = std::process::Stdio::null;
+    let null = Stdio::null;
     agent
         .stdin(null())
         .stdout(null())
@@ -47,6 +36,26 @@ pub fn start(cx: &Context, command: &str, handoff: &Handoff, place: &Place) -> R
         .spawn()
         .map(drop)
         .map_err(Error::at(&place.worktree))
+}
+
+/// The user's `command`, with one more word: the file `name` of this clone, which holds `text`.
+pub fn agent(cx: &Context, command: &str, name: &str, text: &str, top: &Path) -> Result<Command> {
+    let file = cx.repo.local_path(name);
+    let written = cx.repo.write_local(name, text.as_bytes());
+    written.map_err(Error::at(&file))?;
+    let mut agent = verify::shell(&format!("{command} \"$@\""));
+    agent.arg("git-handoff").arg(file);
+    start_afresh(&mut agent, top);
+    Ok(agent)
+}
+
+/// What `command` starts is not this agent, and not in this worktree.
+pub fn start_afresh(command: &mut Command, top: &Path) {
+    command.current_dir(top);
+    let of_git = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+    for variable in identifying_variables().chain(of_git) {
+        command.env_remove(variable);
+    }
 }
 
 pub fn start_command(cx: &Context) -> Result<String> {

@@ -3,7 +3,7 @@
 pub mod answer;
 pub mod compose;
 pub mod drift;
-mod launch;
+pub mod launch;
 mod lint;
 pub mod rescue;
 pub mod send;

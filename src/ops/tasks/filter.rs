@@ -14,7 +14,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub(super) fn resolve(&self, ledger: &Ledger<'_>) -> Result<Selection> {
+    pub fn resolve(&self, ledger: &Ledger<'_>) -> Result<Selection> {
         let mut selection = Selection {
             labels: self.labels.clone(),
             within: None,

@@ -90,6 +90,21 @@ pub fn capture_changes(
     })
 }
 
+/// Those of a worktree's changes that a snapshot would carry.
+pub fn changes_fit_to_share(
+    cx: &Context,
+    worktree: &Worktree,
+    changes: Vec<Change>,
+) -> Result<Vec<Change>> {
+    let mut capture = Capture {
+        cx,
+        worktree,
+        message: None,
+        left_out: BTreeMap::new(),
+    };
+    capture.choose(changes)
+}
+
 /// The commits up to `tip`, which no worktree has checked out.
 pub fn capture_commit(cx: &Context, branch: Option<Branch>, tip: CommitId) -> Result<Work> {
     let worktree = cx.repo.worktree()?;

@@ -48,6 +48,8 @@ pub struct Checkout<'c> {
     plan: Option<Plan>,
     /// The subject whose branches have been fetched.
     fetched: Option<RecordId>,
+    /// It may move no branch but the spare one.
+    only_on_spare: bool,
 }
 
 /// A checkout that has been tried out.
@@ -71,7 +73,15 @@ impl<'c> Checkout<'c> {
             unfinished,
             plan: None,
             fetched: None,
+            only_on_spare: false,
         })
+    }
+
+    pub fn only_on_spare_branch(self) -> Self {
+        Self {
+            only_on_spare: true,
+            ..self
+        }
     }
 
     /// The task whose checkout was cut short in this worktree.
@@ -150,11 +160,14 @@ impl<'c> Checkout<'c> {
         if self.fetched.replace(subject.id()) != Some(subject.id()) {
             subject.fetch_branches(cx);
         }
-        let Some(source) = Source::find(cx, worktree, subject)? else {
+        let Some(mut source) = Source::find(cx, worktree, subject)? else {
             OwnChanges::read(&cx.repo, worktree, &subject.snapshots(), None)?;
             self.plan = None;
             return Ok(false);
         };
+        if self.only_on_spare {
+            source.branches = Vec::from_iter(subject.spare_branch());
+        }
         if self.plan.as_ref().is_none_or(|plan| plan.source != source) {
             let is_resumed = self.unfinished == Some(subject.id().to_string());
             let resumed = is_resumed.then_some(&source.stash);

@@ -5,7 +5,7 @@ pub mod checkout;
 pub mod completion;
 mod inherited;
 mod lineage;
-mod memory;
+pub mod memory;
 mod obstacles;
 pub mod overlap;
 mod own_changes;

@@ -4,11 +4,15 @@ use super::memory;
 use crate::engine::Context;
 use crate::error::{Error, Noun, Result};
 use crate::git::{Repo, Stash, Worktree};
-use crate::model::{Branch, CommitId, Handoff, RecordId, Snapshot, Task};
+use crate::model::{Branch, CommitId, Handoff, RecordId, Snapshot, Task, TaskId};
 use crate::sync::as_it_is_now;
 
 /// The folder of the branches that a checkout takes where the work's own is not free.
 pub(super) const SPARE: &str = "handoff";
+
+pub fn spare_branch(task: TaskId) -> Branch {
+    Branch::for_id(SPARE, task)
+}
 
 /// What a checkout is of: a task, a handoff, or both.
 #[derive(Clone, Copy)]
@@ -111,8 +115,8 @@ impl<'a> Subject<'a> {
     }
 
     /// The branch to use where the work's own is taken.
-    fn spare_branch(self) -> Option<Branch> {
-        let of_task = self.task.map(|task| Branch::for_id(SPARE, task.id));
+    pub(super) fn spare_branch(self) -> Option<Branch> {
+        let of_task = self.task.map(|task| spare_branch(task.id));
         of_task.or(self
             .handoff
             .map(|handoff| Branch::for_id(SPARE, handoff.id)))

@@ -1,0 +1,296 @@
+//! What a run would do, and what it has come to.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::engine::Answer;
+use crate::front::report::Report;
+use crate::front::screen::{Screen, Span, Tone};
+use crate::model::text::count;
+use crate::model::{Branch, Brief, TaskId};
+use crate::ops::run::Preview;
+use crate::ops::run::outcome::{Ending, Reason, Stop, Summary, TaskEnd};
+use crate::ops::run::plan::Chosen;
+
+/// As a shell reports a command that Ctrl-C has ended.
+const INTERRUPTED: u8 = 130;
+
+pub fn preview(out: &mut Report, answer: Answer<Preview>, into: &Branch) {
+    let preview = out.answered(answer);
+    let runners = preview.runners.iter();
+    out.set("dry_run", true);
+    out.set("into", into);
+    out.list("tasks", preview.tasks.iter().map(chosen_json));
+    out.list(
+        "runners",
+        runners.map(|it| json!({ "name": it.name, "command": it.command })),
+    );
+    out.set("untrusted", &preview.untrusted);
+    for key in ["merged", "parked"] {
+        out.set(key, json!([]));
+    }
+
+    let screen = &mut out.screen;
+    screen.line([Tone::Faint.of("Dry run: nothing is started.")]);
+    let made = preview
+        .new_branch_at
+        .map(|at| format!(", a new branch at {}", at.short()));
+    let tasks = count(preview.tasks.len(), "task");
+    screen.say(format!(
+        "{tasks} would go into {into}{}.",
+        made.unwrap_or_default()
+    ));
+    for stage in preview.tasks.chunk_by(|one, next| one.stage == next.stage) {
+        screen.heading(match stage[0].stage {
+            Some(number) => format!("Stage {number}"),
+            None => "Held up by a deferred task".to_owned(),
+        });
+        for chosen in stage {
+            show_chosen(screen, chosen);
+        }
+    }
+    let runners = preview.runners.iter();
+    screen.section(
+        "Runners",
+        runners.map(|it| format!("{}: {} PROMPT", it.name, it.command)),
+    );
+    screen.section(
+        "Not written in this clone, so they need --trust",
+        &preview.untrusted,
+    );
+}
+
+fn chosen_json(
+    Chosen {
+        task,
+        stage,
+        lacks_verify,
+    }: &Chosen,
+) -> Value {
+    json!({
+        "id": task.id,
+        "alias": task.alias,
+        "title": task.title,
+        "stage": stage,
+        "verify": task.verify,
+        "lacks_verify": lacks_verify,
+        "step": task.running_flow().map(|flow| &flow.step),
+    })
+}
+
+fn show_chosen(
+    screen: &mut Screen,
+    Chosen {
+        task, lacks_verify, ..
+    }: &Chosen,
+) {
+    let in_flow = task.running_flow().map(|flow| {
+        format!(
+            "(from step {} of {}, into {})",
+            flow.step,
+            flow.workflow,
+            flow.base()
+        )
+    });
+    screen.line([
+        Tone::Id.of(format!("  {}", task.id)),
+        Tone::Plain.of(&task.title),
+        Tone::Faint.maybe(in_flow),
+        Tone::Bad.maybe(lacks_verify.then_some("(no verify command, so it would be parked)")),
+    ]);
+    for command in &task.verify {
+        screen.block("    $ ", command);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Group {
+    Merged,
+    Elsewhere,
+    Parked,
+    Waiting,
+}
+
+impl Group {
+    fn of(ending: &Ending) -> Self {
+        match ending {
+            Ending::Merged(_) => Self::Merged,
+            Ending::Elsewhere => Self::Elsewhere,
+            Ending::Left(reason) if reason.needs_the_user() => Self::Parked,
+            Ending::Left(_) => Self::Waiting,
+        }
+    }
+
+    /// Its key in JSON, and its word in a line.
+    fn word(self) -> &'static str {
+        match self {
+            Self::Merged => "merged",
+            Self::Elsewhere => "elsewhere",
+            Self::Parked => "parked",
+            Self::Waiting => "waiting",
+        }
+    }
+}
+
+pub fn name(task: &Brief) -> [Span; 2] {
+    [Tone::Id.of(task.id), Tone::Plain.of(&task.title)]
+}
+
+/// How a task has ended, in a few words.
+pub fn ending(ending: &Ending) -> Span {
+    match ending {
+        Ending::Merged(Some(commit)) => Tone::Good.of(format!("merged as {}", commit.short())),
+        Ending::Merged(None) => Tone::Good.of("completed"),
+        Ending::Elsewhere => Tone::Good.of("completed elsewhere"),
+        Ending::Left(reason) if reason.needs_the_user() => Tone::Bad.of("parked"),
+        Ending::Left(_) => Tone::Plain.of("left"),
+    }
+}
+
+pub fn summary(out: &mut Report, summary: &Summary, into: &Branch) {
+    let of = |group| {
+        summary
+            .tasks
+            .iter()
+            .filter(move |end| Group::of(&end.ending) == group)
+    };
+    out.set("dry_run", false);
+    out.set("into", into);
+    out.set("stopped", summary.stop);
+    out.set("billable_tokens", summary.tokens);
+    for group in [
+        Group::Merged,
+        Group::Elsewhere,
+        Group::Parked,
+        Group::Waiting,
+    ] {
+        out.list(group.word(), of(group).map(end_json));
+    }
+    out.exit_code = match summary.stop {
+        Some(Stop::Interrupted) => INTERRUPTED,
+        _ => u8::from(of(Group::Parked).chain(of(Group::Waiting)).next().is_some()),
+    };
+
+    let adviser = out.adviser;
+    let screen = &mut out.screen;
+    let (merged, all) = (
+        of(Group::Merged).count(),
+        count(summary.tasks.len(), "task"),
+    );
+    let mut headline = format!("Merged {merged} of {all} into {into}");
+    if let elsewhere @ 1.. = of(Group::Elsewhere).count() {
+        headline += &format!(", and others have completed {elsewhere}");
+    }
+    screen.say(headline + ".");
+    if let Some(stop) = summary.stop {
+        screen.say(format!(
+            "It ended early because {stop}. Run it again to go on."
+        ));
+    }
+    for (heading, group) in [("Parked", Group::Parked), ("Waiting", Group::Waiting)] {
+        for (position, end) in of(group).enumerate() {
+            if position == 0 {
+                screen.heading(heading);
+            }
+            let Ending::Left(reason) = &end.ending else {
+                continue;
+            };
+            screen.line([
+                Tone::Id.of(format!("  {}", end.task.id)),
+                Tone::Plain.of(&end.task.title),
+            ]);
+            screen.block("    ", &reason.to_string());
+            let remedy = match reason {
+                Reason::Failed(error) => Some(adviser.hint(error)),
+                reason => remedy(end.task.id, reason),
+            };
+            let facts = [
+                ("hint", remedy),
+                ("log", shown(&end.log)),
+                ("worktree", shown(&end.worktree)),
+            ];
+            for (label, text) in facts {
+                if let Some(text) = text {
+                    screen.line([
+                        Tone::Faint.of(format!("    {label}:")),
+                        Tone::Plain.of(text),
+                    ]);
+                }
+            }
+        }
+    }
+    let kept = of(Group::Merged).filter_map(|end| shown(&end.worktree));
+    screen.section(
+        "These worktrees stay, since they hold files that are saved nowhere else",
+        kept,
+    );
+    let log = summary
+        .tasks
+        .iter()
+        .find_map(|end| end.log.as_deref()?.parent());
+    if let Some(folder) = log {
+        screen.gap();
+        screen.say(format!("Each task's log is in {}", folder.display()));
+    }
+    screen.gap();
+}
+
+fn shown(path: &Option<impl AsRef<Path>>) -> Option<String> {
+    Some(path.as_ref()?.as_ref().display().to_string())
+}
+
+fn remedy(task: TaskId, reason: &Reason) -> Option<String> {
+    Some(match reason {
+        Reason::Asked(_) => "answer it from `git handoff inbox`, then run this again".to_owned(),
+        Reason::AtGate(_) => format!("see `git handoff flow next {task}`, then run this again"),
+        Reason::NoVerifyCommand => format!(
+            "add one with `git handoff update {task} --verify COMMAND`, or, unless a policy asks \
+             for one, give --allow-unverified"
+        ),
+        Reason::Changed => format!("see `git handoff log {task}`, then run this again"),
+        Reason::BlockedAtStep(_) | Reason::GoesInCircles(_) => {
+            format!("see `git handoff show {task}`")
+        }
+        Reason::LacksCode { into, .. } => format!("merge that into {into}, then run this again"),
+        _ => return None,
+    })
+}
+
+fn end_json(end: &TaskEnd) -> Value {
+    let (commit, reason) = match &end.ending {
+        Ending::Merged(commit) => (*commit, None),
+        Ending::Elsewhere => (None, None),
+        Ending::Left(reason) => (None, Some(reason)),
+    };
+    json!({
+        "id": end.task.id,
+        "alias": end.task.alias,
+        "title": end.task.title,
+        "commit": commit,
+        "kind": reason.map(kind),
+        "reason": reason.map(ToString::to_string),
+        "log": shown(&end.log),
+        "worktree": shown(&end.worktree),
+    })
+}
+
+fn kind(reason: &Reason) -> &'static str {
+    match reason {
+        Reason::SentBack { .. } | Reason::GoesInCircles(_) => "attempts",
+        Reason::RunnersFailed { .. } => "runners",
+        Reason::Asked(_) => "question",
+        Reason::AtGate(_) => "gate",
+        Reason::BlockedAtStep(_) => "blocked",
+        Reason::NoVerifyCommand => "no_verify",
+        Reason::Changed => "changed",
+        Reason::Closed(_) | Reason::Purged => "closed",
+        Reason::NotLanded(_) => "not_merged",
+        Reason::ParkedElsewhere => "parked_elsewhere",
+        Reason::Failed(_) => "error",
+        Reason::Needs(_) => "needs",
+        Reason::LacksCode { .. } => "lacks_code",
+        Reason::HeldBy(_) | Reason::Offered | Reason::PathsHeld => "held",
+        Reason::Stopped(_) => "stopped",
+    }
+}

@@ -1,0 +1,125 @@
+//! Runners and verify commands, each in a process group that cannot outlive the run.
+//!
+//! The group's leader is a watchdog, a shell that waits on a pipe from us and then ends the group.
+//! The system closes that pipe however we end, so not even `kill -9` leaves an agent at work.
+
+use std::fs::File;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::outcome::Reason;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::model::Span;
+use crate::ops::evidence::verify;
+
+const WATCHDOG: &str = "trap '' TERM HUP; read _; kill -s TERM 0; sleep 2; kill -s KILL 0";
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+const RUN_LOCK: &str = "run/run.lock";
+const WATCHDOGS_LOCK: &str = "run/watchdogs.lock";
+
+/// The right to run in this clone. The system lets go of it when its holder ends.
+pub struct Processes {
+    _run: File,
+    /// Every watchdog has this open too, so it stays locked until the last has gone.
+    watchdogs: File,
+}
+
+pub enum Exit {
+    Status(ExitStatus),
+    TimedOut,
+}
+
+impl Processes {
+    /// Waits for the runners of a killed run to end.
+    pub fn take_over(repo: &Repo) -> Result<Self> {
+        let open = |name| {
+            repo.open_local(name)
+                .map_err(Error::at(repo.local_path(name)))
+        };
+        let run = open(RUN_LOCK)?;
+        run.try_lock().map_err(|_| Error::AlreadyRunning)?;
+        let watchdogs = open(WATCHDOGS_LOCK)?;
+        let locked = watchdogs.lock();
+        locked.map_err(Error::at(repo.local_path(WATCHDOGS_LOCK)))?;
+        Ok(Self {
+            _run: run,
+            watchdogs,
+        })
+    }
+
+    /// Spares the next run the wait for watchdogs that have nothing left to watch.
+    pub fn finish(&self) {
+        let _ = self.watchdogs.unlock();
+    }
+
+    /// Runs a command until it ends, takes too long, or `watch` finds a reason to end it.
+    pub fn run(
+        &self,
+        mut command: Command,
+        timeout: Span,
+        mut watch: impl FnMut() -> Result<(), Reason>,
+    ) -> Result<Exit, Reason> {
+        let at_shell = || Error::at(gix::path::env::shell());
+        let mut group = self.spawn(&mut command).map_err(at_shell())?;
+        let began = Instant::now();
+        let mut pause = Duration::from_millis(1);
+        loop {
+            if let Some(status) = group.command.try_wait().map_err(at_shell())? {
+                return Ok(Exit::Status(status));
+            }
+            watch()?;
+            if began.elapsed().as_secs() >= timeout.0 {
+                return Ok(Exit::TimedOut);
+            }
+            thread::sleep(pause);
+            pause = pause.mul_f32(1.25).min(LONGEST_PAUSE);
+        }
+    }
+
+    fn spawn(&self, command: &mut Command) -> std::io::Result<Group> {
+        let mut watchdog = None;
+        if cfg!(unix) {
+            let mut shell = verify::shell(WATCHDOG);
+            join_group(&mut shell, 0);
+            shell.stdin(Stdio::piped()).stderr(Stdio::null());
+            let leader = shell.stdout(self.watchdogs.try_clone()?).spawn()?;
+            join_group(command, leader.id());
+            watchdog = Some(leader);
+        }
+        let command = command.stdin(Stdio::null()).spawn()?;
+        Ok(Group { command, watchdog })
+    }
+}
+
+#[cfg(unix)]
+fn join_group(command: &mut Command, leader: u32) {
+    std::os::unix::process::CommandExt::process_group(command, leader.cast_signed());
+}
+
+#[cfg(not(unix))]
+fn join_group(_: &mut Command, _: u32) {}
+
+/// Dropping it ends the command, and all that this has started.
+struct Group {
+    command: Child,
+    watchdog: Option<Child>,
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let has_ended = matches!(self.command.try_wait(), Ok(Some(_)));
+        if let Some(mut watchdog) = self.watchdog.take() {
+            drop(watchdog.stdin.take());
+            if has_ended {
+                thread::spawn(move || watchdog.wait());
+            } else {
+                // Its work is saved next, so nothing may still be writing.
+                let _ = watchdog.wait();
+            }
+        }
+        let _ = self.command.kill();
+        let _ = self.command.wait();
+    }
+}

@@ -1,0 +1,170 @@
+//! Whether a chosen task can be begun now, and if not, whether that may change.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::flow;
+use super::job::awaited_answer;
+use super::outcome::{Ending, Reason};
+use super::plan::Chosen;
+use super::shared::Run;
+use crate::engine::Context;
+use crate::error::Result;
+use crate::evidence::Target;
+use crate::model::{
+    Actor, Backlog, Brief, Draft, HandoffState, Holdings, Name, Task, TaskId, TaskState, Wait,
+};
+use crate::ops::evidence::prerequisites;
+use crate::store::Ledger;
+
+pub enum Readiness {
+    /// It can be claimed under this name.
+    Ready(Name),
+    NotYet(Reason),
+    /// A run on another machine has it, and this agent works on it.
+    WithOtherRun(Name),
+    Never(Ending),
+}
+
+/// The ledger at one moment.
+pub struct Survey<'a> {
+    run: &'a Run<'a>,
+    cx: &'a Context,
+    ledger: Ledger<'a>,
+    backlog: Rc<Backlog>,
+    holdings: Holdings,
+    /// The tasks that this run has merged.
+    merged: &'a HashSet<TaskId>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(run: &'a Run<'a>, cx: &'a Context, merged: &'a HashSet<TaskId>) -> Result<Self> {
+        let ledger = cx.read()?.ledger;
+        let backlog = ledger.backlog_at(cx.now())?;
+        Ok(Self {
+            holdings: backlog.holdings(cx.now(), cx.repo.case()),
+            run,
+            cx,
+            ledger,
+            backlog,
+            merged,
+        })
+    }
+
+    /// `agent` is the name of the slot that is free.
+    pub fn of(&self, chosen: &Chosen, agent: &Name) -> Readiness {
+        let never = |reason| Readiness::Never(Ending::Left(reason));
+        self.examine(chosen, agent).unwrap_or_else(never)
+    }
+
+    fn examine(&self, chosen: &Chosen, agent: &Name) -> Result<Readiness, Reason> {
+        let id = chosen.task.id;
+        let Some(brief) = self.backlog.get(id) else {
+            self.ledger.get(&id)?.ok_or(Reason::Purged)?;
+            return Ok(Readiness::Never(Ending::Elsewhere));
+        };
+        if brief.state == TaskState::Deferred {
+            return Err(Reason::Closed(brief.state));
+        }
+        if brief.parked.is_some() && brief.parked != chosen.task.parked {
+            return Err(Reason::ParkedElsewhere);
+        }
+        if chosen.lacks_verify {
+            return Err(Reason::NoVerifyCommand);
+        }
+        if let Some(reason) = self.wait(brief)? {
+            return Ok(Readiness::NotYet(reason));
+        }
+        let now = self.cx.now();
+        let task = self.ledger.require(&id)?.at(now);
+        if let Some(holder) = task.holder()
+            && task.is_held_by_run(now)
+            && !self.run.holds(&task)
+        {
+            return Ok(Readiness::WithOtherRun(holder.name.clone()));
+        }
+        let obstacle = match task.running_flow() {
+            Some(_) => self.obstacle_in_flow(&task)?,
+            None => self.obstacle(brief, agent),
+        };
+        if let Some(reason) = obstacle {
+            return Ok(Readiness::NotYet(reason));
+        }
+        chosen.check_unchanged(&task, self.run.request.push)?;
+        self.check_prerequisites(&task)?;
+        let role = task.running_flow().and_then(|flow| flow.holder());
+        Ok(Readiness::Ready(
+            role.map_or(agent, |holder| &holder.name).clone(),
+        ))
+    }
+
+    fn wait(&self, brief: &Brief) -> Result<Option<Reason>> {
+        if brief.awaits_an_answer() {
+            let task = self.ledger.require(&brief.id)?;
+            return Ok(awaited_answer(&self.ledger, &task)?.map(Reason::Asked));
+        }
+        let awaited = match self.backlog.wait(brief) {
+            Some(Wait::Blocked) => self.backlog.awaited(brief).collect(),
+            Some(Wait::ForParent) => Vec::from_iter(brief.parent),
+            None if self.backlog.has_open_children(brief.id) => {
+                Draft::new(&self.ledger).open_children(brief.id, self.cx.now())?
+            }
+            None => return Ok(None),
+        };
+        Ok(Some(Reason::Needs(awaited)))
+    }
+
+    fn obstacle(&self, brief: &Brief, agent: &Name) -> Option<Reason> {
+        if !self.backlog.is_ready(brief, self.cx.now()) {
+            let holder = brief.owner.as_ref().map(|owner| owner.name.clone());
+            return Some(holder.map_or(Reason::Offered, Reason::HeldBy));
+        }
+        let is_free = self.holdings.allow(brief, &Actor::named(agent.clone()));
+        (!is_free).then_some(Reason::PathsHeld)
+    }
+
+    /// An agent that has accepted its handoff by itself is at work on the step.
+    fn obstacle_in_flow(&self, task: &Task) -> Result<Option<Reason>, Reason> {
+        match flow::read_step(self.cx, task) {
+            Err(at_gate @ Reason::AtGate(_)) => return Ok(Some(at_gate)),
+            read => read?,
+        };
+        let open = self.ledger.find_all(task.open_handoffs().map(|it| it.id))?;
+        let is_accepted = open
+            .iter()
+            .any(|it| it.in_flow && it.state == HandoffState::Accepted);
+        let worker = task
+            .holder()
+            .filter(|_| is_accepted && task.run_hold().is_none());
+        Ok(worker.map(|holder| Reason::HeldBy(holder.name.clone())))
+    }
+
+    fn check_prerequisites(&self, task: &Task) -> Result<(), Reason> {
+        let flow = task.running_flow();
+        if task.needs.iter().all(|need| self.merged.contains(need)) && flow.is_none() {
+            return Ok(());
+        }
+        let repo = &self.cx.repo;
+        let (into, tips) = match flow.and_then(|flow| flow.base.as_ref()) {
+            Some(base) => (base, repo.branch_tips(base)),
+            None => (
+                &self.run.request.into,
+                vec![self.run.into.tip(self.cx)?.commit],
+            ),
+        };
+        let target = Target {
+            name: into.to_string(),
+            tips,
+            is_a_guess: false,
+        };
+        let mut missing = prerequisites::missing_in(&target, &self.ledger, task)?;
+        match missing.pop() {
+            Some((need, whereabouts)) => Err(Reason::LacksCode {
+                into: into.clone(),
+                need: need.id,
+                whereabouts,
+            }),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Having runners work on a task, one after another, until one of them ends well.
+
+use std::process::Command;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::briefing::Briefing;
+use super::job::{Job, awaited_answer};
+use super::log::Section;
+use super::outcome::{Fault, Reason, Setback, Stage, Stop};
+use super::process::Exit;
+use super::runners::Runner;
+use super::shared::SESSION;
+use super::transcripts::Transcripts;
+use crate::engine::{Context, Reach};
+use crate::error::{Error, Result};
+use crate::git::Worktree;
+use crate::model::{
+    CommitId, Handoff, HandoffState, InboxItem, Mailbox, Message, MessageKind, Span, Task,
+};
+use crate::ops::handoffs::launch;
+use crate::ops::tasks::details::TaskDetails;
+use crate::ops::workflow::guidance;
+use crate::store::local::PROMPTS;
+use crate::warning::Warning;
+
+const LEDGER_EVERY: Duration = Duration::from_secs(1);
+const TOKENS_EVERY: Duration = Duration::from_secs(5);
+/// How long a runner that has asked a question is given to end by itself.
+const TIME_TO_END: Duration = Duration::from_secs(5);
+
+/// `setback` is why the last attempt was not taken. Returns where HEAD stood when the last runner
+/// began.
+pub fn work(
+    job: &mut Job<'_>,
+    worktree: &Worktree,
+    setback: Option<&Setback>,
+) -> Result<CommitId, Reason> {
+    let run = job.run;
+    let before = job.read()?;
+    let moves = |task: &Task| task.flow.as_ref().map(|flow| flow.moves.len());
+    loop {
+        run.brake.check_for_runners()?;
+        let runners = run.runners.available(before.running_flow());
+        let turn = job.failures.checked_rem(runners.len());
+        let runner = runners[turn.ok_or(Stop::Limits)?];
+        let asked_before = job.act(|cx| questions_to_user(job, cx))?;
+        job.show(Stage::Working {
+            runner: runner.name.clone(),
+            step: before.running_flow().map(|flow| flow.step.clone()),
+        });
+        let head = job.head()?;
+        let fault = take_shift(job, worktree, runner, setback)?;
+
+        let task = job.read()?;
+        if !job.is_in_flow() {
+            job.keep_hold()?;
+        }
+        job.act(|cx| check_nothing_asked(job, cx, &task, &asked_before))?;
+        let Some(fault) = fault.filter(|_| moves(&task) == moves(&before)) else {
+            return Ok(head);
+        };
+        let name = runner.name.clone();
+        if let Fault::Limit = fault {
+            run.runners.let_rest(runner);
+        } else {
+            job.failures += 1;
+        }
+        if job.failures >= run.request.attempts.max(runners.len()) {
+            return Err(Reason::RunnersFailed {
+                runner: name,
+                fault,
+            });
+        }
+        job.show(Stage::Rescuing {
+            runner: name,
+            fault,
+        });
+        worktree.remove_stale_locks();
+        job.rescue(worktree);
+        job.act(|cx| {
+            cx.write(Reach::Local, &"run", |tx| job.emit_claim(tx))
+                .map(drop)
+        })?;
+    }
+}
+
+/// Runs one runner and records what it took. Returns how it failed, if it did.
+fn take_shift(
+    job: &mut Job<'_>,
+    worktree: &Worktree,
+    runner: &Runner,
+    setback: Option<&Setback>,
+) -> Result<Option<Fault>, Reason> {
+    let run = job.run;
+    let command = job.act(|cx| command(job, cx, worktree, runner, setback))?;
+    let mut watch = Watch::new(job, worktree);
+    let exit = (run.processes).run(command, run.request.timeout, || watch.look());
+    let began = watch.began;
+
+    let transcripts = Transcripts::find(job, worktree, began);
+    transcripts.charge_to_budget(job);
+    let duration = Span(began.elapsed().unwrap_or_default().as_secs());
+    let agent = if job.is_in_flow() {
+        &job.agent
+    } else {
+        &runner.name
+    };
+    transcripts.record_effort(job, agent, Some(duration));
+    if run.request.most_tokens.is_some() && !transcripts.have_counts() {
+        job.warn(Warning::TokensUnknown(runner.name.clone()));
+    }
+    job.transcript.clone_from(&transcripts.main);
+    Ok(match exit? {
+        _ if transcripts.end_at_limit() => Some(Fault::Limit),
+        Exit::Status(status) if status.success() => None,
+        Exit::Status(status) => Some(Fault::Exited(status)),
+        Exit::TimedOut => Some(Fault::TimedOut(run.request.timeout)),
+    })
+}
+
+fn command(
+    job: &Job<'_>,
+    cx: &Context,
+    worktree: &Worktree,
+    runner: &Runner,
+    setback: Option<&Setback>,
+) -> Result<Command> {
+    let prompt = (job.run.request.prompt)(&briefing(job, cx, worktree, setback)?);
+    let name = format!("{PROMPTS}/{}.md", job.id());
+    let mut command = launch::agent(cx, &runner.command, &name, &prompt, &worktree.top)?;
+    command
+        .env("HANDOFF_AGENT", &*job.agent)
+        .env("HANDOFF_SESSION", SESSION)
+        .env("HANDOFF_TASK", job.id().to_string());
+    let heading = format!("{}, as {}", runner.name, job.agent);
+    Section::begin(cx, job.id(), &heading, &mut command)?;
+    Ok(command)
+}
+
+fn briefing<'a>(
+    job: &'a Job<'_>,
+    cx: &Context,
+    worktree: &Worktree,
+    setback: Option<&'a Setback>,
+) -> Result<Briefing<'a>> {
+    let ledger = cx.read()?.ledger;
+    let details = TaskDetails::read(&ledger, job.id(), cx.now())?;
+    let present = &details.task;
+    let mut task = job.chosen.task.clone();
+    for step in &mut task.steps {
+        step.done = present.steps.iter().any(|it| it.id == step.id && it.done);
+    }
+    let flow = present.running_flow();
+    let changes = worktree.status()?.changes;
+    Ok(Briefing {
+        task,
+        agent: &job.agent,
+        into: present.target().unwrap_or(&job.run.request.into).clone(),
+        may_push: job.run.request.push,
+        step: flow
+            .map(|_| guidance::of(cx, &ledger, present))
+            .transpose()?,
+        handoffs: last_handoffs(job, details.handoffs),
+        plan: details.plan,
+        setback,
+        uncommitted: changes.into_iter().map(|change| change.path).collect(),
+        has_unfinished_merge: worktree.unfinished_command().is_some(),
+    })
+}
+
+fn last_handoffs(job: &Job<'_>, mut all: Vec<Handoff>) -> Vec<Handoff> {
+    let known = &job.chosen.task.handoffs;
+    all.retain(|handoff| {
+        let is_expected = known.iter().any(|it| it.id == handoff.id)
+            || handoff.in_flow
+            || (handoff.rescue && (handoff.from.name == job.agent || job.run.request.push));
+        is_expected && handoff.state != HandoffState::Withdrawn
+    });
+    let rescue = all.pop_if(|last| last.rescue);
+    let written = all.into_iter().rfind(|handoff| !handoff.rescue);
+    written.into_iter().chain(rescue).collect()
+}
+
+/// The unanswered questions that the job's agent has put to the user.
+fn questions_to_user(job: &Job<'_>, cx: &Context) -> Result<Vec<Message>> {
+    let ledger = cx.read()?.ledger;
+    let inbox = ledger.inbox(Mailbox::Of(cx.user(&ledger)?.id))?;
+    let ids = inbox.into_iter().filter_map(|item| match item {
+        InboxItem::Message(id) => Some(id),
+        _ => None,
+    });
+    let mut messages = ledger.find_all(ids)?;
+    messages.retain(|it| it.kind == MessageKind::Question && it.from.name == job.agent);
+    Ok(messages)
+}
+
+fn check_nothing_asked(
+    job: &Job<'_>,
+    cx: &Context,
+    task: &Task,
+    asked_before: &[Message],
+) -> Result<(), Reason> {
+    let is_new = |it: &Message| it.blocks.is_none() && !asked_before.contains(it);
+    let new = questions_to_user(job, cx)?.into_iter().find(is_new);
+    let awaited = awaited_answer(&cx.read()?.ledger, task)?;
+    match awaited.or(new.map(|question| question.text)) {
+        Some(text) if task.state.is_open() => Err(Reason::Asked(text)),
+        _ => Ok(()),
+    }
+}
+
+/// Looks for a reason to end a runner early.
+struct Watch<'a> {
+    job: &'a Job<'a>,
+    worktree: &'a Worktree,
+    began: SystemTime,
+    ledger_read: Instant,
+    tokens_read: Instant,
+    blocked_since: Option<Instant>,
+}
+
+impl<'a> Watch<'a> {
+    fn new(job: &'a Job<'a>, worktree: &'a Worktree) -> Self {
+        Self {
+            job,
+            worktree,
+            began: SystemTime::now(),
+            ledger_read: Instant::now(),
+            tokens_read: Instant::now(),
+            blocked_since: None,
+        }
+    }
+
+    fn look(&mut self) -> Result<(), Reason> {
+        let job = self.job;
+        if job.run.request.most_tokens.is_some() && self.tokens_read.elapsed() > TOKENS_EVERY {
+            Transcripts::find(job, self.worktree, self.began).charge_to_budget(job);
+            self.tokens_read = Instant::now();
+        }
+        job.run.brake.check_for_runners()?;
+        if self.ledger_read.elapsed() < LEDGER_EVERY {
+            return Ok(());
+        }
+        let read = job.act(|cx| {
+            let ledger = cx.peek()?.ledger;
+            let task = ledger.require(&job.id())?;
+            Ok::<_, Error>((awaited_answer(&ledger, &task)?, task))
+        });
+        self.ledger_read = Instant::now();
+        // A read that fails is no reason to end an hour's work.
+        let Ok((awaited, task)) = read else {
+            return Ok(());
+        };
+        job.check_not_lost(&task)?;
+        let Some(question) = awaited else {
+            self.blocked_since = None;
+            return Ok(());
+        };
+        let since = self.blocked_since.get_or_insert_with(Instant::now);
+        if since.elapsed() > TIME_TO_END {
+            return Err(Reason::Asked(question));
+        }
+        Ok(())
+    }
+}
