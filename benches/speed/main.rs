@@ -9,6 +9,7 @@ mod overlap;
 mod planning;
 mod repo;
 mod rescue;
+mod running;
 
 use std::fmt::Write as _;
 use std::time::Instant;
@@ -285,11 +286,12 @@ fn main() {
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 12] = [
+    let parts: [(&str, fn()); 13] = [
         ("daily", daily),
         ("planning", planning::all),
         ("overlap", overlap::all),
         ("rescue", rescue::all),
+        ("running", running::all),
         ("writers", writers),
         ("clones", clones::throughput),
         ("crowd", clones::crowd),

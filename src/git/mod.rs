@@ -14,6 +14,7 @@ mod hooks;
 mod ignored;
 mod index;
 mod lfs;
+mod locks;
 mod log;
 mod merging;
 mod network;

@@ -7,8 +7,8 @@ use macro_rules_attribute::apply;
 
 use super::workflow::{APPROVED, BLOCKED, FlowStep, Workflow, sends_back};
 use super::{
-    Actor, Branch, CommitId, Effort, Handoff, HandoffId, Name, Place, Refusal, Slug, Sum, Task,
-    TaskId, Text, Timestamp, Unknown, WrongMove,
+    Actor, Branch, CommitId, Effort, Handoff, HandoffId, Name, Place, Refusal, Slug, Sum, TaskId,
+    Text, Timestamp, Unknown, WrongMove,
 };
 
 /// Where a task stands in its workflow.
@@ -240,11 +240,6 @@ impl ActiveFlow {
     pub fn receiver(&self, target: &Slug, actor: &Actor) -> Option<&Actor> {
         let holder = self.flow.roles.get(&self.workflow.step(target)?.role)?;
         (holder != actor).then_some(holder)
-    }
-
-    /// Whether leaving the step has to state its effort. `run` takes that from the transcript.
-    pub fn needs_effort(&self, task: &Task, outcome: &Slug, now: Timestamp) -> bool {
-        self.step.effort.contains(outcome) && !task.is_held_by_run(now)
     }
 
     /// The step's outcome, if they all lead to the same place.

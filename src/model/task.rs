@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use macro_rules_attribute::apply;
 use rpds::VectorSync;
 
+use super::workflow::FlowStep;
 use super::{
     Actor, AgentId, Alias, Branch, Case, CommitId, EventId, Finding, Flow, Handoff, HandoffId,
     Imported, Label, Line, Link, MessageId, Name, PathKind, Priority, Progress, Proof, Prose,
-    Refusal, RepoPath, ReservedPath, RunHold, Site, Snapshot, Span, StepId, Sum, TaskId, TaskState,
-    Text, Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
+    Refusal, RepoPath, ReservedPath, RunHold, Site, Slug, Snapshot, Span, StepId, Sum, TaskId,
+    TaskState, Text, Timestamp, Title, Tokens, Unknown, Verification, WithUnknown,
 };
 
 #[apply(stored)]
@@ -279,6 +280,11 @@ impl Task {
     /// Whether its owner works for a `run` that is still there to merge the work.
     pub fn is_held_by_run(&self, now: Timestamp) -> bool {
         self.run_hold().is_some() && self.lease().is_some_and(|lease| !lease.has_expired(now))
+    }
+
+    /// Whether leaving a step has to state its effort. `run` takes that from the transcript.
+    pub fn needs_effort(&self, step: &FlowStep, outcome: &Slug, now: Timestamp) -> bool {
+        step.effort.contains(outcome) && !self.is_held_by_run(now)
     }
 
     /// The hold of the `run` that has claimed it, lapsed or not.

@@ -6,9 +6,9 @@ use std::collections::{HashMap, HashSet};
 use crate::gates::GATED;
 use crate::redact::REDACT;
 use crate::rewrites::{Tool, filter_server};
+use crate::runners::KILLED;
 use crate::support::{BRIEF, LEDGER, REQUEST, Repo, Value, each, json, page, rounds, text};
 
-const KILLED: i32 = -1;
 const TASKS: usize = 3;
 /// In the quiet schedules nobody ever gives this task up.
 const KEPT: usize = TASKS - 1;
@@ -127,6 +127,52 @@ fn no_schedule_completes_a_task_past_the_policy_or_leaves_an_answered_one_blocke
             for question in task["questions"].as_array().unwrap() {
                 assert_eq!(question["acked"], json!([]), "seed {seed}: it was answered");
             }
+        }
+    }
+}
+
+#[test]
+fn runs_among_other_commands_merge_nothing_twice_and_complete_only_what_is_merged() {
+    for seed in seeds(2) {
+        let mut world = World::new(seed);
+        world.clones[0].ok("update item-0 item-1 item-2 --verify 'test -f done' --sync");
+        for clone in &world.clones {
+            clone.ok("sync");
+            clone.git("config handoff.runLease 3s");
+            clone.runner(
+                "agent",
+                "echo $turn >$HANDOFF_TASK; git handoff done $HANDOFF_TASK
+                 case $turn in 1) exit 1 ;; 2) signal KILL ;; *) touch done ;; esac",
+            );
+        }
+        for step in 0..12 {
+            let clone = world.random.usize(..world.clones.len());
+            if step % 3 == 2 {
+                world.stage_trouble(clone);
+                let ran = world.clones[clone].run_as_text("-j 2 --push --trust");
+                assert!(
+                    [KILLED, 0, 1].contains(&ran.code),
+                    "seed {seed}: {}",
+                    ran.err
+                );
+                world.server.sh("rm -f race hooks/reference-transaction");
+            } else {
+                let command = world.daily_command(clone, step);
+                world.run(clone, &command);
+            }
+        }
+        world.settle();
+        for task in (0..TASKS).map(|task| world.clones[0].task(&format!("item-{task}"))) {
+            let trailer = format!("'Handoff-Run: {}'", text(&task["id"]));
+            let merges = world
+                .server
+                .git(&format!("rev-list --branches --grep {trailer}"));
+            let is_done = task["state"] == "completed" && task["children"] == json!([]);
+            let expected = usize::from(is_done)..=1;
+            assert!(
+                expected.contains(&merges.lines().count()),
+                "seed {seed}: {task}"
+            );
         }
     }
 }

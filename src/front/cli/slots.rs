@@ -33,7 +33,9 @@ impl Slots {
         }
         let bar = |_| {
             let bar = ProgressBar::no_length().with_style(style(FREE));
-            lines.add(bar.with_finish(ProgressFinish::AndClear))
+            let bar = lines.add(bar.with_finish(ProgressFinish::AndClear));
+            bar.enable_steady_tick(REDRAW);
+            bar
         };
         let bars = (0..count).map(bar).collect();
         Self::Live(lines, bars)
@@ -77,7 +79,6 @@ impl Watcher for Slots {
                 bar.reset_elapsed();
                 bar.set_style(style(BUSY));
                 bar.set_message(text);
-                bar.enable_steady_tick(REDRAW);
             }
             (_, Stage::Preparing) => {}
             _ => self.print(&text),

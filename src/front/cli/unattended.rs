@@ -93,11 +93,15 @@ impl Run for RunPlan {
         };
         let summary = run::run(cx, &request, &mut slots)?;
         drop(slots);
-        view::run::summary(out, &summary, &request.into);
+        // The digest fits itself to one screen, so it has to be alone on it for now.
         match digest::digest(cx, Some(Since::At(summary.began))) {
             Ok(digest) => view::digest::report(out, digest, Length::OneScreen, cx.now()),
             Err(error) => cx.warn(Warning::Failed(error)),
         }
+        let digest = std::mem::take(&mut out.screen);
+        view::run::summary(out, &summary, &request.into);
+        out.screen.gap();
+        out.screen.append(digest);
         Ok(())
     }
 }

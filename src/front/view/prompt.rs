@@ -17,8 +17,8 @@ pub fn text(briefing: &Briefing<'_>) -> String {
     let Briefing { task, agent, .. } = briefing;
     let mut screen = Screen::default();
     screen.say(format!(
-        "You are {agent}, and your task is {}. This folder is its worktree. Nobody is watching, so \
-         work until you are done.",
+        "You are {agent}, and your task is {}. This folder is its worktree. Stay in it, and take \
+         no other task. Nobody is watching, so work until you are done.",
         task.id
     ));
     about(&mut screen, task);

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::engine::Answer;
+use crate::error::Error;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::count;
@@ -233,7 +234,6 @@ pub fn summary(out: &mut Report, summary: &Summary, into: &Branch) {
         screen.gap();
         screen.say(format!("Each task's log is in {}", folder.display()));
     }
-    screen.gap();
 }
 
 fn shown(path: &Option<impl AsRef<Path>>) -> Option<String> {
@@ -248,6 +248,12 @@ fn remedy(task: TaskId, reason: &Reason) -> Option<String> {
             "add one with `git handoff update {task} --verify COMMAND`, or, unless a policy asks \
              for one, give --allow-unverified"
         ),
+        Reason::NotCompleted(Error::Declined(_)) => {
+            "run this again with --push, which only completes it".to_owned()
+        }
+        Reason::NotCompleted(_) => {
+            "mend that and run this again, which only completes it".to_owned()
+        }
         Reason::Changed => format!("see `git handoff log {task}`, then run this again"),
         Reason::BlockedAtStep(_) | Reason::GoesInCircles(_) => {
             format!("see `git handoff show {task}`")
@@ -287,8 +293,8 @@ fn kind(reason: &Reason) -> &'static str {
         Reason::Closed(_) | Reason::Purged => "closed",
         Reason::NotLanded(_) => "not_merged",
         Reason::ParkedElsewhere => "parked_elsewhere",
-        Reason::Failed(_) => "error",
-        Reason::Needs(_) => "needs",
+        Reason::Failed(_) | Reason::NotCompleted(_) | Reason::WorktreeGone => "error",
+        Reason::Needs(_) | Reason::TooLate => "needs",
         Reason::LacksCode { .. } => "lacks_code",
         Reason::HeldBy(_) | Reason::Offered | Reason::PathsHeld => "held",
         Reason::Stopped(_) => "stopped",

@@ -276,6 +276,7 @@ fn facts(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     let standing = match wait {
         Some(Wait::Blocked) => Tone::Bad.of(format!("{}, blocked", task.state)),
         Some(Wait::ForParent) => Tone::Bad.of(format!("{}, waiting for its parent", task.state)),
+        None if task.parked.is_some() => Tone::Bad.of(format!("{}, parked", task.state)),
         None => state(task.state),
     };
     let owner = task.owner.as_ref().map(|claim| match &claim.harness {
@@ -320,6 +321,10 @@ fn facts(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
         ("Added:", Tone::Plain.of(task.created.date())),
         ("Flow:", Tone::Plain.maybe(flow)),
         ("Branch:", Tone::Plain.maybe(task.branch.as_ref())),
+        (
+            "Run into:",
+            Tone::Plain.maybe(task.run_hold().map(|hold| &hold.into)),
+        ),
         ("Paths:", Tone::Plain.of(listed(&task.paths))),
         ("Parent:", Tone::Plain.maybe(parent)),
         ("Labels:", Tone::Plain.of(listed(&task.labels))),

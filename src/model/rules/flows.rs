@@ -101,7 +101,8 @@ impl Acting<'_, '_> {
         {
             return refuse(WrongMove::NoHandoff(receiver.name.clone()));
         }
-        if active.needs_effort(task, &advance.outcome, self.now()) && advance.effort.is_none() {
+        if task.needs_effort(&active.step, &advance.outcome, self.now()) && advance.effort.is_none()
+        {
             return refuse(WrongMove::NoEffort);
         }
         if &*advance.outcome == BLOCKED {

@@ -38,7 +38,7 @@ pub fn write(world: &mut World, past: &World, seed: u64) -> Vec<Event> {
     let in_session = chooser.one_in(6);
     let if_free = seed.is_multiple_of(5);
     let run = (seed % 7 < 3).then(|| RunMark {
-        parks: seed % 7 == 0,
+        parks: seed.is_multiple_of(7),
         ..RunMark::new(parse("night"))
     });
     let is_batch = matches!(actions[..], [Action::Edit { .. }, Action::Edit { .. }]);

@@ -1,9 +1,6 @@
 //! Finding what is wrong with a clone's ledger, and mending what can be mended without discarding a
 //! record.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
 use super::git_hooks::{self, Fault};
 use super::{repair, settings};
 use crate::engine::{Answer, Context, Reach};
@@ -15,9 +12,6 @@ use crate::ops::exchange::sync::{configure, plain_refspecs};
 use crate::ops::workflow::approvers::Approvers;
 use crate::store::{self, DAMAGED, LEDGER, Ledger, NOTES, Staged, notes, outbox};
 use crate::sync::{BRANCH, Remote, replay};
-
-/// A live writer holds a lock for far less than this.
-const STALE: Duration = Duration::from_secs(2);
 
 words! {
     /// What was looked at.
@@ -108,28 +102,8 @@ impl Doctor<'_> {
     }
 
     fn check_locks(&mut self) {
-        let refs = self.repo.common_dir().join("refs");
-        let mut locks = vec![self.repo.lock_path(LEDGER), self.repo.lock_path(NOTES)];
-        for folder in ["handoff", "handoff-remotes"] {
-            locks_under(&refs.join(folder), &mut locks);
-        }
-        locks.sort();
-        locks.dedup();
-        let written = |lock: &Path| lock.metadata().and_then(|file| file.modified()).ok();
-        let locks: Vec<_> = locks
-            .into_iter()
-            .filter_map(|lock| Some((written(&lock)?, lock)))
-            .collect();
-        if locks
-            .iter()
-            .any(|(at, _)| !at.elapsed().is_ok_and(|age| age > STALE))
-        {
-            std::thread::sleep(STALE);
-        }
-        for (_, lock) in locks
-            .into_iter()
-            .filter(|(at, lock)| written(lock) == Some(*at))
-        {
+        let folders = ["refs/handoff", "refs/handoff-remotes"];
+        for lock in self.repo.stale_locks(&[LEDGER, NOTES], &folders) {
             let problem = format!("the lock {} was left behind", lock.display());
             self.mend(Check::Locks, problem, || {
                 std::fs::remove_file(&lock).map_err(Error::at(&lock))
@@ -355,20 +329,5 @@ impl Doctor<'_> {
             self.report(Check::Records, fault);
         }
         Ok(())
-    }
-}
-
-fn locks_under(folder: &Path, locks: &mut Vec<PathBuf>) {
-    for path in std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-    {
-        if path.extension().is_some_and(|end| end == "lock") {
-            locks.push(path)
-        } else {
-            locks_under(&path, locks)
-        }
     }
 }

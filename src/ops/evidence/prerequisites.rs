@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::evidence::landing::Landing;
 use crate::evidence::{Examiner, Moment, Target};
 use crate::git::Repo;
-use crate::model::{Draft, Task};
+use crate::model::{Draft, Task, TaskId};
 use crate::store::Ledger;
 use crate::warning::Warning;
 
@@ -21,15 +21,19 @@ pub fn warn_of_missing(cx: &Context, ledger: &Ledger<'_>, task: &Task) {
         title: need.title,
         whereabouts,
     };
-    match missing_in(&Target::head(&cx.repo), ledger, task) {
+    match missing_in(&Target::head(&cx.repo), ledger, &task.needs) {
         Ok(missing) => cx.warn_all(missing.into_iter().map(warning)),
         Err(error) => cx.warn(Warning::Failed(error)),
     }
 }
 
-/// The completed tasks that `task` needs and whose work `place` lacks, each with where that is.
-pub fn missing_in(place: &Target, ledger: &Ledger<'_>, task: &Task) -> Result<Vec<(Task, String)>> {
-    let needs = done_with_code(ledger, task)?;
+/// The completed tasks among `needs` whose work `place` lacks, each with where that is.
+pub fn missing_in(
+    place: &Target,
+    ledger: &Ledger<'_>,
+    needs: &[TaskId],
+) -> Result<Vec<(Task, String)>> {
+    let needs = done_with_code(ledger, needs)?;
     if needs.is_empty() {
         return Ok(Vec::new());
     }
@@ -54,9 +58,9 @@ pub fn missing_in(place: &Target, ledger: &Ledger<'_>, task: &Task) -> Result<Ve
     Ok(missing)
 }
 
-/// The completed tasks that `task` needs, and those that are part of them.
-fn done_with_code(ledger: &Ledger<'_>, task: &Task) -> Result<Vec<Task>> {
-    let mut pending = ledger.find_all(task.needs.iter().copied())?;
+/// The completed tasks among `needs`, and those that are part of them.
+fn done_with_code(ledger: &Ledger<'_>, needs: &[TaskId]) -> Result<Vec<Task>> {
+    let mut pending = ledger.find_all(needs.iter().copied())?;
     let mut seen = HashSet::new();
     let mut done = Vec::new();
     while let Some(need) = pending.pop() {

@@ -11,7 +11,7 @@ use super::shift;
 use crate::engine::{Context, Reach, Transaction};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
-use crate::model::workflow::BLOCKED;
+use crate::model::workflow::{BLOCKED, Chore};
 use crate::model::{Action, ActiveFlow, Draft, HandoffState, Refusal, Slug, Task, TaskState};
 use crate::ops::evidence::prerequisites;
 use crate::ops::workflow::advance::{self, AdvanceFlow};
@@ -38,8 +38,9 @@ pub fn take_through(job: &mut Job<'_>) -> Result<(), Reason> {
         job.agent = holder.name.clone();
         job.failures = 0;
         if active.is_mechanical() {
-            // One of these steps removes the worktree.
-            job.worktree = None;
+            if active.step.chores.contains(&Chore::RemoveWorktree) {
+                job.worktree = None;
+            }
             take_hold(job)?;
             job.act(|cx| advance::advance(cx, &AdvanceFlow::without_message(task.id)))?;
         } else {

@@ -8,7 +8,9 @@ use super::shared::{News, Run};
 use crate::engine::{Context, Reach, Transaction};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
-use crate::model::{Action, CommitId, Name, Task, TaskId, TaskState, Text};
+use crate::model::{
+    Action, CommitId, Conflict, EventId, Name, RunMark, Task, TaskId, TaskState, Text,
+};
 use crate::ops::handoffs::rescue::{self, Ownership, RescueTask, TranscriptChoice};
 use crate::store::Ledger;
 use crate::warning::Warning;
@@ -47,6 +49,16 @@ impl<'a> Job<'a> {
         self.chosen.task.running_flow().is_some()
     }
 
+    /// A workflow has a branch of its own.
+    pub fn mark(&self) -> RunMark {
+        let base = self
+            .chosen
+            .task
+            .running_flow()
+            .and_then(|flow| flow.base.as_ref());
+        RunMark::new(base.unwrap_or(&self.run.request.into).clone())
+    }
+
     pub fn show(&self, stage: Stage) {
         self.run.tell(News::Stage(self.slot, stage));
     }
@@ -55,13 +67,18 @@ impl<'a> Job<'a> {
         self.run.tell(News::Warning(warning));
     }
 
+    /// Its worktree, unless a runner has deleted that.
+    pub fn intact_worktree(&self) -> Option<&Worktree> {
+        let worktree = self.worktree.as_ref();
+        worktree.filter(|worktree| worktree.top.join(".git").exists())
+    }
+
     /// Does something as its agent, in its worktree if it has one.
     pub fn act<T, E: From<Error>>(
         &self,
         action: impl FnOnce(&Context) -> Result<T, E>,
     ) -> Result<T, E> {
-        let top = self.worktree.as_ref().map(|worktree| &*worktree.top);
-        let top = top.filter(|top| top.join(".git").exists());
+        let top = self.intact_worktree().map(|worktree| &*worktree.top);
         self.run.act(&self.agent, top, action)
     }
 
@@ -72,8 +89,9 @@ impl<'a> Job<'a> {
     }
 
     /// The commit that its worktree is at.
-    pub fn head(&self) -> Result<CommitId> {
-        self.act(|cx| cx.repo.head().ok_or(Error::NotACommit("HEAD".to_owned())))
+    pub fn head(&self) -> Result<CommitId, Reason> {
+        self.intact_worktree().ok_or(Reason::WorktreeGone)?;
+        self.act(|cx| cx.repo.head().ok_or(Reason::WorktreeGone))
     }
 
     /// Takes hold of the task or, if it is held already, takes in its rescue and notes the site.
@@ -82,7 +100,13 @@ impl<'a> Job<'a> {
             task: self.id(),
             lease: Some(self.run.lease),
         };
-        tx.emit_for_run(claim, self.run.mark())
+        // A claim or a completion of ours that was lost needs nobody's attention.
+        for Conflict { event, .. } in tx.ledger.find_all(tx.ledger.open_keys::<EventId>()?)? {
+            if event.run_mark.is_some() && event.actor == tx.actor {
+                tx.emit(Action::DropConflict { conflict: event.id })?;
+            }
+        }
+        tx.emit_for_run(claim, self.mark())
     }
 
     /// Why the task is not this job's to go on with, if someone else has taken or closed it.

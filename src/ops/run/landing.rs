@@ -45,7 +45,6 @@ fn trailer(task: TaskId) -> String {
 
 /// The merge that a run has made of the task, and has not come to record.
 pub fn unrecorded_merge(repo: &Repo, task: &Task, tip: Tip) -> Option<CommitId> {
-    task.former.as_ref()?;
     let found = repo.find_merge(task.head, tip.commit, &trailer(task.id));
     found.filter(|merge| Some(*merge) != task.merge)
 }
@@ -76,7 +75,7 @@ pub fn land(job: &Job<'_>, work: Work) -> Result<Landed, Reason> {
                 return Ok::<_, Reason>(None);
             }
             let merge = (!matches!(work, Work::OfChildren)).then_some(candidate);
-            complete(job, cx, merge, verification.as_ref())?;
+            complete(job, cx, merge, verification.as_ref()).map_err(Reason::NotCompleted)?;
             Ok(Some(Landed::Yes(merge)))
         })?;
         if let Some(landed) = landed {
@@ -198,7 +197,7 @@ fn complete(
         let superseded = None;
         let mark = RunMark {
             merge,
-            ..job.run.mark()
+            ..job.mark()
         };
         tx.emit_for_run(Action::Done { task, superseded }, mark)
     })?;

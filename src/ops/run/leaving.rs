@@ -61,12 +61,12 @@ pub fn let_go(job: &mut Job<'_>, reason: &Reason) -> Result<()> {
     };
     job.agent = holder.name.clone();
     // At a gate, the work is on its branch and the last role has written its own handoff.
-    if let Some(worktree) = job.worktree.clone()
+    if let Some(worktree) = job.intact_worktree()
         && !matches!(reason, Reason::AtGate(_) | Reason::GoesInCircles(_))
     {
         worktree.remove_stale_locks();
         if job.transcript.is_some() || job.act(|cx| has_work(cx, &task))? {
-            job.rescue(&worktree);
+            job.rescue(worktree);
         }
     }
     // A gate and a question call for the user by themselves.
@@ -86,7 +86,7 @@ pub fn let_go(job: &mut Job<'_>, reason: &Reason) -> Result<()> {
             };
             let mark = RunMark {
                 parks,
-                ..job.run.mark()
+                ..job.mark()
             };
             if !job.run.holds(&tx.ledger.require(&task.id)?) {
                 return Ok(());

@@ -21,6 +21,7 @@ mod plain;
 pub mod plan;
 mod process;
 mod readiness;
+mod recovery;
 pub mod request;
 pub mod runners;
 mod scheduler;

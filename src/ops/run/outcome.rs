@@ -61,6 +61,10 @@ pub enum Reason {
     Purged,
     #[error("its workflow has ended, but {0} lacks its work")]
     NotLanded(String),
+    #[error("its worktree has been deleted")]
+    WorktreeGone,
+    #[error("its work is merged, but it could not be completed: {0}")]
+    NotCompleted(Error),
     #[error("another run has parked it")]
     ParkedElsewhere,
     #[error(transparent)]
@@ -81,6 +85,8 @@ pub enum Reason {
     Offered,
     #[error("another task holds one of its paths")]
     PathsHeld,
+    #[error("it became ready only as the run ended")]
+    TooLate,
     #[error(transparent)]
     Stopped(#[from] Stop),
 }
@@ -95,6 +101,7 @@ impl Reason {
                 | Self::HeldBy(_)
                 | Self::Offered
                 | Self::PathsHeld
+                | Self::TooLate
                 | Self::Stopped(_)
         )
     }

@@ -87,17 +87,15 @@ impl Chosen {
     /// that `shares` its work with other machines goes on from work that has arrived since.
     pub fn check_unchanged(&self, present: &Task, shares: bool) -> Result<(), Reason> {
         self.check_same_goal(present)?;
-        let outline = |task: &Task| {
-            let flow = task.running_flow().map(|flow| flow.definition);
-            (task.summary.clone(), task.next_action.clone(), flow)
-        };
+        let flow_of = |task: &Task| task.running_flow().map(|flow| flow.definition);
         let work = |task: &Task| {
             let counts = [task.snapshots.len(), task.handoffs.len()];
             (task.scope(), task.branch.clone(), counts)
         };
         let has_been_worked_on = shares && (present.former.is_some() || present.owner.is_some());
-        let is_same = outline(present) == outline(&self.task) && work(present) == work(&self.task);
-        if is_same || has_been_worked_on {
+        if flow_of(present) == flow_of(&self.task)
+            && (work(present) == work(&self.task) || has_been_worked_on)
+        {
             Ok(())
         } else {
             Err(Reason::Changed)

@@ -4,6 +4,7 @@
 //! The system closes that pipe however we end, so not even `kill -9` leaves an agent at work.
 
 use std::fs::File;
+use std::io::Write;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -21,7 +22,9 @@ const WATCHDOGS_LOCK: &str = "run/watchdogs.lock";
 
 /// The right to run in this clone. The system lets go of it when its holder ends.
 pub struct Processes {
-    _run: File,
+    /// It is empty, but while a run is going on and after one was killed.
+    run: File,
+    pub follow_a_kill: bool,
     /// Every watchdog has this open too, so it stays locked until the last has gone.
     watchdogs: File,
 }
@@ -43,14 +46,20 @@ impl Processes {
         let watchdogs = open(WATCHDOGS_LOCK)?;
         let locked = watchdogs.lock();
         locked.map_err(Error::at(repo.local_path(WATCHDOGS_LOCK)))?;
+        let follow_a_kill = run.metadata().is_ok_and(|file| file.len() > 0);
+        let marked = (&run).write_all(b"running\n");
+        marked.map_err(Error::at(repo.local_path(RUN_LOCK)))?;
         Ok(Self {
-            _run: run,
+            run,
+            follow_a_kill,
             watchdogs,
         })
     }
 
-    /// Spares the next run the wait for watchdogs that have nothing left to watch.
+    /// Spares the next run its search for what a kill leaves, and the wait for watchdogs that have
+    /// nothing left to watch.
     pub fn finish(&self) {
+        let _ = self.run.set_len(0);
         let _ = self.watchdogs.unlock();
     }
 

@@ -141,7 +141,13 @@ impl<'a> Survey<'a> {
 
     fn check_prerequisites(&self, task: &Task) -> Result<(), Reason> {
         let flow = task.running_flow();
-        if task.needs.iter().all(|need| self.merged.contains(need)) && flow.is_none() {
+        // It builds on what its parents need, too.
+        let tree = self.backlog.tree();
+        let line = std::iter::successors(Some(task.id), |id| tree.node(*id)?.parent);
+        let line = line.filter_map(|id| self.backlog.get(id));
+        let mut needs = Vec::from_iter(line.flat_map(|task| task.needs.iter().copied()));
+        needs.retain(|need| flow.is_some() || !self.merged.contains(need));
+        if needs.is_empty() {
             return Ok(());
         }
         let repo = &self.cx.repo;
@@ -157,7 +163,7 @@ impl<'a> Survey<'a> {
             tips,
             is_a_guess: false,
         };
-        let mut missing = prerequisites::missing_in(&target, &self.ledger, task)?;
+        let mut missing = prerequisites::missing_in(&target, &self.ledger, &needs)?;
         match missing.pop() {
             Some((need, whereabouts)) => Err(Reason::LacksCode {
                 into: into.clone(),

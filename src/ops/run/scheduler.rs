@@ -1,6 +1,7 @@
 //! The loop of a run: fill the free slots, renew the holds, and hear how the jobs go.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Receiver;
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
@@ -62,7 +63,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Returns how each task has ended, and what stopped the run if some were still to do.
-    pub fn finish(mut self, news: &Receiver<News>) -> (Vec<TaskEnd>, Option<Stop>) {
+    pub fn finish(mut self, news: &Receiver<News>) -> Result<(Vec<TaskEnd>, Option<Stop>)> {
         thread::scope(|scope| {
             loop {
                 if self.stop().is_none() && Instant::now() >= self.next_look {
@@ -78,13 +79,14 @@ impl<'a> Scheduler<'a> {
                 self.renew_holds();
             }
         });
-        self.leave_the_rest();
+        self.leave_the_rest()?;
         news.try_iter().for_each(|news| self.hear(news));
         let stop = self.ended.iter().find_map(|end| match end.ending {
             Ending::Left(Reason::Stopped(stop)) => Some(stop),
             _ => None,
         });
-        (self.ended, stop)
+        let stop = stop.or(self.stop().filter(|_| self.waits_for_other_run));
+        Ok((self.ended, stop))
     }
 
     fn stop(&self) -> Option<Stop> {
@@ -152,7 +154,11 @@ impl<'a> Scheduler<'a> {
                     self.pending.retain(|other| other.task.id != job.id());
                     self.slots[slot] = Some(chosen);
                     self.hear(News::Stage(slot, Stage::Preparing));
-                    scope.spawn(move || work(job));
+                    // The loop would wait for ever for a job that has panicked. A kill is safe.
+                    let work = AssertUnwindSafe(move || work(job));
+                    scope.spawn(move || {
+                        catch_unwind(work).unwrap_or_else(|_| std::process::abort())
+                    });
                 }
                 // The write has fetched, so the next survey shows who got there first.
                 Err(error) if is_lost_race(&error) && lost_claims < MOST_LOST_CLAIMS => {
@@ -203,30 +209,23 @@ impl<'a> Scheduler<'a> {
         None
     }
 
-    fn leave_the_rest(&mut self) {
-        let stop = self.stop().unwrap_or(Stop::Interrupted);
-        let all = self
-            .pending
-            .iter()
-            .map(|it| (*it, Readiness::NotYet(stop.into())));
-        let found = match self.survey(0, |_| false) {
-            Ok(found) => found,
-            Err(_) => all.collect(),
-        };
-        for (chosen, readiness) in found {
+    fn leave_the_rest(&mut self) -> Result<()> {
+        let stop = self.stop();
+        for (chosen, readiness) in self.survey(0, |_| false)? {
             let ending = match readiness {
-                Readiness::Ready(_) => Ending::Left(stop.into()),
+                Readiness::Ready(_) => Ending::Left(stop.map_or(Reason::TooLate, Reason::Stopped)),
                 Readiness::NotYet(reason) => Ending::Left(reason),
                 Readiness::WithOtherRun(agent) => Ending::Left(Reason::HeldBy(agent)),
                 Readiness::Never(ending) => ending,
             };
             self.end_unbegun(chosen, ending);
         }
-        if self.run.request.push {
+        if self.run.request.push && !self.ended.is_empty() {
             // The other machines' merges belong on this one's branch too.
             let fetched = self.run.into.tip(self.cx);
             self.cx.warn_all(fetched.err().map(Warning::Failed));
         }
+        Ok(())
     }
 
     fn third_of_lease(&self) -> Duration {

@@ -13,7 +13,7 @@ use super::worktrees::Worktrees;
 use crate::engine::{Caller, Context, Opener};
 use crate::error::Error;
 use crate::git::Worktree;
-use crate::model::{Digest, Name, RunMark, Span, Sum, Task};
+use crate::model::{Digest, Name, Span, Sum, Task};
 use crate::ops::workspace::snapshot;
 use crate::warning::Warning;
 
@@ -40,19 +40,11 @@ pub struct Run<'a> {
     pub news: mpsc::Sender<News>,
 }
 
-/// The session that every runner is given. By it the ledger knows an agent from the user, even in
-/// a harness that leaves no mark.
-pub const SESSION: &str = "run";
-
 impl Run<'_> {
     /// The name of a slot's agent. Slots have one each so that their paths are kept apart, and
     /// clones so that one cannot renew the leases of another.
     pub fn agent_of(&self, slot: usize) -> Name {
         Name::known(format!("run-{}-{}", &self.clone.body()[..4], slot + 1))
-    }
-
-    pub fn mark(&self) -> RunMark {
-        RunMark::new(self.request.into.clone())
     }
 
     /// Whether a run of this clone has taken hold of the task, and not let go.
@@ -92,7 +84,7 @@ impl Run<'_> {
     ) -> Result<T, E> {
         let caller = Caller {
             name: Some(agent.clone()),
-            session: Some(Digest::of(SESSION).into()),
+            session: Some(Digest::of(&**agent).into()),
             ..Caller::default()
         };
         let cx = self

@@ -9,7 +9,6 @@ use super::log::Section;
 use super::outcome::{Fault, Reason, Setback, Stage, Stop};
 use super::process::Exit;
 use super::runners::Runner;
-use super::shared::SESSION;
 use super::transcripts::Transcripts;
 use crate::engine::{Context, Reach};
 use crate::error::{Error, Result};
@@ -128,9 +127,10 @@ fn command(
     let prompt = (job.run.request.prompt)(&briefing(job, cx, worktree, setback)?);
     let name = format!("{PROMPTS}/{}.md", job.id());
     let mut command = launch::agent(cx, &runner.command, &name, &prompt, &worktree.top)?;
+    // By its session the ledger knows an agent from the user, in a harness that leaves no mark.
     command
         .env("HANDOFF_AGENT", &*job.agent)
-        .env("HANDOFF_SESSION", SESSION)
+        .env("HANDOFF_SESSION", format!("{}-{}", job.agent, job.id()))
         .env("HANDOFF_TASK", job.id().to_string());
     let heading = format!("{}, as {}", runner.name, job.agent);
     Section::begin(cx, job.id(), &heading, &mut command)?;

@@ -1,24 +1,22 @@
-//! What comes before a run's loop: the refusals, and clearing up after a run that was killed.
+//! What comes before a run's loop, and after it.
 
 use std::sync::{Mutex, mpsc};
 
 use super::brake::Brake;
 use super::into_branch::{self, IntoBranch};
-use super::job::Job;
-use super::leaving;
-use super::outcome::{Stop, Summary, Watcher};
+use super::outcome::{Summary, Watcher};
 use super::plan::{self, Chosen};
 use super::process::Processes;
+use super::recovery;
 use super::request::RunTasks;
 use super::runners::{self, Runner, Runners};
 use super::scheduler::Scheduler;
 use super::shared::Run;
-use super::transcripts::Transcripts;
 use super::worktrees::Worktrees;
 use crate::engine::{Answer, Context, Reach};
 use crate::error::{Error, Result};
 use crate::git::{self, Repo};
-use crate::model::{CommitId, InvalidInput, Span, Task, Text};
+use crate::model::{CommitId, InvalidInput, Span, Text};
 use crate::ops::evidence::verify;
 use crate::warning::Warning;
 
@@ -76,6 +74,9 @@ pub fn run(cx: &Context, request: &RunTasks, watcher: &mut dyn Watcher) -> Resul
         return Err(Error::UntrustedPlan(untrusted));
     }
     let processes = Processes::take_over(&cx.repo)?;
+    if processes.follow_a_kill {
+        recovery::unlock_refs(&cx.repo, &request.into)?;
+    }
     verify::trust(cx, &untrusted)?;
     if request.push && !cx.syncs(Reach::Claim)? {
         cx.warn(Warning::PushWithoutSync);
@@ -99,9 +100,9 @@ pub fn run(cx: &Context, request: &RunTasks, watcher: &mut dyn Watcher) -> Resul
     if !tasks.is_empty() {
         run.into.create(cx)?;
     }
-    recover(&run, cx, &mut tasks)?;
-    let (ended, stop) = Scheduler::new(&run, cx, &tasks, watcher).finish(&news);
-    let discarded = worktrees.discard_scratch(&cx.repo);
+    recovery::settle_tasks(&run, cx, &mut tasks)?;
+    let (ended, stop) = Scheduler::new(&run, cx, &tasks, watcher).finish(&news)?;
+    let discarded = worktrees.discard_all_disposable(&cx.repo);
     cx.warn_all(discarded.err().map(Warning::Failed));
     run.processes.finish();
     Ok(Summary {
@@ -119,50 +120,4 @@ fn lease(repo: &Repo) -> Result<Span> {
     let lease = text.parse().ok().filter(|lease| *lease >= SHORTEST_LEASE);
     let expected = "set it to a time such as 15m, from 3s";
     Ok(lease.ok_or_else(|| InvalidInput::malformed(LEASE_SETTING, &text, expected))?)
-}
-
-/// Does what a killed run would have done on Ctrl-C. No other can be running in this clone.
-fn recover(run: &Run<'_>, cx: &Context, plan: &mut [Chosen]) -> Result<()> {
-    run.worktrees.discard_scratch(&cx.repo)?;
-    let ledger = cx.read()?.ledger;
-    let backlog = ledger.backlog()?;
-    let leased = backlog.open().filter(|task| task.lease.is_some());
-    for task in ledger.find_all(leased.map(|task| task.id))? {
-        if !run.holds(&task) {
-            continue;
-        }
-        let id = task.id;
-        let_go_of_abandoned(run, cx, task)?;
-        if let Some(chosen) = plan.iter_mut().find(|chosen| chosen.task.id == id) {
-            let saved = cx.read()?.ledger.require(&id)?;
-            chosen.task.snapshots = saved.snapshots;
-            chosen.task.handoffs = saved.handoffs;
-        }
-    }
-    for task in ledger.find_all(run.worktrees.tasks(&cx.repo))? {
-        if task.is_done() {
-            leaving::tidy(run, cx, &task)?;
-        }
-    }
-    Ok(())
-}
-
-fn let_go_of_abandoned(run: &Run<'_>, cx: &Context, task: Task) -> Result<()> {
-    let Some(claim) = task.owner.clone() else {
-        return Ok(());
-    };
-    let worktree = run.worktree_of(cx, &task);
-    let abandoned = Chosen {
-        task,
-        stage: None,
-        lacks_verify: false,
-    };
-    let mut job = Job::new(run, 0, &abandoned, claim.by.name);
-    if let Some(worktree) = worktree {
-        let transcripts = Transcripts::find(&job, &worktree, claim.at.to_system_time());
-        job.worktree = Some(worktree);
-        transcripts.record_effort(&job, &job.agent, None);
-        job.transcript = transcripts.main;
-    }
-    leaving::let_go(&mut job, &Stop::Interrupted.into())
 }

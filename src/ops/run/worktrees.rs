@@ -113,8 +113,11 @@ impl Worktrees {
         Ok(())
     }
 
-    pub fn discard_scratch(&self, repo: &Repo) -> Result<()> {
-        self.discard_if_disposable(repo, &self.place(SCRATCH))
+    /// Removes the scratch worktree, and any that is half made or half removed.
+    pub fn discard_all_disposable(&self, repo: &Repo) -> Result<()> {
+        let tasks = self.tasks(repo).into_iter().map(|task| task.to_string());
+        let mut topics = tasks.chain([SCRATCH.to_owned()]);
+        topics.try_for_each(|topic| self.discard_if_disposable(repo, &self.place(&topic)))
     }
 
     /// Removes a task's worktree and its spare branch, unless they hold something that `target`

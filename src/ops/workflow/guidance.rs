@@ -91,7 +91,7 @@ pub fn of(cx: &Context, ledger: &Ledger<'_>, task: &Task) -> Result<Guidance> {
     };
     let exit = |(outcome, then): (&Slug, &Slug)| {
         let receiver = holder.and_then(|holder| active.receiver(then, holder));
-        let needs_effort = active.needs_effort(task, outcome, cx.now());
+        let needs_effort = task.needs_effort(step, outcome, cx.now());
         Exit {
             outcome: outcome.clone(),
             then: then.clone(),

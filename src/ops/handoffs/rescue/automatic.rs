@@ -52,11 +52,14 @@ pub fn save_all(cx: &Context, transcript: Option<&Path>, homes: &Homes) -> Resul
     Ok(())
 }
 
-/// Those for which the agent has written a handoff need none.
+/// Those for which the agent has written a handoff need none, and `run` saves its own.
 fn begun_tasks(cx: &Context, me: &Actor) -> Result<Vec<TaskId>> {
-    let backlog = cx.peek()?.ledger.backlog()?;
+    let ledger = cx.peek()?.ledger;
+    let backlog = ledger.backlog()?;
     let begun = backlog
         .held_by(me)
         .filter(|task| task.state != TaskState::Pending && task.offers.is_empty());
-    Ok(begun.map(|task| task.id).collect())
+    let mut begun = ledger.find_all(begun.map(|task| task.id))?;
+    begun.retain(|task| !task.is_held_by_run(cx.now()));
+    Ok(begun.into_iter().map(|task| task.id).collect())
 }

@@ -1,0 +1,70 @@
+//! Clearing up after a run that was killed. No other can be running in this clone.
+
+use super::job::Job;
+use super::leaving;
+use super::outcome::Stop;
+use super::plan::Chosen;
+use super::shared::Run;
+use super::transcripts::Transcripts;
+use crate::engine::Context;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::model::{Branch, Task};
+use crate::store::{LEDGER, NOTES};
+
+/// Removes the locks that it held, or its git commands.
+pub fn unlock_refs(repo: &Repo, into: &Branch) -> Result<()> {
+    let into = format!("refs/heads/{into}");
+    let folders = ["refs/handoff", "refs/handoff-remotes", "refs/heads/handoff"];
+    for lock in repo.stale_locks(&[LEDGER, NOTES, &into], &folders) {
+        std::fs::remove_file(&lock).map_err(Error::at(&lock))?;
+    }
+    Ok(())
+}
+
+/// Does what it would have done on Ctrl-C, and removes the worktrees that are no longer needed.
+pub fn settle_tasks(run: &Run<'_>, cx: &Context, plan: &mut [Chosen]) -> Result<()> {
+    run.worktrees.discard_all_disposable(&cx.repo)?;
+    let ledger = cx.read()?.ledger;
+    let backlog = ledger.backlog()?;
+    let leased = backlog.open().filter(|task| task.lease.is_some());
+    for task in ledger.find_all(leased.map(|task| task.id))? {
+        if !run.holds(&task) {
+            continue;
+        }
+        let id = task.id;
+        let_go(run, cx, task)?;
+        // What has just been saved is no change by someone else.
+        if let Some(chosen) = plan.iter_mut().find(|chosen| chosen.task.id == id) {
+            let saved = cx.read()?.ledger.require(&id)?;
+            chosen.task.snapshots = saved.snapshots;
+            chosen.task.handoffs = saved.handoffs;
+        }
+    }
+    for task in ledger.find_all(run.worktrees.tasks(&cx.repo))? {
+        if task.is_done() {
+            leaving::tidy(run, cx, &task)?;
+        }
+    }
+    Ok(())
+}
+
+fn let_go(run: &Run<'_>, cx: &Context, task: Task) -> Result<()> {
+    let Some(claim) = task.owner.clone() else {
+        return Ok(());
+    };
+    let worktree = run.worktree_of(cx, &task);
+    let abandoned = Chosen {
+        task,
+        stage: None,
+        lacks_verify: false,
+    };
+    let mut job = Job::new(run, 0, &abandoned, claim.by.name);
+    if let Some(worktree) = worktree {
+        let transcripts = Transcripts::find(&job, &worktree, claim.at.to_system_time());
+        job.worktree = Some(worktree);
+        transcripts.record_effort(&job, &job.agent, None);
+        job.transcript = transcripts.main;
+    }
+    leaving::let_go(&mut job, &Stop::Interrupted.into())
+}
