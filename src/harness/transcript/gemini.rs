@@ -74,8 +74,9 @@ impl Records {
             .iter()
             .any(|entry| matches!(entry, Entry::Request(_)))
             && let Some(given_up) = self.unanswered.take()
+            && let Some(position) = self.held.get_index_of(&given_up)
         {
-            self.held.shift_remove(&given_up);
+            self.take_back(position, out);
         }
         let bytes = id.len() + entries.iter().map(Entry::bytes).sum::<usize>();
         self.held.insert(id, Held { entries, bytes });
@@ -108,18 +109,21 @@ impl Records {
 
     fn rewind(&mut self, id: &str, out: &mut dyn Listener) {
         let position = self.held.get_index_of(id).unwrap_or(0);
-        let taken_back = self.held.split_off(position);
-        // Gemini CLI takes a request back by itself when the model does not answer it.
-        if let Some((id, only)) = taken_back.first()
-            && taken_back.len() == 1
-            && matches!(only.entries[..], [Entry::Record(..), Entry::Request(_)])
-        {
-            self.unanswered = Some(id.clone());
-            self.held.extend(taken_back);
+        let is_request = |held: &Held| matches!(held.entries[..], [_, Entry::Request(_)]);
+        // Gemini CLI takes a request back by itself when the model does not answer it, and when it
+        // is stopped in the work on its only one.
+        let is_unanswered = position + 1 == self.held.len();
+        let is_only = self.held.values().filter(|held| is_request(held)).count() == 1;
+        if self.held.get(id).is_some_and(is_request) && (is_unanswered || is_only) {
+            self.unanswered = Some(id.to_owned());
         } else {
-            let entries = taken_back.into_values().flat_map(|held| held.entries);
-            out.hear_all(entries.filter(is_spent));
+            self.take_back(position, out);
         }
+    }
+
+    fn take_back(&mut self, position: usize, out: &mut dyn Listener) {
+        let taken_back = self.held.split_off(position).into_values();
+        out.hear_all(taken_back.flat_map(|held| held.entries).filter(is_spent));
     }
 
     /// What a summary has taken the place of did still happen.

@@ -333,6 +333,18 @@ fn a_request_that_gemini_never_answered_outlasts_its_rewind_until_the_next() {
 }
 
 #[test]
+fn the_work_on_geminis_only_request_outlasts_the_rewind_with_which_it_stops() {
+    let mut rows = vec![
+        gemini("1", "user", "Retry"),
+        gemini("2", "gemini", "Half"),
+        json!({ "$rewindTo": "1" }),
+    ];
+    assert_eq!(last_words(&read(&rows)), "Half");
+    rows.push(gemini("3", "user", "Resend"));
+    assert!(read(&rows).words.is_none());
+}
+
+#[test]
 fn geminis_summary_keeps_what_came_before_it() {
     let snapshot = gemini("2", "user", "<state_snapshot>So far</state_snapshot>");
     let session = read(&[
