@@ -188,7 +188,7 @@ pub enum Error {
     AlreadyRunning,
     #[error("these verify commands were not written in this clone:{}", indented_lines(.0))]
     UntrustedPlan(Vec<Text>),
-    #[error("{branch} is checked out in {}, so it must not be moved", .worktree.display())]
+    #[error("{branch} is checked out in {}, and a run leaves that alone", .worktree.display())]
     CheckedOut { branch: Branch, worktree: PathBuf },
     #[error("{0} and the remote's {0} each have commits that the other lacks")]
     Diverged(Branch),

@@ -198,6 +198,10 @@ pub enum Warning {
         step: Slug,
         branch: Branch,
     },
+    #[error("{} stays, since it holds work that its completed task lacks", .0.display())]
+    WorktreeKept(PathBuf),
+    #[error("under the policy merged, a guarded server takes no completion before its code")]
+    MergedWithoutPush,
     #[error("the ledger is not synced, so another machine could take the same tasks")]
     PushWithoutSync,
     #[error("{0} has left no transcript with token counts, so the budget leaves out its work")]

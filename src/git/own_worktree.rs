@@ -41,7 +41,7 @@ impl Worktree {
     }
 
     pub fn update_submodules(&self) -> Result<()> {
-        if !self.top.join(".gitmodules").exists() {
+        if !self.has_submodules() {
             return Ok(());
         }
         self.git(["submodule", "--quiet", "update", "--init", "--recursive"])
@@ -83,6 +83,20 @@ impl Worktree {
         let ignored = items.iter().filter_map(|item| item.strip_prefix("!! "));
         let files = ignored.filter(|path| !path.ends_with('/'));
         Ok(files.map(str::to_owned).collect())
+    }
+
+    /// A submodule's repository lies within the work tree's git directory, and goes with that.
+    pub fn has_own_branches_in_submodules(&self) -> Result<bool> {
+        if !self.has_submodules() {
+            return Ok(false);
+        }
+        let own = "git rev-list -1 --branches --glob='refs/stas[h]' --not --remotes";
+        let found = self.git(["submodule", "--quiet", "foreach", "--recursive", own]);
+        Ok(!found.run()?.is_empty())
+    }
+
+    fn has_submodules(&self) -> bool {
+        self.top.join(".gitmodules").exists()
     }
 
     /// Removes the locks of commands that were killed here.

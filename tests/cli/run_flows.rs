@@ -38,6 +38,7 @@ fn a_sprint_runs_to_the_gate_and_after_the_approval_to_its_end() {
     for flags in ["", "--worktree"] {
         let [repo, _, server] = Repo::guarded_team();
         in_sprint(&repo, flags);
+        repo.ok("policy --done verified");
         repo.runner("team", &team("git handoff approve a 2>>~/refusals"));
         let result = repo.runs(1, "");
         assert_eq!(each(&result["parked"], "kind"), ["gate"]);
@@ -49,6 +50,7 @@ fn a_sprint_runs_to_the_gate_and_after_the_approval_to_its_end() {
         has(&repo.read("../step.7"), "Written at 6.");
         has(&repo.read("../step.9"), "Thoth wrote in");
         has(&repo.read("../step.9"), "The approved plan");
+        has(&repo.read("../step.10"), "verify commands last passed");
         assert_eq!(each(&repo.runs(1, "")["parked"], "kind"), ["gate"]);
 
         repo.ok("approve a");

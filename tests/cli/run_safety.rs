@@ -42,6 +42,7 @@ fn commands_from_another_clone_are_refused_before_anything_starts() {
     b.ok("add theirs --verify 'touch ~/ran' --sync");
     a.runner("agent", "finish");
     a.ok("sync");
+    a.refuses(2, "run --into origin/main", "name of the remote");
     a.refuses(4, "run --into night", "touch ~/ran");
     assert_eq!(a.runs(0, "--dry-run")["untrusted"], json!(["touch ~/ran"]));
     assert_eq!(
@@ -95,6 +96,12 @@ fn a_branch_that_is_checked_out_is_never_moved() {
     repo.git("worktree remove ../look");
     repo.runs(0, "");
     assert_eq!(repo.turns("a"), 1, "its work was finished");
+}
+
+#[test]
+fn a_runner_that_moves_the_branch_itself_is_found_out() {
+    let repo = with_one_task("finish; git branch -f night HEAD");
+    assert_eq!(each(&repo.runs(1, "")["parked"], "kind"), ["unverified"]);
 }
 
 #[test]

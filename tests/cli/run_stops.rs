@@ -24,7 +24,7 @@ fn assert_child_is_gone(repo: &Repo) {
 #[test]
 fn ctrl_c_ends_the_runners_and_saves_their_work() {
     let repo = Repo::new();
-    halfway(&repo, "signal INT");
+    halfway(&repo, "signal INT; sleep 0.01; signal INT");
     repo.part("b", &[]);
     let result = repo.runs(130, "");
     assert_eq!(each(&result["waiting"], "kind"), ["stopped"; 2]);
@@ -78,13 +78,17 @@ fn after_a_kill_no_runner_lives_on_and_the_next_run_resumes() {
 }
 
 #[test]
-fn the_locks_that_a_kill_leaves_do_not_stop_the_next_run() {
-    let repo = Repo::new();
+fn the_locks_that_a_killed_run_or_runner_leaves_stop_nothing() {
     let locks = "cd $(git rev-parse --git-dir); touch index.lock; cd ../../refs
-        touch -t 202001010000 handoff/ledger.lock heads/night.lock heads/handoff/$HANDOFF_TASK.lock";
-    halfway(&repo, &format!("{locks}; signal KILL"));
+        touch -t 202001010000 handoff/ledger.lock heads/handoff/$HANDOFF_TASK.lock";
+    let repo = Repo::new();
+    halfway(&repo, &format!("{locks} heads/night.lock; signal KILL"));
     repo.runs(KILLED, "");
     repo.runs(0, "");
+
+    let repo = Repo::new();
+    halfway(&repo, &format!("{locks}; exit 1"));
+    assert_eq!(repo.runs(0, "")["warnings"], json!([]));
 }
 
 #[test]

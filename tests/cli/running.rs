@@ -89,10 +89,11 @@ fn an_agents_word_is_not_enough() {
 
 #[test]
 fn a_failed_verify_goes_back_with_its_output() {
-    let repo = with_one_task("echo $turn >turn; finish");
+    let repo = with_one_task("git handoff note a --decision Mine$turn; echo $turn >turn; finish");
     repo.ok("update a --verify 'echo Got$(cat turn); grep -q 2 turn'");
     repo.runs(0, "");
     has(&repo.prompt("a", 2), "Got1");
+    has(&repo.prompt("a", 2), "Mine1");
     assert_eq!(
         each(&repo.task("a")["verifications"], "passed"),
         ["false", "true"]
@@ -188,6 +189,10 @@ fn the_next_runner_goes_on_with_the_code_and_the_context() {
     repo.runner("rested", "finish");
     repo.runs(0, "--attempts 1");
     has(&repo.prompt("a", 2), "cap the delay");
+    assert!(
+        !repo.holds("Never retry"),
+        "the prompt is no part of the rescue"
+    );
     assert_eq!(repo.git("show night:worker.rs"), "half");
     assert_eq!(repo.turns("b"), 1, "a runner at its limit rests");
 
@@ -197,6 +202,8 @@ fn the_next_runner_goes_on_with_the_code_and_the_context() {
         (&result["stopped"], &result["parked"]),
         (&json!("limits"), &json!([]))
     );
+    repo.runner("spent", "echo TerminalQuotaError >&2; exit 1");
+    assert_eq!(repo.runs(1, "--runner spent")["stopped"], "limits");
 }
 
 #[test]
@@ -214,9 +221,9 @@ fn a_parked_task_keeps_its_work_for_the_next_run_or_for_the_user() {
     let result = repo.runs(1, "");
     has(
         &result["parked"][0]["reason"],
-        "agent ended with exit status: 1",
+        "agent, ended with exit status: 1",
     );
-    has(&repo.text("show a"), "Parked: its runners kept failing");
+    has(&repo.text("show a"), "Parked: no runner got through it");
 
     let mine = repo.worktree("mine");
     mine.ok("claim a --checkout");
@@ -311,15 +318,63 @@ fn a_task_that_someone_takes_or_closes_meanwhile_is_not_merged() {
         case $name in
         a) git handoff claim a --force --reason Mine; sleep 600 ;;
         b) git handoff defer b --force --reason Later ;;
+        c) git handoff done c --force --superseded --reason Unwanted ;;
+        d) git handoff done d --force --reason Mine ;;
+        e) git handoff update e --needs b --force --reason First ;;
         esac"#,
     );
-    repo.part("b", &[]);
+    for name in ["b", "c", "d", "e"] {
+        repo.part(name, &[]);
+    }
     let result = repo.runs(1, "");
     assert!(repo.merges().is_empty());
+    assert_eq!(
+        each(&result["waiting"], "kind"),
+        ["held", "closed", "needs"]
+    );
+    assert_eq!(aliases(&result, "elsewhere"), ["c", "d"]);
     assert_eq!(repo.task("a")["owner"], "Tester");
-    for left in [&result["waiting"][0], &result["parked"][0]] {
-        repo.sh(&format!("ls {}/*.txt", text(&left["worktree"])));
+    assert_eq!(repo.task("c")["superseded"], "Unwanted");
+    repo.sh("ls ../project-run-*/a.txt ../project-run-*/b.txt ../project-run-*/c.txt");
+}
+
+#[test]
+fn what_the_user_commits_for_a_parked_task_is_merged_with_it() {
+    for moves in ["true", "git switch -c mine", "git switch --detach"] {
+        let repo = with_one_task("test $turn = 2 && finish || { touch half; exit 1; }");
+        repo.ok("hook install");
+        repo.runs(1, "--attempts 1");
+        assert_eq!(
+            repo.worktree_count(),
+            1,
+            "all of its work is in the snapshot"
+        );
+        repo.ok("claim a --checkout");
+        repo.sh(moves);
+        repo.sh("touch hand; git add -A; git commit -m Hand");
+        repo.ok("release a");
+        repo.runs(0, "");
+        repo.sh("git cat-file -e night:hand; git cat-file -e night:half");
     }
+}
+
+#[test]
+fn a_worktree_stays_for_a_branch_of_a_submodule_but_not_for_an_empty_outbox() {
+    let repo = with_one_task(
+        "finish; mkdir -p .handoff/outbox; echo '*' >.handoff/outbox/.gitignore
+         test $name = a || { cd lib; git switch -c side; finish; git switch --detach HEAD~; }",
+    );
+    let library = repo.cloned("library", "");
+    repo.git("config --global protocol.file.allow always");
+    repo.sh(&format!(
+        "git submodule add {} lib; git commit -m Lib",
+        library.path.display()
+    ));
+    repo.git("config handoff.runFolder trusted");
+    repo.part("b", &[]);
+    let kept = each(&repo.runs(0, "")["merged"], "worktree");
+    assert_eq!(kept[0], "null");
+    has(&kept[1], "/trusted/project-run-t-");
 }
 
 #[test]

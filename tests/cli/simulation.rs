@@ -156,6 +156,8 @@ fn runs_among_other_commands_merge_nothing_twice_and_complete_only_what_is_merge
                     ran.err
                 );
                 world.server.sh("rm -f race hooks/reference-transaction");
+                // The kill may have left a lock, which only the next run removes by itself.
+                world.clones[clone].feed("doctor --fix", "");
             } else {
                 let command = world.daily_command(clone, step);
                 world.run(clone, &command);

@@ -48,7 +48,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::AlreadyRunning => "wait for it, or end it with Ctrl-C",
         Error::UntrustedPlan(_) => "if they are safe, add --trust",
         Error::CheckedOut { .. } => {
-            "give --into another branch, or run `git switch --detach` there"
+            "switch to another branch there, or give --into one that is free"
         }
         Error::Diverged(_) => "merge the remote's into yours, then run this again",
         Error::BranchLocked(_) => "if no git command is running, delete that file",

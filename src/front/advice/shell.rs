@@ -211,6 +211,7 @@ impl Adviser for ShellAdviser {
                 Some(format!("`git handoff claim {task}` shows it"))
             }
             Warning::Stuck(_) => Some(see("graph")),
+            Warning::MergedWithoutPush => Some("add --push".into()),
             Warning::PushWithoutSync => Some(run("init")),
             Warning::UntestedAndUnpushed { task, .. } => {
                 Some(run(format!("verify {task}")) + ", and push")

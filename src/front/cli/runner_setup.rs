@@ -53,6 +53,12 @@ pub(super) fn change(
         out.screen.diff(&format!("{sign}{key} = {command}"));
     } else {
         out.screen.say(format!("{verb} {key} = {command}"));
+        if harness == Some(Harness::Gemini) && !remove {
+            out.screen.line([Tone::Faint.of(
+                "Gemini CLI works only in folders that you trust. Set handoff.runFolder to one, and \
+                 allow it `git handoff`.",
+            )]);
+        }
     }
     Ok(())
 }

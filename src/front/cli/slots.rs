@@ -9,7 +9,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use crate::front::screen::{Screen, Span, Tone};
 use crate::front::view;
 use crate::model::Brief;
-use crate::ops::run::outcome::{Stage, TaskEnd, Watcher};
+use crate::ops::run::outcome::{Stage, Stop, TaskEnd, Watcher};
 
 const BUSY: &str = "{spinner} {elapsed:>3} {wide_msg}";
 const FREE: &str = "      free";
@@ -69,6 +69,7 @@ impl Watcher for Slots {
             }),
             Stage::Rescuing { runner, fault } => Tone::Bad.of(format!("{runner} {fault}")),
             Stage::SentBack(why) => Tone::Bad.of(format!("sent back, since {why}")),
+            Stage::Verifying => Tone::Busy.of("verifying"),
             Stage::Merging => Tone::Busy.of("merging and verifying"),
         };
         let text = line(task, what);
@@ -83,6 +84,10 @@ impl Watcher for Slots {
             (_, Stage::Preparing) => {}
             _ => self.print(&text),
         }
+    }
+
+    fn stopping(&mut self, stop: Stop) {
+        self.print(&format!("Saving the work, since {stop}."));
     }
 
     fn ended(&mut self, slot: Option<usize>, end: &TaskEnd) {

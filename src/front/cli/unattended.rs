@@ -1,7 +1,6 @@
 //! `run`.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use clap::{Args, value_parser};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -84,8 +83,11 @@ impl Run for RunPlan {
             view::run::preview(out, run::preview(cx, &request)?, &request.into);
             return Ok(());
         }
-        stop_on_signals(&request.interrupted)
-            .map_err(|error| Code::Failed.failure(error.to_string(), "try again"))?;
+        // Git passes a Ctrl-C on to us, so one can come twice. A second does nothing more.
+        for signal in [SIGINT, SIGTERM] {
+            flag::register(signal, request.interrupted.clone())
+                .map_err(|error| Code::Failed.failure(error.to_string(), "try again"))?;
+        }
         let mut slots = if out.wants_json() {
             Slots::Unseen
         } else {
@@ -104,13 +106,4 @@ impl Run for RunPlan {
         out.screen.append(digest);
         Ok(())
     }
-}
-
-/// A second Ctrl-C does not wait for the work to be saved. The next run does that.
-fn stop_on_signals(interrupted: &Arc<AtomicBool>) -> std::io::Result<()> {
-    flag::register_conditional_default(SIGINT, interrupted.clone())?;
-    for signal in [SIGINT, SIGTERM] {
-        flag::register(signal, interrupted.clone())?;
-    }
-    Ok(())
 }

@@ -27,27 +27,30 @@ pub fn text(briefing: &Briefing<'_>) -> String {
     }
     for sent in &briefing.handoffs {
         screen.heading(if sent.rescue {
-            "# What an earlier agent left. Its code is in this worktree".to_owned()
+            "# What an earlier session left. Its code is in this worktree".to_owned()
         } else {
             format!("# The handoff from {}", sent.from.name)
         });
         handoff::content(&mut screen, sent);
     }
+    if let Some(setback) = briefing.setback {
+        sent_back(&mut screen, briefing, setback);
+    }
     match &briefing.step {
         Some(step) => at_step(&mut screen, briefing, step),
         None => how_to_finish(&mut screen, briefing),
     }
-    screen.say(format!(
-        "- Record a choice that others should know of with `git handoff note {} --decision TEXT`.",
-        task.id
-    ));
-    screen.say(format!(
-        "- If only the user can decide something, run `git handoff tell user QUESTION --blocks {}` \
-         and end your session.",
-        task.id
-    ));
-    if let Some(setback) = briefing.setback {
-        sent_back(&mut screen, briefing, setback);
+    let id = task.id;
+    for advice in [
+        &format!("Record a choice that lasts with `git handoff note {id} --decision \"TEXT\"`."),
+        &format!(
+            "If only the user can decide something, run `git handoff tell user \"QUESTION\" \
+             --blocks {id}` and end your session."
+        ),
+        "If you may not run a command, do without it. When `git handoff` says that a write is \
+         queued, it will arrive.",
+    ] {
+        screen.say(format!("- {advice}"));
     }
     screen.plain()
 }
@@ -81,10 +84,10 @@ fn about(screen: &mut Screen, task: &Task) {
 
 fn how_to_finish(screen: &mut Screen, Briefing { task, into, .. }: &Briefing<'_>) {
     screen.heading("# How to finish");
-    screen.say("- Commit your work on this branch. If you cannot commit, leave it in the files.");
+    screen.say("- Commit all of your work, or none. If you make no commit, one is made for you.");
     screen.say(format!(
-        "- Then end your session. The work is merged into {into} for you, and the task completed, \
-         if the verify commands pass on the result."
+        "- Then end your session. The work is merged into the branch {into} for you, and the task \
+         completed, if the verify commands pass on the result."
     ));
     screen.say(format!(
         "- Do not push, and do not check out or move {into}."
@@ -98,6 +101,10 @@ fn how_to_finish(screen: &mut Screen, Briefing { task, into, .. }: &Briefing<'_>
 }
 
 fn at_step(screen: &mut Screen, briefing: &Briefing<'_>, step: &Guidance) {
+    if let Some(run) = briefing.task.last_run() {
+        let result = if run.passed { "passed" } else { "failed" };
+        screen.section(&format!("The verify commands last {result}"), [&run.text]);
+    }
     screen.heading("# Your step");
     flow::show(screen, step, &ShellAdviser);
     screen.heading("# How to finish");
@@ -126,5 +133,6 @@ fn sent_back(screen: &mut Screen, briefing: &Briefing<'_>, setback: &Setback) {
         let files = few_of(&briefing.uncommitted);
         screen.section("Not committed", [files]);
     }
-    screen.section("The end of the output", setback.output());
+    let output = setback.output().filter(|text| !text.trim().is_empty());
+    screen.section("The end of the output", output);
 }

@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 
 use crate::engine::Answer;
 use crate::error::Error;
+use crate::front::advice::Adviser;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
-use crate::model::text::count;
+use crate::model::text::{clip, count};
 use crate::model::{Branch, Brief, TaskId};
 use crate::ops::run::Preview;
 use crate::ops::run::outcome::{Ending, Reason, Stop, Summary, TaskEnd};
@@ -145,17 +146,18 @@ pub fn ending(ending: &Ending) -> Span {
         Ending::Merged(None) => Tone::Good.of("completed"),
         Ending::Elsewhere => Tone::Good.of("completed elsewhere"),
         Ending::Left(reason) if reason.needs_the_user() => Tone::Bad.of("parked"),
-        Ending::Left(_) => Tone::Plain.of("left"),
+        Ending::Left(_) => Tone::Plain.of("waits"),
+    }
+}
+
+impl Summary {
+    fn of(&self, group: Group) -> impl Iterator<Item = &TaskEnd> {
+        let all = self.tasks.iter();
+        all.filter(move |end| Group::of(&end.ending) == group)
     }
 }
 
 pub fn summary(out: &mut Report, summary: &Summary, into: &Branch) {
-    let of = |group| {
-        summary
-            .tasks
-            .iter()
-            .filter(move |end| Group::of(&end.ending) == group)
-    };
     out.set("dry_run", false);
     out.set("into", into);
     out.set("stopped", summary.stop);
@@ -166,73 +168,86 @@ pub fn summary(out: &mut Report, summary: &Summary, into: &Branch) {
         Group::Parked,
         Group::Waiting,
     ] {
-        out.list(group.word(), of(group).map(end_json));
+        out.list(group.word(), summary.of(group).map(end_json));
     }
+    let is_left = |end: &TaskEnd| matches!(end.ending, Ending::Left(_));
     out.exit_code = match summary.stop {
         Some(Stop::Interrupted) => INTERRUPTED,
-        _ => u8::from(of(Group::Parked).chain(of(Group::Waiting)).next().is_some()),
+        _ => u8::from(summary.tasks.iter().any(is_left)),
     };
 
-    let adviser = out.adviser;
     let screen = &mut out.screen;
-    let (merged, all) = (
-        of(Group::Merged).count(),
-        count(summary.tasks.len(), "task"),
-    );
-    let mut headline = format!("Merged {merged} of {all} into {into}");
-    if let elsewhere @ 1.. = of(Group::Elsewhere).count() {
-        headline += &format!(", and others have completed {elsewhere}");
-    }
-    screen.say(headline + ".");
+    screen.say(headline(summary, into));
     if let Some(stop) = summary.stop {
         screen.say(format!(
             "It ended early because {stop}. Run it again to go on."
         ));
     }
     for (heading, group) in [("Parked", Group::Parked), ("Waiting", Group::Waiting)] {
-        for (position, end) in of(group).enumerate() {
-            if position == 0 {
-                screen.heading(heading);
-            }
-            let Ending::Left(reason) = &end.ending else {
-                continue;
-            };
-            screen.line([
-                Tone::Id.of(format!("  {}", end.task.id)),
-                Tone::Plain.of(&end.task.title),
-            ]);
-            screen.block("    ", &reason.to_string());
-            let remedy = match reason {
-                Reason::Failed(error) => Some(adviser.hint(error)),
-                reason => remedy(end.task.id, reason),
-            };
-            let facts = [
-                ("hint", remedy),
-                ("log", shown(&end.log)),
-                ("worktree", shown(&end.worktree)),
-            ];
-            for (label, text) in facts {
-                if let Some(text) = text {
-                    screen.line([
-                        Tone::Faint.of(format!("    {label}:")),
-                        Tone::Plain.of(text),
-                    ]);
-                }
-            }
+        if summary.of(group).next().is_some() {
+            screen.heading(heading);
+        }
+        for end in summary.of(group) {
+            show_left(screen, end, out.adviser);
         }
     }
-    let kept = of(Group::Merged).filter_map(|end| shown(&end.worktree));
+    let completed = summary.tasks.iter().filter(|end| !is_left(end));
     screen.section(
         "These worktrees stay, since they hold files that are saved nowhere else",
-        kept,
+        completed.filter_map(|end| shown(&end.worktree)),
     );
-    let log = summary
-        .tasks
-        .iter()
-        .find_map(|end| end.log.as_deref()?.parent());
-    if let Some(folder) = log {
+    let mut logs = summary.tasks.iter().filter_map(|end| end.log.as_deref());
+    if let Some(folder) = logs.next().and_then(Path::parent) {
         screen.gap();
         screen.say(format!("Each task's log is in {}", folder.display()));
+    }
+}
+
+fn headline(summary: &Summary, into: &Branch) -> String {
+    if summary.tasks.is_empty() {
+        return "No open task was there to choose.".to_owned();
+    }
+    let merged = summary.of(Group::Merged).count();
+    let elsewhere = match summary.of(Group::Elsewhere).count() {
+        0 => String::new(),
+        others => format!(", and others have completed {others}"),
+    };
+    let all = count(summary.tasks.len(), "task");
+    format!("Merged {merged} of {all} into {into}{elsewhere}.")
+}
+
+fn show_left(screen: &mut Screen, end: &TaskEnd, adviser: &dyn Adviser) {
+    let Ending::Left(reason) = &end.ending else {
+        return;
+    };
+    screen.line([
+        Tone::Id.of(format!("  {}", end.task.id)),
+        Tone::Plain.of(&end.task.title),
+    ]);
+    screen.block("    ", &reason.to_string());
+    let hint = match reason {
+        Reason::Failed(error) => Some(adviser.hint(error)),
+        reason => remedy(end.task.id, reason),
+    };
+    let last_words = match reason {
+        Reason::RunnersFailed { output, .. } => output.trim_end().lines().last(),
+        _ => None,
+    };
+    for (label, text) in [
+        (
+            "it said",
+            last_words.map(|line| clip(line, 300).into_owned()),
+        ),
+        ("hint", hint),
+        ("log", shown(&end.log)),
+        ("worktree", shown(&end.worktree)),
+    ] {
+        if let Some(text) = text {
+            screen.line([
+                Tone::Faint.of(format!("    {label}:")),
+                Tone::Plain.of(text),
+            ]);
+        }
     }
 }
 
@@ -254,6 +269,10 @@ fn remedy(task: TaskId, reason: &Reason) -> Option<String> {
         Reason::NotCompleted(_) => {
             "mend that and run this again, which only completes it".to_owned()
         }
+        Reason::Unverified { into, .. } => {
+            format!("see `git log {into}`, and take it off if need be")
+        }
+        Reason::OtherWork(commit) => format!("merge {} there, then run this again", commit.short()),
         Reason::Changed => format!("see `git handoff log {task}`, then run this again"),
         Reason::BlockedAtStep(_) | Reason::GoesInCircles(_) => {
             format!("see `git handoff show {task}`")
@@ -292,8 +311,12 @@ fn kind(reason: &Reason) -> &'static str {
         Reason::Changed => "changed",
         Reason::Closed(_) | Reason::Purged => "closed",
         Reason::NotLanded(_) => "not_merged",
+        Reason::Unverified { .. } => "unverified",
         Reason::ParkedElsewhere => "parked_elsewhere",
-        Reason::Failed(_) | Reason::NotCompleted(_) | Reason::WorktreeGone => "error",
+        Reason::Failed(_)
+        | Reason::NotCompleted(_)
+        | Reason::OtherWork(_)
+        | Reason::WorktreeGone => "error",
         Reason::Needs(_) | Reason::TooLate => "needs",
         Reason::LacksCode { .. } => "lacks_code",
         Reason::HeldBy(_) | Reason::Offered | Reason::PathsHeld => "held",

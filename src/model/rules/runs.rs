@@ -20,6 +20,13 @@ impl Acting<'_, '_> {
         self.note(task, Text::clipped(&text));
     }
 
+    /// Work that someone completes over the head of a run has not gone to that run's branch.
+    pub(super) fn end_overruled_hold(&self, task: &mut Task) {
+        if let Some(claim) = task.owner.as_mut().filter(|claim| claim.by != self.actor) {
+            claim.run = None;
+        }
+    }
+
     /// The roles of a workflow have the same names on every machine, so a name does not tell two
     /// runs apart.
     pub(super) fn check_no_other_run(&self, task: &Task) -> Result<(), Refusal> {

@@ -71,6 +71,7 @@ impl Acting<'_, '_> {
             self.report_finished(task, superseded);
             return Ok(());
         }
+        self.end_overruled_hold(task);
         task.superseded = superseded.cloned();
         self.close(task, TaskState::Completed)
     }

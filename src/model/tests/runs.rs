@@ -63,6 +63,7 @@ fn the_user_can_overrule_the_hold() {
     let task = held_task(&mut world, Edit::default());
     world.forces("user", done(task));
     assert!(world.task(task).is_done());
+    assert_eq!(world.task(task).target(), None);
 }
 
 #[test]

@@ -17,7 +17,7 @@ enum Kind {
     NewFile,
 }
 
-const KNOWN: [(&str, Kind); 17] = [
+const KNOWN: [(&str, Kind); 18] = [
     ("handoff.remote", Kind::Text),
     ("handoff.branch", Kind::Flag),
     ("handoff.autoSync", Kind::Text),
@@ -33,6 +33,7 @@ const KNOWN: [(&str, Kind); 17] = [
     ("handoff.allowRedact", Kind::Flag),
     ("handoff.background", Kind::Flag),
     ("handoff.carry", Kind::Flag),
+    ("handoff.runFolder", Kind::Text),
     ("handoff.runLease", Kind::Time),
     (RUNNER, Kind::Text),
 ];

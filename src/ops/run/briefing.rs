@@ -6,7 +6,7 @@ use crate::ops::tasks::details::Plan;
 use crate::ops::workflow::guidance::Guidance;
 
 pub struct Briefing<'a> {
-    /// As it read when the run began, with the steps that have been checked since.
+    /// As it read when the run began, with what its own runners have checked and noted since.
     pub task: Task,
     pub agent: &'a Name,
     pub into: Branch,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::commit::{self, Committed};
 use super::job::Job;
 use super::outcome::{Reason, Setback, Stage};
-use super::shift;
+use super::{into_branch, shift, verifying};
 use crate::engine::{Context, Reach, Transaction};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
@@ -78,10 +78,7 @@ fn check_ended_well(job: &Job<'_>, task: &Task) -> Result<(), Reason> {
 }
 
 fn take_hold(job: &Job<'_>) -> Result<()> {
-    job.act(|cx| {
-        cx.write(Reach::Claim, &"run", |tx| emit_claim(job, tx))
-            .map(drop)
-    })
+    job.write(Reach::Claim, |tx| emit_claim(job, tx))
 }
 
 /// Accepts the handoff that waits for the role, and takes hold of the task.
@@ -127,7 +124,9 @@ fn have_step_taken(
             Some(_) if step.is_implementing() => {
                 return match commit::finish(job, worktree, before)? {
                     Committed::Not(setback) => Err(Reason::SentBack { setback, attempts }),
-                    _ => Ok(()),
+                    Committed::ByRunner(work) | Committed::ForRunner(work) => {
+                        verifying::check_for_review(job, work)
+                    }
                 };
             }
             Some(_) => return Ok(()),
@@ -169,6 +168,9 @@ fn prepare_worktree(job: &Job<'_>, task: &Task, active: &ActiveFlow) -> Result<W
         let _still = run.worktrees.hold_still();
         repo.ensure_branch(&branch, start)?;
         if worktree.unfinished_command().is_none() {
+            if worktree.status()?.branch.as_ref() != Some(&branch) {
+                into_branch::check_free(repo, &branch)?;
+            }
             worktree.switch_to(&branch)?;
             if repo.local_branch(&branch) != Some(start) {
                 worktree.begin_merge(start, "Catch up");

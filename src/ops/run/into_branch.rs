@@ -39,6 +39,11 @@ pub fn check_free(repo: &Repo, name: &Branch) -> Result<()> {
         let expected = "the ledger may be kept on that one";
         return Err(InvalidInput::malformed("branch name", name, expected).into());
     }
+    let is_remotes = |remote: &String| name.starts_with(&format!("{remote}/"));
+    if repo.local_branch(name).is_none() && repo.remotes().iter().any(is_remotes) {
+        let expected = "leave out the name of the remote";
+        return Err(InvalidInput::malformed("branch name", name, expected).into());
+    }
     let mut checkouts = repo.checkouts()?.into_iter();
     match checkouts.find(|checkout| checkout.branch.as_ref() == Some(name)) {
         Some(checkout) => Err(Error::CheckedOut {
@@ -112,7 +117,7 @@ impl<'a> IntoBranch<'a> {
         Ok(true)
     }
 
-    fn check_free(&self, repo: &Repo) -> Result<()> {
+    pub fn check_free(&self, repo: &Repo) -> Result<()> {
         let _still = self.worktrees.hold_still();
         check_free(repo, self.name)
     }

@@ -1,5 +1,6 @@
 //! One task in the hands of one slot, and the run's hold on it.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use super::outcome::{Reason, Stage};
@@ -9,7 +10,7 @@ use crate::engine::{Context, Reach, Transaction};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
 use crate::model::{
-    Action, CommitId, Conflict, EventId, Name, RunMark, Task, TaskId, TaskState, Text,
+    Action, CommitId, Conflict, EventId, Name, Note, RunMark, Task, TaskId, TaskState, Text,
 };
 use crate::ops::handoffs::rescue::{self, Ownership, RescueTask, TranscriptChoice};
 use crate::store::Ledger;
@@ -26,6 +27,10 @@ pub struct Job<'a> {
     pub transcript: Option<PathBuf>,
     /// How many of its runners have failed, which also says whose turn it is.
     pub failures: usize,
+    /// The claim that it last made.
+    claim: Cell<Option<EventId>>,
+    /// How many notes the task had at its first.
+    earlier_notes: Cell<Option<usize>>,
 }
 
 impl<'a> Job<'a> {
@@ -38,6 +43,8 @@ impl<'a> Job<'a> {
             worktree: None,
             transcript: None,
             failures: 0,
+            claim: Cell::default(),
+            earlier_notes: Cell::default(),
         }
     }
 
@@ -82,6 +89,14 @@ impl<'a> Job<'a> {
         self.run.act(&self.agent, top, action)
     }
 
+    pub fn write(
+        &self,
+        reach: Reach,
+        mut decide: impl FnMut(&mut Transaction<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.act(|cx| cx.write(reach, &"run", &mut decide).map(drop))
+    }
+
     /// The task as it is now, with what a sandboxed runner has left in its outbox.
     pub fn read(&self) -> Result<Task, Reason> {
         let found = self.act(|cx| cx.read()?.ledger.get(&self.id()))?;
@@ -106,18 +121,41 @@ impl<'a> Job<'a> {
                 tx.emit(Action::DropConflict { conflict: event.id })?;
             }
         }
-        tx.emit_for_run(claim, self.mark())
+        tx.emit_for_run(claim, self.mark())?;
+        let task = tx.ledger.require(&self.id())?;
+        self.claim.set(task.owner.map(|claim| claim.id));
+        self.earlier_notes
+            .update(|known| known.or(Some(task.notes.len())));
+        Ok(())
+    }
+
+    /// What its own runners have noted on the task.
+    pub fn own_notes<'t>(&self, task: &'t Task) -> impl Iterator<Item = &'t Note> {
+        let later = task
+            .notes
+            .iter()
+            .skip(self.earlier_notes.get().unwrap_or(usize::MAX));
+        later.filter(|note| note.by.name == self.agent)
     }
 
     /// Why the task is not this job's to go on with, if someone else has taken or closed it.
     pub fn check_not_lost(&self, task: &Task) -> Result<(), Reason> {
+        // Its roles pass it on, and the last closes it.
+        if self.is_in_flow() {
+            return Ok(());
+        }
+        let own = task
+            .owner
+            .as_ref()
+            .filter(|claim| claim.by.name == self.agent);
+        // Someone who overrules the run leaves the claim as it was, but for the hold.
+        let is_agents_word = task.state == TaskState::Completed
+            && own.is_some_and(|claim| claim.run.is_some() || Some(claim.id) != self.claim.get());
         match task.holder() {
-            // Its roles pass it on, and the last closes it.
-            _ if self.is_in_flow() => Ok(()),
-            Some(holder) if holder.name == self.agent => Ok(()),
+            _ if is_agents_word => Ok(()),
             _ if !task.state.is_open() => Err(Reason::Closed(task.state)),
-            Some(holder) => Err(Reason::HeldBy(holder.name.clone())),
-            None => Ok(()),
+            Some(holder) if own.is_none() => Err(Reason::HeldBy(holder.name.clone())),
+            _ => Ok(()),
         }
     }
 
@@ -126,21 +164,16 @@ impl<'a> Job<'a> {
     pub fn keep_hold(&self) -> Result<(), Reason> {
         let task = self.read()?;
         self.check_not_lost(&task)?;
-        if task.state == TaskState::Deferred {
-            return Err(Reason::Closed(task.state));
+        let now = self.act(|cx| Ok::<_, Error>(cx.now()))?;
+        if self.run.holds(&task) && task.is_held_by_run(now) {
+            return Ok(());
         }
-        self.act(|cx| {
-            if self.run.holds(&task) && task.is_held_by_run(cx.now()) {
-                return Ok(());
+        Ok(self.write(Reach::Claim, |tx| {
+            if !task.state.is_open() {
+                tx.emit(Action::Reopen { task: task.id })?;
             }
-            let saved = cx.write(Reach::Claim, &"run", |tx| {
-                if !task.state.is_open() {
-                    tx.emit(Action::Reopen { task: task.id })?;
-                }
-                self.emit_claim(tx)
-            });
-            Ok(saved.map(drop)?)
-        })
+            self.emit_claim(tx)
+        })?)
     }
 
     /// A runner may well do without them.
@@ -156,7 +189,7 @@ impl<'a> Job<'a> {
             task: self.id().into(),
             to: None,
             ownership: Ownership::Kept,
-            transcript: TranscriptChoice::Offered(self.transcript.clone()),
+            transcript: TranscriptChoice::OfRunner(self.transcript.clone()),
             worktree: Some(worktree.top.clone()),
             homes: self.run.request.homes.clone(),
         };

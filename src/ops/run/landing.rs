@@ -6,18 +6,15 @@
 use super::brake::lock;
 use super::into_branch::Tip;
 use super::job::Job;
-use super::log::Section;
 use super::outcome::{Reason, Setback, Stage};
-use super::process::Exit;
-use crate::engine::{Context, Reach, Transaction};
+use super::{other_work, verifying};
+use crate::engine::{Context, Reach};
 use crate::error::Result;
-use crate::evidence::checkout::TestedCheckout;
 use crate::evidence::link;
-use crate::git::{Repo, Worktree};
+use crate::git::Repo;
 use crate::model::text::printable;
 use crate::model::{Action, CommitId, Draft, Link, RunMark, Task, TaskId, Verification};
 use crate::ops::evidence::verify;
-use crate::ops::handoffs::launch;
 use crate::ops::workspace::completion;
 
 /// So many of a task's commits are linked to it, the newest.
@@ -66,7 +63,7 @@ pub fn land(job: &Job<'_>, work: Work) -> Result<Landed, Reason> {
         };
         let scratch = job.act(|cx| run.worktrees.scratch(&cx.repo, candidate))?;
         let landed = run.act(&job.agent, Some(&scratch.top), |cx| {
-            let verification = match check(job, cx, &scratch, candidate)? {
+            let verification = match verifying::check(job, cx, &scratch, candidate)? {
                 Ok(verification) => verification,
                 Err(setback) => return Ok(Some(Landed::No(setback))),
             };
@@ -115,49 +112,6 @@ fn merge(
     Ok(Ok(repo.commit_merge(merged.tree, parents, &message)?))
 }
 
-/// Runs the verify commands on `candidate`, as they read when the run began.
-fn check(
-    job: &Job<'_>,
-    cx: &Context,
-    scratch: &Worktree,
-    candidate: CommitId,
-) -> Result<Result<Option<Verification>, Setback>, Reason> {
-    let (run, task) = (job.run, &job.chosen.task);
-    scratch.reset_to(candidate)?;
-    if let Err(error) = scratch.update_submodules() {
-        let output = error.to_string();
-        return Ok(Err(Setback::Submodules { output }));
-    }
-    if task.verify.is_empty() {
-        return Ok(Ok(None));
-    }
-    let mut output = String::new();
-    let (text, passed) = verify::run_each(&task.verify, |text| {
-        let mut command = verify::shell(text);
-        launch::start_afresh(&mut command, &scratch.top);
-        let heading = format!("verify at {}: {text}", candidate.short());
-        let section = Section::begin(cx, task.id, &heading, &mut command)?;
-        let timeout = run.request.timeout;
-        let exit = (run.processes).run(command, timeout, || Ok(run.brake.check()?))?;
-        output = section.tail();
-        Ok::<_, Reason>(match exit {
-            Exit::Status(status) => (!status.success()).then(|| status.to_string()),
-            Exit::TimedOut => Some(format!("stopped after {timeout}")),
-        })
-    })?;
-    let command = text.lines().last().unwrap_or_default().to_owned();
-    let checkout = TestedCheckout::clean(&scratch.top, candidate);
-    let verification = checkout.into_run(cx.actor()?, cx.now(), text, passed);
-    if passed {
-        // What the commands have written is no part of the merge.
-        scratch.reset_to(candidate)?;
-        return Ok(Ok(Some(verification)));
-    }
-    let record = |tx: &mut Transaction<'_>| verify::record(tx, task.id, &verification);
-    job.act(|cx| cx.write(Reach::Local, &"run", record).map(drop))?;
-    Ok(Err(Setback::VerifyFailed { command, output }))
-}
-
 /// The last moment at which the work can be held back.
 fn check_still_wanted(job: &Job<'_>, cx: &Context) -> Result<(), Reason> {
     if cx.syncs(Reach::Claim)? {
@@ -166,9 +120,18 @@ fn check_still_wanted(job: &Job<'_>, cx: &Context) -> Result<(), Reason> {
     job.keep_hold()?;
     let ledger = cx.read()?.ledger;
     job.chosen.check_same_goal(&ledger.require(&job.id())?)?;
-    match Draft::new(&ledger).open_children(job.id(), cx.now())? {
-        children if children.is_empty() => Ok(()),
-        children => Err(Reason::Needs(children)),
+    let backlog = ledger.backlog()?;
+    let mut awaited = Draft::new(&ledger).open_children(job.id(), cx.now())?;
+    awaited.extend(
+        backlog
+            .get(job.id())
+            .into_iter()
+            .flat_map(|task| backlog.awaited(task)),
+    );
+    if awaited.is_empty() {
+        Ok(())
+    } else {
+        Err(Reason::Needs(awaited))
     }
 }
 
@@ -213,7 +176,11 @@ fn links(cx: &Context, task: &Task, merge: CommitId) -> Result<Vec<Action>> {
     let commits = repo.plain_commits_beyond(old_tip, work)?;
     let linked = Vec::from_iter(task.commits.iter().map(|link| link.commit));
     let mut discarded = linked.clone();
-    discarded.retain(|commit| !commits.contains(commit) && !repo.has_landed(*commit, merge));
+    discarded.retain(|commit| {
+        !commits.contains(commit)
+            && repo.has_commit(*commit).unwrap_or(false)
+            && !other_work::is_kept(repo, *commit)
+    });
 
     let mut links: Vec<Link> = Vec::new();
     for commit in &commits[commits.len().saturating_sub(MOST_LINKED)..] {

@@ -1,6 +1,7 @@
 //! The end of a job: saving what is not merged, letting go of the task, and clearing up.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::job::Job;
 use super::log;
@@ -9,14 +10,20 @@ use super::shared::Run;
 use crate::engine::{Context, Reach};
 use crate::error::{Error, Result};
 use crate::model::masking::Masker;
-use crate::model::{Action, Brief, CommitId, RunMark, Task, Text};
+use crate::model::{Action, Brief, CommitId, RunMark, Task, TaskState, Text};
 use crate::warning::Warning;
 
+const SIGNAL_LAG: Duration = Duration::from_millis(100);
+
 pub fn end(mut job: Job<'_>, result: Result<Option<CommitId>, Reason>) -> TaskEnd {
+    if let Err(Reason::Failed(_)) = result {
+        // Ctrl-C reaches the git that we were waiting for too, and perhaps first.
+        std::thread::sleep(SIGNAL_LAG);
+    }
     let ending = match (result, job.run.brake.check()) {
         (Ok(merge), _) => Ending::Merged(merge),
-        // Ctrl-C reaches the git that we were waiting for, too.
-        (Err(Reason::Failed(_)), Err(stop)) => Ending::Left(stop.into()),
+        (Err(Reason::Closed(TaskState::Completed)), _) => Ending::Elsewhere,
+        (Err(Reason::Failed(_) | Reason::NotCompleted(_)), Err(stop)) => Ending::Left(stop.into()),
         (Err(reason), _) => Ending::Left(reason),
     };
     if let Ending::Left(reason) = &ending
@@ -51,7 +58,7 @@ pub fn tidy(run: &Run<'_>, cx: &Context, task: &Task) -> Result<Option<PathBuf>>
     let target = task.target().unwrap_or(&run.request.into);
     let tip = cx.repo.branch_tip(target).or(cx.repo.head());
     let tip = tip.ok_or_else(|| Error::BranchMissing(target.to_string()))?;
-    run.worktrees.tidy(&cx.repo, task.id, tip)
+    run.worktrees.tidy(cx, task, tip)
 }
 
 pub fn let_go(job: &mut Job<'_>, reason: &Reason) -> Result<()> {
@@ -64,7 +71,6 @@ pub fn let_go(job: &mut Job<'_>, reason: &Reason) -> Result<()> {
     if let Some(worktree) = job.intact_worktree()
         && !matches!(reason, Reason::AtGate(_) | Reason::GoesInCircles(_))
     {
-        worktree.remove_stale_locks();
         if job.transcript.is_some() || job.act(|cx| has_work(cx, &task))? {
             job.rescue(worktree);
         }
@@ -77,28 +83,25 @@ pub fn let_go(job: &mut Job<'_>, reason: &Reason) -> Result<()> {
         "Left"
     };
     let text = Text::clipped(&Masker::default().mask(&format!("{verb}: {reason}")));
-    job.act(|cx| {
-        let saved = cx.write(Reach::Shared, &"run", |tx| {
-            let note = Action::Note {
-                task: task.id,
-                text: text.clone(),
-                decision: false,
-            };
-            let mark = RunMark {
-                parks,
-                ..job.mark()
-            };
-            if !job.run.holds(&tx.ledger.require(&task.id)?) {
-                return Ok(());
-            }
-            tx.emit_for_run(note, mark)?;
-            // A workflow's task stays with its role.
-            if task.running_flow().is_none() {
-                tx.emit(Action::Release { task: task.id })?;
-            }
-            Ok(())
-        });
-        saved.map(drop)
+    job.write(Reach::Shared, |tx| {
+        let note = Action::Note {
+            task: task.id,
+            text: text.clone(),
+            decision: false,
+        };
+        let mark = RunMark {
+            parks,
+            ..job.mark()
+        };
+        if !job.run.holds(&tx.ledger.require(&task.id)?) {
+            return Ok(());
+        }
+        tx.emit_for_run(note, mark)?;
+        // A workflow's task stays with its role.
+        if task.running_flow().is_none() {
+            tx.emit(Action::Release { task: task.id })?;
+        }
+        Ok(())
     })
 }
 

@@ -2,7 +2,8 @@
 //!
 //! `plan` chooses the tasks. `scheduler` gives each that is ready to a thread, as a `job`: `plain`
 //! for most tasks, `flow` for one in a workflow. Both have `shift` start runners, and `landing`
-//! merges what `commit` has found in the worktree. `leaving` ends a job that does not get there.
+//! merges what `commit` has found in the worktree. `leaving` ends each job, and `recovery` those of
+//! a run that was killed.
 //!
 //! A run can be killed at any moment. So it keeps nothing in memory that the next one needs: the
 //! ledger says what is held, the branch says what is merged, and the worktrees have the rest.
@@ -16,6 +17,7 @@ mod job;
 mod landing;
 mod leaving;
 mod log;
+mod other_work;
 pub mod outcome;
 mod plain;
 pub mod plan;
@@ -29,6 +31,8 @@ mod shared;
 mod shift;
 mod start;
 mod transcripts;
+mod verifying;
+mod watch;
 mod worktrees;
 
 pub use start::{Preview, preview, run};

@@ -41,8 +41,17 @@ pub enum Ending {
 pub enum Reason {
     #[error("after {}, {setback}", count(*.attempts, "attempt"))]
     SentBack { setback: Setback, attempts: usize },
-    #[error("its runners kept failing, and at last {runner} {fault}")]
-    RunnersFailed { runner: Name, fault: Fault },
+    #[error("no runner got through it, and the last, {runner}, {fault}")]
+    RunnersFailed {
+        runner: Name,
+        fault: Fault,
+        /// The end of what it printed.
+        output: String,
+    },
+    #[error("its commit {} is on {into} without having been verified", .commit.short())]
+    Unverified { commit: CommitId, into: Branch },
+    #[error("its commit {} cannot be merged with the work in its worktree", .0.short())]
+    OtherWork(CommitId),
     #[error("it waits for an answer: {}", clip(.0, 200))]
     Asked(Text),
     #[error("it waits for your approval at step {0}")]
@@ -55,10 +64,6 @@ pub enum Reason {
     NoVerifyCommand,
     #[error("it has been changed since the run began")]
     Changed,
-    #[error("it has been {0} meanwhile")]
-    Closed(TaskState),
-    #[error("it has been purged meanwhile")]
-    Purged,
     #[error("its workflow has ended, but {0} lacks its work")]
     NotLanded(String),
     #[error("its worktree has been deleted")]
@@ -70,7 +75,7 @@ pub enum Reason {
     #[error(transparent)]
     Failed(#[from] Error),
 
-    // These pass without the user.
+    // There is nothing in these for the user to decide.
     #[error("it waits for {}", few_of(.0))]
     Needs(Vec<TaskId>),
     #[error("{into} lacks the code of {need}: {whereabouts}")]
@@ -85,6 +90,10 @@ pub enum Reason {
     Offered,
     #[error("another task holds one of its paths")]
     PathsHeld,
+    #[error("it has been {0} meanwhile")]
+    Closed(TaskState),
+    #[error("it has been purged meanwhile")]
+    Purged,
     #[error("it became ready only as the run ended")]
     TooLate,
     #[error(transparent)]
@@ -101,6 +110,8 @@ impl Reason {
                 | Self::HeldBy(_)
                 | Self::Offered
                 | Self::PathsHeld
+                | Self::Closed(_)
+                | Self::Purged
                 | Self::TooLate
                 | Self::Stopped(_)
         )
@@ -128,7 +139,7 @@ pub enum Setback {
     Conflict { into: Branch, files: Vec<String> },
     #[error("a verify command failed: {}", clip(.command, 200))]
     VerifyFailed { command: String, output: String },
-    #[error("its submodules cannot be checked out")]
+    #[error("its submodules cannot be checked out, as when a commit of one is not pushed")]
     Submodules { output: String },
     #[error("{0} is not finished in its worktree")]
     Unfinished(&'static str),
@@ -183,11 +194,15 @@ pub enum Stage {
     Rescuing { runner: Name, fault: Fault },
     SentBack(String),
     Merging,
+    Verifying,
 }
 
 pub trait Watcher {
     /// Slots count from 0.
     fn stage(&mut self, slot: usize, task: &Brief, stage: &Stage);
+
+    /// The runners are being ended, which takes a moment.
+    fn stopping(&mut self, stop: Stop);
 
     /// A task that was never begun has no slot.
     fn ended(&mut self, slot: Option<usize>, end: &TaskEnd);

@@ -5,7 +5,7 @@ use super::into_branch::Tip;
 use super::job::Job;
 use super::landing::{self, Landed, Work};
 use super::outcome::{Reason, Setback, Stage};
-use super::{plan, shift};
+use super::{other_work, plan, shift};
 use crate::engine::{Context, Reach};
 use crate::error::{Error, Result};
 use crate::git::{Repo, Worktree};
@@ -18,6 +18,7 @@ use crate::ops::workspace::source::{Subject, spare_branch};
 pub fn take_to_merge(job: &mut Job<'_>) -> Result<Option<CommitId>, Reason> {
     let run = job.run;
     let task = job.read()?;
+    job.act(|cx| run.into.check_free(&cx.repo))?;
     let tip = job.act(|cx| run.into.tip(cx))?;
     let mut setback = None;
     if let Some(work) = job.act(|cx| work_without_runner(cx, &task, tip))? {
@@ -28,6 +29,7 @@ pub fn take_to_merge(job: &mut Job<'_>) -> Result<Option<CommitId>, Reason> {
     }
 
     let worktree = prepare_worktree(job, &task, tip.commit)?;
+    job.act(|cx| other_work::take_in(&cx.repo, &worktree, &job.chosen.task, tip.commit))?;
     let mut attempts = 0;
     loop {
         attempts += 1;
@@ -81,6 +83,9 @@ fn attempt(
         Committed::ForRunner(work) => (work, true),
         Committed::Not(setback) => return Ok(Landed::No(setback)),
     };
+    if work != head {
+        job.act(|cx| check_not_smuggled(job, &cx.repo, work))?;
+    }
     // Without the file, a run that is killed now only starts one runner too many.
     let _ = job.act(|cx| Ok::<_, Error>(cx.repo.write_local(&file, work.to_string().as_bytes())));
     let landed = landing::land(job, Work::Commits(work));
@@ -94,6 +99,16 @@ fn attempt(
         worktree.begin_merge(tip.commit, &format!("Merge {into}"));
     }
     landed
+}
+
+/// Nothing keeps a runner from moving the branch itself, but the user has to hear of it.
+fn check_not_smuggled(job: &Job<'_>, repo: &Repo, commit: CommitId) -> Result<(), Reason> {
+    let into = job.run.request.into.clone();
+    let is_on_it = |tip| repo.contains(tip, commit);
+    if repo.parents(commit)?.len() == 1 && repo.local_branch(&into).is_some_and(is_on_it) {
+        return Err(Reason::Unverified { commit, into });
+    }
+    Ok(())
 }
 
 /// The worktree that an earlier attempt has left, or a new one with whatever work was saved.

@@ -12,8 +12,9 @@ use std::time::{Duration, Instant};
 use super::outcome::Reason;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::model::Span;
+use crate::model::{Branch, Span};
 use crate::ops::evidence::verify;
+use crate::store::{LEDGER, NOTES};
 
 const WATCHDOG: &str = "trap '' TERM HUP; read _; kill -s TERM 0; sleep 2; kill -s KILL 0";
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
@@ -130,5 +131,16 @@ impl Drop for Group {
         }
         let _ = self.command.kill();
         let _ = self.command.wait();
+    }
+}
+
+/// Removes the locks that killed processes have left on our refs, and on `branch`.
+pub fn unlock_refs(repo: &Repo, branch: Option<&Branch>) {
+    let branch = branch.map(|name| format!("refs/heads/{name}"));
+    let refs = Vec::from_iter([LEDGER, NOTES].into_iter().chain(branch.as_deref()));
+    let folders = ["refs/handoff", "refs/handoff-remotes", "refs/heads/handoff"];
+    for lock in repo.stale_locks(&refs, &folders) {
+        // If one stays, the write that meets it names it.
+        let _ = std::fs::remove_file(lock);
     }
 }

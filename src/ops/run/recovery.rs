@@ -7,20 +7,9 @@ use super::plan::Chosen;
 use super::shared::Run;
 use super::transcripts::Transcripts;
 use crate::engine::Context;
-use crate::error::{Error, Result};
-use crate::git::Repo;
-use crate::model::{Branch, Task};
-use crate::store::{LEDGER, NOTES};
-
-/// Removes the locks that it held, or its git commands.
-pub fn unlock_refs(repo: &Repo, into: &Branch) -> Result<()> {
-    let into = format!("refs/heads/{into}");
-    let folders = ["refs/handoff", "refs/handoff-remotes", "refs/heads/handoff"];
-    for lock in repo.stale_locks(&[LEDGER, NOTES, &into], &folders) {
-        std::fs::remove_file(&lock).map_err(Error::at(&lock))?;
-    }
-    Ok(())
-}
+use crate::error::Result;
+use crate::model::{Task, TaskState};
+use crate::warning::Warning;
 
 /// Does what it would have done on Ctrl-C, and removes the worktrees that are no longer needed.
 pub fn settle_tasks(run: &Run<'_>, cx: &Context, plan: &mut [Chosen]) -> Result<()> {
@@ -42,8 +31,8 @@ pub fn settle_tasks(run: &Run<'_>, cx: &Context, plan: &mut [Chosen]) -> Result<
         }
     }
     for task in ledger.find_all(run.worktrees.tasks(&cx.repo))? {
-        if task.is_done() {
-            leaving::tidy(run, cx, &task)?;
+        if task.state == TaskState::Completed {
+            cx.warn_all(leaving::tidy(run, cx, &task)?.map(Warning::WorktreeKept));
         }
     }
     Ok(())
@@ -61,6 +50,7 @@ fn let_go(run: &Run<'_>, cx: &Context, task: Task) -> Result<()> {
     };
     let mut job = Job::new(run, 0, &abandoned, claim.by.name);
     if let Some(worktree) = worktree {
+        worktree.remove_stale_locks();
         let transcripts = Transcripts::find(&job, &worktree, claim.at.to_system_time());
         job.worktree = Some(worktree);
         transcripts.record_effort(&job, &job.agent, None);

@@ -65,6 +65,7 @@ impl<'a> Scheduler<'a> {
     /// Returns how each task has ended, and what stopped the run if some were still to do.
     pub fn finish(mut self, news: &Receiver<News>) -> Result<(Vec<TaskEnd>, Option<Stop>)> {
         thread::scope(|scope| {
+            let mut has_told_of_stop = false;
             loop {
                 if self.stop().is_none() && Instant::now() >= self.next_look {
                     self.look(scope);
@@ -72,6 +73,10 @@ impl<'a> Scheduler<'a> {
                 let is_waiting = self.waits_for_other_run && self.stop().is_none();
                 if self.slots.iter().all(Option::is_none) && !is_waiting {
                     break;
+                }
+                if let (Err(stop), false) = (self.run.brake.check_for_runners(), has_told_of_stop) {
+                    self.watcher.stopping(stop);
+                    has_told_of_stop = true;
                 }
                 if let Ok(news) = news.recv_timeout(TICK) {
                     self.hear(news);

@@ -1,18 +1,19 @@
 //! Having runners work on a task, one after another, until one of them ends well.
 
 use std::process::Command;
-use std::time::{Duration, Instant, SystemTime};
 
 use super::briefing::Briefing;
 use super::job::{Job, awaited_answer};
 use super::log::Section;
 use super::outcome::{Fault, Reason, Setback, Stage, Stop};
-use super::process::Exit;
+use super::process::{Exit, unlock_refs};
 use super::runners::Runner;
 use super::transcripts::Transcripts;
+use super::watch::Watch;
 use crate::engine::{Context, Reach};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::git::Worktree;
+use crate::harness::runner::tells_of_limit;
 use crate::model::{
     CommitId, Handoff, HandoffState, InboxItem, Mailbox, Message, MessageKind, Span, Task,
 };
@@ -21,11 +22,6 @@ use crate::ops::tasks::details::TaskDetails;
 use crate::ops::workflow::guidance;
 use crate::store::local::PROMPTS;
 use crate::warning::Warning;
-
-const LEDGER_EVERY: Duration = Duration::from_secs(1);
-const TOKENS_EVERY: Duration = Duration::from_secs(5);
-/// How long a runner that has asked a question is given to end by itself.
-const TIME_TO_END: Duration = Duration::from_secs(5);
 
 /// `setback` is why the last attempt was not taken. Returns where HEAD stood when the last runner
 /// began.
@@ -48,7 +44,7 @@ pub fn work(
             step: before.running_flow().map(|flow| flow.step.clone()),
         });
         let head = job.head()?;
-        let fault = take_shift(job, worktree, runner, setback)?;
+        let (fault, output) = take_shift(job, worktree, runner, setback)?;
 
         let task = job.read()?;
         if !job.is_in_flow() {
@@ -68,33 +64,42 @@ pub fn work(
             return Err(Reason::RunnersFailed {
                 runner: name,
                 fault,
+                output,
             });
+        }
+        if run.runners.available(before.running_flow()).is_empty() {
+            return Err(Stop::Limits.into());
         }
         job.show(Stage::Rescuing {
             runner: name,
             fault,
         });
-        worktree.remove_stale_locks();
         job.rescue(worktree);
-        job.act(|cx| {
-            cx.write(Reach::Local, &"run", |tx| job.emit_claim(tx))
-                .map(drop)
-        })?;
+        job.write(Reach::Local, |tx| job.emit_claim(tx))?;
     }
 }
 
-/// Runs one runner and records what it took. Returns how it failed, if it did.
+/// Runs one runner and records what it took. Returns how it failed, if it did, and the end of
+/// what it printed.
 fn take_shift(
     job: &mut Job<'_>,
     worktree: &Worktree,
     runner: &Runner,
     setback: Option<&Setback>,
-) -> Result<Option<Fault>, Reason> {
+) -> Result<(Option<Fault>, String), Reason> {
     let run = job.run;
-    let command = job.act(|cx| command(job, cx, worktree, runner, setback))?;
+    let (command, section) = job.act(|cx| command(job, cx, worktree, runner, setback))?;
     let mut watch = Watch::new(job, worktree);
     let exit = (run.processes).run(command, run.request.timeout, || watch.look());
     let began = watch.began;
+    if !matches!(exit, Ok(Exit::Status(status)) if status.success()) {
+        // It may have been ended in the middle of a write.
+        worktree.remove_stale_locks();
+        job.act(|cx| {
+            unlock_refs(&cx.repo, None);
+            Ok::<_, Reason>(())
+        })?;
+    }
 
     let transcripts = Transcripts::find(job, worktree, began);
     transcripts.charge_to_budget(job);
@@ -109,12 +114,15 @@ fn take_shift(
         job.warn(Warning::TokensUnknown(runner.name.clone()));
     }
     job.transcript.clone_from(&transcripts.main);
-    Ok(match exit? {
+    let output = section.tail();
+    let fault = match exit? {
         _ if transcripts.end_at_limit() => Some(Fault::Limit),
         Exit::Status(status) if status.success() => None,
+        _ if tells_of_limit(&output) => Some(Fault::Limit),
         Exit::Status(status) => Some(Fault::Exited(status)),
         Exit::TimedOut => Some(Fault::TimedOut(run.request.timeout)),
-    })
+    };
+    Ok((fault, output))
 }
 
 fn command(
@@ -123,7 +131,7 @@ fn command(
     worktree: &Worktree,
     runner: &Runner,
     setback: Option<&Setback>,
-) -> Result<Command> {
+) -> Result<(Command, Section)> {
     let prompt = (job.run.request.prompt)(&briefing(job, cx, worktree, setback)?);
     let name = format!("{PROMPTS}/{}.md", job.id());
     let mut command = launch::agent(cx, &runner.command, &name, &prompt, &worktree.top)?;
@@ -133,8 +141,8 @@ fn command(
         .env("HANDOFF_SESSION", format!("{}-{}", job.agent, job.id()))
         .env("HANDOFF_TASK", job.id().to_string());
     let heading = format!("{}, as {}", runner.name, job.agent);
-    Section::begin(cx, job.id(), &heading, &mut command)?;
-    Ok(command)
+    let section = Section::begin(cx, job.id(), &heading, &mut command)?;
+    Ok((command, section))
 }
 
 fn briefing<'a>(
@@ -150,6 +158,8 @@ fn briefing<'a>(
     for step in &mut task.steps {
         step.done = present.steps.iter().any(|it| it.id == step.id && it.done);
     }
+    task.notes.extend(job.own_notes(present).cloned());
+    task.verifications.clone_from(&present.verifications);
     let flow = present.running_flow();
     let changes = worktree.status()?.changes;
     Ok(Briefing {
@@ -206,60 +216,5 @@ fn check_nothing_asked(
     match awaited.or(new.map(|question| question.text)) {
         Some(text) if task.state.is_open() => Err(Reason::Asked(text)),
         _ => Ok(()),
-    }
-}
-
-/// Looks for a reason to end a runner early.
-struct Watch<'a> {
-    job: &'a Job<'a>,
-    worktree: &'a Worktree,
-    began: SystemTime,
-    ledger_read: Instant,
-    tokens_read: Instant,
-    blocked_since: Option<Instant>,
-}
-
-impl<'a> Watch<'a> {
-    fn new(job: &'a Job<'a>, worktree: &'a Worktree) -> Self {
-        Self {
-            job,
-            worktree,
-            began: SystemTime::now(),
-            ledger_read: Instant::now(),
-            tokens_read: Instant::now(),
-            blocked_since: None,
-        }
-    }
-
-    fn look(&mut self) -> Result<(), Reason> {
-        let job = self.job;
-        if job.run.request.most_tokens.is_some() && self.tokens_read.elapsed() > TOKENS_EVERY {
-            Transcripts::find(job, self.worktree, self.began).charge_to_budget(job);
-            self.tokens_read = Instant::now();
-        }
-        job.run.brake.check_for_runners()?;
-        if self.ledger_read.elapsed() < LEDGER_EVERY {
-            return Ok(());
-        }
-        let read = job.act(|cx| {
-            let ledger = cx.peek()?.ledger;
-            let task = ledger.require(&job.id())?;
-            Ok::<_, Error>((awaited_answer(&ledger, &task)?, task))
-        });
-        self.ledger_read = Instant::now();
-        // A read that fails is no reason to end an hour's work.
-        let Ok((awaited, task)) = read else {
-            return Ok(());
-        };
-        job.check_not_lost(&task)?;
-        let Some(question) = awaited else {
-            self.blocked_since = None;
-            return Ok(());
-        };
-        let since = self.blocked_since.get_or_insert_with(Instant::now);
-        if since.elapsed() > TIME_TO_END {
-            return Err(Reason::Asked(question));
-        }
-        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use super::brake::Brake;
 use super::into_branch::{self, IntoBranch};
 use super::outcome::{Summary, Watcher};
 use super::plan::{self, Chosen};
-use super::process::Processes;
+use super::process::{Processes, unlock_refs};
 use super::recovery;
 use super::request::RunTasks;
 use super::runners::{self, Runner, Runners};
@@ -16,7 +16,7 @@ use super::worktrees::Worktrees;
 use crate::engine::{Answer, Context, Reach};
 use crate::error::{Error, Result};
 use crate::git::{self, Repo};
-use crate::model::{CommitId, InvalidInput, Span, Text};
+use crate::model::{CommitId, DonePolicy, Draft, InvalidInput, Span, Text};
 use crate::ops::evidence::verify;
 use crate::warning::Warning;
 
@@ -49,6 +49,13 @@ pub fn preview(cx: &Context, request: &RunTasks) -> Result<Answer<Preview>> {
     cx.fetch_first();
     let view = cx.read()?;
     let tasks = plan::choose(cx, &view.ledger, request)?;
+    match (request.push, cx.syncs(Reach::Claim)?) {
+        (true, false) => cx.warn(Warning::PushWithoutSync),
+        (false, true) if Draft::new(&view.ledger).done_policy()? == DonePolicy::Merged => {
+            cx.warn(Warning::MergedWithoutPush);
+        }
+        _ => {}
+    }
     let commands = tasks.iter().flat_map(|chosen| &chosen.task.verify);
     let mut untrusted = Vec::from_iter(commands.filter(|it| !verify::is_trusted(cx, it)).cloned());
     untrusted.sort();
@@ -75,14 +82,11 @@ pub fn run(cx: &Context, request: &RunTasks, watcher: &mut dyn Watcher) -> Resul
     }
     let processes = Processes::take_over(&cx.repo)?;
     if processes.follow_a_kill {
-        recovery::unlock_refs(&cx.repo, &request.into)?;
+        unlock_refs(&cx.repo, Some(&request.into));
     }
     verify::trust(cx, &untrusted)?;
-    if request.push && !cx.syncs(Reach::Claim)? {
-        cx.warn(Warning::PushWithoutSync);
-    }
 
-    let worktrees = Worktrees::new(&cx.repo);
+    let worktrees = Worktrees::new(&cx.repo)?;
     let (sender, news) = mpsc::channel();
     let run = Run {
         request,

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use super::brake::lock;
-use crate::engine::place_of;
+use crate::engine::{Context, place_of};
 use crate::error::{Error, Result};
-use crate::git::{Repo, Worktree};
-use crate::model::{CommitId, TaskId};
+use crate::git::{self, Repo, Worktree};
+use crate::model::{CommitId, Snapshot, Task, TaskId};
+use crate::ops::workspace::capture::capture;
 use crate::ops::workspace::source::spare_branch;
 use crate::store::outbox;
 
@@ -30,11 +31,19 @@ fn is_disposable(repo: &Repo, top: &Path) -> bool {
 }
 
 impl Worktrees {
-    pub fn new(repo: &Repo) -> Self {
-        Self {
-            stem: repo.place_for_worktree("run-"),
-            changing: Mutex::default(),
+    pub fn new(repo: &Repo) -> Result<Self> {
+        let mut stem = repo.place_for_worktree("run-");
+        if let Some(folder) = repo.config_path("handoff.runFolder") {
+            // A relative one is beside the project.
+            let folder = stem.with_file_name(folder);
+            std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+            let folder = gix::path::realpath(folder).map_err(git::Error::from)?;
+            stem = folder.join(stem.file_name().unwrap_or_default());
         }
+        Ok(Self {
+            stem,
+            changing: Mutex::default(),
+        })
     }
 
     /// No worktree is added or removed until this is dropped.
@@ -120,21 +129,18 @@ impl Worktrees {
         topics.try_for_each(|topic| self.discard_if_disposable(repo, &self.place(&topic)))
     }
 
-    /// Removes a task's worktree and its spare branch, unless they hold something that `target`
-    /// and the other branches lack. Returns the worktree's path if it stays.
-    pub fn tidy(&self, repo: &Repo, task: TaskId, target: CommitId) -> Result<Option<PathBuf>> {
-        let top = self.place(&task.to_string());
-        let spare = spare_branch(task);
-        if let Some(worktree) = self.of_task(repo, task) {
+    /// Removes a task's worktree, and its spare branch if `target` has all of that, unless the
+    /// worktree holds something that is saved nowhere else. Returns its path if it stays.
+    pub fn tidy(&self, cx: &Context, task: &Task, target: CommitId) -> Result<Option<PathBuf>> {
+        let repo = &cx.repo;
+        let top = self.place(&task.id.to_string());
+        let spare = spare_branch(task.id);
+        if let Some(worktree) = self.of_task(repo, task.id) {
             let status = worktree.status()?;
             let is_on_other_branch = status.branch.is_some_and(|branch| branch != spare);
-            let has_own_commits =
-                !is_on_other_branch && status.head.is_some_and(|head| !repo.contains(target, head));
-            if has_own_commits
-                || !status.changes.is_empty()
-                || !outbox::files(&top).is_empty()
-                || !worktree.loose_ignored_files()?.is_empty()
-            {
+            let is_merged = status.head.is_none_or(|head| repo.contains(target, head));
+            let is_committed = status.changes.is_empty() && (is_merged || is_on_other_branch);
+            if !(is_committed || is_in_snapshot(cx, task, &worktree)) || has_more(&worktree)? {
                 return Ok(Some(top));
             }
             let marked = repo.write_local(&disposable_file(&top), b"");
@@ -150,4 +156,21 @@ impl Worktrees {
         }
         Ok(None)
     }
+}
+
+/// Whether the next attempt could begin from the task's last snapshot just as well.
+fn is_in_snapshot(cx: &Context, task: &Task, worktree: &Worktree) -> bool {
+    let is_saved = |snapshot: &Snapshot| {
+        let work = capture(cx, worktree.clone(), None);
+        work.is_ok_and(|work| work.is_whole() && work.is_the_same_as(&cx.repo, snapshot))
+    };
+    task.state.is_open() && task.flow.is_none() && task.snapshots.last().is_some_and(is_saved)
+}
+
+/// Whether a worktree holds work that `git status` does not show.
+fn has_more(worktree: &Worktree) -> Result<bool> {
+    let ignored = worktree.loose_ignored_files()?;
+    Ok(ignored.iter().any(|file| !file.starts_with(outbox::FOLDER))
+        || !outbox::files(&worktree.top).is_empty()
+        || worktree.has_own_branches_in_submodules()?)
 }

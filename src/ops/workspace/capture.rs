@@ -331,6 +331,10 @@ impl Work {
         saved.is_ok_and(|saved| saved == self.stash)
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.left_out.is_empty()
+    }
+
     pub fn has_files(&self) -> bool {
         !self.files.is_empty()
     }

@@ -287,7 +287,9 @@ impl Plan {
             left_out = left_out_of(snapshot);
         }
         if self.branch.is_none() {
-            cx.warn(Warning::Detached(self.source.branches));
+            let mut branches = self.source.branches;
+            branches.dedup();
+            cx.warn(Warning::Detached(branches));
         }
         if let Some((branch, tip)) = self.source.ahead {
             cx.warn(Warning::BranchIsAhead { branch, tip });

@@ -143,6 +143,16 @@ fn find_remains(
             let has_better = earlier.is_some_and(content::has_conversation);
             read.filter(|read| read.session.has_acted() || !(has_better || read.session.is_empty()))
         }
+        TranscriptChoice::OfRunner(path) => {
+            let mut read = path.as_deref().and_then(|path| Transcript::read(path).ok());
+            if let Some(prompt) = read
+                .as_mut()
+                .and_then(|it| it.session.first_request.as_mut())
+            {
+                prompt.text = format!("Work on {}.", task.id);
+            }
+            read.filter(|read| read.session.has_acted() || read.session.words.is_some())
+        }
         TranscriptChoice::Find if is_agent_at_it => {
             transcript::find(cx, ledger, task, worktree.as_ref(), &request.homes)?
         }

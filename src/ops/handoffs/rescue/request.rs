@@ -34,5 +34,8 @@ pub enum TranscriptChoice {
     File(PathBuf),
     /// What a hook was told of, which may be missing, empty or of a format that we do not read.
     Offered(Option<PathBuf>),
+    /// The same from `run`, whose prompt is left out: the next runner gets one of its own, and it
+    /// may quote output, which does not belong in the ledger.
+    OfRunner(Option<PathBuf>),
     Without,
 }
