@@ -184,6 +184,8 @@ pub enum Error {
     // Runs.
     #[error("your git config has no runner{}", .0.as_ref().map(|name| format!(" called {name}")).unwrap_or_default())]
     NoRunner(Option<Name>),
+    #[error("this worktree is a run's, which may remove it")]
+    InWorktreeOfRun,
     #[error("another run is going on in this clone")]
     AlreadyRunning,
     #[error("these verify commands were not written in this clone:{}", indented_lines(.0))]

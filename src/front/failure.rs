@@ -121,6 +121,7 @@ impl Code {
             | Error::NoStartCommand
             | Error::NoRunner(_)
             | Error::PlacedByVariables
+            | Error::InWorktreeOfRun
             | Error::NoEditor
             | Error::NoVerifyCommand(_)
             | Error::NothingToCommit(_) => Self::Usage,
@@ -205,6 +206,7 @@ impl Code {
             | Refusal::CauseSetAside(_)
             | Refusal::Secret(_)
             | Refusal::Invariant(_)
+            | Refusal::HeldByRun(_)
             | Refusal::InFlow { .. }
             | Refusal::NoFlow(_)
             | Refusal::WrongMove { .. }

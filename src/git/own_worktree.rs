@@ -1,6 +1,7 @@
 //! What is only ever done to a work tree that this program has made for itself.
 
 use std::path::Path;
+use std::process::Command;
 
 use gix::bstr::BString;
 
@@ -54,18 +55,17 @@ impl Worktree {
             .check()
     }
 
-    /// Commits `paths` as they are on disk, which concludes a merge. The user's hooks run.
-    pub fn commit_paths(&self, paths: &[BString], message: &str) -> Result<()> {
-        if !paths.is_empty() {
-            self.git(["update-index", "--add", "--remove", "-z", "--stdin"])
-                .list(paths)
-                .check()?;
-        }
-        self.git(["commit", "--quiet", "--file=-"])
-            .with_all_locks()
-            .env("HANDOFF_HOOKS", "0")
-            .stdin(message)
+    /// Stages `paths` as they are on disk.
+    pub fn stage(&self, paths: &[BString]) -> Result<()> {
+        self.git(["update-index", "--add", "--remove", "-z", "--stdin"])
+            .list(paths)
             .check()
+    }
+
+    /// The command that commits what is staged. The user's hooks may keep it running for long.
+    pub fn commit_command(&self, message: &str) -> Command {
+        let commit = self.git(["commit", "--quiet", "-m", message]);
+        commit.with_all_locks().env("HANDOFF_HOOKS", "0").command
     }
 
     /// Merges `commit` in. A conflict is left in the files, for someone to settle.
@@ -78,15 +78,27 @@ impl Worktree {
 
     /// The ignored files that are not in an ignored folder, as a build's output is.
     pub fn loose_ignored_files(&self) -> Result<Vec<String>> {
-        let status = self.git(["status", "--porcelain", "-z", "--ignored=matching"]);
+        let status = self.git([
+            "status",
+            "--porcelain",
+            "-z",
+            "-unormal",
+            "--ignored=matching",
+        ]);
         let items = status.items()?;
         let ignored = items.iter().filter_map(|item| item.strip_prefix("!! "));
         let files = ignored.filter(|path| !path.ends_with('/'));
         Ok(files.map(str::to_owned).collect())
     }
 
-    /// A submodule's repository lies within the work tree's git directory, and goes with that.
-    pub fn has_own_branches_in_submodules(&self) -> Result<bool> {
+    /// Whether a repository within it has commits that would go with it: one that was made there,
+    /// or a submodule, which is kept in the work tree's git directory.
+    pub fn has_own_commits_in_repositories(&self, head: CommitId) -> Result<bool> {
+        for (path, _) in self.submodules_of(head.0)? {
+            if self.file(path.as_ref())?.join(".git").is_dir() {
+                return Ok(true);
+            }
+        }
         if !self.has_submodules() {
             return Ok(false);
         }

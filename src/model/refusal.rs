@@ -101,6 +101,8 @@ pub enum Refusal {
     #[error("{0}")]
     Invariant(String),
 
+    #[error("a run holds {0}, and gives it up by itself")]
+    HeldByRun(TaskId),
     #[error("{task} is at step {step} of a workflow, and only the workflow moves it")]
     InFlow { task: TaskId, step: Slug },
     #[error("{0} is not in a running workflow")]

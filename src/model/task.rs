@@ -71,8 +71,8 @@ pub struct Task {
     pub flow: Option<Flow>,
     /// When `run` left it for the user, unless someone has taken it up since.
     pub parked: Option<Timestamp>,
-    /// The commit by which `run` last merged its work. It stays when the task is reopened.
-    pub merge: Option<CommitId>,
+    /// The commits by which `run` has merged its work, one for each time that it was completed.
+    pub merges: Vec<CommitId>,
     pub imported: Option<Imported>,
     #[serde(flatten)]
     pub unknown: Unknown,
@@ -249,7 +249,7 @@ impl Task {
             questions: Vec::new(),
             flow: None,
             parked: None,
-            merge: None,
+            merges: Vec::new(),
             imported: None,
             unknown: Unknown::new(),
         }

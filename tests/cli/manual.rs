@@ -20,7 +20,8 @@ fn the_man_pages_are_current() {
 
 /// Hides what differs from run to run: ids, hashes and ages.
 fn steady(text: &str) -> Vec<String> {
-    let varying = regex_lite::Regex::new(r"\b([a-z]-[0-9a-z]{10}|[0-9a-f]{8,}|\d+s)\b").unwrap();
+    let varying =
+        regex_lite::Regex::new(r"\b([a-z]-[0-9a-z]{10}|[0-9a-f]{8,}|\d+s|run-\w{4})\b").unwrap();
     varying
         .replace_all(text, "*")
         .lines()

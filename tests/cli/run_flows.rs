@@ -137,6 +137,44 @@ fn a_step_goes_on_after_a_crash_and_after_a_kill() {
 }
 
 #[test]
+fn work_is_committed_and_verified_even_if_the_run_stops_just_after_its_step() {
+    let repo = Repo::new();
+    in_sprint(&repo, "");
+    let stop = "test $step = 9 && { touch a.txt; leave complete; signal INT; sleep 600; }";
+    repo.runner("team", &team(stop));
+    repo.runs(130, "");
+    repo.runs(1, "");
+    has(&repo.read("../step.10"), "verify commands last passed");
+    repo.git("cat-file -e feature/a:a.txt");
+}
+
+#[test]
+fn another_machine_goes_on_with_a_workflow_only_if_it_has_the_code() {
+    for (flags, kind) in [("", "lacks_code"), ("--push", "gate")] {
+        let [a, b, _] = Repo::guarded_team();
+        in_sprint(&a, "");
+        a.git("push origin int/s1");
+        a.runner(
+            "team",
+            &team("test $step = 10 && { signal INT; sleep 600; }"),
+        );
+        a.runs(130, flags);
+        b.runner("team", &team("test -f a.txt || exit 1"));
+        has(&b.runs(1, "--push --trust"), &format!(r#""kind":"{kind}""#));
+    }
+}
+
+#[test]
+fn a_step_that_is_taken_in_another_clone_meanwhile_reaches_no_runner() {
+    let [a, b, _] = Repo::team();
+    in_sprint(&a, "");
+    b.git("fetch ../a int/s1:int/s1");
+    let elsewhere = "test $step = 6 && { (cd ~/b; leave complete); git handoff sync; exit; }";
+    a.runner("team", &team(elsewhere));
+    assert_eq!(each(&a.runs(1, "")["parked"], "kind"), ["changed"]);
+}
+
+#[test]
 fn a_step_that_an_agent_has_taken_by_hand_is_left_to_it() {
     let repo = Repo::new();
     in_sprint(&repo, "");

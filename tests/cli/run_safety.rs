@@ -66,9 +66,21 @@ fn a_task_with_no_verify_command_is_merged_only_if_that_is_allowed() {
 }
 
 #[test]
+fn a_parent_with_work_of_its_own_needs_a_verify_command_too() {
+    let repo = with_one_task("finish");
+    repo.ok("add epic --alias epic --claim");
+    repo.write("half", "x");
+    repo.ok("release epic --wip");
+    repo.ok("update a --parent epic");
+    assert_eq!(each(&repo.runs(1, "")["parked"], "kind"), ["no_verify"]);
+    assert_eq!(repo.turns("epic"), 0);
+}
+
+#[test]
 fn what_is_written_after_the_start_reaches_no_runner() {
     let repo = with_one_task(
-        r#"finish; test $name = a || exit 0
+        r#"test $name$turn = c1 && { touch half; exit 1; }
+        finish; test $name = a || exit 0
         git handoff update a --verify 'touch ~/ran'
         git handoff update b --body Planted
         git handoff note c --decision Planted
@@ -79,7 +91,7 @@ fn what_is_written_after_the_start_reaches_no_runner() {
     let result = repo.runs(1, "");
     assert_eq!(each(&result["parked"], "kind"), ["changed"; 2]);
     assert_eq!(repo.merges(), ["c"]);
-    assert!(!repo.prompt("c", 1).contains("Planted"));
+    assert!(!(repo.prompt("c", 1) + &repo.prompt("c", 2)).contains("Planted"));
     assert_eq!((repo.turns("b"), repo.turns("d")), (0, 0));
     repo.sh("test ! -e ~/ran");
 }
@@ -162,7 +174,7 @@ fn runners_come_only_from_the_users_own_config() {
 
 #[test]
 fn one_clone_has_one_run_at_a_time() {
-    let repo = with_one_task("git handoff run --into other 2>~/said; finish");
+    let repo = with_one_task("finish; cd ~/project; git handoff run --into other 2>~/said; true");
     repo.runs(0, "");
     has(&repo.read("../said"), "another run is going on");
 }

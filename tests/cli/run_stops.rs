@@ -82,9 +82,13 @@ fn the_locks_that_a_killed_run_or_runner_leaves_stop_nothing() {
     let locks = "cd $(git rev-parse --git-dir); touch index.lock; cd ../../refs
         touch -t 202001010000 handoff/ledger.lock heads/handoff/$HANDOFF_TASK.lock";
     let repo = Repo::new();
-    halfway(&repo, &format!("{locks} heads/night.lock; signal KILL"));
+    halfway(
+        &repo,
+        &format!("{locks} heads/night.lock ../packed-refs.lock; signal KILL"),
+    );
     repo.runs(KILLED, "");
     repo.runs(0, "");
+    assert_eq!(repo.git("branch --list 'handoff/*'"), "");
 
     let repo = Repo::new();
     halfway(&repo, &format!("{locks}; exit 1"));
@@ -175,6 +179,20 @@ fn a_merge_that_was_pushed_before_a_kill_is_completed_by_either_machine_and_not_
         assert_eq!((server.merges(), server.turns("a")), (vec!["a".into()], 1));
         assert_eq!(server.task("a")["state"], "completed");
     }
+}
+
+#[test]
+fn a_run_that_pushes_waits_for_a_remote_that_is_away() {
+    let [a, _, server] = Repo::team();
+    let away = "mv ~/server ~/away; (sleep 7; mv ~/away ~/server) >/dev/null 2>&1 &";
+    a.write("../away.sh", away);
+    a.part("a", &[]);
+    a.part("b", &[]);
+    a.runner("agent", "finish; touch ~/finished; await gone");
+    let run = a.start_run("--push");
+    a.sh("until test -e ~/finished; do sleep 0.05; done; sh ~/away.sh; touch ~/gone");
+    assert!(run.wait_with_output().unwrap().status.success());
+    assert_eq!(server.merges(), ["a", "b"]);
 }
 
 #[test]

@@ -68,11 +68,11 @@ fn an_agents_word_is_not_enough() {
         r#"case $turn in
         1) git handoff done a >~/said ;;
         2) git handoff update a --state completed ;;
-        3) git handoff release a; git handoff done a ;;
+        3) git handoff release a; HANDOFF_NOW=2100-01-01T00:00:00Z git handoff done a; sleep 2 ;;
         esac"#,
     );
     repo.part("b", &["a"]);
-    let result = repo.runs(1, "");
+    let result = repo.runs(1, "-j 2");
     has(&repo.read("../said"), "stays open");
     has(
         &result["parked"][0]["reason"],
@@ -321,16 +321,17 @@ fn a_task_that_someone_takes_or_closes_meanwhile_is_not_merged() {
         c) git handoff done c --force --superseded --reason Unwanted ;;
         d) git handoff done d --force --reason Mine ;;
         e) git handoff update e --needs b --force --reason First ;;
+        f) git handoff release f --force --reason Stop ;;
         esac"#,
     );
-    for name in ["b", "c", "d", "e"] {
+    for name in ["b", "c", "d", "e", "f"] {
         repo.part(name, &[]);
     }
     let result = repo.runs(1, "");
     assert!(repo.merges().is_empty());
     assert_eq!(
         each(&result["waiting"], "kind"),
-        ["held", "closed", "needs"]
+        ["held", "closed", "needs", "held"]
     );
     assert_eq!(aliases(&result, "elsewhere"), ["c", "d"]);
     assert_eq!(repo.task("a")["owner"], "Tester");
@@ -381,9 +382,46 @@ fn a_worktree_stays_for_a_branch_of_a_submodule_but_not_for_an_empty_outbox() {
 fn a_task_that_is_reopened_is_done_again() {
     let repo = with_one_task("echo $turn >turn; finish");
     repo.runs(0, "");
-    repo.ok("reopen a");
-    repo.runs(0, "");
-    assert_eq!(repo.git("show night:turn"), "2");
+    repo.git("merge --ff-only night");
+    for turn in ["2", "3"] {
+        repo.git("branch -D night");
+        repo.ok("reopen a");
+        repo.runs(0, "");
+        assert_eq!(repo.git("show night:turn"), turn);
+    }
+}
+
+#[test]
+fn saved_work_is_given_the_code_that_it_has_come_to_need() {
+    let repo = with_one_task("test $name = a -o -f a.txt && finish");
+    repo.part("b", &["a"]);
+    repo.ok("claim b");
+    repo.write("half", "x");
+    repo.ok("release b --wip");
+    repo.runs(0, "--attempts 1");
+}
+
+#[test]
+fn a_repository_that_a_runner_has_made_is_neither_merged_as_a_link_nor_deleted() {
+    let repo = with_one_task("git init lib; (cd lib; finish); finish");
+    let parked = &repo.runs(1, "--attempts 1")["parked"][0];
+    has(&parked["reason"], "lib is a repository of its own");
+    repo.sh(&format!("test -f {}/lib/a.txt", text(&parked["worktree"])));
+    let inside = repo.at(&text(&parked["worktree"]));
+    inside.refuses(2, "run --into night", "this worktree is a run's");
+}
+
+#[test]
+fn a_hook_that_hangs_is_ended_too() {
+    let repo = with_one_task("touch a.txt");
+    repo.git("config status.showUntrackedFiles no");
+    repo.write(
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\nmkdir ~/once && sleep 600; true\n",
+    );
+    repo.runs(0, "--timeout 3s");
+    has(&repo.prompt("a", 2), "could not be committed");
+    assert_eq!(repo.worktree_count(), 1);
 }
 
 #[test]

@@ -45,6 +45,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::BranchBehind(_) => "pull them and review them, then sign",
         Error::NoApprovers(_) => "give each approver a line with an SSH key or a GPG fingerprint",
 
+        Error::InWorktreeOfRun => "run it in your own checkout",
         Error::AlreadyRunning => "wait for it, or end it with Ctrl-C",
         Error::UntrustedPlan(_) => "if they are safe, add --trust",
         Error::CheckedOut { .. } => {

@@ -444,6 +444,7 @@ fn refusal_hint(refusal: &Refusal) -> String {
         } => to_complete(template, to_give),
         Refusal::Secret(_) => "take it out, or add --allow-secret if it is harmless".into(),
 
+        Refusal::HeldByRun(_) => "end your session, or ask the user a question".into(),
         Refusal::InFlow { task, .. } | Refusal::WrongMove { task, .. } => {
             see(format!("flow next {task}"))
         }

@@ -171,6 +171,7 @@ fn refusal_hint(refusal: &Refusal) -> String {
             format!("pass {names} in fields, or {show}")
         }
         Refusal::Secret(_) => "take it out".into(),
+        Refusal::HeldByRun(_) => "end your session, or ask the user a question".into(),
         Refusal::InFlow { task, .. } | Refusal::WrongMove { task, .. } => {
             format!("call flow with the task {task}")
         }

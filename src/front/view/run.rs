@@ -68,6 +68,7 @@ fn chosen_json(
         task,
         stage,
         lacks_verify,
+        ..
     }: &Chosen,
 ) -> Value {
     json!({
@@ -95,10 +96,13 @@ fn show_chosen(
             flow.base()
         )
     });
+    let base = task.snapshots.last().and_then(|snapshot| snapshot.base);
+    let begun = task.commits.last().map(|link| link.commit).or(base);
+    let saved = begun.map(|commit| format!("(with its earlier work, up to {})", commit.short()));
     screen.line([
         Tone::Id.of(format!("  {}", task.id)),
         Tone::Plain.of(&task.title),
-        Tone::Faint.maybe(in_flow),
+        Tone::Faint.maybe(in_flow.or(saved)),
         Tone::Bad.maybe(lacks_verify.then_some("(no verify command, so it would be parked)")),
     ]);
     for command in &task.verify {
@@ -318,8 +322,8 @@ fn kind(reason: &Reason) -> &'static str {
         | Reason::OtherWork(_)
         | Reason::WorktreeGone => "error",
         Reason::Needs(_) | Reason::TooLate => "needs",
-        Reason::LacksCode { .. } => "lacks_code",
-        Reason::HeldBy(_) | Reason::Offered | Reason::PathsHeld => "held",
+        Reason::LacksCode { .. } | Reason::LacksBranch(_) => "lacks_code",
+        Reason::HeldBy(_) | Reason::Released | Reason::Offered | Reason::PathsHeld => "held",
         Reason::Stopped(_) => "stopped",
     }
 }

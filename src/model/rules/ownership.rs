@@ -169,6 +169,9 @@ impl Acting<'_, '_> {
 
     pub(super) fn release(&mut self, task: &mut Task) -> Result<()> {
         task.check_open()?;
+        if self.works_under_run(task) {
+            return Err(Refusal::HeldByRun(task.id).into());
+        }
         task.disown();
         Ok(())
     }
@@ -183,6 +186,11 @@ impl Acting<'_, '_> {
         if task.lease().is_none() {
             self.forget_lapsed_hold(task);
         }
+        // An agent cannot hasten the end of a run's hold.
+        let duration = match task.lease() {
+            Some(hold) if self.works_under_run(task) => duration.max(hold.duration),
+            _ => duration,
+        };
         let Some(claim) = &mut task.owner else {
             return Err(Refusal::NotOwner {
                 task: task.id,

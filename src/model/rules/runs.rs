@@ -1,6 +1,7 @@
 //! The hold that `run` has on a task.
 
 use super::acting::Acting;
+use crate::model::edit::add_new;
 use crate::model::{Action, Refusal, Result, RunHold, Task, Text, Unknown};
 
 impl Acting<'_, '_> {
@@ -72,7 +73,7 @@ impl Acting<'_, '_> {
         } else {
             claim.lease = None;
             task.parked = (mark.parks && task.state.is_open()).then_some(event.at);
-            task.merge = mark.merge.or(task.merge);
+            add_new(&mut task.merges, &mark.merge);
         }
         self.draft.put(id, task);
         Ok(())

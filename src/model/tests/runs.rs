@@ -67,12 +67,14 @@ fn the_user_can_overrule_the_hold() {
 }
 
 #[test]
-fn the_hold_outlasts_its_agents_claims_and_renewals() {
+fn the_hold_outlasts_whatever_its_agent_does_to_the_claim() {
     let mut world = World::new();
     let task = held_task(&mut world, Edit::default());
-    let lease = Span::hours(1);
+    let lease = Span(1);
     world.does("ann", claim(task));
     world.does("ann", Action::Renew { task, lease });
+    world.refuses("ann", Action::Release { task }, "a run holds");
+    world.wait(59);
     assert!(world.task(task).is_held_by_run(world.now));
 }
 

@@ -43,11 +43,11 @@ pub fn finish(job: &Job<'_>, worktree: &Worktree, before: CommitId) -> Result<Co
     let paths = Vec::from_iter(changes.into_iter().map(|change| change.raw));
     let task = &job.chosen.task;
     let message = format!("{}\n\n{TRAILER}: {}\n", printable(&task.title), task.id);
-    Ok(match worktree.commit_paths(&paths, &message) {
-        Ok(()) => Committed::ForRunner(job.head()?),
-        Err(error) => Committed::Not(Setback::CommitRefused {
-            output: error.to_string(),
-        }),
+    worktree.stage(&paths)?;
+    let failure = job.execute("commit", worktree.commit_command(&message))?;
+    Ok(match failure {
+        None => Committed::ForRunner(job.head()?),
+        Some((_, output)) => Committed::Not(Setback::CommitRefused { output }),
     })
 }
 

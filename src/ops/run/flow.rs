@@ -4,15 +4,14 @@
 
 use std::collections::HashMap;
 
-use super::commit::{self, Committed};
 use super::job::Job;
-use super::outcome::{Reason, Setback, Stage};
-use super::{into_branch, shift, verifying};
-use crate::engine::{Context, Reach, Transaction};
+use super::outcome::{Reason, Setback};
+use super::{claiming, implementing, into_branch, needs, shift};
+use crate::engine::Context;
 use crate::error::{Error, Result};
 use crate::git::Worktree;
-use crate::model::workflow::{BLOCKED, Chore};
-use crate::model::{Action, ActiveFlow, Draft, HandoffState, Refusal, Slug, Task, TaskState};
+use crate::model::workflow::{BLOCKED, Chore, FlowStep};
+use crate::model::{ActiveFlow, Branch, Draft, Handoff, Slug, Task, TaskState};
 use crate::ops::evidence::prerequisites;
 use crate::ops::workflow::advance::{self, AdvanceFlow};
 use crate::ops::workflow::guidance::{self, Prerequisite};
@@ -27,6 +26,7 @@ pub fn take_through(job: &mut Job<'_>) -> Result<(), Reason> {
             return check_ended_well(job, &task);
         }
         job.chosen.check_same_goal(&task)?;
+        job.act(|cx| check_own_handoffs(job, cx, &task))?;
         let active = job.act(|cx| read_step(cx, &task))?;
         let step = &active.step.id;
         let visited = visits.entry(step.clone()).or_default();
@@ -36,20 +36,72 @@ pub fn take_through(job: &mut Job<'_>) -> Result<(), Reason> {
         }
         let holder = active.flow.holder().ok_or(Reason::AtGate(step.clone()))?;
         job.agent = holder.name.clone();
-        job.failures = 0;
+        (job.failures, job.attempts) = (0, 0);
+        let claim = |job: &Job<'_>| claiming::confirm(job, claiming::claim(job)?);
         if active.is_mechanical() {
             if active.step.chores.contains(&Chore::RemoveWorktree) {
                 job.worktree = None;
             }
-            take_hold(job)?;
+            claim(job)?;
             job.act(|cx| advance::advance(cx, &AdvanceFlow::without_message(task.id)))?;
         } else {
+            job.act(|cx| check_has_code(job, cx, &task, &active))?;
             let worktree = prepare_worktree(job, &task, &active)?;
             job.worktree = Some(worktree.clone());
-            take_hold(job)?;
+            claim(job)?;
+            if !active.step.is_implementing() {
+                implementing::finish(job, &worktree)?;
+            }
             have_step_taken(job, &worktree, &active)?;
         }
     }
+}
+
+/// Refuses to pass on what was written in another clone since the run began, unless the run shares
+/// its work with other machines.
+fn check_own_handoffs(job: &Job<'_>, cx: &Context, task: &Task) -> Result<(), Reason> {
+    let new = task.handoffs.iter().skip(job.chosen.task.handoffs.len());
+    let new = cx.read()?.ledger.find_all(new.map(|it| it.id))?;
+    let is_foreign = |it: &Handoff| it.in_flow && it.git.clone != Some(job.run.clone);
+    if !job.run.request.push && new.iter().any(is_foreign) {
+        return Err(Reason::Changed);
+    }
+    Ok(())
+}
+
+/// Refuses a step whose code is on another machine. Once it is approved, its branch may be gone.
+fn check_has_code(
+    job: &Job<'_>,
+    cx: &Context,
+    task: &Task,
+    active: &ActiveFlow,
+) -> Result<(), Reason> {
+    let ActiveFlow { flow, workflow, .. } = active;
+    let repo = &cx.repo;
+    if job.run.request.push {
+        for branch in flow.base.iter().chain(&task.branch) {
+            // It may never have been pushed.
+            let _ = cx.remote(None)?.fetch_branch(repo, branch);
+        }
+        needs::check(job.run, &cx.read()?.ledger, task)?;
+    }
+    let is_implemented = flow.approval.is_none()
+        && flow.moves.iter().any(|made| {
+            workflow
+                .step(&made.from)
+                .is_some_and(FlowStep::is_implementing)
+        });
+    let own = is_implemented.then(|| branch_of(task));
+    let mut wanted = flow.base.iter().cloned().chain(own);
+    match wanted.find(|name| repo.branch_tip(name).is_none()) {
+        Some(branch) => Err(Reason::LacksBranch(branch)),
+        None => Ok(()),
+    }
+}
+
+/// A workflow need not make a branch, and before it does there is none.
+fn branch_of(task: &Task) -> Branch {
+    task.branch.clone().unwrap_or(spare_branch(task.id))
 }
 
 /// Refuses a step that waits for the user, at the gate or because the approval does not count.
@@ -77,33 +129,6 @@ fn check_ended_well(job: &Job<'_>, task: &Task) -> Result<(), Reason> {
     Err(Reason::NotLanded(base.to_owned()))
 }
 
-fn take_hold(job: &Job<'_>) -> Result<()> {
-    job.write(Reach::Claim, |tx| emit_claim(job, tx))
-}
-
-/// Accepts the handoff that waits for the role, and takes hold of the task.
-pub fn emit_claim(job: &Job<'_>, tx: &mut Transaction<'_>) -> Result<()> {
-    let task = tx.ledger.require(&job.id())?;
-    // Accepting begins a new claim, after which the rules cannot see the other run.
-    if let Some(holder) = task.holder()
-        && task.is_held_by_run(tx.now)
-        && !job.run.holds(&task)
-    {
-        let by = holder.name.clone();
-        return Err(Refusal::Owned { task: task.id, by }.into());
-    }
-    for handoff in tx.ledger.find_all(task.open_handoffs().map(|it| it.id))? {
-        if handoff.in_flow && handoff.state == HandoffState::Sent && handoff.is_to(&tx.actor) {
-            tx.emit(Action::Accept {
-                handoff: handoff.id,
-                task: Some(task.id),
-                place: tx.cx.place(),
-            })?;
-        }
-    }
-    job.emit_claim(tx)
-}
-
 fn have_step_taken(
     job: &mut Job<'_>,
     worktree: &Worktree,
@@ -111,9 +136,10 @@ fn have_step_taken(
 ) -> Result<(), Reason> {
     let step = &active.step;
     let mut setback = None;
-    let mut attempts = 0;
     loop {
-        attempts += 1;
+        if step.is_implementing() {
+            implementing::begin(job, job.head()?)?;
+        }
         let before = shift::work(job, worktree, setback.as_ref())?;
         let task = job.read()?;
         let moves = task.flow.as_ref().map_or(&[][..], |flow| &flow.moves);
@@ -122,26 +148,13 @@ fn have_step_taken(
                 return Err(Reason::BlockedAtStep(made.from.clone()));
             }
             Some(_) if step.is_implementing() => {
-                return match commit::finish(job, worktree, before)? {
-                    Committed::Not(setback) => Err(Reason::SentBack { setback, attempts }),
-                    Committed::ByRunner(work) | Committed::ForRunner(work) => {
-                        verifying::check_for_review(job, work)
-                    }
-                };
+                implementing::begin(job, before)?;
+                return implementing::finish(job, worktree);
             }
             Some(_) => return Ok(()),
             None if task.running_flow().is_none() => return Ok(()),
-            None => {}
+            None => setback = Some(job.send_back(Setback::NotAdvanced(step.id.clone()))?),
         }
-        let why = Setback::NotAdvanced(step.id.clone());
-        if attempts >= job.run.request.attempts {
-            return Err(Reason::SentBack {
-                setback: why,
-                attempts,
-            });
-        }
-        job.show(Stage::SentBack(why.to_string()));
-        setback = Some(why);
     }
 }
 
@@ -153,11 +166,7 @@ fn prepare_worktree(job: &Job<'_>, task: &Task, active: &ActiveFlow) -> Result<W
         if let Some(made) = run.worktree_of_flow(cx, task) {
             return Ok(made);
         }
-        let branch = task.branch.clone().unwrap_or(spare_branch(task.id));
-        if run.request.push {
-            // It may never have been pushed.
-            let _ = cx.remote(None)?.fetch_branch(repo, &branch);
-        }
+        let branch = branch_of(task);
         let base = active.flow.base();
         let start = repo.branch_tip(&branch).or_else(|| repo.branch_tip(base));
         let start = start.ok_or_else(|| Error::BranchMissing(base.to_owned()))?;
@@ -165,7 +174,7 @@ fn prepare_worktree(job: &Job<'_>, task: &Task, active: &ActiveFlow) -> Result<W
             Some(worktree) => worktree,
             None => (run.worktrees).add(repo, task.id, start, |_| Ok(()))?,
         };
-        let _still = run.worktrees.hold_still();
+        let _paused = run.worktrees.pause_changes();
         repo.ensure_branch(&branch, start)?;
         if worktree.unfinished_command().is_none() {
             if worktree.status()?.branch.as_ref() != Some(&branch) {

@@ -118,7 +118,7 @@ impl<'a> IntoBranch<'a> {
     }
 
     pub fn check_free(&self, repo: &Repo) -> Result<()> {
-        let _still = self.worktrees.hold_still();
+        let _paused = self.worktrees.pause_changes();
         check_free(repo, self.name)
     }
 

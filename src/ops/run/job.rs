@@ -2,9 +2,14 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
-use super::outcome::{Reason, Stage};
+use super::into_branch::Tip;
+use super::log::Section;
+use super::outcome::{Reason, Setback, Stage};
 use super::plan::Chosen;
+use super::process::Exit;
 use super::shared::{News, Run};
 use crate::engine::{Context, Reach, Transaction};
 use crate::error::{Error, Result};
@@ -15,6 +20,9 @@ use crate::model::{
 use crate::ops::handoffs::rescue::{self, Ownership, RescueTask, TranscriptChoice};
 use crate::store::Ledger;
 use crate::warning::Warning;
+
+/// How long a job waits for a remote that does not answer.
+const LONGEST_OUTAGE: Duration = Duration::from_mins(5);
 
 pub struct Job<'a> {
     pub run: &'a Run<'a>,
@@ -27,9 +35,9 @@ pub struct Job<'a> {
     pub transcript: Option<PathBuf>,
     /// How many of its runners have failed, which also says whose turn it is.
     pub failures: usize,
-    /// The claim that it last made.
-    claim: Cell<Option<EventId>>,
-    /// How many notes the task had at its first.
+    /// How often its work has been sent back.
+    pub attempts: usize,
+    /// How many notes the task had when it was claimed.
     earlier_notes: Cell<Option<usize>>,
 }
 
@@ -43,7 +51,7 @@ impl<'a> Job<'a> {
             worktree: None,
             transcript: None,
             failures: 0,
-            claim: Cell::default(),
+            attempts: 0,
             earlier_notes: Cell::default(),
         }
     }
@@ -123,7 +131,6 @@ impl<'a> Job<'a> {
         }
         tx.emit_for_run(claim, self.mark())?;
         let task = tx.ledger.require(&self.id())?;
-        self.claim.set(task.owner.map(|claim| claim.id));
         self.earlier_notes
             .update(|known| known.or(Some(task.notes.len())));
         Ok(())
@@ -138,42 +145,83 @@ impl<'a> Job<'a> {
         later.filter(|note| note.by.name == self.agent)
     }
 
-    /// Why the task is not this job's to go on with, if someone else has taken or closed it.
-    pub fn check_not_lost(&self, task: &Task) -> Result<(), Reason> {
-        // Its roles pass it on, and the last closes it.
+    /// Refuses a task that someone else has taken or closed. One whose hold has lapsed, as while
+    /// the machine slept, is taken hold of again, and opened again if its agent has completed it.
+    pub fn keep_hold(&self) -> Result<(), Reason> {
+        let task = self.read()?;
+        if task.state == TaskState::Deferred {
+            return Err(Reason::Closed(task.state));
+        }
+        // Its roles pass it on, and the last completes it.
         if self.is_in_flow() {
             return Ok(());
         }
-        let own = task
-            .owner
-            .as_ref()
-            .filter(|claim| claim.by.name == self.agent);
-        // Someone who overrules the run leaves the claim as it was, but for the hold.
-        let is_agents_word = task.state == TaskState::Completed
-            && own.is_some_and(|claim| claim.run.is_some() || Some(claim.id) != self.claim.get());
-        match task.holder() {
-            _ if is_agents_word => Ok(()),
-            _ if !task.state.is_open() => Err(Reason::Closed(task.state)),
-            Some(holder) if own.is_none() => Err(Reason::HeldBy(holder.name.clone())),
-            _ => Ok(()),
+        // Whoever completes a task over the head of a run ends the hold.
+        let is_completed = task.state == TaskState::Completed;
+        let other = task.holder().filter(|holder| holder.name != self.agent);
+        if is_completed && (other.is_some() || task.run_hold().is_none()) {
+            return Err(Reason::Closed(task.state));
         }
-    }
-
-    /// Takes hold again of a task that its agent has released, or has completed while the hold
-    /// had lapsed.
-    pub fn keep_hold(&self) -> Result<(), Reason> {
-        let task = self.read()?;
-        self.check_not_lost(&task)?;
-        let now = self.act(|cx| Ok::<_, Error>(cx.now()))?;
-        if self.run.holds(&task) && task.is_held_by_run(now) {
+        if let Some(holder) = other {
+            return Err(Reason::HeldBy(holder.name.clone()));
+        }
+        if task.owner.is_none() {
+            return Err(Reason::Released);
+        }
+        if self.act(|cx| Ok::<_, Error>(task.is_held_by_run(cx.now())))? {
             return Ok(());
         }
         Ok(self.write(Reach::Claim, |tx| {
-            if !task.state.is_open() {
+            if is_completed {
                 tx.emit(Action::Reopen { task: task.id })?;
             }
             self.emit_claim(tx)
         })?)
+    }
+
+    /// Counts an attempt that was not taken, and gives up at the last.
+    pub fn send_back(&mut self, setback: Setback) -> Result<Setback, Reason> {
+        self.attempts += 1;
+        let attempts = self.attempts;
+        if attempts >= self.run.request.attempts {
+            return Err(Reason::SentBack { setback, attempts });
+        }
+        self.show(Stage::SentBack(setback.to_string()));
+        Ok(setback)
+    }
+
+    /// Where the run's branch stands, once the remote answers.
+    pub fn tip(&self) -> Result<Tip, Reason> {
+        let began = Instant::now();
+        loop {
+            match self.act(|cx| self.run.into.tip(cx)) {
+                Err(Error::Unreachable { .. }) if began.elapsed() < LONGEST_OUTAGE => {
+                    self.run.brake.check()?;
+                }
+                tip => return Ok(tip?),
+            }
+        }
+    }
+
+    /// Runs one of the user's commands, or one with their hooks, within the run's limits. Returns
+    /// how it failed, if it did, with the end of what it printed.
+    pub fn execute(
+        &self,
+        heading: &str,
+        mut command: Command,
+    ) -> Result<Option<(String, String)>, Reason> {
+        let run = self.run;
+        let section = self.act(|cx| Section::begin(cx, self.id(), heading, &mut command))?;
+        let timeout = run.request.timeout;
+        let how = match run
+            .processes
+            .run(command, timeout, || Ok(run.brake.check()?))?
+        {
+            Exit::Status(status) if status.success() => return Ok(None),
+            Exit::Status(status) => status.to_string(),
+            Exit::TimedOut => format!("stopped after {timeout}"),
+        };
+        Ok(Some((how, section.tail())))
     }
 
     /// A runner may well do without them.

@@ -6,19 +6,16 @@
 use super::brake::lock;
 use super::into_branch::Tip;
 use super::job::Job;
+use super::links;
 use super::outcome::{Reason, Setback, Stage};
-use super::{other_work, verifying};
+use super::verifying::{self, Checked};
 use crate::engine::{Context, Reach};
-use crate::error::Result;
-use crate::evidence::link;
-use crate::git::Repo;
+use crate::error::{Error, Result};
+use crate::git::{Mode, Repo};
 use crate::model::text::printable;
-use crate::model::{Action, CommitId, Draft, Link, RunMark, Task, TaskId, Verification};
+use crate::model::{Action, CommitId, Draft, RunMark, Task, TaskId, Verification};
 use crate::ops::evidence::verify;
 use crate::ops::workspace::completion;
-
-/// So many of a task's commits are linked to it, the newest.
-const MOST_LINKED: usize = 20;
 
 /// What is to be landed.
 #[derive(Clone, Copy)]
@@ -43,16 +40,16 @@ fn trailer(task: TaskId) -> String {
 /// The merge that a run has made of the task, and has not come to record.
 pub fn unrecorded_merge(repo: &Repo, task: &Task, tip: Tip) -> Option<CommitId> {
     let found = repo.find_merge(task.head, tip.commit, &trailer(task.id));
-    found.filter(|merge| Some(*merge) != task.merge)
+    found.filter(|merge| !task.merges.contains(merge))
 }
 
-pub fn land(job: &Job<'_>, work: Work) -> Result<Landed, Reason> {
+pub fn land(job: &Job<'_>, mut work: Work) -> Result<Landed, Reason> {
     let run = job.run;
     job.show(Stage::Merging);
     let _merging = lock(&run.merging);
     loop {
         run.brake.check()?;
-        let tip = job.act(|cx| run.into.tip(cx))?;
+        let tip = job.tip()?;
         let (candidate, new_tip) = match work {
             Work::Commits(commit) => match job.act(|cx| merge(job, &cx.repo, tip, commit))? {
                 Ok(merge) => (merge, merge),
@@ -61,23 +58,34 @@ pub fn land(job: &Job<'_>, work: Work) -> Result<Landed, Reason> {
             Work::Merged(merge) => (merge, tip.commit),
             Work::OfChildren => (tip.commit, tip.commit),
         };
-        let scratch = job.act(|cx| run.worktrees.scratch(&cx.repo, candidate))?;
-        let landed = run.act(&job.agent, Some(&scratch.top), |cx| {
-            let verification = match verifying::check(job, cx, &scratch, candidate)? {
-                Ok(verification) => verification,
-                Err(setback) => return Ok(Some(Landed::No(setback))),
-            };
-            check_still_wanted(job, cx)?;
-            if !run.into.advance(cx, tip, new_tip)? {
-                return Ok::<_, Reason>(None);
+        let (verification, scratch) = match verifying::check(job, candidate)? {
+            (Checked::Passed(verification), scratch) => (verification, scratch),
+            (Checked::Failed(setback), _) => return Ok(Landed::No(setback)),
+        };
+        job.act(|cx| check_still_wanted(job, cx))?;
+        match job.act(|cx| run.into.advance(cx, tip, new_tip)) {
+            Ok(true) => {}
+            Ok(false) => continue,
+            Err(Error::Unreachable { .. }) => {
+                // The push may have got through before the remote went away.
+                let present = job.tip()?.commit;
+                if job.act(|cx| {
+                    Ok::<_, Error>(new_tip != tip.commit && cx.repo.contains(present, new_tip))
+                })? {
+                    work = Work::Merged(new_tip);
+                }
+                continue;
             }
-            let merge = (!matches!(work, Work::OfChildren)).then_some(candidate);
-            complete(job, cx, merge, verification.as_ref()).map_err(Reason::NotCompleted)?;
-            Ok(Some(Landed::Yes(merge)))
-        })?;
-        if let Some(landed) = landed {
-            return Ok(landed);
+            Err(error) => return Err(error.into()),
         }
+        let merge = (!matches!(work, Work::OfChildren)).then_some(candidate);
+        // The proof of a completion is of the checkout in which it is made.
+        let completed = run.act(&job.agent, Some(&scratch.top), |cx| {
+            complete(job, cx, merge, verification.as_ref())
+        });
+        completed.map_err(Reason::NotCompleted)?;
+        lock(&run.merged).extend(merge.map(|_| job.id()));
+        return Ok(Landed::Yes(merge));
     }
 }
 
@@ -102,6 +110,13 @@ fn merge(
     };
     if Some(merged.tree) == repo.tree_of(tip.commit) && is_idle() {
         return Ok(Err(Setback::NoChange));
+    }
+    if let Some(worktree) = job.intact_worktree() {
+        let edits = worktree.diff(tip.commit.0, merged.tree)?.into_iter();
+        let mut added = edits.filter(|(_, new)| new.is_some_and(|it| it.mode == Mode::Submodule));
+        if let Some((path, _)) = added.find(|(path, _)| !worktree.is_registered(path.as_ref())) {
+            return Ok(Err(Setback::NestedRepository(path.to_string())));
+        }
     }
     let task = &job.chosen.task;
     let message = format!(
@@ -142,9 +157,10 @@ fn complete(
     verification: Option<&Verification>,
 ) -> Result<()> {
     let task = job.id();
-    let links = match merge {
-        Some(merge) => links(cx, &cx.read()?.ledger.require(&task)?, merge)?,
-        None => Vec::new(),
+    let parents = merge.map(|merge| cx.repo.parents(merge)).transpose()?;
+    let links = match parents.as_deref() {
+        Some(&[old_tip, work]) => links::of(cx, task, [old_tip, work])?,
+        _ => Vec::new(),
     };
     let saved = cx.write(Reach::Shared, &"run", |tx| {
         links.iter().try_for_each(|link| tx.emit(link.clone()))?;
@@ -165,34 +181,4 @@ fn complete(
         tx.emit_for_run(Action::Done { task, superseded }, mark)
     })?;
     completion::settle_snapshots(cx, &saved)
-}
-
-/// Links what `merge` has brought in, in the place of the commits that a runner has thrown away.
-fn links(cx: &Context, task: &Task, merge: CommitId) -> Result<Vec<Action>> {
-    let repo = &cx.repo;
-    let [old_tip, work] = repo.parents(merge)?[..] else {
-        return Ok(Vec::new());
-    };
-    let commits = repo.plain_commits_beyond(old_tip, work)?;
-    let linked = Vec::from_iter(task.commits.iter().map(|link| link.commit));
-    let mut discarded = linked.clone();
-    discarded.retain(|commit| {
-        !commits.contains(commit)
-            && repo.has_commit(*commit).unwrap_or(false)
-            && !other_work::is_kept(repo, *commit)
-    });
-
-    let mut links: Vec<Link> = Vec::new();
-    for commit in &commits[commits.len().saturating_sub(MOST_LINKED)..] {
-        if !linked.contains(commit) || !discarded.is_empty() {
-            links.push(link::to(repo, *commit)?);
-        }
-    }
-    links.retain(|link| cx.check_secrets(link).is_ok());
-    let action = |link| Action::Link {
-        task: task.id,
-        link,
-        replaces: discarded.clone(),
-    };
-    Ok(links.into_iter().map(action).collect())
 }

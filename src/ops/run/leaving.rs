@@ -26,6 +26,10 @@ pub fn end(mut job: Job<'_>, result: Result<Option<CommitId>, Reason>) -> TaskEn
         (Err(Reason::Failed(_) | Reason::NotCompleted(_)), Err(stop)) => Ending::Left(stop.into()),
         (Err(reason), _) => Ending::Left(reason),
     };
+    if job.worktree.is_some() && matches!(ending, Ending::Left(Reason::Stopped(_))) {
+        // If it is someone else's by now, there is nothing to let go of.
+        let _ = job.keep_hold();
+    }
     if let Ending::Left(reason) = &ending
         && let Err(error) = let_go(&mut job, reason)
     {

@@ -10,13 +10,17 @@
 
 mod brake;
 pub mod briefing;
+mod claiming;
 mod commit;
 mod flow;
+mod implementing;
 mod into_branch;
 mod job;
 mod landing;
 mod leaving;
+mod links;
 mod log;
+mod needs;
 mod other_work;
 pub mod outcome;
 mod plain;

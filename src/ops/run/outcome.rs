@@ -84,8 +84,12 @@ pub enum Reason {
         need: TaskId,
         whereabouts: String,
     },
+    #[error("this clone lacks the branch {0}")]
+    LacksBranch(Branch),
     #[error("{0} has it")]
     HeldBy(Name),
+    #[error("someone has taken it from the run")]
+    Released,
     #[error("it has been offered to someone")]
     Offered,
     #[error("another task holds one of its paths")]
@@ -107,7 +111,9 @@ impl Reason {
             self,
             Self::Needs(_)
                 | Self::LacksCode { .. }
+                | Self::LacksBranch(_)
                 | Self::HeldBy(_)
+                | Self::Released
                 | Self::Offered
                 | Self::PathsHeld
                 | Self::Closed(_)
@@ -141,6 +147,8 @@ pub enum Setback {
     VerifyFailed { command: String, output: String },
     #[error("its submodules cannot be checked out, as when a commit of one is not pushed")]
     Submodules { output: String },
+    #[error("{0} is a repository of its own, so its files would not be merged")]
+    NestedRepository(String),
     #[error("{0} is not finished in its worktree")]
     Unfinished(&'static str),
     #[error("conflict markers are left in {}", few_of(.0))]

@@ -4,8 +4,8 @@ use super::commit::{self, Committed};
 use super::into_branch::Tip;
 use super::job::Job;
 use super::landing::{self, Landed, Work};
-use super::outcome::{Reason, Setback, Stage};
-use super::{other_work, plan, shift};
+use super::outcome::{Reason, Setback};
+use super::{needs, other_work, plan, shift};
 use crate::engine::{Context, Reach};
 use crate::error::{Error, Result};
 use crate::git::{Repo, Worktree};
@@ -19,7 +19,10 @@ pub fn take_to_merge(job: &mut Job<'_>) -> Result<Option<CommitId>, Reason> {
     let run = job.run;
     let task = job.read()?;
     job.act(|cx| run.into.check_free(&cx.repo))?;
-    let tip = job.act(|cx| run.into.tip(cx))?;
+    let tip = job.tip()?;
+    if run.request.push {
+        job.act(|cx| needs::check(run, &cx.read()?.ledger, &task))?;
+    }
     let mut setback = None;
     if let Some(work) = job.act(|cx| work_without_runner(cx, &task, tip))? {
         match landing::land(job, work)? {
@@ -28,23 +31,16 @@ pub fn take_to_merge(job: &mut Job<'_>) -> Result<Option<CommitId>, Reason> {
         }
     }
 
+    if !job.chosen.may_be_merged {
+        return Err(Reason::NoVerifyCommand);
+    }
     let worktree = prepare_worktree(job, &task, tip.commit)?;
-    job.act(|cx| other_work::take_in(&cx.repo, &worktree, &job.chosen.task, tip.commit))?;
-    let mut attempts = 0;
+    other_work::take_in(job, &worktree, tip.commit)?;
     loop {
-        attempts += 1;
-        let why = match attempt(job, &worktree, setback.as_ref())? {
+        match attempt(job, &worktree, setback.as_ref())? {
             Landed::Yes(merge) => return Ok(merge),
-            Landed::No(why) => why,
-        };
-        if attempts >= run.request.attempts {
-            return Err(Reason::SentBack {
-                setback: why,
-                attempts,
-            });
+            Landed::No(why) => setback = Some(job.send_back(why)?),
         }
-        job.show(Stage::SentBack(why.to_string()));
-        setback = Some(why);
     }
 }
 
@@ -95,7 +91,7 @@ fn attempt(
     if needs_help && matches!(landed, Ok(Landed::No(_))) {
         // A runner that cannot commit cannot merge either.
         let into = &job.run.request.into;
-        let tip = job.act(|cx| job.run.into.tip(cx))?;
+        let tip = job.tip()?;
         worktree.begin_merge(tip.commit, &format!("Merge {into}"));
     }
     landed
@@ -146,7 +142,7 @@ fn start_of_work(repo: &Repo, task: &Task, tip: CommitId) -> CommitId {
 /// Notes the worktree as the task's site, and puts it on the task's spare branch.
 fn move_in(job: &Job<'_>, worktree: &Worktree, restores: bool) -> Result<()> {
     job.run.act(&job.agent, Some(&worktree.top), |cx| {
-        let _still = job.run.worktrees.hold_still();
+        let _paused = job.run.worktrees.pause_changes();
         let mut checkout = Checkout::new(cx, restores)?.only_on_spare_branch();
         let repo = &cx.repo;
         let take_branch = || {

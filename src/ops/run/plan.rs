@@ -14,7 +14,9 @@ pub struct Chosen {
     pub task: Task,
     /// The tasks of a stage can run at once. One that waits for a deferred task has none.
     pub stage: Option<usize>,
-    /// It has no verify command, and may not be merged without.
+    /// It has a verify command, or work may be merged without one.
+    pub may_be_merged: bool,
+    /// It may not, and is no parent that could be completed without any work.
     pub lacks_verify: bool,
 }
 
@@ -40,15 +42,14 @@ pub fn choose(cx: &Context, ledger: &Ledger<'_>, request: &RunTasks) -> Result<V
         if is_plain && !is_free && task.run_hold().is_none() {
             continue;
         }
-        let lacks_verify = is_plain
-            && needs_verify
-            && task.verify.is_empty()
-            && (has_steps_left(&task) || !is_parent(task.id));
+        let may_be_merged = !is_plain || !needs_verify || !task.verify.is_empty();
+        let lacks_verify = !may_be_merged && (has_steps_left(&task) || !is_parent(task.id));
         chosen.push(Chosen {
             stage: match schedule.slot(task.id) {
                 Some(Slot::Stage(stage)) => Some(stage),
                 _ => None,
             },
+            may_be_merged,
             lacks_verify,
             task,
         });

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -134,13 +135,23 @@ impl Drop for Group {
     }
 }
 
-/// Removes the locks that killed processes have left on our refs, and on `branch`.
-pub fn unlock_refs(repo: &Repo, branch: Option<&Branch>) {
-    let branch = branch.map(|name| format!("refs/heads/{name}"));
-    let refs = Vec::from_iter([LEDGER, NOTES].into_iter().chain(branch.as_deref()));
+/// Removes the locks that killed processes have left on our refs, and on `others`. If one stays,
+/// the write that meets it names it.
+pub fn unlock_refs(repo: &Repo, others: &[&str]) -> Vec<PathBuf> {
+    let refs = [&[LEDGER, NOTES], others].concat();
     let folders = ["refs/handoff", "refs/handoff-remotes", "refs/heads/handoff"];
-    for lock in repo.stale_locks(&refs, &folders) {
-        // If one stays, the write that meets it names it.
-        let _ = std::fs::remove_file(lock);
+    let mut locks = repo.stale_locks(&refs, &folders);
+    locks.retain(|lock| std::fs::remove_file(lock).is_ok());
+    locks
+}
+
+/// The same after a run was killed, perhaps with its git commands.
+pub fn unlock_after_kill(repo: &Repo, into: &Branch) {
+    let removed = unlock_refs(repo, &[&format!("refs/heads/{into}"), "packed-refs"]);
+    if let Some(lock) = removed
+        .iter()
+        .find(|lock| lock.ends_with("packed-refs.lock"))
+    {
+        let _ = std::fs::remove_file(lock.with_extension("new"));
     }
 }

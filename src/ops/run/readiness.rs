@@ -1,20 +1,17 @@
 //! Whether a chosen task can be begun now, and if not, whether that may change.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::flow;
 use super::job::awaited_answer;
 use super::outcome::{Ending, Reason};
 use super::plan::Chosen;
 use super::shared::Run;
+use super::{flow, needs};
 use crate::engine::Context;
 use crate::error::Result;
-use crate::evidence::Target;
 use crate::model::{
     Actor, Backlog, Brief, Draft, HandoffState, Holdings, Name, Task, TaskId, TaskState, Wait,
 };
-use crate::ops::evidence::prerequisites;
 use crate::store::Ledger;
 
 pub enum Readiness {
@@ -33,12 +30,12 @@ pub struct Survey<'a> {
     ledger: Ledger<'a>,
     backlog: Rc<Backlog>,
     holdings: Holdings,
-    /// The tasks that this run has merged.
-    merged: &'a HashSet<TaskId>,
+    /// The tasks in the slots. One may pass for completed for a moment, if its hold had lapsed.
+    at_work: Vec<TaskId>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(run: &'a Run<'a>, cx: &'a Context, merged: &'a HashSet<TaskId>) -> Result<Self> {
+    pub fn new(run: &'a Run<'a>, cx: &'a Context, at_work: Vec<TaskId>) -> Result<Self> {
         let ledger = cx.read()?.ledger;
         let backlog = ledger.backlog_at(cx.now())?;
         Ok(Self {
@@ -47,7 +44,7 @@ impl<'a> Survey<'a> {
             cx,
             ledger,
             backlog,
-            merged,
+            at_work,
         })
     }
 
@@ -77,11 +74,13 @@ impl<'a> Survey<'a> {
         }
         let now = self.cx.now();
         let task = self.ledger.require(&id)?.at(now);
-        if let Some(holder) = task.holder()
-            && task.is_held_by_run(now)
-            && !self.run.holds(&task)
-        {
-            return Ok(Readiness::WithOtherRun(holder.name.clone()));
+        if let Some(agent) = self.run.agent_of_other_run(&task, now) {
+            return Ok(Readiness::WithOtherRun(agent));
+        }
+        let mut unsettled = needs::of(&self.ledger, id)?;
+        unsettled.retain(|need| self.at_work.contains(need));
+        if !unsettled.is_empty() {
+            return Ok(Readiness::NotYet(Reason::Needs(unsettled)));
         }
         let obstacle = match task.running_flow() {
             Some(_) => self.obstacle_in_flow(&task)?,
@@ -91,7 +90,10 @@ impl<'a> Survey<'a> {
             return Ok(Readiness::NotYet(reason));
         }
         chosen.check_unchanged(&task, self.run.request.push)?;
-        self.check_prerequisites(&task)?;
+        // A job that shares its branch looks for itself, once it has fetched that.
+        if !self.run.request.push {
+            needs::check(self.run, &self.ledger, &task)?;
+        }
         let role = task.running_flow().and_then(|flow| flow.holder());
         Ok(Readiness::Ready(
             role.map_or(agent, |holder| &holder.name).clone(),
@@ -137,40 +139,5 @@ impl<'a> Survey<'a> {
             .holder()
             .filter(|_| is_accepted && task.run_hold().is_none());
         Ok(worker.map(|holder| Reason::HeldBy(holder.name.clone())))
-    }
-
-    fn check_prerequisites(&self, task: &Task) -> Result<(), Reason> {
-        let flow = task.running_flow();
-        // It builds on what its parents need, too.
-        let tree = self.backlog.tree();
-        let line = std::iter::successors(Some(task.id), |id| tree.node(*id)?.parent);
-        let line = line.filter_map(|id| self.backlog.get(id));
-        let mut needs = Vec::from_iter(line.flat_map(|task| task.needs.iter().copied()));
-        needs.retain(|need| flow.is_some() || !self.merged.contains(need));
-        if needs.is_empty() {
-            return Ok(());
-        }
-        let repo = &self.cx.repo;
-        let (into, tips) = match flow.and_then(|flow| flow.base.as_ref()) {
-            Some(base) => (base, repo.branch_tips(base)),
-            None => (
-                &self.run.request.into,
-                vec![self.run.into.tip(self.cx)?.commit],
-            ),
-        };
-        let target = Target {
-            name: into.to_string(),
-            tips,
-            is_a_guess: false,
-        };
-        let mut missing = prerequisites::missing_in(&target, &self.ledger, &needs)?;
-        match missing.pop() {
-            Some((need, whereabouts)) => Err(Reason::LacksCode {
-                into: into.clone(),
-                need: need.id,
-                whereabouts,
-            }),
-            None => Ok(()),
-        }
     }
 }

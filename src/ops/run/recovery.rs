@@ -46,6 +46,7 @@ fn let_go(run: &Run<'_>, cx: &Context, task: Task) -> Result<()> {
     let abandoned = Chosen {
         task,
         stage: None,
+        may_be_merged: false,
         lacks_verify: false,
     };
     let mut job = Job::new(run, 0, &abandoned, claim.by.name);

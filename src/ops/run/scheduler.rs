@@ -1,6 +1,5 @@
 //! The loop of a run: fill the free slots, renew the holds, and hear how the jobs go.
 
-use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Receiver;
 use std::thread::{self, Scope};
@@ -11,7 +10,7 @@ use super::outcome::{Ending, Reason, Stage, Stop, TaskEnd, Watcher};
 use super::plan::Chosen;
 use super::readiness::{Readiness, Survey};
 use super::shared::{News, Run};
-use super::{flow, leaving, plain};
+use super::{claiming, flow, leaving, plain};
 use crate::engine::{Context, Delivery, Reach};
 use crate::error::{Error, Result};
 use crate::model::{Action, Brief, Name, Refusal, Span, TaskId, Timestamp};
@@ -32,7 +31,6 @@ pub struct Scheduler<'a> {
     pending: Vec<&'a Chosen>,
     slots: Vec<Option<&'a Chosen>>,
     ended: Vec<TaskEnd>,
-    merged: HashSet<TaskId>,
     /// Some of the pending tasks are with a run on another machine.
     waits_for_other_run: bool,
     renewed: Timestamp,
@@ -54,7 +52,6 @@ impl<'a> Scheduler<'a> {
             pending: plan.iter().collect(),
             slots: vec![None; run.request.slots],
             ended: Vec::new(),
-            merged: HashSet::new(),
             waits_for_other_run: false,
             renewed: cx.now(),
             next_look: Instant::now(),
@@ -119,9 +116,6 @@ impl<'a> Scheduler<'a> {
 
     fn end(&mut self, slot: Option<usize>, end: TaskEnd) {
         self.pending.retain(|chosen| chosen.task.id != end.task.id);
-        if let Ending::Merged(Some(_)) = end.ending {
-            self.merged.insert(end.task.id);
-        }
         self.watcher.ended(slot, &end);
         self.ended.push(end);
     }
@@ -154,13 +148,13 @@ impl<'a> Scheduler<'a> {
             && let Some((chosen, agent)) = self.next_ready(slot)
         {
             let job = Job::new(run, slot, chosen, agent);
-            match claim(&job) {
-                Ok(()) => {
+            match claiming::claim(&job) {
+                Ok(claimed) => {
                     self.pending.retain(|other| other.task.id != job.id());
                     self.slots[slot] = Some(chosen);
                     self.hear(News::Stage(slot, Stage::Preparing));
                     // The loop would wait for ever for a job that has panicked. A kill is safe.
-                    let work = AssertUnwindSafe(move || work(job));
+                    let work = AssertUnwindSafe(move || work(job, claimed));
                     scope.spawn(move || {
                         catch_unwind(work).unwrap_or_else(|_| std::process::abort())
                     });
@@ -186,7 +180,8 @@ impl<'a> Scheduler<'a> {
     ) -> Result<Vec<(&'a Chosen, Readiness)>> {
         let agent = self.run.agent_of(slot);
         self.run.act(&agent, None, |cx| {
-            let survey = Survey::new(self.run, cx, &self.merged)?;
+            let at_work = self.slots.iter().flatten().map(|chosen| chosen.task.id);
+            let survey = Survey::new(self.run, cx, at_work.collect())?;
             let mut found = Vec::new();
             for chosen in &self.pending {
                 found.push((*chosen, survey.of(chosen, &agent)));
@@ -250,31 +245,16 @@ impl<'a> Scheduler<'a> {
     }
 }
 
-fn work(mut job: Job<'_>) {
-    let result = if job.is_in_flow() {
-        flow::take_through(&mut job).map(|()| None)
-    } else {
-        plain::take_to_merge(&mut job)
-    };
+fn work(mut job: Job<'_>, claimed: Delivery) {
+    let result = claiming::confirm(&job, claimed).and_then(|()| {
+        if job.is_in_flow() {
+            flow::take_through(&mut job).map(|()| None)
+        } else {
+            plain::take_to_merge(&mut job)
+        }
+    });
     let (run, slot) = (job.run, job.slot);
     run.tell(News::Ended(slot, Box::new(leaving::end(job, result))));
-}
-
-fn claim(job: &Job<'_>) -> Result<()> {
-    job.act(|cx| {
-        let saved = cx.write(Reach::Claim, &"run", |tx| {
-            if job.is_in_flow() {
-                flow::emit_claim(job, tx)
-            } else {
-                job.emit_claim(tx)
-            }
-        })?;
-        // Another machine may be taking the same task.
-        if job.run.request.push && saved.delivery == Delivery::Unconfirmed {
-            return Err(Error::ClaimUnconfirmed);
-        }
-        Ok(())
-    })
 }
 
 fn is_lost_race(error: &Error) -> bool {

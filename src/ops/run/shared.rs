@@ -1,5 +1,6 @@
 //! What the threads of a run have in common.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Mutex, mpsc};
 
@@ -13,7 +14,7 @@ use super::worktrees::Worktrees;
 use crate::engine::{Caller, Context, Opener};
 use crate::error::Error;
 use crate::git::Worktree;
-use crate::model::{Digest, Name, Span, Sum, Task};
+use crate::model::{Digest, Name, Span, Sum, Task, TaskId, Timestamp};
 use crate::ops::workspace::snapshot;
 use crate::warning::Warning;
 
@@ -37,6 +38,8 @@ pub struct Run<'a> {
     pub into: IntoBranch<'a>,
     /// One merge is verified at a time, so that it is verified on the tip that it moves.
     pub merging: Mutex<()>,
+    /// The tasks whose work it has merged.
+    pub merged: Mutex<HashSet<TaskId>>,
     pub news: mpsc::Sender<News>,
 }
 
@@ -51,6 +54,12 @@ impl Run<'_> {
     pub fn holds(&self, task: &Task) -> bool {
         let is_ours = task.owner.as_ref().and_then(|claim| claim.clone) == Some(self.clone);
         is_ours && task.run_hold().is_some() && task.lease().is_some()
+    }
+
+    /// The agent that works on the task for a run on another machine, if one does.
+    pub fn agent_of_other_run(&self, task: &Task, now: Timestamp) -> Option<Name> {
+        let is_anothers = task.is_held_by_run(now) && !self.holds(task);
+        is_anothers.then_some(task.holder()?.name.clone())
     }
 
     /// The worktree that a task's workflow has made, or else the run's own.

@@ -47,9 +47,7 @@ pub fn work(
         let (fault, output) = take_shift(job, worktree, runner, setback)?;
 
         let task = job.read()?;
-        if !job.is_in_flow() {
-            job.keep_hold()?;
-        }
+        job.keep_hold()?;
         job.act(|cx| check_nothing_asked(job, cx, &task, &asked_before))?;
         let Some(fault) = fault.filter(|_| moves(&task) == moves(&before)) else {
             return Ok(head);
@@ -96,7 +94,7 @@ fn take_shift(
         // It may have been ended in the middle of a write.
         worktree.remove_stale_locks();
         job.act(|cx| {
-            unlock_refs(&cx.repo, None);
+            unlock_refs(&cx.repo, &[]);
             Ok::<_, Reason>(())
         })?;
     }
@@ -186,7 +184,11 @@ fn last_handoffs(job: &Job<'_>, mut all: Vec<Handoff>) -> Vec<Handoff> {
             || (handoff.rescue && (handoff.from.name == job.agent || job.run.request.push));
         is_expected && handoff.state != HandoffState::Withdrawn
     });
-    let rescue = all.pop_if(|last| last.rescue);
+    let mut rescue = all.pop_if(|last| last.rescue);
+    if let Some(rescue) = &mut rescue {
+        // It tells of the task as that reads now.
+        rescue.fields.retain(|field| &*field.name != "task");
+    }
     let written = all.into_iter().rfind(|handoff| !handoff.rescue);
     written.into_iter().chain(rescue).collect()
 }
@@ -210,7 +212,9 @@ fn check_nothing_asked(
     task: &Task,
     asked_before: &[Message],
 ) -> Result<(), Reason> {
-    let is_new = |it: &Message| it.blocks.is_none() && !asked_before.contains(it);
+    // A role has the same name in all of its tasks, so there only `blocks` says which is meant.
+    let is_new =
+        |it: &Message| it.blocks.is_none() && !job.is_in_flow() && !asked_before.contains(it);
     let new = questions_to_user(job, cx)?.into_iter().find(is_new);
     let awaited = awaited_answer(&cx.read()?.ledger, task)?;
     match awaited.or(new.map(|question| question.text)) {

@@ -6,7 +6,7 @@ use super::brake::Brake;
 use super::into_branch::{self, IntoBranch};
 use super::outcome::{Summary, Watcher};
 use super::plan::{self, Chosen};
-use super::process::{Processes, unlock_refs};
+use super::process::{Processes, unlock_after_kill};
 use super::recovery;
 use super::request::RunTasks;
 use super::runners::{self, Runner, Runners};
@@ -80,13 +80,20 @@ pub fn run(cx: &Context, request: &RunTasks, watcher: &mut dyn Watcher) -> Resul
     if !untrusted.is_empty() && !request.trust {
         return Err(Error::UntrustedPlan(untrusted));
     }
+    let worktrees = Worktrees::new(&cx.repo)?;
+    if cx
+        .repo
+        .work_dir()
+        .is_ok_and(|top| worktrees.is_one_of_them(top))
+    {
+        return Err(Error::InWorktreeOfRun);
+    }
     let processes = Processes::take_over(&cx.repo)?;
     if processes.follow_a_kill {
-        unlock_refs(&cx.repo, Some(&request.into));
+        unlock_after_kill(&cx.repo, &request.into);
     }
     verify::trust(cx, &untrusted)?;
 
-    let worktrees = Worktrees::new(&cx.repo)?;
     let (sender, news) = mpsc::channel();
     let run = Run {
         request,
@@ -99,6 +106,7 @@ pub fn run(cx: &Context, request: &RunTasks, watcher: &mut dyn Watcher) -> Resul
         into: IntoBranch::new(&request.into, request.push, &worktrees),
         worktrees: &worktrees,
         merging: Mutex::default(),
+        merged: Mutex::default(),
         news: sender,
     };
     if !tasks.is_empty() {

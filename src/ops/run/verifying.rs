@@ -2,10 +2,8 @@
 
 use super::brake::lock;
 use super::job::Job;
-use super::log::Section;
 use super::outcome::{Reason, Setback, Stage};
-use super::process::Exit;
-use crate::engine::{Context, Reach};
+use crate::engine::Reach;
 use crate::error::Result;
 use crate::evidence::checkout::TestedCheckout;
 use crate::git::Worktree;
@@ -13,47 +11,49 @@ use crate::model::{CommitId, Verification};
 use crate::ops::evidence::verify;
 use crate::ops::handoffs::launch;
 
-/// Runs the verify commands on `candidate`, as they read when the run began. It records a
-/// failure, and leaves a pass for the caller to record.
-pub fn check(
-    job: &Job<'_>,
-    cx: &Context,
-    scratch: &Worktree,
-    candidate: CommitId,
-) -> Result<Result<Option<Verification>, Setback>, Reason> {
-    let (run, task) = (job.run, &job.chosen.task);
-    scratch.reset_to(candidate)?;
-    if let Err(error) = scratch.update_submodules() {
-        let output = error.to_string();
-        return Ok(Err(Setback::Submodules { output }));
-    }
-    if task.verify.is_empty() {
-        return Ok(Ok(None));
-    }
+pub enum Checked {
+    /// With no verification, if the task has no verify command.
+    Passed(Option<Verification>),
+    Failed(Setback),
+}
+
+/// Runs the verify commands on `commit`, as they read when the run began. It records a failure,
+/// and leaves a pass for the caller to record. The caller holds the run's `merging`.
+pub fn check(job: &Job<'_>, commit: CommitId) -> Result<(Checked, Worktree), Reason> {
+    let scratch = job.act(|cx| job.run.worktrees.scratch(&cx.repo, commit))?;
+    scratch.reset_to(commit)?;
+    let checked = match scratch.update_submodules() {
+        Ok(()) if job.chosen.task.verify.is_empty() => Checked::Passed(None),
+        Ok(()) => run_commands(job, &scratch, commit)?,
+        Err(error) => Checked::Failed(Setback::Submodules {
+            output: error.to_string(),
+        }),
+    };
+    Ok((checked, scratch))
+}
+
+fn run_commands(job: &Job<'_>, scratch: &Worktree, commit: CommitId) -> Result<Checked, Reason> {
     let mut output = String::new();
-    let (text, passed) = verify::run_each(&task.verify, |text| {
+    let (text, passed) = verify::run_each(&job.chosen.task.verify, |text| {
         let mut command = verify::shell(text);
         launch::start_afresh(&mut command, &scratch.top);
-        let heading = format!("verify at {}: {text}", candidate.short());
-        let section = Section::begin(cx, task.id, &heading, &mut command)?;
-        let timeout = run.request.timeout;
-        let exit = (run.processes).run(command, timeout, || Ok(run.brake.check()?))?;
-        output = section.tail();
-        Ok::<_, Reason>(match exit {
-            Exit::Status(status) => (!status.success()).then(|| status.to_string()),
-            Exit::TimedOut => Some(format!("stopped after {timeout}")),
-        })
+        let failure = job.execute(&format!("verify at {}: {text}", commit.short()), command)?;
+        Ok::<_, Reason>(failure.map(|(how, tail)| {
+            output = tail;
+            how
+        }))
     })?;
     let command = text.lines().last().unwrap_or_default().to_owned();
-    let checkout = TestedCheckout::clean(&scratch.top, candidate);
-    let verification = checkout.into_run(cx.actor()?, cx.now(), text, passed);
-    if passed {
-        // What the commands have written is no part of the merge.
-        scratch.reset_to(candidate)?;
-        return Ok(Ok(Some(verification)));
+    let checkout = TestedCheckout::clean(&scratch.top, commit);
+    let verification =
+        job.act(|cx| Ok::<_, Reason>(checkout.into_run(cx.actor()?, cx.now(), text, passed)))?;
+    if !passed {
+        record(job, &verification)?;
+        return Ok(Checked::Failed(Setback::VerifyFailed { command, output }));
     }
-    record(job, &verification)?;
-    Ok(Err(Setback::VerifyFailed { command, output }))
+    // What the commands have written is no part of the work.
+    scratch.reset_to(commit)?;
+    Ok(Checked::Passed(Some(verification)))
 }
 
 /// Verifies work that a workflow's roles will judge, and records the result for them.
@@ -63,8 +63,7 @@ pub fn check_for_review(job: &Job<'_>, work: CommitId) -> Result<(), Reason> {
     }
     job.show(Stage::Verifying);
     let _in_scratch = lock(&job.run.merging);
-    let scratch = job.act(|cx| job.run.worktrees.scratch(&cx.repo, work))?;
-    if let Ok(Some(passed)) = job.act(|cx| check(job, cx, &scratch, work))? {
+    if let (Checked::Passed(Some(passed)), _) = check(job, work)? {
         record(job, &passed)?;
     }
     Ok(())

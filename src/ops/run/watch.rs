@@ -5,7 +5,6 @@ use std::time::{Duration, Instant, SystemTime};
 use super::job::{Job, awaited_answer};
 use super::outcome::Reason;
 use super::transcripts::Transcripts;
-use crate::error::Error;
 use crate::git::Worktree;
 
 const LEDGER_EVERY: Duration = Duration::from_secs(1);
@@ -44,17 +43,16 @@ impl<'a> Watch<'a> {
         if self.ledger_read.elapsed() < LEDGER_EVERY {
             return Ok(());
         }
-        let read = job.act(|cx| {
-            let ledger = cx.peek()?.ledger;
-            let task = ledger.require(&job.id())?;
-            Ok::<_, Error>((awaited_answer(&ledger, &task)?, task))
+        let read = job.keep_hold().and_then(|()| {
+            let task = job.read()?;
+            Ok(job.act(|cx| awaited_answer(&cx.peek()?.ledger, &task))?)
         });
         self.ledger_read = Instant::now();
-        // A read that fails is no reason to end an hour's work.
-        let Ok((awaited, task)) = read else {
-            return Ok(());
+        let awaited = match read {
+            // A read that fails is no reason to end an hour's work.
+            Err(Reason::Failed(_)) => return Ok(()),
+            read => read?,
         };
-        job.check_not_lost(&task)?;
         let Some(question) = awaited else {
             self.blocked_since = None;
             return Ok(());

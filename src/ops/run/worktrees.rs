@@ -47,7 +47,7 @@ impl Worktrees {
     }
 
     /// No worktree is added or removed until this is dropped.
-    pub fn hold_still(&self) -> MutexGuard<'_, ()> {
+    pub fn pause_changes(&self) -> MutexGuard<'_, ()> {
         lock(&self.changing)
     }
 
@@ -55,6 +55,12 @@ impl Worktrees {
         let mut top = self.stem.clone();
         top.as_mut_os_string().push(topic);
         top
+    }
+
+    pub fn is_one_of_them(&self, top: &Path) -> bool {
+        top.to_string_lossy()
+            .starts_with(&*self.stem.to_string_lossy())
+            && top.parent() == self.stem.parent()
     }
 
     /// The one that an earlier attempt has left.
@@ -106,7 +112,7 @@ impl Worktrees {
         }
         let marked = repo.write_local(&disposable_file(top), b"");
         marked.map_err(Error::at(top))?;
-        let _still = self.hold_still();
+        let _paused = self.pause_changes();
         repo.add_detached_worktree(top, start)?;
         let made = repo.worktree_at(top);
         made.ok_or_else(|| Error::NotAWorktree(top.to_owned()))
@@ -114,7 +120,7 @@ impl Worktrees {
 
     fn discard_if_disposable(&self, repo: &Repo, top: &Path) -> Result<()> {
         if is_disposable(repo, top) {
-            let _still = self.hold_still();
+            let _paused = self.pause_changes();
             repo.discard_worktree(top)?;
             let forgotten = repo.remove_local(&disposable_file(top));
             forgotten.map_err(Error::at(top))?;
@@ -140,7 +146,9 @@ impl Worktrees {
             let is_on_other_branch = status.branch.is_some_and(|branch| branch != spare);
             let is_merged = status.head.is_none_or(|head| repo.contains(target, head));
             let is_committed = status.changes.is_empty() && (is_merged || is_on_other_branch);
-            if !(is_committed || is_in_snapshot(cx, task, &worktree)) || has_more(&worktree)? {
+            if !(is_committed || is_in_snapshot(cx, task, &worktree))
+                || has_more(&worktree, status.head.unwrap_or(target))?
+            {
                 return Ok(Some(top));
             }
             let marked = repo.write_local(&disposable_file(&top), b"");
@@ -151,7 +159,7 @@ impl Worktrees {
             && repo.contains(target, tip)
         {
             // Git refuses if someone has checked it out, and then it may well stay.
-            let _still = self.hold_still();
+            let _paused = self.pause_changes();
             repo.git(["branch", "--quiet", "-D", &spare]).succeeds();
         }
         Ok(None)
@@ -168,9 +176,9 @@ fn is_in_snapshot(cx: &Context, task: &Task, worktree: &Worktree) -> bool {
 }
 
 /// Whether a worktree holds work that `git status` does not show.
-fn has_more(worktree: &Worktree) -> Result<bool> {
+fn has_more(worktree: &Worktree, head: CommitId) -> Result<bool> {
     let ignored = worktree.loose_ignored_files()?;
     Ok(ignored.iter().any(|file| !file.starts_with(outbox::FOLDER))
         || !outbox::files(&worktree.top).is_empty()
-        || worktree.has_own_branches_in_submodules()?)
+        || worktree.has_own_commits_in_repositories(head)?)
 }
