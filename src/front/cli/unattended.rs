@@ -80,7 +80,7 @@ impl Run for RunPlan {
             prompt: view::prompt::text,
         };
         if cx.is_dry_run() {
-            view::run::preview(out, run::preview(cx, &request)?, &request.into);
+            view::run_preview::report(out, run::preview(cx, &request)?, &request.into);
             return Ok(());
         }
         // Git passes a Ctrl-C on to us, so one can come twice. A second does nothing more.

@@ -24,6 +24,7 @@ pub mod preflight;
 pub mod prompt;
 pub mod record;
 pub mod run;
+pub mod run_preview;
 pub mod search;
 pub mod snapshot;
 pub mod story;

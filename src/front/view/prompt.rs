@@ -101,9 +101,9 @@ fn how_to_finish(screen: &mut Screen, Briefing { task, into, .. }: &Briefing<'_>
 }
 
 fn at_step(screen: &mut Screen, briefing: &Briefing<'_>, step: &Guidance) {
-    if let Some(run) = briefing.task.last_run() {
-        let result = if run.passed { "passed" } else { "failed" };
-        screen.section(&format!("The verify commands last {result}"), [&run.text]);
+    if let Some(has_passed) = briefing.has_passed {
+        let result = if has_passed { "passed" } else { "failed" };
+        screen.heading(format!("The verify commands last {result}."));
     }
     screen.heading("# Your step");
     flow::show(screen, step, &ShellAdviser);

@@ -16,6 +16,8 @@ pub struct Briefing<'a> {
     /// Its step and its approved plan, if it is in a workflow.
     pub step: Option<Guidance>,
     pub plan: Option<Plan>,
+    /// Whether its verify commands passed when they were last run.
+    pub has_passed: Option<bool>,
     /// Why the last attempt was not taken.
     pub setback: Option<&'a Setback>,
     /// The files that are uncommitted in the worktree.

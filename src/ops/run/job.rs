@@ -15,10 +15,9 @@ use crate::engine::{Context, Reach, Transaction};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
 use crate::model::{
-    Action, CommitId, Conflict, EventId, Name, Note, RunMark, Task, TaskId, TaskState, Text,
+    Action, CommitId, Conflict, EventId, Name, Note, RunMark, Task, TaskId, TaskState,
 };
 use crate::ops::handoffs::rescue::{self, Ownership, RescueTask, TranscriptChoice};
-use crate::store::Ledger;
 use crate::warning::Warning;
 
 /// How long a job waits for a remote that does not answer.
@@ -247,15 +246,4 @@ impl<'a> Job<'a> {
             self.warn(Warning::NotRescued { task, cause });
         }
     }
-}
-
-/// What a task waits to have answered: a question, or else a handoff that blocks it.
-pub fn awaited_answer(ledger: &Ledger<'_>, task: &Task) -> Result<Option<Text>> {
-    for question in &task.questions {
-        if ledger.is_unanswered(question.id, question.to)? {
-            return Ok(Some(ledger.require(&question.id)?.text));
-        }
-    }
-    let blocking = task.open_handoffs().find(|handoff| handoff.blocking);
-    Ok(blocking.map(|handoff| Text::clipped(&format!("the handoff {}", handoff.id))))
 }

@@ -74,10 +74,9 @@ pub fn let_go(job: &mut Job<'_>, reason: &Reason) -> Result<()> {
     // At a gate, the work is on its branch and the last role has written its own handoff.
     if let Some(worktree) = job.intact_worktree()
         && !matches!(reason, Reason::AtGate(_) | Reason::GoesInCircles(_))
+        && (job.transcript.is_some() || job.act(|cx| has_work(cx, &task))?)
     {
-        if job.transcript.is_some() || job.act(|cx| has_work(cx, &task))? {
-            job.rescue(worktree);
-        }
+        job.rescue(worktree);
     }
     // A gate and a question call for the user by themselves.
     let parks = reason.needs_the_user() && !matches!(reason, Reason::AtGate(_) | Reason::Asked(_));

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::job::awaited_answer;
 use super::outcome::{Ending, Reason};
 use super::plan::Chosen;
+use super::questions::awaited_answer;
 use super::shared::Run;
 use super::{flow, needs};
 use crate::engine::Context;

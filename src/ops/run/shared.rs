@@ -116,6 +116,7 @@ fn concerns_the_user(warning: &Warning) -> bool {
             | Warning::RescueRepeated(_)
             | Warning::LastSnapshotStands(_)
             | Warning::ConflictsWait(_)
+            | Warning::NotFetched { .. }
             | Warning::ShowsQueued { .. }
             | Warning::NothingToCheckOut
             | Warning::Detached(_)

@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
-use super::briefing::Briefing;
-use super::job::{Job, awaited_answer};
+use super::gathering::briefing;
+use super::job::Job;
 use super::log::Section;
 use super::outcome::{Fault, Reason, Setback, Stage, Stop};
 use super::process::{Exit, unlock_refs};
+use super::questions::{check_nothing_asked, questions_to_user};
 use super::runners::Runner;
 use super::transcripts::Transcripts;
 use super::watch::Watch;
@@ -14,12 +15,8 @@ use crate::engine::{Context, Reach};
 use crate::error::Result;
 use crate::git::Worktree;
 use crate::harness::runner::tells_of_limit;
-use crate::model::{
-    CommitId, Handoff, HandoffState, InboxItem, Mailbox, Message, MessageKind, Span, Task,
-};
+use crate::model::{CommitId, Span, Task};
 use crate::ops::handoffs::launch;
-use crate::ops::tasks::details::TaskDetails;
-use crate::ops::workflow::guidance;
 use crate::store::local::PROMPTS;
 use crate::warning::Warning;
 
@@ -141,84 +138,4 @@ fn command(
     let heading = format!("{}, as {}", runner.name, job.agent);
     let section = Section::begin(cx, job.id(), &heading, &mut command)?;
     Ok((command, section))
-}
-
-fn briefing<'a>(
-    job: &'a Job<'_>,
-    cx: &Context,
-    worktree: &Worktree,
-    setback: Option<&'a Setback>,
-) -> Result<Briefing<'a>> {
-    let ledger = cx.read()?.ledger;
-    let details = TaskDetails::read(&ledger, job.id(), cx.now())?;
-    let present = &details.task;
-    let mut task = job.chosen.task.clone();
-    for step in &mut task.steps {
-        step.done = present.steps.iter().any(|it| it.id == step.id && it.done);
-    }
-    task.notes.extend(job.own_notes(present).cloned());
-    task.verifications.clone_from(&present.verifications);
-    let flow = present.running_flow();
-    let changes = worktree.status()?.changes;
-    Ok(Briefing {
-        task,
-        agent: &job.agent,
-        into: present.target().unwrap_or(&job.run.request.into).clone(),
-        may_push: job.run.request.push,
-        step: flow
-            .map(|_| guidance::of(cx, &ledger, present))
-            .transpose()?,
-        handoffs: last_handoffs(job, details.handoffs),
-        plan: details.plan,
-        setback,
-        uncommitted: changes.into_iter().map(|change| change.path).collect(),
-        has_unfinished_merge: worktree.unfinished_command().is_some(),
-    })
-}
-
-fn last_handoffs(job: &Job<'_>, mut all: Vec<Handoff>) -> Vec<Handoff> {
-    let known = &job.chosen.task.handoffs;
-    all.retain(|handoff| {
-        let is_expected = known.iter().any(|it| it.id == handoff.id)
-            || handoff.in_flow
-            || (handoff.rescue && (handoff.from.name == job.agent || job.run.request.push));
-        is_expected && handoff.state != HandoffState::Withdrawn
-    });
-    let mut rescue = all.pop_if(|last| last.rescue);
-    if let Some(rescue) = &mut rescue {
-        // It tells of the task as that reads now.
-        rescue.fields.retain(|field| &*field.name != "task");
-    }
-    let written = all.into_iter().rfind(|handoff| !handoff.rescue);
-    written.into_iter().chain(rescue).collect()
-}
-
-/// The unanswered questions that the job's agent has put to the user.
-fn questions_to_user(job: &Job<'_>, cx: &Context) -> Result<Vec<Message>> {
-    let ledger = cx.read()?.ledger;
-    let inbox = ledger.inbox(Mailbox::Of(cx.user(&ledger)?.id))?;
-    let ids = inbox.into_iter().filter_map(|item| match item {
-        InboxItem::Message(id) => Some(id),
-        _ => None,
-    });
-    let mut messages = ledger.find_all(ids)?;
-    messages.retain(|it| it.kind == MessageKind::Question && it.from.name == job.agent);
-    Ok(messages)
-}
-
-fn check_nothing_asked(
-    job: &Job<'_>,
-    cx: &Context,
-    task: &Task,
-    asked_before: &[Message],
-) -> Result<(), Reason> {
-    // A role has the same name in all of its tasks, so there only `blocks` says which is meant.
-    let is_new =
-        |it: &Message| it.blocks.is_none() && !job.is_in_flow() && !asked_before.contains(it);
-    let new = questions_to_user(job, cx)?.into_iter().find(is_new);
-    let awaited = awaited_answer(&cx.read()?.ledger, task)?;
-    match awaited.or(new.map(|question| question.text)) {
-        Some(text) if task.state.is_open() => Err(Reason::Asked(text)),
-        _ => Ok(()),
-    }
 }

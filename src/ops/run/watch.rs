@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use super::job::{Job, awaited_answer};
+use super::job::Job;
 use super::outcome::Reason;
+use super::questions::awaited_answer;
 use super::transcripts::Transcripts;
 use crate::git::Worktree;
 
