@@ -182,6 +182,25 @@ fn a_merge_that_was_pushed_before_a_kill_is_completed_by_either_machine_and_not_
 }
 
 #[test]
+fn a_claim_that_only_the_remote_had_at_a_kill_is_taken_up_again() {
+    let [a, _, server] = Repo::team();
+    a.part("a", &[]);
+    a.part("b", &[]);
+    a.ok("sync");
+    a.runner("agent", "finish");
+    let kill = "#!/bin/sh\nmkdir ~/once && kill -9 $(cat ~/a.pid)\n";
+    server.write("hooks/post-receive", kill);
+    a.runs(KILLED, "");
+    // The fetch at the start fails, as it does over a lock that the kill has left.
+    a.write(
+        "../late",
+        "#!/bin/sh\nmkdir ~/twice && exit 1\nexec git-upload-pack \"$@\"\n",
+    );
+    a.git("config remote.origin.uploadpack '~/late'");
+    assert_eq!(aliases(&a.runs(0, ""), "merged"), ["a", "b"]);
+}
+
+#[test]
 fn a_run_that_pushes_waits_for_a_remote_that_is_away() {
     let [a, _, server] = Repo::team();
     let away = "mv ~/server ~/away; (sleep 7; mv ~/away ~/server) >/dev/null 2>&1 &";

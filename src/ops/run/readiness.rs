@@ -82,8 +82,11 @@ impl<'a> Survey<'a> {
         if !unsettled.is_empty() {
             return Ok(Readiness::NotYet(Reason::Needs(unsettled)));
         }
+        // The last claim of a killed run may reach this clone only by way of the remote.
+        let abandoned_by = task.holder().filter(|_| self.run.holds(&task));
         let obstacle = match task.running_flow() {
             Some(_) => self.obstacle_in_flow(&task)?,
+            None if abandoned_by.is_some() => None,
             None => self.obstacle(brief, agent),
         };
         if let Some(reason) = obstacle {
@@ -96,7 +99,9 @@ impl<'a> Survey<'a> {
         }
         let role = task.running_flow().and_then(|flow| flow.holder());
         Ok(Readiness::Ready(
-            role.map_or(agent, |holder| &holder.name).clone(),
+            role.or(abandoned_by)
+                .map_or(agent, |holder| &holder.name)
+                .clone(),
         ))
     }
 
