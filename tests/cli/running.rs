@@ -168,8 +168,10 @@ fn a_worktree_stays_for_files_that_are_saved_nowhere_else() {
     assert_eq!(repo.git("ls-tree --name-only night notes"), "");
 
     repo.sh(&format!("rm {}/notes", kept[1]));
+    repo.git(&format!("worktree remove {}", kept[2]));
     repo.runs(0, "");
-    assert_eq!(repo.worktree_count(), 2);
+    assert_eq!(repo.worktree_count(), 1);
+    assert_eq!(repo.git("branch --list 'handoff/*'"), "");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Clearing up after a run that was killed. No other can be running in this clone.
 
+use std::collections::BTreeSet;
+
 use super::job::Job;
 use super::leaving;
 use super::outcome::Stop;
@@ -8,10 +10,13 @@ use super::shared::Run;
 use super::transcripts::Transcripts;
 use crate::engine::Context;
 use crate::error::Result;
-use crate::model::{Task, TaskState};
+use crate::model::{Task, TaskId, TaskState};
 use crate::warning::Warning;
 
-/// Does what it would have done on Ctrl-C, and removes the worktrees that are no longer needed.
+const SPARE_BRANCHES: &str = "refs/heads/handoff/";
+
+/// Does what it would have done on Ctrl-C, and removes the worktrees and branches that are no
+/// longer needed.
 pub fn settle_tasks(run: &Run<'_>, cx: &Context, plan: &mut [Chosen]) -> Result<()> {
     run.worktrees.discard_all_disposable(&cx.repo)?;
     let ledger = cx.read()?.ledger;
@@ -30,8 +35,14 @@ pub fn settle_tasks(run: &Run<'_>, cx: &Context, plan: &mut [Chosen]) -> Result<
             chosen.task.handoffs = saved.handoffs;
         }
     }
-    for task in ledger.find_all(run.worktrees.tasks(&cx.repo))? {
-        if task.state == TaskState::Completed {
+    let with_worktrees = run.worktrees.tasks(&cx.repo);
+    let branches = cx.repo.list_refs(SPARE_BRANCHES)?.into_iter();
+    let with_branches =
+        branches.filter_map(|(name, _)| TaskId::from_text(&name[SPARE_BRANCHES.len()..]));
+    let left = BTreeSet::from_iter(with_branches.chain(with_worktrees.iter().copied()));
+    for task in ledger.find_all(left)? {
+        let is_of_a_run = with_worktrees.contains(&task.id) || !task.merges.is_empty();
+        if task.state == TaskState::Completed && is_of_a_run {
             cx.warn_all(leaving::tidy(run, cx, &task)?.map(Warning::WorktreeKept));
         }
     }
