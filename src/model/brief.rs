@@ -82,7 +82,7 @@ impl From<&Task> for Brief {
                 .collect(),
             offers: handoffs(|handoff| handoff.moves),
             released: task.owner.is_none() && task.former.is_some(),
-            parked: task.parked,
+            parked: task.parked_at(),
             flagged: task
                 .imported
                 .as_ref()

@@ -69,7 +69,7 @@ pub struct Task {
     pub handoffs: Vec<HandoffRef>,
     pub questions: Vec<Question>,
     pub flow: Option<Flow>,
-    /// When `run` left it for the user, unless someone has taken it up since.
+    /// Read it through [`Self::parked_at`].
     pub parked: Option<Timestamp>,
     /// The commits by which `run` has merged its work, one for each time that it was completed.
     pub merges: Vec<CommitId>,
@@ -285,6 +285,17 @@ impl Task {
     /// Whether leaving a step has to state its effort. `run` takes that from the transcript.
     pub fn needs_effort(&self, step: &FlowStep, outcome: &Slug, now: Timestamp) -> bool {
         step.effort.contains(outcome) && !self.is_held_by_run(now)
+    }
+
+    /// When `run` left it for the user, unless someone has taken it up since.
+    pub fn parked_at(&self) -> Option<Timestamp> {
+        // Release 0.1.0 can claim or close a task and leave the time in it.
+        let is_untaken = self.owner.is_none() || self.run_hold().is_some();
+        if is_untaken && self.state.is_open() {
+            self.parked
+        } else {
+            None
+        }
     }
 
     /// The hold of the `run` that has claimed it, lapsed or not.

@@ -61,7 +61,7 @@ pub fn json(details: &TaskDetails) -> Value {
         "closed": task.closed,
         "superseded": task.superseded,
         "target": task.target(),
-        "parked": task.parked,
+        "parked": task.parked_at(),
     });
     for (key, value) in history_json(details) {
         keys[key] = value;
@@ -276,7 +276,7 @@ fn facts(screen: &mut Screen, details: &TaskDetails, now: Timestamp) {
     let standing = match wait {
         Some(Wait::Blocked) => Tone::Bad.of(format!("{}, blocked", task.state)),
         Some(Wait::ForParent) => Tone::Bad.of(format!("{}, waiting for its parent", task.state)),
-        None if task.parked.is_some() => Tone::Bad.of(format!("{}, parked", task.state)),
+        None if task.parked_at().is_some() => Tone::Bad.of(format!("{}, parked", task.state)),
         None => state(task.state),
     };
     let owner = task.owner.as_ref().map(|claim| match &claim.harness {

@@ -105,6 +105,15 @@ fn a_parked_task_is_so_until_someone_takes_it_up() {
 }
 
 #[test]
+fn a_parked_task_that_the_first_release_has_claimed_is_parked_no_longer() {
+    let mut world = World::new();
+    let task = world.add_for("bo", Edit::default());
+    let now = world.now;
+    world.tamper_with(task, |task| task.parked = Some(now));
+    assert_eq!(world.task(task).parked_at(), None);
+}
+
+#[test]
 fn a_lease_does_not_bring_back_a_hold_that_run_has_ended() {
     let mut world = World::new();
     let task = held_task(&mut world, Edit::default());

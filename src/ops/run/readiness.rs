@@ -63,7 +63,7 @@ impl<'a> Survey<'a> {
         if brief.state == TaskState::Deferred {
             return Err(Reason::Closed(brief.state));
         }
-        if brief.parked.is_some() && brief.parked != chosen.task.parked {
+        if brief.parked.is_some() && brief.parked != chosen.task.parked_at() {
             return Err(Reason::ParkedElsewhere);
         }
         if chosen.lacks_verify {
