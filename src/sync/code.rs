@@ -1,8 +1,8 @@
-//! The one branch of the project's code that we ever push: that of `run --push`.
+//! Branches of the project's code on a remote. Only `run --push` moves them.
 
 use super::remote::Remote;
 use crate::error::Result;
-use crate::git::{Output, Repo};
+use crate::git::Repo;
 use crate::model::{Branch, CommitId};
 
 impl Remote {
@@ -28,12 +28,12 @@ impl Remote {
         branch: &Branch,
         old: Option<CommitId>,
         new: CommitId,
-    ) -> Result<Output> {
+    ) -> Result<()> {
         let old = old.map(|id| id.to_string()).unwrap_or_default();
         let push = repo
             .git(["push", "--progress", "--no-follow-tags"])
             .args([format!("--force-with-lease=refs/heads/{branch}:{old}")])
             .args(["--", &self.name, &format!("{new}:refs/heads/{branch}")]);
-        self.run(repo, push)
+        Ok(self.run(repo, push)?.into_result("push")?)
     }
 }

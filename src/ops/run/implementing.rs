@@ -64,8 +64,6 @@ fn push(cx: &Context, branch: &Branch, work: CommitId) -> Result<()> {
     let remote = cx.remote(None)?;
     match remote.fetch_tip(&cx.repo, branch)? {
         Some(theirs) if !cx.repo.contains(work, theirs) => Err(Error::Diverged(branch.clone())),
-        theirs => Ok(remote
-            .push_branch(&cx.repo, branch, theirs, work)?
-            .into_result("push")?),
+        theirs => remote.push_branch(&cx.repo, branch, theirs, work),
     }
 }

@@ -8,7 +8,7 @@ use super::brake::lock;
 use super::worktrees::Worktrees;
 use crate::engine::Context;
 use crate::error::{Error, Result};
-use crate::git::{self, Repo, Swap};
+use crate::git::{Repo, Swap};
 use crate::model::{Branch, CommitId, InvalidInput};
 use crate::sync::BRANCH;
 
@@ -148,13 +148,8 @@ impl<'a> IntoBranch<'a> {
             return Ok(true);
         }
         let pushed = cx.remote(None)?.push_branch(&cx.repo, self.name, old, new);
-        let failure = match pushed {
-            Ok(output) if output.success => return Ok(true),
-            Ok(output) => Error::Git(git::Error::Command {
-                command: "push".to_owned(),
-                said: output.said(),
-            }),
-            Err(error) => error,
+        let Err(failure) = pushed else {
+            return Ok(true);
         };
         // It may be only the reply that was lost.
         match self.fetch(cx)? {
