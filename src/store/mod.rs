@@ -25,7 +25,7 @@ pub mod waiting;
 pub use self::format::Format;
 pub use self::ledger::Ledger;
 pub use self::refs::{
-    DAMAGED, DELETED, LEDGER, NOTES, TRACKING, WAITING, WIP, WITHHELD, is_our_ref,
+    DAMAGED, DELETED, LEDGER, NOTES, TRACKING, WAITING, WIP, WITHHELD, is_our_ref, stale_locks,
 };
 pub use self::rewrite::Rewriter;
 pub use self::scrub::Found;

@@ -10,7 +10,7 @@ use crate::model::text::{clip, few_of};
 use crate::model::{Record, words};
 use crate::ops::exchange::sync::{configure, plain_refspecs};
 use crate::ops::workflow::approvers::Approvers;
-use crate::store::{self, DAMAGED, LEDGER, Ledger, NOTES, Staged, notes, outbox};
+use crate::store::{self, DAMAGED, LEDGER, Ledger, Staged, notes, outbox};
 use crate::sync::{BRANCH, Remote, replay};
 
 words! {
@@ -102,8 +102,7 @@ impl Doctor<'_> {
     }
 
     fn check_locks(&mut self) {
-        let folders = ["refs/handoff", "refs/handoff-remotes"];
-        for lock in self.repo.stale_locks(&[LEDGER, NOTES], &folders) {
+        for lock in store::stale_locks(self.repo, &[], &[]) {
             let problem = format!("the lock {} was left behind", lock.display());
             self.mend(Check::Locks, problem, || {
                 std::fs::remove_file(&lock).map_err(Error::at(&lock))

@@ -20,6 +20,7 @@ mod job;
 mod landing;
 mod leaving;
 mod links;
+mod locks;
 mod log;
 mod needs;
 mod other_work;

@@ -5,7 +5,6 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,9 +12,8 @@ use std::time::{Duration, Instant};
 use super::outcome::Reason;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::model::{Branch, Span};
+use crate::model::Span;
 use crate::ops::evidence::verify;
-use crate::store::{LEDGER, NOTES};
 
 const WATCHDOG: &str = "trap '' TERM HUP; read _; kill -s TERM 0; sleep 2; kill -s KILL 0";
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
@@ -132,26 +130,5 @@ impl Drop for Group {
         }
         let _ = self.command.kill();
         let _ = self.command.wait();
-    }
-}
-
-/// Removes the locks that killed processes have left on our refs, and on `others`. If one stays,
-/// the write that meets it names it.
-pub fn unlock_refs(repo: &Repo, others: &[&str]) -> Vec<PathBuf> {
-    let refs = [&[LEDGER, NOTES], others].concat();
-    let folders = ["refs/handoff", "refs/handoff-remotes", "refs/heads/handoff"];
-    let mut locks = repo.stale_locks(&refs, &folders);
-    locks.retain(|lock| std::fs::remove_file(lock).is_ok());
-    locks
-}
-
-/// The same after a run was killed, perhaps with its git commands.
-pub fn unlock_after_kill(repo: &Repo, into: &Branch) {
-    let removed = unlock_refs(repo, &[&format!("refs/heads/{into}"), "packed-refs"]);
-    if let Some(lock) = removed
-        .iter()
-        .find(|lock| lock.ends_with("packed-refs.lock"))
-    {
-        let _ = std::fs::remove_file(lock.with_extension("new"));
     }
 }

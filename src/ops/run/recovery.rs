@@ -11,9 +11,8 @@ use super::transcripts::Transcripts;
 use crate::engine::Context;
 use crate::error::Result;
 use crate::model::{Task, TaskId, TaskState};
+use crate::ops::workspace::source::SPARE_BRANCHES;
 use crate::warning::Warning;
-
-const SPARE_BRANCHES: &str = "refs/heads/handoff/";
 
 /// Does what it would have done on Ctrl-C, and removes the worktrees and branches that are no
 /// longer needed.

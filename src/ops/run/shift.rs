@@ -4,9 +4,10 @@ use std::process::Command;
 
 use super::gathering::briefing;
 use super::job::Job;
+use super::locks::unlock_refs;
 use super::log::Section;
 use super::outcome::{Fault, Reason, Setback, Stage, Stop};
-use super::process::{Exit, unlock_refs};
+use super::process::Exit;
 use super::questions::{check_nothing_asked, questions_to_user};
 use super::runners::Runner;
 use super::transcripts::Transcripts;

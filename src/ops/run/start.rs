@@ -4,9 +4,10 @@ use std::sync::{Mutex, mpsc};
 
 use super::brake::Brake;
 use super::into_branch::{self, IntoBranch};
+use super::locks::unlock_after_kill;
 use super::outcome::{Summary, Watcher};
 use super::plan::{self, Chosen};
-use super::process::{Processes, unlock_after_kill};
+use super::process::Processes;
 use super::recovery;
 use super::request::RunTasks;
 use super::runners::{self, Runner, Runners};

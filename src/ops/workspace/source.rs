@@ -9,6 +9,8 @@ use crate::sync::as_it_is_now;
 
 /// The folder of the branches that a checkout takes where the work's own is not free.
 pub(super) const SPARE: &str = "handoff";
+/// The same, as the start of their refs' names.
+pub const SPARE_BRANCHES: &str = "refs/heads/handoff/";
 
 pub fn spare_branch(task: TaskId) -> Branch {
     Branch::for_id(SPARE, task)
