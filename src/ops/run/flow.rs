@@ -60,10 +60,13 @@ pub fn take_through(job: &mut Job<'_>) -> Result<(), Reason> {
 /// Refuses to pass on what was written in another clone since the run began, unless the run shares
 /// its work with other machines.
 fn check_own_handoffs(job: &Job<'_>, cx: &Context, task: &Task) -> Result<(), Reason> {
+    if job.run.request.push {
+        return Ok(());
+    }
     let new = task.handoffs.iter().skip(job.chosen.task.handoffs.len());
     let new = cx.read()?.ledger.find_all(new.map(|it| it.id))?;
     let is_foreign = |it: &Handoff| it.in_flow && it.git.clone != Some(job.run.clone);
-    if !job.run.request.push && new.iter().any(is_foreign) {
+    if new.iter().any(is_foreign) {
         return Err(Reason::Changed);
     }
     Ok(())

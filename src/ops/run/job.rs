@@ -146,14 +146,15 @@ impl<'a> Job<'a> {
 
     /// Refuses a task that someone else has taken or closed. One whose hold has lapsed, as while
     /// the machine slept, is taken hold of again, and opened again if its agent has completed it.
-    pub fn keep_hold(&self) -> Result<(), Reason> {
+    /// Returns the task as it was found.
+    pub fn keep_hold(&self) -> Result<Task, Reason> {
         let task = self.read()?;
         if task.state == TaskState::Deferred {
             return Err(Reason::Closed(task.state));
         }
         // Its roles pass it on, and the last completes it.
         if self.is_in_flow() {
-            return Ok(());
+            return Ok(task);
         }
         // Whoever completes a task over the head of a run ends the hold.
         let is_completed = task.state == TaskState::Completed;
@@ -168,14 +169,15 @@ impl<'a> Job<'a> {
             return Err(Reason::Released);
         }
         if self.act(|cx| Ok::<_, Error>(task.is_held_by_run(cx.now())))? {
-            return Ok(());
+            return Ok(task);
         }
-        Ok(self.write(Reach::Claim, |tx| {
+        self.write(Reach::Claim, |tx| {
             if is_completed {
                 tx.emit(Action::Reopen { task: task.id })?;
             }
             self.emit_claim(tx)
-        })?)
+        })?;
+        Ok(task)
     }
 
     /// Counts an attempt that was not taken, and gives up at the last.

@@ -12,9 +12,11 @@ use crate::ops::evidence::prerequisites;
 
 /// Whether a branch or a checkout has a commit, which one that was thrown away lacks.
 pub fn is_kept(repo: &Repo, commit: CommitId) -> bool {
+    if !repo.branches_holding(commit).is_empty() {
+        return true;
+    }
     let checkouts = repo.checkouts().unwrap_or_default();
-    !repo.branches_holding(commit).is_empty()
-        || checkouts.iter().any(|it| repo.contains(it.head, commit))
+    checkouts.iter().any(|it| repo.contains(it.head, commit))
 }
 
 /// Merges into a task's worktree what that lacks: its linked commits and, if it goes on from work

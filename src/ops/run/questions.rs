@@ -18,8 +18,12 @@ pub fn awaited_answer(ledger: &Ledger<'_>, task: &Task) -> Result<Option<Text>> 
     Ok(blocking.map(|handoff| Text::clipped(&format!("the handoff {}", handoff.id))))
 }
 
-/// The unanswered questions that the job's agent has put to the user.
+/// The unanswered questions that the job's agent has put to the user, outside a workflow.
 pub fn questions_to_user(job: &Job<'_>, cx: &Context) -> Result<Vec<Message>> {
+    // A role has the same name in all of its tasks, so there only `blocks` says which is meant.
+    if job.is_in_flow() {
+        return Ok(Vec::new());
+    }
     let ledger = cx.read()?.ledger;
     let inbox = ledger.inbox(Mailbox::Of(cx.user(&ledger)?.id))?;
     let ids = inbox.into_iter().filter_map(|item| match item {
@@ -37,9 +41,7 @@ pub fn check_nothing_asked(
     task: &Task,
     asked_before: &[Message],
 ) -> Result<(), Reason> {
-    // A role has the same name in all of its tasks, so there only `blocks` says which is meant.
-    let is_new =
-        |it: &Message| it.blocks.is_none() && !job.is_in_flow() && !asked_before.contains(it);
+    let is_new = |it: &Message| it.blocks.is_none() && !asked_before.contains(it);
     let new = questions_to_user(job, cx)?.into_iter().find(is_new);
     let awaited = awaited_answer(&cx.read()?.ledger, task)?;
     match awaited.or(new.map(|question| question.text)) {

@@ -44,8 +44,7 @@ pub fn work(
         let head = job.head()?;
         let (fault, output) = take_shift(job, worktree, runner, setback)?;
 
-        let task = job.read()?;
-        job.keep_hold()?;
+        let task = job.keep_hold()?;
         job.act(|cx| check_nothing_asked(job, cx, &task, &asked_before))?;
         let Some(fault) = fault.filter(|_| moves(&task) == moves(&before)) else {
             return Ok(head);

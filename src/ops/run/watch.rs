@@ -44,10 +44,9 @@ impl<'a> Watch<'a> {
         if self.ledger_read.elapsed() < LEDGER_EVERY {
             return Ok(());
         }
-        let read = job.keep_hold().and_then(|()| {
-            let task = job.read()?;
-            Ok(job.act(|cx| awaited_answer(&cx.peek()?.ledger, &task))?)
-        });
+        let read = job
+            .keep_hold()
+            .and_then(|task| Ok(job.act(|cx| awaited_answer(&cx.peek()?.ledger, &task))?));
         self.ledger_read = Instant::now();
         let awaited = match read {
             // A read that fails is no reason to end an hour's work.
