@@ -52,9 +52,9 @@ impl Slots {
 }
 
 fn line(task: &Brief, what: Span) -> String {
-    let [id, title] = view::run::name(task);
+    let title = Tone::Plain.of(format!("{}:", task.title));
     let mut screen = Screen::default();
-    screen.line([id, Tone::Plain.of(format!("{}:", title.text())), what]);
+    screen.line([Tone::Id.of(task.id), title, what]);
     let has_colour = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
     screen.render(has_colour).trim_end().to_owned()
 }

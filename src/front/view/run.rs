@@ -9,7 +9,7 @@ use crate::front::advice::Adviser;
 use crate::front::report::Report;
 use crate::front::screen::{Screen, Span, Tone};
 use crate::model::text::{clip, count};
-use crate::model::{Branch, Brief, TaskId};
+use crate::model::{Branch, TaskId};
 use crate::ops::run::outcome::{Ending, Reason, Stop, Summary, TaskEnd};
 
 /// As a shell reports a command that Ctrl-C has ended.
@@ -42,10 +42,6 @@ impl Group {
             Self::Waiting => "waiting",
         }
     }
-}
-
-pub fn name(task: &Brief) -> [Span; 2] {
-    [Tone::Id.of(task.id), Tone::Plain.of(&task.title)]
 }
 
 /// How a task has ended, in a few words.

@@ -145,17 +145,12 @@ fn move_in(job: &Job<'_>, worktree: &Worktree, restores: bool) -> Result<()> {
         let _paused = job.run.worktrees.pause_changes();
         let mut checkout = Checkout::new(cx, restores)?.only_on_spare_branch();
         let repo = &cx.repo;
-        let take_branch = || {
-            if repo.current_branch().is_none()
-                && worktree.unfinished_command().is_none()
-                && let Some(branch) = repo.free_branch(&[spare_branch(job.id())], repo.head())?
-            {
-                repo.move_head(Some(&branch), repo.head())?;
-            }
-            Ok::<_, Error>(())
-        };
-        if !restores {
-            take_branch()?;
+        if !restores
+            && repo.current_branch().is_none()
+            && worktree.unfinished_command().is_none()
+            && let Some(branch) = repo.free_branch(&[spare_branch(job.id())], repo.head())?
+        {
+            repo.move_head(Some(&branch), repo.head())?;
         }
         let saved = cx.write(Reach::Local, &"run", |tx| {
             job.emit_claim(tx)?;
