@@ -1,10 +1,7 @@
 //! One round of deciding a write, and keeping it in this clone.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::json;
-
 use super::context::Context;
+use super::decision::Decision;
 use super::effects::Preparation;
 use super::key::blank_receipt;
 use super::outcome::Delivery;
@@ -13,13 +10,13 @@ use super::saved::Saved;
 use super::transaction::Transaction;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
-use crate::model::Receipt;
+use crate::model::{Receipt, Refusal};
 use crate::store::{self, LEDGER, Staged, change, outbox};
 use crate::warning::Warning;
 
 /// A write that has been decided and staged, and what it was decided on.
-pub(super) struct Attempt<'r, T> {
-    pub saved: Saved<'r, T>,
+pub(super) struct Attempt<'r> {
+    pub saved: Saved<'r>,
     pub stored: Option<ObjectId>,
     pub arrived: CaughtUp,
     /// Where the ledger's ref should go.
@@ -28,7 +25,7 @@ pub(super) struct Attempt<'r, T> {
     pub preparations: Vec<Preparation>,
 }
 
-impl<T> Attempt<'_, T> {
+impl Attempt<'_> {
     /// The line for the reflog.
     pub fn why(&self) -> String {
         change::subject(&self.saved.events).unwrap_or_else(|| "merge".to_owned())
@@ -36,18 +33,12 @@ impl<T> Attempt<'_, T> {
 }
 
 impl Context {
-    pub(super) fn write_locally<'r, T: Serialize + DeserializeOwned>(
+    pub(super) fn write_locally<'r>(
         &'r self,
-        fingerprint: &impl Serialize,
-        decide: &mut impl FnMut(&mut Transaction<'r>) -> Result<T>,
-    ) -> Result<Saved<'r, T>> {
+        decision: &mut dyn Decision<'r>,
+    ) -> Result<Saved<'r>> {
         if self.options.dry_run {
-            let attempt = self.attempt(
-                self.repo.read_ref(LEDGER)?,
-                Gaps::Fetch,
-                fingerprint,
-                decide,
-            )?;
+            let attempt = self.attempt(self.repo.read_ref(LEDGER)?, Gaps::Fetch, decision)?;
             return Ok(Saved {
                 delivery: Delivery::DryRun,
                 ..attempt.saved
@@ -56,7 +47,7 @@ impl Context {
         let mut last = None;
         let swapped = store::transact(&self.repo, |stored| {
             last = None;
-            let attempt = self.attempt(stored, Gaps::Fetch, fingerprint, decide)?;
+            let attempt = self.attempt(stored, Gaps::Fetch, decision)?;
             self.prepare(&attempt.preparations)?;
             let staged = attempt.tip.map(|tip| Staged::new(tip, attempt.why()));
             last = Some(attempt);
@@ -88,37 +79,34 @@ impl Context {
         }
     }
 
-    pub(super) fn attempt<'r, T: Serialize + DeserializeOwned>(
+    pub(super) fn attempt<'r>(
         &'r self,
         stored: Option<ObjectId>,
         gaps: Gaps,
-        fingerprint: &impl Serialize,
-        decide: &mut impl FnMut(&mut Transaction<'r>) -> Result<T>,
-    ) -> Result<Attempt<'r, T>> {
+        decision: &mut dyn Decision<'r>,
+    ) -> Result<Attempt<'r>> {
         let arrived = self.catch_up(stored, gaps)?;
         let mut tx = Transaction::begin(self, arrived.tip)?;
-        let asked = self
-            .options
-            .key
-            .as_ref()
-            .map(|key| blank_receipt(key, &tx.actor, fingerprint));
-        let first_result = asked
-            .as_ref()
-            .map(|asked| tx.recall(asked))
-            .transpose()?
-            .flatten();
-        let repeated = first_result.is_some();
-        let (value, receipt) = match first_result {
-            Some(value) => (value, None),
-            None => {
-                let value = decide(&mut tx)?;
-                let receipt = asked.map(|asked| Receipt {
-                    result: json!(value),
-                    ..asked
-                });
-                (value, receipt)
-            }
+        let key = self.options.key.as_ref();
+        let asked = key.map(|key| blank_receipt(key, &tx.actor, &decision.fingerprint()));
+        let first_receipt = match &asked {
+            Some(asked) => tx.receipt_for(asked)?,
+            None => None,
         };
+        let repeated = first_receipt.is_some();
+        let mut receipt = None;
+        if let Some(first) = first_receipt {
+            decision
+                .repeat(first.result)
+                .map_err(|_| Refusal::KeyTaken)?;
+            tx.retry_set_aside(first.events)?;
+        } else {
+            decision.decide(&mut tx)?;
+            receipt = asked.map(|asked| Receipt {
+                result: decision.result(),
+                ..asked
+            });
+        }
         tx.finish(receipt)?;
 
         let Transaction {
@@ -139,7 +127,7 @@ impl Context {
         let version = arrived.settled;
         let saved = Saved {
             cx: self,
-            value,
+            value: (),
             has_raised_format: ledger.format().min_write > format.min_write,
             ledger,
             actor,
@@ -160,7 +148,7 @@ impl Context {
     }
 
     /// Keeps a write that could not reach the repository in the outbox, if it may go there.
-    fn queue<'r, T>(&self, saved: Saved<'r, T>, read_only: Error) -> Result<Saved<'r, T>> {
+    fn queue<'r>(&self, saved: Saved<'r>, read_only: Error) -> Result<Saved<'r>> {
         let may_be_queued = saved
             .events
             .iter()

@@ -4,16 +4,13 @@
 //! lands, fetching first would have shown the same tip. Anything else leads to a fetch, and to a
 //! decision on what that brings.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::attempt::Attempt;
 use super::context::Context;
+use super::decision::Decision;
 use super::effects::Preparation;
 use super::outcome::Delivery;
 use super::read::Gaps;
 use super::saved::Saved;
-use super::transaction::Transaction;
 use crate::error::{Error, Result};
 use crate::git::ObjectId;
 use crate::model::Conflict;
@@ -22,10 +19,10 @@ use crate::sync::{self, FirstPush, Remote, Synced, Tips, replay};
 use crate::warning::Warning;
 
 /// How far a write has got on its way to the remote.
-enum Progress<'r, T> {
-    Landed(Saved<'r, T>),
+enum Progress<'r> {
+    Landed(Saved<'r>),
     /// This clone has it, and has pulled with this result.
-    Kept(Saved<'r, T>, Result<Tips>),
+    Kept(Saved<'r>, Result<Tips>),
     /// It has yet to be decided, and this clone has pulled with this result.
     Undecided(Result<Tips>),
 }
@@ -49,13 +46,9 @@ impl<'r> Confirmation<'r> {
         }
     }
 
-    pub fn write<T: Serialize + DeserializeOwned>(
-        mut self,
-        fingerprint: &impl Serialize,
-        decide: &mut impl FnMut(&mut Transaction<'r>) -> Result<T>,
-    ) -> Result<Saved<'r, T>> {
+    pub fn write(mut self, decision: &mut dyn Decision<'r>) -> Result<Saved<'r>> {
         let cx = self.cx;
-        let progress = self.push_first(fingerprint, decide);
+        let progress = self.push_first(decision);
         self.pass_on_warnings();
         let (mut saved, pushed) = match progress? {
             Progress::Landed(saved) => {
@@ -67,7 +60,7 @@ impl<'r> Confirmation<'r> {
                 (saved, pushed)
             }
             Progress::Undecided(pulled) => {
-                let saved = cx.write_locally(fingerprint, decide)?;
+                let saved = cx.write_locally(decision)?;
                 if saved.delivery != Delivery::Kept {
                     return Ok(saved);
                 }
@@ -85,7 +78,7 @@ impl<'r> Confirmation<'r> {
         self.cx.warn_all(std::mem::take(&mut self.synced.warnings));
     }
 
-    fn push<T>(&mut self, saved: &Saved<'_, T>, pulled: Result<Tips>) -> Result<()> {
+    fn push(&mut self, saved: &Saved<'_>, pulled: Result<Tips>) -> Result<()> {
         let fallbacks = saved.fallbacks.as_ref();
         sync::push(
             &self.cx.repo,
@@ -96,15 +89,11 @@ impl<'r> Confirmation<'r> {
         )
     }
 
-    fn push_first<T: Serialize + DeserializeOwned>(
-        &mut self,
-        fingerprint: &impl Serialize,
-        decide: &mut impl FnMut(&mut Transaction<'r>) -> Result<T>,
-    ) -> Result<Progress<'r, T>> {
+    fn push_first(&mut self, decision: &mut dyn Decision<'r>) -> Result<Progress<'r>> {
         let (cx, repo) = (self.cx, &self.cx.repo);
         // What a decision warns of counts only if the decision stands.
         let earlier = cx.take_warnings();
-        let readied = self.ready(fingerprint, decide).ok().flatten();
+        let readied = self.ready(decision).ok().flatten();
         let warnings = cx.take_warnings();
         cx.warn_all(earlier);
         let Some(Readied {
@@ -138,17 +127,13 @@ impl<'r> Confirmation<'r> {
     }
 
     /// Nothing, if only a fetch can tell what to answer.
-    fn ready<T: Serialize + DeserializeOwned>(
-        &self,
-        fingerprint: &impl Serialize,
-        decide: &mut impl FnMut(&mut Transaction<'r>) -> Result<T>,
-    ) -> Result<Option<Readied<'r, T>>> {
+    fn ready(&self, decision: &mut dyn Decision<'r>) -> Result<Option<Readied<'r>>> {
         let (cx, repo) = (self.cx, &self.cx.repo);
         let tips = self.remote.tips(repo)?;
         if tips.ledger().is_none() || repo.lock_path(LEDGER).exists() {
             return Ok(None);
         }
-        let attempt = cx.attempt(repo.read_ref(LEDGER)?, Gaps::Leave, fingerprint, decide)?;
+        let attempt = cx.attempt(repo.read_ref(LEDGER)?, Gaps::Leave, decision)?;
         let Some(tip) = attempt.tip else {
             return Ok(None);
         };
@@ -177,7 +162,7 @@ impl<'r> Confirmation<'r> {
     }
 
     /// Moves this clone's ledger to `tip`, with whatever has been written here in the meantime.
-    fn keep<T>(&self, attempt: &Attempt<'_, T>, tip: ObjectId) -> Result<()> {
+    fn keep(&self, attempt: &Attempt<'_>, tip: ObjectId) -> Result<()> {
         let repo = &self.cx.repo;
         self.cx.prepare(&attempt.preparations)?;
         store::transact(repo, |stored| {
@@ -197,7 +182,7 @@ impl<'r> Confirmation<'r> {
     }
 
     /// Finds out what became of a write once the remote has been tried.
-    fn reread<T>(&self, saved: &mut Saved<'r, T>) -> Result<()> {
+    fn reread(&self, saved: &mut Saved<'r>) -> Result<()> {
         let mut ids = saved.events.iter().map(|event| event.id);
         if let Some(reason) = ids.find_map(|id| self.synced.refused.get(&id)) {
             return Err(Error::Declined(reason.clone()));
@@ -223,7 +208,7 @@ impl<'r> Confirmation<'r> {
         Ok(())
     }
 
-    fn delivery_after<T>(&self, pushed: Result<()>, saved: &Saved<'_, T>) -> Delivery {
+    fn delivery_after(&self, pushed: Result<()>, saved: &Saved<'_>) -> Delivery {
         if let Err(error) = pushed {
             self.cx.warn(Warning::NotConfirmed(error));
             return self.otherwise;
@@ -238,8 +223,8 @@ impl<'r> Confirmation<'r> {
 }
 
 /// A write that is ready to be pushed, and that this clone's ledger does not have yet.
-struct Readied<'r, T> {
-    attempt: Attempt<'r, T>,
+struct Readied<'r> {
+    attempt: Attempt<'r>,
     tip: ObjectId,
     /// The remote's tips, as it was decided on them.
     tips: Tips,

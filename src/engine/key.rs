@@ -1,16 +1,15 @@
 //! Recognising a request that is made again under the same key.
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::model::{Actor, Digest, Receipt, Sum, Unknown};
 
 /// The receipt that `key` would get for this request, still without its result and its events.
 ///
 /// Releases have to agree on the digest, so the shape of each `fingerprint` is part of the format.
-pub(super) fn blank_receipt(key: &str, actor: &Actor, fingerprint: &impl Serialize) -> Receipt {
+pub(super) fn blank_receipt(key: &str, actor: &Actor, fingerprint: &Value) -> Receipt {
     let mut parts = vec![actor.id.to_string()];
-    collect_leaves(&json!(fingerprint), "", &mut parts);
+    collect_leaves(fingerprint, "", &mut parts);
     Receipt {
         key: Digest::of(key),
         request: Sum::derived(&[&parts.join("\n")]),

@@ -4,6 +4,7 @@
 mod attempt;
 mod confirm;
 mod context;
+mod decision;
 mod effects;
 mod key;
 pub mod lookup;

@@ -10,7 +10,7 @@ use crate::model::{Actor, Doubt, Event, Task, TaskId, TaskState, Timestamp};
 use crate::store::Ledger;
 
 /// A write that has been made, with the ledger after it.
-pub struct Saved<'r, T> {
+pub struct Saved<'r, T = ()> {
     pub(super) cx: &'r Context,
     /// What the operation decided, which is also what a repeat under the same key gets.
     pub value: T,
@@ -25,6 +25,24 @@ pub struct Saved<'r, T> {
     /// The doubts about each task that it has completed.
     pub doubts: Vec<(TaskId, Doubt)>,
     pub(super) has_raised_format: bool,
+}
+
+impl<'r> Saved<'r> {
+    pub(super) fn with_value<T>(self, value: T) -> Saved<'r, T> {
+        Saved {
+            cx: self.cx,
+            value,
+            ledger: self.ledger,
+            actor: self.actor,
+            delivery: self.delivery,
+            repeated: self.repeated,
+            version: self.version,
+            events: self.events,
+            fallbacks: self.fallbacks,
+            doubts: self.doubts,
+            has_raised_format: self.has_raised_format,
+        }
+    }
 }
 
 impl<'r, T> Saved<'r, T> {

@@ -2,8 +2,6 @@
 
 use std::cell::OnceCell;
 
-use serde::de::DeserializeOwned;
-
 use super::context::{Context, Identity};
 use super::effects::Preparation;
 use super::lookup::{self, RecordName};
@@ -339,22 +337,25 @@ impl<'r> Transaction<'r> {
         ))
     }
 
-    /// The first result, if the key has been used for this same request. Any part of that write
-    /// which was set aside is made again.
-    pub(super) fn recall<T: DeserializeOwned>(&mut self, asked: &Receipt) -> Result<Option<T>> {
+    /// The receipt of the first write, if the key has been used for this same request.
+    pub(super) fn receipt_for(&self, asked: &Receipt) -> Result<Option<Receipt>> {
         let Some(receipt) = self.ledger.get(&ReceiptKey(asked.key))? else {
             return Ok(None);
         };
         if ![asked.request, asked.forgotten_request()].contains(&receipt.request) {
             return Err(Refusal::KeyTaken.into());
         }
-        let result = serde_json::from_value(receipt.result).map_err(|_| Refusal::KeyTaken)?;
-        for conflict in self.ledger.find_all(receipt.events)? {
+        Ok(Some(receipt))
+    }
+
+    /// Makes again those of an earlier write's events that a sync has set aside.
+    pub(super) fn retry_set_aside(&mut self, events: Vec<EventId>) -> Result<()> {
+        for conflict in self.ledger.find_all(events)? {
             if conflict.is_unapplied() {
                 self.retry(conflict.event)?;
             }
         }
-        Ok(Some(result))
+        Ok(())
     }
 
     /// Drops the events if all that happened is that the caller was introduced. Otherwise the last

@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use super::confirm::Confirmation;
 use super::context::{Context, SyncChoice};
+use super::decision::{Decision, TypedDecision};
 use super::outcome::Delivery;
 use super::read::Gaps;
 use super::saved::Saved;
@@ -27,6 +29,21 @@ impl Context {
         fingerprint: &impl Serialize,
         mut decide: impl FnMut(&mut Transaction<'r>) -> Result<T>,
     ) -> Result<Saved<'r, T>> {
+        let mut decision = TypedDecision {
+            fingerprint: &|| json!(fingerprint),
+            decide: &mut decide,
+            result: None,
+        };
+        let saved = self.write_decision(reach, &mut decision)?;
+        let result = decision.result.expect("a saved write has been decided");
+        Ok(saved.with_value(result))
+    }
+
+    fn write_decision<'r>(
+        &'r self,
+        reach: Reach,
+        decision: &mut dyn Decision<'r>,
+    ) -> Result<Saved<'r>> {
         if self.reads_the_past() {
             return Err(Error::WriteToThePast);
         }
@@ -38,9 +55,9 @@ impl Context {
                 } else {
                     Delivery::Kept
                 };
-                Confirmation::new(self, remote, otherwise).write(fingerprint, &mut decide)?
+                Confirmation::new(self, remote, otherwise).write(decision)?
             }
-            None => self.write_locally(fingerprint, &mut decide)?,
+            None => self.write_locally(decision)?,
         };
         let has_stayed = matches!(saved.delivery, Delivery::Kept | Delivery::Unconfirmed);
         if has_stayed && !saved.events.is_empty() {
