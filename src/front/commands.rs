@@ -1,16 +1,18 @@
 //! The list of commands. Help, completions and the man pages all come from these definitions.
 
-use clap::{CommandFactory, Parser, Subcommand};
+use std::ffi::OsString;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::cli::flags::{self, Local, Mixed, Reads, Writes};
 use super::cli::run::With;
 use super::cli::{
-    channel, effort, evidence, flow, handoffs, ownership, pages, reading, records, redact, rescue,
-    setup, sprint, statusline, sync, tasks, template, unattended, uninstall,
+    channel, effort, evidence, flow, handoffs, help, ownership, pages, reading, records, redact,
+    rescue, setup, sprint, statusline, sync, tasks, template, unattended, uninstall,
 };
 use super::{board, hooks, mcp};
 use crate::front::failure::Result;
-use crate::front::invocation::{Invocation, Standalone};
+use crate::front::invocation::{CommandGroup, Invocation, Standalone};
 use crate::front::report::Report;
 use crate::model::Name;
 
@@ -23,8 +25,9 @@ use crate::model::Name;
 )]
 #[command(about = "Tasks and handoffs for coding agents, kept in git")]
 #[command(
-    after_help = "Begin with `git handoff preflight`. `git handoff COMMAND -h` has an example of \
-        each command."
+    after_help = "New here? Try `git handoff add \"My first task\"`, then `git handoff list`.\n\
+        An agent begins each session with `git handoff preflight`.\n\
+        `git handoff COMMAND -h` shows a command's options and an example."
 )]
 pub struct CommandLine {
     #[command(subcommand)]
@@ -35,176 +38,247 @@ pub struct CommandLine {
     /// Act under this name
     #[arg(long = "as", global = true, value_name = "NAME", help_heading = flags::COMMON)]
     name: Option<Name>,
-    /// Act as the agent that this session is bound to
-    #[arg(long, global = true, value_name = "KEY", help_heading = flags::COMMON)]
+    /// Act under the name that this session id has been given
+    #[arg(long, global = true, value_name = "SESSION", help_heading = flags::COMMON)]
     session: Option<String>,
 }
 
 impl CommandLine {
+    pub fn read(args: impl Iterator<Item = OsString>) -> Result<Self, clap::Error> {
+        let definition = help::with_groups(Self::command(), GROUPS);
+        Self::from_arg_matches_mut(&mut definition.try_get_matches_from(args)?)
+    }
+
     pub fn run(self, out: &mut Report) -> Result<()> {
         let invocation = Invocation {
             name: self.name,
             session: self.session,
             command_line: Self::command,
+            command_groups: GROUPS,
         };
         self.command.run(&invocation, out)
     }
 }
 
 macro_rules! commands {
-    ($($(#[$doc:meta])* $name:ident($args:ty) $example:literal,)+) => {
+    ($($heading:literal { $($(#[$doc:meta])* $name:ident($args:ty) $example:literal,)+ })+) => {
+        const GROUPS: &[CommandGroup] =
+            &[$(CommandGroup { heading: $heading, names: &[$(stringify!($name)),+] }),+];
+
         #[derive(Subcommand)]
         #[command(defer = true)]
         enum Command {
-            $($(#[$doc])* #[command(after_help = example!($example))] $name(Box<$args>),)+
+            $($($(#[$doc])* #[command(after_help = example!($example))] $name(Box<$args>),)+)+
         }
 
         impl Command {
             fn run(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
-                match self { $(Self::$name(args) => args.start(invocation, out),)+ }
+                match self { $($(Self::$name(args) => args.start(invocation, out),)+)+ }
             }
         }
     };
 }
 
 commands! {
-    /// Start a session: your name, your tasks, your inbox and the rest of the work
-    Preflight(With<reading::Preflight, Mixed>) "preflight --budget 4000",
+    "See where things stand" {
+        /// Start a session: show your name, your tasks and your inbox
+        Preflight(With<reading::Preflight, Mixed>) "preflight --budget 4000",
+        /// List tasks
+        List(With<reading::List, Reads>) "list --ready",
+        /// Show a task, a handoff, a message or a sync conflict
+        Show(With<reading::Show, Reads>) "show TASK",
+        /// Show the handoffs and messages that wait for you
+        Inbox(With<channel::Inbox, Reads>) "inbox --wait 60",
+        /// Show what needs you, and what happened while you were away
+        Digest(With<reading::Digest, Reads>) "digest --since yesterday",
+        /// Watch and steer all agents on a live screen
+        Board(board::Board) "board --read-only",
+        /// Search all tasks, notes, handoffs and messages
+        Search(With<reading::Search, Reads>) "search expired tiles",
+    }
 
-    /// Add a task
-    Add(With<tasks::Add, Writes>)
-        "add \"Retry webhooks\" --step \"Store failures\" --step Resend --path src --claim",
-    /// Change a task, or several alike
-    Update(With<tasks::Update, Writes>)
-        "update TASK --summary \"Failures are stored\" --next-action \"Write the worker\"",
-    /// Change a task in your editor
-    Edit(With<tasks::EditInEditor, Writes>) "edit TASK",
-    /// Add a note to anyone's task
-    Note(With<tasks::Note, Writes>) "note TASK \"The flaky test is a timeout\"",
-    /// Add, check, uncheck, drop or move a task's steps
-    Step(With<tasks::Step, Writes>) "step check TASK 1 2",
-    /// Complete a task whose steps are all checked
-    Done(With<tasks::Done, Writes>) "done TASK --commit HEAD --verify",
-    /// Set tasks aside until some time, or until they are reopened
-    Defer(With<tasks::Defer, Writes>) "defer TASK --until 2w --reason \"After the release\"",
-    /// Open a completed or deferred task again
-    Reopen(With<tasks::Reopen, Writes>) "reopen TASK",
+    "Work on a task" {
+        /// Add a task
+        Add(With<tasks::Add, Writes>)
+            "add \"Retry webhooks\" --step \"Store failures\" --step Resend --path src --claim",
+        /// Take a task, so that nobody else does
+        Claim(With<ownership::Claim, Writes>) "claim --next --lease 6h",
+        /// Add, check, uncheck, drop or move a task's steps
+        Step(With<tasks::Step, Writes>) "step check TASK 1 2",
+        /// Add a note to anyone's task
+        Note(With<tasks::Note, Writes>) "note TASK \"The flaky test is a timeout\"",
+        /// Change one task or several
+        Update(With<tasks::Update, Writes>)
+            "update TASK --summary \"Failures are stored\" --next-action \"Write the worker\"",
+        /// Commit the named paths, and link the commit to a task
+        Commit(With<evidence::Commit, Writes>) "commit TASK -m \"Retry on 5xx\" -- src/retry.rs",
+        /// Run a task's verify commands and record the result
+        Verify(With<evidence::Verify, Writes>) "verify TASK",
+        /// Complete a task whose steps are all checked
+        Done(With<tasks::Done, Writes>) "done TASK --commit HEAD --verify",
+        /// Give up a task, and keep its progress for the next owner
+        Release(With<ownership::Release, Writes>) "release TASK --wip",
+        /// Renew the leases on your tasks
+        Renew(With<ownership::Renew, Writes>) "renew --lease 2h",
+    }
 
-    /// Take a task
-    Claim(With<ownership::Claim, Writes>) "claim --next --lease 6h",
-    /// Give up tasks, with their progress kept
-    Release(With<ownership::Release, Writes>) "release TASK --wip",
-    /// Give tasks to someone
-    Assign(With<ownership::Assign, Writes>) "assign TASK Freya",
-    /// Renew your leases
-    Renew(With<ownership::Renew, Writes>) "renew --lease 2h",
-    /// Save a task's uncommitted work where any clone can restore it
-    Snapshot(With<ownership::Snapshot, Writes>) "snapshot TASK --worktree ../project-retry",
-    /// Record which tasks the user wants first
-    Order(With<ownership::Order, Writes>) "order TASK --leave OTHER",
+    "Hand work over" {
+        /// Send a handoff to another agent
+        Send(With<handoffs::Send, Writes>) "send TASK --to Freya --file brief.md --wip",
+        /// Accept a handoff, and see what has changed since it was written
+        Accept(With<handoffs::Accept, Writes>) "accept HANDOFF --checkout",
+        /// Turn a handoff down, with --reason
+        Reject(With<handoffs::Reject, Writes>)
+            "reject HANDOFF --reason \"The branch is not pushed\"",
+        /// Report back on a handoff that you received
+        Complete(With<handoffs::Complete, Writes>) "complete HANDOFF --file completion.md",
+        /// Take back a handoff that you sent
+        Withdraw(With<handoffs::Withdraw, Writes>) "withdraw HANDOFF",
+        /// Write the handoff of an agent that has stopped
+        Rescue(With<rescue::Rescue, Writes>)
+            "rescue TASK --to Freya --force --reason \"Out of quota\"",
+        /// Save a task's uncommitted work where any clone can restore it
+        Snapshot(With<ownership::Snapshot, Writes>) "snapshot TASK --worktree ../project-retry",
+        /// List, show or add handoff templates
+        Template(With<template::Template, Mixed>) "template show brief > brief.md",
+        /// Check a handoff without sending it
+        Validate(With<handoffs::Validate, Reads>) "validate brief.md --strict",
+    }
 
-    /// List tasks
-    List(With<reading::List, Reads>) "list --ready",
-    /// Draw what waits for what, with the critical path and what can run at once
-    Graph(With<reading::Graph, Reads>) "graph TASK --format mermaid",
-    /// Find tasks, notes, handoffs and messages by their words, finished ones too
-    Search(With<reading::Search, Reads>) "search expired tiles",
-    /// Show a task, a handoff, a message or a conflict
-    Show(With<reading::Show, Reads>) "show TASK",
-    /// Show what happened, newest first
-    Log(With<reading::Log, Reads>) "log TASK",
-    /// Show how two versions of the ledger differ
-    Diff(With<reading::Diff, Reads>) "diff ~5",
-    /// Write HANDOFF.md, or a page to share
-    Render(With<pages::Render, Reads>) "render -o HANDOFF.md",
+    "Talk to other agents" {
+        /// Send a message to one agent or to all
+        Tell(With<channel::Tell, Writes>) "tell Freya \"Is the schema final?\" --question",
+        /// Take messages and answers out of your inbox
+        Ack(With<channel::Ack, Writes>) "ack ID",
+        /// List agents, report your availability, or check on an agent
+        Agent(With<channel::Agent, Mixed>) "agent report waiting",
+    }
 
-    /// Hand work to another agent
-    Send(With<handoffs::Send, Writes>) "send TASK --to Freya --file brief.md --wip",
-    /// Write the handoff of an agent that has stopped, from its transcript and its code
-    Rescue(With<rescue::Rescue, Writes>) "rescue TASK --to Freya --force --reason \"Out of quota\"",
-    /// Check a handoff without sending it
-    Validate(With<handoffs::Validate, Reads>) "validate brief.md --strict",
-    /// List, show or add handoff templates
-    Template(With<template::Template, Mixed>) "template show brief > brief.md",
-    /// Show what waits for you
-    Inbox(With<channel::Inbox, Reads>) "inbox --wait 60",
-    /// Accept a handoff, and see what has changed since it was written
-    Accept(With<handoffs::Accept, Writes>) "accept ID --checkout",
-    /// Turn a handoff down, with --reason
-    Reject(With<handoffs::Reject, Writes>) "reject ID --reason \"The branch is not pushed\"",
-    /// Take back a handoff that you sent
-    Withdraw(With<handoffs::Withdraw, Writes>) "withdraw ID",
-    /// Answer a handoff
-    Complete(With<handoffs::Complete, Writes>) "complete ID --file completion.md",
+    "Plan" {
+        /// Import a plan, another tracker, a HANDOFF.md or an export
+        Import(With<pages::Import, Writes>) "import HANDOFF.md --dry-run",
+        /// Draw which tasks wait for which, and the critical path
+        Graph(With<reading::Graph, Reads>) "graph TASK --format mermaid",
+        /// Change a task in your editor
+        Edit(With<tasks::EditInEditor, Writes>) "edit TASK",
+        /// Give tasks to someone
+        Assign(With<ownership::Assign, Writes>) "assign TASK Freya",
+        /// Record which tasks the user wants done first
+        Order(With<ownership::Order, Writes>) "order TASK --leave OTHER",
+        /// Put tasks off until some time, or until they are reopened
+        Defer(With<tasks::Defer, Writes>) "defer TASK --until 2w --reason \"After the release\"",
+        /// Open a completed or deferred task again
+        Reopen(With<tasks::Reopen, Writes>) "reopen TASK",
+    }
 
-    /// Send a message to one agent or to all
-    Tell(With<channel::Tell, Writes>) "tell Freya \"Is the schema final?\" --question",
-    /// Take messages and answers out of your inbox
-    Ack(With<channel::Ack, Writes>) "ack ID",
-    /// List agents, report your availability, or find out whether one responds
-    Agent(With<channel::Agent, Mixed>) "agent report waiting",
+    "Check the work against git" {
+        /// Tell from git's history what is really done and what is left
+        Audit(With<evidence::Audit, Mixed>) "audit --all",
+        /// Find tasks that have changed the same files
+        Overlap(With<evidence::Overlap, Reads>) "overlap",
+        /// Link a commit or a URL to a task
+        Link(With<evidence::Link, Writes>) "link TASK HEAD",
+        /// Show or set what the team requires of a completed task
+        Policy(With<evidence::Policy, Mixed>) "policy --done verified",
+    }
 
-    /// Tell from git's evidence what is really left to do, and what is really done
-    Audit(With<evidence::Audit, Mixed>) "audit --all",
-    /// Run a task's verify commands and record the result
-    Verify(With<evidence::Verify, Writes>) "verify TASK",
-    /// Show or set what the whole team requires of a completed task
-    Policy(With<evidence::Policy, Mixed>) "policy --done verified",
-    /// Find tasks that have changed the same files, and tell which would conflict
-    Overlap(With<evidence::Overlap, Reads>) "overlap",
-    /// Commit only the named paths, and link the commit to a task
-    Commit(With<evidence::Commit, Writes>) "commit TASK -m \"Retry on 5xx\" -- src/retry.rs",
-    /// Link a commit or a URL to a task
-    Link(With<evidence::Link, Writes>) "link TASK HEAD",
+    "Run plans and workflows" {
+        /// Have agents work through the plan, and merge what passes
+        Run(With<unattended::RunPlan, Local>)
+            "run -j 3 --into night --runner claude --runner codex",
+        /// Take a task through a workflow
+        Flow(With<flow::Flow, Mixed>)
+            "flow start TASK --sprint s1 --role pm=Maat --role engineer=Enki \
+            --role sr-engineer=Thoth",
+        /// Approve or deny a task's branch, as the user
+        Approve(With<flow::Approve, Writes>)
+            "approve TASK --deny --reason \"It drops the query string\"",
+        /// Open, report on or close a sprint
+        Sprint(With<sprint::Sprint, Mixed>) "sprint open s1 --base main",
+        /// Record and label the tokens that work took
+        Effort(With<effort::Effort, Mixed>) "effort record TASK --transcript session.jsonl",
+        /// Show how well handoffs work and what they cost
+        Metrics(With<sprint::Metrics, Reads>) "metrics --since 7d --csv",
+    }
 
-    /// Have agents work through the plan, and merge what passes its verify commands
-    Run(With<unattended::RunPlan, Local>) "run -j 3 --into night --runner claude --runner codex",
+    "Set up and sync" {
+        /// Set up an agent's harness, tmux, man pages or shell completion
+        Setup(setup::Setup) "setup claude --dry-run",
+        /// Turn on sync with a remote
+        Init(With<sync::Init, Local>) "init --remote origin",
+        /// Exchange changes with the remote now
+        Sync(With<sync::Sync, Local>) "sync",
+        /// Show, retry or drop the writes that a sync could not apply
+        Conflicts(With<sync::Conflicts, Mixed>) "conflicts retry CONFLICT",
+        /// Install or remove the git hooks, or run a hook
+        Hook(hooks::Hook) "hook install --guard",
+        /// Serve the ledger to an agent over MCP, on stdin and stdout
+        Mcp(mcp::Mcp) "mcp",
+        /// Print one row of progress for a status line
+        Statusline(statusline::Statusline) "statusline --ascii",
+    }
 
-    /// Open, report on or close a sprint
-    Sprint(With<sprint::Sprint, Mixed>) "sprint open s1 --base main",
-    /// Take a task through a workflow
-    Flow(With<flow::Flow, Mixed>)
-        "flow start TASK --sprint s1 --role pm=Maat --role engineer=Enki --role sr-engineer=Thoth",
-    /// Approve or deny a task's branch, as the user
-    Approve(With<flow::Approve, Writes>)
-        "approve TASK --deny --reason \"It drops the query string\"",
-    /// Record and label the tokens that work took
-    Effort(With<effort::Effort, Mixed>) "effort record TASK --transcript session.jsonl",
-    /// Show how well handoffs work and what they cost
-    Metrics(With<sprint::Metrics, Reads>) "metrics --since 7d --csv",
+    "Look back and export" {
+        /// Show what happened, newest first
+        Log(With<reading::Log, Reads>) "log TASK",
+        /// Show how two versions of the ledger differ
+        Diff(With<reading::Diff, Reads>) "diff ~5",
+        /// Write HANDOFF.md, or a web page to share
+        Render(With<pages::Render, Reads>) "render -o HANDOFF.md",
+        /// Print every record as JSON Lines
+        Export(With<records::Export, Reads>) "export > ledger.jsonl",
+        /// Bring records back as they were at an earlier version
+        Restore(With<records::Restore, Writes>) "restore ~1 TASK",
+    }
 
-    /// Turn on sync with a remote
-    Init(With<sync::Init, Local>) "init --remote origin",
-    /// Exchange changes with the remote
-    Sync(With<sync::Sync, Local>) "sync",
-    /// Show or settle the changes that a sync set aside
-    Conflicts(With<sync::Conflicts, Mixed>) "conflicts retry ID",
-    /// Install or remove the git hooks, or run one
-    Hook(hooks::Hook) "hook install --guard",
+    "Repair or remove" {
+        /// Check this clone's ledger and settings, and repair them
+        Doctor(With<sync::Doctor, Local>) "doctor --fix",
+        /// Erase a leaked secret from the ledger's whole history
+        Redact(With<redact::Redact, Local>) "redact --file secrets.txt --confirm redact",
+        /// Clear all tasks, handoffs, messages, sprints and effort
+        Purge(With<records::Purge, Writes>) "purge --confirm purge",
+        /// Remove the ledger, settings and hooks from this clone
+        Uninstall(With<uninstall::Uninstall, Local>) "uninstall --confirm uninstall",
+    }
+}
 
-    /// Catch up: what needs you, what was finished and decided, and who has gone quiet
-    Digest(With<reading::Digest, Reads>) "digest --since yesterday",
-    /// Watch and steer all agents, live
-    Board(board::Board) "board --read-only",
-    /// Print one row of progress for a status line
-    Statusline(statusline::Statusline) "statusline --ascii",
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
 
-    /// Take in a plan, another tracker, a HANDOFF.md or an export, or what has changed in one
-    Import(With<pages::Import, Writes>) "import HANDOFF.md --dry-run",
-    /// Print every record as JSON Lines
-    Export(With<records::Export, Reads>) "export > ledger.jsonl",
-    /// Clear all tasks, handoffs, messages, sprints and effort
-    Purge(With<records::Purge, Writes>) "purge --confirm purge",
-    /// Bring records back as they were at a version
-    Restore(With<records::Restore, Writes>) "restore ~1 TASK",
-    /// Erase a leaked secret from all of the ledger's history, here and on the remote
-    Redact(With<redact::Redact, Local>) "redact --file secrets.txt --confirm redact",
-    /// Check this clone's ledger, and mend it
-    Doctor(With<sync::Doctor, Local>) "doctor --fix",
-    /// Set up an agent harness, tmux, the man pages or shell completions
-    Setup(setup::Setup) "setup claude --dry-run",
-    /// Take everything of ours out of this clone
-    Uninstall(With<uninstall::Uninstall, Local>) "uninstall --confirm uninstall",
-    /// Serve the ledger to an agent over MCP, on stdin and stdout
-    Mcp(mcp::Mcp) "mcp",
+    use super::{CommandLine, GROUPS};
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        let mut top = CommandLine::command();
+        top.build();
+        let mut pending = vec![&top];
+        let mut lacking = Vec::new();
+        while let Some(command) = pending.pop() {
+            pending.extend(command.get_subcommands());
+            let name = command.get_bin_name().unwrap_or_default();
+            if command.get_about().is_none() {
+                lacking.push(name.to_owned());
+            }
+            for argument in command.get_arguments() {
+                let help = argument.get_help().unwrap_or_default().to_string();
+                if help.is_empty() || help.starts_with("[default") {
+                    lacking.push(format!("{name} {argument}"));
+                }
+            }
+        }
+        assert_eq!(lacking, [""; 0]);
+    }
+
+    #[test]
+    fn every_command_is_listed_in_a_group_on_a_line_of_80_columns() {
+        let top = CommandLine::command();
+        let listed = Vec::from_iter(GROUPS.iter().flat_map(|group| group.commands_of(&top)));
+        assert_eq!(listed.len(), top.get_subcommands().count());
+        for command in listed {
+            let about = command.get_about().unwrap().to_string();
+            assert!("  statusline  ".len() + about.len() <= 80, "{about}");
+        }
+    }
 }

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::error::ErrorKind;
 
 use super::advice::ShellAdviser;
@@ -54,9 +53,9 @@ pub fn main() -> ExitCode {
 }
 
 fn parse(args: &[OsString]) -> Result<CommandLine, clap::Error> {
-    match CommandLine::try_parse_from(args) {
+    match CommandLine::read(args.iter().cloned()) {
         Err(error) if error.kind() == ErrorKind::UnknownArgument => {
-            CommandLine::try_parse_from(args.iter().map(as_text)).map_err(|_| error)
+            CommandLine::read(args.iter().map(as_text)).map_err(|_| error)
         }
         parsed => parsed,
     }

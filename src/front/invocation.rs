@@ -20,6 +20,21 @@ pub struct Invocation {
     pub session: Option<String>,
     /// The definition of every command, for the man pages and completions.
     pub command_line: fn() -> clap::Command,
+    pub command_groups: &'static [CommandGroup],
+}
+
+/// Commands that serve one job, and are listed together in the help.
+pub struct CommandGroup {
+    pub heading: &'static str,
+    /// In any letter case.
+    pub names: &'static [&'static str],
+}
+
+impl CommandGroup {
+    pub fn commands_of<'a>(&self, top: &'a clap::Command) -> Vec<&'a clap::Command> {
+        let find = |name: &&str| top.find_subcommand(name.to_lowercase());
+        self.names.iter().filter_map(find).collect()
+    }
 }
 
 /// A command that finds its repository itself, or needs none.

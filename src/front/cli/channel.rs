@@ -53,14 +53,15 @@ pub struct Tell {
     /// Take the text from a file, or from stdin for -
     #[arg(long)]
     file: Option<PathBuf>,
-    /// It wants an answer
+    /// Mark it as a question, which wants an answer
     #[arg(long)]
     question: bool,
-    /// It is a question, and this task of yours is blocked until the reply
+    /// Make it a question that blocks this task of yours until the reply
     #[arg(long, value_name = "TASK")]
     blocks: Option<RecordName>,
-    /// The message that it answers, whose sender gets it unless you name someone
-    #[arg(long, value_name = "ID")]
+    /// The message that it answers. The reply goes to that message's sender, unless you name
+    /// someone
+    #[arg(long, value_name = "MESSAGE")]
     reply_to: Option<RecordName>,
 }
 
@@ -117,6 +118,7 @@ enum AgentAction {
     /// Say whether you are working, waiting or unavailable
     #[command(after_help = example!("agent report unavailable --note \"Out of quota until noon\""))]
     Report {
+        /// working, waiting or unavailable
         availability: Availability,
         /// A few words on why
         #[arg(long, value_name = "TEXT")]
@@ -125,18 +127,23 @@ enum AgentAction {
     /// Ask an agent to report, at most once in 10 minutes
     #[command(after_help = example!("agent nudge Freya"))]
     Nudge {
+        /// The agent to ask
         #[arg(value_name = "NAME")]
         to: Name,
     },
     /// Give an agent 15 minutes to show that it responds
     #[command(after_help = example!("agent challenge Freya"))]
     Challenge {
+        /// The agent to challenge
         #[arg(value_name = "NAME")]
         to: Name,
     },
     /// Answer a challenge
     #[command(after_help = example!("agent attest 7k2m9x4q1z"))]
-    Attest { nonce: String },
+    Attest {
+        /// The word that came with the challenge
+        nonce: String,
+    },
 }
 
 impl Run for Agent {

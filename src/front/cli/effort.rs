@@ -26,8 +26,8 @@ struct Label {
     /// The task that it was spent on
     #[arg(long)]
     task: Option<RecordName>,
-    /// [default: the task's]
-    #[arg(long, value_name = "NAME")]
+    /// The sprint that it was spent in [default: the task's]
+    #[arg(long, value_name = "SPRINT")]
     sprint: Option<Name>,
     /// The role in which it was spent
     #[arg(long)]
@@ -82,7 +82,7 @@ impl Source {
 
 #[derive(Subcommand)]
 enum EffortAction {
-    /// Record figures, or what a transcript holds and the ledger has not counted
+    /// Record token counts, as you give them or from a transcript
     #[command(after_help = example!("effort record TASK --tokens 45K --duration 3m"))]
     Record {
         /// The same as --task
@@ -96,7 +96,7 @@ enum EffortAction {
         #[arg(long)]
         duration: Option<Span>,
         /// The harness's id for the agent
-        #[arg(long, value_name = "ID", alias = "agent-id")]
+        #[arg(long, value_name = "AGENT_ID", alias = "agent-id")]
         agent: Option<Name>,
         /// The model that did the work
         #[arg(long)]
@@ -105,7 +105,9 @@ enum EffortAction {
     /// Say what effort was spent on
     #[command(after_help = example!("effort label a41c9e2 --task TASK --role engineer"))]
     Label {
-        /// An effort's id or its agent's [default: all effort that has no task]
+        /// The id of an effort, or of the agent that spent it [default: all effort that has no
+        /// task]
+        #[arg(value_name = "EFFORT")]
         id: Option<String>,
         /// The same as --task
         #[arg(value_name = "TASK")]
@@ -113,7 +115,7 @@ enum EffortAction {
         #[command(flatten)]
         label: Label,
     },
-    /// List the effort that counts
+    /// List the recorded effort
     #[command(after_help = example!("effort list"))]
     List,
 }

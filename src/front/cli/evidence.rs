@@ -21,7 +21,7 @@ use crate::ops::workspace::overlap;
 
 #[derive(Args)]
 pub struct Audit {
-    /// [default: every open task]
+    /// The task to audit [default: every open task]
     task: Option<RecordName>,
     /// Completed and deferred tasks too, with the doubts about each that is completed
     #[arg(long, conflicts_with = "task")]
@@ -66,8 +66,9 @@ impl Run for Audit {
 
 #[derive(Args)]
 pub struct Verify {
+    /// The task whose commands to run
     task: RecordName,
-    /// Trust, from now on, its commands that were written elsewhere
+    /// Also run commands that were written in another clone, and trust them from now on
     #[arg(long)]
     trust: bool,
 }
@@ -124,6 +125,7 @@ impl Run for Overlap {
 
 #[derive(Args)]
 pub struct Commit {
+    /// The task that the commit belongs to
     task: RecordName,
     /// The commit's message
     #[arg(
@@ -169,7 +171,9 @@ impl Run for Commit {
 
 #[derive(Args)]
 pub struct Link {
+    /// The task to link to
     task: RecordName,
+    /// A commit, or an address such as that of a pull request
     #[arg(value_name = "REV|URL")]
     target: String,
     /// Unlink this commit, which was dropped or is not the task's

@@ -27,10 +27,10 @@ pub struct Reads {
 #[derive(Args)]
 #[command(next_help_heading = COMMON)]
 pub struct Writes {
-    /// Write only if the records it touches are unchanged since this version
+    /// Write only if the task or handoff is unchanged since this version
     #[arg(long, global = true, value_name = "VERSION")]
     expect: Option<String>,
-    /// Make a repeat with this key return the first result
+    /// Make it safe to retry: a repeat with the same key writes nothing more
     #[arg(long, global = true)]
     key: Option<String>,
     /// Have the remote confirm a write, and fetch before a read
@@ -39,13 +39,13 @@ pub struct Writes {
     /// Stay off the network, whatever handoff.autoSync says
     #[arg(long, global = true)]
     no_sync: bool,
-    /// Decide and report, but write nothing
+    /// Show what would happen, but write nothing
     #[arg(long, global = true)]
     dry_run: bool,
-    /// Override an ownership rule, on the record
+    /// Act on someone else's task or path. It needs --reason, which is recorded
     #[arg(long, global = true, requires = "reason")]
     force: bool,
-    /// Say why
+    /// Say why you are doing this
     #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<Text>,
     /// Write text that looks like a credential

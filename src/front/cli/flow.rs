@@ -38,14 +38,20 @@ enum Action {
     #[command(after_help = example!("flow start TASK --workflow review --role author=Enki --role \
          reviewer=Thoth"))]
     Start {
+        /// The task that is to follow the workflow
         task: RecordName,
         /// The sprint that it belongs to
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "SPRINT")]
         sprint: Option<Name>,
         /// The workflow to follow
-        #[arg(long, value_name = "NAME", default_value = "sprint", alias = "flow")]
+        #[arg(
+            long,
+            value_name = "WORKFLOW",
+            default_value = "sprint",
+            alias = "flow"
+        )]
         workflow: Slug,
-        /// Who holds a role. Every role needs someone
+        /// Who takes a role. Every role needs someone
         #[arg(long = "role", value_name = "ROLE=NAME", value_parser = flags::pair::<Slug, Name>)]
         roles: Vec<(Slug, Name)>,
         /// Give the task a worktree of its own, beside the project
@@ -54,10 +60,14 @@ enum Action {
     },
     /// Say whose turn it is, what to do, and the exact command
     #[command(after_help = example!("flow next TASK"))]
-    Next { task: RecordName },
+    Next {
+        /// A task that is in a workflow
+        task: RecordName,
+    },
     /// Finish your step
     #[command(after_help = example!("flow advance TASK --outcome approved --file handoff.md"))]
     Advance {
+        /// The task whose workflow step you have finished
         task: RecordName,
         /// How the step ended [default: the message's Status, or the step's one outcome]
         #[arg(long)]
@@ -65,7 +75,7 @@ enum Action {
         /// Record the address of the pull request
         #[arg(long)]
         url: Option<Line>,
-        /// Then take those of your next steps that need no judgement
+        /// Then also finish your next workflow steps, as long as they need no judgement
         #[arg(long)]
         through: bool,
         #[command(flatten)]
@@ -77,7 +87,8 @@ enum Action {
     /// Draw a workflow
     #[command(after_help = example!("flow show sprint --format mermaid"))]
     Show {
-        #[arg(value_name = "NAME", default_value = "sprint")]
+        /// The workflow to draw
+        #[arg(value_name = "WORKFLOW", default_value = "sprint")]
         workflow: Slug,
         /// How to draw it
         #[arg(long, default_value = "text")]
@@ -85,7 +96,10 @@ enum Action {
     },
     /// Store a workflow for the team, from its YAML definition
     #[command(after_help = example!("flow add hotfix.yaml"))]
-    Add { file: PathBuf },
+    Add {
+        /// The definition, or - for stdin
+        file: PathBuf,
+    },
 }
 
 impl Run for Flow {
@@ -154,6 +168,7 @@ impl Run for Flow {
 
 #[derive(Args)]
 pub struct Approve {
+    /// The task that waits for your approval
     task: RecordName,
     /// Send it back, with --reason
     #[arg(long)]

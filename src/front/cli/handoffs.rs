@@ -33,10 +33,10 @@ pub struct Message {
     /// Set one field, such as task-summary
     #[arg(long = "field", value_name = "NAME=TEXT", value_parser = flags::pair::<Title, Text>)]
     fields: Vec<(Title, Text)>,
-    /// [default: the one that the fields fit]
-    #[arg(long, value_name = "NAME")]
+    /// The template that the message has to follow [default: the one that its fields fit]
+    #[arg(long, value_name = "TEMPLATE")]
     template: Option<Slug>,
-    /// Refuse the message if it draws a warning
+    /// Refuse the message if there is any warning about it
     #[arg(long)]
     strict: bool,
 }
@@ -58,12 +58,12 @@ impl Message {
 
 #[derive(Args)]
 pub struct Send {
-    /// The task that it is about. With none, accepting makes one
+    /// The task to hand over. Without one, accepting the handoff creates a task
     task: Option<RecordName>,
     /// The receiver
     #[arg(long, value_name = "NAME", required_unless_present = "to_worktree")]
     to: Option<Name>,
-    /// The agent who works there, or else the next one who does
+    /// Send it to the agent that works in this worktree, or else to the next that does
     #[arg(long, value_name = "PATH", conflicts_with = "to")]
     to_worktree: Option<PathBuf>,
     /// The same as --as
@@ -119,10 +119,10 @@ pub struct Validate {
     /// Set one field, such as task-summary
     #[arg(long = "field", value_name = "NAME=TEXT", value_parser = flags::pair::<Title, Text>)]
     fields: Vec<(Title, Text)>,
-    /// [default: the one that the fields fit]
-    #[arg(long, value_name = "NAME")]
+    /// The template that the message has to follow [default: the one that its fields fit]
+    #[arg(long, value_name = "TEMPLATE")]
     template: Option<Slug>,
-    /// Refuse the message if it draws a warning
+    /// Refuse the message if there is any warning about it
     #[arg(long)]
     strict: bool,
 }
@@ -149,7 +149,8 @@ impl Run for Validate {
 
 #[derive(Args)]
 pub struct Accept {
-    /// A handoff, or a task that has one open
+    /// A handoff, or a task that has exactly one open handoff
+    #[arg(value_name = "HANDOFF")]
     id: RecordName,
     /// Restore the sender's branch and work in progress in this worktree
     #[arg(long)]
@@ -169,7 +170,8 @@ impl Run for Accept {
 
 #[derive(Args)]
 pub struct Reject {
-    /// A handoff, or a task that has one open
+    /// A handoff, or a task that has exactly one open handoff
+    #[arg(value_name = "HANDOFF")]
     id: RecordName,
     /// Send this worktree's uncommitted and unpushed work back with it
     #[arg(long)]
@@ -190,7 +192,8 @@ impl Run for Reject {
 
 #[derive(Args)]
 pub struct Withdraw {
-    /// A handoff, or a task that has one open
+    /// A handoff, or a task that has exactly one open handoff
+    #[arg(value_name = "HANDOFF")]
     id: RecordName,
 }
 
@@ -203,7 +206,8 @@ impl Run for Withdraw {
 
 #[derive(Args)]
 pub struct Complete {
-    /// A handoff, or a task that has one open
+    /// A handoff, or a task that has exactly one open handoff
+    #[arg(value_name = "HANDOFF")]
     id: RecordName,
     /// Who gets the answer, and the task if it had moved [default: the sender]
     #[arg(long, value_name = "NAME")]

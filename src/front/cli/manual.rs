@@ -1,26 +1,25 @@
-//! The man pages and shell completions, made from the command line's own definition.
+//! The man pages, made from the command line's own definition.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Command;
-use clap_complete::Shell;
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, bold, roman};
 
 use crate::error::Error;
 use crate::front::failure::Result;
-use crate::front::input;
+use crate::front::invocation::CommandGroup;
 use crate::harness::settings::Content;
 
-/// Git's own completion calls this function for `git handoff`, with the words as the user typed
-/// them.
-const BASH_GLUE: &str = r#"
-_git_handoff() {
-    local skip=$((${__git_cmd_idx:-1} + 1))
-    local COMP_WORDS=(git-handoff "${COMP_WORDS[@]:skip}") COMP_CWORD=$((COMP_CWORD - skip + 1))
-    local spec=($(complete -p git-handoff))
-    "${spec[${#spec[@]} - 2]}" git-handoff \
-        "${COMP_WORDS[COMP_CWORD]}" "${COMP_WORDS[COMP_CWORD - 1]}"
-}
-"#;
+const DESCRIPTION: &str = "git-handoff lets several coding agents share one list of tasks, and \
+    pass work to one another. Tasks, handoffs and messages are kept in the ledger, which is a \
+    series of commits on the ref refs/handoff/ledger. The ledger is on no branch and in no work \
+    tree, and the first command that writes to it creates it.
+
+A task has one owner at most: whoever has claimed it. A handoff is a message that passes a task \
+    on, and can take the sender's uncommitted work along. Nothing leaves this clone until you run \
+    `git handoff init`, which turns on sync with a remote.";
 
 /// For `<prefix>/bin` on the PATH, `man` looks in `<prefix>/share/man` by itself.
 pub fn man_folder() -> Result<PathBuf> {
@@ -32,51 +31,55 @@ pub fn man_folder() -> Result<PathBuf> {
         .join("share/man/man1"))
 }
 
-pub fn man_pages(top: Command, folder: &Path) -> Vec<(PathBuf, Content)> {
+pub fn man_pages(top: Command, groups: &[CommandGroup], folder: &Path) -> Vec<(PathBuf, Content)> {
     let mut top = top.disable_help_subcommand(true);
     top.build();
-    let mut pending = vec![top];
     let mut pages = Vec::new();
-    while let Some(command) = pending.pop() {
-        pending.extend(command.get_subcommands().cloned());
-        let page = clap_mangen::Man::new(command)
-            .manual("Git Manual")
-            .source("git-handoff");
-        let mut text = Vec::new();
-        page.render(&mut text).expect("a Vec takes any page");
+    let mut add = |command: &Command, text: io::Result<Vec<u8>>| {
+        let text = text.expect("a Vec takes any page");
         pages.push((
-            folder.join(page.get_filename()),
+            folder.join(page_of(command).get_filename()),
             Content::Whole(String::from_utf8_lossy(&text).into_owned()),
         ));
+    };
+    add(&top, front_page(&top, groups));
+    let mut pending = Vec::from_iter(top.get_subcommands());
+    while let Some(command) = pending.pop() {
+        pending.extend(command.get_subcommands());
+        let mut text = Vec::new();
+        add(command, page_of(command).render(&mut text).map(|()| text));
     }
     pages
 }
 
-pub fn completions(mut top: Command, shell: Shell) -> String {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut top, "git-handoff", &mut script);
-    String::from_utf8_lossy(&script).into_owned()
-        + if shell == Shell::Bash { BASH_GLUE } else { "" }
+fn page_of(command: &Command) -> Man {
+    Man::new(command.clone())
+        .manual("Git Manual")
+        .source("git-handoff")
 }
 
-/// Where each shell looks for a user's completions, and what goes there.
-pub fn completion_files(top: &Command, home: &Path) -> Vec<(PathBuf, Content)> {
-    let within =
-        |variable, usual| input::variable(variable).map_or_else(|| home.join(usual), PathBuf::from);
-    let data = within("XDG_DATA_HOME", ".local/share");
-    let config = within("XDG_CONFIG_HOME", ".config");
-    let files = [
-        (
-            data.join("bash-completion/completions/git-handoff"),
-            Shell::Bash,
-        ),
-        (data.join("zsh/site-functions/_git-handoff"), Shell::Zsh),
-        (
-            config.join("fish/completions/git-handoff.fish"),
-            Shell::Fish,
-        ),
-    ];
-    files
-        .map(|(path, shell)| (path, Content::Whole(completions(top.clone(), shell))))
-        .into()
+/// It says what the program is, and lists the commands in their groups.
+fn front_page(top: &Command, groups: &[CommandGroup]) -> io::Result<Vec<u8>> {
+    let page = page_of(&top.clone().long_about(DESCRIPTION));
+    let mut text = Vec::new();
+    page.render_title(&mut text)?;
+    page.render_name_section(&mut text)?;
+    page.render_synopsis_section(&mut text)?;
+    page.render_description_section(&mut text)?;
+
+    let mut list = Roff::new();
+    list.control("SH", ["COMMANDS"]);
+    for group in groups {
+        list.control("SS", [group.heading]);
+        for command in group.commands_of(top) {
+            let name = bold(format!("git-handoff-{}", command.get_name()));
+            list.control("TP", []).text([name, roman("(1)")]);
+            list.text([roman(command.get_about().unwrap_or_default().to_string())]);
+        }
+    }
+    list.to_writer(&mut text)?;
+
+    page.render_options_section(&mut text)?;
+    page.render_version_section(&mut text)?;
+    Ok(text)
 }

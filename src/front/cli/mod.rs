@@ -2,11 +2,13 @@
 //! into a report.
 
 pub mod channel;
+mod completion;
 pub mod effort;
 pub mod evidence;
 pub mod flags;
 pub mod flow;
 pub mod handoffs;
+pub mod help;
 mod manual;
 pub mod ownership;
 pub mod pages;

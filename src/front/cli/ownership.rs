@@ -17,6 +17,7 @@ use crate::ops::workspace::snapshot::{self, SaveWork};
 
 #[derive(Args)]
 pub struct Claim {
+    /// The task to take
     #[arg(required_unless_present = "next", conflicts_with_all = ["labels", "parent"])]
     task: Option<RecordName>,
     /// Take the most urgent task that is ready
@@ -24,7 +25,7 @@ pub struct Claim {
     next: bool,
     #[command(flatten)]
     filter: TaskFilter,
-    /// Let others take it over after this long without a write of yours
+    /// Let others take it over once you have written nothing for this long, such as 6h
     #[arg(long, value_name = "DURATION")]
     lease: Option<Span>,
     /// Restore its branch and its work in progress in this worktree
@@ -51,6 +52,7 @@ impl Run for Claim {
 
 #[derive(Args)]
 pub struct Release {
+    /// The task to give up
     #[arg(required_unless_present = "all")]
     task: Option<RecordName>,
     /// Give up all of your unfinished tasks
@@ -74,9 +76,10 @@ impl Run for Release {
 
 #[derive(Args)]
 pub struct Assign {
-    /// Several are assigned in one commit, all or none
+    /// The tasks to give. Either all are assigned or none
     #[arg(required = true, value_name = "TASK")]
     tasks: Vec<RecordName>,
+    /// Their new owner
     #[arg(value_name = "NAME")]
     to: Name,
 }
@@ -118,6 +121,7 @@ impl Run for Renew {
 
 #[derive(Args)]
 pub struct Snapshot {
+    /// The task that the work belongs to
     task: RecordName,
     /// Take the work from here [default: this worktree or, if that is clean, the owner's]
     #[arg(long, value_name = "PATH")]

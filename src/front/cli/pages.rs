@@ -22,7 +22,7 @@ enum Format {
 
 #[derive(Args)]
 pub struct Render {
-    /// [default: html for a FILE that ends in .html, else md]
+    /// The kind of page [default: html for a FILE that ends in .html, else md]
     #[arg(long)]
     format: Option<Format>,
     /// Write to a file, unless it holds edits that were not imported

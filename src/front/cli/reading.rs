@@ -137,7 +137,7 @@ impl Run for Graph {
 
 #[derive(Args)]
 pub struct Search {
-    /// In any form and order
+    /// The words to find, in any order and any form
     #[arg(required = true)]
     words: Vec<String>,
     /// At most this many

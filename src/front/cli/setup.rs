@@ -1,4 +1,4 @@
-//! `setup`. What to write comes from `harness` and `manual`.
+//! `setup`. What to write comes from `harness`, `manual` and `completion`.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use clap_complete::Shell;
 use serde_json::json;
 
+use super::completion::{self, scripts};
 use super::settings_file::{self, Change, ChangedFile};
 use super::{manual, runner_setup};
 use crate::engine::Options;
@@ -42,10 +43,15 @@ fn target() -> impl TypedValueParser<Value = Target> {
 
 #[derive(Args)]
 pub struct Setup {
+    /// What to set up: an agent's harness, tmux, the man pages or shell completion
     #[arg(value_parser = target())]
     target: Target,
-    /// With completions: print this shell's script instead of installing all three
+    /// With completions: print this shell's script, instead of installing those for bash, zsh and
+    /// fish
     shell: Option<Shell>,
+    /// With a shell: print what could finish this command line, as the scripts ask at each Tab
+    #[arg(long, value_name = "TEXT", requires = "shell")]
+    line: Option<String>,
     /// Set a harness up for all of your repositories, not just this one
     #[arg(long, alias = "global")]
     user: bool,
@@ -55,7 +61,8 @@ pub struct Setup {
     /// Set the harness up as a runner for `run`, in your git config, and do nothing else
     #[arg(long, conflicts_with = "join")]
     runner: bool,
-    /// With man: the folder for the pages [default: share/man/man1 beside the binary's folder]
+    /// With man or completions: the folder to write to [default: share/man/man1 beside the
+    /// binary's folder, or your shells' own folders]
     #[arg(long, value_name = "DIR")]
     into: Option<PathBuf>,
     /// Take out what setup put in
@@ -70,7 +77,12 @@ impl Standalone for Setup {
     fn start(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
         match (self.target, self.shell) {
             (Target::Completions, Some(shell)) => {
-                out.document = Some(manual::completions((invocation.command_line)(), shell));
+                match &self.line {
+                    Some(line) => completion::complete(invocation, shell, line, out),
+                    None => {
+                        out.document = Some(scripts::script((invocation.command_line)(), shell))
+                    }
+                }
                 return Ok(());
             }
             (_, Some(_)) => {
@@ -132,7 +144,9 @@ impl Standalone for Setup {
                 "Reload tmux's configuration. The prefix key and then H opens the board."
             }
             Target::Man => "`git handoff --help` now shows the manual.",
-            Target::Completions => "For zsh, the folder of _git-handoff has to be in fpath.",
+            Target::Completions => {
+                "It takes effect in a new shell. In zsh, add the folder of _git-handoff to fpath first."
+            }
         };
         out.screen.line([Tone::Faint.of(advice)]);
         Ok(())
@@ -156,9 +170,13 @@ impl Setup {
             Target::Tmux => vec![setup::tmux(home)],
             Target::Man => manual::man_pages(
                 (invocation.command_line)(),
+                invocation.command_groups,
                 &self.into.clone().map_or_else(manual::man_folder, Ok)?,
             ),
-            Target::Completions => manual::completion_files(&(invocation.command_line)(), home),
+            Target::Completions => match &self.into {
+                Some(share) => scripts::for_package(share),
+                None => scripts::for_user(home),
+            },
         })
     }
 

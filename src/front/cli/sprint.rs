@@ -27,10 +27,10 @@ pub struct Sprint {
 
 #[derive(Subcommand)]
 enum SprintAction {
-    /// Record a sprint and make its branch, int/NAME
+    /// Record a sprint and make its branch, int/SPRINT
     #[command(after_help = example!("sprint open s1 --base develop"))]
     Open {
-        #[arg(value_name = "NAME")]
+        /// A name for the sprint
         sprint: Name,
         /// The branch to start from [default: the main branch]
         #[arg(long, value_name = "BRANCH")]
@@ -42,13 +42,13 @@ enum SprintAction {
     /// Show estimates against actuals, the issues, and the rollup pull request
     #[command(after_help = example!("sprint report s1"))]
     Report {
-        #[arg(value_name = "NAME")]
+        /// The sprint to report on
         sprint: Name,
     },
     /// Close a sprint whose tasks are all closed, and store its retrospective
     #[command(after_help = example!("sprint close s1 --file lessons.md"))]
     Close {
-        #[arg(value_name = "NAME")]
+        /// The sprint to close
         sprint: Name,
         /// What went well and what did not, to stand above the report
         #[arg(long, value_name = "TEXT")]
@@ -128,7 +128,7 @@ impl Run for Sprint {
 #[derive(Args)]
 pub struct Metrics {
     /// Only this sprint
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "SPRINT")]
     sprint: Option<Name>,
     /// Only since a date, a time, or a while ago such as 7d
     #[arg(long, value_name = "WHEN")]

@@ -73,7 +73,7 @@ fn list_conflicts(out: &mut Report, answer: Answer<Vec<ConflictDetails>>) {
     let last_line = if open.is_empty() {
         "There are no conflicts."
     } else {
-        "Settle each with `git handoff conflicts retry ID` or `drop ID`."
+        "Settle each with `git handoff conflicts retry CONFLICT` or `drop ID`."
     };
     out.screen.line([Tone::Faint.of(last_line)]);
 }
@@ -81,9 +81,9 @@ fn list_conflicts(out: &mut Report, answer: Answer<Vec<ConflictDetails>>) {
 #[derive(Args)]
 pub struct Init {
     /// The remote that decides who owns what [default: origin]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "REMOTE")]
     remote: Option<String>,
-    /// Keep its copy on the branch handoff-ledger, for a host that takes only branches
+    /// Keep the remote's copy of the ledger on the branch handoff-ledger, for a host that takes only branches
     #[arg(long)]
     branch: bool,
 }
@@ -125,12 +125,20 @@ pub struct Conflicts {
 
 #[derive(Subcommand)]
 enum Settle {
-    /// Make the change again, on the ledger as it is now
-    #[command(after_help = example!("conflicts retry ID"))]
-    Retry { id: RecordName },
-    /// Let the change go
-    #[command(after_help = example!("conflicts drop ID"))]
-    Drop { id: RecordName },
+    /// Make the write again, on the ledger as it is now
+    #[command(after_help = example!("conflicts retry CONFLICT"))]
+    Retry {
+        /// A sync conflict, by its id
+        #[arg(value_name = "CONFLICT")]
+        id: RecordName,
+    },
+    /// Give the write up
+    #[command(after_help = example!("conflicts drop CONFLICT"))]
+    Drop {
+        /// A sync conflict, by its id
+        #[arg(value_name = "CONFLICT")]
+        id: RecordName,
+    },
 }
 
 impl Run for Conflicts {
@@ -146,7 +154,7 @@ impl Run for Conflicts {
 
 #[derive(Args)]
 pub struct Doctor {
-    /// Mend what can be mended. No record is ever discarded
+    /// Repair what can be repaired. No record is ever discarded
     #[arg(long)]
     fix: bool,
 }

@@ -98,13 +98,14 @@ impl Fields {
 
 #[derive(Args)]
 pub struct Add {
+    /// What is to be done, in one line
     title: Title,
     #[command(flatten)]
     fields: Fields,
     /// Take it at once
     #[arg(long)]
     claim: bool,
-    /// With --claim: let others take it over after this long without a write of yours
+    /// With --claim: let others take it over once you have written nothing for this long
     #[arg(long, value_name = "DURATION", requires = "claim")]
     lease: Option<Span>,
 }
@@ -124,7 +125,7 @@ impl Run for Add {
 
 #[derive(Args)]
 pub struct Update {
-    /// Several are changed in one commit, all or none
+    /// The tasks to change. Either all are changed or none
     #[arg(required = true, value_name = "TASK")]
     tasks: Vec<RecordName>,
     /// A new title
@@ -182,6 +183,7 @@ impl Run for Update {
 
 #[derive(Args)]
 pub struct EditInEditor {
+    /// The task to change
     task: RecordName,
 }
 
@@ -204,13 +206,15 @@ impl Run for EditInEditor {
 
 #[derive(Args)]
 pub struct Note {
+    /// The task to add the note to
     task: RecordName,
+    /// The note
     #[arg(required_unless_present = "file")]
     text: Option<Text>,
     /// Take the text from a file, or from stdin for -
     #[arg(long, conflicts_with = "text")]
     file: Option<PathBuf>,
-    /// It records a decision, which the user's digest shows
+    /// Mark it as a decision, which `digest` shows to the user
     #[arg(long)]
     decision: bool,
 }
@@ -240,7 +244,9 @@ enum Change {
     /// Add steps at the end
     #[command(after_help = example!("step add TASK \"Give up after a day\""))]
     Add {
+        /// The task to add the steps to
         task: RecordName,
+        /// The steps, one argument each
         #[arg(required = true, value_name = "TEXT")]
         steps: Vec<Line>,
     },
@@ -256,16 +262,20 @@ enum Change {
     /// Move a step to another position
     #[command(after_help = example!("step move TASK 3 1"))]
     Move {
+        /// The task that has the step
         task: RecordName,
+        /// The step's position, counted from 1
         from: usize,
+        /// Its new position
         to: usize,
     },
 }
 
 #[derive(Args)]
 struct Positions {
+    /// The task that has the steps
     task: RecordName,
-    /// Counted from 1
+    /// The steps' positions, counted from 1
     #[arg(required = true, value_name = "POSITION")]
     positions: Vec<usize>,
 }
@@ -299,6 +309,7 @@ impl Run for Step {
 
 #[derive(Args)]
 pub struct Done {
+    /// The task to complete
     task: RecordName,
     /// Link a commit that did the work
     #[arg(long = "commit", value_name = "REV")]
@@ -306,7 +317,8 @@ pub struct Done {
     /// Run its verify commands first, and leave it open if one fails
     #[arg(long, conflicts_with = "superseded")]
     verify: bool,
-    /// With --verify: trust, from now on, its commands that were written elsewhere
+    /// With --verify: also run commands that were written in another clone, and trust them from now
+    /// on
     #[arg(long, requires = "verify")]
     trust: bool,
     /// Record your own word on how it was checked
@@ -338,7 +350,7 @@ impl Run for Done {
 
 #[derive(Args)]
 pub struct Defer {
-    /// Several are deferred in one commit, all or none
+    /// The tasks to put off. Either all are deferred or none
     #[arg(required = true, value_name = "TASK")]
     tasks: Vec<RecordName>,
     /// Have it open again by itself: 3d, tomorrow, monday, or a date or time in UTC
@@ -360,6 +372,7 @@ impl Run for Defer {
 
 #[derive(Args)]
 pub struct Reopen {
+    /// A completed or deferred task
     task: RecordName,
 }
 

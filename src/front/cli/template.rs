@@ -28,7 +28,7 @@ enum TemplateAction {
     /// Print a message to fill in
     #[command(after_help = example!("template show request > request.md"))]
     Show {
-        #[arg(value_name = "NAME")]
+        /// The template, as `template list` names it
         template: Slug,
         /// Print the definition instead
         #[arg(long)]
@@ -36,7 +36,10 @@ enum TemplateAction {
     },
     /// Store a template for the team, from its YAML definition
     #[command(after_help = example!("template add migration.yaml"))]
-    Add { file: PathBuf },
+    Add {
+        /// The definition, or - for stdin
+        file: PathBuf,
+    },
 }
 
 impl Run for Template {

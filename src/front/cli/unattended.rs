@@ -30,7 +30,7 @@ pub struct RunPlan {
     #[arg(value_parser = value_parser!(u8).range(1..=64))]
     jobs: u8,
     /// A runner of your git config. The next takes over when one fails [default: all of them]
-    #[arg(long = "runner", value_name = "NAME")]
+    #[arg(long = "runner", value_name = "RUNNER")]
     runners: Vec<Name>,
     #[command(flatten)]
     filter: TaskFilter,

@@ -20,27 +20,46 @@ use crate::ops::exchange::render;
 
 #[derive(Subcommand)]
 pub enum Call {
+    /// For git: push the ledger too, and apply the push policy
     #[command(hide = true)]
     PrePush {
+        /// The remote that is pushed to
         remote: Option<String>,
+        /// Its address
         url: Option<String>,
     },
+    /// For git: refuse a commit to paths that someone else has reserved
     #[command(hide = true)]
     PreCommit,
+    /// For git: note which template the message began as
     #[command(hide = true)]
     PrepareCommitMsg {
+        /// The file with the commit's message
         file: PathBuf,
+        /// Where the message came from
         source: Option<String>,
+        /// The commit that it was taken from
         commit: Option<String>,
     },
+    /// For git: add the trailer that names the commit's task
     #[command(hide = true)]
-    CommitMsg { file: PathBuf },
+    CommitMsg {
+        /// The file with the commit's message
+        file: PathBuf,
+    },
+    /// For git: link the commit to its task
     #[command(hide = true)]
     PostCommit,
+    /// For git: move links to the commits that replace theirs
     #[command(hide = true)]
-    PostRewrite { command: Option<String> },
+    PostRewrite {
+        /// amend or rebase
+        command: Option<String>,
+    },
+    /// For git: on a server, check a push
     #[command(hide = true)]
     PreReceive,
+    /// For git: on a server, write the page that handoff.publish names
     #[command(hide = true)]
     PostReceive,
 }

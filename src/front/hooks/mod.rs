@@ -28,10 +28,10 @@ pub struct Hook {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Install the hooks that carry the ledger on push and link commits to tasks
+    /// Install the git hooks that sync the ledger on `git push` and link commits to tasks
     #[command(after_help = example!("hook install --server --publish /srv/www/handoff.html"))]
     Install(Install),
-    /// Remove every hook of ours, and put back those that were there
+    /// Remove git-handoff's git hooks, and put back those that were there before
     #[command(after_help = example!("hook uninstall"))]
     Uninstall {
         /// Report, but change nothing
@@ -43,7 +43,10 @@ enum Action {
     Background,
     /// The rescues that a harness's hook starts, and may not be able to wait for
     #[command(hide = true)]
-    Rescue { transcript: Option<PathBuf> },
+    Rescue {
+        /// The transcript of the session
+        transcript: Option<PathBuf>,
+    },
     #[command(flatten)]
     Git(git::Call),
     #[command(flatten)]

@@ -13,5 +13,6 @@ pub mod review;
 pub mod search;
 mod settings;
 pub mod show;
+pub mod suggestions;
 pub mod unapproved;
 pub mod uninstall;
