@@ -12,6 +12,7 @@ mod git;
 mod harness;
 mod model;
 mod ops;
+mod os;
 mod store;
 mod sync;
 mod warning;

@@ -124,6 +124,12 @@ pub enum Warning {
     )]
     HookHadOtherLines { path: PathBuf, lines: Vec<String> },
     #[error(
+        "your hook now runs as {}, since core.symlinks is off; if it goes by its own file name, \
+         adapt it",
+        .0.display()
+    )]
+    HookRunsRenamed(PathBuf),
+    #[error(
         "the snapshots of completed tasks go too, unless `git branch NAME COMMIT` keeps them: {}",
         few_of(&Vec::from_iter(.0.iter().map(|commit| commit.short())))
     )]

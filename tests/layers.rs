@@ -21,7 +21,7 @@ const LAYERS: [&[&str]; 9] = [
     &["store"],
     &["error", "warning"],
     &["git", "yaml"],
-    &["model"],
+    &["model", "os"],
 ];
 const FRONT_ENDS: [&str; 4] = ["cli", "mcp", "board", "hooks"];
 const ALLOWED_GLOB: &str = "proptest::prelude";

@@ -13,6 +13,7 @@ use crate::model::{
     Actor, InvalidInput, Name, Place, Refusal, RepoPath, Session, Site, Sum, Text, Timestamp,
     Unknown, rules, secret,
 };
+use crate::os;
 use crate::store::{LEDGER, Ledger};
 use crate::sync::{self, Remote};
 use crate::warning::Warning;
@@ -248,13 +249,10 @@ impl Context {
             .components()
             .next_back()
             .map(|last| last.as_os_str());
-        let real = gix::path::realpath(folder).map_err(crate::git::Error::from)?;
+        let real = os::real_path(&folder).map_err(crate::git::Error::from)?;
         match real.join(name.unwrap_or_default()).strip_prefix(top) {
             Ok(inside) if !typed.is_empty() => {
-                let inside = inside
-                    .to_string_lossy()
-                    .replace(std::path::MAIN_SEPARATOR, "/");
-                Ok(format!("./{inside}").parse()?)
+                Ok(format!("./{}", self.repo.path_in_git(inside)).parse()?)
             }
             _ => Err(
                 InvalidInput::malformed("path", typed, "give a path inside the work tree").into(),

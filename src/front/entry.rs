@@ -9,9 +9,14 @@ use super::advice::ShellAdviser;
 use super::commands::CommandLine;
 use super::failure::Failure;
 use super::report::{self, Format, Report};
+use crate::os;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    os::run_main(run)
+}
+
+fn run() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
     let wants_json = args
         .iter()

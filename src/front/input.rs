@@ -10,6 +10,7 @@ use crate::harness::Homes;
 use crate::harness::payload::Payload;
 use crate::model::Text;
 use crate::model::limits::{self, Limit};
+use crate::os;
 
 /// A variable's value, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {
@@ -19,6 +20,11 @@ pub fn variable(name: &str) -> Option<String> {
 /// Where the harnesses keep their files, unless the user has no home folder.
 pub fn homes() -> Option<Homes> {
     Some(Homes::detect(std::env::home_dir()?, variable))
+}
+
+pub fn is_home(folder: &Path) -> bool {
+    let home = std::env::home_dir().and_then(|home| os::real_path_if_exists(&home));
+    home.is_some() && home == os::real_path_if_exists(folder)
 }
 
 pub fn are_hooks_off() -> bool {

@@ -148,13 +148,8 @@ impl Repo {
 
     /// The tree that merging two commits gives, unless they conflict.
     pub fn merged_tree(&self, ours: CommitId, theirs: CommitId) -> Option<ObjectId> {
-        self.git([
-            "merge-tree",
-            "--write-tree",
-            &ours.to_string(),
-            &theirs.to_string(),
-        ])
-        .value()
+        let merge = self.merge([ours, theirs]).ok()?;
+        merge.is_clean.then_some(merge.tree)
     }
 
     /// Whether every object of a commit's tree is here.

@@ -8,7 +8,10 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, mpsc};
 use std::thread;
 
+use gix::bstr::ByteSlice;
+
 use super::{Error, Result};
+use crate::os;
 
 /// The caller's variables that would change what our paths and refs mean.
 const UNINHERITED: [&str; 5] = [
@@ -155,6 +158,20 @@ impl Git {
             .map(|path| [b":(literal)", path.as_ref()].concat());
         self.args(["--pathspec-from-file=-", "--pathspec-file-nul"])
             .list(literal)
+    }
+
+    /// Gives paths on stdin, as `hash-object --stdin-paths` reads them.
+    pub(super) fn quoted_paths(self, paths: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let mut input = Vec::new();
+        for path in paths {
+            let escaped = path
+                .as_ref()
+                .replace("\\", "\\\\")
+                .replace("\"", "\\\"")
+                .replace("\n", "\\n");
+            input.extend([b"\"", &escaped[..], b"\"\n"].concat());
+        }
+        self.args(["--stdin-paths"]).stdin(input)
     }
 
     /// Gives items on stdin, as git reads them with `-z`.
@@ -307,6 +324,7 @@ impl Git {
     /// Starts it and does not wait. The receiver hears when it has ended.
     pub fn detach(mut self) -> mpsc::Receiver<()> {
         let (sender, ended) = mpsc::channel();
+        os::detach(&mut self.command);
         if let Ok(mut child) = self
             .command
             .stdin(Stdio::null())

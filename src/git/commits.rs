@@ -73,7 +73,7 @@ impl Repo {
                 .is_ok_and(|it| it.is_file())
         };
         let files = Vec::from_iter(paths.iter().filter(is_file));
-        let hashed = self.git(["hash-object", "--"]).args(&files).text()?;
+        let hashed = self.git(["hash-object"]).quoted_paths(&files).text()?;
         let hashed: HashMap<_, _> = files.into_iter().zip(hashed.lines()).collect();
         let id_of = |path| match hashed.get(path) {
             Some(id) => id.parse().ok(),

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Repo, Result};
 use crate::model::Case;
+use crate::os;
 
 /// One line of a config file.
 pub struct Setting {
@@ -99,7 +100,7 @@ impl Repo {
         for [scope, origin, item] in items.as_chunks().0 {
             let file = folder.join(origin.trim_start_matches("file:"));
             let is_shared = ["local", "worktree"].contains(&scope.as_str())
-                && !gix::path::realpath(&file)?.starts_with(&self.common_dir)
+                && !os::real_path(&file)?.starts_with(&self.common_dir)
                 && self.worktree_holding(&file).is_some();
             if !is_shared {
                 settings.push(Setting::parse(item));
@@ -122,6 +123,21 @@ impl Repo {
     /// Whether paths in this work tree differ by letter case.
     pub fn case(&self) -> Case {
         Case::ignored_if(self.config_flag("core.ignoreCase"))
+    }
+
+    /// What git calls a path within the work tree. On macOS a name on disk may have its accents as
+    /// separate characters, which git joins.
+    pub fn path_in_git(&self, inside: &Path) -> String {
+        let path = os::with_slashes(inside);
+        if self.config_flag("core.precomposeUnicode") {
+            return gix::utils::str::precompose(path.into()).into_owned();
+        }
+        path
+    }
+
+    /// Git turns this off where it cannot make them, which on Windows is the rule.
+    pub fn has_symlinks(&self) -> bool {
+        !self.config_is_off("core.symlinks") && (cfg!(unix) || self.config_flag("core.symlinks"))
     }
 
     pub fn is_sparse(&self) -> bool {

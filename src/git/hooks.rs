@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{Repo, Result};
 use crate::model::CommitId;
+use crate::os;
 
 impl Repo {
     /// The folder whose hooks git runs.
@@ -15,7 +16,7 @@ impl Repo {
 
     /// Whether that is the folder in the git directory.
     pub fn runs_own_hooks(&self) -> bool {
-        let real = |folder: PathBuf| gix::path::realpath(folder).ok();
+        let real = |folder: PathBuf| os::real_path(&folder).ok();
         real(self.hooks_folder()) == real(self.common_dir.join("hooks"))
     }
 

@@ -17,6 +17,8 @@ pub(super) const MERGE_TREE: [&str; 5] = [
 
 pub struct Merge {
     pub tree: ObjectId,
+    pub is_clean: bool,
+    /// Some conflicts are in no file, such as that over a folder which one side has split in two.
     pub conflicts: Paths,
 }
 
@@ -30,6 +32,7 @@ impl Merge {
                 command: "merge-tree".to_owned(),
                 said: output.said(),
             })?,
+            is_clean: output.success,
             conflicts: items.map(BString::from).collect(),
         })
     }

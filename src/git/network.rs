@@ -1,12 +1,12 @@
 //! Running a git command that talks to a remote, which may never answer.
 
 use std::io::Read;
-use std::process::Child;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Error, Git, Output, Result};
+use crate::os;
 
 /// How long to wait for more of a failed command's output, while something holds its pipes open.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -52,11 +52,11 @@ impl Git {
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if matches!(waiter, Waiter::ReadUntil(deadline) if Instant::now() >= deadline) {
-                stop(&mut child);
+                os::stop(&mut child);
                 return Err(Error::TooSlow(self.name));
             }
             if last_output.elapsed() >= patience {
-                stop(&mut child);
+                os::stop(&mut child);
                 return Err(Error::TimedOut {
                     command: self.name,
                     seconds: patience.as_secs(),
@@ -87,8 +87,7 @@ impl Git {
                 .env("GIT_TERMINAL_PROMPT", "0")
                 .env("GCM_INTERACTIVE", "never");
             // A group of its own lets ssh and the remote helpers be stopped with it.
-            #[cfg(unix)]
-            std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+            os::set_apart(&mut self.command);
         }
         if matches!(waiter, Waiter::ReadUntil(_) | Waiter::Nobody) {
             self.command.env("SSH_ASKPASS_REQUIRE", "never");
@@ -129,18 +128,4 @@ fn forward(
             let _ = sender.send((stream, buffer[..read].to_vec()));
         }
     });
-}
-
-fn stop(child: &mut Child) {
-    // SIGTERM first, on which git removes its lock files.
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-        let pid = Pid::from_child(child);
-        let _ = kill_process_group(pid, Signal::TERM).or_else(|_| kill_process(pid, Signal::TERM));
-        thread::sleep(POLL);
-        let _ = kill_process_group(pid, Signal::KILL);
-    }
-    let _ = child.kill();
-    let _ = child.wait();
 }

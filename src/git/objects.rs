@@ -1,5 +1,6 @@
 //! Reading objects under a size limit, and writing them only once a change is decided.
 
+use std::fs::Metadata;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
@@ -237,8 +238,10 @@ impl Repo {
         if self.must_fsync_objects() {
             // If `git gc` has already packed it, that was synced.
             let path = self.loose_path(id);
+            // On Windows, a read-only one cannot be synced. That is git's own, which git has synced.
+            let is_ours = |file: Metadata| cfg!(unix) || !file.permissions().readonly();
             if let Err(error) = fsync(&path)
-                && path.exists()
+                && path.metadata().is_ok_and(is_ours)
             {
                 return Err(error);
             }

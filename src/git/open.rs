@@ -10,6 +10,7 @@ use gix::sec::Trust;
 
 use super::{Error, Git, Result};
 use crate::model::limits;
+use crate::os;
 
 pub(super) fn open(folder: &Path) -> Result<gix::Repository> {
     let settings = command_line_settings(folder)?;
@@ -66,16 +67,11 @@ pub(super) fn work_dir(repo: &gix::Repository, git_dir: &Path) -> Result<Option<
     let config = repo.config_snapshot();
     let is_unstated = config.string("core.worktree").is_none() && !repo.is_bare();
     if is_unstated && std::env::var_os("GIT_DIR").is_some() {
-        let here = real(Path::new("."))?;
+        let here = os::real_path(Path::new("."))?;
         // A server's hooks run inside the git directory.
         if !here.starts_with(git_dir) {
             return Ok(Some(here));
         }
     }
-    repo.workdir().map(real).transpose()
-}
-
-/// An absolute path with no link and no `..` in it, so that one folder has one name.
-pub(super) fn real(path: &Path) -> Result<PathBuf> {
-    Ok(gix::path::realpath(path)?)
+    Ok(repo.workdir().map(os::real_path).transpose()?)
 }

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use gix::lock::acquire::Fail;
 
@@ -112,9 +113,16 @@ impl Repo {
         let path = self.common_dir.join(name);
         let permissions = self.gix.refs.shared_repository_permissions;
         let boundary = Some(self.common_dir.clone());
+        // On Windows, a lock that another writer is just removing looks like a lack of permission.
+        // gix tells the two apart only by waiting.
+        let patience = if cfg!(windows) {
+            Fail::AfterDurationWithBackoff(Duration::from_millis(200))
+        } else {
+            Fail::Immediately
+        };
         let mut lock = match gix::lock::File::acquire_to_update_resource(
             path,
-            Fail::Immediately,
+            patience,
             boundary,
             permissions,
         ) {
@@ -129,8 +137,12 @@ impl Repo {
             lock.with_mut(|file| file.sync_all())?;
         }
         self.append_to_reflog(name, old, new, why)?;
-        lock.commit().map_err(|failed| failed.error)?;
-        Ok(Swap::Done)
+        match lock.commit() {
+            Ok(_) => Ok(Swap::Done),
+            // Windows replaces no file that a reader has open. The lock shows that we may write.
+            Err(failed) if cfg!(windows) => Ok(Swap::Busy(failed.error.to_string())),
+            Err(failed) => Err(failed.error.into()),
+        }
     }
 
     /// Git keeps no reflog for a custom ref or in a bare repository, and `doctor` needs one.
@@ -198,7 +210,7 @@ impl Repo {
                 Swap::Moved => {}
                 Swap::Busy(why) => said = why,
             }
-            std::thread::sleep(std::time::Duration::from_millis(pause));
+            std::thread::sleep(Duration::from_millis(pause));
         }
         Err(Error::Storage(said))
     }

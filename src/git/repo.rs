@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
@@ -15,6 +15,7 @@ use gix::objs::tree::EntryMode;
 
 use super::{Error, Git, Kind, ObjectId, Result, open};
 use crate::model::limits;
+use crate::os;
 
 /// The entries of a parsed tree, by name.
 pub(super) type Tree = BTreeMap<BString, (EntryMode, ObjectId)>;
@@ -43,9 +44,9 @@ impl Repo {
     pub fn discover(folder: &Path) -> Result<Self> {
         let mut gix = open::open(folder)?;
         gix.objects.ignore_replacements = true;
-        let git_dir = open::real(gix.git_dir())?;
+        let git_dir = os::real_path(gix.git_dir())?;
         Ok(Self {
-            common_dir: open::real(gix.common_dir())?,
+            common_dir: os::real_path(gix.common_dir())?,
             work_dir: open::work_dir(&gix, &git_dir)?,
             git_dir,
             namespace: gix.refs.namespace.take(),
@@ -131,8 +132,23 @@ impl Repo {
         written
     }
 
-    /// Opens a file under [`Self::local_path`] to append to or to lock, and makes it if need be.
-    pub fn open_local(&self, name: &str) -> io::Result<File> {
+    /// Opens a file under [`Self::local_path`] to lock. Windows locks none that is open only for
+    /// appending.
+    pub fn open_lock(&self, name: &str) -> io::Result<File> {
+        File::options().write(true).open(self.ensure_local(name)?)
+    }
+
+    /// Opens a file under [`Self::local_path`] at its end, for a command to print to. Git's shell on
+    /// Windows cannot print to one that is open only for appending.
+    pub fn open_log(&self, name: &str) -> io::Result<File> {
+        let path = self.ensure_local(name)?;
+        let mut log = File::options().write(true).append(cfg!(unix)).open(path)?;
+        log.seek(SeekFrom::End(0))?;
+        Ok(log)
+    }
+
+    /// Makes an empty file under [`Self::local_path`], unless it is there.
+    fn ensure_local(&self, name: &str) -> io::Result<PathBuf> {
         let path = self.local_path(name);
         if !path.exists() {
             self.make_folder(path.parent().unwrap_or(&path))?;
@@ -140,7 +156,7 @@ impl Repo {
                 self.share(&path)?;
             }
         }
-        File::options().append(true).open(path)
+        Ok(path)
     }
 
     /// Removes a file or a folder under [`Self::local_path`], if it is there.

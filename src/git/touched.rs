@@ -8,6 +8,7 @@ use gix::bstr::{BString, ByteSlice};
 use super::command::split_items;
 use super::{Files, Git, Kind, ObjectId, Repo, Result, Worktree};
 use crate::model::{CommitId, Timestamp, limits};
+use crate::os;
 
 pub type Paths = BTreeSet<BString>;
 
@@ -102,9 +103,15 @@ impl Repo {
 }
 
 impl Worktree {
-    /// The files with uncommitted changes in each work tree: all of them, or those among some.
+    /// The files with uncommitted changes in each work tree: all of them, or at least those among
+    /// some.
     pub fn uncommitted_in_each(asked: &[(&Self, Option<Vec<String>>)]) -> Vec<Result<Paths>> {
         let command = |(worktree, among): &(&Self, Option<Vec<String>>)| {
+            let mut among = among.as_deref().unwrap_or_default();
+            let length = |path: &String| " :(literal)".len() + path.len();
+            if among.iter().map(length).sum::<usize>() > os::ROOM_FOR_ARGUMENTS {
+                among = &[];
+            }
             // Several run at once, so more threads for each would only get in one another's way.
             worktree
                 .git([
@@ -116,7 +123,7 @@ impl Worktree {
                     "-uall",
                 ])
                 .args(["--no-renames", "--ignore-submodules=dirty"])
-                .paths(among.as_deref().unwrap_or_default())
+                .paths(among)
         };
         let paths = |listing: Vec<u8>| {
             let lines = split_items(&listing);

@@ -87,23 +87,11 @@ impl<'r> TrialMerges<'r> {
         checkout: &CheckedOut,
         paths: impl Iterator<Item = &'p BString>,
     ) -> Result<Vec<ObjectId>> {
-        let mut listing = Vec::new();
-        for path in paths {
-            let escaped = path
-                .replace("\\", "\\\\")
-                .replace("\"", "\\\"")
-                .replace("\n", "\\n");
-            listing.extend([b"\"", &escaped[..], b"\"\n"].concat());
-        }
-        let store = checkout.worktree.git([
-            "-c",
-            "core.safecrlf=false",
-            "hash-object",
-            "-w",
-            "--stdin-paths",
-        ]);
+        let store = checkout
+            .worktree
+            .git(["-c", "core.safecrlf=false", "hash-object", "-w"]);
         let store = store.env("GIT_INDEX_FILE", self.folder.path().join("no-index"));
-        let ids = self.in_folder(store).stdin(listing).text()?;
+        let ids = self.in_folder(store).quoted_paths(paths).text()?;
         Ok(ids.lines().filter_map(|id| id.parse().ok()).collect())
     }
 

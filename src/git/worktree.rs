@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use gix::bstr::BStr;
 
-use super::open::real;
 use super::{Git, Repo, Result};
 use crate::model::{Branch, CommitId};
+use crate::os;
 
 /// Any work tree, whatever the caller's `GIT_DIR` says.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ pub struct CheckedOut {
 
 impl Worktree {
     pub fn git_dir(&self) -> PathBuf {
-        real(&self.git_dir).unwrap_or_else(|_| self.git_dir.clone())
+        os::real_path(&self.git_dir).unwrap_or_else(|_| self.git_dir.clone())
     }
 
     pub fn is_linked(&self) -> bool {
@@ -38,7 +38,10 @@ impl Worktree {
 
     /// The work tree, of whatever repository, that holds `folder`.
     pub fn around(folder: &Path) -> Option<Self> {
-        let ask = |question| Git::elsewhere(folder, ["rev-parse", question]).value();
+        let ask = |question| {
+            let answer: PathBuf = Git::elsewhere(folder, ["rev-parse", question]).value()?;
+            os::real_path_if_exists(&answer)
+        };
         Some(Self {
             top: ask("--show-toplevel")?,
             git_dir: ask("--absolute-git-dir")?,
@@ -79,7 +82,7 @@ impl Repo {
         }));
         for linked in self.gix.worktrees().unwrap_or_default() {
             if let Ok(top) = linked.base()
-                && let Ok(top) = real(&top)
+                && let Ok(top) = os::real_path(&top)
             {
                 let git_dir = linked.git_dir().to_owned();
                 all.push(Worktree { top, git_dir });
@@ -110,7 +113,7 @@ impl Repo {
         {
             let is_it = |entry: &&&[String]| {
                 let top = entry[0].strip_prefix("worktree ").unwrap_or_default();
-                real(Path::new(top)).is_ok_and(|top| top == worktree.top)
+                os::real_path(Path::new(top)).is_ok_and(|top| top == worktree.top)
             };
             let value = |key: &str| {
                 entries
@@ -157,9 +160,8 @@ impl Repo {
 
     /// The work tree whose top is `top`, by any of its names.
     pub fn worktree_at(&self, top: &Path) -> Option<Worktree> {
-        let top = top.canonicalize().ok()?;
-        let is_there =
-            |worktree: &Worktree| worktree.top.canonicalize().is_ok_and(|own| own == top);
+        let top = os::real_path_if_exists(top)?;
+        let is_there = |worktree: &Worktree| worktree.top == top;
         self.worktrees().into_iter().find(is_there)
     }
 
@@ -168,7 +170,7 @@ impl Repo {
         if !path.is_absolute() {
             return None;
         }
-        let path = gix::path::realpath(path).ok()?;
+        let path = os::real_path(path).ok()?;
         // They are sorted, so one that is inside another comes after it.
         let mut innermost_first = self.worktrees().into_iter().rev();
         innermost_first.find(|worktree| path.starts_with(&worktree.top))
@@ -208,7 +210,7 @@ impl Repo {
             return None;
         }
         match self.config("core.worktree") {
-            Some(top) => real(&self.common_dir.join(top)).ok(),
+            Some(top) => os::real_path(&self.common_dir.join(top)).ok(),
             None if self.common_dir.ends_with(".git") => {
                 self.common_dir.parent().map(Path::to_owned)
             }
@@ -240,7 +242,7 @@ impl Repo {
         let mut outermost = top;
         let question = ["rev-parse", "--show-superproject-working-tree"];
         while let Some(above) = Git::elsewhere(&outermost, question).value::<PathBuf>()
-            && above.is_dir()
+            && let Some(above) = os::real_path_if_exists(&above)
         {
             outermost = above;
         }

@@ -12,6 +12,7 @@ use super::change;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::{Event, limits};
+use crate::os;
 use crate::warning::Warning;
 
 pub const FOLDER: &str = ".handoff/outbox";
@@ -124,7 +125,7 @@ pub fn remove(repo: &Repo, queued: &[Queued]) {
     }
     for worktree in repo.worktrees() {
         let folder = worktree.top.join(FOLDER);
-        let is_ours = folder.canonicalize().is_ok_and(|real| real == folder)
+        let is_ours = os::real_path_if_exists(&folder).is_some_and(|real| real == folder)
             && worktree.tracked(FOLDER).is_ok_and(|files| files.is_empty());
         if is_ours && files(&worktree.top).is_empty() {
             let _ = fs::remove_file(folder.join(".gitignore"));

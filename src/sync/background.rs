@@ -142,7 +142,7 @@ impl Lock {
     /// While someone holds this, no other background process runs. Nothing, if one does or the
     /// repository is read-only.
     pub fn on_process(repo: &Repo) -> Option<Self> {
-        let file = repo.open_local("background/process.lock").ok()?;
+        let file = repo.open_lock("background/process.lock").ok()?;
         file.try_lock().ok()?;
         Some(Self { _file: file })
     }
@@ -150,7 +150,7 @@ impl Lock {
     /// While someone holds this, the background process leaves the ledger and the remote alone.
     /// Waits until it does.
     pub fn on_transfers(repo: &Repo) -> Option<Self> {
-        let file = repo.open_local("background/transfer.lock").ok()?;
+        let file = repo.open_lock("background/transfer.lock").ok()?;
         file.lock().ok()?;
         Some(Self { _file: file })
     }

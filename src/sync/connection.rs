@@ -16,7 +16,7 @@ impl Remote {
     }
 
     /// The remote that `git push` is given, and the settings that define it: a twin of this one. By
-    /// the real name, a mirror would push everything, every `pushurl` would get the same lease, and
+    /// the real name, a mirror would push everything, every `pushurl` would get the same condition, and
     /// git would move the copies that the user's fetch does.
     pub(super) fn push_target(&self, repo: &Repo) -> (String, Vec<String>) {
         const TWIN: &str = "handoff-push";

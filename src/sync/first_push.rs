@@ -37,7 +37,7 @@ pub fn may_push_first(repo: &Repo, remote: &Remote, tips: &Tips, tip: ObjectId) 
         && History::new(repo).descends_by_first_parents(tip, theirs)?)
 }
 
-/// Pushes `tip`, which has been written, under a lease on `tips`. If that fails it pulls, and
+/// Pushes `tip`, which has been written, if the remote still has `tips`. If that fails it pulls, and
 /// gives what came of that.
 pub fn push_first(
     repo: &Repo,

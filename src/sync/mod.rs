@@ -1,4 +1,4 @@
-//! Keeping clones in step through a git remote. `docs/sync.md` gives the rules.
+//! Keeping clones in step through a git remote. `docs/format.md` gives the rules.
 
 pub mod background;
 mod code;

@@ -1,6 +1,6 @@
 //! What goes along with the ledger, so that one connection does it all.
 //!
-//! The ledger has company only in an atomic push. In any other, git sends a pack even if the lease
+//! The ledger has company only in an atomic push. In any other, git sends a pack even if its condition
 //! is stale. That pack holds the whole ledger, since git does not know the remote's tip.
 
 use super::crowd::Crowd;

@@ -24,8 +24,8 @@ const SMALL_PACKING: [&str; 4] = [
     "core.deltaBaseCacheLimit=32m",
     "pack.deltaCacheSize=32m",
 ];
-/// Git takes a lease only on a ref that the push would change. With `--prune`, this glob would
-/// delete the ledger's branch, so a lease on its absence fails the push if there is one.
+/// Git takes a condition only on a ref that the push would change. With `--prune`, this glob would
+/// delete the ledger's branch, so requiring its absence fails the push if there is one.
 const NO_BRANCH: &str = "refs/handoff-nothing/*:refs/heads/handoff-le*dger";
 
 /// One ref of a push.
@@ -41,7 +41,7 @@ pub(super) struct Update {
 pub(super) enum Guard {
     Force,
     /// That it holds this or, with `None`, does not exist.
-    Lease(Option<ObjectId>),
+    Expect(Option<ObjectId>),
 }
 
 impl Update {
@@ -58,7 +58,7 @@ impl Update {
         Self {
             name: tips.target_name().to_owned(),
             new: Some(tip),
-            guard: Guard::Lease(tips.target()),
+            guard: Guard::Expect(tips.target()),
         }
     }
 }
@@ -90,7 +90,7 @@ pub enum Pushed {
     Failed(String),
 }
 
-/// Whether git's words on a failed push say that a ref was not where its lease expected.
+/// Whether git's words on a failed push say that a ref was not where the push expected.
 pub(super) fn is_stale(said: &str) -> bool {
     said.contains("stale info")
 }
@@ -102,7 +102,7 @@ impl Remote {
             let forward = Update {
                 name: LEDGER.to_owned(),
                 new: Some(forwarding_commit(repo, custom)?),
-                guard: Guard::Lease(Some(custom)),
+                guard: Guard::Expect(Some(custom)),
             };
             // A host that takes only branches refuses this. A race lost here has to be run again.
             match self.push(repo, &Parcel::of(vec![forward]))? {
@@ -161,7 +161,7 @@ impl Remote {
         for Update { name, new, guard } in &parcel.updates {
             match guard {
                 Guard::Force => refspecs.push(format!("+{}:{name}", hex(*new))),
-                Guard::Lease(old) => {
+                Guard::Expect(old) => {
                     options.push(format!("--force-with-lease={name}:{}", hex(*old)));
                     refspecs.push(format!("{}:{name}", hex(*new)));
                 }

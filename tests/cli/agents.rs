@@ -238,24 +238,6 @@ fn global_is_another_name_for_user() {
 }
 
 #[test]
-fn setup_prints_the_completions_of_the_shell_that_it_names() {
-    let folder = Repo::folder();
-    for (shell, mark) in [
-        ("bash", "complete -F"),
-        ("elvish", "edit:completion"),
-        ("fish", "complete -c"),
-        ("powershell", "Register-ArgumentCompleter"),
-        ("zsh", "#compdef"),
-    ] {
-        let script = folder.text(&format!("setup completions {shell}"));
-        assert!(
-            script.contains(mark) && script.contains("preflight"),
-            "{shell}"
-        );
-    }
-}
-
-#[test]
 fn setup_writes_the_man_pages_into_a_folder() {
     let folder = Repo::folder();
     folder.ok("setup man --into pages");

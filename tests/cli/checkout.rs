@@ -1,8 +1,6 @@
 //! `--checkout`: the receiver gets what the sender had, or nothing changes.
 
-use std::os::unix::process::CommandExt;
-
-use crate::support::{BRIEF, Repo, finish, has, json};
+use crate::support::{BRIEF, Repo, has, json};
 
 /// Two clones. From the first, ann has released `one` with the work that `script` left.
 fn released_after(script: &str) -> [Repo; 2] {
@@ -195,7 +193,12 @@ fn a_filter_that_fails_stops_the_claim() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_same_command_finishes_a_checkout_that_failed_or_was_killed() {
+    use std::os::unix::process::CommandExt;
+
+    use crate::support::finish;
+
     for (trouble, command) in [
         ("exit 1", "claim one --checkout"),
         ("kill -INT 0", "claim one --checkout --key once"),

@@ -159,6 +159,9 @@ fn version_and_help_work_outside_a_repository() {
         has(&folder.text(flag), env!("CARGO_PKG_VERSION"));
     }
     for request in ["-h", "--help", "help"] {
-        has(&folder.text(request), "preflight");
+        has(
+            &folder.text(request),
+            "See where things stand:\n  preflight ",
+        );
     }
 }

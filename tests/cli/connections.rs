@@ -183,6 +183,7 @@ fn a_write_that_lands_under_the_old_name_without_an_atomic_push_applies_once() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn a_write_whose_reply_is_lost_with_the_network_applies_once() {
     let ([ann, _, server], wire) = team();
     server.write(

@@ -1,8 +1,7 @@
-use std::os::unix::process::CommandExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use crate::support::{BINARY, LEDGER, Repo, Value, finish, has, page, rounds, together};
+use crate::support::{BINARY, LEDGER, Repo, has, page, rounds, together};
 
 #[test]
 fn no_write_is_lost_while_git_packs_and_prunes() {
@@ -115,6 +114,7 @@ fn a_kill_at_any_moment_loses_no_acknowledged_write() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs ulimit")]
 fn a_write_with_no_room_fails_cleanly() {
     let repo = Repo::new();
     repo.ok("add One");
@@ -145,7 +145,12 @@ fn hostile_records_leave_the_rest_readable() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_user_who_cannot_write_git_queues_in_the_outbox() {
+    use std::os::unix::process::CommandExt;
+
+    use crate::support::{Value, finish};
+
     let repo = Repo::new();
     repo.ok("add Shared --alias shared");
     let other = repo.worktree("other");

@@ -160,13 +160,19 @@ fn the_checklist_warns_with_lines() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "no variable moves the config folder there")]
 fn teams_and_users_extend_templates() {
     let repo = Repo::new();
     let definition =
         "name: migration\nextends: brief\nfields:\n- {label: Schema diff, required: true}\n";
     repo.write("t.yaml", definition);
+    let config = if cfg!(target_os = "macos") {
+        "Library/Application Support"
+    } else {
+        ".config"
+    };
     repo.write(
-        "../.config/git-handoff/templates/own.yaml",
+        &format!("../{config}/git-handoff/templates/own.yaml"),
         &definition.replace("migration", "own"),
     );
     repo.ok("template add t.yaml");
@@ -188,6 +194,7 @@ fn teams_and_users_extend_templates() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a named pipe")]
 fn a_handover_finds_the_agent_in_a_worktree() {
     let repo = Repo::new().by("ann");
     let there = repo.worktree("there");

@@ -26,6 +26,7 @@ fn an_existing_hook_keeps_running_and_comes_back() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs core.symlinks")]
 fn an_existing_hook_keeps_its_name_and_its_neighbours() {
     let repo = Repo::new();
     repo.write(
@@ -45,6 +46,7 @@ fn an_existing_hook_keeps_its_name_and_its_neighbours() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs file modes")]
 fn doctor_mends_hooks_that_git_cannot_run() {
     let repo = Repo::new();
     repo.sh("git handoff hook install; chmod -x .git/hooks/pre-push; rm .git/hooks/post-commit");

@@ -63,7 +63,7 @@ fn flow_worktree(repo: &Repo) -> String {
             --field issues-blockers=None",
     );
     let listed = repo.git("worktree list | grep feature/one | cut -d' ' -f1");
-    let home = repo.home.path().canonicalize().unwrap();
+    let home = repo.real_home();
     listed.replace(&format!("{}/", home.display()), "")
 }
 

@@ -1,5 +1,4 @@
 //! Every test here runs the real binary and real git, apart from the user's config and environment.
-#![cfg(unix)]
 
 mod agents;
 mod audit;
@@ -8,6 +7,7 @@ mod board;
 mod channel;
 mod checkout;
 mod common_flags;
+mod completion;
 mod connections;
 mod crossed_work;
 mod crowds;
@@ -67,9 +67,11 @@ mod story;
 mod submodules;
 mod support;
 mod sync;
+mod systems;
 mod tasks;
 mod transcripts;
 mod transports;
+#[cfg(unix)]
 mod trees;
 mod unhooked;
 mod uninstall;

@@ -1,9 +1,28 @@
 //! The manual is tested too. `HANDOFF_BLESS=1` writes the present output into it.
 
-use crate::support::{ROOT, Repo};
+use std::path::{Path, PathBuf};
+
+use regex_lite::Regex;
+
+use crate::support::{ROOT, Repo, together};
 
 fn is_blessing() -> bool {
     std::env::var_os("HANDOFF_BLESS").is_some()
+}
+
+/// Every Markdown file of the manual, with its text.
+fn pages() -> Vec<(PathBuf, String)> {
+    let mut pages = Vec::new();
+    for folder in ["", "docs", "docs/guides"] {
+        for entry in std::fs::read_dir(format!("{ROOT}/{folder}")).unwrap() {
+            let path = entry.unwrap().path();
+            if path.extension().is_some_and(|end| end == "md") {
+                let text = std::fs::read_to_string(&path).unwrap();
+                pages.push((path, text));
+            }
+        }
+    }
+    pages
 }
 
 #[test]
@@ -20,8 +39,7 @@ fn the_man_pages_are_current() {
 
 /// Hides what differs from run to run: ids, hashes and ages.
 fn steady(text: &str) -> Vec<String> {
-    let varying =
-        regex_lite::Regex::new(r"\b([a-z]-[0-9a-z]{10}|[0-9a-f]{8,}|\d+s|run-\w{4})\b").unwrap();
+    let varying = Regex::new(r"\b([a-z]-[0-9a-z]{10}|[0-9a-f]{7,}|\d+s|run-\w{4})\b").unwrap();
     varying
         .replace_all(text, "*")
         .lines()
@@ -29,51 +47,95 @@ fn steady(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// Runs each `$` line of a page's console blocks in one shell, and compares what they print with
-/// the page.
-fn check_transcripts(page: &str) {
-    let repo = Repo::new().env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
-    let path = format!("{ROOT}/docs/{page}");
-    let written = repo.read(&path);
+/// A script that prints a page, with the output of each `$` line of its console blocks in place of
+/// what the page has there. A command goes on after a backslash, and through a here-document.
+fn script_of(page: &str) -> String {
     let mut script = "exec 2>&1\n".to_owned();
     let mut in_block = false;
-    let mut continues = false;
     let mut command = String::new();
-    for line in written.lines() {
+    for line in page.lines() {
         in_block &= line != "```";
-        if !in_block || continues || line.starts_with("$ ") {
+        let is_command = in_block && (!command.is_empty() || line.starts_with("$ "));
+        if !in_block || is_command {
             script += &format!("printf '%s\\n' {}\n", shlex::try_quote(line).unwrap());
         }
-        if in_block && (continues || line.starts_with("$ ")) {
+        if is_command {
             command += &format!("{}\n", line.trim_start_matches("$ "));
-            continues = line.ends_with('\\');
-            if !continues {
+            let in_document = command.contains("<<'EOF'") && line != "EOF";
+            if !in_document && !line.ends_with('\\') {
                 script += &std::mem::take(&mut command);
             }
         }
         in_block |= line == "```console";
     }
-    repo.write("../transcript.sh", &script);
-    let printed = repo.run("bash", "../transcript.sh", "").out;
-    if is_blessing() {
-        repo.write(&path, &printed)
+    script
+}
+
+/// Runs a page's commands in one shell. A guide begins in an empty folder, as its reader does, and
+/// any other page in a repository with one commit.
+fn as_it_really_goes(path: &Path, page: &str) -> String {
+    let is_guide = path.parent().unwrap().ends_with("guides");
+    let start = if is_guide {
+        Repo::folder().at("code")
     } else {
-        assert_eq!(steady(&printed), steady(&written))
-    }
+        Repo::new()
+    };
+    start.write("../transcript.sh", &script_of(page));
+    let at_nine = start.env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
+    let printed = at_nine.run("bash", "../transcript.sh", "").out;
+    printed.replace(start.real_home().to_str().unwrap(), "/home/you")
 }
 
 #[test]
 fn the_transcripts_are_real() {
-    [
-        "digest.md",
-        "finishing.md",
-        "handoffs.md",
-        "overlap.md",
-        "planning.md",
-        "rescue.md",
-        "running.md",
-        "sprints.md",
-    ]
-    .into_iter()
-    .for_each(check_transcripts);
+    let mut pages = pages();
+    pages.retain(|(_, page)| page.contains("```console"));
+    together(pages.len(), |number| {
+        let (path, written) = &pages[number];
+        let printed = as_it_really_goes(path, written);
+        let lines = steady(&printed).into_iter().zip(steady(written));
+        let difference = lines
+            .into_iter()
+            .find(|(printed, written)| printed != written);
+        if difference.is_some() && is_blessing() {
+            std::fs::write(path, printed).unwrap();
+        } else {
+            assert_eq!(difference, None, "{}", path.display());
+        }
+    });
+}
+
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter(|line| line.starts_with('#'));
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase();
+        let is_dropped = |letter: char| !letter.is_alphanumeric() && !" -_".contains(letter);
+        words.replace(is_dropped, "").replace(' ', "-")
+    };
+    headings.map(anchor).collect()
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let link = Regex::new(r"\]\(([^)#:]*)(?:#([^)]*))?\)").unwrap();
+    let mut broken = Vec::new();
+    for (path, page) in pages() {
+        for found in link.captures_iter(&page) {
+            let target = match &found[1] {
+                "" => path.clone(),
+                file => path.with_file_name(file),
+            };
+            let text = std::fs::read_to_string(&target).unwrap_or_default();
+            let has_anchor = |anchor: &str| anchors(&text).iter().any(|own| own == anchor);
+            if !target.exists()
+                || !found
+                    .get(2)
+                    .is_none_or(|anchor| has_anchor(anchor.as_str()))
+            {
+                broken.push(format!("{}: {}", path.display(), &found[0]));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
 }

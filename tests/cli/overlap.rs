@@ -96,7 +96,7 @@ fn new_files_deletions_renames_and_folders_are_merged_as_git_would() {
         ),
         ("ln -s a link", "ln -s b link", "link; link"),
         (
-            "git config core.autocrlf input; sed -i.old 's/line 1$/a/; s/$/\\r/' map.rs; rm *.old",
+            "git config core.autocrlf input; sed -i.old 's/line 1$/a/; s/$/\r/' map.rs; rm *.old",
             "echo b >> map.rs",
             "map.rs;",
         ),

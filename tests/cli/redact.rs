@@ -112,7 +112,9 @@ fn it_finds_a_text_however_yaml_has_written_it() {
         }
     }
     repo.ok("note t 'folded over lines'");
-    repo.tamper(r"sed -i 's/folded over lines/folded\n    over lines/' tasks/*/*");
+    repo.tamper(
+        "sed -i.old 's/folded over lines/folded\\\n    over lines/' tasks/*/*; rm tasks/*/*.old",
+    );
     redact(&repo, &(secrets.join("\r\n") + "\r\nfolded over"));
 
     let mut expected = ["REDACTED", "'REDACTED\n\u{1}x", " REDACTED\nx"].repeat(4);

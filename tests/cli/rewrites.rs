@@ -29,7 +29,8 @@ impl Tool {
         self.run(
             repo,
             &format!(
-                "--tree-filter 'grep -rl {text} . | xargs -r sed -i s/{text}/gone/g' \
+                "--tree-filter 'for f in $(grep -rl {text} .); do \
+                 sed -i.old s/{text}/gone/g $f; rm $f.old; done' \
                  --msg-filter 'sed s/{text}/gone/g'"
             ),
             "--replace-text ~/texts --replace-message ~/texts",

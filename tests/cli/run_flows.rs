@@ -119,6 +119,7 @@ fn a_step_that_is_not_finished_is_blocked_or_comes_round_too_often_parks_the_tas
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn a_step_goes_on_after_a_crash_and_after_a_kill() {
     let repo = Repo::new();
     in_sprint(&repo, "--worktree");
@@ -137,6 +138,7 @@ fn a_step_goes_on_after_a_crash_and_after_a_kill() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn work_is_committed_and_verified_even_if_the_run_stops_just_after_its_step() {
     let repo = Repo::new();
     in_sprint(&repo, "");
@@ -149,6 +151,7 @@ fn work_is_committed_and_verified_even_if_the_run_stops_just_after_its_step() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn another_machine_goes_on_with_a_workflow_only_if_it_has_the_code() {
     for (flags, kind) in [("", "lacks_code"), ("--push", "gate")] {
         let [a, b, _] = Repo::guarded_team();

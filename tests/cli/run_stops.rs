@@ -22,6 +22,7 @@ fn assert_child_is_gone(repo: &Repo) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn ctrl_c_ends_the_runners_and_saves_their_work() {
     let repo = Repo::new();
     halfway(&repo, "signal INT; sleep 0.01; signal INT");
@@ -67,6 +68,7 @@ fn it_stops_when_its_tokens_are_spent_and_merges_what_is_finished() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn after_a_kill_no_runner_lives_on_and_the_next_run_resumes() {
     let repo = Repo::new();
     halfway(&repo, "signal KILL");
@@ -78,6 +80,7 @@ fn after_a_kill_no_runner_lives_on_and_the_next_run_resumes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn the_locks_that_a_killed_run_or_runner_leaves_stop_nothing() {
     let locks = "cd $(git rev-parse --git-dir); touch index.lock; cd ../../refs
         touch -t 202001010000 handoff/ledger.lock heads/handoff/$HANDOFF_TASK.lock";
@@ -111,6 +114,7 @@ fn a_server_that_wants_the_code_first_has_the_task_completed_by_the_next_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn work_that_was_finished_before_a_kill_is_not_begun_again() {
     let repo = Repo::new();
     repo.part("a", &[]);
@@ -159,6 +163,7 @@ fn without_push_no_branch_leaves_the_clone_and_another_machine_waits() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn a_merge_that_was_pushed_before_a_kill_is_completed_by_either_machine_and_not_made_again() {
     for goes_on in [0, 1] {
         let [a, b, server] = Repo::guarded_team();
@@ -182,6 +187,7 @@ fn a_merge_that_was_pushed_before_a_kill_is_completed_by_either_machine_and_not_
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn a_claim_that_only_the_remote_had_at_a_kill_is_taken_up_again() {
     let [a, _, server] = Repo::team();
     a.part("a", &[]);
@@ -291,6 +297,7 @@ finish || true"#;
 
 /// `HANDOFF_SCHEDULES=20` runs it at length, from `HANDOFF_SEED`.
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn thirty_tasks_get_through_crashes_hangs_conflicts_and_kills() {
     let first = rounds("HANDOFF_SEED", 0);
     for seed in first..first + rounds("HANDOFF_SCHEDULES", 1) {

@@ -136,6 +136,22 @@ fn a_conflict_goes_back_to_the_agent() {
 }
 
 #[test]
+fn a_conflict_that_names_no_file_goes_back_too() {
+    // One task splits a folder in two, and the other adds a file to it.
+    let repo = with_clashing_tasks(
+        "case $name.$turn in
+         a.1) mkdir x y; git mv d/one x; git mv d/two y ;;
+         b.1) echo three >d/three ;;
+         *) git merge night ;;
+         esac; finish",
+    );
+    repo.sh("mkdir d; seq 10 >d/one; seq 20 40 >d/two; git add d; git commit -m Folder");
+    let result = repo.runs(0, "-j 2");
+    let second = text(&result["merged"][1]["alias"]);
+    has(&repo.prompt(&second, 2), "it conflicts with night");
+}
+
+#[test]
 fn a_runner_that_cannot_commit_has_its_work_committed_and_its_merge_begun() {
     let repo = with_clashing_tasks(&format!(
         "touch $name.txt; echo {SECRET} >$name.key
@@ -209,6 +225,7 @@ fn the_next_runner_goes_on_with_the_code_and_the_context() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn a_runner_that_hangs_is_ended_with_all_that_it_started() {
     let repo = with_one_task("trap '' TERM; touch half; sleep 600 & echo $! >~/child; wait");
     repo.runner("next", "finish");

@@ -41,6 +41,7 @@ fn the_authority_is_where_push_instead_of_sends_pushes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs file modes")]
 fn a_shared_repository_stays_writable_for_its_group() {
     let repo = Repo::folder();
     repo.sh(

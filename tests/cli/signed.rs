@@ -62,7 +62,7 @@ impl Signing {
         self.agent.ok("approve t --no-sync");
         self.agent.write("../signed", &format!("{approval}\n"));
         self.agent.tamper(&format!(
-            "gate=$(ls gates/*/*); sed -i '/^signature:/,$d' $gate
+            "gate=$(ls gates/*/*); sed -i.old '/^signature:/,$d' $gate; rm $gate.old
              sed -n '/^signature:/,$p' ~/signed >> $gate; {script}"
         ));
     }
@@ -110,12 +110,15 @@ fn a_signature_does_not_outlive_a_denial() {
     gate.agent.by("dev").ok("flow advance t");
     gate.replay_approval(&signed, "true");
     assert!(!gate.lands());
-    gate.replay_approval(&signed, "sed -i 's/^  denials 0/  denials 1/' $gate");
+    gate.replay_approval(
+        &signed,
+        "sed -i.old 's/^  denials 0/  denials 1/' $gate; rm $gate.old",
+    );
     assert!(!gate.lands());
 
     gate.replay_approval(
         &signed,
-        "sed -i /^denials:/d $gate; sed -i s/denied/blocked/ tasks/*/*",
+        "sed -i.old /^denials:/d $gate; sed -i.old s/denied/blocked/ tasks/*/*; rm */*/*.old",
     );
     let forced = gate.agent.run("git", &format!("push origin {LEDGER}"), "");
     has(&forced.err, "weakens the gate");

@@ -43,6 +43,7 @@ fn no_note_or_confirmed_claim_is_ever_lost() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn in_a_crowd_every_write_applies_once_whoever_carries_it() {
     let [mut killed, mut carried] = [0, 0];
     for seed in seeds(4) {
@@ -132,6 +133,7 @@ fn no_schedule_completes_a_task_past_the_policy_or_leaves_an_answered_one_blocke
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn runs_among_other_commands_merge_nothing_twice_and_complete_only_what_is_merged() {
     for seed in seeds(2) {
         let mut world = World::new(seed);

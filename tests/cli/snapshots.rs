@@ -12,6 +12,7 @@ fn ann_at_work() -> [Repo; 3] {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs file modes")]
 fn unfinished_work_crosses_machines_whole() {
     let [a, b, server] = Repo::team();
     a.ok("add One --alias one --claim --as ann");

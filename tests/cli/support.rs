@@ -1,13 +1,12 @@
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 pub use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-handoff");
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: Root = Root;
 pub const LEDGER: &str = "refs/handoff/ledger";
 pub const SECRET: &str = "tulip-4471-anvil";
 pub const BRIEF: &str = "--field 'task-summary=Resend failed webhook deliveries' --field \
@@ -15,6 +14,25 @@ pub const BRIEF: &str = "--field 'task-summary=Resend failed webhook deliveries'
     tests pass'";
 pub const REQUEST: &str = "--field what-was-done=Queue --field 'whats-needed=Review stored \
     bodies' --field context=None --field artifacts=None";
+
+/// The variables without which Windows starts no program, or makes no temporary file.
+const OF_WINDOWS: [&str; 5] = ["SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP"];
+
+/// Prints as the top folder of this project.
+pub struct Root;
+
+impl std::fmt::Display for Root {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for_shell(env!("CARGO_MANIFEST_DIR").as_ref())
+            .display()
+            .fmt(f)
+    }
+}
+
+/// A path that can stand in a script, where a backslash would not survive.
+fn for_shell(path: &Path) -> PathBuf {
+    path.to_str().unwrap().replace(MAIN_SEPARATOR, "/").into()
+}
 
 #[derive(Clone)]
 pub struct Repo {
@@ -38,7 +56,7 @@ impl Repo {
              [gc]\nautoDetach = false\n[handoff]\nbackground = false\n";
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         Self {
-            path: home.path().canonicalize().unwrap(),
+            path: PathBuf::new(),
             home,
             env: Vec::new(),
         }
@@ -69,9 +87,13 @@ impl Repo {
         [a, b, server]
     }
 
+    pub fn real_home(&self) -> PathBuf {
+        for_shell(&dunce::canonicalize(self.home.path()).unwrap())
+    }
+
     /// Another folder under the same home.
     pub fn at(&self, name: &str) -> Self {
-        let path = self.home.path().canonicalize().unwrap().join(name);
+        let path = for_shell(&self.real_home().join(name));
         std::fs::create_dir_all(&path).unwrap();
         Self {
             path,
@@ -108,19 +130,22 @@ impl Repo {
     }
 
     pub fn command(&self, program: &str, args: &str) -> Command {
-        let path = format!(
-            "{}:{}",
-            Path::new(BINARY).parent().unwrap().display(),
-            std::env::var("PATH").unwrap()
-        );
+        let mut folders = vec![Path::new(BINARY).parent().unwrap().to_owned()];
+        folders.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap()));
         let mut command = Command::new(program);
         command
             .args(shlex::split(args).unwrap())
             .current_dir(&self.path)
             .env_clear();
+        if cfg!(windows) {
+            let kept = OF_WINDOWS.map(|name| (name, std::env::var_os(name).unwrap_or_default()));
+            command.envs(kept).env("USERPROFILE", self.real_home());
+            // Otherwise `ln -s` makes a copy.
+            command.env("MSYS", "winsymlinks:nativestrict");
+        }
         command
-            .env("PATH", path)
-            .env("HOME", self.home.path())
+            .env("PATH", std::env::join_paths(folders).unwrap())
+            .env("HOME", self.real_home())
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .envs(self.env.clone());
         command
@@ -238,7 +263,9 @@ impl Repo {
         let file = self.path.join(path);
         std::fs::create_dir_all(file.parent().unwrap()).unwrap();
         std::fs::write(&file, text).unwrap();
+        #[cfg(unix)]
         if text.starts_with("#!") {
+            use std::os::unix::fs::PermissionsExt;
             std::fs::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
         }
     }
@@ -257,7 +284,7 @@ impl Repo {
     /// Commits by hand on top of the ledger, whose files `script` has changed.
     pub fn tamper(&self, script: &str) {
         self.sh(&format!(
-            "export GIT_DIR=$(git rev-parse --absolute-git-dir); cd $(mktemp -d -p ~)
+            "export GIT_DIR=$(git rev-parse --absolute-git-dir); cd $(mktemp -d ~/tampered.XXXXXX)
              export GIT_WORK_TREE=$PWD GIT_INDEX_FILE=$PWD.index
              git read-tree {LEDGER}; git checkout-index -a; {script}
              git add -A; \
@@ -341,7 +368,8 @@ pub fn skipped(lacking: &str) {
 /// Whether a program is on the PATH. If not, the test that asks is reported as skipped.
 pub fn is_installed(program: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap();
-    let found = std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
+    let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    let found = std::env::split_paths(&path).any(|folder| folder.join(&file).is_file());
     if !found {
         skipped(program);
     }

@@ -29,7 +29,7 @@ fn over_git_daemon() {
         let [input, output] = [stream.try_clone().unwrap(), stream].map(std::os::fd::OwnedFd::from);
         let args = format!(
             "daemon --inetd --export-all --enable=receive-pack --base-path={}",
-            server.home.path().display()
+            server.real_home().display()
         );
         server
             .command("git", &args)
@@ -72,7 +72,7 @@ fn over_smart_http() {
             ("HTTP_CONTENT_ENCODING", header("Content-Encoding")),
         ]);
         let mut child = backend
-            .env("GIT_PROJECT_ROOT", server.home.path())
+            .env("GIT_PROJECT_ROOT", server.real_home())
             .spawn()
             .unwrap();
         std::io::copy(
@@ -167,6 +167,7 @@ fn a_rewound_or_deleted_remote_is_put_back() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn a_lost_reply_confirms_and_a_hang_times_out() {
     let [a, _, server] = Repo::team();
     server.write(
@@ -179,6 +180,7 @@ fn a_lost_reply_confirms_and_a_hang_times_out() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs signals")]
 fn a_complaint_that_is_read_after_git_has_gone_is_not_lost() {
     let [a, _, _] = Repo::team();
     a.git(

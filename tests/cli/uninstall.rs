@@ -50,7 +50,7 @@ fn it_leaves_the_clone_as_it_was_and_the_remote_alone() {
     other.ok(UNINSTALL);
     assert_eq!(all(), before);
     repo.sh("git fetch; git push");
-    has(&repo.text(UNINSTALL), "nothing of ours");
+    has(&repo.text(UNINSTALL), "nothing to remove");
     assert_eq!(all(), before);
     assert_eq!(server.git("for-each-ref"), refs);
 }
@@ -145,7 +145,7 @@ fn it_says_what_goes_that_is_not_quite_ours_and_leaves_what_is_outside() {
     a.ok("snapshot t");
     a.ok("done t --sync");
     a.ok("setup claude --user");
-    a.sh("ln -s ~/.claude .claude; sed -i '1a ./lint.sh' .git/hooks/pre-push");
+    a.sh("ln -s ~/.claude .claude; echo ./lint.sh >> .git/hooks/pre-push");
     let warnings = a.ok(UNINSTALL)["warnings"].to_string();
     has(&warnings, "./lint.sh");
     has(&warnings, "snapshots of completed tasks");

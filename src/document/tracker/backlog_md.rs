@@ -13,6 +13,7 @@ use crate::document::text::plain;
 use crate::model::TaskState;
 use crate::model::calendar::read_time;
 use crate::model::text::{is_among, listed, slug};
+use crate::os;
 use crate::yaml;
 
 /// Where two files have one id, the one in the earlier of these folders keeps it.
@@ -59,7 +60,7 @@ pub fn read(files: &[(&Path, &str)]) -> Contents {
                     text_of(&front["title"]),
                 );
             }
-            contents.keep_text(&format!("{}\n{yaml}\n{body}", path.display()));
+            contents.keep_text(&format!("{}\n{yaml}\n{body}", os::with_slashes(path)));
         } else if yaml.is_empty() {
             contents.skip("files with no front matter, kept as text");
             contents.keep_text(text);

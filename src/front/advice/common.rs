@@ -11,7 +11,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::Refused(Refusal::Input(InvalidInput::Malformed { .. })) => {
             "correct it and try again"
         }
-        Error::Refused(Refusal::Invalid { .. }) => "mend each fault and try again",
+        Error::Refused(Refusal::Invalid { .. }) => "fix each fault and try again",
         Error::Refused(Refusal::AliasTaken { .. } | Refusal::NameTaken { .. }) => "choose another",
         Error::Refused(Refusal::KeyTaken) => "give each write a key of its own",
 
@@ -24,7 +24,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
             "run it where .git can be written, outside any sandbox"
         }
         Error::Git(git::Error::Command { .. } | git::Error::TimedOut { .. }) => {
-            "mend that, then try again"
+            "fix that, then try again"
         }
         Error::File { source, .. } if source.kind() == std::io::ErrorKind::NotFound => {
             "check the path"
@@ -33,7 +33,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         Error::NotText(_) => "save it as UTF-8",
 
         Error::TooNew(_) => "install the latest release",
-        Error::OnlyOnRemote(_) => "do not make it again; mend that, then run `git handoff sync`",
+        Error::OnlyOnRemote(_) => "do not make it again; fix that, then run `git handoff sync`",
         Error::NotRedacted(_) => "run this command again once the remote answers",
         Error::Busy => "try again",
         Error::CannotMove(_) => "check that the disk has room",
@@ -71,7 +71,7 @@ pub fn common_hint(error: &Error) -> Option<&'static str> {
         }
         Error::NoBranchForFirstCommit(_) => "rename that branch with `git branch -m`",
         Error::VerifyFailed { .. } | Error::CannotCheckOut(_) | Error::CheckoutUnfinished(_) => {
-            "mend that, then run this command again"
+            "fix that, then run this command again"
         }
         Error::NeedsLfs(_) => {
             "run `git lfs install`, with GIT_LFS_SKIP_SMUDGE unset, then this command again"

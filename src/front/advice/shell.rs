@@ -56,7 +56,7 @@ impl Adviser for ShellAdviser {
                 run("uninstall --force --confirm uninstall")
             ),
             Error::CannotTellIfShared(_) => {
-                "mend that, or save the tasks with `git handoff export` and add --force".into()
+                "fix that, or save the tasks with `git handoff export` and add --force".into()
             }
             Error::Lost { .. } | Error::Declined(_) => {
                 format!("your change is kept; {}", see("conflicts"))
@@ -227,7 +227,7 @@ impl Adviser for ShellAdviser {
                 "`git handoff claim TASK --snapshot {}` restores that",
                 snapshot.short()
             )),
-            Warning::SnapshotsNotPushed(_) => Some(format!("mend that, then {}", run("sync"))),
+            Warning::SnapshotsNotPushed(_) => Some(format!("fix that, then {}", run("sync"))),
             Warning::NewerWork {
                 task: Some(task),
                 snapshot,
@@ -240,14 +240,14 @@ impl Adviser for ShellAdviser {
                 Some(format!("see `git show {}`", snapshot.short()))
             }
             Warning::SubmoduleNotCloned { .. } => {
-                Some("mend that, then run this command again".into())
+                Some("fix that, then run this command again".into())
             }
             Warning::RewriteUndone(_) => Some(
                 "its snapshots are unfiltered too; filter a mirror of it, or use `git handoff \
                  redact`"
                     .into(),
             ),
-            Warning::OldHistoryKept(_) => Some(format!("mend that, then {}", run("sync"))),
+            Warning::OldHistoryKept(_) => Some(format!("fix that, then {}", run("sync"))),
             Warning::SnapshotHeldBack { .. } => Some(format!(
                 "move the work onto the rewritten branch and {}, or push those commits if they \
                  may go back",
@@ -350,7 +350,7 @@ fn against_doubt(task: TaskId, doubt: DoubtKind) -> String {
             format!("add one with `git handoff update {task} --verify COMMAND`")
         }
         DoubtKind::NeverVerified => run(format!("verify {task}")),
-        DoubtKind::VerifyFailed => format!("mend that, then {}", run(format!("verify {task}"))),
+        DoubtKind::VerifyFailed => format!("fix that, then {}", run(format!("verify {task}"))),
         DoubtKind::OtherCode => format!(
             "commit all of its work, or check out the branch that it is merged into; then {}",
             run(format!("verify {task}"))

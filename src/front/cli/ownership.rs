@@ -69,7 +69,7 @@ impl Run for Release {
             task: self.task,
             wip: self.wip,
         };
-        task_outcomes::all_changed(out, ownership::release(cx, &request)?, "Released");
+        task_outcomes::released(out, ownership::release(cx, &request)?, request.wip);
         Ok(())
     }
 }

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use directories::BaseDirs;
-
 use crate::document::{self, unified_diff};
+use crate::front::input;
 use crate::front::report::Report;
 use crate::harness::settings::Content;
 
@@ -56,10 +55,8 @@ fn write(path: &Path, text: &str) -> std::io::Result<()> {
             .and_then(|()| std::fs::write(path, text));
     }
     std::fs::remove_file(path)?;
-    let is_home =
-        |folder: &Path| BaseDirs::new().is_some_and(|folders| folders.home_dir() == folder);
     for folder in path.ancestors().skip(1).take(3) {
-        if is_home(folder) || std::fs::remove_dir(folder).is_err() {
+        if input::is_home(folder) || std::fs::remove_dir(folder).is_err() {
             break;
         }
     }

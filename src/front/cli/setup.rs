@@ -129,7 +129,7 @@ impl Standalone for Setup {
         if !faults.is_empty() {
             return Err(Code::Failed.failure(
                 faults.join("\n"),
-                "mend it and run setup again, or add the entries by hand",
+                "fix it and run setup again, or add the entries by hand",
             ));
         }
         let advice = match self.target {

@@ -83,23 +83,23 @@ pub struct Init {
     /// The remote that decides who owns what [default: origin]
     #[arg(long, value_name = "REMOTE")]
     remote: Option<String>,
-    /// Keep the remote's copy of the ledger on the branch handoff-ledger, for a host that takes only branches
+    /// Keep the remote's copy of the ledger on the branch handoff-ledger, for a host that takes
+    /// only branches
     #[arg(long)]
     branch: bool,
 }
 
 impl Run for Init {
     fn run(self, cx: &Context, out: &mut Report) -> Result<()> {
-        synced(
-            out,
-            sync::init(
-                cx,
-                &InitSync {
-                    remote: self.remote,
-                    branch: self.branch,
-                },
-            )?,
-        );
+        let request = InitSync {
+            remote: self.remote,
+            branch: self.branch,
+        };
+        let outcome = sync::init(cx, &request)?;
+        if !cx.is_dry_run() {
+            out.screen.say("Sync is on in this clone.");
+        }
+        synced(out, outcome);
         Ok(())
     }
 }

@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use directories::BaseDirs;
 
 use super::run::Run;
 use super::settings_file::{self, Change, ChangedFile};
 use crate::engine::Context;
 use crate::front::failure::{Code, Result};
+use crate::front::input;
 use crate::front::report::Report;
 use crate::front::screen::Tone;
 use crate::harness::Harness;
 use crate::harness::setup;
 use crate::model::text::{count, listed};
 use crate::ops::admin::uninstall::{self, Removed};
+use crate::os;
 
 #[derive(Args)]
 pub struct Uninstall {
@@ -76,7 +77,7 @@ impl Run for Uninstall {
         if !parts.is_empty() {
             out.screen.say(format!("{verb} {parts} from this clone."));
         } else if files.is_empty() {
-            out.screen.say("This clone has nothing of ours.");
+            out.screen.say("This clone has nothing to remove.");
         }
         out.screen.line([Tone::Faint.of(
             "Settings outside the project stay; `git handoff setup HARNESS --user --remove` takes \
@@ -108,16 +109,15 @@ fn remove_harness_settings(
     };
     for worktree in cx.repo.worktrees() {
         // There, the project's settings are also those for all of the user's repositories.
-        if BaseDirs::new().is_some_and(|folders| folders.home_dir() == worktree.top) {
+        if input::is_home(&worktree.top) {
             continue;
         }
         let harnesses = Harness::value_variants().iter();
         for (path, content) in harnesses.flat_map(|one| setup::files_in(*one, &worktree.top)) {
             // Any other is the user's alone, and need not even be one that we can parse.
             let text = std::fs::read(&path).unwrap_or_default();
-            let is_inside = path
-                .canonicalize()
-                .is_ok_and(|real| real.starts_with(&worktree.top));
+            let is_inside =
+                os::real_path_if_exists(&path).is_some_and(|real| real.starts_with(&worktree.top));
             if !is_inside
                 || changed.iter().any(|(known, _)| *known == path)
                 || !String::from_utf8_lossy(&text).contains("handoff")

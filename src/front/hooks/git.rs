@@ -256,8 +256,9 @@ fn describe(objection: &Objection) -> String {
             };
             let sign = if *wants_signature { " --sign" } else { "" };
             format!(
-                "{base} would take in work of {task} that {why}; the user has to run `git handoff \
-                 approve {task}{sign}` once it has reached its gate"
+                "{base} would take in work of {task} that {why}; with that work on the task's \
+                 branch and the task at its gate or past it, the user has to run `git handoff \
+                 approve {task}{sign}`"
             )
         }
         Objection::GateLifted(task) => {

@@ -19,6 +19,7 @@ use crate::front::report::Report;
 use crate::ops::admin::git_hooks::{self, Advice, InstallHooks, Installed};
 use crate::ops::exchange::background;
 use crate::ops::handoffs::rescue::automatic;
+use crate::os;
 
 #[derive(Args)]
 pub struct Hook {
@@ -93,14 +94,14 @@ impl Standalone for Hook {
                 Ok(())
             }
             Action::Background => {
-                leave_terminal();
+                os::leave_terminal();
                 let cx = invocation.open(Options::default())?;
                 Ok(background::run(&cx, |warning| {
                     out.adviser.word_warning(warning)
                 })?)
             }
             Action::Rescue { transcript } => {
-                leave_terminal();
+                os::leave_terminal();
                 let mut cx = invocation.open(Options {
                     sync: SyncChoice::WithoutWaiting,
                     ..Options::default()
@@ -119,13 +120,6 @@ impl Standalone for Hook {
             Action::Harness(call) => call.start(invocation, out),
         }
     }
-}
-
-/// Without a terminal, ssh cannot ask for a passphrase, and neither Ctrl-C nor the end of a harness
-/// reaches this process.
-fn leave_terminal() {
-    #[cfg(unix)]
-    let _ = rustix::process::setsid();
 }
 
 impl Standalone for Install {

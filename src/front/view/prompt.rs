@@ -127,7 +127,7 @@ fn sent_back(screen: &mut Screen, briefing: &Briefing<'_>, setback: &Setback) {
         Setback::VerifyFailed { .. } => {
             format!("It ran on what was committed here, merged with the newest {into}.")
         }
-        _ => "Mend that.".to_owned(),
+        _ => "Fix that.".to_owned(),
     });
     if !briefing.uncommitted.is_empty() {
         let files = few_of(&briefing.uncommitted);

@@ -172,7 +172,7 @@ fn remedy(task: TaskId, reason: &Reason) -> Option<String> {
             "run this again with --push, which only completes it".to_owned()
         }
         Reason::NotCompleted(_) => {
-            "mend that and run this again, which only completes it".to_owned()
+            "fix that and run this again, which only completes it".to_owned()
         }
         Reason::Unverified { into, .. } => {
             format!("see `git log {into}`, and take it off if need be")

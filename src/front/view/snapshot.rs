@@ -73,14 +73,18 @@ pub fn earlier(screen: &mut Screen, task: &Task, now: Timestamp) {
     screen.table("  ", listed.into_iter().rev().map(row));
 }
 
+pub fn contents(snapshot: &Snapshot) -> String {
+    let files = count(snapshot.file_count(), "uncommitted file");
+    match snapshot.base {
+        Some(base) => format!("{files} and the commits up to {}", base.short()),
+        None => files,
+    }
+}
+
 /// Tells the sender what travels with a handoff or an answer.
 pub fn goes_along(screen: &mut Screen, snapshot: Option<&Snapshot>) {
     if let Some(snapshot) = snapshot {
-        let files = count(snapshot.file_count(), "uncommitted file");
-        screen.say(match snapshot.base {
-            Some(base) => format!("With it go {files} and the commits up to {}.", base.short()),
-            None => format!("A snapshot of {files} goes with it."),
-        });
+        screen.say(format!("It includes {}.", contents(snapshot)));
         message_left_out(screen, snapshot);
     }
 }

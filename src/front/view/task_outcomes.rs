@@ -93,6 +93,16 @@ pub fn all_changed(out: &mut Report, written: Written<Vec<TaskDetails>>, verb: &
     }
 }
 
+pub fn released(out: &mut Report, written: Written<Vec<TaskDetails>>, with_work: bool) {
+    let first = written.value.first();
+    let saved = first.and_then(|details| details.task.snapshots.last());
+    let saved = saved.map(snapshot::contents);
+    all_changed(out, written, "Released");
+    if with_work && let Some(contents) = saved {
+        out.screen.say(format!("The saved work has {contents}."));
+    }
+}
+
 pub fn added(out: &mut Report, written: Written<Added>) {
     let Added { task, undecided } = out.written(written);
     headline(

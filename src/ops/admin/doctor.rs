@@ -97,7 +97,10 @@ impl Doctor<'_> {
                 fixable: true,
                 fixed: mended.is_some(),
             }),
-            Err(error) => self.report(check, format!("{problem}; it could not be mended: {error}")),
+            Err(error) => self.report(
+                check,
+                format!("{problem}; it could not be repaired: {error}"),
+            ),
         }
     }
 

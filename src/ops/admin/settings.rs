@@ -112,5 +112,5 @@ fn unknown(key: &str) -> Option<String> {
 }
 
 fn likeness(one: &str, other: &str) -> f32 {
-    similar::TextDiff::from_chars(one.to_lowercase(), other.to_lowercase()).ratio()
+    similar::TextDiff::from_chars(&one.to_lowercase(), &other.to_lowercase()).ratio()
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::Context;
 use crate::error::Result;
 use crate::model::{Digest, Name, Session};
+use crate::os;
 
 /// A session that has not been heard of for this long has ended without saying so.
 const LIFE: Duration = Duration::from_hours(7 * 24);
@@ -117,28 +118,11 @@ fn all_noted(cx: &Context) -> Vec<Noted> {
 }
 
 impl Process {
-    #[cfg(unix)]
     pub fn parent() -> Option<Self> {
-        Some(Self(std::os::unix::process::parent_id()))
+        os::parent_id().map(Self)
     }
 
-    #[cfg(not(unix))]
-    pub fn parent() -> Option<Self> {
-        None
-    }
-
-    #[cfg(unix)]
     fn is_alive(self) -> bool {
-        let id = self
-            .0
-            .try_into()
-            .ok()
-            .and_then(rustix::process::Pid::from_raw);
-        id.is_some_and(|id| rustix::process::test_kill_process(id).is_ok())
-    }
-
-    #[cfg(not(unix))]
-    fn is_alive(self) -> bool {
-        true
+        os::is_alive(self.0)
     }
 }

@@ -3,13 +3,14 @@
 //! A command runs only if it was written in this clone or trusted here. Trust is kept by the
 //! command's SHA-256, outside the ledger, so no other clone can grant it.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::engine::{Context, Reach, RecordName, Transaction, Written};
 use crate::error::{Error, Result};
 use crate::evidence::checkout::TestedCheckout;
 use crate::model::{Action, Digest, Task, TaskId, Text, Verification};
 use crate::ops::tasks::details::TaskDetails;
+use crate::os;
 use crate::warning::Warning;
 
 fn trust_file(command: &Text) -> String {
@@ -31,12 +32,6 @@ pub fn trust(cx: &Context, commands: &[Text]) -> Result<()> {
         );
     }
     Ok(())
-}
-
-pub fn shell(script: &str) -> Command {
-    let mut shell = Command::new(gix::path::env::shell());
-    shell.args(["-c", script]);
-    shell
 }
 
 pub struct VerifyTask {
@@ -131,7 +126,7 @@ fn untrusted_commands(cx: &Context, task: &Task, request: &VerifyTask) -> Result
 fn run_commands(cx: &Context, commands: &[Text]) -> Result<(Text, bool)> {
     let top = cx.repo.work_dir()?;
     run_each(commands, |command| {
-        let exit = shell(command)
+        let exit = os::shell(command)
             .current_dir(top)
             .stdin(Stdio::null())
             .stdout(std::io::stderr())

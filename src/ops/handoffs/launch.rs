@@ -7,7 +7,7 @@ use crate::engine::Context;
 use crate::error::{Error, Result};
 use crate::harness::identifying_variables;
 use crate::model::{Handoff, Place};
-use crate::ops::evidence::verify;
+use crate::os;
 use crate::store::local::MESSAGES;
 
 /// Launches an agent in the worktree where a handoff waits, by the command in `handoff.start`, and
@@ -26,8 +26,7 @@ pub fn start(cx: &Context, command: &str, handoff: &Handoff, place: &Place) -> R
     let name = format!("{MESSAGES}/{}.md", handoff.id);
     let mut agent = agent(cx, command, &name, &text, place.worktree.as_ref())?;
     agent.env("HANDOFF_ID", handoff.id.to_string());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut agent, 0);
+    os::set_apart(&mut agent);
     let null = Stdio::null;
     agent
         .stdin(null())
@@ -43,7 +42,7 @@ pub fn agent(cx: &Context, command: &str, name: &str, text: &str, top: &Path) ->
     let file = cx.repo.local_path(name);
     let written = cx.repo.write_local(name, text.as_bytes());
     written.map_err(Error::at(&file))?;
-    let mut agent = verify::shell(&format!("{command} \"$@\""));
+    let mut agent = os::shell(&format!("{command} \"$@\""));
     agent.arg("git-handoff").arg(file);
     start_afresh(&mut agent, top);
     Ok(agent)

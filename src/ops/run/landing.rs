@@ -97,7 +97,7 @@ fn merge(
 ) -> Result<Result<CommitId, Setback>> {
     let parents = [tip.commit, work];
     let merged = repo.merge(parents)?;
-    if !merged.conflicts.is_empty() {
+    if !merged.is_clean {
         return Ok(Err(Setback::Conflict {
             into: job.run.request.into.clone(),
             files: merged.conflicts.iter().map(ToString::to_string).collect(),

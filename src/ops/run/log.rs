@@ -30,7 +30,7 @@ impl Section {
         let name = name_of(task);
         let path = cx.repo.local_path(&name);
         let mut begin = || {
-            let mut file = cx.repo.open_local(&name)?;
+            let mut file = cx.repo.open_log(&name)?;
             writeln!(file, "==> {} {}", cx.now(), printable(heading))?;
             let start = file.metadata()?.len();
             command.stdout(file.try_clone()?).stderr(file);

@@ -141,7 +141,7 @@ impl From<git::Error> for Reason {
 pub enum Setback {
     #[error("nothing has been changed")]
     NoChange,
-    #[error("it conflicts with {into} in {}", few_of(.files))]
+    #[error("it conflicts with {into} in {}", places(.files))]
     Conflict { into: Branch, files: Vec<String> },
     #[error("a verify command failed: {}", clip(.command, 200))]
     VerifyFailed { command: String, output: String },
@@ -214,4 +214,12 @@ pub trait Watcher {
 
     /// A task that was never begun has no slot.
     fn ended(&mut self, slot: Option<usize>, end: &TaskEnd);
+}
+
+fn places(files: &[String]) -> String {
+    if files.is_empty() {
+        "a folder that was moved".to_owned()
+    } else {
+        few_of(files)
+    }
 }

@@ -1,11 +1,8 @@
 //! Runners and verify commands, each in a process group that cannot outlive the run.
-//!
-//! The group's leader is a watchdog, a shell that waits on a pipe from us and then ends the group.
-//! The system closes that pipe however we end, so not even `kill -9` leaves an agent at work.
 
 use std::fs::File;
 use std::io::Write;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,9 +10,8 @@ use super::outcome::Reason;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::model::Span;
-use crate::ops::evidence::verify;
+use crate::os::Group;
 
-const WATCHDOG: &str = "trap '' TERM HUP; read _; kill -s TERM 0; sleep 2; kill -s KILL 0";
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 const RUN_LOCK: &str = "run/run.lock";
 const WATCHDOGS_LOCK: &str = "run/watchdogs.lock";
@@ -25,7 +21,7 @@ pub struct Processes {
     /// It is empty, but while a run is going on and after one was killed.
     run: File,
     pub follow_a_kill: bool,
-    /// Every watchdog has this open too, so it stays locked until the last has gone.
+    /// Each group keeps this open too, so it stays locked until the last has ended.
     watchdogs: File,
 }
 
@@ -38,7 +34,7 @@ impl Processes {
     /// Waits for the runners of a killed run to end.
     pub fn take_over(repo: &Repo) -> Result<Self> {
         let open = |name| {
-            repo.open_local(name)
+            repo.open_lock(name)
                 .map_err(Error::at(repo.local_path(name)))
         };
         let run = open(RUN_LOCK)?;
@@ -71,7 +67,8 @@ impl Processes {
         mut watch: impl FnMut() -> Result<(), Reason>,
     ) -> Result<Exit, Reason> {
         let at_shell = || Error::at(gix::path::env::shell());
-        let mut group = self.spawn(&mut command).map_err(at_shell())?;
+        command.stdin(Stdio::null());
+        let mut group = Group::spawn(&mut command, &self.watchdogs).map_err(at_shell())?;
         let began = Instant::now();
         let mut pause = Duration::from_millis(1);
         loop {
@@ -85,50 +82,5 @@ impl Processes {
             thread::sleep(pause);
             pause = pause.mul_f32(1.25).min(LONGEST_PAUSE);
         }
-    }
-
-    fn spawn(&self, command: &mut Command) -> std::io::Result<Group> {
-        let mut watchdog = None;
-        if cfg!(unix) {
-            let mut shell = verify::shell(WATCHDOG);
-            join_group(&mut shell, 0);
-            shell.stdin(Stdio::piped()).stderr(Stdio::null());
-            let leader = shell.stdout(self.watchdogs.try_clone()?).spawn()?;
-            join_group(command, leader.id());
-            watchdog = Some(leader);
-        }
-        let command = command.stdin(Stdio::null()).spawn()?;
-        Ok(Group { command, watchdog })
-    }
-}
-
-#[cfg(unix)]
-fn join_group(command: &mut Command, leader: u32) {
-    std::os::unix::process::CommandExt::process_group(command, leader.cast_signed());
-}
-
-#[cfg(not(unix))]
-fn join_group(_: &mut Command, _: u32) {}
-
-/// Dropping it ends the command, and all that this has started.
-struct Group {
-    command: Child,
-    watchdog: Option<Child>,
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        let has_ended = matches!(self.command.try_wait(), Ok(Some(_)));
-        if let Some(mut watchdog) = self.watchdog.take() {
-            drop(watchdog.stdin.take());
-            if has_ended {
-                thread::spawn(move || watchdog.wait());
-            } else {
-                // Its work is saved next, so nothing may still be writing.
-                let _ = watchdog.wait();
-            }
-        }
-        let _ = self.command.kill();
-        let _ = self.command.wait();
     }
 }

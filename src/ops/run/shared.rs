@@ -16,6 +16,7 @@ use crate::error::Error;
 use crate::git::Worktree;
 use crate::model::{Digest, Name, Span, Sum, Task, TaskId, Timestamp};
 use crate::ops::workspace::snapshot;
+use crate::os;
 use crate::warning::Warning;
 
 /// What a job tells the scheduler.
@@ -72,7 +73,7 @@ impl Run<'_> {
     pub fn worktree_of_flow(&self, cx: &Context, task: &Task) -> Option<Worktree> {
         let place = task.running_flow()?.worktree.as_ref()?;
         let made = snapshot::worktree_of(&cx.repo, place)?;
-        let is_the_users = self.opener.cwd.canonicalize().ok()?.starts_with(&made.top);
+        let is_the_users = os::real_path_if_exists(&self.opener.cwd)?.starts_with(&made.top);
         let is_on_branch =
             made.unfinished_command().is_some() || made.status().ok()?.branch == task.branch;
         (made.is_linked() && is_on_branch && !is_the_users).then_some(made)

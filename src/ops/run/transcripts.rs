@@ -9,6 +9,7 @@ use crate::git::Worktree;
 use crate::harness::transcript::{self, Failure, Session, TokenCounts};
 use crate::model::{Name, Span, Tokens};
 use crate::ops::workflow::effort::{self, Figures, Label, RecordFigures, RecordTranscript};
+use crate::os;
 use crate::warning::Warning;
 
 /// File times are coarser than the clock.
@@ -28,7 +29,7 @@ impl Transcripts {
         let since = since.checked_sub(FILE_TIME_GRAIN).unwrap_or(since);
         let mut found = transcript::written_since(&job.run.request.homes, &tops, since);
         found.retain(|found| {
-            let folder = found.folder.as_ref().and_then(|it| it.canonicalize().ok());
+            let folder = found.folder.as_deref().and_then(os::real_path_if_exists);
             folder.is_some_and(|folder| folder.starts_with(&worktree.top))
         });
         let main = found.iter().find(|found| !found.is_subagents);

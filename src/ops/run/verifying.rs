@@ -10,6 +10,7 @@ use crate::git::Worktree;
 use crate::model::{CommitId, Verification};
 use crate::ops::evidence::verify;
 use crate::ops::handoffs::launch;
+use crate::os;
 
 pub enum Checked {
     /// With no verification, if the task has no verify command.
@@ -35,7 +36,7 @@ pub fn check(job: &Job<'_>, commit: CommitId) -> Result<(Checked, Worktree), Rea
 fn run_commands(job: &Job<'_>, scratch: &Worktree, commit: CommitId) -> Result<Checked, Reason> {
     let mut output = String::new();
     let (text, passed) = verify::run_each(&job.chosen.task.verify, |text| {
-        let mut command = verify::shell(text);
+        let mut command = os::shell(text);
         launch::start_afresh(&mut command, &scratch.top);
         let failure = job.execute(&format!("verify at {}: {text}", commit.short()), command)?;
         Ok::<_, Reason>(failure.map(|(how, tail)| {

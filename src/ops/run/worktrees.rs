@@ -6,10 +6,11 @@ use std::sync::{Mutex, MutexGuard};
 use super::brake::lock;
 use crate::engine::{Context, place_of};
 use crate::error::{Error, Result};
-use crate::git::{self, Repo, Worktree};
+use crate::git::{Repo, Worktree};
 use crate::model::{CommitId, Snapshot, Task, TaskId};
 use crate::ops::workspace::capture::capture;
 use crate::ops::workspace::source::spare_branch;
+use crate::os;
 use crate::store::outbox;
 
 const SCRATCH: &str = "merge";
@@ -37,7 +38,7 @@ impl Worktrees {
             // A relative one is beside the project.
             let folder = stem.with_file_name(folder);
             std::fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-            let folder = gix::path::realpath(folder).map_err(git::Error::from)?;
+            let folder = os::real_path(&folder).map_err(Error::at(&folder))?;
             stem = folder.join(stem.file_name().unwrap_or_default());
         }
         Ok(Self {
@@ -58,9 +59,17 @@ impl Worktrees {
     }
 
     pub fn is_one_of_them(&self, top: &Path) -> bool {
-        top.to_string_lossy()
-            .starts_with(&*self.stem.to_string_lossy())
-            && top.parent() == self.stem.parent()
+        let topic = self.topic_of(top);
+        topic.is_some_and(|topic| topic == SCRATCH || TaskId::from_text(topic).is_some())
+    }
+
+    /// The reverse of [`Self::place`].
+    fn topic_of<'a>(&self, top: &'a Path) -> Option<&'a str> {
+        if top.parent() != self.stem.parent() {
+            return None;
+        }
+        let stem = self.stem.file_name()?.to_str()?;
+        top.file_name()?.to_str()?.strip_prefix(stem)
     }
 
     /// The one that an earlier attempt has left.
@@ -72,11 +81,7 @@ impl Worktrees {
 
     /// The tasks that have one, even half made or half removed.
     pub fn tasks(&self, repo: &Repo) -> Vec<TaskId> {
-        let stem = self.stem.to_string_lossy();
-        let task_of = |worktree: Worktree| {
-            let top = worktree.top.to_string_lossy();
-            TaskId::from_text(top.strip_prefix(&*stem)?)
-        };
+        let task_of = |worktree: Worktree| TaskId::from_text(self.topic_of(&worktree.top)?);
         repo.worktrees().into_iter().filter_map(task_of).collect()
     }
 

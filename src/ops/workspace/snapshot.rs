@@ -15,6 +15,7 @@ use crate::model::{
     Action, CommitId, Place, RecordId, Refusal, Slug, Snapshot, Task, TaskId, TaskState, Unknown,
 };
 use crate::ops::tasks::details::{TaskDetails, changed};
+use crate::os;
 use crate::sync::{as_it_is_now, snapshot_ref};
 use crate::warning::Warning;
 
@@ -210,7 +211,7 @@ fn check_not_elsewhere(tx: &Transaction<'_>, task: &Task, work: &Work) -> Result
 
 /// The worktree of this repository that holds `path`.
 pub fn find_worktree(cx: &Context, path: &Path) -> Result<Worktree> {
-    let real = cx.cwd.join(path).canonicalize().unwrap_or_default();
+    let real = os::real_path_if_exists(&cx.cwd.join(path)).unwrap_or_default();
     let mut folders = real.ancestors();
     folders
         .find_map(|folder| cx.repo.worktree_at(folder))

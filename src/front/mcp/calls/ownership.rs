@@ -64,7 +64,7 @@ impl Call for Release {
             task: self.task.map(RecordName::from),
             wip: self.wip,
         };
-        task_outcomes::all_changed(out, ownership::release(cx, &request)?, "Released");
+        task_outcomes::released(out, ownership::release(cx, &request)?, request.wip);
         Ok(())
     }
 }

@@ -85,7 +85,11 @@ fn install_one(cx: &Context, manager: Option<&Manager>, hook: Hook) -> Result<In
     let script = hook.script();
     let changed = scripts::text_of(&path) != script || !is_executable(&path);
     if changed {
+        let moves_theirs = is_theirs(&path);
         cx.perform(|| put_script(repo, &path, &script))?;
+        if moves_theirs && !repo.has_symlinks() {
+            cx.warn(Warning::HookRunsRenamed(path.with_extension(KEPT)));
+        }
     }
     Ok(Installed {
         hook,
@@ -98,9 +102,13 @@ pub(super) fn was_asked_for(repo: &Repo, hook: Hook) -> bool {
     repo.local_path(WANTED).join(hook.as_str()).exists()
 }
 
+fn is_theirs(hook: &Path) -> bool {
+    hook.symlink_metadata().is_ok() && !is_ours(hook)
+}
+
 fn put_script(repo: &Repo, path: &Path, script: &str) -> Result<()> {
     let kept = path.with_extension(KEPT);
-    let is_theirs = path.symlink_metadata().is_ok() && !is_ours(path);
+    let is_theirs = is_theirs(path);
     // Git LFS, for one, writes its own hook again when it is told to.
     let is_kept_already = fs::read(path).ok() == fs::read(&kept).ok();
     if is_theirs && kept.symlink_metadata().is_ok() && !is_kept_already {
@@ -175,7 +183,7 @@ pub fn uninstall(cx: &Context) -> Result<Vec<Hook>> {
 /// Many hooks choose what to do by their own name, or run the files beside them, and so cannot just
 /// be renamed.
 fn mirror(repo: &Repo) -> Result<()> {
-    if cfg!(not(unix)) {
+    if !repo.has_symlinks() {
         return Ok(());
     }
     let mirror = folder(repo).with_extension(KEPT);

@@ -104,7 +104,7 @@ impl Manager {
         match self {
             Self::Folder(folder) | Self::Husky(folder) => {
                 format!(
-                    "add `git lfs pre-push \"$@\"` to {folder}/pre-push, below any line of ours"
+                    "add `git lfs pre-push \"$@\"` to {folder}/pre-push, below git-handoff's line"
                 )
             }
             Self::Lefthook(file) => {

@@ -79,9 +79,7 @@ fn in_work_tree(cx: &Context, path: &Path) -> String {
     let within = top
         .and_then(|top| path.strip_prefix(top).ok())
         .unwrap_or(path);
-    within
-        .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
+    cx.repo.path_in_git(within)
 }
 
 /// The places of the files, and of the plans in the folders beside theirs.

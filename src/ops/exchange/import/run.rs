@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::model::{Alias, Digest, Name, TaskId, Title, limits};
 use crate::ops::tasks::graph;
 use crate::ops::workspace::completion;
+use crate::os;
 use crate::warning::Warning;
 
 /// How many problems become warnings, and how many tasks of each kind are given with their titles.
@@ -43,7 +44,7 @@ pub fn import(cx: &Context, request: &Import) -> Result<Written<ImportOutcome>> 
     let saved = match &request.input {
         Input::Text(text) => import_text(cx, request, text, None)?,
         Input::Path(typed) => {
-            let path = gix::path::realpath(cx.cwd.join(typed)).unwrap_or(typed.clone());
+            let path = os::real_path(&cx.cwd.join(typed)).unwrap_or(typed.clone());
             if path.is_dir() {
                 let found = document::folder::read(&path, &request.hints)?;
                 let digests: String = found.digests.iter().map(Digest::to_string).collect();
@@ -169,7 +170,7 @@ pub fn has_edits(cx: &Context, path: &Path, text: &str) -> Result<bool> {
             ..Options::default()
         },
     )?;
-    let path = gix::path::realpath(cx.cwd.join(path)).ok();
+    let path = os::real_path(&cx.cwd.join(path)).ok();
     let files = [File::new(
         cx,
         SourceFile {

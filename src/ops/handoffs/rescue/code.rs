@@ -12,6 +12,7 @@ use crate::harness::transcript::folder_of_subagents;
 use crate::model::{Branch, CommitId, GitState, Handoff, Task};
 use crate::ops::handoffs::compose::git_state;
 use crate::ops::workspace::capture::{Work, capture_changes, capture_commit};
+use crate::os;
 use crate::store::Ledger;
 use crate::warning::Warning;
 
@@ -120,7 +121,7 @@ fn branch_left_behind(cx: &Context, task: &Task, git: &GitState) -> Option<Branc
 
 /// A transcript from another machine may have been copied into the worktree.
 fn leave_transcript(status: &mut Status, worktree: &Worktree, transcript: Option<&Path>) {
-    let Some(file) = transcript.and_then(|path| path.canonicalize().ok()) else {
+    let Some(file) = transcript.and_then(os::real_path_if_exists) else {
         return;
     };
     let of_subagents = folder_of_subagents(&file);

@@ -10,6 +10,7 @@ use crate::document;
 use crate::harness::{Homes, transcript};
 use crate::model::masking::Masker;
 use crate::model::text::printable;
+use crate::os;
 
 /// What stands for a block of code or of a tool's output.
 pub const BLOCK_LEFT_OUT: &str = "[block left out]";
@@ -102,7 +103,7 @@ impl Tidier {
             None => Path::new(&file),
         };
         let normal = gix::path::normalize(inside.into(), Path::new(""))?;
-        Some(self.line(normal.to_string_lossy().trim_start_matches("./")))
+        Some(self.line(os::with_slashes(&normal).trim_start_matches("./")))
     }
 
     /// Masks what has come to be known as a credential since a text was tidied.
@@ -122,7 +123,7 @@ impl Tidier {
 /// The top of the project as a session that began in `folder` spells it. That differs from ours
 /// behind a symbolic link, and on another machine.
 fn top_by_its_name(folder: &Path, tops: &[PathBuf]) -> Option<PathBuf> {
-    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let real = os::real_path_if_exists(folder).unwrap_or_else(|| folder.to_owned());
     let inside = tops.iter().filter_map(|top| real.strip_prefix(top).ok());
     match inside.map(|inside| inside.components().count()).min() {
         Some(depth) => folder.ancestors().nth(depth).map(Path::to_owned),

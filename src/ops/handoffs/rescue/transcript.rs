@@ -13,6 +13,7 @@ use crate::git::Worktree;
 use crate::harness::Homes;
 use crate::harness::transcript::{self, Found, Session};
 use crate::model::{Actor, SessionKey, Span, Task, Timestamp};
+use crate::os;
 use crate::store::Ledger;
 
 /// Someone may record a task this long after its agent stopped.
@@ -203,7 +204,7 @@ impl Search<'_> {
     fn is_a_neighbours(&self, session: &Session, top: &Path) -> bool {
         let is_theirs = |file: &String| {
             let path = Path::new(file);
-            let path = path.strip_prefix(top).unwrap_or(path).to_string_lossy();
+            let path = os::with_slashes(path.strip_prefix(top).unwrap_or(path));
             let mut neighbours = self.neighbours.iter();
             neighbours.any(|other| other.covers(&path, self.cx.repo.case()))
         };

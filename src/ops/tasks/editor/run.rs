@@ -13,6 +13,7 @@ use crate::model::{Action, Edit, Task};
 use crate::ops::evidence::verify;
 use crate::ops::tasks::details::TaskDetails;
 use crate::ops::tasks::graph;
+use crate::os;
 use crate::store::Ledger;
 use crate::warning::Warning;
 
@@ -102,7 +103,7 @@ fn run_editor(cx: &Context, file: &Path) -> Result<()> {
         .git(["var", "GIT_EDITOR"])
         .text()
         .map_err(|_| Error::NoEditor)?;
-    let mut command = verify::shell(&format!("{editor} \"$@\""));
+    let mut command = os::shell(&format!("{editor} \"$@\""));
     let status = command
         .arg(&editor)
         .arg(file)
