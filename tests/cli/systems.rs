@@ -24,7 +24,7 @@ fn work_goes_to_a_clone_with_the_settings_of_windows_and_comes_back() {
     bo.ok("accept retry --checkout");
     assert_eq!(bo.read("src/retry.rs"), "// queue\r\n// more\r\n");
     bo.write("worker.rs", "// worker\r\n");
-    bo.ok("verify retry");
+    bo.ok("verify retry --trust");
     bo.ok("snapshot retry");
     ann.ok("sync");
     bo.ok("reject retry --wip --reason Unfinished");

@@ -165,6 +165,7 @@ impl Standalone for Install {
         }
         out.set("hooks", hooks);
         out.set("helpers", helpers);
+        out.take_warnings(&cx);
         Ok(())
     }
 }

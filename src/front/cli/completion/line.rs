@@ -48,6 +48,11 @@ impl TypedLine {
         })
     }
 
+    /// The word before the one under the cursor.
+    pub fn previous_word(&self) -> &str {
+        &self.words[self.words.len() - 2]
+    }
+
     /// What bash has to insert for the last word to become `word`. It inserts that as it is, so
     /// this is where a name such as `$(reboot)` is made harmless.
     ///

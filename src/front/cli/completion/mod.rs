@@ -44,7 +44,9 @@ pub fn complete(invocation: &Invocation, shell: Shell, line: &str, out: &mut Rep
 }
 
 fn completions_of(invocation: &Invocation, line: &TypedLine) -> Vec<Completion> {
-    let mut command = values::with_names((invocation.command_line)(), invocation, &line.folder);
+    let mut command = (invocation.command_line)();
+    command.build();
+    let mut command = values::with_names(command, invocation, line);
     let words = Vec::from_iter(line.words.iter().map(Into::into));
     let last = words.len() - 1;
     let candidates = clap_complete::engine::complete(&mut command, words, last, Some(&line.folder));

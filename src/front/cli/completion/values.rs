@@ -2,44 +2,40 @@
 //! such as `TASK` or `LABEL`, decides that.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::{Arg, Command};
-use clap_complete::engine::{ArgValueCompleter, CompletionCandidate, ValueCompleter};
+use clap_complete::engine::{ArgValueCompleter, CompletionCandidate};
 
+use super::line::TypedLine;
 use crate::engine::Options;
 use crate::front::invocation::Invocation;
 use crate::ops::admin::suggestions::{NameKind, suggest};
 
-/// `command`, with a completer for each argument that takes a name from the ledger in `folder`.
-pub fn with_names(mut command: Command, invocation: &Invocation, folder: &Path) -> Command {
-    command.build();
-    add_completers(command, invocation, folder)
-}
-
-fn add_completers(command: Command, invocation: &Invocation, folder: &Path) -> Command {
+/// `command`, which has been built, with a completer for each argument that takes a name.
+pub fn with_names(command: Command, invocation: &Invocation, line: &TypedLine) -> Command {
     let name = command.get_name().to_owned();
+    let is_first = line.previous_word() == name || line.previous_word().starts_with('-');
+    let with_completer = |argument: Arg| {
+        let Some(kinds) = kinds_of(&name, &argument, is_first) else {
+            return argument;
+        };
+        let (invocation, folder) = (invocation.clone(), line.folder.clone());
+        let complete = move |typed: &OsStr| names(&invocation, &folder, kinds, typed);
+        argument.add(ArgValueCompleter::new(complete))
+    };
     command
-        .mut_args(|argument| match kinds_of(&name, &argument) {
-            Some((first, later)) => argument.add(ArgValueCompleter::new(Names {
-                invocation: invocation.clone(),
-                folder: folder.to_owned(),
-                first,
-                later,
-            })),
-            None => argument,
-        })
-        .mut_subcommands(|subcommand| add_completers(subcommand, invocation, folder))
+        .mut_args(with_completer)
+        .mut_subcommands(|subcommand| with_names(subcommand, invocation, line))
 }
 
-type Kinds = &'static [NameKind];
-
-/// What an argument takes as its first value, and as any later one.
-fn kinds_of(command: &str, argument: &Arg) -> Option<(Kinds, Kinds)> {
+/// `is_first` says that no other value stands just before the cursor.
+fn kinds_of(command: &str, argument: &Arg, is_first: bool) -> Option<&'static [NameKind]> {
     use NameKind::{Agent, ClosedTask, Conflict, Handoff, Label, Message, Task};
-    let kinds: Kinds = match (command, argument.get_value_names()?.first()?.as_str()) {
-        ("assign", "TASK") => return Some((&[Task], &[Agent, Task])),
-        ("tell", "WORDS") => return Some((&[Agent], &[])),
+    let value_name = argument.get_value_names()?.first()?.as_str();
+    Some(match (command, value_name) {
+        ("assign", "TASK") if !is_first => &[Agent, Task],
+        ("tell", "WORDS") if is_first => &[Agent],
         ("reopen", "TASK") => &[ClosedTask],
         ("ack", "ID") => &[Message, Handoff],
         (_, "ID") => &[Task, Handoff, Message, Conflict],
@@ -50,39 +46,24 @@ fn kinds_of(command: &str, argument: &Arg) -> Option<(Kinds, Kinds)> {
         (_, "MESSAGE") => &[Message],
         (_, "CONFLICT") => &[Conflict],
         _ => return None,
+    })
+}
+
+/// The middle of a line is no place for an error, so whatever fails offers nothing.
+fn names(
+    invocation: &Invocation,
+    folder: &Path,
+    kinds: &[NameKind],
+    typed: &OsStr,
+) -> Vec<CompletionCandidate> {
+    let Ok(cx) = invocation.open_in(folder, Options::default()) else {
+        return Vec::new();
     };
-    Some((kinds, kinds))
-}
-
-struct Names {
-    invocation: Invocation,
-    folder: PathBuf,
-    first: Kinds,
-    later: Kinds,
-}
-
-impl ValueCompleter for Names {
-    fn complete(&self, typed: &OsStr) -> Vec<CompletionCandidate> {
-        self.complete_at(0, typed)
-    }
-
-    /// The middle of a line is no place for an error, so whatever fails offers nothing.
-    fn complete_at(&self, position: usize, typed: &OsStr) -> Vec<CompletionCandidate> {
-        let Ok(cx) = self.invocation.open_in(&self.folder, Options::default()) else {
-            return Vec::new();
-        };
-        let kinds = if position == 0 {
-            self.first
-        } else {
-            self.later
-        };
-        let mut candidates = Vec::new();
-        for kind in kinds {
-            for found in suggest(&cx, *kind, &typed.to_string_lossy()).unwrap_or_default() {
-                candidates
-                    .push(CompletionCandidate::new(found.name).help(Some(found.about.into())));
-            }
+    let mut candidates = Vec::new();
+    for kind in kinds {
+        for found in suggest(&cx, *kind, &typed.to_string_lossy()).unwrap_or_default() {
+            candidates.push(CompletionCandidate::new(found.name).help(Some(found.about.into())));
         }
-        candidates
     }
+    candidates
 }
