@@ -1,9 +1,12 @@
 #!/bin/sh
 # Builds git-handoff and runs its main job in scratch repositories: two clones, one handoff, the rendered page.
+# With --installed it builds nothing, and uses the git-handoff that is on the PATH.
 set -eu
-cd "$(dirname "$0")/.."
-cargo build --release --locked
-PATH="$(cd "${CARGO_TARGET_DIR:-target}/release" && pwd):$PATH"
+if [ "${1:-}" != --installed ]; then
+	cd "$(dirname "$0")/.."
+	cargo build --release --locked
+	PATH="$(cd "${CARGO_TARGET_DIR:-target}/release" && pwd):$PATH"
+fi
 scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT && cd "$scratch"
 export GIT_CONFIG_GLOBAL="$scratch/config" GIT_CONFIG_NOSYSTEM=1
 git config --global user.name Demo && git config --global user.email demo@example.invalid
@@ -28,6 +31,6 @@ agent Enki there accept retry --checkout
 echo '// The worker.' >>there/retry.rs
 agent Enki there commit retry -m 'Resend failed deliveries' -- retry.rs
 agent Enki there step check retry 2
-agent Enki there done retry --sync
+agent Enki there 'done' retry --sync
 
 agent Freya here render --sync
