@@ -22,6 +22,14 @@ const UNINHERITED: [&str; 5] = [
     "GIT_NAMESPACE",
 ];
 
+/// The variables that tie git to one repository, wherever it runs.
+pub const REPOSITORY_VARIABLES: [&str; 4] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+];
+
 #[must_use]
 pub struct Git {
     pub(super) command: Command,
@@ -122,11 +130,9 @@ impl Git {
 
     /// Without the caller's variables that name a repository.
     pub(super) fn untied(mut self) -> Self {
-        self.command
-            .env_remove("GIT_DIR")
-            .env_remove("GIT_WORK_TREE")
-            .env_remove("GIT_COMMON_DIR")
-            .env_remove("GIT_INDEX_FILE");
+        for name in REPOSITORY_VARIABLES {
+            self.command.env_remove(name);
+        }
         self
     }
 

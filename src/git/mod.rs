@@ -17,6 +17,7 @@ mod lfs;
 mod locks;
 mod log;
 mod merging;
+mod modes;
 mod network;
 mod objects;
 mod open;
@@ -38,7 +39,7 @@ mod unfinished;
 mod vanishing;
 mod worktree;
 
-pub use command::{Git, Output};
+pub use command::{Git, Output, REPOSITORY_VARIABLES};
 pub use config::Setting;
 pub use copy::Child;
 pub use entry::{Edits, Entry, Mode};

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use gix::bstr::{BStr, BString};
 
 use super::index::Index;
-use super::{Change, Entry, Git, Mode, ObjectId, Repo, Result, Stash, Worktree, lfs};
+use super::{Change, Entry, Git, Mode, ObjectId, Repo, Result, Stash, Worktree, lfs, modes};
 
 pub struct Restore<'a> {
     pub repo: &'a Repo,
@@ -37,6 +37,8 @@ impl Restore<'_> {
             self.bring_in_from_outside_the_cone(&index)?;
         }
         self.stage(&index)?;
+        let (index_tree, work_tree) = (self.to.index_tree, self.to.work_tree);
+        modes::remember(self.repo, self.worktree, index_tree, work_tree)?;
         index.install(self.repo)
     }
 
@@ -141,10 +143,13 @@ impl<'w> Trial<'w> {
     }
 
     pub fn write(&self, paths: &BTreeSet<BString>) -> Result<()> {
-        let mut prefix = std::ffi::OsString::from("--prefix=");
-        prefix.push(self.folder.join(""));
+        let mut prefix = BString::from("--prefix=");
+        // Git makes the folders of a path only at forward slashes.
+        let folder = gix::path::into_bstr(&self.folder)?;
+        prefix.extend_from_slice(&gix::path::to_unix_separators_on_windows(folder));
+        prefix.push(b'/');
         self.git(["checkout-index", "--force", "-z", "--stdin"])
-            .args([prefix])
+            .args([gix::path::from_bstring(prefix)?])
             .list(paths)
             .check()
     }

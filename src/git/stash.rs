@@ -6,7 +6,7 @@ use gix::bstr::{BString, ByteSlice};
 
 use super::entry::{Edits, Entry, Mode};
 use super::index::Index;
-use super::{Change, ObjectId, Repo, Result, Staged, Unstaged, Worktree};
+use super::{Change, ObjectId, Repo, Result, Staged, Unstaged, Worktree, modes};
 use crate::model::CommitId;
 
 /// The folders of the tree that holds what no ordinary tree can.
@@ -117,6 +117,11 @@ impl Stash {
         }
         index.take_files(changes)?;
         stash.work_tree = index.tree()?;
+        let lost_modes = modes::lost(repo, worktree, stash.index_tree, stash.work_tree)?;
+        if !lost_modes.is_empty() {
+            index.apply(&lost_modes)?;
+            stash.work_tree = index.tree()?;
+        }
         // Once its file is deleted, git shows such an entry as if HEAD had it.
         let deleted = changes.iter().filter(|change| {
             change.staged == Staged::Unchanged && change.unstaged == Unstaged::Removed
