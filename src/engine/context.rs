@@ -357,6 +357,10 @@ pub fn place_of(worktree: &Path) -> Place {
     }
 }
 
+pub fn is_on_this_machine(place: &Place) -> bool {
+    place.machine == place_of(Path::new("")).machine
+}
+
 /// What a worktree is known by, even after `git worktree move`.
 pub fn site_of(worktree: &Worktree) -> Sum {
     place_of(&worktree.git_dir()).sum()

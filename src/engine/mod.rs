@@ -17,7 +17,8 @@ mod unasked;
 mod write;
 
 pub use self::context::{
-    Caller, Context, Identity, Opener, Options, SyncChoice, place_of, site_of, timestamp,
+    Caller, Context, Identity, Opener, Options, SyncChoice, is_on_this_machine, place_of, site_of,
+    timestamp,
 };
 pub use self::effects::Preparation;
 pub use self::lookup::RecordName;

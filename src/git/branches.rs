@@ -145,6 +145,11 @@ impl Repo {
             .check()
     }
 
+    /// Where letter case is ignored, `Main` is the file of the branch `main`.
+    pub fn is_same_branch(&self, one: &str, other: &str) -> bool {
+        self.case().fold(one) == self.case().fold(other)
+    }
+
     /// The first of `branches` that no other worktree is on, and that would lose nothing by
     /// standing at `commit`, or by having no commit.
     pub fn free_branch(
@@ -162,11 +167,15 @@ impl Repo {
                 .filter_map(Worktree::branch_set_aside),
         );
         for name in branches {
-            if set_aside.iter().any(|other| other == &**name) {
+            if set_aside
+                .iter()
+                .any(|other| self.is_same_branch(other, name))
+            {
                 continue;
             }
+            let line = format!("branch refs/heads/{name}");
             let is_free = current.as_ref() == Some(name)
-                || !in_use.contains(&format!("branch refs/heads/{name}"));
+                || !in_use.iter().any(|other| self.is_same_branch(other, &line));
             let can_move = match self.local_branch(name) {
                 Some(tip) => commit.is_some_and(|commit| self.contains(commit, tip)),
                 None => self.has_room_for(name)?,

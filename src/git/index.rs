@@ -10,7 +10,7 @@ use gix::lock::acquire::Fail;
 use super::entry::{Edits, Entry};
 use super::{Change, Git, ObjectId, Repo, Result, Unstaged, Worktree};
 
-/// It is one whole file, and a doubt about line ends does not stop it from taking a file in.
+/// These keep the index in one complete file, and let it take in a file with mixed line ends.
 const SETTINGS: [&str; 4] = [
     "index.sparse=false",
     "core.splitIndex=false",

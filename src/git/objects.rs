@@ -144,6 +144,7 @@ impl Repo {
     /// The same for a push that comes before any ref here reaches them. They stay staged and are
     /// written again for that ref, since `git gc` may take them in the meantime.
     pub fn flush_ahead(&self, tip: ObjectId) -> Result<()> {
+        // Objects stay staged after a swap that was not done.
         self.flush_for(tip, || Ok(Swap::Moved)).map(drop)
     }
 

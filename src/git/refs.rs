@@ -137,12 +137,17 @@ impl Repo {
             lock.with_mut(|file| file.sync_all())?;
         }
         self.append_to_reflog(name, old, new, why)?;
-        match lock.commit() {
-            Ok(_) => Ok(Swap::Done),
-            // Windows replaces no file that a reader has open. The lock shows that we may write.
-            Err(failed) if cfg!(windows) => Ok(Swap::Busy(failed.error.to_string())),
-            Err(failed) => Err(failed.error.into()),
+        // Windows replaces no file while a reader has it open, and gix tries for only 50 ms. The
+        // reflog has this write by now, so it must not be decided again.
+        let mut tries_left = if cfg!(windows) { 60 } else { 0 };
+        while let Err(failed) = lock.commit() {
+            if tries_left == 0 {
+                return Err(failed.error.into());
+            }
+            tries_left -= 1;
+            lock = failed.instance;
         }
+        Ok(Swap::Done)
     }
 
     /// Git keeps no reflog for a custom ref or in a bare repository, and `doctor` needs one.

@@ -96,6 +96,13 @@ impl Repo {
         }
     }
 
+    /// Lets git decide whether to pack, and does not wait. It runs outside any work tree, since
+    /// Windows removes no folder that a process is in.
+    pub fn start_gc(&self) {
+        let gc = Git::new(&self.common_dir, ["gc", "--auto", "--quiet"]).untied();
+        gc.env("GIT_DIR", &self.common_dir).detach();
+    }
+
     /// The git directory that all worktrees share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::os;
+
 #[derive(Debug, Default)]
 pub struct Payload(Value);
 
@@ -47,7 +49,9 @@ impl Payload {
                 .as_str()
                 .or(self.0["workspace_roots"][0].as_str())
         };
-        self.text(&["cwd"]).or_else(workspace).map(PathBuf::from)
+        self.text(&["cwd"])
+            .or_else(workspace)
+            .map(os::from_uri_path)
     }
 
     /// Whether it tells of a tool that runs commands.

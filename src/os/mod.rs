@@ -8,7 +8,7 @@ mod process;
 
 use std::process::Command;
 
-pub use self::paths::{real_path, real_path_if_exists, with_slashes};
+pub use self::paths::{from_uri_path, real_path, real_path_if_exists, spellings, with_slashes};
 pub use self::process::{
     Group, detach, is_alive, leave_terminal, parent_id, run_main, set_apart, stop,
 };

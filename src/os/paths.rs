@@ -11,7 +11,14 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 /// An absolute path as the file system spells it, with no symbolic link and no `..` in it.
 pub fn real_path_if_exists(path: &Path) -> Option<PathBuf> {
-    dunce::canonicalize(path).ok()
+    let real = dunce::canonicalize(path).ok()?;
+    match real
+        .to_str()
+        .and_then(|real| real.strip_prefix(r"\\?\UNC\"))
+    {
+        Some(share) => Some(format!(r"\\{share}").into()),
+        None => Some(real),
+    }
 }
 
 /// The same for a path whose last parts need not exist.
@@ -29,9 +36,31 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(resolved)
 }
 
-/// A relative path as git and the ledger write it on every system.
+/// A path as git, its shell and the ledger write it on every system.
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// A path that came from a URI, in which Windows has a slash before the drive: `/c:/code`.
+pub fn from_uri_path(path: &str) -> PathBuf {
+    match path.strip_prefix('/') {
+        Some(rest) if cfg!(windows) && rest.get(1..2) == Some(":") => rest.into(),
+        _ => path.into(),
+    }
+}
+
+/// The ways in which a program may have written a path. One with a drive has three: `C:\code`,
+/// `C:/code`, and `/c/code` in Git's shell.
+pub fn spellings(path: &str) -> Vec<String> {
+    let slashed = path.replace('\\', "/");
+    match slashed.split_once(":/") {
+        Some((drive, rest)) if drive.len() == 1 => vec![
+            slashed.replace('/', "\\"),
+            format!("/{}/{rest}", drive.to_lowercase()),
+            slashed,
+        ],
+        _ => vec![path.to_owned()],
+    }
 }
 
 #[cfg(test)]

@@ -6,9 +6,11 @@ use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitCode};
 use std::thread;
+use std::time::Duration;
 
 use win32job::{ExtendedLimitInfo, Job};
 use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+use windows_sys::Win32::System::JobObjects::TerminateJobObject;
 use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
 /// The main thread has 1 MiB here, and this much on Linux and macOS.
@@ -86,7 +88,17 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        drop(self.job.take());
+        if let Some(job) = &self.job {
+            // SAFETY: the handle stays open for as long as `job` lives.
+            unsafe { TerminateJobObject(job.handle() as _, 1) };
+            // Its work is saved next, so nothing may still be writing.
+            for _ in 0..200 {
+                if job.query_process_id_list().unwrap_or_default().is_empty() {
+                    break;
+                }
+                thread::sleep(Duration::from_millis(10));
+            }
+        }
         let _ = self.command.kill();
         let _ = self.command.wait();
     }

@@ -46,7 +46,7 @@ pub fn transact<T>(
         loop {
             match repo.swap(LEDGER, tip, staged.tip, &staged.why)? {
                 Swap::Done if fastrand::u32(..GC_EVERY) == 0 => {
-                    repo.git(["gc", "--auto", "--quiet"]).detach();
+                    repo.start_gc();
                     return Ok(result);
                 }
                 Swap::Done => return Ok(result),

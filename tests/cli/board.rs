@@ -1,6 +1,6 @@
 //! `board`.
 
-use crate::support::{Repo, each, has};
+use crate::support::{Repo, has};
 
 #[test]
 fn board_once_prints_tasks_and_agents_and_writes_nothing() {
@@ -61,7 +61,7 @@ fn a_key_nudges_the_selected_owner_unless_the_board_is_read_only() {
     // A `q` that is pasted is no key.
     type_into_board(&repo, "", "\x1b[200~q\x1b[201~nq");
     assert_eq!(
-        each(&repo.ok("inbox --as ann")["messages"], "kind"),
+        crate::support::each(&repo.ok("inbox --as ann")["messages"], "kind"),
         ["nudge"]
     );
 }

@@ -88,3 +88,25 @@ fn a_run_starts_in_a_worktree_whose_name_only_begins_like_its_own() {
     repo.worktree("project-run-notes").runs(0, "");
     assert_eq!(repo.merges(), ["a"]);
 }
+
+#[test]
+#[cfg_attr(windows, ignore = "it needs file modes")]
+fn new_scripts_and_links_keep_their_modes_through_a_clone_that_has_none() {
+    let [unix, windows, _] = Repo::team();
+    as_on_windows(&windows);
+    unix.sh("git handoff add One --alias one --claim --as ann
+         ln -s src link; ln -s src replaced; echo true >script; chmod +x script
+         git handoff release one --wip --as ann");
+    windows.sh("git handoff claim one --checkout --as bo
+         chmod -x script; echo false >script; echo text >replaced
+         git handoff release one --wip --as bo");
+    unix.sh("git handoff claim one --checkout --as ann
+         test -L link; test ! -L replaced; test -x script; grep false script");
+}
+
+#[test]
+fn where_case_is_ignored_a_run_leaves_the_checked_out_branch_alone_in_any_case() {
+    let repo = crate::runners::with_one_task("finish");
+    repo.git("config core.ignoreCase true");
+    has(&repo.feed("run --into Main", "").err, "is checked out");
+}

@@ -23,6 +23,7 @@ fn exchange(a: &Repo, b: &Repo, url: &str) {
 }
 
 #[test]
+#[cfg(unix)]
 fn over_git_daemon() {
     let [a, b, server] = Repo::team();
     let port = listen(move |stream| {

@@ -8,6 +8,7 @@ use crate::model::text::listed;
 use crate::model::workflow::APPROVED;
 use crate::model::{DoubtKind, Edge, Refusal, Slug, TaskId};
 use crate::ops::workflow::guidance::{Exit, Prerequisite};
+use crate::os;
 use crate::warning::{Overlapping, Warning};
 
 pub struct ShellAdviser;
@@ -156,7 +157,9 @@ impl Adviser for ShellAdviser {
                 format!("merge the two into one, then {}", run("hook install"))
             }
             Error::UnimportedEdits(file) => {
-                run(format!("import {}", file.display())) + ", or add --force to lose them"
+                let file = os::with_slashes(file);
+                let file = shlex::try_quote(&file).unwrap_or_default();
+                run(format!("import {file}")) + ", or add --force to lose them"
             }
             Error::ForeignFile(_) => "name another file, or add --force to overwrite it".into(),
             _ => run("doctor"),

@@ -1,6 +1,6 @@
 //! Which folder a client works in. Some start the server in the user's home.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
@@ -11,6 +11,7 @@ use crate::engine::{Context, Options};
 use crate::front::failure::Result;
 use crate::front::invocation::Invocation;
 use crate::ops::agents::session;
+use crate::os;
 
 /// How long a client has to name its roots.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -40,13 +41,12 @@ pub async fn ask(context: &RequestContext<RoleServer>) -> Vec<PathBuf> {
 /// Cursor gives plain paths as well as URIs.
 fn path_of(uri: &str) -> Option<PathBuf> {
     let Some(address) = uri.strip_prefix("file://") else {
-        return Path::new(uri).is_absolute().then(|| uri.into());
+        return Some(os::from_uri_path(uri)).filter(|path| path.is_absolute());
     };
     let path = percent_decode_str(address.trim_start_matches("localhost"))
         .decode_utf8()
         .ok()?;
-    let before_drive = if cfg!(windows) { "/" } else { "" };
-    Some(path.strip_prefix(before_drive)?.into())
+    Some(os::from_uri_path(&path))
 }
 
 /// Opens the repository that the client means: that of the server's own folder if it is among the

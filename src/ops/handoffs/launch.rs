@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use crate::engine::Context;
 use crate::error::{Error, Result};
+use crate::git::REPOSITORY_VARIABLES;
 use crate::harness::identifying_variables;
 use crate::model::{Handoff, Place};
 use crate::os;
@@ -51,8 +52,7 @@ pub fn agent(cx: &Context, command: &str, name: &str, text: &str, top: &Path) ->
 /// What `command` starts is not this agent, and not in this worktree.
 pub fn start_afresh(command: &mut Command, top: &Path) {
     command.current_dir(top);
-    let of_git = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
-    for variable in identifying_variables().chain(of_git) {
+    for variable in identifying_variables().chain(REPOSITORY_VARIABLES) {
         command.env_remove(variable);
     }
 }

@@ -35,7 +35,7 @@ pub struct Tip {
 
 /// Refuses a branch that a run must not move.
 pub fn check_free(repo: &Repo, name: &Branch) -> Result<()> {
-    if format!("refs/heads/{name}") == BRANCH {
+    if repo.is_same_branch(&format!("refs/heads/{name}"), BRANCH) {
         let expected = "the ledger may be kept on that one";
         return Err(InvalidInput::malformed("branch name", name, expected).into());
     }
@@ -45,7 +45,8 @@ pub fn check_free(repo: &Repo, name: &Branch) -> Result<()> {
         return Err(InvalidInput::malformed("branch name", name, expected).into());
     }
     let mut checkouts = repo.checkouts()?.into_iter();
-    match checkouts.find(|checkout| checkout.branch.as_ref() == Some(name)) {
+    let is_it = |branch: &Branch| repo.is_same_branch(branch, name);
+    match checkouts.find(|checkout| checkout.branch.as_ref().is_some_and(is_it)) {
         Some(checkout) => Err(Error::CheckedOut {
             branch: name.clone(),
             worktree: checkout.worktree.top,

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use super::location::{
-    branch_holding, is_unmerged, last_commits, neighbours, site_of_task, target_of,
-};
+use super::location::{branch_holding, is_unmerged, last_commits, neighbours, site_of_task};
 use crate::engine::{Context, place_of};
 use crate::error::Result;
+use crate::evidence::Target;
 use crate::git::{Change, Status, Worktree};
 use crate::harness::transcript::folder_of_subagents;
 use crate::model::{Branch, CommitId, GitState, Handoff, Task};
@@ -213,7 +212,7 @@ fn commits(cx: &Context, task: &Task, git: &GitState) -> Result<Vec<Commit>> {
     let repo = &cx.repo;
     let is_here = |commit: &CommitId| repo.has_commit(*commit).unwrap_or(false);
     let tip = git.commit.filter(is_here);
-    let target = target_of(cx, task);
+    let target = Target::branch_of(&cx.repo, task);
     let start = match &target {
         Some(target) if git.branch.as_ref() != Some(target) => repo.branch_tip(target),
         Some(target) => repo.furthest(repo.remote_branches(target)),

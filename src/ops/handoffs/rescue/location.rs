@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::engine::{Context, place_of, site_of};
+use crate::engine::{Context, is_on_this_machine, site_of};
 use crate::error::Result;
+use crate::evidence::Target;
 use crate::git::Worktree;
 use crate::harness::transcript::Session;
 use crate::model::{Actor, Branch, CommitId, Handoff, Site, Task};
@@ -137,13 +138,10 @@ pub fn last_commits(task: &Task) -> impl Iterator<Item = CommitId> {
 /// Whether this clone has a commit and the task's target lacks it. That takes trial merges.
 pub fn is_unmerged(cx: &Context, task: &Task, commit: CommitId) -> bool {
     let repo = &cx.repo;
-    let tips = target_of(cx, task).map_or(Vec::new(), |target| repo.branch_tips(&target));
+    let tips =
+        Target::branch_of(&cx.repo, task).map_or(Vec::new(), |target| repo.branch_tips(&target));
     repo.has_commit(commit).unwrap_or(false)
         && !tips.iter().any(|tip| repo.has_landed(commit, *tip))
-}
-
-pub fn target_of(cx: &Context, task: &Task) -> Option<Branch> {
-    task.target().cloned().or_else(|| cx.repo.main_branch())
 }
 
 /// A branch of this clone that has the commit.
@@ -173,7 +171,7 @@ pub fn removed_worktree(ledger: &Ledger<'_>, task: &Task) -> Result<Option<PathB
         return Ok(None);
     };
     let top = Path::new(&place.worktree);
-    Ok((place == place_of(top) && !top.exists()).then(|| top.to_owned()))
+    Ok((is_on_this_machine(&place) && !top.exists()).then(|| top.to_owned()))
 }
 
 /// The worktree that holds a session's last edit, if that is a linked one.

@@ -145,8 +145,8 @@ fn home_above(folder: &str) -> Option<PathBuf> {
 fn longest_first(mut folders: Vec<PathBuf>) -> Vec<String> {
     folders.retain(|folder| folder.as_os_str().len() > 1);
     folders.sort_by_key(|folder| Reverse(folder.as_os_str().len()));
-    let as_text = |folder: &PathBuf| folder.to_string_lossy().trim_end_matches('/').to_owned();
-    folders.iter().map(as_text).collect()
+    let as_texts = |folder: &PathBuf| os::spellings(folder.to_string_lossy().trim_end_matches('/'));
+    folders.iter().flat_map(as_texts).collect()
 }
 
 /// Puts `before_file` in the place of a folder and its slash, and `alone` where no file follows.
@@ -223,5 +223,11 @@ mod tests {
         let text = "It printed:\n- this\n  ```\n  A=1\n  ```\n\nAnd:\n\n    C=3\n\n```sh\nB=2";
         let expected = "It printed:\n- this\n  [block left out]\n\nAnd:\n\n    [block left out]\n\n[block left out]";
         assert_eq!(tidier("/code/app").agents_text(text), expected);
+    }
+
+    #[test]
+    fn a_folder_of_windows_is_known_in_each_spelling() {
+        let text = r"See C:\app\a.rs, C:/app/b.rs and /c/app/c.rs";
+        assert_eq!(tidier(r"C:\app").text(text), "See a.rs, b.rs and c.rs");
     }
 }
