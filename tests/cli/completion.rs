@@ -42,7 +42,11 @@ fn each_argument_is_offered_the_names_that_it_takes() {
         ("list --as A", &["Ann Lee"]),
         ("assign retry A", &["Ann Lee"]),
         ("tell A", &["Ann Lee"]),
+        ("tell --as Tester a", &["ann Lee"]),
         ("tell Tester A", &[]),
+        ("claim RET", &["RETry"]),
+        ("accept r", &[]),
+        ("commit retry -m Work sr", &["src/"]),
         ("note retry re", &[]),
         ("import sr", &["src/"]),
     ] {
@@ -110,8 +114,12 @@ const PROMPT: &str = "PS1='ready> '; words() { printf '<%s>' \"$@\" end; echo; }
 
 fn assert_completes_in(repo: &Repo, shell: &str) {
     repo.ok("setup completions");
-    let from_elsewhere = ("git -C ../project handoff claim ret", "retry");
-    for (folder, typed) in [("project", &TYPED[..]), ("elsewhere", &[from_elsewhere])] {
+    let source = format!("{}/src/retry.rs", repo.path.display());
+    let from_elsewhere = [
+        ("git -C ~/project handoff claim ret", "retry"),
+        ("git handoff import ~/project/src/re", &source),
+    ];
+    for (folder, typed) in [("project", &TYPED[..]), ("elsewhere", &from_elsewhere)] {
         let mut typist = repo.at(folder).env("TERM", "dumb").command("zsh", "-fc");
         typist.args([TYPIST, "typist", shell]);
         let shown = finish(typist.args(typed.iter().map(|(line, _)| line)), "").out;

@@ -15,6 +15,8 @@ pub enum NameKind {
     Task,
     /// A task that is completed or deferred.
     ClosedTask,
+    /// A task that has an open handoff.
+    TaskInHandoff,
     Label,
     Agent,
     /// These three are suggested only while they wait for someone.
@@ -51,6 +53,12 @@ pub fn suggest(cx: &Context, kind: NameKind, typed: &str) -> Result<Vec<Suggesti
             }
         }
         NameKind::ClosedTask => found = closed_tasks(ledger, typed, now)?,
+        NameKind::TaskInHandoff => {
+            let backlog = ledger.backlog()?;
+            let open = ledger.find_all(ledger.open_keys::<HandoffId>()?)?;
+            let ids = BTreeSet::from_iter(open.iter().filter_map(|handoff| handoff.task));
+            found = tasks(ids.into_iter().filter_map(|id| backlog.get(id)), typed);
+        }
         NameKind::Label => {
             let backlog = ledger.backlog()?;
             let labels = backlog.unfinished().iter().flat_map(|task| &task.labels);
@@ -80,8 +88,20 @@ pub fn suggest(cx: &Context, kind: NameKind, typed: &str) -> Result<Vec<Suggesti
             }
         }
     }
-    found.retain(|suggestion| suggestion.name.starts_with(typed));
+    found.retain(|suggestion| begins_with(&suggestion.name, typed));
+    // A shell drops a suggestion that does not begin exactly as what has been typed.
+    for Suggestion { name, .. } in &mut found {
+        *name = typed
+            .chars()
+            .chain(name.chars().skip(typed.chars().count()))
+            .collect();
+    }
     Ok(found)
+}
+
+/// Every name is looked up in any letter case.
+fn begins_with(name: &str, typed: &str) -> bool {
+    name.to_lowercase().starts_with(&typed.to_lowercase())
 }
 
 /// Each by its alias or, if that does not fit, by its id.
@@ -89,11 +109,11 @@ fn tasks<'a>(tasks: impl Iterator<Item = &'a Brief>, typed: &str) -> Vec<Suggest
     let mut found = Vec::new();
     for task in tasks {
         match &task.alias {
-            Some(alias) if alias.starts_with(typed) => {
+            Some(alias) if begins_with(alias, typed) => {
                 found.push(Suggestion::new(alias, &task.title));
             }
             Some(_) if !typed.starts_with("t-") => {}
-            _ if task.id.to_string().starts_with(typed) => {
+            _ if begins_with(&task.id.to_string(), typed) => {
                 found.push(Suggestion::new(&task.id, &task.title));
             }
             _ => {}

@@ -3,6 +3,7 @@
 
 # Zsh's completion for git calls this function for `git handoff`, with git's options in opt_args.
 _git-handoff() {
+	[[ $PREFIX == '~'* ]] && { _files; return }
 	local line="${(j: :)words[1,CURRENT-1]} $QIPREFIX$PREFIX" result=1
 	[[ $words[1] == handoff && -n $opt_args[-C] ]] && line="git -C $opt_args[-C] $line"
 	local -a found=(${(f)"$(git-handoff setup completions zsh --line="$line" 2>/dev/null)"})

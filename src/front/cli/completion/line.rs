@@ -1,4 +1,4 @@
-//! A command line as far as the cursor. It is split into words, and nothing in it is expanded.
+//! A command line as far as the cursor. It is split into words, and nothing in it is run.
 
 use std::path::{Path, PathBuf};
 
@@ -31,7 +31,7 @@ impl TypedLine {
             own_name = 1;
             while let Some(option) = words.get(own_name).filter(|word| word.starts_with('-')) {
                 if option == "-C" {
-                    folder.push(words.get(own_name + 1)?);
+                    folder.push(with_home(words.get(own_name + 1)?)?);
                 }
                 let takes_value = OPTIONS_WITH_VALUE.contains(&option.as_str());
                 own_name += if takes_value { 2 } else { 1 };
@@ -48,11 +48,6 @@ impl TypedLine {
         })
     }
 
-    /// The word before the one under the cursor.
-    pub fn previous_word(&self) -> &str {
-        &self.words[self.words.len() - 2]
-    }
-
     /// What bash has to insert for the last word to become `word`. It inserts that as it is, so
     /// this is where a name such as `$(reboot)` is made harmless.
     ///
@@ -63,9 +58,16 @@ impl TypedLine {
             let is_inert = !rest.contains(['$', '`', '\\', '!', '"', '\'']);
             return is_inert.then(|| rest.to_owned());
         }
-        let kept = self.words.last()?.rfind(['=', ':']).map_or(0, |at| at + 1);
-        let mut replacement = String::new();
-        for letter in word.get(kept..)?.chars() {
+        let typed = self.words.last()?;
+        let kept = typed.rfind(['=', ':']).map_or(0, |at| at + 1);
+        // The user's own tilde is meant to be expanded.
+        let home = if typed[kept..].starts_with("~/") {
+            "~/"
+        } else {
+            ""
+        };
+        let mut replacement = home.to_owned();
+        for letter in word.get(kept + home.len()..)?.chars() {
             if letter.is_ascii() && !letter.is_alphanumeric() && !"-_./,=:+".contains(letter) {
                 replacement.push('\\');
             }
@@ -75,6 +77,13 @@ impl TypedLine {
             replacement.push(' ');
         }
         Some(replacement)
+    }
+}
+
+fn with_home(path: &str) -> Option<PathBuf> {
+    match Path::new(path).strip_prefix("~") {
+        Ok(below) => Some(std::env::home_dir()?.join(below)),
+        Err(_) => Some(path.into()),
     }
 }
 
@@ -138,6 +147,7 @@ mod tests {
             ("", "$(reboot)", Some(r"\$\(reboot\) ")),
             ("--label=area:", "--label=area:maps", Some("maps ")),
             ("sr", "src/", Some("src/")),
+            ("~/my", "~/my plans/", Some(r"~/my\ plans/")),
             ("--to='Ann L", "--to=Ann Lee", Some("Ann Lee")),
             ("\"", "$(reboot)", None),
         ] {

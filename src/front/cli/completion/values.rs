@@ -4,7 +4,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use clap::{Arg, Command};
+use clap::{Arg, Command, ValueHint};
 use clap_complete::engine::{ArgValueCompleter, CompletionCandidate};
 
 use super::line::TypedLine;
@@ -15,8 +15,11 @@ use crate::ops::admin::suggestions::{NameKind, suggest};
 /// `command`, which has been built, with a completer for each argument that takes a name.
 pub fn with_names(command: Command, invocation: &Invocation, line: &TypedLine) -> Command {
     let name = command.get_name().to_owned();
-    let is_first = line.previous_word() == name || line.previous_word().starts_with('-');
+    let is_first = is_first_positional(&command, line);
     let with_completer = |argument: Arg| {
+        if value_name(&argument) == Some("PATH") {
+            return argument.value_hint(ValueHint::AnyPath);
+        }
         let Some(kinds) = kinds_of(&name, &argument, is_first) else {
             return argument;
         };
@@ -29,11 +32,34 @@ pub fn with_names(command: Command, invocation: &Invocation, line: &TypedLine) -
         .mut_subcommands(|subcommand| with_names(subcommand, invocation, line))
 }
 
-/// `is_first` says that no other value stands just before the cursor.
+/// Whether nothing but flags and their values stands between `command` and the cursor.
+fn is_first_positional(command: &Command, line: &TypedLine) -> bool {
+    let takes_value = |flag: &str| {
+        let mut arguments = command.get_arguments();
+        arguments.any(|one| one.get_long() == Some(flag) && one.get_action().takes_values())
+    };
+    let before_cursor = &line.words[..line.words.len() - 1];
+    let mut words = before_cursor
+        .iter()
+        .skip_while(|word| *word != command.get_name())
+        .skip(1);
+    while let Some(word) = words.next() {
+        match word.strip_prefix("--") {
+            Some(flag) if takes_value(flag) => drop(words.next()),
+            Some(_) => {}
+            None => return false,
+        }
+    }
+    true
+}
+
+fn value_name(argument: &Arg) -> Option<&str> {
+    Some(argument.get_value_names()?.first()?.as_str())
+}
+
 fn kinds_of(command: &str, argument: &Arg, is_first: bool) -> Option<&'static [NameKind]> {
-    use NameKind::{Agent, ClosedTask, Conflict, Handoff, Label, Message, Task};
-    let value_name = argument.get_value_names()?.first()?.as_str();
-    Some(match (command, value_name) {
+    use NameKind::{Agent, ClosedTask, Conflict, Handoff, Label, Message, Task, TaskInHandoff};
+    Some(match (command, value_name(argument)?) {
         ("assign", "TASK") if !is_first => &[Agent, Task],
         ("tell", "WORDS") if is_first => &[Agent],
         ("reopen", "TASK") => &[ClosedTask],
@@ -42,7 +68,7 @@ fn kinds_of(command: &str, argument: &Arg, is_first: bool) -> Option<&'static [N
         (_, "TASK") => &[Task],
         (_, "LABEL") => &[Label],
         (_, "NAME") => &[Agent],
-        (_, "HANDOFF") => &[Handoff, Task],
+        (_, "HANDOFF") => &[Handoff, TaskInHandoff],
         (_, "MESSAGE") => &[Message],
         (_, "CONFLICT") => &[Conflict],
         _ => return None,
