@@ -27,8 +27,8 @@ pub(super) struct CaughtUp {
 pub(super) enum Gaps {
     Fetch,
     Leave,
-    /// The same for a reader that keeps nothing, and so may go by the cache of the last merge.
-    Overlook,
+    /// For a reader that keeps nothing, and so may go by the cache of the last merge.
+    LeaveAndUseCache,
 }
 
 /// A ledger as a reader sees it.
@@ -89,7 +89,7 @@ impl Context {
 
     /// The same as [`Self::read`], but it never writes and never reaches the network.
     pub fn peek(&self) -> Result<View<'_>> {
-        self.view(self.catch_up(self.repo.read_ref(LEDGER)?, Gaps::Overlook)?)
+        self.view(self.catch_up(self.repo.read_ref(LEDGER)?, Gaps::LeaveAndUseCache)?)
     }
 
     pub fn read_at(&self, version: Option<ObjectId>) -> Result<View<'_>> {
@@ -186,7 +186,7 @@ impl Context {
         }
         let take_in = || sync::take_in(&self.repo, &remote, ours, &tips);
         let mut taken_in = match (gaps, ours, tips.ledger()) {
-            (Gaps::Overlook, Some(ours), Some(theirs))
+            (Gaps::LeaveAndUseCache, Some(ours), Some(theirs))
                 if tips.straggler().is_none() && !replay::stands_on(&self.repo, ours, theirs)? =>
             {
                 last_merge::or_else(&self.repo, &[ours, theirs], take_in)

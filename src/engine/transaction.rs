@@ -348,6 +348,17 @@ impl<'r> Transaction<'r> {
         Ok(Some(receipt))
     }
 
+    /// Drops those of the caller's own open conflicts whose events are `outdated`.
+    pub fn drop_own_conflicts(&mut self, outdated: impl Fn(&Event) -> bool) -> Result<()> {
+        for conflict in self.ledger.find_all(self.ledger.open_keys::<EventId>()?)? {
+            let event = conflict.event;
+            if event.actor == self.actor && outdated(&event) {
+                self.emit(Action::DropConflict { conflict: event.id })?;
+            }
+        }
+        Ok(())
+    }
+
     /// Makes again those of an earlier write's events that a sync has set aside.
     pub(super) fn retry_set_aside(&mut self, events: Vec<EventId>) -> Result<()> {
         for conflict in self.ledger.find_all(events)? {

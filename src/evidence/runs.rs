@@ -25,7 +25,7 @@ pub(super) fn passing_run(task: &Task) -> Result<&Verification, Vec<Doubt>> {
                 .iter()
                 .any(|command| has_failed_at(run, command)) =>
         {
-            let command = clip(run.text.lines().last().unwrap_or_default(), 80);
+            let command = clip(run.last_command(), 80);
             let evidence = format!("its verify commands failed {}: {command}", place_of(run));
             Doubt::new(DoubtKind::VerifyFailed, evidence)
         }

@@ -34,6 +34,19 @@ impl Target {
         }
     }
 
+    /// The name of a task's target. A sprint's branch is deleted once it is merged, and then the
+    /// main branch has its work.
+    pub fn branch_of(repo: &Repo, task: &Task) -> Option<Branch> {
+        Self::own_branch(repo, task)
+            .cloned()
+            .or_else(|| repo.main_branch())
+    }
+
+    fn own_branch<'t>(repo: &Repo, task: &'t Task) -> Option<&'t Branch> {
+        task.target()
+            .filter(|name| !repo.branch_tips(name).is_empty())
+    }
+
     pub fn branch(repo: &Repo, name: &Branch) -> Self {
         Self {
             name: name.to_string(),
@@ -55,11 +68,10 @@ impl<'r> Targets<'r> {
         Self { repo, main }
     }
 
-    /// A sprint's branch is deleted once it is merged, and then the main branch has its work.
     pub fn of(&self, task: &Task) -> Target {
-        match task.target().map(|name| Target::branch(self.repo, name)) {
-            Some(own) if !own.tips.is_empty() => own,
-            _ => self.main.get_or_init(|| Target::main(self.repo)).clone(),
+        match Target::own_branch(self.repo, task) {
+            Some(own) => Target::branch(self.repo, own),
+            None => self.main.get_or_init(|| Target::main(self.repo)).clone(),
         }
     }
 }

@@ -25,7 +25,8 @@ use crate::model::Name;
 )]
 #[command(about = "Tasks and handoffs for coding agents, kept in git")]
 #[command(
-    after_help = "New here? Try `git handoff add \"My first task\"`, then `git handoff list`.\n\
+    after_help = "The ledger is the record of all tasks and handoffs, in refs/handoff/ledger.\n\
+        New here? Try `git handoff add \"My first task\"`, then `git handoff list`.\n\
         An agent begins each session with `git handoff preflight`.\n\
         `git handoff COMMAND -h` shows a command's options and an example."
 )]
@@ -38,7 +39,7 @@ pub struct CommandLine {
     /// Act under this name
     #[arg(long = "as", global = true, value_name = "NAME", help_heading = flags::COMMON)]
     name: Option<Name>,
-    /// Act under the name that this session id has been given
+    /// Act as the agent that has this session id
     #[arg(long, global = true, value_name = "SESSION", help_heading = flags::COMMON)]
     session: Option<String>,
 }
@@ -130,7 +131,7 @@ commands! {
         /// Turn a handoff down, with --reason
         Reject(With<handoffs::Reject, Writes>)
             "reject HANDOFF --reason \"The branch is not pushed\"",
-        /// Report back on a handoff that you received
+        /// Answer a handoff with a report. To finish a task, use done
         Complete(With<handoffs::Complete, Writes>) "complete HANDOFF --file completion.md",
         /// Take back a handoff that you sent
         Withdraw(With<handoffs::Withdraw, Writes>) "withdraw HANDOFF",
@@ -202,7 +203,7 @@ commands! {
     }
 
     "Set up and sync" {
-        /// Set up an agent's harness, tmux, man pages or shell completion
+        /// Set up Claude Code or the like, man pages or shell completion
         Setup(setup::Setup) "setup claude --dry-run",
         /// Turn on sync with a remote
         Init(With<sync::Init, Local>) "init --remote origin",

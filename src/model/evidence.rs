@@ -49,6 +49,11 @@ pub struct Verification {
 }
 
 impl Verification {
+    /// A run ends at the first command that fails, so in a failed run this is that command.
+    pub fn last_command(&self) -> &str {
+        self.text.lines().last().unwrap_or_default()
+    }
+
     /// Someone's word that the code at `commit` was checked.
     pub fn stated(by: Actor, at: Timestamp, text: Text, commit: Option<CommitId>) -> Self {
         Self {

@@ -5,7 +5,7 @@
 
 use macro_rules_attribute::apply;
 
-use super::{Branch, CommitId, Unknown};
+use super::{Branch, CommitId, Span, Unknown};
 
 /// What a claim keeps of the `run` that made it.
 #[apply(stored)]
@@ -14,6 +14,15 @@ pub struct RunHold {
     pub into: Branch,
     #[serde(flatten)]
     pub unknown: Unknown,
+}
+
+impl RunHold {
+    /// What [`Self::parse_lease`] takes. A shorter one would run out between two renewals.
+    pub const LEASES: &str = "a time such as 15m, from 3s";
+
+    pub fn parse_lease(text: &str) -> Option<Span> {
+        text.parse().ok().filter(|lease| *lease >= Span(3))
+    }
 }
 
 /// What marks an event as `run`'s own. A claim with a mark takes hold of its task, and any other

@@ -12,9 +12,9 @@ use super::ledger::Ledger;
 use super::summaries::DeferredUntil;
 use crate::error::Result;
 use crate::model::{
-    self, AgentId, Backlog, Brief, Draft, Envelope, Headline, Id, InboxItem, InboxKey, Mailbox,
-    MessageId, Milestones, RecordId, Records, Refusal, SourceItem, Sum, Table, TaskState,
-    Timestamp, Totals, Whereabouts, derived,
+    self, AgentId, Backlog, Brief, CommitId, Draft, Envelope, Headline, Id, InboxItem, InboxKey,
+    Mailbox, MessageId, Milestones, NoteKey, RecordId, Records, Refusal, SourceItem, Sum, Table,
+    TaskId, TaskState, Timestamp, Totals, Whereabouts, derived,
 };
 
 fn unless_unreadable<T>(found: model::Result<Option<T>>) -> Result<Option<T>> {
@@ -107,6 +107,15 @@ impl Ledger<'_> {
 
     pub fn completed(&self) -> Result<Vec<Brief>> {
         Ok(Records::completed(self)?)
+    }
+
+    /// The tasks that have a link to this very commit.
+    pub fn tasks_linked_to(&self, commit: CommitId) -> Result<Vec<TaskId>> {
+        let note = self.find(&NoteKey(commit))?.unwrap_or_default();
+        let named = |line: &String| line.split(' ').next()?.parse::<TaskId>().ok();
+        let mut tasks = self.find_all(note.iter().filter_map(named))?;
+        tasks.retain(|task| task.commits.iter().any(|link| link.commit == commit));
+        Ok(tasks.iter().map(|task| task.id).collect())
     }
 
     pub fn totals(&self) -> Result<Totals> {

@@ -19,8 +19,9 @@ const FIRST_PAUSE: Duration = GATHERING;
 const LONGEST_PAUSE: Duration = Duration::from_secs(5 * 60);
 const LONGEST_PAUSE_OF_A_WRITE: Duration = Duration::from_secs(30);
 
-/// It exists while writes wait to be pushed, and has the second name from then until they are.
+/// It exists while writes wait for a push to begin.
 const UNPUSHED: &str = "background/unpushed";
+/// The same file, from the start of a push until one succeeds.
 const PUSHING: &str = "background/pushing";
 /// It exists if a read has given up on the remote since the last fetch.
 const UNFETCHED: &str = "background/unfetched";

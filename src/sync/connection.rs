@@ -1,6 +1,7 @@
 //! How a remote is reached, and how long it is waited for.
 
 use std::collections::HashSet;
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use super::remote::Remote;
@@ -62,12 +63,17 @@ pub fn over_network(repo: &Repo, mut git: Git, waiter: Waiter) -> git::Result<Ou
     }
     let configured = repo
         .config("handoff.timeout")
-        .and_then(|seconds| seconds.parse().ok())
-        .map(Duration::from_secs);
+        .and_then(|text| parse_timeout(&text));
     let usual = if waiter == Waiter::Person {
         PATIENCE * 6
     } else {
         PATIENCE
     };
     git.over_network(waiter, configured.unwrap_or(usual))
+}
+
+/// Reads `handoff.timeout`, which is a number of seconds.
+pub fn parse_timeout(text: &str) -> Option<Duration> {
+    let seconds: NonZeroU64 = text.parse().ok()?;
+    Some(Duration::from_secs(seconds.get()))
 }

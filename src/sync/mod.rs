@@ -32,7 +32,7 @@ mod tips;
 mod transport;
 mod twins;
 
-pub use self::connection::over_network;
+pub use self::connection::{over_network, parse_timeout};
 pub use self::finished::{deleted, drop_finished};
 pub use self::first_push::{FirstPush, Sending, may_push_first, push_first, send};
 pub use self::follow::follow;

@@ -76,7 +76,7 @@ fn an_agents_word_is_not_enough() {
     has(&repo.read("../said"), "stays open");
     has(
         &result["parked"][0]["reason"],
-        "after 3 attempts, nothing has been changed",
+        "after 3 attempts, the agent has changed no file",
     );
     assert_eq!(aliases(&result, "waiting"), ["b"]);
     assert_eq!(each(&result["needs_you"], "kind"), ["parked"]);

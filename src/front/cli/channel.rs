@@ -41,7 +41,7 @@ impl Run for Inbox {
 
 #[derive(Args)]
 #[command(
-    override_usage = "git handoff tell [OPTIONS] <NAME|--all|--reply-to ID> <TEXT|--file FILE>"
+    override_usage = "git handoff tell [OPTIONS] <NAME|--all|--reply-to MESSAGE> <TEXT|--file FILE>"
 )]
 pub struct Tell {
     /// The receiver's name or `user`, unless --all is given, and then the text

@@ -86,7 +86,7 @@ impl Run for Verify {
         if run.passed {
             out.screen.line([Tone::Good.of("passed")]);
         } else {
-            let failed = run.text.lines().last().unwrap_or_default();
+            let failed = run.last_command();
             out.screen.line([Tone::Bad.of(format!("failed: {failed}"))]);
             out.exit_code = 1;
         }

@@ -27,7 +27,7 @@ pub struct Reads {
 #[derive(Args)]
 #[command(next_help_heading = COMMON)]
 pub struct Writes {
-    /// Write only if the task or handoff is unchanged since this version
+    /// Write only if the task or handoff is unchanged since this version, as --json gives it
     #[arg(long, global = true, value_name = "VERSION")]
     expect: Option<String>,
     /// Make it safe to retry: a repeat with the same key writes nothing more

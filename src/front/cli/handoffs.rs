@@ -71,13 +71,14 @@ pub struct Send {
     from: Option<Name>,
     #[command(flatten)]
     message: Message,
-    /// blocking or non-blocking
+    /// blocking, if the task has to wait for the answer, or non-blocking
     #[arg(long)]
     urgency: Option<Urgency>,
     /// Send this worktree's uncommitted and unpushed work along
     #[arg(long)]
     wip: bool,
-    /// If nobody works in that worktree, launch an agent with handoff.start
+    /// If nobody works in that worktree, start an agent with the command in the git setting
+    /// handoff.start
     #[arg(long, conflicts_with = "to")]
     start: bool,
 }

@@ -34,7 +34,7 @@ impl Run for Export {
 #[derive(Args)]
 pub struct Purge {
     /// Type the word purge
-    #[arg(long, value_name = "WORD", value_parser = ["purge"], hide_possible_values = true)]
+    #[arg(long, value_name = "purge", value_parser = ["purge"], hide_possible_values = true)]
     confirm: String,
 }
 

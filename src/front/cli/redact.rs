@@ -21,7 +21,7 @@ pub struct Redact {
     #[arg(long, value_name = "FILE")]
     file: PathBuf,
     /// Type the word redact
-    #[arg(long, value_name = "WORD", value_parser = ["redact"], hide_possible_values = true)]
+    #[arg(long, value_name = "redact", value_parser = ["redact"], hide_possible_values = true)]
     #[arg(required_unless_present = "dry_run")]
     confirm: Option<String>,
     /// Caught, so that no error repeats it.

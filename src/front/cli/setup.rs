@@ -49,9 +49,6 @@ pub struct Setup {
     /// With completions: print this shell's script, instead of installing those for bash, zsh and
     /// fish
     shell: Option<Shell>,
-    /// With a shell: print what could finish this command line, as the scripts ask at each Tab
-    #[arg(long, value_name = "TEXT", requires = "shell")]
-    line: Option<String>,
     /// Set a harness up for all of your repositories, not just this one
     #[arg(long, alias = "global")]
     user: bool,
@@ -71,6 +68,9 @@ pub struct Setup {
     /// Show a diff, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// With a shell: print what could finish this command line, as the scripts ask at each Tab
+    #[arg(long, value_name = "TEXT", requires = "shell")]
+    line: Option<String>,
 }
 
 impl Standalone for Setup {
@@ -142,6 +142,11 @@ impl Standalone for Setup {
             Target::Harness(_) => "It takes effect in the next session.",
             Target::Tmux => {
                 "Reload tmux's configuration. The prefix key and then H opens the board."
+            }
+            Target::Man if cfg!(windows) => "Git for Windows shows no man pages, so use -h there.",
+            Target::Man if self.into.is_some() => {
+                "There is a page for each command. `man` finds them in a folder that is called \
+                 man1, if the folder above it is on the MANPATH."
             }
             Target::Man => "`git handoff --help` now shows the manual.",
             Target::Completions => {

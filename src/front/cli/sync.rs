@@ -73,7 +73,7 @@ fn list_conflicts(out: &mut Report, answer: Answer<Vec<ConflictDetails>>) {
     let last_line = if open.is_empty() {
         "There are no conflicts."
     } else {
-        "Settle each with `git handoff conflicts retry CONFLICT` or `drop ID`."
+        "Settle each with `git handoff conflicts retry CONFLICT` or `drop CONFLICT`."
     };
     out.screen.line([Tone::Faint.of(last_line)]);
 }

@@ -62,7 +62,7 @@ struct Fields {
     /// The branch that its work is on
     #[arg(long)]
     branch: Option<Branch>,
-    /// Where it stands: its status line
+    /// Where the work stands
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     summary: Option<Text>,
     /// What whoever continues should do first

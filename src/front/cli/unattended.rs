@@ -53,7 +53,7 @@ pub struct RunPlan {
     /// Save the work and stop after this long
     #[arg(long, value_name = "TIME")]
     max_time: Option<Span>,
-    /// Save the work and stop after this many billable tokens, such as 2M
+    /// Save the work and stop after this many tokens, such as 2M. Cache reads do not count
     #[arg(long, value_name = "N")]
     max_tokens: Option<Tokens>,
 }

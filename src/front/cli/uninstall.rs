@@ -20,7 +20,7 @@ use crate::os;
 #[derive(Args)]
 pub struct Uninstall {
     /// Type the word uninstall
-    #[arg(long, value_name = "WORD", value_parser = ["uninstall"], hide_possible_values = true)]
+    #[arg(long, value_name = "uninstall", value_parser = ["uninstall"], hide_possible_values = true)]
     #[arg(required_unless_present = "dry_run")]
     confirm: Option<String>,
     /// Also remove the whole team's ledger from the remote

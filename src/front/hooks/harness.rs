@@ -37,7 +37,7 @@ pub enum Call {
     /// For a harness: warn as pre-edit does, or link the commits that a command has made
     #[command(after_help = example!("hook post-tool --harness gemini"))]
     PostTool(HookArgs),
-    /// For a harness: at the end of a turn, give what it has shown the model at no other time
+    /// For a harness: at the end of a turn, give new inbox items if no other hook can
     #[command(after_help = example!("hook stop --harness grok"))]
     Stop(HookArgs),
     /// For a harness: on a rate limit, report unavailable and, with handoff.autoRescue, save a

@@ -5,14 +5,15 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::git::{Repo, Setting};
-use crate::model::Span;
+use crate::model::RunHold;
+use crate::sync;
 
 #[derive(Clone, Copy)]
 enum Kind {
     Text,
     Flag,
     Seconds,
-    Time,
+    RunLease,
     Branch,
     NewFile,
 }
@@ -34,7 +35,7 @@ const KNOWN: [(&str, Kind); 18] = [
     ("handoff.background", Kind::Flag),
     ("handoff.carry", Kind::Flag),
     ("handoff.runFolder", Kind::Text),
-    ("handoff.runLease", Kind::Time),
+    ("handoff.runLease", Kind::RunLease),
     (RUNNER, Kind::Text),
 ];
 const RUNNER: &str = "handoff.runner.NAME.command";
@@ -74,10 +75,10 @@ fn expectation(repo: &Repo, kind: Kind, value: Option<&str>) -> Option<&'static 
             "true or false",
         ),
         Kind::Seconds => (
-            text.parse::<u64>().is_ok_and(|seconds| seconds > 0),
+            sync::parse_timeout(text).is_some(),
             "a whole number of seconds, from 1",
         ),
-        Kind::Time => (text.parse::<Span>().is_ok(), "a time such as 15m"),
+        Kind::RunLease => (RunHold::parse_lease(text).is_some(), RunHold::LEASES),
         Kind::NewFile => (
             repo.common_dir()
                 .join(text)

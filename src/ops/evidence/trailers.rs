@@ -9,7 +9,7 @@ use super::{committer, unhooked};
 use crate::engine::{Context, lookup};
 use crate::error::{Error, Result};
 use crate::evidence::link::TRAILER;
-use crate::model::{Action, CommitId, NoteKey, Span, TaskId, Timestamp};
+use crate::model::{Action, CommitId, Span, Timestamp};
 use crate::store::LEDGER;
 
 /// `prepare-commit-msg`: keeps the template that a message begins as. Git tells no later hook of
@@ -111,19 +111,9 @@ pub fn follow(cx: &Context, rewritten: &[(CommitId, CommitId)]) -> Result<()> {
             .trailers(new, TRAILER)?
             .into_iter()
             .filter_map(|name| lookup::task(&ledger, &name.into()).ok());
-        let note = ledger.find(&NoteKey(old))?.unwrap_or_default();
-        let noted = ledger
-            .find_all(
-                note.iter()
-                    .filter_map(|line| line.split(' ').next()?.parse::<TaskId>().ok()),
-            )?
-            .into_iter();
-        let linked = noted.filter(|task| task.commits.iter().any(|link| link.commit == old));
-        for task in linked
-            .chain(named)
-            .map(|task| task.id)
-            .collect::<BTreeSet<_>>()
-        {
+        let mut tasks = BTreeSet::from_iter(ledger.tasks_linked_to(old)?);
+        tasks.extend(named.map(|task| task.id));
+        for task in tasks {
             let replaces = if old == new { Vec::new() } else { vec![old] };
             moves.push(Action::Link {
                 task,

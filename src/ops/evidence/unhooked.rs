@@ -7,7 +7,7 @@ use super::committer;
 use crate::engine::{Context, lookup, site_of};
 use crate::error::Result;
 use crate::evidence::link::TRAILER;
-use crate::model::{Action, CommitId, Link, NoteKey, Task, TaskId};
+use crate::model::{Action, CommitId, Link, Task};
 use crate::store::Ledger;
 use crate::warning::Warning;
 
@@ -62,7 +62,7 @@ pub fn link_new_commits(cx: &Context) -> Result<()> {
 
     let mut links = Vec::new();
     for commit in &commits {
-        if !is_linked(&ledger, *commit)? {
+        if ledger.tasks_linked_to(*commit)?.is_empty() {
             links.extend(link_of(cx, &ledger, &tasks, *commit, head)?);
         }
     }
@@ -71,18 +71,6 @@ pub fn link_new_commits(cx: &Context) -> Result<()> {
         note_seen(cx, &commits);
     }
     Ok(())
-}
-
-fn is_linked(ledger: &Ledger<'_>, commit: CommitId) -> Result<bool> {
-    let note = ledger.find(&NoteKey(commit))?.unwrap_or_default();
-    let noted = note
-        .iter()
-        .filter_map(|line| line.split(' ').next()?.parse::<TaskId>().ok());
-    let tasks = ledger.find_all(noted)?;
-    Ok(tasks
-        .iter()
-        .flat_map(|task| &task.commits)
-        .any(|link| link.commit == commit))
 }
 
 fn link_of(

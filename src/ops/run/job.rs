@@ -14,9 +14,7 @@ use super::shared::{News, Run};
 use crate::engine::{Context, Reach, Transaction};
 use crate::error::{Error, Result};
 use crate::git::Worktree;
-use crate::model::{
-    Action, CommitId, Conflict, EventId, Name, Note, RunMark, Task, TaskId, TaskState,
-};
+use crate::model::{Action, CommitId, Name, Note, RunMark, Task, TaskId, TaskState};
 use crate::ops::handoffs::rescue::{self, Ownership, RescueTask, TranscriptChoice};
 use crate::warning::Warning;
 
@@ -123,11 +121,7 @@ impl<'a> Job<'a> {
             lease: Some(self.run.lease),
         };
         // A claim or a completion of ours that was lost needs nobody's attention.
-        for Conflict { event, .. } in tx.ledger.find_all(tx.ledger.open_keys::<EventId>()?)? {
-            if event.run_mark.is_some() && event.actor == tx.actor {
-                tx.emit(Action::DropConflict { conflict: event.id })?;
-            }
-        }
+        tx.drop_own_conflicts(|event| event.run_mark.is_some())?;
         tx.emit_for_run(claim, self.mark())?;
         let task = tx.ledger.require(&self.id())?;
         self.earlier_notes

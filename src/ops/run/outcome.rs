@@ -139,7 +139,7 @@ impl From<git::Error> for Reason {
 /// Why work goes back to its agent. The words enter the ledger, so they quote no output.
 #[derive(Debug, thiserror::Error)]
 pub enum Setback {
-    #[error("nothing has been changed")]
+    #[error("the agent has changed no file")]
     NoChange,
     #[error("it conflicts with {into} in {}", places(.files))]
     Conflict { into: Branch, files: Vec<String> },

@@ -16,7 +16,7 @@ pub struct Chosen {
     pub stage: Option<usize>,
     /// It has a verify command, or work may be merged without one.
     pub may_be_merged: bool,
-    /// It may not, and is no parent that could be completed without any work.
+    /// It needs a verify command and has none. A parent with no work of its own needs none.
     pub lacks_verify: bool,
 }
 

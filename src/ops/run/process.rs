@@ -18,9 +18,9 @@ const WATCHDOGS_LOCK: &str = "run/watchdogs.lock";
 
 /// The right to run in this clone. The system lets go of it when its holder ends.
 pub struct Processes {
-    /// It is empty, but while a run is going on and after one was killed.
+    /// The file is empty, except while a run is going on and after one was killed.
     run: File,
-    pub follow_a_kill: bool,
+    pub last_run_was_killed: bool,
     /// Each group keeps this open too, so it stays locked until the last has ended.
     watchdogs: File,
 }
@@ -42,12 +42,12 @@ impl Processes {
         let watchdogs = open(WATCHDOGS_LOCK)?;
         let locked = watchdogs.lock();
         locked.map_err(Error::at(repo.local_path(WATCHDOGS_LOCK)))?;
-        let follow_a_kill = run.metadata().is_ok_and(|file| file.len() > 0);
+        let last_run_was_killed = run.metadata().is_ok_and(|file| file.len() > 0);
         let marked = (&run).write_all(b"running\n");
         marked.map_err(Error::at(repo.local_path(RUN_LOCK)))?;
         Ok(Self {
             run,
-            follow_a_kill,
+            last_run_was_killed,
             watchdogs,
         })
     }

@@ -17,13 +17,12 @@ use super::worktrees::Worktrees;
 use crate::engine::{Answer, Context, Reach};
 use crate::error::{Error, Result};
 use crate::git::{self, Repo};
-use crate::model::{CommitId, DonePolicy, Draft, InvalidInput, Span, Text};
+use crate::model::{CommitId, DonePolicy, Draft, InvalidInput, RunHold, Span, Text};
 use crate::ops::evidence::verify;
 use crate::warning::Warning;
 
 const LEASE_SETTING: &str = "handoff.runLease";
 const USUAL_LEASE: Span = Span::minutes(15);
-const SHORTEST_LEASE: Span = Span(3);
 
 /// What a run would do.
 pub struct Preview {
@@ -90,7 +89,7 @@ pub fn run(cx: &Context, request: &RunTasks, watcher: &mut dyn Watcher) -> Resul
         return Err(Error::InWorktreeOfRun);
     }
     let processes = Processes::take_over(&cx.repo)?;
-    if processes.follow_a_kill {
+    if processes.last_run_was_killed {
         unlock_after_kill(&cx.repo, &request.into);
     }
     verify::trust(cx, &untrusted)?;
@@ -130,7 +129,7 @@ fn lease(repo: &Repo) -> Result<Span> {
     let Some(text) = repo.config(LEASE_SETTING) else {
         return Ok(USUAL_LEASE);
     };
-    let lease = text.parse().ok().filter(|lease| *lease >= SHORTEST_LEASE);
-    let expected = "set it to a time such as 15m, from 3s";
+    let lease = RunHold::parse_lease(&text);
+    let expected = RunHold::LEASES;
     Ok(lease.ok_or_else(|| InvalidInput::malformed(LEASE_SETTING, &text, expected))?)
 }

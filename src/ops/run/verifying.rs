@@ -44,12 +44,12 @@ fn run_commands(job: &Job<'_>, scratch: &Worktree, commit: CommitId) -> Result<C
             how
         }))
     })?;
-    let command = text.lines().last().unwrap_or_default().to_owned();
     let checkout = TestedCheckout::clean(&scratch.top, commit);
     let verification =
         job.act(|cx| Ok::<_, Reason>(checkout.into_run(cx.actor()?, cx.now(), text, passed)))?;
     if !passed {
         record(job, &verification)?;
+        let command = verification.last_command().to_owned();
         return Ok(Checked::Failed(Setback::VerifyFailed { command, output }));
     }
     // What the commands have written is no part of the work.

@@ -7,8 +7,7 @@ use crate::engine::{Context, Reach, RecordName, Transaction, Written};
 use crate::error::{Error, Result};
 use crate::evidence::checkout::TestedCheckout;
 use crate::model::{
-    Action, Conflict, DonePolicy, Doubt, Draft, EventId, Link, Refusal, Task, TaskId, Text,
-    Verification,
+    Action, DonePolicy, Doubt, Draft, Link, Refusal, Task, TaskId, Text, Verification,
 };
 use crate::ops::evidence::commits;
 use crate::ops::evidence::verify::{self, VerifyTask};
@@ -108,7 +107,7 @@ fn finish(
         // Under a policy, it is the policy that refuses.
         let has_policy = Draft::new(&tx.ledger).done_policy()? != DonePolicy::Anything;
         if !run.passed && (!has_policy || !found.state.is_open()) {
-            let command = run.text.lines().last().unwrap_or_default().to_owned();
+            let command = run.last_command().to_owned();
             return Err(Error::VerifyFailed { task, command });
         }
     } else if request.verify && tx.cx.is_dry_run() {
@@ -122,20 +121,11 @@ fn finish(
         task,
         superseded: request.superseded.clone(),
     })?;
-    drop_refused_completions(tx, task)?;
+    // The caller's earlier tries, which a server turned down, leave nothing to settle now.
+    tx.drop_own_conflicts(
+        |event| matches!(event.action, Action::Done { task: tried, .. } if tried == task),
+    )?;
     Ok(task)
-}
-
-/// The caller's earlier tries, which a server turned down, leave nothing to settle now.
-fn drop_refused_completions(tx: &mut Transaction<'_>, task: TaskId) -> Result<()> {
-    let open = tx.ledger.find_all(tx.ledger.open_keys::<EventId>()?)?;
-    for Conflict { event, .. } in open {
-        let is_a_try = matches!(event.action, Action::Done { task: tried, .. } if tried == task);
-        if is_a_try && event.actor == tx.actor {
-            tx.emit(Action::DropConflict { conflict: event.id })?;
-        }
-    }
-    Ok(())
 }
 
 /// The commands did run, though the task stays open.

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use super::voiding;
-use crate::engine::{Preparation, Transaction, place_of};
+use crate::engine::{Preparation, Transaction, is_on_this_machine, place_of};
 use crate::error::{ChoreFault, Error, Result};
 use crate::git::Repo;
 use crate::model::workflow::Chore;
@@ -102,7 +102,7 @@ impl<'a, 'r> Chores<'a, 'r> {
         };
         let top = Path::new(&place.worktree);
         let Some(worktree) = self.repo.worktree_at(top) else {
-            let may_exist = top.exists() || *place != place_of(top);
+            let may_exist = top.exists() || !is_on_this_machine(place);
             return Ok(may_exist.then(|| Warning::ForeignWorktree(place.worktree.clone())));
         };
         let top = &*worktree.top;

@@ -7,7 +7,7 @@ use super::inherited::inherit;
 use super::lineage::{Lineage, lineage};
 use super::memory;
 use crate::engine::{
-    Context, Preparation, Reach, RecordName, Transaction, Written, lookup, place_of,
+    Context, Preparation, Reach, RecordName, Transaction, Written, is_on_this_machine, lookup,
 };
 use crate::error::{Error, Result};
 use crate::git::{Repo, Worktree};
@@ -174,7 +174,7 @@ fn usual_worktree(cx: &Context, name: &RecordName) -> Result<Worktree> {
 
 pub fn worktree_of(repo: &Repo, place: &Place) -> Option<Worktree> {
     let top = Path::new(&place.worktree);
-    if *place != place_of(top) {
+    if !is_on_this_machine(place) {
         return None;
     }
     repo.worktree_at(top)

@@ -189,7 +189,8 @@ fn lefthook_line(hook: Hook, file: &str) -> String {
     format!("\"handoff\"{sign} {{{}}}", listed(pairs))
 }
 
-/// An entry is a list of words and no shell line, and for these two its file is the message.
+/// An entry is a list of words and no shell line. In the two hooks that are about a commit's
+/// message, the file that pre-commit passes to it is that message.
 fn pre_commit_line(hook: Hook) -> String {
     let entry = json!(format!("sh -c '{}' --", hook.line("\"$@\"")));
     let takes_file = matches!(hook, Hook::PrepareCommitMsg | Hook::CommitMsg);
