@@ -7,7 +7,7 @@ if [ "${1:-}" != --installed ]; then
 	cargo build --release --locked
 	PATH="$(cd "${CARGO_TARGET_DIR:-target}/release" && pwd):$PATH"
 fi
-scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT && cd "$scratch"
+scratch=$(mktemp -d) && trap 'cd / && rm -rf "$scratch" || true' EXIT && cd "$scratch"
 export GIT_CONFIG_GLOBAL="$scratch/config" GIT_CONFIG_NOSYSTEM=1
 git config --global user.name Demo && git config --global user.email demo@example.invalid
 

@@ -50,7 +50,8 @@ fn steady(text: &str) -> Vec<String> {
 /// A script that prints a page, with the output of each `$` line of its console blocks in place of
 /// what the page has there. A command goes on after a backslash, and through a here-document.
 fn script_of(page: &str) -> String {
-    let mut script = "exec 2>&1\n".to_owned();
+    // A guide's scratch folder goes where the test cleans up, and has the same name each time.
+    let mut script = "exec 2>&1; mktemp() { mkdir ~/try && echo ~/try; }\n".to_owned();
     let mut in_block = false;
     let mut command = String::new();
     for line in page.lines() {
@@ -76,13 +77,20 @@ fn script_of(page: &str) -> String {
 fn as_it_really_goes(path: &Path, page: &str) -> String {
     let is_guide = path.parent().unwrap().ends_with("guides");
     let start = if is_guide {
-        Repo::folder().at("code")
+        Repo::folder()
     } else {
         Repo::new()
     };
     start.write("../transcript.sh", &script_of(page));
     let at_nine = start.env("HANDOFF_NOW", "2026-11-05T09:00:00Z");
     let printed = at_nine.run("bash", "../transcript.sh", "").out;
+    // On Windows the paths have backslashes, which elsewhere only end a line.
+    let in_path = Regex::new(r"\\([\w.])").unwrap();
+    let printed = if cfg!(windows) {
+        in_path.replace_all(&printed, "/$1").into_owned()
+    } else {
+        printed
+    };
     printed.replace(start.real_home().to_str().unwrap(), "/home/you")
 }
 
