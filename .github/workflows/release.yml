@@ -32,7 +32,7 @@ jobs:
       - name: Run the main job with what was packed
         run: |
           cd target/dist/git-handoff-*/
-          [[ $GITHUB_REF_TYPE != tag || $(bin/git-handoff --version) == "git-handoff ${GITHUB_REF_NAME#v}" ]]
+          [[ $GITHUB_REF_TYPE != tag || $(bin/git-handoff --version) == "git-handoff ${GITHUB_REF_NAME#v}" ]] || exit 1
           PATH="$PWD/bin:$PATH" sh share/doc/git-handoff/docs/demo.sh --installed
       - uses: actions/upload-artifact@v4
         with:
