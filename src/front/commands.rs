@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::cli::flags::{self, Local, Mixed, Reads, Writes};
 use super::cli::run::With;
@@ -33,6 +33,12 @@ use crate::model::Name;
 pub struct CommandLine {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(Args)]
+struct Globals {
     /// Print one JSON object, also for an error
     #[arg(long, global = true, help_heading = flags::COMMON)]
     json: bool,
@@ -45,15 +51,26 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
-    pub fn read(args: impl Iterator<Item = OsString>) -> Result<Self, clap::Error> {
+    pub fn read(args: &[OsString]) -> Result<Self, clap::Error> {
+        if let Some(command_line) = Self::read_quickly(args) {
+            return Ok(command_line);
+        }
         let definition = help::with_groups(Self::command(), GROUPS);
         Self::from_arg_matches_mut(&mut definition.try_get_matches_from(args)?)
     }
 
+    /// Defines only the command that is named first, since defining all of them would add a sixth
+    /// to the time of a status line. Help and errors need the full definition.
+    fn read_quickly(args: &[OsString]) -> Option<Self> {
+        let named = Command::define(args.get(1)?.to_str()?)?;
+        let definition = Globals::augment_args(clap::Command::new("git-handoff")).subcommand(named);
+        Self::from_arg_matches_mut(&mut definition.try_get_matches_from(args).ok()?).ok()
+    }
+
     pub fn run(self, out: &mut Report) -> Result<()> {
         let invocation = Invocation {
-            name: self.name,
-            session: self.session,
+            name: self.globals.name,
+            session: self.globals.session,
             command_line: Self::command,
             command_groups: GROUPS,
         };
@@ -73,6 +90,13 @@ macro_rules! commands {
         }
 
         impl Command {
+            fn define(name: &str) -> Option<clap::Command> {
+                $($(if name.eq_ignore_ascii_case(stringify!($name)) {
+                    return Some(<$args>::augment_args(clap::Command::new(name.to_owned())));
+                })+)+
+                None
+            }
+
             fn run(self, invocation: &Invocation, out: &mut Report) -> Result<()> {
                 match self { $($(Self::$name(args) => args.start(invocation, out),)+)+ }
             }
@@ -249,6 +273,26 @@ mod tests {
     use clap::CommandFactory;
 
     use super::{CommandLine, GROUPS};
+
+    #[test]
+    fn a_command_is_read_without_defining_the_others_unless_it_needs_help_or_an_error() {
+        for (line, is_quick) in [
+            ("statusline", true),
+            ("step check one 2 --as ann --json", true),
+            ("--json list", false),
+            ("list -h", false),
+            ("list --no-such-flag", false),
+            ("List", false),
+            ("step", false),
+        ] {
+            let args = Vec::from_iter(format!("git-handoff {line}").split(' ').map(Into::into));
+            assert_eq!(
+                CommandLine::read_quickly(&args).is_some(),
+                is_quick,
+                "{line}"
+            );
+        }
+    }
 
     #[test]
     fn every_command_and_argument_has_help() {

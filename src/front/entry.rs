@@ -58,9 +58,9 @@ fn run() -> ExitCode {
 }
 
 fn parse(args: &[OsString]) -> Result<CommandLine, clap::Error> {
-    match CommandLine::read(args.iter().cloned()) {
+    match CommandLine::read(args) {
         Err(error) if error.kind() == ErrorKind::UnknownArgument => {
-            CommandLine::read(args.iter().map(as_text)).map_err(|_| error)
+            CommandLine::read(&Vec::from_iter(args.iter().map(as_text))).map_err(|_| error)
         }
         parsed => parsed,
     }
