@@ -144,7 +144,10 @@ impl Screen {
 
     /// Rows in aligned columns. A column with nothing in it takes no room.
     pub fn table(&mut self, margin: &str, rows: impl IntoIterator<Item = Vec<Span>>) {
-        let rows = Vec::from_iter(rows);
+        self.align(margin, Vec::from_iter(rows));
+    }
+
+    fn align(&mut self, margin: &str, rows: Vec<Vec<Span>>) {
         let mut widths = Vec::new();
         for row in &rows {
             widths.resize(widths.len().max(row.len()), 0);

@@ -128,7 +128,7 @@ impl Profile {
 
     fn weight(&self, term: Term) -> Option<f32> {
         let (entries, _) = self.0.as_chunks::<5>();
-        let at = entries.binary_search_by_key(&term.to_be_bytes(), |[term @ .., _]| *term);
+        let at = entries.binary_search_by_key(&term, |[term @ .., _]| Term::from_be_bytes(*term));
         let [.., weight] = entries[at.ok()?];
         Some(f32::from(weight) / 255.0)
     }
