@@ -129,14 +129,7 @@ impl Repo {
     pub fn write_local(&self, name: &str, content: &[u8]) -> io::Result<()> {
         let path = self.local_path(name);
         self.make_folder(path.parent().unwrap_or(&path))?;
-        let draft = path.with_extension(format!("{:x}", fastrand::u64(..)));
-        let written = std::fs::write(&draft, content)
-            .and_then(|()| self.share(&draft))
-            .and_then(|()| std::fs::rename(&draft, path));
-        if written.is_err() {
-            let _ = std::fs::remove_file(&draft);
-        }
-        written
+        os::replace_file(&path, content, |draft| self.share(draft))
     }
 
     /// Opens a file under [`Self::local_path`] to lock. Windows locks none that is open only for

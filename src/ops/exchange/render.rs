@@ -15,6 +15,7 @@ use crate::model::{
 use crate::ops::agents::attention::{self, Audience, Standing};
 use crate::ops::workflow::metrics::{self, Metrics};
 use crate::ops::workflow::retrospective::{self, SprintReport};
+use crate::os;
 use crate::store::Ledger;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -142,10 +143,7 @@ pub fn publish(cx: &Context, version: Option<ObjectId>, html: &HtmlStyle) -> Res
     };
     let text = text_of(&cx.read_at(version)?.ledger, PageFormat::of(&file), html)?;
     // In one step, so that a web server never reads half of it.
-    let draft = file.with_extension(format!("{}.tmp", std::process::id()));
-    std::fs::write(&draft, text)
-        .and_then(|()| std::fs::rename(&draft, &file))
-        .map_err(Error::at(&file))
+    os::replace_file(&file, text.as_bytes(), |_| Ok(())).map_err(Error::at(&file))
 }
 
 fn text_of(ledger: &Ledger<'_>, format: PageFormat, html: &HtmlStyle) -> Result<String> {
