@@ -1,7 +1,7 @@
 //! The user's branches, here and as last fetched.
 
 use super::{Repo, Result, Worktree};
-use crate::model::{Branch, CommitId};
+use crate::model::{Branch, CommitId, folders_above};
 
 impl Repo {
     pub fn head(&self) -> Option<CommitId> {
@@ -189,7 +189,7 @@ impl Repo {
 
     /// Git cannot have both of the branches `a` and `a/b`.
     fn has_room_for(&self, name: &Branch) -> Result<bool> {
-        let mut folders = name.match_indices('/').map(|(end, _)| &name[..end]);
+        let mut folders = folders_above(name);
         Ok(folders.all(|folder| self.local_branch(folder).is_none())
             && self.list_refs(&format!("refs/heads/{name}/"))?.is_empty())
     }

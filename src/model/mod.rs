@@ -106,7 +106,7 @@ pub use self::message::{Envelope, Message, MessageKind};
 pub use self::milestones::Milestones;
 pub use self::order::Order;
 pub use self::overlay::in_one_save;
-pub use self::path::{Case, PathKind, RepoPath, Reservation, ReservedPath};
+pub use self::path::{Case, PathKind, RepoPath, Reservation, ReservedPath, folders_above};
 pub use self::policy::{DonePolicy, Policy};
 pub use self::refusal::{ChallengeFault, Edge, Refusal, WrongMove};
 pub use self::run::{RunHold, RunMark};

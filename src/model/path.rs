@@ -141,11 +141,13 @@ fn after_wildcards(glob: &str) -> &str {
     glob.rsplit(['*', '?', ']']).next().unwrap_or_default()
 }
 
+/// `a` and `a/b`, for `a/b/c`.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
 fn covers(path: &str, file: &str) -> bool {
-    let mut ancestors = file
-        .match_indices('/')
-        .map(|(at, _)| &file[..at])
-        .chain([file]);
+    let mut ancestors = folders_above(file).chain([file]);
     path == "." || ancestors.any(|ancestor| ancestor == path || matches_glob(path, ancestor))
 }
 

@@ -8,7 +8,7 @@ use super::locate::WorkCopy;
 use super::pushed::PushedBranches;
 use crate::engine::Context;
 use crate::git::{self, Commits, Paths, Repo, Worktree};
-use crate::model::{Branch, CommitId};
+use crate::model::{Branch, CommitId, folders_above};
 use crate::warning::Warning;
 
 /// How many files a worktree is asked about by name.
@@ -52,8 +52,7 @@ impl Changes {
         let mut files = Vec::new();
         for path in others {
             let path = path.to_str().ok()?;
-            let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-            let in_the_way = folders.find(|folder| top.join(folder).is_file());
+            let in_the_way = folders_above(path).find(|folder| top.join(folder).is_file());
             files.extend(in_the_way.into_iter().chain([path]).map(str::to_owned));
         }
         Some(files)
