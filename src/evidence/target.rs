@@ -37,14 +37,16 @@ impl Target {
     /// The name of a task's target. A sprint's branch is deleted once it is merged, and then the
     /// main branch has its work.
     pub fn branch_of(repo: &Repo, task: &Task) -> Option<Branch> {
-        Self::own_branch(repo, task)
-            .cloned()
-            .or_else(|| repo.main_branch())
+        match Self::own(repo, task) {
+            Some(_) => task.target().cloned(),
+            None => repo.main_branch(),
+        }
     }
 
-    fn own_branch<'t>(repo: &Repo, task: &'t Task) -> Option<&'t Branch> {
-        task.target()
-            .filter(|name| !repo.branch_tips(name).is_empty())
+    /// The branch that a task names, if that exists.
+    fn own(repo: &Repo, task: &Task) -> Option<Self> {
+        let own = Self::branch(repo, task.target()?);
+        (!own.tips.is_empty()).then_some(own)
     }
 
     pub fn branch(repo: &Repo, name: &Branch) -> Self {
@@ -69,8 +71,8 @@ impl<'r> Targets<'r> {
     }
 
     pub fn of(&self, task: &Task) -> Target {
-        match Target::own_branch(self.repo, task) {
-            Some(own) => Target::branch(self.repo, own),
+        match Target::own(self.repo, task) {
+            Some(own) => own,
             None => self.main.get_or_init(|| Target::main(self.repo)).clone(),
         }
     }
