@@ -101,15 +101,14 @@ fn the_transcripts_are_real() {
     together(pages.len(), |number| {
         let (path, written) = &pages[number];
         let printed = as_it_really_goes(path, written);
-        let lines = steady(&printed).into_iter().zip(steady(written));
-        let difference = lines
-            .into_iter()
-            .find(|(printed, written)| printed != written);
-        if difference.is_some() && is_blessing() {
-            std::fs::write(path, printed).unwrap();
-        } else {
-            assert_eq!(difference, None, "{}", path.display());
+        let (real, shown) = (steady(&printed), steady(written));
+        if real != shown && is_blessing() {
+            return std::fs::write(path, printed).unwrap();
         }
+        for (real, shown) in real.iter().zip(&shown) {
+            assert_eq!(real, shown, "{}", path.display());
+        }
+        assert_eq!(real.len(), shown.len(), "{}", path.display());
     });
 }
 
