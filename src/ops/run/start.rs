@@ -130,6 +130,6 @@ fn lease(repo: &Repo) -> Result<Span> {
         return Ok(USUAL_LEASE);
     };
     let lease = RunHold::parse_lease(&text);
-    let expected = RunHold::LEASES;
+    let expected = "set it to a time such as 15m, from 3s";
     Ok(lease.ok_or_else(|| InvalidInput::malformed(LEASE_SETTING, &text, expected))?)
 }
